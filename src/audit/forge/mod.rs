@@ -1,0 +1,291 @@
+//! Asking the forge about pull requests that history alone does not settle.
+
+mod github;
+mod gitlab;
+
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::decide::{Change, FlagKind, Ruling};
+use super::landing::Finding;
+use super::{Audit, trunk};
+use crate::error::{Code, Error, Result, known};
+use crate::git::{self, Oid, Repo, oid};
+use crate::model::{Method, Pull, PullStatus, Sha, State, Submission, Verdict};
+
+/// How many pull requests one request asks about.
+const BATCH: usize = 50;
+const TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How to find a submission's pull request.
+#[derive(Clone, Debug)]
+enum Lookup {
+    Number(u64),
+    Branch(String),
+}
+
+#[derive(Clone, Debug)]
+struct PullRequest {
+    pull: Pull,
+    /// The branch that it is to be merged into.
+    base: String,
+    head: Sha,
+    merge_commit: Option<Sha>,
+}
+
+/// A repository on GitHub or GitLab.
+struct Project {
+    is_gitlab: bool,
+    host: String,
+    path: String,
+}
+
+fn silent(cause: impl Into<String>) -> Error {
+    Error::new(Code::CannotTell, cause)
+}
+
+impl Project {
+    fn of(repo: &Repo, remote: Option<&str>) -> Result<Self> {
+        let configured = repo.config("board.forgeRepo").and_then(|value| {
+            value.split_once('/').map(|(host, path)| (host.to_owned(), path.to_owned()))
+        });
+        let (host, path) =
+            configured.or_else(|| repo.remote_address(remote?)).ok_or_else(|| {
+                silent("the remote's URL names no forge")
+                    .hint("git config board.forgeRepo HOST/OWNER/NAME")
+            })?;
+        let is_gitlab = repo
+            .config("board.forge")
+            .unwrap_or_else(|| host.clone())
+            .to_lowercase()
+            .contains("gitlab");
+        Ok(Self { is_gitlab, host, path })
+    }
+
+    fn client(&self) -> &'static str {
+        if self.is_gitlab { "glab" } else { "gh" }
+    }
+
+    /// Calls the API through the user's client. GraphQL can fail in part, so JSON that
+    /// `is_usable` counts whatever the exit code.
+    fn api(&self, args: &[String], is_usable: impl Fn(&Value) -> bool) -> Result<Value> {
+        let client = self.client();
+        let mut command = Command::new(client);
+        git::clear_repository_env(&mut command).stdin(Stdio::null()).arg("api").args(args);
+        command.env(if self.is_gitlab { "GITLAB_HOST" } else { "GH_HOST" }, &self.host);
+        // Outside any repository, glab cannot prefer the host of some other remote.
+        command
+            .current_dir(std::env::temp_dir())
+            .env("NO_COLOR", "1")
+            .env_remove("CLICOLOR_FORCE")
+            .env_remove("GH_FORCE_TTY");
+        let remedy = format!("{client} auth status");
+        let reply = git::converse(&mut command, Some(Instant::now() + TIMEOUT))
+            .map_err(|error| silent(error.message).hint(format!("installing {client}")))?
+            .ok_or_else(|| silent(format!("{client} did not answer in time")).hint(&remedy))?;
+        serde_json::from_str(&reply.stdout).ok().filter(is_usable).ok_or_else(|| {
+            let said = reply.stderr.lines().map(str::trim).find(|line| line.len() > "ERROR".len());
+            silent(format!(
+                "{client} gave no answer: {}",
+                said.unwrap_or("it printed nothing usable")
+            ))
+            .hint(&remedy)
+        })
+    }
+
+    /// For each lookup, the pull requests that match, newest first.
+    fn find(&self, lookups: &[Lookup]) -> Result<Vec<Vec<PullRequest>>> {
+        if self.is_gitlab { gitlab::find(self, lookups) } else { github::find(self, lookups) }
+    }
+
+    /// Whether `head` descends from `submitted`, by history or else by the pull request's commits.
+    fn descends(&self, repo: &Repo, request: &PullRequest, submitted: &Sha) -> Result<bool> {
+        if let Some(answer) = known(repo.reaches(oid(&request.head), oid(submitted)))? {
+            return Ok(answer);
+        }
+        let commits = if self.is_gitlab { gitlab::commits } else { github::commits };
+        Ok(commits(self, request.pull.number)?.contains(submitted))
+    }
+}
+
+fn sha_at(value: &Value) -> Option<Sha> {
+    value.as_str()?.to_owned().try_into().ok()
+}
+
+fn time_at(value: &Value) -> crate::model::Time {
+    serde::Deserialize::deserialize(value).unwrap_or_default()
+}
+
+fn lookup(submission: &Submission, trunk: &str) -> Option<Lookup> {
+    let merged = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Merged);
+    let number = submission.pr.or(merged.map(|pull| pull.number)).map(Lookup::Number);
+    number
+        .or_else(|| submission.branch.clone().filter(|branch| branch != trunk).map(Lookup::Branch))
+}
+
+/// Rules again on the submissions that history left open, and on confirmations that rest on the forge.
+pub fn settle(audit: &Audit<'_>, tip: Oid, rulings: &mut [Ruling]) -> Result<()> {
+    let mut open = Vec::new();
+    for ruling in
+        rulings.iter_mut().filter(|ruling| !ruling.case.is_secondary() && ruling.change.is_none())
+    {
+        let card = &ruling.case.card;
+        let by_forge = card
+            .observation
+            .as_ref()
+            .is_some_and(|o| matches!(o.seen.method, Method::Forge | Method::Amended));
+        let Some(submission) =
+            card.submission.clone().filter(|_| card.state == State::Submitted || by_forge)
+        else {
+            continue;
+        };
+        match lookup(&submission, &audit.trunk.branch) {
+            Some(lookup) => open.push((ruling, submission, lookup)),
+            None if by_forge => dispute(ruling),
+            None => {}
+        }
+    }
+    let project = Project::of(audit.repo, audit.trunk.remote.as_deref());
+    let mut failure = project.as_ref().err().cloned();
+    for batch in open.chunks_mut(BATCH) {
+        // A forge that has refused once is not asked again.
+        let lookups: Vec<_> = batch.iter().map(|(.., lookup)| lookup.clone()).collect();
+        let answers = match (&project, &failure) {
+            (Ok(project), None) => {
+                project.find(&lookups).map_err(|error| failure = Some(error)).ok()
+            }
+            _ => None,
+        };
+        for (n, (ruling, submission, _)) in batch.iter_mut().enumerate() {
+            let ruled = match (&project, &answers) {
+                (Ok(project), Some(answers)) => {
+                    rule(audit, project, tip, ruling, submission, &answers[n])
+                }
+                _ => Err(failure.clone().unwrap_or_else(|| silent("the forge gave no answer"))),
+            };
+            match ruled {
+                Err(error) if error.code == Code::CannotTell => {
+                    let remedy =
+                        error.hint.unwrap_or_else(|| "git board audit --fetch --forge".into());
+                    ruling.raise(FlagKind::CannotTell, Finding::unknown(error.message, remedy));
+                }
+                other => other?,
+            }
+        }
+    }
+    Ok(())
+}
+
+fn dispute(ruling: &mut Ruling) {
+    let reason = "it is recorded as merged by the forge, which does not bear that out";
+    ruling.raise(FlagKind::Disputed, Finding::because(Verdict::Absent, reason));
+}
+
+fn rule(
+    audit: &Audit<'_>,
+    project: &Project,
+    tip: Oid,
+    ruling: &mut Ruling,
+    submission: &Submission,
+    found: &[PullRequest],
+) -> Result<()> {
+    // A branch's name can be used again, so a pull request found by it must hold the submitted head.
+    let (mut ours, is_linked) = (Vec::new(), submission.pr.is_some());
+    for request in found {
+        let holds = request.head == submission.head
+            || project.descends(audit.repo, request, &submission.head)?;
+        ours.extend((holds || is_linked).then_some((request, holds)));
+    }
+    ours.sort_by_key(|(request, _)| match request.pull.status {
+        PullStatus::Merged if request.base == audit.trunk.branch => 0,
+        PullStatus::Open => 1,
+        _ => 2,
+    });
+    let change = match ours.first() {
+        Some(&(request, holds)) => {
+            ruling.pull = Some(request.pull.clone());
+            confirmation(audit, tip, ruling, submission, request, holds)?
+        }
+        None => match submission.pr {
+            Some(number) => {
+                return Err(silent(format!("the forge knows no pull request {number}"))
+                    .hint("git board done --pr NUMBER"));
+            }
+            None => None,
+        },
+    };
+    match &ruling.case.card.observation {
+        Some(prior) if change.as_ref().is_none_or(|change| change.commit != prior.seen.commit) => {
+            dispute(ruling)
+        }
+        Some(_) => {}
+        None if change.is_some() => (ruling.change, ruling.flag) = (change, None),
+        None => {}
+    }
+    Ok(())
+}
+
+fn confirmation(
+    audit: &Audit<'_>,
+    tip: Oid,
+    ruling: &mut Ruling,
+    submission: &Submission,
+    request: &PullRequest,
+    holds: bool,
+) -> Result<Option<Change>> {
+    let number = request.pull.number;
+    if request.pull.status != PullStatus::Merged {
+        // The forge has answered what history could not.
+        ruling.flag = ruling.flag.filter(|&flag| flag != FlagKind::CannotTell);
+        return Ok(None);
+    }
+    let is_amended = request.head != submission.head;
+    let strict = || {
+        trunk::policy(audit.repo, Some(audit.trunk))
+            .map_or(true, |policy| policy.audit.prove_final_head)
+    };
+    let objection = if request.base != audit.trunk.branch {
+        Some(format!("was merged into {}, not the trunk", request.base))
+    } else if !holds {
+        Some(format!(
+            "was merged at {}, which does not descend from the submitted head",
+            request.head.short()
+        ))
+    } else if is_amended && ruling.case.card.observation.is_none() && strict() {
+        Some(format!(
+            "was merged at a later head, {}, and policy wants `git board done` on that",
+            request.head.short()
+        ))
+    } else {
+        None
+    };
+    if let Some(objection) = objection {
+        ruling.raise(
+            FlagKind::Discarded,
+            Finding::because(Verdict::Absent, format!("pull request {number} {objection}")),
+        );
+        return Ok(None);
+    }
+    let commit = request.merge_commit.clone().ok_or_else(|| {
+        silent(format!("the forge names no merge commit for pull request {number}"))
+    })?;
+    if known(audit.repo.reaches(tip, oid(&commit)))? != Some(true) {
+        return Err(silent(format!(
+            "pull request {number} was merged as {}, which is not on {} here",
+            commit.short(),
+            audit.trunk.name()
+        )));
+    }
+    // History outranks the forge where it shows that the merge left the work out.
+    let left_out = ruling.flag == Some(FlagKind::Discarded)
+        || !ruling.finding.touched && !ruling.finding.is_incomplete();
+    let method = if is_amended { Method::Amended } else { Method::Forge };
+    Ok((!left_out).then(|| Change {
+        state: State::Done,
+        method,
+        commit,
+        merged_head: Some(request.head.clone()),
+    }))
+}

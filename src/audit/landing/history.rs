@@ -1,0 +1,267 @@
+//! The stretch of the trunk that a search covers, as steps along its first-parent line.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::change::{FileChange, shape};
+use super::{Differ, Progress};
+use crate::error::Result;
+use crate::git::{Edit, Oid, OidMap, OidSet, Range, Repo};
+use crate::model::{Print, Time};
+
+/// The change from one commit to a child of it.
+pub struct Step {
+    pub before: Option<Oid>,
+    pub commit: Oid,
+    pub edits: Vec<Edit>,
+    shape: OnceCell<u32>,
+    growth: OnceCell<i64>,
+    changes: OnceCell<Vec<FileChange>>,
+}
+
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}
+
+impl Step {
+    /// A step for each pair of a parent and its child, oldest first.
+    pub fn all(
+        repo: &Repo,
+        pairs: &[(Option<Oid>, Oid)],
+        progress: Progress<'_>,
+    ) -> Result<Vec<Self>> {
+        let done = AtomicUsize::new(0);
+        let edits = repo
+            .diff_all(pairs, &|| progress(done.fetch_add(1, Ordering::Relaxed) + 1, pairs.len()))?;
+        Ok(pairs
+            .iter()
+            .zip(edits)
+            .map(|(&(before, commit), edits)| Self::new(before, commit, edits))
+            .collect())
+    }
+
+    fn new(before: Option<Oid>, commit: Oid, edits: Vec<Edit>) -> Self {
+        Self {
+            before,
+            commit,
+            edits,
+            shape: OnceCell::new(),
+            growth: OnceCell::new(),
+            changes: OnceCell::new(),
+        }
+    }
+
+    pub fn edit(&self, path: &[u8]) -> Option<&Edit> {
+        self.edits
+            .binary_search_by(|edit| edit.path.as_slice().cmp(path))
+            .ok()
+            .map(|n| &self.edits[n])
+    }
+
+    pub fn shape(&self) -> u32 {
+        *self.shape.get_or_init(|| shape(self.edits.iter().map(|edit| edit.path.as_slice())))
+    }
+
+    pub(in crate::audit) fn changes(&self, differ: &Differ<'_>) -> Result<&[FileChange]> {
+        once(&self.changes, || differ.changes(&self.edits)).map(Vec::as_slice)
+    }
+
+    fn may_be(&self, differ: &Differ<'_>, shape: u32, growth: i64) -> Result<bool> {
+        let own = || self.edits.iter().map(|edit| differ.growth(edit.before, edit.after)).sum();
+        Ok(!self.edits.is_empty() && self.shape() == shape && *once(&self.growth, own)? == growth)
+    }
+
+    /// Whether the step makes this change and no other.
+    pub fn equals(&self, differ: &Differ<'_>, print: &Print) -> Result<bool> {
+        Ok(self.may_be(differ, print.shape, print.growth)?
+            && differ.print_all(self.changes(differ)?.iter().cloned())? == *print)
+    }
+
+    /// Whether the step takes this change back and makes no other.
+    pub fn inverts(&self, differ: &Differ<'_>, print: &Print) -> Result<bool> {
+        Ok(self.may_be(differ, print.shape, print.growth.saturating_neg())?
+            && self.inverse(differ)? == *print)
+    }
+
+    /// The fingerprint of the change that this step takes back.
+    pub fn inverse(&self, differ: &Differ<'_>) -> Result<Print> {
+        differ.print_all(self.changes(differ)?.iter().map(FileChange::inverse))
+    }
+
+    /// The commits that the message says it reverts: a hint where to look, never proof.
+    pub fn claims_to_revert(&self, repo: &Repo) -> Result<Vec<Oid>> {
+        let message =
+            String::from_utf8_lossy(&repo.parents_and_message(self.commit)?.1).into_owned();
+        let named = message.split("reverts commit ").skip(1);
+        Ok(named
+            .filter_map(|rest| rest.split(|c: char| !c.is_ascii_hexdigit()).next()?.parse().ok())
+            .collect())
+    }
+}
+
+/// The first-parent line's steps, and which of them touch each path.
+#[derive(Default)]
+pub struct Line {
+    pub steps: Vec<Step>,
+    by_path: HashMap<Vec<u8>, Vec<usize>>,
+    by_shape: OnceCell<HashMap<u32, Vec<usize>>>,
+}
+
+impl Line {
+    pub fn touching(&self, path: &[u8]) -> &[usize] {
+        self.by_path.get(path).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn shaped(&self, shape: u32) -> &[usize] {
+        let index = || {
+            let mut index = HashMap::<_, Vec<_>>::new();
+            for (n, step) in self.steps.iter().enumerate() {
+                index.entry(step.shape()).or_default().push(n);
+            }
+            index
+        };
+        self.by_shape.get_or_init(index).get(&shape).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub struct History {
+    range: Range,
+    /// The places in `range` of the first-parent line. Each commit's second parents' history comes just before it.
+    spine: Vec<usize>,
+    line: OnceCell<Result<Line>>,
+    side: RefCell<OidMap<Oid, Rc<Step>>>,
+}
+
+impl History {
+    /// The trunk from `tip` back to all of `anchors`, which are its ancestors, and to `since`.
+    pub fn load(repo: &Repo, tip: Oid, anchors: &[Oid], since: Time) -> Result<Self> {
+        let mut oldest = since;
+        for &anchor in anchors {
+            oldest = oldest.min(repo.commit(anchor)?.time);
+        }
+        // A line that holds every anchor can stop at the last of them; otherwise the dates say where to try.
+        let mut unseen: OidSet = anchors.iter().copied().collect();
+        let (mut line, mut floor, mut least) = (Vec::new(), Some(tip), 0);
+        let range = loop {
+            while let Some(commit) = floor.map(|id| repo.commit(id)).transpose()? {
+                let needed = if unseen.is_empty() { since } else { oldest };
+                if commit.time < needed && line.len() >= least && !unseen.contains(&commit.id) {
+                    break;
+                }
+                unseen.remove(&commit.id);
+                line.push(commit.id);
+                floor = commit.parent();
+            }
+            let range = repo.range(&[tip], floor.as_slice())?;
+            if floor.is_none() || anchors.iter().all(|&anchor| range.contains(anchor)) {
+                break range;
+            }
+            least = 2 * line.len() + 1;
+        };
+        let spine = line.iter().rev().filter_map(|&id| range.position(id)).collect();
+        Ok(Self { range, spine, line: OnceCell::new(), side: RefCell::default() })
+    }
+
+    /// Reads what each step changed, the first time that it is needed.
+    pub fn read(&self, repo: &Repo, progress: Progress<'_>) -> Result<()> {
+        let read = || {
+            // What a shallow clone's first commit changed is unknown, so it is a step that changes nothing.
+            let commits = self.spine.iter().map(|&at| &self.range.commits[at]);
+            let pairs: Vec<_> =
+                commits.map(|c| (if c.cut { Some(c.id) } else { c.parent() }, c.id)).collect();
+            let mut line = Line { steps: Step::all(repo, &pairs, progress)?, ..Line::default() };
+            for (n, step) in line.steps.iter().enumerate() {
+                for edit in &step.edits {
+                    match line.by_path.get_mut(&edit.path) {
+                        Some(steps) => steps.push(n),
+                        None => drop(line.by_path.insert(edit.path.clone(), vec![n])),
+                    }
+                }
+            }
+            Ok(line)
+        };
+        self.line.get_or_init(read).as_ref().map(drop).map_err(Clone::clone)
+    }
+
+    pub fn line(&self) -> &Line {
+        self.line.get().and_then(|line| line.as_ref().ok()).expect("the history has been read")
+    }
+
+    pub fn position(&self, commit: Oid) -> Option<usize> {
+        self.range.position(commit)
+    }
+
+    /// The step with which the first-parent line gained `commit`.
+    pub fn arrival(&self, commit: Oid) -> Option<usize> {
+        self.position(commit).map(|at| self.spine.partition_point(|&own| own < at))
+    }
+
+    /// The trunk just before a merge brought `commit` in, unless it is on the first-parent line.
+    pub fn before_arrival(&self, commit: Oid) -> Option<Oid> {
+        let merge = &self.range.commits[self.spine[self.arrival(commit)?]];
+        merge.parent().filter(|_| merge.id != commit)
+    }
+
+    /// Whether a shallow clone hides part of the trunk from step `from` on.
+    pub fn is_cut(&self, from: usize) -> bool {
+        let start = from.checked_sub(1).map_or(0, |previous| self.spine[previous] + 1);
+        self.range.commits[start..].iter().any(|commit| commit.cut)
+    }
+
+    /// Of some trunk commits, one that no other descends from.
+    pub fn newest(&self, repo: &Repo, commits: &[Oid]) -> Result<Option<Oid>> {
+        match commits.iter().max_by_key(|&&id| self.position(id)) {
+            Some(&newest) if self.range.contains(newest) => Ok(Some(newest)),
+            _ => repo.newest(commits),
+        }
+    }
+
+    /// The plain commits that step `n` merged in, oldest first.
+    pub fn merged_by(&self, repo: &Repo, n: usize) -> Result<Vec<Rc<Step>>> {
+        let start = n.checked_sub(1).map_or(0, |previous| self.spine[previous] + 1);
+        let plain =
+            self.range.commits[start..self.spine[n]].iter().filter(|c| !c.is_merge() && !c.cut);
+        let step = |commit: &Rc<crate::git::Commit>| {
+            if let Some(step) = self.side.borrow().get(&commit.id) {
+                return Ok(step.clone());
+            }
+            let step = Rc::new(Step::new(
+                commit.parent(),
+                commit.id,
+                repo.diff(commit.parent(), commit.id)?,
+            ));
+            self.side.borrow_mut().insert(commit.id, step.clone());
+            Ok(step)
+        };
+        plain.map(step).collect()
+    }
+
+    /// The steps from `head` up to the first-parent line, each with the parent that lacked `head` if it is a merge.
+    pub fn ascent(&self, repo: &Repo, head: Oid) -> Result<Vec<(Step, Option<Oid>)>> {
+        let (Some(from), Some(n)) = (self.position(head), self.arrival(head)) else {
+            return Ok(Vec::new());
+        };
+        let mut above = OidSet::from_iter([head]);
+        for commit in &self.range.commits[from..=self.spine[n]] {
+            if commit.parents.iter().any(|parent| above.contains(parent)) {
+                above.insert(commit.id);
+            }
+        }
+        let (mut steps, mut commit) = (Vec::new(), self.range.commits[self.spine[n]].clone());
+        while let Some(&below) = commit.parents.iter().find(|parent| above.contains(*parent)) {
+            let other = commit.parents.iter().find(|parent| !above.contains(*parent)).copied();
+            steps.push((
+                Step::new(Some(below), commit.id, repo.diff(Some(below), commit.id)?),
+                other,
+            ));
+            commit = repo.commit(below)?;
+        }
+        steps.reverse();
+        Ok(steps)
+    }
+}

@@ -1,0 +1,202 @@
+//! Has this work landed? Answered from history alone, with no board.
+
+mod change;
+mod describe;
+mod history;
+mod ladder;
+mod rename;
+mod tracked;
+
+use serde::{Deserialize, Serialize};
+
+pub use change::Differ;
+pub use describe::Describer;
+use history::History;
+pub use history::Step;
+
+use crate::error::{Code, Result, known};
+use crate::git::{Oid, Range, Repo, oid};
+use crate::model::{Method, Sha, Time, Verdict, Work, is_default};
+
+const UNSHALLOW: &str = "git fetch --unshallow";
+const REFETCH: &str = "git fetch --refetch --no-filter";
+
+/// Reports a long search's progress: commits done, and commits in all.
+pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
+
+/// What history says of one piece of work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub verdict: Verdict,
+    pub method: Option<Method>,
+    /// The trunk commit that landed the work, or undid it.
+    pub commit: Option<Sha>,
+    /// The paths whose changes a partial landing lacks.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub missing: Vec<String>,
+    /// Why, where the verdict alone would puzzle.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+    /// The command that would settle an unknown verdict.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub remedy: Option<String>,
+    /// Every path under which the trunk has had the work's files.
+    #[serde(skip)]
+    pub paths: Vec<String>,
+    /// Whether the trunk has changed any of them since the work began.
+    #[serde(skip)]
+    pub touched: bool,
+}
+
+impl Finding {
+    pub fn new(verdict: Verdict) -> Self {
+        let (missing, paths) = (Vec::new(), Vec::new());
+        Self {
+            verdict,
+            method: None,
+            commit: None,
+            missing,
+            reason: None,
+            remedy: None,
+            paths,
+            touched: false,
+        }
+    }
+
+    pub fn because(verdict: Verdict, reason: impl Into<String>) -> Self {
+        Self { reason: Some(reason.into()), ..Self::new(verdict) }
+    }
+
+    pub fn unknown(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { remedy: Some(remedy.into()), ..Self::because(Verdict::Unknown, reason) }
+    }
+
+    /// Whether the verdict is unknown because the clone lacks some of the trunk's own history.
+    pub fn is_incomplete(&self) -> bool {
+        matches!(self.remedy.as_deref(), Some(UNSHALLOW | REFETCH))
+    }
+
+    /// Whether the work was on the trunk and a commit took all or some of it off again.
+    pub fn is_undone(&self) -> bool {
+        self.method == Some(Method::Revert)
+    }
+}
+
+/// A piece of work to look for.
+pub struct Question<'a> {
+    pub work: &'a Work,
+    /// Where to look from, if this clone has none of the commits that the work names.
+    pub since: Time,
+}
+
+/// Answers questions about one state of the trunk.
+pub struct Judge<'a> {
+    repo: &'a Repo,
+    differ: Differ<'a>,
+    trunk: Oid,
+    progress: Progress<'a>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(repo: &'a Repo, trunk: Oid, progress: Progress<'a>) -> Self {
+        Self { repo, differ: Differ::new(repo), trunk, progress }
+    }
+
+    /// A finding for each question, from one reading of the trunk.
+    pub fn works(&self, questions: &[Question<'_>]) -> Result<Vec<Finding>> {
+        let present = |sha: &Sha| Some(oid(sha)).filter(|&id| self.repo.commit(id).is_ok());
+        let ends: Vec<_> = questions
+            .iter()
+            .map(|q| (present(&q.work.head), q.work.floor.as_ref().and_then(present)))
+            .collect();
+        let tips: Vec<_> =
+            ends.iter().flat_map(|&(head, floor)| head.into_iter().chain(floor)).collect();
+        let answer = || {
+            let off = self.repo.range(&tips, &[self.trunk])?;
+            let (mut anchors, mut since) = (Vec::new(), Time(i64::MAX));
+            let mut floors = Vec::new();
+            for (question, &(head, floor)) in questions.iter().zip(&ends) {
+                let floor = floor.or(head).map(|commit| meeting(&off, commit)).unwrap_or_default();
+                if floor.is_empty() {
+                    since = since.min(question.since);
+                }
+                anchors.extend(
+                    head.filter(|&head| !off.contains(head)).into_iter().chain(floor.clone()),
+                );
+                floors.push(floor);
+            }
+            let history = History::load(self.repo, self.trunk, &anchors, since)?;
+            let find = |(question, floor): (&Question<'_>, Vec<Oid>)| {
+                self.find(&history, question.work, &floor)
+            };
+            questions.iter().zip(floors).map(find).collect()
+        };
+        self.or_unknown(answer(), |finding| vec![finding; questions.len()])
+    }
+
+    /// A finding for each commit, taking its work to be whatever the trunk lacked of it.
+    pub fn heads(&self, heads: &[Oid]) -> Result<Vec<(Option<Work>, Finding)>> {
+        let answer = || {
+            let off = self.repo.range(heads, &[self.trunk])?;
+            let anchors: Vec<_> = heads.iter().flat_map(|&head| meeting(&off, head)).collect();
+            let history = History::load(self.repo, self.trunk, &anchors, Time(i64::MAX))?;
+            let find =
+                |&head| self.or_unknown(self.head(&history, &off, head), |finding| (None, finding));
+            heads.iter().map(find).collect()
+        };
+        self.or_unknown(answer(), |finding| vec![(None, finding); heads.len()])
+    }
+
+    fn head(&self, history: &History, off: &Range, head: Oid) -> Result<(Option<Work>, Finding)> {
+        let describer = Describer::new(self.repo, &self.differ);
+        let own = match history.before_arrival(head) {
+            _ if off.contains(head) => off.below(head),
+            Some(trunk_before) => self.repo.range(&[head], &[trunk_before])?,
+            // After a fast-forward nothing says where the branch began, so its last commit stands for it.
+            None => self.repo.range(&[head], self.repo.commit(head)?.parent().as_slice())?,
+        };
+        let by_ancestry = || Finding {
+            method: Some(Method::Ancestry),
+            commit: Some(crate::git::sha(head)),
+            ..Finding::new(Verdict::Landed)
+        };
+        if own.commits.iter().any(|commit| commit.cut) {
+            return Ok((None, if off.contains(head) { shallow() } else { by_ancestry() }));
+        }
+        let Some(work) = describer.range(&own, head, |ids| history.newest(self.repo, ids))? else {
+            return Ok((None, Finding::because(Verdict::Absent, "it changes nothing")));
+        };
+        let floor: Vec<_> = work.floor.iter().map(oid).collect();
+        let finding = self.find(history, &work, &floor)?;
+        Ok((Some(work), finding))
+    }
+
+    fn find(&self, history: &History, work: &Work, floor: &[Oid]) -> Result<Finding> {
+        let found = known(history.read(self.repo, self.progress))?
+            .map(|()| ladder::climb(self.repo, &self.differ, history, work, floor));
+        self.or_unknown(found.unwrap_or_else(|| Ok(self.incomplete())), |finding| finding)
+    }
+
+    fn or_unknown<T>(&self, result: Result<T>, wrap: impl FnOnce(Finding) -> T) -> Result<T> {
+        match result {
+            Err(error) if error.code == Code::CannotTell => Ok(wrap(self.incomplete())),
+            other => other,
+        }
+    }
+
+    fn incomplete(&self) -> Finding {
+        if self.repo.cuts().is_ok_and(|cuts| !cuts.is_empty()) {
+            return shallow();
+        }
+        Finding::unknown("this clone lacks files that would show it", REFETCH)
+    }
+}
+
+fn shallow() -> Finding {
+    Finding::unknown("this clone's history is cut short", UNSHALLOW)
+}
+
+/// Where a commit's history meets the trunk, given the commits that are `off` it.
+fn meeting(off: &Range, commit: Oid) -> Vec<Oid> {
+    if off.contains(commit) { off.below(commit).boundary() } else { vec![commit] }
+}

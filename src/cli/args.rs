@@ -1,0 +1,151 @@
+//! Arguments that several commands share, so that each means the same everywhere.
+
+use std::io::Read;
+
+use clap::Args;
+
+use crate::error::{Code, Context, Error, Result};
+use crate::model::limits;
+use crate::ops::add::NewCard;
+
+/// Whether `flag` was given before any `--`.
+pub fn has_flag(flag: &str) -> bool {
+    std::env::args_os().find(|arg| arg == flag || arg == "--").is_some_and(|arg| arg == flag)
+}
+
+/// Accepts text that begins with a dash, unless it looks like a mistyped option and no `--` came first.
+pub fn text(value: &str) -> Result<String, String> {
+    let name = value.strip_prefix('-').and_then(|rest| rest.split('=').next()).unwrap_or_default();
+    let is_option = name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic())
+        && !name.contains(char::is_whitespace);
+    if is_option && !has_flag("--") {
+        Err("no such option; put `--` before it to pass it as text".into())
+    } else {
+        Ok(value.into())
+    }
+}
+
+/// Accepts `1` and `P1`.
+pub fn priority(value: &str) -> Result<u8, &'static str> {
+    let number = value.trim_start_matches(['p', 'P']).parse().ok();
+    number
+        .filter(|&number| number <= crate::model::Card::LOWEST_PRIORITY)
+        .ok_or("expected 0 (highest) to 4")
+}
+
+/// The text itself, or standard input for `-`.
+pub fn or_stdin(what: &str, value: &str) -> Result<String> {
+    if value != "-" {
+        return Ok(value.to_owned());
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin()
+        .take(limits::TEXT as u64 + 1)
+        .read_to_end(&mut bytes)
+        .cannot("read standard input")?;
+    if bytes.len() > limits::TEXT {
+        return Err(limits::too_large(what, limits::TEXT));
+    }
+    String::from_utf8(bytes).map_err(|_| {
+        Error::new(Code::InvalidInput, format!("the {what} is not UTF-8 text"))
+            .hint("save it as UTF-8")
+    })
+}
+
+/// Splits `[ID] TEXT`, where the text may have come as an option instead.
+pub fn id_and_text(
+    what: &str,
+    words: &[String],
+    option: Option<&str>,
+) -> Result<(Option<String>, String)> {
+    match (words, option) {
+        ([], Some(text)) => Ok((None, or_stdin(what, text)?)),
+        ([id], Some(text)) => Ok((Some(id.clone()), or_stdin(what, text)?)),
+        ([text], None) => Ok((None, or_stdin(what, text)?)),
+        ([id, text], None) => Ok((Some(id.clone()), or_stdin(what, text)?)),
+        _ => Err(Error::new(Code::Usage, format!("expected one {what}"))
+            .hint(format!("give the {what} in quotes, after the id if there is one"))),
+    }
+}
+
+/// `[ID] REASON`
+#[derive(Args)]
+pub struct Reasoned {
+    /// The card [default: the one held here]
+    #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = text)]
+    first: Option<String>,
+    /// Why; `-` reads standard input
+    #[arg(value_name = "REASON", allow_hyphen_values = true, value_parser = text)]
+    second: Option<String>,
+    /// The reason, as an option
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with = "second")]
+    reason: Option<String>,
+}
+
+impl Reasoned {
+    pub fn required(self) -> Result<(Option<String>, String)> {
+        id_and_text(
+            "reason",
+            &self.first.into_iter().chain(self.second).collect::<Vec<_>>(),
+            self.reason.as_deref(),
+        )
+    }
+
+    /// Where the reason may be left out, a single word is the id.
+    pub fn optional(self) -> Result<(Option<String>, Option<String>)> {
+        Ok((
+            self.first,
+            self.second.or(self.reason).map(|reason| or_stdin("reason", &reason)).transpose()?,
+        ))
+    }
+}
+
+#[derive(Args)]
+pub struct Limit {
+    /// Show at most N; 0 is no limit [default: 20]
+    #[arg(long, short = 'n', value_name = "N")]
+    limit: Option<usize>,
+}
+
+impl Limit {
+    pub fn get(&self) -> Option<usize> {
+        Some(self.limit.unwrap_or(20))
+            .filter(|&limit| limit > 0)
+            .map(|limit| limit.min(u32::MAX as usize))
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.limit.is_some()
+    }
+}
+
+/// A new card's fields, apart from its title.
+#[derive(Args)]
+pub struct Fields {
+    /// Describe the card; `-` reads standard input
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub body: Option<String>,
+    /// From 0, the highest, to 4 [default for a new card: 2]
+    #[arg(long, short, value_name = "0-4", value_parser = priority)]
+    pub priority: Option<u8>,
+    /// Add a label; may be repeated
+    #[arg(long, short)]
+    pub label: Vec<String>,
+    /// Wait for another card; may be repeated
+    #[arg(long, value_name = "ID")]
+    pub after: Vec<String>,
+    /// Make it part of another card
+    #[arg(long, value_name = "ID")]
+    pub parent: Option<String>,
+    /// Declare files that the work may touch; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    pub scope: Vec<String>,
+}
+
+impl Fields {
+    pub fn card(self, title: String) -> Result<NewCard> {
+        let Self { body, priority, label, after, parent, scope } = self;
+        let body = body.map(|body| or_stdin("body", &body)).transpose()?;
+        Ok(NewCard { title, body, priority, labels: label, after, parent, scope })
+    }
+}

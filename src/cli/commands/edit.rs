@@ -1,0 +1,50 @@
+use crate::cli::args::{self, Fields};
+use crate::cli::ui::Ui;
+use crate::error::{Code, Error, Result};
+use crate::model::List;
+use crate::ops::edit::{Changes, edit};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The card [default: the one held here]
+    id: Option<String>,
+    /// Replace the title
+    #[arg(long, allow_hyphen_values = true)]
+    title: Option<String>,
+    #[command(flatten)]
+    fields: Fields,
+    /// Remove a label; may be repeated
+    #[arg(long, value_name = "LABEL")]
+    remove_label: Vec<String>,
+    /// Stop waiting for a card; may be repeated
+    #[arg(long, value_name = "ID")]
+    remove_after: Vec<String>,
+    /// Remove a glob from the scope; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    remove_scope: Vec<String>,
+    /// Make it part of no other card
+    #[arg(long, conflicts_with = "parent")]
+    remove_parent: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let fields = args.fields;
+    let mut changes = Changes {
+        title: args.title,
+        body: fields.body.map(|body| args::or_stdin("body", &body)).transpose()?,
+        priority: fields.priority,
+        parent: (args.remove_parent || fields.parent.is_some()).then_some(fields.parent),
+        lists: vec![
+            (List::Labels, fields.label, args.remove_label),
+            (List::After, fields.after, args.remove_after),
+            (List::Scope, fields.scope, args.remove_scope),
+        ],
+    };
+    changes.lists.retain(|(_, add, remove)| !add.is_empty() || !remove.is_empty());
+    if changes == Changes::default() {
+        return Err(Error::new(Code::Usage, "nothing to change")
+            .hint("`git board edit -h` lists the fields"));
+    }
+    let card = ui.with_board(|board| edit(board, args.id.as_deref(), &changes))?;
+    super::changed(ui, "Edited", &card)
+}

@@ -1,0 +1,26 @@
+use crate::cli::line::line;
+use crate::cli::render;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::ops::git_hook;
+
+#[derive(clap::Args)]
+pub struct Args {
+    name: String,
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<String>,
+}
+
+/// Never fails: a hook's status must not become git's.
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let outcome = ui.with_stored(|board| match args.name.parse() {
+        Ok(hook) => git_hook::run(board, hook, &args.args),
+        Err(_) if args.name == "publish" => git_hook::publish(board),
+        // A later version installed it.
+        Err(_) => Ok(()),
+    });
+    if let Err(error) = outcome {
+        render::problem(line("git board: "), &error).into_iter().for_each(|line| ui.remark(line));
+    }
+    Ok(())
+}

@@ -1,0 +1,70 @@
+use crate::cli::line::line;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::hooks::Status;
+use crate::ops::setup;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(clap::Subcommand, PartialEq)]
+enum Action {
+    /// Install the hooks beside any that exist
+    Install,
+    /// Say which hooks git can reach (the default)
+    Status,
+    /// Remove the hooks, and leave the others as they were
+    Uninstall,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let status = ui.with_stored(match args.action {
+        Some(Action::Install) => setup::install_hooks,
+        Some(Action::Uninstall) => setup::uninstall_hooks,
+        Some(Action::Status) | None => setup::hook_status,
+    })?;
+    ui.result(&status, |ui| {
+        if args.action == Some(Action::Uninstall) {
+            print_removal(ui, &status)
+        } else {
+            print(ui, &status)
+        }
+    });
+    Ok(())
+}
+
+fn names(status: &Status, installed: bool) -> String {
+    let hooks = status.hooks.iter().filter(|hook| hook.installed == installed);
+    hooks.map(|hook| hook.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
+pub fn print(ui: &mut Ui, status: &Status) {
+    let (dir, shared) = (
+        status.dir.display(),
+        if status.global { ", which other repositories may use too" } else { "" },
+    );
+    let additions: Vec<_> = status.hooks.iter().filter_map(|hook| hook.add.as_ref()).collect();
+    ui.print(line(match status.is_complete() {
+        true => format!("Hooks are installed in {dir}{shared}."),
+        false => format!("Hooks are not installed in {dir}: {}. Without them, the next command confirms what landed.", names(status, false)),
+    }));
+    if !additions.is_empty() {
+        ui.print(line("That folder is managed by the project. For hooks that last, add these lines to its files:"));
+    }
+    for addition in additions {
+        ui.print(line(format!("{}:", addition.file.display())));
+        ui.print(line(format!("    {}", addition.line)));
+    }
+}
+
+pub fn print_removal(ui: &mut Ui, status: &Status) {
+    ui.print(line(match names(status, true) {
+        left if left.is_empty() => "The hooks are removed.".into(),
+        left => format!(
+            "The project's own files still call these hooks, until you remove the line: {left}."
+        ),
+    }));
+}

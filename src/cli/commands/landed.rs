@@ -1,0 +1,52 @@
+use crate::cli::line::{Line, line};
+use crate::cli::render::{self, table};
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::model::Verdict;
+use crate::ops::landed::{Answer, landed};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Given revisions, exits 0 if all have landed, 3 if it cannot tell of some, and otherwise 1."
+)]
+pub struct Args {
+    /// Branches or commits [default: every local branch]
+    #[arg(value_name = "REV")]
+    revisions: Vec<String>,
+    /// Look on this revision instead of the trunk
+    #[arg(long, value_name = "REV")]
+    trunk: Option<String>,
+}
+
+#[derive(serde::Serialize)]
+struct Results<'a> {
+    results: &'a [Answer],
+}
+
+fn row(Answer { rev, finding }: &Answer) -> Vec<Line> {
+    let verdict =
+        if finding.verdict == Verdict::Unknown { "cannot tell" } else { finding.verdict.as_str() };
+    let how = finding.method.zip(finding.commit.as_ref());
+    let how = how
+        .map(|(method, commit)| Line::default().id(commit.short()).text(format!(" by {method}  ")));
+    vec![
+        line(rev),
+        Line::default().bold(verdict),
+        how.unwrap_or_default().text(render::detail(finding)),
+    ]
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let results = ui.with_stored(|board| landed(board, &args.revisions, args.trunk.as_deref()))?;
+    let verdicts = || results.iter().map(|answer| answer.finding.verdict);
+    if !args.revisions.is_empty() && verdicts().any(|verdict| verdict != Verdict::Landed) {
+        ui.exit_with(if verdicts().any(|verdict| verdict == Verdict::Unknown) { 3 } else { 1 });
+    }
+    ui.result(&Results { results: &results }, |ui| {
+        ui.print_all(table::table(results.iter().map(row).collect(), usize::MAX))
+    });
+    if results.is_empty() {
+        ui.remark(line("There is no branch but the trunk."));
+    }
+    Ok(())
+}

@@ -1,0 +1,41 @@
+use super::list::nothing;
+use crate::cli::args::Limit;
+use crate::cli::line::{Line, line};
+use crate::cli::render::{self, event, table};
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::ops;
+use crate::store::Record;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this card's events
+    id: Option<String>,
+    #[command(flatten)]
+    limit: Limit,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let (log, now, nothing) = ui.with_board(|board| {
+        Ok((
+            ops::read::log(board, args.id.as_deref(), args.limit.get())?,
+            board.now,
+            nothing(board, "No events."),
+        ))
+    })?;
+    let row = |record: &Record| {
+        let (what, text) = event::describe(record);
+        vec![
+            Line::default().dim(render::ago(record.event.at, now)),
+            Line::default().id(record.event.card.as_ref().map_or("", |card| card.as_str())),
+            table::actor(&record.event.actor),
+            line(what).text(text.map_or(String::new(), |text| format!(": {text}"))),
+        ]
+    };
+    ui.result(&log, |ui| {
+        ui.print_all(table::table(log.events.iter().map(row).collect(), ui.width()));
+        ui.print_all(table::cut_notice(log.events.len(), log.total, "events"));
+    });
+    nothing.into_iter().filter(|_| log.total == 0).for_each(|line| ui.remark(line));
+    Ok(())
+}

@@ -1,0 +1,113 @@
+//! One file for each command: its arguments, and how its outcome is printed.
+
+mod add;
+mod audit;
+mod demo;
+mod done;
+mod edit;
+mod git_hook;
+mod hooks;
+mod init;
+mod landed;
+mod list;
+mod log;
+mod note;
+mod search;
+mod show;
+mod start;
+mod state;
+mod status;
+mod sync;
+
+use super::render;
+use super::ui::Ui;
+use crate::error::Result;
+use crate::model::Card;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Add a card
+    Add(add::Args),
+    /// Claim a card for this worktree
+    Start(start::Args),
+    /// Add a note to a card
+    Note(note::Args),
+    /// Submit a card's work, to be confirmed when it lands
+    Done(done::Args),
+    /// List cards
+    List(list::Args),
+    /// Find cards by their titles, bodies and notes
+    Search(search::Args),
+    /// Tell a card's story
+    Show(show::Args),
+    /// List events, newest first
+    Log(log::Args),
+    /// Change a card's fields
+    Edit(edit::Args),
+    /// Set a card aside, with a reason
+    Hold(state::Forceable),
+    /// Give a started or held card back
+    Release(state::Forceable),
+    /// Decide that a card will not be done, with a reason
+    Drop(state::Args),
+    /// Open a card again
+    Reopen(state::Args),
+    /// Exchange events with the remote
+    Sync,
+    /// Look for cards' work on the trunk
+    Audit(audit::Args),
+    /// Derive every confirmation again from history
+    Verify(audit::Args),
+    /// Say whether branches have landed, however they were merged
+    Landed(landed::Args),
+    /// Install the hooks, and get the remote's board
+    Init(init::Args),
+    /// Install, inspect or remove the git hooks
+    Hooks(hooks::Args),
+    /// Remove every hook, helper ref and setting, and keep the board
+    Uninstall,
+    /// Walk the whole flow in a scratch repository
+    Demo,
+    #[command(hide = true)]
+    GitHook(git_hook::Args),
+}
+
+pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
+    let Some(command) = command else { return status::run(ui) };
+    match command {
+        Command::Add(args) => add::run(args, ui),
+        Command::Start(args) => start::run(args, ui),
+        Command::Note(args) => note::run(args, ui),
+        Command::Done(args) => done::run(args, ui),
+        Command::List(args) => list::run(args, ui),
+        Command::Search(args) => search::run(args, ui),
+        Command::Show(args) => show::run(args, ui),
+        Command::Log(args) => log::run(args, ui),
+        Command::Edit(args) => edit::run(args, ui),
+        Command::Hold(args) => state::hold(args, ui),
+        Command::Release(args) => state::release(args, ui),
+        Command::Drop(args) => state::drop(args, ui),
+        Command::Reopen(args) => state::reopen(args, ui),
+        Command::Sync => sync::run(ui),
+        Command::Audit(args) => audit::audit(args, ui),
+        Command::Verify(args) => audit::verify(args, ui),
+        Command::Landed(args) => landed::run(args, ui),
+        Command::Init(args) => init::run(args, ui),
+        Command::Hooks(args) => hooks::run(args, ui),
+        Command::Uninstall => init::uninstall(ui),
+        Command::Demo => demo::run(ui),
+        Command::GitHook(args) => git_hook::run(args, ui),
+    }
+}
+
+/// `{"card": CARD}`
+#[derive(serde::Serialize)]
+struct One<T> {
+    card: T,
+}
+
+/// Prints the card that a command changed.
+fn changed(ui: &mut Ui, verb: &str, card: &Card) -> Result<()> {
+    ui.result(&One { card }, |ui| ui.print(render::did(verb, card)));
+    Ok(())
+}

@@ -1,0 +1,26 @@
+use super::list::nothing;
+use crate::cli::args::Limit;
+use crate::cli::render::table;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::ops;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Text that the card must contain, every word of it, in any case
+    #[arg(required = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    limit: Limit,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let (page, nothing) = ui.with_board(|board| {
+        Ok((
+            ops::read::search(board, &args.words, args.limit.get())?,
+            nothing(board, "No cards match."),
+        ))
+    })?;
+    table::page(ui, &page, nothing);
+    Ok(())
+}

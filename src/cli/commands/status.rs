@@ -1,0 +1,103 @@
+use crate::cli::line::{Line, line};
+use crate::cli::render::{self, table};
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::model::text::count;
+use crate::model::{Concern, Time};
+use crate::ops::status::{Attention, Status, status};
+
+pub fn run(ui: &mut Ui) -> Result<()> {
+    let (status, now, absence) =
+        ui.with_board(|board| Ok((status(board)?, board.now, board.absence())))?;
+    ui.result(&status, |ui| {
+        if absence.is_none() {
+            print(ui, &status, now);
+        }
+    });
+    absence
+        .iter()
+        .flat_map(|absence| render::problem(Line::default(), absence))
+        .for_each(|line| ui.remark(line));
+    Ok(())
+}
+
+fn section(ui: &mut Ui, title: &str, lines: Vec<Line>, left_out: usize) {
+    if lines.is_empty() {
+        return;
+    }
+    ui.print(Line::default().bold(title));
+    ui.print_all(lines.into_iter().map(|rest| line("  ").then(rest)));
+    ui.print_all(
+        (left_out > 0)
+            .then(|| Line::default().dim(format!("  and {left_out} more; see `git board list`"))),
+    );
+    ui.print(Line::default());
+}
+
+fn print(ui: &mut Ui, status: &Status, now: Time) {
+    let width = ui.width() - 2;
+    let needs =
+        |item: &Attention| [render::named(&item.card).fit(width), line("  ").text(why(item, now))];
+    section(
+        ui,
+        "Needs attention",
+        status.attention.iter().flat_map(needs).collect(),
+        status.attention_total - status.attention.len(),
+    );
+    section(ui, "Another clone was first", status.lost.iter().map(render::changed).collect(), 0);
+    section(
+        ui,
+        "Held here",
+        table::table(status.cards.iter().map(table::card_row).collect(), width),
+        status.total - status.cards.len(),
+    );
+
+    let counts: Vec<_> = status
+        .counts
+        .iter()
+        .filter(|&(_, &n)| n > 0)
+        .map(|(state, n)| format!("{n} {state}"))
+        .collect();
+    ui.print(line(if counts.is_empty() {
+        "No cards yet; `git board add TITLE` adds one.".into()
+    } else {
+        counts.join(", ")
+    }));
+    for (n, what) in [
+        (status.unpublished, "not on the remote yet; `git board sync` sends them"),
+        (status.unknown, "from a later version skipped; upgrade git-board to see them"),
+        (status.malformed, "skipped as malformed; `git log refs/board/main` has the text"),
+    ] {
+        ui.print_all((n > 0).then(|| line(format!("{} {what}", count(n, "event")))));
+    }
+}
+
+fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
+    let id = &card.id;
+    let seen = card
+        .observation
+        .as_ref()
+        .map(|observation| render::observed(&observation.seen))
+        .unwrap_or_default();
+    match concern {
+        Concern::Flagged => flag.as_ref().map(render::flag).unwrap_or_default(),
+        Concern::Reverted => format!("reverted: {seen}; `git board start {id}` takes it up again"),
+        Concern::Landed => format!(
+            "{seen}, but not submitted; `git board done {id}` confirms it, `reopen` continues it"
+        ),
+        Concern::Displaced => format!(
+            "stranded work: a submission lost a race; `git board show {id}` names its branch"
+        ),
+        Concern::PullClosed { number } => {
+            format!("stranded work: pull request {number} was closed without merging")
+        }
+        Concern::PullStale { number, since } => {
+            format!("stranded work: pull request {number} has been open for {}", now.since(*since))
+        }
+        Concern::Waiting { since } => {
+            format!("stranded work: submitted {}, and not on the trunk", render::ago(*since, now))
+        }
+        Concern::Outdated => render::OUTDATED.into(),
+        Concern::Unpushed => render::UNPUSHED.into(),
+    }
+}

@@ -1,0 +1,106 @@
+//! A line of output, built from pieces that can never act on a terminal.
+
+use std::fmt::{Display, Write};
+
+use owo_colors::{OwoColorize, Style};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::model::text::is_unsafe;
+
+#[derive(Clone, Debug, Default)]
+pub struct Line(Vec<(Style, String)>);
+
+/// Begins a line.
+pub fn line(text: impl Display) -> Line {
+    Line::default().text(text)
+}
+
+/// The first `width` columns of `text`, ending in an ellipsis if there was more.
+fn cut(text: &str, width: usize) -> String {
+    if text.width() <= width {
+        return text.to_owned();
+    }
+    let mut used = 1;
+    let fits = |grapheme: &&str| {
+        used += grapheme.width();
+        used <= width
+    };
+    text.graphemes(true).take_while(fits).chain((width > 0).then_some("…")).collect()
+}
+
+impl Line {
+    pub fn styled(mut self, style: Style, text: impl Display) -> Self {
+        let safe = |c: char| match c {
+            '\n' | '\r' | '\t' => ' ',
+            c if is_unsafe(c) => char::REPLACEMENT_CHARACTER,
+            c => c,
+        };
+        self.0.push((style, text.to_string().chars().map(safe).collect()));
+        self
+    }
+
+    pub fn text(self, text: impl Display) -> Self {
+        self.styled(Style::new(), text)
+    }
+
+    pub fn dim(self, text: impl Display) -> Self {
+        self.styled(Style::new().dimmed(), text)
+    }
+
+    pub fn bold(self, text: impl Display) -> Self {
+        self.styled(Style::new().bold(), text)
+    }
+
+    /// An id or a commit.
+    pub fn id(self, text: impl Display) -> Self {
+        self.styled(Style::new().yellow(), text)
+    }
+
+    pub fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+
+    pub fn width(&self) -> usize {
+        self.0.iter().map(|(_, text)| text.width()).sum()
+    }
+
+    /// Cuts the line to at most `width` columns.
+    pub fn fit(mut self, width: usize) -> Self {
+        if self.width() > width {
+            let mut room = width;
+            self.0.retain_mut(|(_, text)| {
+                let had_room = room > 0;
+                // A piece that ends exactly at the edge still has more after it.
+                let length = text.width();
+                if length >= room {
+                    *text = cut(&format!("{text} "), room);
+                }
+                room = room.saturating_sub(length);
+                had_room
+            });
+        }
+        self
+    }
+
+    /// Cuts or pads the line to exactly `width` columns.
+    pub fn column(self, width: usize) -> Self {
+        let fitted = self.fit(width);
+        let padding = width.saturating_sub(fitted.width());
+        fitted.text(" ".repeat(padding))
+    }
+
+    pub fn render(&self, colour: bool) -> String {
+        let mut text = String::new();
+        for (style, piece) in &self.0 {
+            let _ = if colour && !style.is_plain() {
+                write!(text, "{}", piece.style(*style))
+            } else {
+                text.write_str(piece)
+            };
+        }
+        text.truncate(text.trim_end_matches(' ').len());
+        text
+    }
+}

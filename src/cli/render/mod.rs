@@ -1,0 +1,165 @@
+//! Wording: what outcomes look like as text.
+
+pub mod event;
+pub mod table;
+
+use owo_colors::Style;
+
+use super::line::{Line, line};
+use crate::audit::landing::Finding;
+use crate::audit::{Flag, FlagKind, Moved};
+use crate::error::Error;
+use crate::model::text::some_of;
+use crate::model::{Card, Method, Observation, State, Time};
+use crate::ops::Notice;
+use crate::store::Record;
+
+/// Titles in a sentence are cut here.
+const TITLE_WIDTH: usize = 72;
+
+pub const UNPUSHED: &str = "merged locally; it will be confirmed once pushed";
+pub const OUTDATED: &str =
+    "the submission is out of date: its branch has new commits; run `git board done` again";
+
+pub fn state(state: State) -> Line {
+    let style = match state {
+        State::Reverted => Style::new().red().bold(),
+        State::Landed => Style::new().magenta().bold(),
+        State::Started => Style::new().cyan(),
+        State::Submitted => Style::new().blue(),
+        State::Done => Style::new().green(),
+        State::Open => Style::new(),
+        State::Held | State::Closed | State::Dropped => Style::new().dimmed(),
+    };
+    Line::default().styled(style, state)
+}
+
+/// "7k3m9qx2ab Fix login"
+pub fn named(card: &Card) -> Line {
+    Line::default().id(&card.id).text(" ").then(line(&card.title).fit(TITLE_WIDTH))
+}
+
+/// "Started 7k3m9qx2ab Fix login"
+pub fn did(verb: &str, card: &Card) -> Line {
+    Line::default().bold(verb).text(" ").then(named(card))
+}
+
+pub fn ago(then: Time, now: Time) -> String {
+    match now.since(then) {
+        _ if then == Time::UNREADABLE => "some time".into(),
+        since if since.0 < 60 => "just now".into(),
+        since => format!("{since} ago"),
+    }
+}
+
+/// An error or a warning after its label, and its hint.
+pub fn problem(label: Line, error: &Error) -> Vec<Line> {
+    let mut message = error.message.lines();
+    let mut lines = vec![label.text(message.next().unwrap_or_default())];
+    lines.extend(message.map(line));
+    lines.extend(
+        error
+            .hint
+            .as_ref()
+            .map(|hint| Line::default().styled(Style::new().cyan(), "hint: ").text(hint)),
+    );
+    lines
+}
+
+/// What an observation saw: "landed as 1a2b3c4, by squash".
+pub fn observed(seen: &Observation) -> String {
+    let commit = seen.commit.short();
+    match seen.method {
+        Method::Revert => format!("undone by {commit}"),
+        Method::Rewrite => format!("the trunk was rewritten without {commit}"),
+        Method::Amended => format!("landed as {commit}, amended on the forge"),
+        method => format!("landed as {commit}, by {method}"),
+    }
+}
+
+/// One line for a card that an audit moved.
+pub fn moved(Moved { card, unblocked }: &Moved) -> Line {
+    let verb = match card.state {
+        State::Done => "Confirmed",
+        State::Reverted => "Reverted",
+        _ => "Noticed",
+    };
+    let seen = card.observation.as_ref().map(|observation| observed(&observation.seen));
+    let mut line = did(verb, card).text(format!(": {}", seen.unwrap_or_default()));
+    if card.state == State::Landed {
+        line = line.text("; `git board done` confirms it");
+    } else if card.state == State::Done
+        && card.submission.as_ref().is_some_and(|submission| submission.outdated)
+    {
+        line = line.text("; its branch has later commits");
+    }
+    if unblocked.is_empty() {
+        line
+    } else {
+        line.text(format!("; unblocks {}", some_of(unblocked.iter().map(|card| &card.id))))
+    }
+}
+
+/// Whatever a finding has to say beyond its verdict.
+pub fn detail(finding: &Finding) -> String {
+    let missing = (!finding.missing.is_empty())
+        .then(|| format!("the trunk lacks its changes to {}", some_of(&finding.missing)));
+    let remedy = finding.remedy.as_ref().map(|remedy| format!("settle it with: {remedy}"));
+    finding.reason.clone().into_iter().chain(missing).chain(remedy).collect::<Vec<_>>().join("; ")
+}
+
+pub fn flag(flag: &Flag) -> String {
+    let label = match flag.kind {
+        FlagKind::Disputed => "disputed",
+        FlagKind::Partial => "only partly landed",
+        FlagKind::Discarded => "not landed",
+        FlagKind::CannotTell => "cannot tell",
+    };
+    Some(detail(&flag.finding))
+        .filter(|detail| !detail.is_empty())
+        .map_or(label.into(), |detail| format!("{label}: {detail}"))
+}
+
+pub fn flagged(flagged: &Flag) -> Line {
+    Line::default()
+        .id(&flagged.card)
+        .text(" ")
+        .then(line(&flagged.title).fit(TITLE_WIDTH))
+        .text(format!(": {}", flag(flagged)))
+}
+
+/// One line for an event whose outcome a sync changed.
+pub fn changed(record: &Record) -> Line {
+    let card = record.event.card.as_ref().map_or("the board".into(), ToString::to_string);
+    let what = format!("{}'s {} of {card}", record.event.actor, event::noun(&record.event.action));
+    match &record.refusal {
+        Some(refusal) => Line::default()
+            .styled(Style::new().red().bold(), "Lost ")
+            .text(format!("{what}: {refusal}")),
+        None => Line::default().bold("Restored ").text(what),
+    }
+}
+
+pub fn notice(notice: &Notice) -> Vec<Line> {
+    vec![match notice {
+        Notice::Moved(card) => moved(card),
+        Notice::Changed(record) => changed(record),
+        Notice::Flagged(flag) => flagged(flag),
+        Notice::Unpushed(card) => named(card).text(format!(": {UNPUSHED}")),
+        Notice::Tracked(card) => {
+            match card.submission.as_ref().filter(|submission| !submission.outdated) {
+                Some(submission) => {
+                    named(card).text(": the submission follows to ").id(submission.head.short())
+                }
+                None => named(card).text(format!(": {OUTDATED}")),
+            }
+        }
+        Notice::Warning(error) => {
+            return problem(
+                Line::default().styled(Style::new().yellow().bold(), "warning: "),
+                error,
+            );
+        }
+        Notice::Info(text) => line(text),
+    }]
+}

@@ -1,0 +1,63 @@
+//! Columns that fit the width.
+
+use crate::cli::line::{Line, line};
+use crate::cli::ui::Ui;
+use crate::model::Card;
+use crate::store::Page;
+
+/// Lines of aligned cells, cut to `width`. A column with nothing in it takes no room.
+pub fn table(rows: Vec<Vec<Line>>, width: usize) -> Vec<Line> {
+    let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
+    for row in &rows {
+        widths.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
+    }
+    let join = |row: Vec<Line>| {
+        let last = row.iter().rposition(|cell| cell.width() > 0).unwrap_or(0);
+        let cells = row
+            .into_iter()
+            .zip(&widths)
+            .enumerate()
+            .filter(|&(n, (_, &width))| width > 0 && n <= last);
+        let pad = |(n, (cell, &width)): (usize, (Line, &usize))| {
+            if n == last { cell } else { cell.column(width + 2) }
+        };
+        cells.map(pad).fold(Line::default(), Line::then).fit(width)
+    };
+    rows.into_iter().map(join).collect()
+}
+
+/// An actor's name, which for an agent holds a whole session id.
+pub fn actor(name: &str) -> Line {
+    line(name).fit(16)
+}
+
+pub fn card_row(card: &Card) -> Vec<Line> {
+    let labels = if card.labels.is_empty() {
+        String::new()
+    } else {
+        format!("  [{}]", card.labels.join(", "))
+    };
+    vec![
+        Line::default().id(&card.id),
+        super::state(card.state),
+        line(format!("P{}", card.priority)),
+        actor(card.owner.as_deref().unwrap_or_default()),
+        line(&card.title).dim(labels),
+    ]
+}
+
+/// Says what a cut list left out.
+pub fn cut_notice(shown: usize, total: usize, what: &str) -> Option<Line> {
+    (total > shown).then(|| {
+        Line::default().dim(format!("{shown} of {total} {what} shown; --limit 0 shows all"))
+    })
+}
+
+/// Prints a list of cards, or `nothing` if it is empty.
+pub fn page(ui: &mut Ui, page: &Page, nothing: Vec<Line>) {
+    ui.result(page, |ui| {
+        ui.print_all(table(page.cards.iter().map(card_row).collect(), ui.width()));
+        ui.print_all(cut_notice(page.cards.len(), page.total, "cards"));
+    });
+    nothing.into_iter().filter(|_| page.total == 0).for_each(|line| ui.remark(line));
+}

@@ -1,0 +1,173 @@
+//! The streams, colour and width. Results go to stdout, and everything else to stderr.
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use owo_colors::Style;
+use serde::Serialize;
+
+use super::line::{Line, line};
+use super::render;
+use crate::env;
+use crate::error::{Error, Result};
+use crate::git::Repo;
+use crate::model::message;
+use crate::ops::Board;
+
+/// Where nothing says how wide the output is, lists are cut here to spare an agent's context.
+const PIPE_WIDTH: usize = 160;
+
+pub struct Ui {
+    json: bool,
+    out: BufWriter<Box<dyn Write>>,
+    colour: bool,
+    failure: Option<io::Error>,
+    exit: u8,
+}
+
+fn has_colour(stream: &impl anstream::stream::RawStream) -> bool {
+    AutoStream::choice(stream) != ColorChoice::Never
+}
+
+/// Shows a bar on a terminal, once a search has taken long enough to notice.
+fn progress() -> Box<dyn Fn(usize, usize) + Sync> {
+    let (began, bar) = (Instant::now(), OnceLock::new());
+    Box::new(move |done, total| {
+        if bar.get().is_none()
+            && (done % 64 != 0
+                || began.elapsed() < Duration::from_millis(300)
+                || !io::stderr().is_terminal())
+        {
+            return;
+        }
+        let bar: &ProgressBar = bar.get_or_init(|| {
+            let style = ProgressStyle::with_template("Reading history {wide_bar} {pos}/{len}");
+            ProgressBar::new(0)
+                .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+                .with_finish(ProgressFinish::AndClear)
+        });
+        bar.set_length(total as u64);
+        bar.set_position(done as u64);
+        if done == total {
+            bar.finish_and_clear();
+            bar.reset();
+        }
+    })
+}
+
+impl Ui {
+    pub fn new(json: bool) -> Self {
+        let colour = !json && has_colour(&io::stdout());
+        // anstream translates colours for old Windows consoles. Plain text needs no pass through it.
+        let out: Box<dyn Write> =
+            if colour { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
+        Self { json, out: BufWriter::with_capacity(64 << 10, out), colour, failure: None, exit: 0 }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.json
+    }
+
+    pub fn width(&self) -> usize {
+        let terminal =
+            || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
+        env::var("COLUMNS")
+            .and_then(|columns| columns.parse().ok())
+            .or_else(terminal)
+            .unwrap_or(PIPE_WIDTH)
+            .max(20)
+    }
+
+    /// Runs `operation` on the board as stored, then tells what else happened.
+    pub fn with_stored<T>(&mut self, operation: impl FnOnce(&Board) -> Result<T>) -> Result<T> {
+        let board = Board::open(Repo::discover()?, progress())?;
+        let result = operation(&board);
+        for line in board.take_notices().iter().flat_map(render::notice) {
+            self.remark(line);
+        }
+        result
+    }
+
+    /// As [`Self::with_stored`], after catching up with the trunk and the last fetch.
+    pub fn with_board<T>(&mut self, operation: impl FnOnce(&Board) -> Result<T>) -> Result<T> {
+        self.with_stored(|board| {
+            board.catch_up();
+            operation(board)
+        })
+    }
+
+    /// Prints a result: `value` as JSON, or else what `text` makes of it.
+    pub fn result(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self)) {
+        if self.json {
+            let json = serde_json::to_string(value).unwrap_or_else(|error| serde_json::json!({"error": {"code": "io", "message": error.to_string(), "hint": null}}).to_string());
+            self.write(&if json.bytes().all(|byte| byte < 0x7f) {
+                json
+            } else {
+                message::escape(&json, |_| false)
+            });
+        } else {
+            text(self);
+        }
+    }
+
+    pub fn print(&mut self, line: Line) {
+        self.write(&line.render(self.colour));
+    }
+
+    pub fn print_all(&mut self, lines: impl IntoIterator<Item = Line>) {
+        lines.into_iter().for_each(|line| self.print(line));
+    }
+
+    fn write(&mut self, text: &str) {
+        if self.failure.is_none() {
+            self.failure = writeln!(self.out, "{text}").err();
+        }
+    }
+
+    fn flush(&mut self) {
+        if self.failure.is_none() {
+            self.failure = self.out.flush().err();
+        }
+    }
+
+    /// Prints to stderr.
+    pub fn remark(&mut self, line: Line) {
+        self.flush();
+        let _ = anstream::stderr()
+            .write_all(format!("{}\n", line.render(has_colour(&io::stderr()))).as_bytes());
+    }
+
+    /// Sets the exit code of a command whose result is itself "no" (1) or "cannot tell" (3).
+    pub fn exit_with(&mut self, code: u8) {
+        self.exit = code;
+    }
+
+    pub fn fail(&mut self, error: &Error) {
+        self.exit = error.exit_code();
+        self.result(&serde_json::json!({ "error": error }), |ui| {
+            render::problem(line("").styled(Style::new().red().bold(), "error: "), error)
+                .into_iter()
+                .for_each(|line| ui.remark(line));
+        });
+    }
+
+    /// The exit code. A reader that closed the pipe has had all that it wanted.
+    pub fn finish(mut self) -> u8 {
+        self.flush();
+        match self
+            .failure
+            .as_ref()
+            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
+            .map(ToString::to_string)
+        {
+            Some(error) => {
+                self.remark(line(format!("error: cannot write the output: {error}")));
+                1
+            }
+            None => self.exit,
+        }
+    }
+}

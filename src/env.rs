@@ -1,0 +1,57 @@
+//! Everything that comes from the process's surroundings: variables, the clock and randomness.
+#![allow(clippy::disallowed_methods)]
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+
+use crate::error::{Context, Result};
+use crate::model::Time;
+
+/// A variable's value, unless it is unset, blank or not UTF-8.
+pub fn var(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// The current time. Tests fix it with `GIT_BOARD_TEST_NOW`.
+pub fn now() -> Time {
+    var("GIT_BOARD_TEST_NOW")
+        .and_then(|fixed| fixed.parse().ok())
+        .unwrap_or_else(jiff::Timestamp::now)
+        .into()
+}
+
+/// Fresh random bytes. Tests fix them with `GIT_BOARD_TEST_SEED`.
+pub fn entropy() -> Result<[u8; 32]> {
+    if let Some(seed) = var("GIT_BOARD_TEST_SEED") {
+        return Ok(blake3::hash(seed.as_bytes()).into());
+    }
+    let mut bytes = [0; 32];
+    getrandom::fill(&mut bytes).map_err(io::Error::other).cannot("get random bytes")?;
+    Ok(bytes)
+}
+
+/// The actor that the environment names: `GIT_BOARD_ACTOR`, else a coding agent's session.
+pub fn actor() -> Option<String> {
+    const AGENTS: [(&str, &str); 3] = [
+        ("claude", "CLAUDE_CODE_SESSION_ID"),
+        ("codex", "CODEX_THREAD_ID"),
+        ("gemini", "GEMINI_SESSION_ID"),
+    ];
+    var("GIT_BOARD_ACTOR")
+        .or_else(|| AGENTS.iter().find_map(|(agent, name)| Some(format!("{agent}:{}", var(name)?))))
+}
+
+/// The path of the running program.
+pub fn program() -> Result<PathBuf> {
+    std::env::current_exe().cannot("find the running program")
+}
+
+/// `PATH` with the running program's folder first, so that hooks reach this very binary.
+pub fn path_with_program() -> Result<OsString> {
+    let folder = program()?.with_file_name("");
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path)))
+        .map_err(io::Error::other)
+        .cannot("extend PATH")
+}

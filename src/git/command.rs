@@ -1,0 +1,139 @@
+//! Running the user's `git`.
+
+use std::io::{Read, Seek, Write};
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::time::{Duration, Instant};
+
+use wait_timeout::ChildExt;
+
+use super::Repo;
+use crate::error::{Code, Context, Error, Result};
+
+/// What `git rev-parse --local-env-vars` lists, less the variables that carry `git -c` settings.
+const REPOSITORY_ENV: [&str; 14] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_INTERNAL_SUPER_PREFIX",
+    "GIT_NO_REPLACE_OBJECTS",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_REPLACE_REF_BASE",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// Keeps a child from inheriting a hook's repository. Otherwise its `git init` would rewrite ours.
+pub fn clear_repository_env(command: &mut Command) -> &mut Command {
+    REPOSITORY_ENV.iter().fold(command, |command, name| command.env_remove(name))
+}
+
+/// A `git` command that belongs to no repository yet, and speaks English.
+pub fn git() -> Command {
+    let mut command = Command::new("git");
+    clear_repository_env(&mut command).env("LC_ALL", "C").stdin(Stdio::null());
+    command
+}
+
+/// Runs a command to its end and returns its stdout. Failure is an error that quotes its stderr.
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
+    let output =
+        command.output().cannot(format_args!("run {}", command.get_program().display()))?;
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let said = String::from_utf8_lossy(&output.stderr);
+    Err(Error::new(
+        Code::Git,
+        format!("{} failed: {}", command.get_program().display(), said.trim()),
+    ))
+}
+
+/// How a command ended, and what it printed.
+pub struct Reply {
+    pub success: bool,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+/// Runs a command to its end. One that passes `deadline` is stopped, and gives `None`.
+pub fn converse(command: &mut Command, deadline: Option<Instant>) -> Result<Option<Reply>> {
+    let action = format!("run {}", command.get_program().display());
+    // Files and not pipes, which a lingering grandchild such as an ssh master would hold open.
+    let mut spawn = || {
+        let logs = [tempfile::tempfile()?, tempfile::tempfile()?];
+        command.stdout(logs[0].try_clone()?).stderr(logs[1].try_clone()?);
+        #[cfg(unix)]
+        if deadline.is_some() {
+            std::os::unix::process::CommandExt::process_group(command, 0);
+        }
+        Ok::<_, std::io::Error>((command.spawn()?, logs))
+    };
+    let (mut child, logs) = spawn().cannot(&action)?;
+    let status = match deadline {
+        None => Some(child.wait().cannot(&action)?),
+        Some(deadline) => {
+            wait_or_kill(&mut child, deadline.saturating_duration_since(Instant::now()))?
+        }
+    };
+    let [stdout, stderr] = logs.map(|mut log| {
+        let mut text = Vec::new();
+        log.rewind().and_then(|()| log.read_to_end(&mut text)).cannot(&action)?;
+        Ok::<_, Error>(String::from_utf8_lossy(&text).into_owned())
+    });
+    status
+        .map(|status| Ok(Reply { success: status.success(), stdout: stdout?, stderr: stderr? }))
+        .transpose()
+}
+
+/// Waits for a child that leads a process group. At the limit, ends the group and returns `None`.
+pub fn wait_or_kill(child: &mut Child, limit: Duration) -> Result<Option<ExitStatus>> {
+    let status = child.wait_timeout(limit).cannot("wait for a command")?;
+    if status.is_none() {
+        #[cfg(unix)]
+        {
+            use rustix::process::{Pid, Signal, kill_process_group};
+            // SIGTERM first, so that git removes its lock files.
+            for signal in [Signal::TERM, Signal::KILL] {
+                let _ = kill_process_group(Pid::from_child(child), signal);
+                let _ = child.wait_timeout(Duration::from_millis(500));
+            }
+        }
+        let _ = child.kill();
+        child.wait().cannot("wait for a command")?;
+    }
+    Ok(status)
+}
+
+impl Repo {
+    /// A `git` command for this worktree that fetches nothing by surprise.
+    pub(super) fn git(&self) -> Command {
+        let mut command = git();
+        command.current_dir(self.workdir().unwrap_or(self.git_dir()));
+        command.arg("--git-dir").arg(self.git_dir());
+        if let Some(workdir) = self.workdir() {
+            command.arg("--work-tree").arg(workdir);
+        }
+        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
+        command
+    }
+
+    /// Git's answer, without the final line end.
+    pub(super) fn git_line(&self, args: &[&str]) -> Result<String> {
+        let answer = output(self.git().args(args))?;
+        Ok(String::from_utf8_lossy(&answer).trim_end_matches('\n').to_owned())
+    }
+
+    pub(super) fn git_with_input(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let prepare = || {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(input)?;
+            file.rewind().map(|()| file)
+        };
+        output(self.git().args(args).stdin(prepare().cannot("write a temporary file")?))
+    }
+}

@@ -1,0 +1,228 @@
+//! Walks over code commits. Times only guide the order of a walk.
+
+use std::collections::BinaryHeap;
+use std::rc::Rc;
+
+use gix::objs::commit::ref_iter::Token;
+use gix::objs::{CommitRefIter, Kind};
+
+use super::{Oid, OidMap, OidSet, Repo};
+use crate::error::{Context, Result};
+use crate::model::Time;
+
+#[derive(Debug)]
+pub struct Commit {
+    pub id: Oid,
+    pub tree: Oid,
+    /// Empty where a shallow clone cuts history.
+    pub parents: Vec<Oid>,
+    pub time: Time,
+    /// It has parents that a shallow clone left out.
+    pub cut: bool,
+}
+
+impl Commit {
+    pub fn is_merge(&self) -> bool {
+        self.parents.len() > 1
+    }
+
+    pub fn parent(&self) -> Option<Oid> {
+        self.parents.first().copied()
+    }
+}
+
+/// A set of commits that is closed from its tips down to its boundary.
+#[derive(Debug, Default)]
+pub struct Range {
+    /// Parents before children, and a first parent's history before a second's.
+    pub commits: Vec<Rc<Commit>>,
+    positions: OidMap<Oid, usize>,
+}
+
+impl Range {
+    pub fn position(&self, id: Oid) -> Option<usize> {
+        self.positions.get(&id).copied()
+    }
+
+    pub fn contains(&self, id: Oid) -> bool {
+        self.positions.contains_key(&id)
+    }
+
+    /// The parents that lie outside the range.
+    pub fn boundary(&self) -> Vec<Oid> {
+        let mut seen = OidSet::default();
+        let parents = self.commits.iter().flat_map(|commit| &commit.parents).copied();
+        parents.filter(|&parent| !self.contains(parent) && seen.insert(parent)).collect()
+    }
+
+    /// The part that `tip` reaches.
+    #[must_use]
+    pub fn below(&self, tip: Oid) -> Self {
+        Self::collect(&[tip], |id| self.position(id).map(|at| self.commits[at].clone()))
+    }
+
+    /// The commits that `seed` picks, and all that descend from them.
+    #[must_use]
+    pub fn above(&self, seed: impl Fn(Oid) -> bool) -> Self {
+        let mut range = Self::default();
+        for commit in &self.commits {
+            if seed(commit.id) || commit.parents.iter().any(|&parent| range.contains(parent)) {
+                range.push(commit.clone());
+            }
+        }
+        range
+    }
+
+    fn push(&mut self, commit: Rc<Commit>) {
+        self.positions.insert(commit.id, self.commits.len());
+        self.commits.push(commit);
+    }
+
+    fn collect(tips: &[Oid], member: impl Fn(Oid) -> Option<Rc<Commit>>) -> Self {
+        let mut range = Self::default();
+        let mut stack: Vec<_> =
+            tips.iter().rev().filter_map(|&tip| Some((member(tip)?, 0))).collect();
+        while let Some((commit, next)) = stack.pop() {
+            if range.contains(commit.id) {
+                continue;
+            }
+            let Some(&parent) = commit.parents.get(next) else {
+                range.push(commit);
+                continue;
+            };
+            stack.push((commit, next + 1));
+            stack.extend(member(parent).map(|parent| (parent, 0)));
+        }
+        range
+    }
+}
+
+impl Repo {
+    /// A commit, read once. A missing one is "cannot tell".
+    pub fn commit(&self, id: Oid) -> Result<Rc<Commit>> {
+        if let Some(commit) = self.commits.borrow().get(&id) {
+            return Ok(commit.clone());
+        }
+        let mut buffer = Vec::new();
+        let mut commit = Commit { id, tree: id, parents: Vec::new(), time: Time(0), cut: false };
+        for token in CommitRefIter::from_bytes(self.read(id, Kind::Commit, &mut buffer)?, id.kind())
+        {
+            match token.cannot(format_args!("read commit {id}"))? {
+                Token::Tree { id } => commit.tree = id,
+                Token::Parent { id } => commit.parents.push(id),
+                Token::Committer { signature } => {
+                    commit.time = Time(signature.seconds());
+                    break;
+                }
+                _ => {}
+            }
+        }
+        if !commit.parents.is_empty() && self.with_cuts(|cuts| cuts.contains(&id))? {
+            commit.parents.clear();
+            commit.cut = true;
+        }
+        let commit = Rc::new(commit);
+        self.commits.borrow_mut().insert(id, commit.clone());
+        Ok(commit)
+    }
+
+    fn with_cuts<T>(&self, ask: impl FnOnce(&OidSet) -> T) -> Result<T> {
+        let mut shallow = self.shallow.borrow_mut();
+        if shallow.is_none() {
+            let listed = self.gix.shallow_commits().cannot("read the shallow file")?;
+            *shallow = Some(listed.map(|cuts| cuts.iter().copied().collect()).unwrap_or_default());
+        }
+        Ok(ask(shallow.get_or_insert_default()))
+    }
+
+    /// The commits at which a shallow clone's history ends, sorted.
+    pub fn cuts(&self) -> Result<Vec<Oid>> {
+        let mut cuts: Vec<_> = self.with_cuts(|cuts| cuts.iter().copied().collect())?;
+        cuts.sort();
+        Ok(cuts)
+    }
+
+    /// Forgets the cut, which a fetch may have moved.
+    pub fn refresh(&self) {
+        self.commits.borrow_mut().clear();
+        self.shallow.take();
+    }
+
+    /// The commits that `tips` reach and `hidden` do not.
+    pub fn range(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Range> {
+        const WANTED: u8 = 1;
+        const HIDDEN: u8 = 2;
+        const BOTH: u8 = WANTED | HIDDEN;
+        /// How far the walk goes on once it looks finished, in case a clock ran backwards.
+        const SLOP: u8 = 16;
+        let (mut slop, mut oldest_wanted) = (SLOP, Time(i64::MAX));
+        let mut marks = OidMap::<Oid, u8>::default();
+        // Newest first; among equal times, in the order of discovery.
+        let mut queue = BinaryHeap::new();
+        let mut queued = OidSet::default();
+        let (mut order, mut undecided, mut only_wanted) = (0_i64, 0_usize, 0_usize);
+        let mut todo: Vec<_> = tips.iter().map(|&tip| (tip, WANTED)).collect();
+        todo.extend(hidden.iter().map(|&tip| (tip, HIDDEN)));
+        loop {
+            while let Some((id, mark)) = todo.pop() {
+                let slot = marks.entry(id).or_default();
+                let (old, new) = (*slot, *slot | mark);
+                if new == old {
+                    continue;
+                }
+                *slot = new;
+                only_wanted = only_wanted + usize::from(new == WANTED) - usize::from(old == WANTED);
+                let commit = self.commit(id)?;
+                if old == 0 {
+                    order -= 1;
+                    queue.push((commit.time, order, id));
+                    queued.insert(id);
+                    undecided += usize::from(new != BOTH);
+                } else if queued.contains(&id) {
+                    undecided -= 1;
+                } else {
+                    // Its parents were marked too early, because a clock ran backwards.
+                    todo.extend(commit.parents.iter().map(|&parent| (parent, new)));
+                }
+            }
+            let Some((time, _, id)) = queue.pop().filter(|_| only_wanted > 0) else { break };
+            // A shared commit can still hide a wanted one that claims to be no older than itself.
+            slop = if undecided > 0 || time >= oldest_wanted { SLOP } else { slop - 1 };
+            if slop == 0 {
+                break;
+            }
+            queued.remove(&id);
+            let mark = marks[&id];
+            if mark == WANTED {
+                oldest_wanted = oldest_wanted.min(time);
+            }
+            undecided -= usize::from(mark != BOTH);
+            todo.extend(self.commit(id)?.parents.iter().map(|&parent| (parent, mark)));
+        }
+        let commits = self.commits.borrow();
+        Ok(Range::collect(tips, |id| commits.get(&id).filter(|_| marks[&id] == WANTED).cloned()))
+    }
+
+    /// Whether `tip` is `commit` or descends from it.
+    pub fn reaches(&self, tip: Oid, commit: Oid) -> Result<bool> {
+        Ok(self.range(&[commit], &[tip])?.commits.is_empty())
+    }
+
+    /// Of `candidates`, one that no other descends from.
+    pub fn newest(&self, candidates: &[Oid]) -> Result<Option<Oid>> {
+        let mut newest = None;
+        for &candidate in candidates {
+            newest = match newest {
+                Some(kept) if self.reaches(kept, candidate)? => Some(kept),
+                _ => Some(candidate),
+            };
+        }
+        Ok(newest)
+    }
+
+    /// The newest commit in the history of both.
+    pub fn merge_base(&self, one: Oid, other: Oid) -> Result<Option<Oid>> {
+        let own = self.range(&[one], &[other])?;
+        if own.commits.is_empty() { Ok(Some(one)) } else { self.newest(&own.boundary()) }
+    }
+}

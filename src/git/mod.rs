@@ -1,0 +1,153 @@
+//! The only code that touches gix or runs git.
+
+mod command;
+mod graph;
+mod objects;
+mod reflog;
+mod refs;
+mod remote;
+mod tree;
+mod worktree;
+
+use std::cell::RefCell;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+pub use command::{Reply, clear_repository_env, converse, git, output, wait_or_kill};
+pub use gix::ObjectId as Oid;
+pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};
+pub use graph::{Commit, Range};
+pub use objects::Signature;
+pub use reflog::{Move, ReflogEntry};
+pub use remote::{Network, Pushed};
+pub use tree::{Edit, Entry};
+pub use worktree::{Head, Status};
+
+use crate::env;
+use crate::error::{Code, Context, Error, Result};
+use crate::model::Sha;
+
+/// An open repository, seen from one worktree.
+pub struct Repo {
+    gix: gix::Repository,
+    /// gix reads no refs from a reftable, so they go through git.
+    reftable: bool,
+    commits: RefCell<OidMap<Oid, Rc<Commit>>>,
+    shallow: RefCell<Option<OidSet>>,
+}
+
+impl Repo {
+    /// Opens the repository that git would use in the current directory.
+    pub fn discover() -> Result<Self> {
+        let cwd = std::env::current_dir().cannot("read the current directory")?;
+        let search = gix::discover::upwards::Options {
+            match_ceiling_dir_or_error: false,
+            ..Default::default()
+        };
+        Self::new(gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
+            cwd, search, options,
+        ))
+    }
+
+    /// Opens the repository at or above `path`, whatever `GIT_DIR` says.
+    pub fn at(path: &Path) -> Result<Self> {
+        Self::new(gix::ThreadSafeRepository::discover_opts(path, Default::default(), options))
+    }
+
+    fn new(opened: gix::Result<gix::ThreadSafeRepository>) -> Result<Self> {
+        let mut gix: gix::Repository = opened
+            .map_err(|cause| {
+                Error::new(Code::NotARepository, format!("not in a git repository: {cause:#}"))
+                    .hint("run this inside a repository, or make one with `git init`")
+            })?
+            .into();
+        gix.make_paths_absolute().cannot("resolve the repository's path")?;
+        // A replacement ref is one clone's opinion, and the board records what is true for all.
+        gix.objects.ignore_replacements = true;
+        let storage = gix.config_snapshot().string("extensions.refStorage");
+        let reftable = storage.is_some_and(|storage| storage == "reftable");
+        Ok(Self { gix, reftable, commits: RefCell::default(), shallow: RefCell::default() })
+    }
+
+    /// This worktree's own git directory.
+    pub fn git_dir(&self) -> &Path {
+        self.gix.git_dir()
+    }
+
+    /// The git directory that all worktrees share.
+    pub fn common_dir(&self) -> &Path {
+        self.gix.common_dir()
+    }
+
+    pub fn workdir(&self) -> Option<&Path> {
+        self.gix.workdir()
+    }
+
+    pub fn config(&self, key: &str) -> Option<String> {
+        self.gix.config_snapshot().string(key).map(|value| value.to_string())
+    }
+
+    pub fn config_all(&self, key: &str) -> Vec<String> {
+        let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
+        values.iter().map(ToString::to_string).collect()
+    }
+
+    pub fn config_flag(&self, key: &str) -> Option<bool> {
+        self.gix.config_snapshot().boolean(key)
+    }
+
+    /// Runs `git config --local` with `args`. This process keeps seeing the old values.
+    pub fn configure(&self, args: &[&str]) -> Result<()> {
+        // Git does not wait for the config file's lock, and a fleet may all run `init` at once.
+        let attempt = || output(self.git().args(["config", "--local"]).args(args)).map(drop);
+        (0..20).fold(attempt(), |result, _| match result {
+            Err(error) if error.message.contains("could not lock") => {
+                std::thread::sleep(std::time::Duration::from_millis(25));
+                attempt()
+            }
+            settled => settled,
+        })
+    }
+
+    /// The repository's own settings, as key and value.
+    pub fn local_config(&self) -> Result<Vec<(String, String)>> {
+        let listed = output(self.git().args(["config", "--local", "--list", "-z"]))?;
+        let text = String::from_utf8_lossy(&listed);
+        let pairs = text.split_terminator('\0').map(|e| e.split_once('\n').unwrap_or((e, "")));
+        Ok(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    }
+
+    /// The folder in which git looks for hooks.
+    pub fn hooks_dir(&self) -> Result<PathBuf> {
+        let args = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
+        Ok(self.git_line(&args)?.into())
+    }
+}
+
+fn options(options: gix::open::Options, _: gix::sec::Trust) -> gix::open::Options {
+    // `git -c key=value board …` passes its settings in a variable that gix does not read.
+    let passed = env::var("GIT_CONFIG_PARAMETERS").and_then(|words| shlex::split(&words));
+    options.cli_overrides(passed.unwrap_or_default()).bail_if_untrusted(true).lossy_config(true)
+}
+
+impl<T> Context<T> for gix::Result<T> {
+    fn cannot(self, action: impl Display) -> Result<T> {
+        self.map_err(|cause| Error::new(Code::Git, format!("cannot {action}: {cause:#}")))
+    }
+}
+
+/// An object's name as the model holds it.
+pub fn sha(oid: Oid) -> Sha {
+    Sha::from_bytes(oid.as_bytes())
+}
+
+/// The object that a stored name stands for.
+pub fn oid(sha: &Sha) -> Oid {
+    Oid::from_hex(sha.as_str().as_bytes()).expect("a Sha is checked when it is made")
+}
+
+/// Whether `name` may be part of a ref's name and of a command line.
+pub fn is_valid_name(name: &str) -> bool {
+    !name.starts_with('-') && gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_ok()
+}

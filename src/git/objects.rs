@@ -1,0 +1,126 @@
+//! Reading objects, and writing them so that they survive a power cut.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind, Write};
+
+use super::{Oid, Repo};
+use crate::error::{Code, Context, Error, Result};
+use crate::model::Time;
+use crate::model::text::is_unsafe;
+
+/// Who wrote a commit or moved a ref, and when.
+#[derive(Clone, Debug)]
+pub struct Signature(String);
+
+impl Signature {
+    pub fn new(name: &str, email: &str, at: Time) -> Self {
+        let clean = |text: &str| text.replace(|c| matches!(c, '<' | '>') || is_unsafe(c), "");
+        Self(format!("{} <{}> {} +0000", clean(name).trim(), clean(email), at.0))
+    }
+
+    pub(super) fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+pub(super) fn missing(id: Oid) -> Error {
+    Error::new(Code::CannotTell, format!("object {} is not in this clone", id.to_hex_with_len(7)))
+}
+
+/// Reads an object of the given kind into `buffer`. A missing one is "cannot tell".
+pub(super) fn read<'a>(
+    objects: &impl Find,
+    id: Oid,
+    kind: Kind,
+    buffer: &'a mut Vec<u8>,
+) -> Result<&'a [u8]> {
+    let found = objects.try_find(&id, buffer).cannot(format_args!("read object {id}"))?;
+    found.filter(|object| object.kind == kind).map(|object| object.data).ok_or_else(|| missing(id))
+}
+
+/// Makes a file's or a folder's content durable.
+pub(super) fn sync(path: &Path) -> std::io::Result<()> {
+    // Windows flushes only handles that were opened for writing, and objects are read-only.
+    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+}
+
+impl Repo {
+    pub(super) fn read<'a>(
+        &self,
+        id: Oid,
+        kind: Kind,
+        buffer: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8]> {
+        if id.kind() != self.gix.object_hash() {
+            return Err(missing(id));
+        }
+        read(&self.gix.objects, id, kind, buffer)
+    }
+
+    pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let length = self.read(id, Kind::Blob, &mut buffer)?.len();
+        buffer.truncate(length);
+        Ok(buffer)
+    }
+
+    pub fn blob_size(&self, id: Oid) -> Result<u64> {
+        let header = self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"))?;
+        header.map(|header| header.size).ok_or_else(|| missing(id))
+    }
+
+    /// A commit's parents as stored, even past a shallow clone's cut, and its message.
+    pub fn parents_and_message(&self, id: Oid) -> Result<(Vec<Oid>, Vec<u8>)> {
+        let mut buffer = Vec::new();
+        let commit =
+            CommitRefIter::from_bytes(self.read(id, Kind::Commit, &mut buffer)?, id.kind());
+        let message = commit.message().cannot(format_args!("read commit {id}"))?;
+        Ok((commit.parent_ids().collect(), message.to_vec()))
+    }
+
+    /// What a rebase or a cherry-pick keeps of a commit: its author, their time, and the message.
+    pub fn authorship(&self, id: Oid) -> Result<blake3::Hash> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
+            .cannot(format_args!("read commit {id}"))?;
+        Ok(blake3::Hasher::new()
+            .update(commit.author)
+            .update(commit.message.trim_ascii())
+            .finalize())
+    }
+
+    pub fn empty_tree(&self) -> Oid {
+        Oid::empty_tree(self.gix.object_hash())
+    }
+
+    /// Writes a commit with an empty tree.
+    pub fn write_commit(&self, parents: &[Oid], by: &Signature, message: &str) -> Result<Oid> {
+        let tree = self.empty_tree();
+        if parents.is_empty() && !self.gix.objects.exists(&tree) {
+            self.write(Kind::Tree, b"")?;
+        }
+        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let by = by.as_str();
+        let commit = format!("tree {tree}\n{parents}author {by}\ncommitter {by}\n\n{message}");
+        self.write(Kind::Commit, commit.as_bytes())
+    }
+
+    /// gix does not sync what it writes, and a ref that names an empty object breaks `git gc`.
+    fn write(&self, kind: Kind, bytes: &[u8]) -> Result<Oid> {
+        let id = self.gix.objects.write_buf(kind, bytes).cannot("write to the repository")?;
+        match sync(&self.loose_path(id)) {
+            // A concurrent repack took it, and git syncs its packs.
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(id),
+            synced => synced.map(|()| id).cannot("make the write durable"),
+        }
+    }
+
+    fn loose_path(&self, id: Oid) -> PathBuf {
+        let hex = id.to_string();
+        self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
+    }
+}

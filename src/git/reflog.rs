@@ -1,0 +1,82 @@
+//! Reflogs: the only record of which commits were made in a worktree and which merely arrived.
+
+use super::{Oid, Repo};
+use crate::error::{Context, Result};
+use crate::model::Time;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ReflogEntry {
+    /// Where the ref pointed afterwards.
+    pub new: Oid,
+    pub at: Time,
+    pub message: String,
+}
+
+/// What a reflog entry did.
+#[derive(Debug, PartialEq)]
+pub enum Move<'a> {
+    /// Made a commit, rather than a copy of one that a rebase carried along.
+    Made,
+    /// Checked out a branch or a revision.
+    Switched(&'a str),
+    /// Renamed a branch, from the first name to the second.
+    Renamed(&'a str, &'a str),
+    /// Created the branch from a revision.
+    Created(&'a str),
+    Other,
+}
+
+impl ReflogEntry {
+    pub fn action(&self) -> Move<'_> {
+        // A ref's name has no ": ", but the arguments of a `git pull` may.
+        let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));
+        let command = action.split([' ', ':']).next().unwrap_or_default();
+        let step = action.rsplit_once('(').map_or("", |(_, step)| step.trim_end_matches(')'));
+        let ends = |prefix| detail.strip_prefix(prefix)?.split_once(" to ");
+        let found = match (command, step) {
+            ("commit" | "cherry-pick" | "revert" | "am", _) => Some(Move::Made),
+            ("rebase" | "pull", "reword" | "squash" | "fixup") => Some(Move::Made),
+            ("rebase" | "pull", "finish" | "abort") => {
+                detail.strip_prefix("returning to refs/heads/").map(Move::Switched)
+            }
+            ("checkout", _) => ends("moving from ").map(|(_, to)| Move::Switched(to)),
+            ("Branch", _) => ends("renamed refs/heads/")
+                .and_then(|(from, to)| Some(Move::Renamed(from, to.strip_prefix("refs/heads/")?))),
+            ("branch", _) => detail.strip_prefix("Created from ").map(Move::Created),
+            _ => None,
+        };
+        found.unwrap_or(Move::Other)
+    }
+}
+
+impl Repo {
+    /// A ref's log, oldest first, or `None` if git keeps none.
+    pub fn reflog(&self, name: &str) -> Result<Option<Vec<ReflogEntry>>> {
+        if self.reftable {
+            return Ok(self.reflog_with_git(name));
+        }
+        let Ok(full) = gix::refs::FullName::try_from(name) else { return Ok(None) };
+        let mut buffer = Vec::new();
+        let lines = self.gix.refs.reflog_iter(full.as_ref(), &mut buffer);
+        let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
+            new: line.new_oid(),
+            at: Time(line.signature.seconds()),
+            message: line.message.to_string(),
+        };
+        let lines = lines.cannot(format_args!("read the reflog of {name}"))?;
+        Ok(lines.map(|lines| lines.filter_map(Result::ok).map(entry).collect()))
+    }
+
+    fn reflog_with_git(&self, name: &str) -> Option<Vec<ReflogEntry>> {
+        let args =
+            ["log", "-g", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", name, "--"];
+        let lines = self.git_line(&args).ok().filter(|lines| !lines.is_empty())?;
+        let entry = |line: &str| {
+            let (new, rest) = line.split_once(' ')?;
+            let (at, message) = rest.split_once("@{")?.1.split_once("} ")?;
+            let (new, at) = (new.parse().ok()?, Time(at.parse().ok()?));
+            Some(ReflogEntry { new, at, message: message.to_owned() })
+        };
+        Some(lines.lines().rev().filter_map(entry).collect())
+    }
+}

@@ -1,0 +1,138 @@
+//! Fetch and push, through the user's `git` and so with their credentials.
+
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use super::{Oid, Reply, Repo, converse};
+use crate::error::{Code, Error, Result};
+
+/// How a network command may behave.
+#[derive(Clone, Copy, Debug)]
+pub enum Network {
+    /// Somebody asked for it: git may prompt, and takes the time that it needs.
+    Attended,
+    /// A side effect: git never prompts, and is stopped at the deadline.
+    Unattended(Instant),
+}
+
+impl Network {
+    pub fn within(limit: Duration) -> Self {
+        Self::Unattended(Instant::now() + limit)
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Pushed {
+    Accepted,
+    /// The remote's ref moved first.
+    Outrun,
+    /// The remote does not allow it, for the reason given.
+    Refused(String),
+}
+
+fn talk(command: &mut Command, remote: &str, network: Network) -> Result<Reply> {
+    let deadline = match network {
+        Network::Attended => None,
+        Network::Unattended(deadline) => {
+            // An empty GIT_ASKPASS turns off git's helpers; a failing one turns off ssh's prompts.
+            command.envs([("GIT_TERMINAL_PROMPT", "0"), ("GIT_ASKPASS", "")]);
+            command.envs([("SSH_ASKPASS", "false"), ("SSH_ASKPASS_REQUIRE", "force")]);
+            command.env("GCM_INTERACTIVE", "never");
+            Some(deadline)
+        }
+    };
+    converse(command, deadline)?.ok_or_else(|| unreachable(remote, "it did not answer in time"))
+}
+
+fn unreachable(remote: &str, said: &str) -> Error {
+    let cause = said.lines().find(|line| !line.trim().is_empty()).unwrap_or("git failed");
+    Error::new(
+        Code::Remote,
+        format!("cannot reach {remote}: {}", cause.trim_start_matches("fatal: ")),
+    )
+    .hint(format!("check `git fetch {remote}`, then run `git board sync`; nothing is lost"))
+}
+
+impl Repo {
+    pub fn remotes(&self) -> Vec<String> {
+        let names = self.gix.remote_names().into_iter().map(|name| name.to_string());
+        names.filter(|name| self.config(&format!("remote.{name}.url")).is_some()).collect()
+    }
+
+    /// The host and the repository's path in a remote's URL, unless it is a local one.
+    pub fn remote_address(&self, remote: &str) -> Option<(String, String)> {
+        let url = gix::url::parse(self.config(&format!("remote.{remote}.url"))?.as_str()).ok()?;
+        let web_port = url.port.filter(|_| url.scheme.as_str().starts_with("http"));
+        let host =
+            format!("{}{}", url.host()?, web_port.map_or(String::new(), |port| format!(":{port}")));
+        Some((host, url.path.to_string().trim_matches('/').trim_end_matches(".git").to_owned()))
+    }
+
+    /// Fetches `refspecs` and nothing else. Returns false if the remote lacks a ref that one names.
+    ///
+    /// With `deepen`, their whole history comes too, even into a shallow clone.
+    pub fn fetch(
+        &self,
+        remote: &str,
+        refspecs: &[String],
+        deepen: bool,
+        network: Network,
+    ) -> Result<bool> {
+        let began = Instant::now();
+        loop {
+            let mut command = self.git();
+            command.args(["-c", "fetch.negotiationAlgorithm=skipping", "fetch", "--refmap="]);
+            command.args(["--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules"]);
+            command.args(["--no-write-fetch-head", "--no-auto-maintenance", "--quiet"]);
+            command.args(deepen.then_some("--depth=2147483647"));
+            command.arg("--").arg(remote).args(refspecs);
+            let reply = talk(&mut command, remote, network)?;
+            self.refresh();
+            if reply.success || reply.stderr.contains("couldn't find remote ref") {
+                return Ok(reply.success);
+            }
+            // Another fetch in this clone moved the same tracking ref.
+            let raced = ["cannot lock ref", "unable to update local ref", "incorrect old value"];
+            if began.elapsed() > Duration::from_secs(3)
+                || !raced.iter().any(|r| reply.stderr.contains(r))
+            {
+                return Err(unreachable(remote, &reply.stderr));
+            }
+        }
+    }
+
+    /// Pushes `commit` to the remote's `target`, never by force and without the pre-push hook.
+    pub fn push(
+        &self,
+        remote: &str,
+        commit: Oid,
+        target: &str,
+        network: Network,
+    ) -> Result<Pushed> {
+        let mut command = self.git();
+        command.arg("-c").arg(format!("remote.{remote}.mirror=false"));
+        command.args(["push", "--porcelain", "--no-verify", "--no-follow-tags"]);
+        command.args(["--recurse-submodules=no", "--", remote]).arg(format!("{commit}:{target}"));
+        let reply = talk(&mut command, remote, network)?;
+        if reply.success {
+            return Ok(Pushed::Accepted);
+        }
+        let Some(rejection) = reply.stdout.lines().find(|line| line.starts_with("!\t")) else {
+            return Err(unreachable(remote, &reply.stderr));
+        };
+        let raced = [
+            "[rejected]",
+            "failed to update ref",
+            "cannot lock ref",
+            "incorrect old value",
+            "already exists",
+        ];
+        if raced.iter().any(|sign| rejection.contains(sign)) {
+            return Ok(Pushed::Outrun);
+        }
+        let said =
+            reply.stderr.lines().filter_map(|line| line.strip_prefix("remote: ")).map(str::trim);
+        let reasons: Vec<_> = rejection.rsplit('\t').take(1).chain(said).collect();
+        Ok(Pushed::Refused(reasons.join("; ")))
+    }
+}

@@ -1,0 +1,75 @@
+//! What is checked out, here and in the repository's other worktrees.
+
+use std::path::{Path, PathBuf};
+
+use super::{Oid, Repo, output};
+use crate::error::Result;
+
+#[derive(Clone, Debug, Default)]
+pub struct Head {
+    /// None when detached.
+    pub branch: Option<String>,
+    /// None when unborn.
+    pub commit: Option<Oid>,
+}
+
+/// The paths that differ from HEAD.
+#[derive(Debug, Default)]
+pub struct Status {
+    pub changed: Vec<String>,
+    pub untracked: Vec<String>,
+}
+
+impl Repo {
+    pub fn head(&self) -> Result<Head> {
+        let target = self.read_symbolic("HEAD")?;
+        let commit = match &target {
+            Some(name) => self.read_ref(name)?,
+            None => self.resolve("HEAD"),
+        };
+        let branch = target.and_then(|name| Some(name.strip_prefix("refs/heads/")?.to_owned()));
+        Ok(Head { branch, commit })
+    }
+
+    /// The ref through which any worktree can read this one's HEAD.
+    pub fn head_name(&self) -> String {
+        match self.git_dir().file_name().filter(|_| self.git_dir() != self.common_dir()) {
+            Some(name) => format!("worktrees/{}/HEAD", name.display()),
+            None => "main-worktree/HEAD".to_owned(),
+        }
+    }
+
+    /// The git directory of the worktree that has this [`Self::head_name`].
+    pub fn git_dir_of(&self, head_name: &str) -> PathBuf {
+        match head_name.strip_suffix("/HEAD").filter(|name| name.starts_with("worktrees/")) {
+            Some(linked) => self.common_dir().join(linked),
+            None => self.common_dir().to_owned(),
+        }
+    }
+
+    pub fn is_rebasing(&self) -> bool {
+        ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists())
+    }
+
+    pub fn status(&self) -> Result<Status> {
+        let mut status = Status::default();
+        if self.workdir().is_none() {
+            return Ok(status);
+        }
+        let args =
+            ["--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=untracked"];
+        for line in output(self.git().arg("status").args(args))?.split(|&byte| byte == 0) {
+            if let Some((code, path)) = line.split_at_checked(3) {
+                let list = if code == b"?? " { &mut status.untracked } else { &mut status.changed };
+                list.push(String::from_utf8_lossy(path).into_owned());
+            }
+        }
+        Ok(status)
+    }
+
+    /// Whether git tracks any file at or below `path`.
+    pub fn tracks(&self, path: &Path) -> bool {
+        let listed = output(self.git().args(["--literal-pathspecs", "ls-files", "--"]).arg(path));
+        listed.is_ok_and(|files| !files.is_empty())
+    }
+}

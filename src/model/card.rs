@@ -1,0 +1,213 @@
+//! A card: the fold of its events.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::text::words;
+use super::{CardId, EventId, Field, List, Observation, Pull, Seconds, Sha, Time, is_default};
+
+words! {
+    /// Where a card stands. Lists follow this order: what needs attention first, finished last.
+    State {
+        Reverted = "reverted",
+        Landed = "landed",
+        Started = "started",
+        Submitted = "submitted",
+        Open = "open",
+        Held = "held",
+        Done = "done",
+        Closed = "closed",
+        Dropped = "dropped",
+    }
+}
+
+impl State {
+    /// Nothing more will happen unless somebody reopens the card or reverts its work.
+    pub fn is_finished(self) -> bool {
+        matches!(self, Self::Done | Self::Closed | Self::Dropped)
+    }
+
+    /// Cards that wait for this one may go ahead.
+    pub fn unblocks(self) -> bool {
+        matches!(self, Self::Done | Self::Closed)
+    }
+
+    /// The card's claim can still add work and submit it.
+    pub fn is_in_hand(self) -> bool {
+        matches!(self, Self::Started | Self::Submitted | Self::Landed | Self::Reverted)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Card {
+    pub id: CardId,
+    pub title: String,
+    pub state: State,
+    pub owner: Option<String>,
+    pub priority: u8,
+    pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub body: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parent: Option<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Vec<String>,
+    pub created: Time,
+    pub updated: Time,
+    /// Why it is held, dropped or closed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub claim: Option<Claim>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub submission: Option<Submission>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub observation: Option<Observed>,
+    /// The last claim that ended without finishing the card.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempt: Option<Attempt>,
+    /// Submissions that lost a race, and whose work is nowhere else on the board.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stranded: Vec<Stranded>,
+    /// The event that last set the state.
+    pub stamp: EventId,
+    /// The event that last edited each field.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub edits: BTreeMap<String, EventId>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub id: EventId,
+    pub actor: String,
+    pub worktree: Option<String>,
+    pub branch: Option<String>,
+    /// What was checked out at the start.
+    pub base: Option<Sha>,
+    /// The trunk's tip at the start.
+    pub trunk: Option<Sha>,
+    pub at: Time,
+    pub lease: Seconds,
+    /// The holder's last sign of life, and its time.
+    pub life: EventId,
+    pub alive: Time,
+    /// The newest `progress` event, unless a submission came after it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub progress: Option<EventId>,
+    /// The newest commit known to be this claim's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub head: Option<Sha>,
+}
+
+impl Claim {
+    pub fn expires(&self) -> Time {
+        self.alive.plus(self.lease)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub id: EventId,
+    pub actor: String,
+    pub at: Time,
+    pub branch: Option<String>,
+    pub head: Sha,
+    pub commits: usize,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pr: Option<u64>,
+    /// What the forge last said of its pull request.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pull: Option<Pull>,
+    /// Somebody named the commits with `--commit`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub told: bool,
+    /// The branch has gained commits since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outdated: bool,
+}
+
+/// The observation in force.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    pub id: EventId,
+    #[serde(flatten)]
+    pub seen: Observation,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub actor: String,
+    pub branch: Option<String>,
+    pub head: Option<Sha>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Stranded {
+    pub actor: String,
+    pub branch: Option<String>,
+    pub head: Sha,
+}
+
+impl Card {
+    pub const DEFAULT_PRIORITY: u8 = 2;
+    pub const LOWEST_PRIORITY: u8 = 4;
+
+    /// When its claim runs out, if it is started.
+    pub fn expires(&self) -> Option<Time> {
+        self.claim.as_ref().filter(|_| self.state == State::Started).map(Claim::expires)
+    }
+
+    /// The card as users see it at `now`: an expired claim reads as open.
+    #[must_use]
+    pub fn at(mut self, now: Time) -> Self {
+        if self.expires().is_some_and(|expires| expires <= now) {
+            self.state = State::Open;
+            self.owner = None;
+        }
+        self
+    }
+
+    /// Whether `worktree` holds the card's claim.
+    pub fn is_held_in(&self, worktree: Option<&str>) -> bool {
+        worktree.is_some() && self.claim.as_ref().is_some_and(|c| c.worktree.as_deref() == worktree)
+    }
+
+    /// Whether the field already has this value.
+    pub fn has(&self, field: &Field) -> bool {
+        match field {
+            Field::Title(title) => self.title == *title,
+            Field::Body(body) => self.body == *body,
+            Field::Priority(priority) => self.priority == *priority,
+            Field::Parent(parent) => self.parent == *parent,
+        }
+    }
+
+    pub fn list(&self, list: List) -> Vec<&str> {
+        match list {
+            List::Labels => self.labels.iter().map(String::as_str).collect(),
+            List::After => self.after.iter().map(CardId::as_str).collect(),
+            List::Scope => self.scope.iter().map(String::as_str).collect(),
+        }
+    }
+
+    /// The event whose work an audit looks for.
+    pub fn subject(&self) -> Option<&EventId> {
+        let observed = self.observation.as_ref().map(|observed| &observed.seen.subject);
+        observed
+            .or(self.submission.as_ref().map(|submission| &submission.id))
+            .or_else(|| self.claim.as_ref()?.progress.as_ref())
+    }
+
+    /// The state and who or what is behind it, to follow "the card is".
+    pub fn standing(&self) -> String {
+        match (&self.owner, self.state) {
+            (Some(owner), State::Started | State::Submitted) => {
+                format!("{} by {owner}", self.state)
+            }
+            _ => self.state.to_string(),
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! Why a card needs somebody's attention.
+
+use serde::Serialize;
+
+use super::{Card, PullStatus, Seconds, State, Time};
+
+/// A submission or a pull request that has waited this long is stranded.
+const PATIENCE: Seconds = Seconds::hours(72);
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(tag = "reason", rename_all = "snake_case")]
+pub enum Concern {
+    Reverted,
+    Landed,
+    /// A submission lost a race, and its work is on no card.
+    Displaced,
+    PullClosed {
+        number: u64,
+    },
+    PullStale {
+        number: u64,
+        since: Time,
+    },
+    Waiting {
+        since: Time,
+    },
+    Outdated,
+    /// What only this clone knows: the audit flagged it, or its merge has not been pushed.
+    Flagged,
+    Unpushed,
+}
+
+impl Card {
+    /// What is or will be wrong with the card if nothing happens, and from when.
+    pub fn concern(&self) -> Option<(Concern, Time)> {
+        let at_once = |concern| Some((concern, Time(0)));
+        match self.state {
+            State::Reverted => return at_once(Concern::Reverted),
+            State::Landed => return at_once(Concern::Landed),
+            state if state.is_finished() => return None,
+            _ if !self.stranded.is_empty() => return at_once(Concern::Displaced),
+            _ => {}
+        }
+        let submission = self.submission.as_ref()?;
+        match submission.pull.as_ref().map(|pull| (pull.status, pull.number, pull.opened)) {
+            Some((PullStatus::Closed, number, _)) => at_once(Concern::PullClosed { number }),
+            _ if submission.outdated => at_once(Concern::Outdated),
+            Some((PullStatus::Open, number, since)) => {
+                Some((Concern::PullStale { number, since }, since.plus(PATIENCE)))
+            }
+            _ => Some((Concern::Waiting { since: submission.at }, submission.at.plus(PATIENCE))),
+        }
+    }
+}

@@ -1,0 +1,236 @@
+//! The events that the log holds. `book/src/storage.md` specifies each.
+
+use serde::{Deserialize, Serialize};
+
+use super::text::words;
+use super::{CardId, EventId, Method, Seconds, Sha, State, Time, Work, is_default};
+
+/// One thing that happened, to one card or to the board.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    #[serde(flatten)]
+    pub action: Action,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub card: Option<CardId>,
+    pub id: EventId,
+    #[serde(default)]
+    pub at: Time,
+    pub actor: String,
+    /// An opaque name of the worktree that wrote it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub worktree: Option<String>,
+    /// The code commit checked out there; none on an unborn branch.
+    #[serde(default)]
+    pub origin: Option<Sha>,
+}
+
+/// What an event does. `over` always names the event whose effect the author saw and means to replace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum Action {
+    /// Records which branch is the trunk.
+    Trunk {
+        branch: String,
+        #[serde(default, skip_serializing_if = "is_default")]
+        over: Option<EventId>,
+    },
+    Create(Draft),
+    Edit {
+        #[serde(flatten)]
+        field: Field,
+        #[serde(default, skip_serializing_if = "is_default")]
+        over: Option<EventId>,
+    },
+    EditList {
+        list: List,
+        #[serde(default, skip_serializing_if = "is_default")]
+        add: Vec<String>,
+        #[serde(default, skip_serializing_if = "is_default")]
+        remove: Vec<String>,
+    },
+    Note {
+        text: String,
+    },
+    Start(Start),
+    /// A sign of life and nothing else.
+    Renew {
+        claim: EventId,
+    },
+    /// Work that was seen on a claim and is not submitted.
+    Progress {
+        claim: EventId,
+        work: Box<Work>,
+    },
+    Submit(Submit),
+    Observe(Observation),
+    /// What the forge said of a submission's pull request.
+    PullRequest {
+        submission: EventId,
+        #[serde(flatten)]
+        pull: Pull,
+    },
+    Hold {
+        over: EventId,
+        reason: String,
+    },
+    Release {
+        over: EventId,
+        #[serde(default, skip_serializing_if = "is_default")]
+        reason: Option<String>,
+    },
+    Drop {
+        over: EventId,
+        reason: String,
+    },
+    Reopen {
+        over: EventId,
+        #[serde(default, skip_serializing_if = "is_default")]
+        reason: Option<String>,
+    },
+    /// Written by a later version: kept in the log, and skipped.
+    #[serde(other)]
+    Unknown,
+}
+
+impl Action {
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Trunk { .. } => "trunk",
+            Self::Create(_) => "create",
+            Self::Edit { .. } => "edit",
+            Self::EditList { .. } => "edit-list",
+            Self::Note { .. } => "note",
+            Self::Start(_) => "start",
+            Self::Renew { .. } => "renew",
+            Self::Progress { .. } => "progress",
+            Self::Submit(_) => "submit",
+            Self::Observe(_) => "observe",
+            Self::PullRequest { .. } => "pull-request",
+            Self::Hold { .. } => "hold",
+            Self::Release { .. } => "release",
+            Self::Drop { .. } => "drop",
+            Self::Reopen { .. } => "reopen",
+            Self::Unknown => "unknown",
+        }
+    }
+
+    /// The work that the event describes.
+    pub fn work(&self) -> Option<&Work> {
+        match self {
+            Self::Progress { work, .. } | Self::Submit(Submit { work, .. }) => Some(work),
+            _ => None,
+        }
+    }
+}
+
+/// A new card's fields.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Draft {
+    pub title: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub body: String,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub priority: Option<u8>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parent: Option<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scope: Vec<String>,
+}
+
+/// A field that holds one value, so that two edits of it conflict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "field", content = "value", rename_all = "kebab-case")]
+pub enum Field {
+    Title(String),
+    Body(String),
+    Priority(u8),
+    Parent(Option<CardId>),
+}
+
+impl Field {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Title(_) => "title",
+            Self::Body(_) => "body",
+            Self::Priority(_) => "priority",
+            Self::Parent(_) => "parent",
+        }
+    }
+}
+
+words! {
+    /// A field that holds a set, so that edits of it never conflict.
+    List {
+        Labels = "labels",
+        After = "after",
+        Scope = "scope",
+    }
+}
+
+/// A claim on a card. The event's id names the claim.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Start {
+    pub over: EventId,
+    /// In a takeover, the holder's last sign of life that the author saw.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub life: Option<EventId>,
+    pub lease: Seconds,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub branch: Option<String>,
+    /// The trunk's tip at the time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trunk: Option<Sha>,
+}
+
+/// A submission. The event's id names it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submit {
+    pub claim: EventId,
+    /// The submission that this one replaces after an amend or a rebase.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub follows: Option<EventId>,
+    pub work: Box<Work>,
+    /// The number of its pull request.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pr: Option<u64>,
+}
+
+/// What an audit saw on the trunk.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observation {
+    /// The `submit` or `progress` event whose work was seen.
+    pub subject: EventId,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub supersedes: Option<EventId>,
+    /// `done`, `landed` or `reverted`.
+    pub state: State,
+    pub method: Method,
+    /// The commit that landed or undid the work; after a rewrite, the landing that was lost.
+    pub commit: Sha,
+    /// When that commit was made.
+    pub committed: Time,
+    /// The trunk's tip as the observer had it.
+    pub trunk: Sha,
+    /// The head that the forge merged.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub merged_head: Option<Sha>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pull {
+    pub number: u64,
+    pub status: PullStatus,
+    pub opened: Time,
+}
+
+words! {
+    PullStatus {
+        Open = "open",
+        Closed = "closed",
+        Merged = "merged",
+    }
+}

@@ -1,0 +1,61 @@
+//! The stated size limits, and the checks that hold users' text to them.
+
+use crate::error::{Code, Error, Result};
+
+/// Bytes in a title.
+pub const TITLE: usize = 1024;
+/// Bytes in a label, a glob or an actor's name.
+pub const WORD: usize = 256;
+/// Bytes in a body, a note or a reason.
+pub const TEXT: usize = 64 * 1024;
+/// Bytes in one stored event.
+pub const EVENT: usize = 900_000;
+/// Bytes in a board commit's message.
+pub const MESSAGE: usize = 990_000;
+/// Files, and commits, that a submission lists one by one.
+pub const LISTED: usize = 2000;
+
+/// The refusal of an input beyond its limit.
+pub fn too_large(what: &str, limit: usize) -> Error {
+    Error::new(Code::TooLarge, format!("the {what} is over the limit of {limit} bytes"))
+        .hint("shorten it; long text belongs in a committed file")
+}
+
+/// Text of any number of lines, possibly empty, with LF line ends and no padding around it.
+pub fn optional_text(what: &str, text: &str) -> Result<String> {
+    if text.len() > TEXT {
+        return Err(too_large(what, TEXT));
+    }
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    Ok(text.trim_start_matches('\n').trim_end().to_owned())
+}
+
+/// As [`optional_text`], but not empty.
+pub fn text(what: &str, text: &str) -> Result<String> {
+    let text = optional_text(what, text)?;
+    if text.is_empty() {
+        return Err(Error::new(Code::InvalidInput, format!("the {what} is empty"))
+            .hint(format!("give the {what} in quotes")));
+    }
+    Ok(text)
+}
+
+/// Short text that is not empty, such as a title or a label.
+pub fn short(what: &str, value: &str, limit: usize) -> Result<String> {
+    if value.len() > limit {
+        return Err(too_large(what, limit));
+    }
+    text(what, value.trim())
+}
+
+/// Labels or globs, each checked, without repeats.
+pub fn words(what: &str, values: &[String]) -> Result<Vec<String>> {
+    let mut words = Vec::new();
+    for value in values {
+        let word = short(what, value, WORD)?;
+        if !words.contains(&word) {
+            words.push(word);
+        }
+    }
+    Ok(words)
+}

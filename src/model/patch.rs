@@ -1,0 +1,309 @@
+//! The change between two versions of a text file, and the questions that audits ask of a third.
+//!
+//! Every comparison is exact to the byte: indentation and line ends count.
+
+use std::ops::Range;
+
+use imara_diff::{Algorithm, Diff, InternedInput};
+use memchr::{memchr, memmem, memrchr};
+
+/// Past this many bytes of searching, hunks get three lines of context, unique or not.
+const SEARCH_BUDGET: usize = 64 << 20;
+
+/// A run of replaced lines, as byte ranges of the two versions.
+#[derive(Clone, Debug)]
+struct Hunk {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
+fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
+    fn line_starts(text: &[u8]) -> Vec<usize> {
+        let ends = memchr::memchr_iter(b'\n', text).map(|at| at + 1);
+        [0].into_iter().chain(ends).chain([text.len()]).collect()
+    }
+    let input = InternedInput::new(before, after);
+    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    diff.postprocess_no_heuristic(&input);
+    let (old, new) = (line_starts(before), line_starts(after));
+    let bytes = |starts: &[usize], lines: Range<u32>| {
+        starts[lines.start as usize]..starts[lines.end as usize]
+    };
+    diff.hunks().map(|h| Hunk { old: bytes(&old, h.before), new: bytes(&new, h.after) }).collect()
+}
+
+/// Whether `theirs`, the hunks that lead to `text`, make the edit `ours` that leads to `after`.
+fn makes(ours: &Hunk, after: &[u8], theirs: &[Hunk], text: &[u8]) -> bool {
+    let added = &after[ours.new.clone()];
+    let first = theirs.partition_point(|other| other.old.end < ours.old.end);
+    theirs[first..].iter().take(2).any(|other| {
+        let has = &text[other.new.clone()];
+        let (same_start, same_end) =
+            (other.old.start == ours.old.start, other.old.end == ours.old.end);
+        // A conflict that was resolved by keeping both sides leaves ours at one end.
+        let leads = same_start && has.starts_with(added) && added.ends_with(b"\n");
+        let trails = same_end
+            && other.old.start <= ours.old.start
+            && has.strip_suffix(added).is_some_and(|rest| rest.ends_with(b"\n"));
+        same_start && same_end && has == added
+            || !added.trim_ascii().is_empty() && (leads || trails)
+    })
+}
+
+/// Some whole lines of a file. Context that runs off an end of the file pins them to that end.
+#[derive(Clone, Debug)]
+struct Window {
+    bytes: Range<usize>,
+    at_start: bool,
+    at_end: bool,
+}
+
+impl Window {
+    fn around(text: &[u8], range: &Range<usize>, lines: usize) -> Self {
+        let mut window = Self { bytes: range.clone(), at_start: false, at_end: false };
+        for _ in 0..lines {
+            let Range { start, end } = window.bytes;
+            (window.at_start, window.at_end) = (start == 0, end == text.len());
+            let above = memrchr(b'\n', &text[..start.saturating_sub(1)]).map_or(0, |at| at + 1);
+            let below = memchr(b'\n', &text[end..]).map_or(text.len(), |at| end + at + 1);
+            window.bytes = above..below;
+        }
+        window
+    }
+
+    /// How often the window of `source` occurs in `text`, counting to two at most.
+    fn occurrences(&self, source: &[u8], text: &[u8]) -> usize {
+        let needle = &source[self.bytes.clone()];
+        let begins_line = |at: usize| at == 0 || text[at - 1] == b'\n';
+        if self.at_end || !needle.ends_with(b"\n") && !needle.is_empty() {
+            let placed = |at| begins_line(at) && (at == 0 || !self.at_start);
+            return usize::from(text.ends_with(needle) && placed(text.len() - needle.len()));
+        }
+        if self.at_start {
+            return usize::from(text.starts_with(needle));
+        }
+        let (finder, mut from, mut found) = (memmem::Finder::new(needle), 0, 0);
+        while found < 2
+            && let Some(at) = text.get(from..).and_then(|rest| finder.find(rest))
+        {
+            found += usize::from(begins_line(from + at));
+            from += at + 1;
+        }
+        found
+    }
+}
+
+/// A change to one text file.
+pub struct Patch<T> {
+    before: T,
+    after: T,
+    hunks: Vec<Hunk>,
+    /// Each hunk's two sides, with the least context that tells its place from every other.
+    windows: Vec<(Window, Window)>,
+}
+
+impl<T: AsRef<[u8]>> Patch<T> {
+    pub fn new(before: T, after: T) -> Self {
+        let (old, new) = (before.as_ref(), after.as_ref());
+        let hunks = hunks(old, new);
+        let search = hunks.len().saturating_mul(old.len() + new.len()) <= SEARCH_BUDGET;
+        let place = |hunk: &Hunk| {
+            let mut lines = if search { 1 } else { 3 };
+            loop {
+                let pre = Window::around(old, &hunk.old, lines);
+                let post = Window::around(new, &hunk.new, lines);
+                let unique = |window: &Window, own, other| {
+                    window.occurrences(own, own) == 1 && window.occurrences(own, other) == 0
+                };
+                if !search || unique(&pre, old, new) && unique(&post, new, old) {
+                    return (pre, post);
+                }
+                lines *= 2;
+            }
+        };
+        let windows = hunks.iter().map(place).collect();
+        Self { before, after, hunks, windows }
+    }
+
+    fn texts(&self) -> (&[u8], &[u8]) {
+        (self.before.as_ref(), self.after.as_ref())
+    }
+
+    /// Feeds the change to a fingerprint: the same edit in the same place gives the same bytes,
+    /// whatever else differs in the file.
+    pub fn hash_into(&self, hasher: &mut blake3::Hasher) {
+        let (before, after) = self.texts();
+        for (pre, post) in &self.windows {
+            for (text, window) in [(before, pre), (after, post)] {
+                hasher.update(&[window.at_start.into(), window.at_end.into()]);
+                hasher.update(&(window.bytes.len() as u64).to_le_bytes());
+                hasher.update(&text[window.bytes.clone()]);
+            }
+        }
+    }
+
+    /// Whether every place that the patch changed reads in `text` as it did before.
+    pub fn is_absent_from(&self, text: &[u8]) -> bool {
+        let (before, after) = self.texts();
+        self.windows.iter().all(|(pre, post)| {
+            pre.occurrences(before, text) > 0 && post.occurrences(after, text) == 0
+        })
+    }
+
+    /// Whether `text` makes every one of the patch's edits, in the same places.
+    pub fn is_contained_in(&self, text: &[u8]) -> bool {
+        let (before, after) = self.texts();
+        if self.hunks.iter().any(|hunk| memmem::find(text, &after[hunk.new.clone()]).is_none()) {
+            return false;
+        }
+        let theirs = hunks(before, text);
+        self.hunks.iter().all(|ours| makes(ours, after, &theirs, text))
+    }
+
+    /// Whether a merge with `other` gave `merged` by taking the other side over one of our edits.
+    pub fn is_dropped(&self, other: &[u8], merged: &[u8]) -> bool {
+        fn near<'a>(ours: &Hunk, hunks: &[Hunk], text: &'a [u8]) -> Vec<(Range<usize>, &'a [u8])> {
+            let first = hunks.partition_point(|hunk| hunk.old.end < ours.old.start);
+            let touching = hunks[first..].iter().take_while(|hunk| hunk.old.start <= ours.old.end);
+            touching.map(|hunk| (hunk.old.clone(), &text[hunk.new.clone()])).collect()
+        }
+        let (before, after) = self.texts();
+        if self.merge_into(other).is_some_and(|clean| clean == merged) {
+            return false;
+        }
+        let (theirs, result) = (hunks(before, other), hunks(before, merged));
+        self.hunks.iter().any(|ours| {
+            !makes(ours, after, &result, merged)
+                && near(ours, &result, merged) == near(ours, &theirs, other)
+        })
+    }
+
+    /// The result of merging the patch into `text`, unless they conflict.
+    pub fn merge_into(&self, text: &[u8]) -> Option<Vec<u8>> {
+        let (before, after) = self.texts();
+        let ours = self.hunks.iter().map(|hunk| (hunk.old.clone(), &after[hunk.new.clone()]));
+        let theirs = hunks(before, text).into_iter().map(|hunk| (hunk.old, &text[hunk.new]));
+        let mut edits: Vec<_> = ours.chain(theirs).collect();
+        edits.sort_by_key(|(old, _)| (old.start, old.end));
+        edits.dedup();
+        let (mut merged, mut copied) = (Vec::new(), 0);
+        for (n, (old, new)) in edits.iter().enumerate() {
+            if old.start < copied || n > 0 && edits[n - 1].0 == *old {
+                return None;
+            }
+            merged.extend_from_slice(&before[copied..old.start]);
+            merged.extend_from_slice(new);
+            copied = old.end;
+        }
+        merged.extend_from_slice(&before[copied..]);
+        Some(merged)
+    }
+
+    /// Whether going from `old` to `new` removes just the lines that the patch added and restores
+    /// those that it removed, even though the lines around them have changed.
+    pub fn is_undone_between(&self, old: &[u8], new: &[u8]) -> bool {
+        let (before, after) = self.texts();
+        if old.len() + before.len() != new.len() + after.len() {
+            return false;
+        }
+        let ours = self.hunks.iter().map(|h| (&after[h.new.clone()], &before[h.old.clone()]));
+        ours.eq(hunks(old, new).into_iter().map(|h| (&old[h.old], &new[h.new])))
+            && !self.is_contained_in(new)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// One line for each character.
+    fn lines(text: &str) -> Vec<u8> {
+        text.bytes().flat_map(|byte| [byte, b'\n']).collect()
+    }
+
+    fn patch(before: &str, after: &str) -> Patch<Vec<u8>> {
+        Patch::new(lines(before), lines(after))
+    }
+
+    fn print(patch: &Patch<impl AsRef<[u8]>>) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        patch.hash_into(&mut hasher);
+        hasher.finalize()
+    }
+
+    #[test]
+    fn a_fingerprint_ignores_the_rest_of_the_file() {
+        assert_eq!(print(&patch("abcde", "abcXde")), print(&patch("YZbcdef", "YZbcXdef")));
+    }
+
+    #[test]
+    fn a_fingerprint_tells_places_apart_among_repeated_lines() {
+        let base = "1abcdef2abcdef3";
+        assert_ne!(
+            print(&patch(base, "1abcXdef2abcdef3")),
+            print(&patch(base, "1abcdef2abcXdef3"))
+        );
+    }
+
+    #[test]
+    fn a_fingerprint_tells_indentation_apart() {
+        assert_ne!(
+            print(&Patch::new("a\nb\n", "a\n x\nb\n")),
+            print(&Patch::new("a\nb\n", "a\n  x\nb\n"))
+        );
+    }
+
+    #[test]
+    fn containment_needs_every_edit_in_its_place() {
+        let patch = patch("abcdefg", "aXbcdeg");
+        for text in ["aXbcdeg", "aXbcYdeg", "aXYbcdeg", "aYXbcdeg"] {
+            assert!(patch.is_contained_in(&lines(text)), "{text}");
+        }
+        for text in ["abcdefg", "aXbcdefg", "abXcdeg", "aXbcdeYg"] {
+            assert!(!patch.is_contained_in(&lines(text)), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_later_edit_is_not_absence() {
+        let patch = patch("abcde", "abXde");
+        assert!(patch.is_absent_from(&lines("YbcdZ")));
+        assert!(!patch.is_absent_from(&lines("abYde")));
+        assert!(!patch.is_absent_from(&lines("abXde")));
+    }
+
+    #[test]
+    fn an_undo_is_seen_between_changed_neighbours() {
+        let patch = patch("ab", "abX");
+        assert!(patch.is_undone_between(&lines("abXY"), &lines("abY")));
+        assert!(!patch.is_undone_between(&lines("XabX"), &lines("abX")));
+    }
+
+    #[test]
+    fn a_merge_that_takes_their_side_of_one_edit_drops_it() {
+        let (patch, other) = (patch("abcde", "aXcdY"), lines("aZcde"));
+        assert!(patch.is_dropped(&other, &lines("aZcdY")));
+        assert!(!patch.is_dropped(&other, &lines("aXcdY")));
+        assert!(!patch.is_dropped(&other, &lines("aWcdY")));
+    }
+
+    #[test]
+    fn merging_keeps_both_sides_or_conflicts() {
+        let patch = patch("abcde", "aXcde");
+        assert_eq!(patch.merge_into(&lines("abcdY")), Some(lines("aXcdY")));
+        assert_eq!(patch.merge_into(&lines("aYcde")), None);
+    }
+
+    #[test]
+    fn any_two_texts_give_a_patch_that_knows_its_own_sides() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = || (0..random.usize(..12)).map(|_| b"ab\n\n"[random.usize(..4)]).collect();
+        for _ in 0..5000 {
+            let (before, after): (Vec<u8>, Vec<u8>) = (text(), text());
+            let patch = Patch::new(&before, &after);
+            assert!(patch.is_contained_in(&after) && patch.is_absent_from(&before));
+            assert_eq!(patch.merge_into(&before), Some(after.clone()));
+            assert_eq!(patch.is_contained_in(&before), before == after);
+        }
+    }
+}

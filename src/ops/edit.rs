@@ -1,0 +1,77 @@
+//! Editing a card's fields.
+
+use super::Board;
+use super::add::resolve_all;
+use crate::error::{Code, Error, Result};
+use crate::model::{Action, Card, Field, List, limits};
+use crate::store::View;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Changes {
+    pub title: Option<String>,
+    pub body: Option<String>,
+    pub priority: Option<u8>,
+    /// `Some(None)` removes the parent.
+    pub parent: Option<Option<String>>,
+    /// For each list, what to add and what to remove.
+    pub lists: Vec<(List, Vec<String>, Vec<String>)>,
+}
+
+impl Changes {
+    fn fields(&self, view: &View<'_>) -> Result<Vec<Field>> {
+        let title = self
+            .title
+            .as_ref()
+            .map(|title| limits::short("title", title, limits::TITLE).map(Field::Title));
+        let body =
+            self.body.as_ref().map(|body| limits::optional_text("body", body).map(Field::Body));
+        let parent = self
+            .parent
+            .as_ref()
+            .map(|parent| Ok(Field::Parent(resolve_all(view, parent.as_slice())?.pop())));
+        [title, body, self.priority.map(Field::Priority).map(Ok), parent]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// The events that would change `card`.
+    fn actions(&self, view: &View<'_>, card: &Card) -> Result<Vec<Action>> {
+        let mut actions = Vec::new();
+        for field in self.fields(view)?.into_iter().filter(|field| !card.has(field)) {
+            actions.push(Action::Edit { over: card.edits.get(field.name()).cloned(), field });
+        }
+        for (list, add, remove) in &self.lists {
+            let check = |values: &[String]| match list {
+                List::Labels => limits::words("label", values),
+                List::Scope => limits::words("glob", values),
+                List::After => {
+                    Ok(resolve_all(view, values)?.iter().map(ToString::to_string).collect())
+                }
+            };
+            let (mut add, mut remove, has) = (check(add)?, check(remove)?, card.list(*list));
+            add.retain(|value| !has.contains(&value.as_str()));
+            remove.retain(|value| has.contains(&value.as_str()));
+            if !add.is_empty() || !remove.is_empty() {
+                actions.push(Action::EditList { list: *list, add, remove });
+            }
+        }
+        Ok(actions)
+    }
+}
+
+/// Edits the card as it was when this call began: of two edits of one field at once, one is refused.
+pub fn edit(board: &Board, id: Option<&str>, changes: &Changes) -> Result<Card> {
+    let seen = board.card_or_held(id)?;
+    let actions = board.store.read(|view| changes.actions(view, &seen))?;
+    let card = board.write(|transaction| {
+        actions
+            .iter()
+            .try_fold(seen.clone(), |_, action| transaction.push(&seen.id, action.clone()))
+    });
+    let conflict = |error: Error| match error.code {
+        Code::WrongState => Error { code: Code::Conflict, ..error },
+        _ => error,
+    };
+    Ok(card.map_err(conflict)?.at(board.now))
+}

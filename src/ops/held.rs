@@ -1,0 +1,96 @@
+//! The card that a command means when it is given no id.
+
+use super::Board;
+use crate::error::{Code, Error, Result};
+use crate::model::text::some_of;
+use crate::model::{Action, Card, State};
+
+impl Board {
+    /// The cards that this worktree has in hand.
+    pub(super) fn held(&self) -> Result<Vec<Card>> {
+        self.store.read(|view| view.held_in(self.worktree().as_deref()))
+    }
+
+    pub(super) fn holds(&self, card: &Card) -> bool {
+        card.state.is_in_hand() && card.is_held_in(self.worktree().as_deref())
+    }
+
+    /// The card that `id` names, or else the one that this worktree is working on.
+    pub(super) fn card_or_held(&self, id: Option<&str>) -> Result<Card> {
+        if let Some(id) = id {
+            return self.card(id);
+        }
+        let (mut active, submitted): (Vec<_>, Vec<_>) =
+            self.held()?.into_iter().partition(|card| card.submission.is_none());
+        if !submitted.is_empty() {
+            // A submitted card counts while its branch is checked out, or there is no other.
+            let branch = self.repo.head()?.branch;
+            let is_here =
+                |card: &Card| card.claim.as_ref().is_some_and(|claim| claim.branch == branch);
+            if active.is_empty() && !submitted.iter().any(is_here) {
+                active = submitted;
+            } else if !active.iter().any(is_here) {
+                active.extend(submitted.into_iter().filter(is_here));
+            }
+        }
+        if active.len() > 1 {
+            let ids = some_of(active.iter().map(|card| &card.id));
+            return Err(Error::new(
+                Code::AmbiguousCard,
+                format!("this worktree holds several cards: {ids}"),
+            )
+            .hint("name one by its id"));
+        }
+        active.pop().map_or_else(|| Err(self.nothing_held()?), Ok)
+    }
+
+    /// Says what became of this worktree's last claim, if it went to somebody else.
+    fn nothing_held(&self) -> Result<Error> {
+        let none = Error::new(Code::NoCardHeld, "this worktree holds no card")
+            .hint("name one by its id, or take one with `git board start ID`");
+        let last = self.store.load::<crate::model::CardId>(&self.last_claim_file());
+        let Some(card) =
+            last.map(|id| self.store.read(|view| view.card(&id))).transpose()?.flatten()
+        else {
+            return Ok(self.absence().unwrap_or(none));
+        };
+        Ok(match card.state {
+            State::Started | State::Submitted => self.taken(&card),
+            state => {
+                Error { message: format!("{none}; its last, {}, is {state}", card.id), ..none }
+            }
+        })
+    }
+
+    /// Where this clone notes a worktree's latest claim.
+    pub(super) fn last_claim_file(&self) -> String {
+        format!("worktrees/{}", self.worktree().unwrap_or_default())
+    }
+
+    /// The refusal to touch a card that somebody else holds.
+    pub(super) fn taken(&self, card: &Card) -> Error {
+        let place = if self.holds(card) { "this" } else { "another" };
+        let lease = card
+            .expires()
+            .map_or(String::new(), |end| format!(", for {} more", end.since(self.now)));
+        Error::new(
+            Code::Claimed,
+            format!("{} is {} in {place} worktree{lease}", card.id, card.standing()),
+        )
+        .hint("`git board list --state open` shows the cards that are free")
+    }
+
+    /// This worktree's recent events that lost a race.
+    pub(super) fn losses(&self) -> Result<Vec<crate::store::Record>> {
+        const RECENT: crate::model::Seconds = crate::model::Seconds::hours(48);
+        let mut lost = self.store.read(|view| view.displaced())?;
+        lost.retain(|record| {
+            record.event.worktree.is_some()
+                && record.event.worktree == self.worktree()
+                && self.now.since(record.event.at) < RECENT
+                && super::board::is_somebodys_loss(record)
+                && !matches!(record.event.action, Action::Submit(_))
+        });
+        Ok(lost)
+    }
+}

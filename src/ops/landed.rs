@@ -1,0 +1,89 @@
+//! Has this branch landed? For any revision, with or without a board.
+
+use serde::Serialize;
+
+use super::Board;
+use crate::audit::Trunk;
+use crate::audit::landing::{Finding, Judge};
+use crate::error::{Code, Error, Result};
+use crate::git::{Move, Oid};
+use crate::model::Verdict;
+
+#[derive(Debug, Serialize)]
+pub struct Answer {
+    pub rev: String,
+    #[serde(flatten)]
+    pub finding: Finding,
+}
+
+fn unknown_revision(revision: &str) -> Error {
+    Error::new(Code::InvalidInput, format!("{revision:?} names no commit in this clone"))
+        .hint("`git branch --all` lists the branches")
+}
+
+/// An answer for each revision, in order; with none, for each local branch but the trunk.
+pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Result<Vec<Answer>> {
+    let repo = &board.repo;
+    let (tip, name) = match trunk {
+        Some(revision) => {
+            (repo.resolve(revision).ok_or_else(|| unknown_revision(revision))?, revision.to_owned())
+        }
+        None => {
+            let missing = || Trunk::missing().hint("name it with --trunk REV");
+            let trunk = board.trunk()?.ok_or_else(missing)?;
+            // A bare clone has the remote's branches as its own.
+            let local =
+                if repo.workdir().is_none() { repo.branch_tip(&trunk.branch)? } else { None };
+            (trunk.tip.or(local).ok_or_else(missing)?, trunk.branch)
+        }
+    };
+    let mut asked = Vec::new();
+    for revision in revisions {
+        let is_object_name =
+            revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
+        match repo.resolve(revision) {
+            None if !is_object_name => return Err(unknown_revision(revision)),
+            head => asked.push((revision.clone(), head)),
+        }
+    }
+    if revisions.is_empty() {
+        let branches = repo
+            .list_refs("refs/heads/")?
+            .into_iter()
+            .map(|(full, head)| (full["refs/heads/".len()..].to_owned(), Some(head)));
+        asked.extend(branches.filter(|(branch, _)| *branch != name));
+    }
+    let heads: Vec<_> = asked.iter().filter_map(|(_, head)| *head).collect();
+    let mut findings = Judge::new(repo, tip, board.progress())
+        .heads(&heads)?
+        .into_iter()
+        .map(|(_, finding)| finding);
+    let mut answers = Vec::new();
+    for (rev, head) in asked {
+        let finding = match head.and_then(|head| Some((head, findings.next()?))) {
+            Some((head, finding)) if is_idle(board, &rev, head, &finding)? => {
+                Finding::because(Verdict::Absent, "it has no commits of its own")
+            }
+            Some((_, finding)) => finding,
+            None => Finding::unknown(
+                "the commit is not in this clone",
+                "git fetch, once its branch is pushed",
+            ),
+        };
+        answers.push(Answer { rev, finding });
+    }
+    Ok(answers)
+}
+
+/// Whether a branch is level with a trunk commit only because nobody committed on it.
+/// History cannot tell that from a fast-forward merge; the branch's reflog can.
+fn is_idle(board: &Board, branch: &str, head: Oid, finding: &Finding) -> Result<bool> {
+    if finding.commit != Some(crate::git::sha(head)) {
+        return Ok(false);
+    }
+    let log = board.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
+    let began_here = log.first().is_some_and(
+        |first| matches!(first.action(), Move::Created(from) if !from.ends_with(branch)),
+    );
+    Ok(began_here && log.iter().all(|entry| entry.action() != Move::Made))
+}

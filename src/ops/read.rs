@@ -1,0 +1,149 @@
+//! Reading the board: `list`, `search`, `show` and `log`.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::{Board, audit};
+use crate::audit::{Flag, Trunk};
+use crate::error::{Code, Error, Result, known};
+use crate::git::oid;
+use crate::model::{Action, Card, Sha, State, is_default};
+use crate::store::{Filter, Page, Record};
+
+/// With no state named, finished cards are left out unless `all`.
+pub fn list(board: &Board, mut filter: Filter, all: bool, limit: Option<usize>) -> Result<Page> {
+    if filter.states.is_empty() && !all {
+        filter.states = State::ALL.iter().copied().filter(|state| !state.is_finished()).collect();
+    }
+    board.store.read(|view| view.list(&filter, limit, board.now))
+}
+
+pub fn search(board: &Board, query: &[String], limit: Option<usize>) -> Result<Page> {
+    const MOST_WORDS: usize = 32;
+    let words: Vec<_> =
+        query.iter().flat_map(|words| words.split_whitespace()).map(str::to_owned).collect();
+    if !(1..=MOST_WORDS).contains(&words.len()) {
+        return Err(Error::new(
+            Code::InvalidInput,
+            format!("a search takes from 1 to {MOST_WORDS} words"),
+        )
+        .hint("git board search WORD..."));
+    }
+    board.store.read(|view| view.search(&words, limit, board.now))
+}
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    #[serde(flatten)]
+    pub record: Record,
+    /// For a note, whether its origin commit is on the trunk. Absent if this clone cannot tell.
+    #[serde(skip_serializing_if = "is_default")]
+    pub on_trunk: Option<bool>,
+}
+
+/// A card and its events, oldest first.
+#[derive(Debug, Serialize)]
+pub struct Story {
+    #[serde(flatten)]
+    pub card: Card,
+    /// The cards that it still waits for.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "crate::model::summary::all")]
+    pub blockers: Vec<Card>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flag: Option<Flag>,
+    /// Its work is on the local trunk, which has not been pushed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub unpushed: bool,
+    pub events: Vec<Entry>,
+    pub events_total: usize,
+}
+
+pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Story> {
+    let mut card = board.card_or_held(id)?;
+    let trunk = board.trunk()?;
+    let ((mut records, events_total), blockers, flag) = board.store.read(|view| {
+        Ok((view.history(Some(&card.id), limit)?, view.blockers(&card)?, Flag::of(view, &card)?))
+    })?;
+    records.reverse();
+    let (mut unpushed, mut on_trunk) = (false, HashMap::new());
+    if let Some(trunk) = &trunk {
+        mark_outdated(board, trunk, &mut card)?;
+        unpushed = !audit::unpushed(board, trunk, std::slice::from_ref(&card))?.is_empty();
+        let notes =
+            records.iter().filter(|record| matches!(record.event.action, Action::Note { .. }));
+        on_trunk = origins_on_trunk(
+            board,
+            trunk,
+            &card,
+            notes.filter_map(|note| note.event.origin.clone()).collect(),
+        )?;
+    }
+    let entry = |record: Record| {
+        let origin = record
+            .event
+            .origin
+            .as_ref()
+            .filter(|_| matches!(record.event.action, Action::Note { .. }));
+        Entry { on_trunk: origin.and_then(|origin| on_trunk.get(origin).copied()), record }
+    };
+    let events = records.into_iter().map(entry).collect();
+    Ok(Story { card: card.at(board.now), blockers, flag, unpushed, events, events_total })
+}
+
+/// Without hooks, nothing has yet recorded the commits that a submitted branch gained.
+pub(super) fn mark_outdated(board: &Board, trunk: &Trunk, card: &mut Card) -> Result<()> {
+    if card.state == State::Submitted {
+        let news =
+            board.store.read(|view| board.with_audit(trunk, |audit| audit.news_of(view, card)))?;
+        if let (Some(Action::Progress { .. }), Some(submission)) = (news, &mut card.submission) {
+            submission.outdated = true;
+        }
+    }
+    Ok(())
+}
+
+/// Whether each commit is on the trunk, itself or as part of the card's landed work.
+fn origins_on_trunk(
+    board: &Board,
+    trunk: &Trunk,
+    card: &Card,
+    mut origins: Vec<Sha>,
+) -> Result<HashMap<Sha, bool>> {
+    let mut answers = HashMap::new();
+    origins.sort();
+    origins.dedup();
+    let has_landed = matches!(card.state, State::Done | State::Landed) && !origins.is_empty();
+    if let Some(subject) = card.subject().filter(|_| has_landed)
+        && let Some(work) = board.store.read(|view| view.work(subject))?
+    {
+        let commits = work.commits.into_iter().map(|commit| commit.sha);
+        answers.extend(commits.chain([work.head]).chain(work.floor).map(|commit| (commit, true)));
+    }
+    origins
+        .retain(|origin| !answers.contains_key(origin) && board.repo.commit(oid(origin)).is_ok());
+    let tips: Vec<_> = origins.iter().map(oid).collect();
+    if let Some(off) = known(board.repo.range(&tips, trunk.tip.as_slice()))? {
+        let is_whole = off.commits.is_empty() || board.repo.cuts()?.is_empty();
+        let decided = origins
+            .into_iter()
+            .map(|origin| (!off.contains(oid(&origin)), origin))
+            .filter(|(on, _)| *on || is_whole);
+        answers.extend(decided.map(|(on, origin)| (origin, on)));
+    }
+    Ok(answers)
+}
+
+/// Events, newest first.
+#[derive(Debug, Serialize)]
+pub struct Log {
+    pub events: Vec<Record>,
+    pub total: usize,
+}
+
+pub fn log(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Log> {
+    let card = id.map(|id| board.card(id)).transpose()?;
+    let (events, total) =
+        board.store.read(|view| view.history(card.as_ref().map(|card| &card.id), limit))?;
+    Ok(Log { events, total })
+}

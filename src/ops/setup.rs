@@ -1,0 +1,139 @@
+//! Setting a repository up for the board, and taking everything but the board out again.
+
+use serde::Serialize;
+
+use super::{Board, Notice, sync};
+use crate::audit::Trunk;
+use crate::error::{Code, Context, Error, Result};
+use crate::git::{self, Network};
+use crate::hooks::{Hooks, Status};
+use crate::model::Action;
+use crate::store::{Store, worktree};
+use crate::sync::Link;
+
+/// A local file whose presence means that the question of hooks is settled.
+const HOOKS_SETTLED: &str = "hooks-settled";
+
+#[derive(Debug, Serialize)]
+pub struct Initialised {
+    pub board: String,
+    pub trunk: Option<String>,
+    pub remote: Option<String>,
+    pub shared: bool,
+    pub cards: usize,
+    pub hooks: Status,
+}
+
+pub fn init(board: &Board, trunk: Option<&str>) -> Result<Initialised> {
+    let repo = &board.repo;
+    let link = board.link()?.map(|_| Link::require(repo, board.store.name())).transpose()?;
+    let trunk = trunk.map(|name| check_trunk(board, link.as_ref(), name)).transpose()?;
+    let mut shared = false;
+    if let Some(link) = &link {
+        if let Some(joined) = board.aside(sync::pull(board, link, Network::Attended)) {
+            board.report_changes(&joined);
+        }
+        link.follow(repo)?;
+        if board.with_syncer(link, |syncer| syncer.theirs())?.is_some() {
+            link.share(repo)?;
+            shared = repo.config_flag(&link.shared_key()) != Some(false);
+        }
+    }
+    board.write(|transaction| {
+        let settings = transaction.view()?.settings()?;
+        match trunk.clone().filter(|branch| Some(branch) != settings.trunk.as_ref()) {
+            Some(branch) => {
+                transaction.push_setting(Action::Trunk { branch, over: settings.stamp })
+            }
+            None => Ok(()),
+        }
+    })?;
+    let hooks = install_hooks(board)?;
+    board.catch_up();
+    Ok(Initialised {
+        board: board.store.ref_name(),
+        trunk: board.trunk()?.map(|trunk| trunk.name()),
+        remote: link.map(|link| link.remote),
+        shared,
+        cards: board
+            .store
+            .read(|view| view.counts(board.now))?
+            .iter()
+            .map(|(_, cards)| cards)
+            .sum(),
+        hooks,
+    })
+}
+
+/// The branch that `name` means, which may be written `origin/main`.
+fn check_trunk(board: &Board, link: Option<&Link>, name: &str) -> Result<String> {
+    let bare =
+        link.and_then(|link| name.strip_prefix(&link.remote)?.strip_prefix('/')).unwrap_or(name);
+    let exists = git::is_valid_name(bare)
+        && (Trunk::find(&board.repo, Some(bare))?.is_some_and(|trunk| trunk.tip.is_some())
+            || board.repo.branch_tip(bare)?.is_some()
+            || board.repo.head()?.branch.as_deref() == Some(bare));
+    if !exists {
+        return Err(Error::new(Code::InvalidInput, format!("there is no branch {name:?}"))
+            .hint("`git branch --all` lists them"));
+    }
+    Ok(bare.to_owned())
+}
+
+pub fn hook_status(board: &Board) -> Result<Status> {
+    Ok(Hooks::find(&board.repo)?.status())
+}
+
+pub fn install_hooks(board: &Board) -> Result<Status> {
+    board.store.save(HOOKS_SETTLED, &true)?;
+    Hooks::find(&board.repo)?.install()
+}
+
+pub fn uninstall_hooks(board: &Board) -> Result<Status> {
+    board.store.save(HOOKS_SETTLED, &true)?;
+    Hooks::find(&board.repo)?.uninstall()
+}
+
+/// Once in a clone's life, installs the hooks if that disturbs nothing.
+pub(super) fn offer_hooks(board: &Board) -> Result<()> {
+    if board.store.load::<bool>(HOOKS_SETTLED).is_some() {
+        return Ok(());
+    }
+    board.store.save(HOOKS_SETTLED, &true)?;
+    let hooks = Hooks::find(&board.repo)?;
+    if !hooks.status().is_complete() {
+        board.notify(Notice::Info(match hooks.install_unasked()? {
+            true => "Installed git hooks that confirm work as it lands; `git board hooks uninstall` removes them.".into(),
+            false => "`git board init` adds hooks beside yours that confirm work as it lands.".into(),
+        }));
+    }
+    Ok(())
+}
+
+#[derive(Debug, Serialize)]
+pub struct Uninstalled {
+    pub refs: usize,
+    pub settings: usize,
+    pub hooks: Status,
+}
+
+/// Removes the hooks, the helper refs, the config entries and the local files. Boards stay.
+pub fn uninstall(board: &Board) -> Result<Uninstalled> {
+    let repo = &board.repo;
+    board.join_fetched()?;
+    let hooks = Hooks::find(repo)?.uninstall()?;
+    let refs =
+        [repo.list_refs("refs/board-remotes/")?, repo.list_refs("refs/board-pins/")?].concat();
+    repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;
+    let settings = Link::remove_config(repo)?;
+    let linked = repo.common_dir().join("worktrees").read_dir().into_iter().flatten().flatten();
+    for git_dir in linked.map(|entry| entry.path()).chain([repo.common_dir().to_owned()]) {
+        let _ = std::fs::remove_file(git_dir.join(worktree::FILE));
+    }
+    let root = Store::root(repo);
+    board.store.close();
+    if root.exists() {
+        std::fs::remove_dir_all(&root).cannot(format_args!("remove {}", root.display()))?;
+    }
+    Ok(Uninstalled { refs: refs.len(), settings, hooks })
+}

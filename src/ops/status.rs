@@ -1,0 +1,110 @@
+//! What needs attention, and the card held here.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Board, audit, read};
+use crate::audit::{Flag, FlagKind};
+use crate::error::Result;
+use crate::model::{Card, Concern, State, summary};
+use crate::store::{Record, Status as Skipped};
+
+const SHOWN: usize = 10;
+
+#[derive(Debug, Serialize)]
+pub struct Attention {
+    #[serde(serialize_with = "summary::one")]
+    pub card: Card,
+    #[serde(flatten)]
+    pub concern: Concern,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flag: Option<Flag>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    /// The cards that this worktree has in hand.
+    #[serde(serialize_with = "summary::all")]
+    pub cards: Vec<Card>,
+    pub total: usize,
+    pub attention: Vec<Attention>,
+    pub attention_total: usize,
+    /// This worktree's recent events that lost a race.
+    pub lost: Vec<Record>,
+    pub counts: BTreeMap<State, usize>,
+    /// Events that a shared board's remote lacks.
+    pub unpublished: usize,
+    /// Events that this version skipped.
+    pub malformed: usize,
+    pub unknown: usize,
+}
+
+pub fn status(board: &Board) -> Result<Status> {
+    let mut held = board.held()?;
+    let total = held.len();
+    held.sort_by_key(|card| card.state);
+    held.truncate(SHOWN);
+    let mut attention = Vec::new();
+    if let Some(trunk) = board.trunk()? {
+        held.iter_mut().try_for_each(|card| read::mark_outdated(board, &trunk, card))?;
+        attention.extend(
+            audit::unpushed(board, &trunk, &held)?.into_iter().map(|(card, _)| Attention {
+                card,
+                concern: Concern::Unpushed,
+                flag: None,
+            }),
+        );
+    }
+    let (flagged, page, counts, malformed, unknown) = board.store.read(|view| {
+        // An unfetched branch is the normal case, so "cannot tell" needs attention only if a fetch is due.
+        let mut flagged = Vec::new();
+        for flag in Flag::all(view)?
+            .into_iter()
+            .filter(|flag| flag.kind != FlagKind::CannotTell || flag.finding.is_incomplete())
+        {
+            flagged.extend(view.card(&flag.card)?.map(|card| Attention {
+                card,
+                concern: Concern::Flagged,
+                flag: Some(flag),
+            }));
+        }
+        let page = view.concerning(SHOWN, board.now)?;
+        Ok((
+            flagged,
+            page,
+            view.counts(board.now)?,
+            view.skipped(Skipped::Malformed)?,
+            view.skipped(Skipped::Unknown)?,
+        ))
+    })?;
+    attention.splice(0..0, flagged);
+    let left_out = page.total - page.cards.len();
+    for card in page.cards.into_iter().chain(held.clone()) {
+        let is_listed = attention.iter().any(|other| other.card.id == card.id);
+        if let Some((concern, _)) =
+            card.concern().filter(|&(_, from)| from <= board.now && !is_listed)
+        {
+            attention.push(Attention { card, concern, flag: None });
+        }
+    }
+    let attention_total = attention.len() + left_out;
+    attention.truncate(SHOWN);
+    let unpublished = board
+        .shared_link()?
+        .map(|link| board.with_syncer(&link, |syncer| syncer.unpublished()))
+        .transpose()?;
+    let mut lost = board.losses()?;
+    lost.truncate(SHOWN);
+    Ok(Status {
+        cards: held.into_iter().map(|card| card.at(board.now)).collect(),
+        total,
+        attention,
+        attention_total,
+        lost,
+        counts: counts.into_iter().collect(),
+        unpublished: unpublished.unwrap_or(0),
+        malformed,
+        unknown,
+    })
+}

@@ -1,0 +1,130 @@
+//! What the index keeps for the audit: marks that lead to cards, a queue, and notes.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::view::{card, first};
+use super::{View, damaged, from_json, to_json};
+use crate::error::Result;
+use crate::model::{Action, Card, CardId, Print, Sha, State};
+
+/// Something about a card's work that a commit may share. A mark is a lead, and never proof.
+#[derive(Clone, Copy, Debug)]
+pub enum Mark<'a> {
+    /// The card submitted this commit.
+    Submitted(&'a Sha),
+    /// The card's work landed as this commit.
+    Landing(&'a Sha),
+    /// Its work, one of its commits or one of its files touches just these paths.
+    Shape(u32),
+    /// Its work, one of its commits or one of its files has this fingerprint.
+    Print(&'a Print),
+}
+
+impl Mark<'_> {
+    pub(super) fn key(self) -> i64 {
+        let commit = |sha: &Sha| i64::from_str_radix(&sha.as_str()[..15], 16).unwrap_or_default();
+        match self {
+            Self::Submitted(sha) => commit(sha),
+            Self::Landing(sha) => !commit(sha),
+            Self::Shape(shape) => shape.into(),
+            Self::Print(print) => print.hash as i64,
+        }
+    }
+
+    /// The marks that an applied event leaves.
+    pub(super) fn of(action: &Action) -> Vec<Mark<'_>> {
+        /// A revert undoes every file, so a few of them are lead enough.
+        const FILES: usize = 3;
+        let mut marks = Vec::new();
+        if let Some(work) = action.work() {
+            let commits = work.commits.iter().filter_map(|commit| commit.print.as_ref());
+            let files = work.files.iter().take(FILES).map(|file| &file.print);
+            for print in commits.chain(files).chain([&work.print]) {
+                marks.extend([Mark::Shape(print.shape), Mark::Print(print)]);
+            }
+        }
+        match action {
+            Action::Submit(submit) => {
+                marks.extend(submit.work.commits.iter().map(|c| Mark::Submitted(&c.sha)))
+            }
+            Action::Observe(seen) => marks.push(Mark::Landing(&seen.commit)),
+            _ => {}
+        }
+        marks
+    }
+}
+
+/// A card whose work or observation the audit has not looked at.
+#[derive(Clone, Debug)]
+pub struct Queued {
+    pub card: CardId,
+    pub state: State,
+    /// Higher for later arrivals.
+    pub seq: i64,
+}
+
+impl View<'_> {
+    /// The newest cards with a mark.
+    pub fn marked(&self, mark: Mark<'_>) -> Result<Vec<Card>> {
+        let sql = "SELECT json FROM marks JOIN cards USING (n) WHERE mark = ? ORDER BY marks.n DESC LIMIT 16";
+        self.all(sql, [mark.key()], card)
+    }
+
+    pub fn has_mark(&self, mark: Mark<'_>) -> Result<bool> {
+        Ok(self.one("SELECT 1 FROM marks WHERE mark = ?", [mark.key()], first::<u8>)?.is_some())
+    }
+
+    pub fn has_queued(&self, deferred_too: bool) -> Result<bool> {
+        Ok(self
+            .one("SELECT 1 FROM queue WHERE deferred <= ?", [deferred_too], first::<u8>)?
+            .is_some())
+    }
+
+    /// Queued cards, newest first, with or without those that an earlier audit put off.
+    pub fn queued(&self, deferred_too: bool) -> Result<Vec<Queued>> {
+        let sql = "SELECT card, state, seq FROM queue JOIN cards ON id = card WHERE deferred <= ? ORDER BY seq DESC";
+        self.all(sql, [deferred_too], |row| {
+            let card = row.get::<_, String>(0)?.try_into().map_err(damaged)?;
+            let state = State::ALL
+                .get(usize::from(row.get::<_, u8>(1)?))
+                .ok_or_else(|| damaged("no such state"))?;
+            Ok(Queued { card, state: *state, seq: row.get(2)? })
+        })
+    }
+
+    /// Takes a card off the queue, unless it was queued again after `seq`.
+    pub fn dequeue(&self, card: &CardId, seq: i64) -> Result<()> {
+        let sql = "DELETE FROM queue WHERE deferred IN (0, 1) AND card = ? AND seq <= ?";
+        self.run(sql, (card.as_str(), seq)).map(drop)
+    }
+
+    /// Leaves a card for an audit that somebody asks for.
+    pub fn defer(&self, card: &CardId, seq: i64) -> Result<()> {
+        self.dequeue(card, seq)?;
+        self.run("INSERT OR REPLACE INTO queue VALUES (1, ?, ?)", (card.as_str(), seq)).map(drop)
+    }
+
+    pub fn note<T: DeserializeOwned>(&self, key: &str) -> Result<Option<T>> {
+        self.one("SELECT json FROM notes WHERE key = ?", [key], |row| {
+            from_json(row.get_ref(0)?.as_bytes()?)
+        })
+    }
+
+    /// Sets a note, or with `None` removes it.
+    pub fn set_note(&self, key: &str, value: Option<&impl Serialize>) -> Result<()> {
+        match value {
+            Some(value) => {
+                self.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", (key, to_json(value)?))
+            }
+            None => self.run("DELETE FROM notes WHERE key = ?", [key]),
+        }
+        .map(drop)
+    }
+
+    /// The notes whose keys begin with `prefix`.
+    pub fn notes<T: DeserializeOwned>(&self, prefix: &str) -> Result<Vec<T>> {
+        let sql = "SELECT json FROM notes WHERE key >= ?1 AND key < ?1 || '~'";
+        self.all(sql, [prefix], |row| from_json(row.get_ref(0)?.as_bytes()?))
+    }
+}

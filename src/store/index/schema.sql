@@ -1,0 +1,29 @@
+-- Commits in fold order. `spine` marks the tip's first-parent line. `seq` is the last event so far,
+-- and the last two columns are the greatest trailers so far.
+CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB UNIQUE, spine, seq, epoch, oldest_writer);
+
+-- Events in fold order. `card` is empty for the board's own events.
+CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT UNIQUE, card TEXT, status INT, refusal, line);
+CREATE INDEX events_of_card ON events(card);
+CREATE INDEX events_skipped ON events(status) WHERE status > 0;
+
+-- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
+-- `concern` is the time from which the card needs attention.
+CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, json);
+CREATE INDEX cards_in_order ON cards(state, rank);
+CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
+CREATE INDEX cards_of_concern ON cards(concern) WHERE concern NOT NULL;
+CREATE TABLE counts(state INTEGER PRIMARY KEY, cards);
+
+-- A card's labels, blockers and parent, for finding the card from them.
+CREATE TABLE links(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
+
+-- Titles, bodies and notes, as `search` compares them.
+CREATE TABLE texts(seq INTEGER PRIMARY KEY, n, text);
+
+-- Commits and fingerprints, for finding the cards that may concern them.
+CREATE TABLE marks(mark INT, n INT, PRIMARY KEY(mark, n)) WITHOUT ROWID;
+
+-- Cards with work that the audit has yet to look at, and what it found last time.
+CREATE TABLE queue(deferred INT, card TEXT, seq, PRIMARY KEY(deferred, card)) WITHOUT ROWID;
+CREATE TABLE notes(key TEXT PRIMARY KEY, json) WITHOUT ROWID;

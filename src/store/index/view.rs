@@ -1,0 +1,226 @@
+//! Looking up cards, events and commits.
+
+use rusqlite::{Connection, Params, Row};
+use serde::Serialize;
+
+use super::{damaged, from_json};
+use crate::error::{Code, Error, Result};
+use crate::git::Oid;
+use crate::model::fold::{self, Settings};
+use crate::model::message::Trailers;
+use crate::model::{Card, CardId, Event, EventId, State, Work, is_default};
+
+/// One consistent state of the board.
+#[derive(Clone, Copy)]
+pub struct View<'db> {
+    pub(super) db: &'db Connection,
+}
+
+/// What the fold did with an event.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Status {
+    Applied,
+    /// Its precondition did not hold at its place in the log.
+    Displaced,
+    Unknown,
+    Malformed,
+}
+
+/// An event that this version can read, and whether it applied.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Record {
+    #[serde(flatten)]
+    pub event: Event,
+    pub applied: bool,
+    /// Why it did not.
+    #[serde(skip_serializing_if = "is_default")]
+    pub refusal: Option<String>,
+}
+
+pub(super) fn card(row: &Row<'_>) -> Result<Card> {
+    from_json(row.get_ref(0)?.as_bytes()?)
+}
+
+fn record(row: &Row<'_>) -> Result<Record> {
+    let refusal: Option<String> = row.get(1)?;
+    Ok(Record {
+        event: from_json(row.get_ref(0)?.as_bytes()?)?,
+        applied: refusal.is_none(),
+        refusal,
+    })
+}
+
+pub(super) fn first<T: rusqlite::types::FromSql>(row: &Row<'_>) -> Result<T> {
+    Ok(row.get(0)?)
+}
+
+/// SQL for a list of states.
+pub(super) fn state_list(states: impl IntoIterator<Item = State>) -> String {
+    states.into_iter().map(|state| (state as u8).to_string()).collect::<Vec<_>>().join(",")
+}
+
+impl View<'_> {
+    pub(super) fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        mut convert: impl FnMut(&Row<'_>) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.db.prepare_cached(sql)?;
+        statement.query_and_then(params, |row| convert(row))?.collect()
+    }
+
+    pub(super) fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        convert: impl FnOnce(&Row<'_>) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.db.prepare_cached(sql)?.query(params)?.next()?.map(convert).transpose()
+    }
+
+    pub(super) fn count(&self, sql: &str, params: impl Params) -> Result<usize> {
+        let count = self.one(sql, params, first::<Option<u32>>)?;
+        Ok(count.flatten().unwrap_or(0) as usize)
+    }
+
+    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// The commit that the index has folded up to.
+    pub fn tip(&self) -> Result<Option<Oid>> {
+        self.one("SELECT sha FROM commits ORDER BY pos DESC LIMIT 1", [], |row| {
+            Oid::try_from(row.get_ref(0)?.as_bytes()?).map_err(damaged)
+        })
+    }
+
+    pub fn trailers(&self) -> Result<Trailers> {
+        let sql = "SELECT epoch, oldest_writer FROM commits ORDER BY pos DESC LIMIT 1";
+        let found = self
+            .one(sql, [], |row| Ok(Trailers { epoch: row.get(0)?, oldest_writer: row.get(1)? }))?;
+        Ok(found.unwrap_or_default())
+    }
+
+    /// A commit's place in the log, and whether it is on the tip's first-parent line. Such a
+    /// commit descends from exactly the commits before it.
+    pub fn position(&self, commit: Oid) -> Result<Option<(i64, bool)>> {
+        let sql = "SELECT pos, spine FROM commits WHERE sha = ?";
+        self.one(sql, [commit.as_bytes()], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    pub fn events_logged(&self) -> Result<usize> {
+        self.count("SELECT max(seq) FROM events", [])
+    }
+
+    /// How many events follow a commit of the first-parent line; all of them for any other.
+    pub fn events_after(&self, commit: Option<Oid>) -> Result<usize> {
+        let sha = commit.as_ref().map(|commit| commit.as_bytes());
+        let before = self.count("SELECT seq FROM commits WHERE sha = ? AND spine", [sha])?;
+        Ok(self.events_logged()? - before)
+    }
+
+    pub fn settings(&self) -> Result<Settings> {
+        let mut settings = Settings::default();
+        for record in self.records("card = '' AND status = 0 ORDER BY seq", [])? {
+            let _ = fold::apply_to_board(&mut settings, &record.event);
+        }
+        Ok(settings)
+    }
+
+    pub fn card(&self, id: &CardId) -> Result<Option<Card>> {
+        self.one("SELECT json FROM cards WHERE id = ?", [id.as_str()], card)
+    }
+
+    /// The card that a unique prefix of an id names, in either case.
+    pub fn resolve(&self, prefix: &str) -> Result<Card> {
+        const SHOWN: usize = 10;
+        let low = prefix.trim().to_lowercase();
+        let sql = "SELECT json FROM cards WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' ORDER BY id LIMIT 11";
+        let mut found = self.all(sql, [&low], card)?;
+        if found.len() > 1 {
+            let mut message = format!("more than one card's id begins with {low}:");
+            for card in found.iter().take(SHOWN) {
+                message +=
+                    &format!("\n  {} {}", card.id, card.title.lines().next().unwrap_or_default());
+            }
+            message += if found.len() > SHOWN { "\n  and more" } else { "" };
+            return Err(Error::new(Code::AmbiguousCard, message).hint("type more of the id"));
+        }
+        found.pop().ok_or_else(|| {
+            let shown: String = prefix.chars().take(40).collect();
+            Error::new(Code::UnknownCard, format!("no card's id begins with {shown:?}"))
+                .hint("find it with `git board list --all` or `git board search`; `git board sync` brings new cards")
+        })
+    }
+
+    /// The cards that a worktree has in hand, oldest first.
+    pub fn held_in(&self, worktree: Option<&str>) -> Result<Vec<Card>> {
+        self.all("SELECT json FROM cards WHERE holder = ? ORDER BY n", [worktree], card)
+    }
+
+    /// Every card stored in one of `states`.
+    pub fn in_states(&self, states: &[State]) -> Result<Vec<Card>> {
+        let states = state_list(states.iter().copied());
+        self.all(&format!("SELECT json FROM cards WHERE state IN ({states}) ORDER BY n"), [], card)
+    }
+
+    /// The cards that wait for `id`.
+    pub fn dependents(&self, id: &CardId) -> Result<Vec<Card>> {
+        let sql =
+            "SELECT json FROM links JOIN cards USING (n) WHERE target = 'after ' || ? ORDER BY n";
+        self.all(sql, [id.as_str()], card)
+    }
+
+    /// The cards that `card` still waits for.
+    pub fn blockers(&self, card: &Card) -> Result<Vec<Card>> {
+        let blockers = card.after.iter().filter_map(|id| self.card(id).transpose());
+        blockers.filter(|found| !found.as_ref().is_ok_and(|card| card.state.unblocks())).collect()
+    }
+
+    pub(super) fn records(&self, condition: &str, params: impl Params) -> Result<Vec<Record>> {
+        self.all(
+            &format!("SELECT line, refusal FROM events WHERE status < 3 AND {condition}"),
+            params,
+            record,
+        )
+    }
+
+    pub fn event(&self, id: &EventId) -> Result<Option<Record>> {
+        Ok(self.records("id = ?", [id.as_str()])?.pop())
+    }
+
+    /// The work that a `submit` or `progress` event describes.
+    pub fn work(&self, id: &EventId) -> Result<Option<Work>> {
+        Ok(self.event(id)?.and_then(|record| record.event.action.work().cloned()))
+    }
+
+    /// The newest `limit` events of a card or of the board, newest first, and how many there are.
+    pub fn history(
+        &self,
+        card: Option<&CardId>,
+        limit: Option<usize>,
+    ) -> Result<(Vec<Record>, usize)> {
+        let limit = limit.map_or(-1, |limit| limit as i64);
+        let Some(card) = card.map(CardId::as_str) else {
+            let total = self.events_logged()? - self.skipped(Status::Malformed)?;
+            return Ok((self.records("1 ORDER BY seq DESC LIMIT ?", [limit])?, total));
+        };
+        let records = self.records("card = ? ORDER BY seq DESC LIMIT ?", (card, limit))?;
+        let total = match records.len() {
+            all if all as i64 != limit => all,
+            _ => self.count("SELECT count(*) FROM events WHERE card = ?", [card])?,
+        };
+        Ok((records, total))
+    }
+
+    /// How many events the fold skipped for one reason.
+    pub fn skipped(&self, status: Status) -> Result<usize> {
+        self.count("SELECT count(*) FROM events WHERE status > 0 AND status = ?", [status as u8])
+    }
+
+    /// The latest events that lost a race, newest first.
+    pub fn displaced(&self) -> Result<Vec<Record>> {
+        self.records("status > 0 AND status = 1 ORDER BY seq DESC LIMIT 50", [])
+    }
+}

@@ -1,0 +1,227 @@
+//! Folding events into the index's tables.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use rusqlite::Connection;
+
+use super::view::{self, Status};
+use super::{Mark, View, to_json};
+use crate::error::Result;
+use crate::git::Oid;
+use crate::model::fold::{self, Outcome};
+use crate::model::message::{self, Trailers};
+use crate::model::text::searchable;
+use crate::model::{Action, Card, CardId, Event, EventId};
+
+/// A card on its way from what the tables hold to what they should.
+#[derive(Default)]
+pub(super) struct Slot {
+    n: i64,
+    stored: Option<Card>,
+    pub current: Option<Card>,
+}
+
+pub struct Writer<'db> {
+    pub(super) tables: View<'db>,
+    /// The last event's place.
+    pub(super) seq: i64,
+    dirty: HashMap<CardId, Slot>,
+}
+
+impl<'db> Writer<'db> {
+    pub(super) fn new(db: &'db Connection) -> Result<Self> {
+        let tables = View { db };
+        Ok(Self { tables, seq: tables.events_logged()? as i64, dirty: HashMap::new() })
+    }
+
+    /// The board with every event so far.
+    pub fn view(&mut self) -> Result<View<'db>> {
+        let mut slots: Vec<_> = self.dirty.drain().map(|(_, slot)| slot).collect();
+        slots.sort_unstable_by_key(|slot| slot.n);
+        for slot in slots.iter().filter(|slot| slot.stored != slot.current) {
+            self.store(slot)?;
+        }
+        Ok(self.tables)
+    }
+
+    pub fn card(&mut self, id: &CardId) -> Result<Option<Card>> {
+        Ok(self.slot(id)?.current.clone())
+    }
+
+    pub(super) fn slot(&mut self, id: &CardId) -> Result<&mut Slot> {
+        Ok(match self.dirty.entry(id.clone()) {
+            Entry::Occupied(slot) => slot.into_mut(),
+            Entry::Vacant(slot) => {
+                let found = self.tables.one(
+                    "SELECT json, n FROM cards WHERE id = ?",
+                    [id.as_str()],
+                    |row| {
+                        let card = Some(view::card(row)?);
+                        Ok(Slot { n: row.get(1)?, stored: card.clone(), current: card })
+                    },
+                )?;
+                slot.insert(found.unwrap_or_default())
+            }
+        })
+    }
+
+    /// Folds an event that this process is writing.
+    pub fn append(&mut self, event: &Event, line: &str) -> Result<Outcome> {
+        // The audit has no need to check its own observations.
+        self.fold(event, line.as_bytes(), event.action.work().is_some())
+    }
+
+    /// Folds a line of the log.
+    pub(super) fn fold_line(&mut self, line: &[u8]) -> Result<()> {
+        match message::decode(line) {
+            Ok(event) => {
+                let audit =
+                    event.action.work().is_some() || matches!(event.action, Action::Observe(_));
+                self.fold(&event, line, audit).map(drop)
+            }
+            Err(malformed) => {
+                self.log(malformed.id.as_ref(), None, Status::Malformed, line).map(drop)
+            }
+        }
+    }
+
+    /// Adds a row for an event, unless its id has been seen.
+    fn log(
+        &mut self,
+        id: Option<&EventId>,
+        card: Option<&str>,
+        status: Status,
+        line: &[u8],
+    ) -> Result<bool> {
+        let row = (self.seq + 1, id.map(EventId::as_str), card, status as u8, line);
+        let added =
+            self.tables.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, NULL, ?)", row)? > 0;
+        self.seq += i64::from(added);
+        Ok(added)
+    }
+
+    fn fold(&mut self, event: &Event, line: &[u8], audit: bool) -> Result<Outcome> {
+        let tables = self.tables;
+        let settings = event.card.is_none().then(|| tables.settings()).transpose()?;
+        let card = event.card.as_ref().map_or("", CardId::as_str);
+        if !self.log(Some(&event.id), Some(card), Status::Applied, line)? {
+            return Ok(Err("the event is already in the log".into()));
+        }
+        let seq = self.seq;
+        let (outcome, n) = match &event.card {
+            None => (fold::apply_to_board(&mut settings.unwrap_or_default(), event), 0),
+            Some(id) => {
+                let slot = self.slot(id)?;
+                slot.n = if slot.current.is_none() { seq } else { slot.n };
+                (fold::apply(&mut slot.current, event), slot.n)
+            }
+        };
+        if let Err(refusal) = &outcome {
+            let status =
+                if event.action == Action::Unknown { Status::Unknown } else { Status::Displaced };
+            tables.run(
+                "UPDATE events SET status = ?, refusal = ? WHERE seq = ?",
+                (status as u8, refusal, seq),
+            )?;
+            return Ok(outcome);
+        }
+        if let Action::Note { text } = &event.action {
+            tables.run("INSERT INTO texts VALUES (?, ?, ?)", (seq, n, searchable(text)))?;
+        }
+        for mark in Mark::of(&event.action) {
+            tables.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", (mark.key(), n))?;
+        }
+        if audit {
+            tables.run("INSERT OR REPLACE INTO queue VALUES (0, ?, ?)", (card, seq))?;
+        }
+        Ok(outcome)
+    }
+
+    /// Records a commit whose events have been folded, all but the last `ahead` of them.
+    pub fn record_commit(
+        &mut self,
+        id: Oid,
+        spine: bool,
+        trailers: Trailers,
+        ahead: usize,
+    ) -> Result<()> {
+        let row =
+            (id.as_bytes(), spine, self.seq - ahead as i64, trailers.epoch, trailers.oldest_writer);
+        self.tables.run("INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)", row).map(drop)
+    }
+
+    /// Writes only what changed: each page that a write touches slows the next process's start.
+    fn store(&self, Slot { n, stored, current }: &Slot) -> Result<()> {
+        let tables = self.tables;
+        let (old, new) = (stored.as_ref().map(Keys::of), current.as_ref().map(Keys::of));
+        match (current, &new) {
+            (Some(card), _) if old == new => {
+                tables.run("UPDATE cards SET expires = ?, json = ? WHERE n = ?", (card.expires().map(|at| at.0), to_json(card)?, n))?
+            }
+            (Some(card), Some(keys)) => tables.run(
+                "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (n) DO UPDATE
+                 SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8, concern = ?9, json = ?10",
+                (n, card.id.as_str(), keys.state, keys.rank, card.priority, keys.owner, keys.holder, card.expires().map(|at| at.0), keys.concern, to_json(card)?),
+            )?,
+            _ => tables.run("DELETE FROM cards WHERE n = ?", [n])?,
+        };
+        let states = [old, new].map(|keys| keys.map(|keys| keys.state));
+        if states[0] != states[1] {
+            for (state, change) in
+                states.into_iter().zip([-1, 1]).filter(|(state, _)| state.is_some())
+            {
+                let sql = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cards = cards + ?2";
+                tables.run(sql, (state, change))?;
+            }
+        }
+        let (old, new) = (links(stored.as_ref()), links(current.as_ref()));
+        for target in old.iter().filter(|target| !new.contains(*target)) {
+            tables.run("DELETE FROM links WHERE target = ? AND n = ?", (target, n))?;
+        }
+        for target in new.iter().filter(|target| !old.contains(*target)) {
+            tables.run("INSERT OR IGNORE INTO links VALUES (?, ?)", (target, n))?;
+        }
+        if let Some(card) = current
+            && stored
+                .as_ref()
+                .is_none_or(|old| (&old.title, &old.body) != (&card.title, &card.body))
+        {
+            let text = searchable(&format!("{}\0{}", card.title, card.body));
+            tables.run("INSERT OR REPLACE INTO texts VALUES (?1, ?1, ?2)", (n, text))?;
+        }
+        Ok(())
+    }
+}
+
+/// The columns by which a card is found.
+#[derive(PartialEq)]
+struct Keys<'a> {
+    state: u8,
+    rank: i64,
+    priority: u8,
+    owner: Option<&'a str>,
+    holder: Option<&'a str>,
+    concern: Option<i64>,
+}
+
+impl<'a> Keys<'a> {
+    fn of(card: &'a Card) -> Self {
+        let claim = card.claim.as_ref().filter(|_| card.state.is_in_hand());
+        Self {
+            state: card.state as u8,
+            rank: if card.state.is_finished() { -card.updated.0 } else { card.priority.into() },
+            priority: card.priority,
+            owner: card.owner.as_deref(),
+            holder: claim.and_then(|claim| claim.worktree.as_deref()),
+            concern: card.concern().map(|(_, from)| from.0),
+        }
+    }
+}
+
+fn links(card: Option<&Card>) -> std::collections::BTreeSet<String> {
+    let Some(card) = card else { return Default::default() };
+    let labels = card.labels.iter().map(|label| format!("label {label}"));
+    let after = card.after.iter().map(|id| format!("after {id}"));
+    labels.chain(after).chain(card.parent.iter().map(|id| format!("parent {id}"))).collect()
+}

@@ -1,0 +1,73 @@
+//! Reading board commits.
+
+use std::rc::Rc;
+
+use crate::error::{Code, Error, Result};
+use crate::git::{Oid, OidMap, OidSet, Repo};
+use crate::model::message::Trailers;
+
+pub struct LogCommit {
+    pub parents: Vec<Oid>,
+    pub message: Vec<u8>,
+}
+
+/// A reader that keeps each commit until it has been folded.
+pub struct Log<'a> {
+    repo: &'a Repo,
+    read: OidMap<Oid, Rc<LogCommit>>,
+}
+
+/// The part of another log that is new here.
+pub struct Survey {
+    /// The known commits that it grows from.
+    pub boundary: OidSet,
+    pub epoch: u32,
+}
+
+impl<'a> Log<'a> {
+    pub fn new(repo: &'a Repo) -> Self {
+        Self { repo, read: OidMap::default() }
+    }
+
+    pub fn get(&mut self, id: Oid) -> Result<Rc<LogCommit>> {
+        if let Some(commit) = self.read.get(&id) {
+            return Ok(commit.clone());
+        }
+        let (parents, message) = self.repo.parents_and_message(id).map_err(|cause| {
+            Error::new(cause.code, format!("the board's history is incomplete: {cause}"))
+                .hint("`git board sync` fetches the rest")
+        })?;
+        let commit = Rc::new(LogCommit { parents, message });
+        self.read.insert(id, commit.clone());
+        Ok(commit)
+    }
+
+    pub fn forget(&mut self, id: Oid) {
+        self.read.remove(&id);
+    }
+
+    /// Reads from `tip` down to what is `known`, and refuses a history that is not a board's.
+    pub fn survey(&mut self, tip: Oid, known: impl Fn(Oid) -> Result<bool>) -> Result<Survey> {
+        let mut survey = Survey { boundary: OidSet::default(), epoch: 0 };
+        let (mut todo, mut seen, mut is_board) = (vec![tip], OidSet::default(), false);
+        while let Some(id) = todo.pop() {
+            if !seen.insert(id) {
+                continue;
+            }
+            if known(id)? {
+                survey.boundary.insert(id);
+                continue;
+            }
+            let commit = self.get(id)?;
+            is_board =
+                is_board || memchr::memmem::find(&commit.message, b"\nBoard-Format: ").is_some();
+            survey.epoch = survey.epoch.max(Trailers::parse(&commit.message).epoch);
+            todo.extend(&commit.parents);
+        }
+        if !is_board && survey.boundary.is_empty() {
+            return Err(Error::new(Code::Remote, "the remote's ref holds code, not a board")
+                .hint("point `board.remoteRef` at a ref that nothing else uses"));
+        }
+        Ok(survey)
+    }
+}

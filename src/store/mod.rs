@@ -1,0 +1,296 @@
+//! The log under `refs/board/`, the compare-and-swap that guards it, and the index that reads it.
+
+mod index;
+mod log;
+mod queue;
+mod transaction;
+pub mod worktree;
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use index::Index;
+pub use index::{Filter, Mark, Page, Queued, Record, Status, View};
+use log::Log;
+use queue::Turn;
+pub use transaction::{Author, Transaction};
+
+use crate::error::{Code, Context, Error, Result};
+use crate::git::{self, Oid, Repo};
+use crate::model::message::{self, FORMAT};
+
+/// How often a writer may lose the swap to something that does not queue.
+const SWAPS: usize = 100;
+
+/// One board in one repository.
+pub struct Store {
+    repo: Rc<Repo>,
+    name: String,
+    dir: PathBuf,
+    index: RefCell<Index>,
+}
+
+/// What joining another clone's log did.
+#[derive(Debug, Default)]
+pub struct Joined {
+    /// How many events were new here.
+    pub arrived: usize,
+    /// Events that applied before and do not now, or the other way round.
+    pub changed: Vec<Record>,
+}
+
+impl Joined {
+    pub fn extend(&mut self, later: Self) {
+        self.arrived += later.arrived;
+        self.changed.extend(later.changed);
+    }
+}
+
+impl Store {
+    /// Opens the board that `board.name` picks. Where there is none, it reads as empty.
+    pub fn open(repo: Rc<Repo>) -> Result<Self> {
+        let name = repo.config("board.name").unwrap_or_else(|| "main".into());
+        if !git::is_valid_name(&name) || name.contains('/') {
+            return Err(Error::new(Code::InvalidInput, format!("{name:?} cannot name a board"))
+                .hint("set `board.name` to one word that could name a branch"));
+        }
+        let dir = Self::root(&repo).join(&name);
+        let store = Self { repo, name, dir, index: RefCell::new(Index::Unopened) };
+        store.refresh()?;
+        Ok(store)
+    }
+
+    /// The folder that holds every board's local files.
+    pub fn root(repo: &Repo) -> PathBuf {
+        repo.common_dir().join("board")
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn ref_name(&self) -> String {
+        format!("refs/board/{}", self.name)
+    }
+
+    pub fn tip(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(&self.ref_name())
+    }
+
+    /// The folder for this board's local files, which no other clone sees.
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    /// Reads a local file that [`Self::save`] wrote. One that is missing or damaged is `None`.
+    pub fn load<T: serde::de::DeserializeOwned>(&self, name: &str) -> Option<T> {
+        serde_json::from_slice(&std::fs::read(self.dir.join(name)).ok()?).ok()
+    }
+
+    /// Replaces a local file in one step.
+    pub fn save(&self, name: &str, value: &impl serde::Serialize) -> Result<()> {
+        let path = self.dir.join(name);
+        let draft = path.with_added_extension(std::process::id().to_string());
+        let save = || {
+            self.repo.create_dir(&path.with_file_name(""))?;
+            std::fs::write(&draft, serde_json::to_vec(value)?)?;
+            self.repo.share(&draft)?;
+            std::fs::rename(&draft, &path)
+        };
+        save().cannot(format_args!("write {}", path.display()))
+    }
+
+    /// Whether there is no board yet.
+    pub fn is_empty(&self) -> bool {
+        !self.is_writable() && self.read(|view| view.tip()).is_ok_and(|tip| tip.is_none())
+    }
+
+    /// Whether there is a board, and this process could add to it.
+    pub fn is_writable(&self) -> bool {
+        self.index.borrow().is_writable()
+    }
+
+    /// Brings the index level with the ref, wherever that has moved.
+    pub fn refresh(&self) -> Result<()> {
+        let Some(tip) = self.tip()? else {
+            self.index.replace(Index::in_memory()?);
+            return Ok(());
+        };
+        if !self.is_writable()
+            && let Ok(index) = Index::open(&self.dir)
+        {
+            self.index.replace(index);
+        }
+        if self.index.borrow().read(|view| view.tip()).is_ok_and(|indexed| indexed == Some(tip)) {
+            return Ok(());
+        }
+        match Turn::wait(&self.repo, &self.dir).and_then(|turn| self.catch_up(&turn)) {
+            // The disk is read-only or full, and the log can still be read.
+            Err(error) if matches!(error.code, Code::ReadOnly | Code::Io) => {
+                let index = Index::in_memory()?;
+                index.write(|writer| writer.replay(&mut Log::new(&self.repo), Some(tip)))?;
+                self.index.replace(index);
+                Ok(())
+            }
+            other => other,
+        }
+    }
+
+    fn catch_up(&self, turn: &Turn) -> Result<()> {
+        self.with_writer(turn, |writer| {
+            writer.replay(&mut Log::new(&self.repo), self.tip()?).map(drop)
+        })
+    }
+
+    /// Runs `work` in one transaction of the index on disk, which is rebuilt if it proves damaged.
+    fn with_writer<T>(
+        &self,
+        _: &Turn,
+        mut work: impl FnMut(&mut index::Writer<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut attempt = || {
+            if !self.is_writable() {
+                self.index.replace(Index::create(&self.repo, &self.dir)?);
+            }
+            self.index.borrow().write(&mut work)
+        };
+        match attempt() {
+            Err(error) if error.code == Code::DamagedIndex => {
+                self.discard_index()?;
+                attempt()
+            }
+            other => other,
+        }
+    }
+
+    /// Lets go of the index's files, which Windows will not delete while they are open.
+    pub fn close(&self) {
+        self.index.replace(Index::Unopened);
+    }
+
+    fn discard_index(&self) -> Result<()> {
+        self.close();
+        Index::delete(&self.dir)
+    }
+
+    /// Answers `query` from one consistent state of the board.
+    pub fn read<T>(&self, mut query: impl FnMut(&View<'_>) -> Result<T>) -> Result<T> {
+        let first = self.index.borrow().read(&mut query);
+        match first {
+            Err(error) if error.code == Code::DamagedIndex => {
+                let turn = Turn::wait(&self.repo, &self.dir)?;
+                self.discard_index()?;
+                self.catch_up(&turn)?;
+                self.index.borrow().read(query)
+            }
+            other => other,
+        }
+    }
+
+    /// Changes the index's notes, which spare work and are no part of the board.
+    pub fn annotate(&self, mut change: impl FnMut(&View<'_>) -> Result<()>) -> Result<()> {
+        self.with_writer(&Turn::wait(&self.repo, &self.dir)?, |writer| {
+            writer.replay(&mut Log::new(&self.repo), self.tip()?)?;
+            change(&writer.view()?)
+        })
+    }
+
+    /// Appends the events that `decide` pushes: all of them, durably, or none.
+    ///
+    /// `decide` sees the latest state, and runs again if another writer gets in first.
+    pub fn write<T>(
+        &self,
+        author: &Author,
+        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        self.advance(author, |writer, _, tip| {
+            let trailers = writer.view()?.trailers()?;
+            if trailers.oldest_writer > FORMAT {
+                let message = format!(
+                    "only format {} or later may write to this board",
+                    trailers.oldest_writer
+                );
+                return Err(Error::new(Code::NewerFormat, message)
+                    .hint("upgrade git-board; reading still works"));
+            }
+            let mut transaction = Transaction::new(writer, author, tip);
+            let decided = decide(&mut transaction)?;
+            Ok((transaction.commit(&self.repo, trailers)?, decided))
+        })
+    }
+
+    /// Takes in another clone's log. If both have moved, theirs goes first: it was published first.
+    pub fn join(&self, author: &Author, theirs: Oid) -> Result<Joined> {
+        self.advance(author, |writer, log, ours| {
+            let view = writer.view()?;
+            if view.position(theirs)?.is_some() {
+                return Ok((None, Joined::default()));
+            }
+            let (before, epoch) = (view.events_logged()?, view.trailers()?.epoch);
+            let news = log.survey(theirs, |commit| Ok(view.position(commit)?.is_some()))?;
+            if ours.is_some() && news.epoch != epoch {
+                return Err(Error::new(
+                    Code::NewerFormat,
+                    "the two boards are of different epochs",
+                )
+                .hint("upgrade git-board, then run `git board sync`"));
+            }
+            let tip = match ours.filter(|ours| !news.boundary.contains(ours)) {
+                Some(ours) => {
+                    let message = message::compose("sync", &[], author.origin.as_ref(), epoch);
+                    self.repo.write_commit(&[theirs, ours], &author.signature(), &message)?
+                }
+                None => theirs,
+            };
+            let changed = writer.replay(log, Some(tip))?;
+            let arrived = writer.view()?.events_logged()?.saturating_sub(before);
+            Ok((Some((tip, "sync".into())), Joined { arrived, changed }))
+        })
+    }
+
+    /// The compare-and-swap. `step` gets the tip, and returns its successor with a reflog message.
+    fn advance<T>(
+        &self,
+        author: &Author,
+        mut step: impl FnMut(
+            &mut index::Writer<'_>,
+            &mut Log<'_>,
+            Option<Oid>,
+        ) -> Result<(Option<(Oid, String)>, T)>,
+    ) -> Result<T> {
+        let turn = Turn::wait(&self.repo, &self.dir)?;
+        let mut log = Log::new(&self.repo);
+        for _ in 0..SWAPS {
+            let (mut won, mut lost) = (None, false);
+            let indexed = self.with_writer(&turn, |writer| {
+                let tip = self.tip()?;
+                writer.replay(&mut log, tip)?;
+                if won.is_some() {
+                    // The swap is made, and this was a rebuild of a damaged index.
+                    return Ok(());
+                }
+                let (next, result) = step(writer, &mut log, tip)?;
+                if let Some((next, subject)) = next {
+                    let by = author.signature();
+                    lost =
+                        !self.repo.swap_ref(&self.ref_name(), tip, next, Some((&by, &subject)))?;
+                }
+                if lost {
+                    return Err(Error::new(Code::Busy, "lost the swap"));
+                }
+                won = Some(result);
+                Ok(())
+            });
+            // Once the ref has moved the write stands, and the index can catch up later.
+            if let Some(result) = won {
+                return Ok(result);
+            }
+            if !lost {
+                indexed?;
+            }
+        }
+        Err(Error::new(Code::Busy, format!("{} keeps moving", self.ref_name()))
+            .hint("nothing was written; try again"))
+    }
+}

@@ -1,0 +1,120 @@
+//! Where a board is shared, and the git config that says so.
+
+use crate::audit::trunk;
+use crate::error::{Code, Error, Result};
+use crate::git::{self, Repo};
+
+/// The namespace that boards are fetched into. Under `refs/remotes/` they would show as branches.
+const TRACKING: &str = "refs/board-remotes/";
+const NEGOTIATION: &str = "fetch.negotiationAlgorithm";
+/// Says that the negotiation setting is ours to remove.
+const OWN_NEGOTIATION: &str = "board.setNegotiation";
+
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub remote: String,
+    /// The board's ref on the remote.
+    pub target: String,
+    /// This clone's copy of that ref.
+    pub tracking: String,
+    board: String,
+}
+
+impl Link {
+    /// The link that config describes, if the repository has a remote.
+    pub fn find(repo: &Repo, board: &str) -> Result<Option<Self>> {
+        let Some(remote) = trunk::remote(repo) else { return Ok(None) };
+        let target = match repo.config("board.remoteRef") {
+            Some(full) if full.starts_with("refs/") => full,
+            Some(branch) => format!("refs/heads/{branch}"),
+            None => format!("refs/board/{board}"),
+        };
+        if !git::is_valid_name(&target) || !git::is_valid_name(&remote) {
+            return Err(Error::new(Code::InvalidInput, format!("cannot share a board at {target:?} of {remote:?}"))
+                .hint("`board.remote` is a remote's name, and `board.remoteRef` a ref such as refs/heads/board"));
+        }
+        Ok(Some(Self {
+            tracking: format!("{TRACKING}{remote}/{board}"),
+            remote,
+            target,
+            board: board.to_owned(),
+        }))
+    }
+
+    /// As [`Self::find`], for a command that needs the remote.
+    pub fn require(repo: &Repo, board: &str) -> Result<Self> {
+        match Self::find(repo, board)? {
+            Some(link) if repo.remotes().contains(&link.remote) => Ok(link),
+            Some(link) => Err(Error::new(
+                Code::NoRemote,
+                format!("`board.remote` names {}, which is not a remote", link.remote),
+            )
+            .hint("`git remote` lists them")),
+            None => Err(Error::new(Code::NoRemote, "this repository has no remote")
+                .hint("add one with `git remote add origin URL`")),
+        }
+    }
+
+    /// Always a pattern, since `git fetch` fails on a plain refspec for a ref that is missing.
+    pub fn refspec(&self) -> String {
+        match self.target.strip_prefix("refs/board/") {
+            Some(name) if name == self.board => {
+                format!("+refs/board/*:{TRACKING}{}/*", self.remote)
+            }
+            _ => format!("+{}*:{}*", self.target, self.tracking),
+        }
+    }
+
+    pub fn shared_key(&self) -> String {
+        format!("board.{}.shared", self.board)
+    }
+
+    /// Whether the board may leave this machine without being asked to.
+    pub fn is_shared(&self, repo: &Repo) -> bool {
+        repo.config_flag(&self.shared_key()) == Some(true)
+    }
+
+    pub fn share(&self, repo: &Repo) -> Result<()> {
+        if repo.config_flag(&self.shared_key()).is_none() {
+            repo.configure(&[&self.shared_key(), "true"])?;
+        }
+        Ok(())
+    }
+
+    /// Makes plain `git fetch` bring the board.
+    pub fn follow(&self, repo: &Repo) -> Result<()> {
+        let (key, refspec) = (format!("remote.{}.fetch", self.remote), self.refspec());
+        let ours: Vec<_> =
+            repo.config_all(&key).into_iter().filter(|spec| spec.contains(TRACKING)).collect();
+        if ours != [refspec.clone()] {
+            repo.configure(&["--replace-all", &key, &refspec, TRACKING])?;
+        }
+        Self::spare_fetches(repo)
+    }
+
+    /// Keeps the user's `git fetch` from offering the server every unshared board commit.
+    pub fn spare_fetches(repo: &Repo) -> Result<()> {
+        if repo.config(NEGOTIATION).is_none() {
+            repo.configure(&[OWN_NEGOTIATION, "true"])?;
+            repo.configure(&[NEGOTIATION, "skipping"])?;
+        }
+        Ok(())
+    }
+
+    /// Removes every config entry of ours from the repository, and returns how many there were.
+    pub fn remove_config(repo: &Repo) -> Result<usize> {
+        let own_negotiation = repo.config_flag(OWN_NEGOTIATION) == Some(true);
+        let mut entries = repo.local_config()?;
+        entries.retain(|(key, value)| {
+            key.starts_with("board.")
+                || key.starts_with("remote.") && value.contains(TRACKING)
+                || own_negotiation && key.eq_ignore_ascii_case(NEGOTIATION) && value == "skipping"
+        });
+        entries.sort();
+        entries.dedup();
+        for (key, value) in &entries {
+            repo.configure(&["--fixed-value", "--unset-all", key, value])?;
+        }
+        Ok(entries.len())
+    }
+}

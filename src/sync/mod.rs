@@ -1,0 +1,173 @@
+//! Sharing a board: fetch, join, push.
+
+mod link;
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+pub use link::Link;
+
+use crate::audit::Trunk;
+use crate::error::{Code, Error, Result};
+use crate::git::{Network, Oid, Pushed, Repo, oid, sha};
+use crate::model::Sha;
+use crate::store::{Author, Joined, Store};
+
+/// How often a push may lose the race for the remote's ref.
+const PUSHES: u32 = 12;
+
+/// What this clone remembers of the remote's board.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+struct Memory {
+    /// The tracking ref as it was last joined.
+    joined: Option<Sha>,
+    /// The newest commit that the remote is known to have had.
+    published: Option<Sha>,
+}
+
+#[derive(Debug, Default)]
+pub struct Report {
+    pub joined: Joined,
+    /// How many events the remote lacked.
+    pub sent: usize,
+    /// The remote had lost events that it once had, and has them again.
+    pub restored: bool,
+}
+
+pub struct Syncer<'a> {
+    pub repo: &'a Repo,
+    pub store: &'a Store,
+    pub link: &'a Link,
+    /// Called only when there is something to write.
+    pub author: &'a dyn Fn() -> Result<Author>,
+}
+
+impl Syncer<'_> {
+    fn memory_file(&self) -> String {
+        format!(
+            "remotes/{}",
+            crate::model::token(&[self.link.remote.as_bytes(), self.link.target.as_bytes()])
+        )
+    }
+
+    fn memory(&self) -> Memory {
+        self.store.load(&self.memory_file()).unwrap_or_default()
+    }
+
+    fn remember(&self, theirs: Oid) -> Result<()> {
+        let old = self.memory();
+        let published = if self.has_lost_events(Some(theirs))? {
+            old.published.clone()
+        } else {
+            Some(sha(theirs))
+        };
+        let new = Memory { joined: Some(sha(theirs)), published };
+        if new == old { Ok(()) } else { self.store.save(&self.memory_file(), &new) }
+    }
+
+    /// Whether the remote, at `theirs`, lacks a commit that it used to have.
+    fn has_lost_events(&self, theirs: Option<Oid>) -> Result<bool> {
+        let Some(published) = self.memory().published.map(|published| oid(&published)) else {
+            return Ok(false);
+        };
+        let Some(theirs) = theirs else { return Ok(true) };
+        self.store.read(|view| {
+            Ok(match (view.position(published)?, view.position(theirs)?) {
+                (Some((published, _)), Some((theirs, on_spine))) => {
+                    published > theirs || published < theirs && !on_spine
+                }
+                _ => false,
+            })
+        })
+    }
+
+    /// The remote's board as last fetched.
+    pub fn theirs(&self) -> Result<Option<Oid>> {
+        self.repo.read_ref(&self.link.tracking)
+    }
+
+    /// How many events the remote lacked when it was last seen.
+    pub fn unpublished(&self) -> Result<usize> {
+        let theirs = self.theirs()?;
+        self.store.read(|view| view.events_after(theirs))
+    }
+
+    /// Joins what a plain `git fetch` brought, if that is news.
+    pub fn catch_up(&self) -> Result<Joined> {
+        match self.theirs()? {
+            Some(theirs) if self.store.is_empty() || self.memory().joined != Some(sha(theirs)) => {
+                self.join(theirs)
+            }
+            _ => Ok(Joined::default()),
+        }
+    }
+
+    fn join(&self, theirs: Oid) -> Result<Joined> {
+        let is_known = self.store.read(|view| view.position(theirs))?.is_some();
+        let joined = if is_known {
+            Joined::default()
+        } else {
+            self.store.join(&(self.author)()?, theirs)?
+        };
+        self.remember(theirs)?;
+        Ok(joined)
+    }
+
+    /// Fetches the remote's board, with the trunk, and joins it.
+    pub fn pull(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
+        let board = self.link.refspec();
+        let both: Vec<_> =
+            [board.clone()].into_iter().chain(trunk.and_then(Trunk::refspec)).collect();
+        let fetch = |refspecs: &[String], deepen| {
+            self.repo.fetch(&self.link.remote, refspecs, deepen, network)
+        };
+        if !fetch(&both, false)? {
+            fetch(&both[..1], false)?;
+        }
+        let Some(theirs) = self.theirs()? else { return Ok(Joined::default()) };
+        match self.join(theirs) {
+            // The user's own `git fetch --depth` cut the board's history short.
+            Err(error) if error.code == Code::CannotTell && !self.repo.cuts()?.is_empty() => {
+                fetch(&[board], true)?;
+                self.join(self.theirs()?.unwrap_or(theirs))
+            }
+            joined => joined,
+        }
+    }
+
+    /// Pushes until the remote has every event, pulling whenever another clone got there first.
+    pub fn push(&self, trunk: Option<&Trunk>, network: Network, report: &mut Report) -> Result<()> {
+        let Link { remote, target, .. } = self.link;
+        for attempt in 0..PUSHES {
+            self.store.refresh()?;
+            let (theirs, ours) = (self.theirs()?, self.store.read(|view| view.tip())?);
+            let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
+            let (sent, restored) = (self.unpublished()?, self.has_lost_events(theirs)?);
+            match self.repo.push(remote, ours, target, network)? {
+                Pushed::Accepted => {
+                    // Git has done this already if the remote's refspecs include ours.
+                    self.repo.swap_ref(&self.link.tracking, theirs, ours, None)?;
+                    (report.sent, report.restored) = (sent, restored);
+                    return self.remember(ours);
+                }
+                Pushed::Outrun => {
+                    let jitter = u64::from(ours.as_bytes()[0]) * u64::from(attempt);
+                    std::thread::sleep(Duration::from_millis(jitter / 4));
+                    report.joined.extend(self.pull(trunk, network)?);
+                }
+                Pushed::Refused(reason) => {
+                    let error =
+                        Error::new(Code::Remote, format!("{remote} refused {target}: {reason}"));
+                    return Err(error.hint(if target.starts_with("refs/heads/") {
+                        "allow pushes to that branch, or choose another with `board.remoteRef`"
+                    } else {
+                        "if the host accepts only branches, run `git config board.remoteRef refs/heads/board` in every clone"
+                    }));
+                }
+            }
+        }
+        Err(Error::new(Code::Busy, format!("{target} on {remote} keeps moving"))
+            .hint("run `git board sync` again; nothing is lost"))
+    }
+}

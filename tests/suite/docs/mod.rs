@@ -1,0 +1,1 @@
+//! The README and the book, run as tests.

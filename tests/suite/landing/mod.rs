@@ -1,0 +1,1 @@
+//! Recognising landed work.

@@ -1,0 +1,3 @@
+//! The main job: the store, the commands, hooks and sync.
+
+mod flow;
