@@ -1,0 +1,126 @@
+//! Scratch repositories with a home of their own, and git's default configuration.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use tempfile::TempDir;
+
+use crate::board::Project;
+
+pub struct Lab {
+    root: TempDir,
+    projects: RefCell<BTreeMap<usize, Project>>,
+}
+
+impl Lab {
+    /// Under `target`, since the system's temporary folder may be in memory, where a sync is free.
+    pub fn new() -> Self {
+        let root = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let config = "[user]\nname = ana\nemail = ana@example.com\n[init]\ndefaultBranch = main\n";
+        fs::write(root.path().join(".gitconfig"), config).unwrap();
+        Self { root, projects: RefCell::default() }
+    }
+
+    pub fn at(&self, name: &str) -> Dir {
+        Dir { home: self.root.path().to_owned(), path: self.root.path().join(name) }
+    }
+
+    pub fn bare(&self, name: &str) -> Dir {
+        self.at("").git(&format!("init -q --bare {name}"));
+        self.at(name)
+    }
+
+    /// Clones through the transport, so that the clone gets only what it asks for.
+    pub fn clone(&self, remote: &Dir, name: &str) -> Dir {
+        self.at("").git(&format!("clone -q --no-local '{}' {name}", remote.path.display()));
+        self.at(name)
+    }
+
+    /// The project with a board of this size. It is built once, and scenarios share it.
+    pub fn project(&self, cards: usize) -> Project {
+        let mut projects = self.projects.borrow_mut();
+        projects.entry(cards).or_insert_with(|| Project::build(self, cards)).clone()
+    }
+}
+
+/// The program under test. `GIT_BOARD_BENCH_BINARY` names another build, to compare versions.
+fn binary() -> PathBuf {
+    std::env::var_os("GIT_BOARD_BENCH_BINARY")
+        .map_or_else(|| env!("CARGO_BIN_EXE_git-board").into(), PathBuf::from)
+}
+
+/// A folder in which commands run.
+#[derive(Clone)]
+pub struct Dir {
+    home: PathBuf,
+    pub path: PathBuf,
+}
+
+impl Dir {
+    /// A command line, split as a shell would but with no shell.
+    pub fn command(&self, line: &str) -> Command {
+        let words = shlex::split(line).unwrap();
+        let inherited = std::env::var_os("PATH").unwrap();
+        let path: Vec<_> = [binary().with_file_name("")]
+            .into_iter()
+            .chain(std::env::split_paths(&inherited))
+            .collect();
+        // Found here, so that neither side is timed searching `PATH`.
+        let program = path.iter().map(|dir| dir.join(&words[0])).find(|file| file.is_file());
+        let mut command = Command::new(program.as_deref().unwrap_or(Path::new(&words[0])));
+        command.args(&words[1..]).current_dir(&self.path).stdin(Stdio::null()).env_clear();
+        command.env("PATH", std::env::join_paths(path).unwrap());
+        command.envs(["HOME", "GIT_CEILING_DIRECTORIES"].map(|name| (name, &self.home)));
+        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+    }
+
+    /// The trimmed stdout of a command that must succeed.
+    pub fn run(&self, line: &str) -> String {
+        let output = self.command(line).output().unwrap();
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    pub fn git(&self, args: &str) -> String {
+        self.run(&format!("git {args}"))
+    }
+
+    pub fn json(&self, args: &str) -> serde_json::Value {
+        serde_json::from_str(&self.run(&format!("git-board --json {args}"))).unwrap()
+    }
+
+    /// Runs `git fast-import`, and returns the commit of each mark, from mark 1 on.
+    pub fn import(&self, stream: &str) -> Vec<String> {
+        let mut command = self.command("git fast-import --quiet --export-marks=marks");
+        let mut child = command.stdin(Stdio::piped()).spawn().unwrap();
+        child.stdin.take().unwrap().write_all(stream.as_bytes()).unwrap();
+        assert!(child.wait().unwrap().success(), "git fast-import failed");
+        let marks = fs::read_to_string(self.path.join("marks")).unwrap_or_default();
+        marks.lines().map(|line| line.split_once(' ').unwrap().1.to_owned()).collect()
+    }
+
+    /// Starts a card on a new branch and commits a line to `path`. Returns the card's id.
+    pub fn begin_card(&self, branch: &str, path: &str) -> String {
+        self.git(&format!("switch -q --no-track -c {branch} origin/main"));
+        let card = self.json(&format!("start --new 'Rework {path}'"));
+        let file = self.path.join(path);
+        fs::write(&file, fs::read_to_string(&file).unwrap() + &format!("// {branch}\n")).unwrap();
+        self.git(&format!("commit -qam 'Rework {path}'"));
+        let id = card["card"]["id"].as_str().unwrap().to_owned();
+        self.json(&format!("note {id} 'The first part works'"));
+        id
+    }
+
+    /// Leaves ten submitted cards whose branches have not landed.
+    pub fn submit_cards(&self) {
+        for n in 0..10 {
+            let id = self.begin_card(&format!("pending-{n}"), &crate::history::path(n));
+            self.json(&format!("done {id}"));
+        }
+    }
+}

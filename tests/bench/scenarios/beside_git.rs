@@ -1,0 +1,31 @@
+//! What a board of 10,000 cards costs the user's own git commands.
+
+use crate::lab::Lab;
+use crate::measure::{Job, compare, medians};
+
+/// "No slower", with room for noise.
+const SAME: Option<f64> = Some(1.1);
+const PLAIN: &str = "with no board";
+
+pub fn run(lab: &Lab) {
+    let project = lab.project(10_000);
+    let both = |line| [&project.clone, &project.plain].map(|dir| Job::new(dir, line));
+
+    let [with, without] = medians(101, both("git status"));
+    compare("`git status`, 10,000 cards", with, (PLAIN, without), SAME);
+
+    let [with, without] = medians(51, both("git fetch"));
+    compare("`git fetch` of nothing, 10,000 cards", with, (PLAIN, without), SAME);
+
+    let catch_up_and_advance = || {
+        project.clone.git("fetch -q");
+        project.plain.git("fetch -q");
+        let commit = project.remote.git("commit-tree -p main -m Later main^{tree}");
+        project.remote.git(&format!("update-ref refs/heads/main {commit}"));
+    };
+    let [with, without] = medians(31, both("git fetch").map(|job| job.after(catch_up_and_advance)));
+    compare("`git fetch` of one commit, 10,000 cards", with, (PLAIN, without), SAME);
+
+    let [with, without] = medians(31, both("git commit -q --allow-empty -m Empty"));
+    compare("`git commit` with the hooks, 10,000 cards", with, (PLAIN, without), None);
+}

@@ -1,0 +1,32 @@
+//! Reading the board, against the cheapest thing that git does.
+
+use super::at_every_size;
+use crate::lab::Lab;
+use crate::measure::{Job, compare, medians, report};
+
+const GIT: (&str, &str) = ("`git rev-parse HEAD`", "git rev-parse HEAD");
+
+pub fn run(lab: &Lab) {
+    at_every_size(lab, "`show`", |project| format!("git-board show {}", project.done), GIT, 2.0);
+    at_every_size(lab, "`list`", |_| "git-board list".into(), GIT, 2.0);
+    at_every_size(lab, "status", |_| "git-board".into(), GIT, 2.0);
+
+    let project = lab.project(10_000);
+    let lines = [
+        "git-board show".into(),
+        "git-board search invoice deadline".into(),
+        format!("git board show {}", project.done),
+        "git board list".into(),
+        "git board".into(),
+        GIT.1.to_owned(),
+    ];
+    let [held, search, show, list, status, git] =
+        medians(101, lines.map(|line| Job::new(&project.clone, line)));
+    compare("`show` of the card in hand, 10,000 cards", held, (GIT.0, git), Some(2.0));
+    compare("`search`, 10,000 cards", search, (GIT.0, git), None);
+    for (name, time) in [("`show`", show), ("`list`", list), ("status", status)] {
+        compare(&format!("{name} through `git board`, 10,000 cards"), time, (GIT.0, git), None);
+    }
+    report("`init` in a new clone, 10,000 cards, one run", project.init);
+    report("`init` in a new clone, 100,000 cards, one run", lab.project(100_000).init);
+}
