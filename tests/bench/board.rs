@@ -23,8 +23,10 @@ pub struct Project {
     pub plain: Dir,
     /// A done card with notes.
     pub done: String,
-    /// How long `git board init` took to fetch, index and audit the board.
+    /// How long `git board init` took to fetch and index the board.
     pub init: Duration,
+    /// How long the first sync took, which checks the confirmations that `init` put off.
+    pub sync: Duration,
 }
 
 /// Of every twenty cards, eleven are done, eight open and one dropped.
@@ -68,14 +70,14 @@ impl Project {
         let init = Job::new(&clone, "git-board init").time();
         clone.submit_cards();
         clone.begin_card("current", &history::path(10));
-        clone.json("sync");
+        let sync = Job::new(&clone, "git-board sync").time();
         let status = clone.json("");
         assert_eq!(status["counts"]["done"], changes.len(), "{status}");
         assert_eq!([&status["malformed"], &status["attention_total"]], [0, 0], "{status}");
         // The same branches, so that the board is the only difference.
         plain.git(&format!("fetch -q -u '{}' +refs/heads/*:refs/heads/*", clone.path.display()));
         plain.git("switch -q current");
-        Self { remote, clone, plain, done: card_id(cards / 40 * 20).to_string(), init }
+        Self { remote, clone, plain, done: card_id(cards / 40 * 20).to_string(), init, sync }
     }
 }
 

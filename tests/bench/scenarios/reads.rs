@@ -27,6 +27,8 @@ pub fn run(lab: &Lab) {
     for (name, time) in [("`show`", show), ("`list`", list), ("status", status)] {
         compare(&format!("{name} through `git board`, 10,000 cards"), time, (GIT.0, git), None);
     }
-    report("`init` in a new clone, 10,000 cards, one run", project.init);
-    report("`init` in a new clone, 100,000 cards, one run", lab.project(100_000).init);
+    for (size, project) in [("10,000", project), ("100,000", lab.project(100_000))] {
+        report(&format!("`init` in a new clone, {size} cards, one run"), project.init);
+        report(&format!("its first `sync`, {size} cards, one run"), project.sync);
+    }
 }
