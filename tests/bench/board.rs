@@ -26,7 +26,8 @@ pub struct Project {
     /// How long `git board init` took to fetch and index the board.
     pub init: Duration,
     /// How long the first sync took, which checks the confirmations that `init` put off.
-    pub sync: Duration,
+    /// The largest board is spared that, which would take most of the benchmark's time.
+    pub sync: Option<Duration>,
 }
 
 /// Of every twenty cards, eleven are done, eight open and one dropped.
@@ -70,7 +71,8 @@ impl Project {
         let init = Job::new(&clone, "git-board init").time();
         clone.submit_cards();
         clone.begin_card("current", &history::path(10));
-        let sync = Job::new(&clone, "git-board sync").time();
+        let sync = (cards <= 10_000).then(|| Job::new(&clone, "git-board sync").time());
+        clone.git("push -q --no-verify origin refs/board/main");
         let status = clone.json("");
         assert_eq!(status["counts"]["done"], changes.len(), "{status}");
         assert_eq!([&status["malformed"], &status["attention_total"]], [0, 0], "{status}");

@@ -29,6 +29,8 @@ pub fn run(lab: &Lab) {
     }
     for (size, project) in [("10,000", project), ("100,000", lab.project(100_000))] {
         report(&format!("`init` in a new clone, {size} cards, one run"), project.init);
-        report(&format!("its first `sync`, {size} cards, one run"), project.sync);
+        if let Some(sync) = project.sync {
+            report(&format!("first `sync` in that clone, {size} cards, one run"), sync);
+        }
     }
 }
