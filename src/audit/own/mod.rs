@@ -4,104 +4,19 @@
 //! branch already had and the trunk lacked. Commits that another card submitted, and commits that
 //! only arrived by pull, merge or rebase, are not.
 
+mod outset;
+mod trail;
+
 use std::collections::HashSet;
 
-use serde::{Deserialize, Serialize};
+pub use outset::Outset;
 
 use super::Trunk;
 use super::landing::{Describer, Differ, Judge, Question};
 use crate::error::{Code, Error, Result, known};
-use crate::git::{Move, Oid, OidSet, ReflogEntry, Repo, oid, sha};
-use crate::model::{Card, CardId, Claim, EventId, Sha, State, Verdict, Work};
-use crate::store::{Mark, Store, View, worktree};
-
-/// What this clone knew when a claim began, kept in a local file.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outset {
-    claim: EventId,
-    /// The ref for the worktree's HEAD, the length of its reflog, and the last entry.
-    head: String,
-    entries: usize,
-    last: Option<String>,
-    /// The branches that existed. A card never follows its worktree onto one of them.
-    branches: Vec<String>,
-    /// The local trunk, whose unpushed commits are not the card's.
-    local_trunk: Option<Sha>,
-    start: Trail,
-    /// The trail as a hook last saw it, for when the worktree and its reflog are gone.
-    seen: Option<Trail>,
-}
-
-/// Where a card's worktree has been, and what it made there.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Trail {
-    branch: Option<String>,
-    /// It left the branch on which it was started.
-    followed: bool,
-    made: Vec<Sha>,
-    /// The last commit checked out on the branch.
-    tip: Option<Sha>,
-    /// A branch that is not the card's, on which the worktree made commits.
-    strayed: Option<String>,
-}
-
-fn file(card: &CardId) -> String {
-    format!("claims/{card}")
-}
-
-fn label(entry: &ReflogEntry) -> String {
-    format!("{} {} {}", entry.new, entry.at.0, entry.message)
-}
-
-impl Outset {
-    /// Records the beginning of a claim that this worktree holds.
-    pub fn record(
-        repo: &Repo,
-        store: &Store,
-        card: &CardId,
-        claim: &Claim,
-        trunk: Option<&Trunk>,
-    ) -> Result<()> {
-        let log = repo.reflog("HEAD")?.unwrap_or_default();
-        let outset = Self {
-            claim: claim.id.clone(),
-            head: repo.head_name(),
-            entries: log.len(),
-            last: log.last().map(label),
-            branches: repo.branches()?,
-            local_trunk: trunk
-                .map(|trunk| repo.branch_tip(&trunk.branch))
-                .transpose()?
-                .flatten()
-                .map(sha),
-            start: Trail {
-                branch: claim.branch.clone(),
-                tip: claim.base.clone(),
-                ..Trail::default()
-            },
-            seen: None,
-        };
-        store.save(&file(card), &outset)
-    }
-
-    /// The record of a card's current claim, if it began in this clone.
-    pub fn load(store: &Store, card: &Card) -> Option<Self> {
-        store
-            .load::<Self>(&file(&card.id))
-            .filter(|outset| card.claim.as_ref().is_some_and(|c| c.id == outset.claim))
-    }
-
-    pub fn forget(store: &Store, card: &CardId) {
-        let _ = std::fs::remove_file(store.dir().join(file(card)));
-    }
-
-    /// The entries since the claim began. `git gc` may have removed earlier ones.
-    fn since<'a>(&self, log: &'a [ReflogEntry], claim: &Claim) -> &'a [ReflogEntry] {
-        let Some(last) = &self.last else { return log };
-        let at = log[..self.entries.min(log.len())].iter().rposition(|entry| label(entry) == *last);
-        &log[at.map_or_else(|| log.partition_point(|entry| entry.at < claim.at), |at| at + 1)..]
-    }
-}
+use crate::git::{Oid, OidSet, Repo, oid, sha};
+use crate::model::{Card, Claim, Sha, State, Verdict, Work};
+use crate::store::{Mark, Store, View};
 
 /// Finds cards' work in this clone.
 pub struct Finder<'a> {
@@ -118,6 +33,7 @@ impl Finder<'_> {
         let outset = Outset::load(self.store, card);
         let trail = self.trail(card, claim, outset.as_ref())?;
         let branch = trail.as_ref().map_or(&claim.branch, |trail| &trail.branch).clone();
+        let branch = branch.filter(|name| !self.is_revision(name));
         let on_trunk = branch.as_ref() == Some(&self.trunk.branch);
         let local =
             branch.as_deref().map(|branch| self.repo.branch_tip(branch)).transpose()?.flatten();
@@ -138,16 +54,7 @@ impl Finder<'_> {
         let mut seeds = self.known_commits(card, claim)?;
         match &trail {
             Some(trail) => seeds.extend(trail.made.iter().map(oid)),
-            None if on_trunk && Some(tip) != base => {
-                return Err(Error::new(
-                    Code::CannotTell,
-                    format!(
-                        "no reflog says which commits on {} are {}'s",
-                        self.trunk.branch, card.id
-                    ),
-                )
-                .hint(format!("name them with `git board done {} --commit REV`", card.id)));
-            }
+            None if on_trunk && Some(tip) != base => return Err(no_reflog(card, &branch)),
             None => {
                 let trunks: Vec<_> = self
                     .trunk
@@ -170,6 +77,10 @@ impl Finder<'_> {
             self.select(card, &seeds, self.plain_commits(tip, &hidden)?)?
         };
         let Some(&newest) = own.last() else {
+            let here = self.repo.head()?.branch;
+            if trail.is_none() && here != branch {
+                return Err(no_reflog(card, &here));
+            }
             return Err(match trail.and_then(|trail| trail.strayed) {
                 Some(other) => no_work(
                     card,
@@ -245,19 +156,6 @@ impl Finder<'_> {
         Ok(Work { branch: self.repo.head()?.branch, told: true, ..work })
     }
 
-    /// Saves what the reflog says so far, since it disappears with its worktree.
-    pub fn remember(&self, card: &Card) -> Result<()> {
-        let (Some(claim), Some(outset)) = (&card.claim, Outset::load(self.store, card)) else {
-            return Ok(());
-        };
-        let seen = self.trail(card, claim, Some(&outset))?;
-        if seen == outset.seen {
-            Ok(())
-        } else {
-            self.store.save(&file(&card.id), &Outset { seen, ..outset })
-        }
-    }
-
     fn present(&self, sha: Option<&Sha>) -> Option<Oid> {
         sha.map(oid).filter(|&id| self.repo.commit(id).is_ok())
     }
@@ -321,85 +219,18 @@ impl Finder<'_> {
             Judge::new(self.repo, then, &|_, _| ()).works(&[Question { work, since: claim.at }])?;
         Ok(findings.iter().any(|finding| finding.verdict == Verdict::Landed))
     }
-
-    /// `None` where git keeps no reflog.
-    fn trail(&self, card: &Card, claim: &Claim, outset: Option<&Outset>) -> Result<Option<Trail>> {
-        if let Some(outset) = outset {
-            let git_dir = self.repo.git_dir_of(&outset.head);
-            if worktree::name(&git_dir) == claim.worktree {
-                let log = self.repo.reflog(&outset.head)?;
-                return log
-                    .map(|log| self.follow(card, outset, outset.since(&log, claim)))
-                    .transpose();
-            }
-        }
-        let remembered =
-            outset.map(|outset| outset.seen.clone().unwrap_or_else(|| outset.start.clone()));
-        let mut trail = remembered.unwrap_or_else(|| Trail {
-            branch: claim.branch.clone(),
-            followed: true,
-            ..Trail::default()
-        });
-        // The trunk's own reflog mixes every worktree's commits.
-        if let Some(branch) = trail.branch.as_ref().filter(|&branch| *branch != self.trunk.branch) {
-            let log = self.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
-            let made =
-                log.iter().filter(|entry| entry.at >= claim.at && entry.action() == Move::Made);
-            trail.made.extend(made.map(|entry| sha(entry.new)));
-        }
-        Ok(Some(trail))
-    }
-
-    /// Replays the worktree's moves since the claim began.
-    fn follow(&self, card: &Card, outset: &Outset, entries: &[ReflogEntry]) -> Result<Trail> {
-        let mut trail = outset.start.clone();
-        let (mut current, mut previous) = (trail.branch.clone(), trail.tip.clone());
-        // Once the board records work for the claim, its branch is settled.
-        let recorded = card.claim.as_ref().filter(|claim| claim.head.is_some());
-        for entry in entries {
-            let here = current == trail.branch;
-            match entry.action() {
-                Move::Made if self.is_foreign(card, entry.new)? => {}
-                Move::Made if here => trail.made.push(sha(entry.new)),
-                Move::Made => trail.strayed.clone_from(&current),
-                Move::Switched(to) => {
-                    let is_new = to != self.trunk.branch
-                        && !outset.branches.iter().any(|branch| branch == to)
-                        && recorded.is_none_or(|claim| claim.branch.as_deref() == Some(to));
-                    let is_branch =
-                        |name: &str| self.repo.branch_tip(name).is_ok_and(|tip| tip.is_some());
-                    let names_detached_work = here
-                        && previous == Some(sha(entry.new))
-                        && !current.as_deref().is_some_and(is_branch);
-                    current = Some(to.to_owned());
-                    if is_new
-                        && current != trail.branch
-                        && (trail.made.is_empty() || names_detached_work)
-                    {
-                        trail.followed |= !names_detached_work;
-                        trail.branch.clone_from(&current);
-                    }
-                }
-                Move::Renamed(from, to) => {
-                    for name in [&mut current, &mut trail.branch]
-                        .into_iter()
-                        .filter(|name| name.as_deref() == Some(from))
-                    {
-                        *name = Some(to.to_owned());
-                    }
-                }
-                Move::Created(_) | Move::Other => {}
-            }
-            previous = Some(sha(entry.new)).filter(|_| !entry.new.is_null()).or(previous);
-            if current == trail.branch {
-                trail.tip.clone_from(&previous);
-            }
-        }
-        Ok(trail)
-    }
 }
 
 fn no_work(card: &Card, why: &str) -> Error {
     Error::new(Code::NoWork, format!("nothing to submit for {}: {why}", card.id))
         .hint("commit the work on the card's branch, or name its commits with `git board done --commit REV`")
+}
+
+fn no_reflog(card: &Card, branch: &Option<String>) -> Error {
+    let place = branch.as_deref().unwrap_or("HEAD");
+    Error::new(
+        Code::CannotTell,
+        format!("no reflog says which commits on {place} are {}'s", card.id),
+    )
+    .hint(format!("name them with `git board done {} --commit REV`", card.id))
 }

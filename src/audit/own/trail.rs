@@ -1,0 +1,190 @@
+//! Following a card's worktree through its reflog.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finder, Outset};
+use crate::error::Result;
+use crate::git::{self, Move, ReflogEntry, sha};
+use crate::model::{Card, Claim, Sha};
+use crate::store::worktree;
+
+/// Where a card's worktree has been, and what it made there.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Trail {
+    /// A branch, or the revision at which HEAD was detached.
+    pub branch: Option<String>,
+    /// It left the branch on which it was started.
+    pub followed: bool,
+    pub made: Vec<Sha>,
+    /// The last commit checked out on the branch.
+    pub tip: Option<Sha>,
+    /// A branch that is not the card's, on which the worktree made commits.
+    pub strayed: Option<String>,
+}
+
+impl Trail {
+    fn add(&mut self, entry: &ReflogEntry) {
+        let commit = sha(entry.new);
+        if !self.made.contains(&commit) {
+            self.made.push(commit);
+        }
+    }
+}
+
+impl Finder<'_> {
+    /// Saves what the reflog says so far, since it disappears with its worktree.
+    pub fn remember(&self, card: &Card) -> Result<()> {
+        let (Some(claim), Some(mut outset)) = (&card.claim, Outset::load(self.store, card)) else {
+            return Ok(());
+        };
+        let seen = self.trail(card, claim, Some(&outset))?;
+        if seen == outset.seen {
+            Ok(())
+        } else {
+            outset.seen = seen;
+            outset.save(self.store, &card.id)
+        }
+    }
+
+    /// `None` where git keeps no reflog.
+    pub(super) fn trail(
+        &self,
+        card: &Card,
+        claim: &Claim,
+        outset: Option<&Outset>,
+    ) -> Result<Option<Trail>> {
+        let Some(outset) = outset else {
+            let start = Trail { branch: claim.branch.clone(), followed: true, ..Trail::default() };
+            return self.resume(claim, start).map(Some);
+        };
+        let remembered = outset.seen.as_ref().unwrap_or(&outset.start);
+        if worktree::name(&self.repo.git_dir_of(&outset.head)) != claim.worktree {
+            return self.resume(claim, remembered.clone()).map(Some);
+        }
+        let Some(log) = self.repo.reflog(&outset.head)? else { return Ok(None) };
+        if let Some(entries) = outset.since(&log) {
+            return self.follow(card, outset, &outset.start, entries).map(Some);
+        }
+        // The reflog has expired, perhaps with some of the claim's own entries.
+        let left = &log[log.partition_point(|entry| entry.at < claim.at)..];
+        let mut trail = self.follow(card, outset, &outset.start, left)?;
+        if remembered.made.iter().any(|commit| !trail.made.contains(commit)) {
+            trail = self.follow(card, outset, remembered, left)?;
+        }
+        Ok((!log.is_empty() || !trail.made.is_empty()).then_some(trail))
+    }
+
+    /// Adds what the branch's reflog says to the trail of a worktree that is not here.
+    fn resume(&self, claim: &Claim, mut trail: Trail) -> Result<Trail> {
+        // The trunk's own reflog mixes every worktree's commits.
+        if let Some(branch) = trail.branch.as_ref().filter(|&branch| *branch != self.trunk.branch) {
+            let log = self.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
+            let made =
+                log.iter().filter(|entry| entry.at >= claim.at && entry.action() == Move::Made);
+            made.for_each(|entry| trail.add(entry));
+        }
+        Ok(trail)
+    }
+
+    /// Replays the worktree's moves since the claim began.
+    fn follow(
+        &self,
+        card: &Card,
+        outset: &Outset,
+        start: &Trail,
+        entries: &[ReflogEntry],
+    ) -> Result<Trail> {
+        let mut trail = start.clone();
+        let (mut current, mut previous) = (trail.branch.clone(), trail.tip.clone());
+        // The card may follow to the current place, once a commit shows that it is more than a visit.
+        let mut is_visiting = false;
+        for (n, entry) in entries.iter().enumerate() {
+            let here = current == trail.branch;
+            match entry.action() {
+                Move::Made if self.is_foreign(card, entry.new)? => {}
+                Move::Made if here => trail.add(entry),
+                Move::Made if is_visiting => {
+                    (trail.branch, trail.followed) = (current.clone(), true);
+                    trail.add(entry);
+                }
+                Move::Made => trail.strayed.clone_from(&current),
+                Move::Switched(to) => {
+                    let is_new = to != self.trunk.branch
+                        && trail.branch.as_deref() != Some(to)
+                        && !outset.branches.iter().any(|branch| branch == to);
+                    let names_detached_work = is_new
+                        && here
+                        && previous == Some(sha(entry.new))
+                        && current.as_deref().is_none_or(|name| self.is_revision(name));
+                    (current, is_visiting) = (Some(to.to_owned()), false);
+                    if is_new && (trail.made.is_empty() || names_detached_work) {
+                        let names = names(to, &entries[n..]);
+                        let is_allowed = self.may_follow(card, &trail, &names)
+                            || names_detached_work && card.submission.is_none();
+                        if is_allowed && (names_detached_work || self.is_begun_here(&names)?) {
+                            trail.followed |= !names_detached_work;
+                            trail.branch.clone_from(&current);
+                        } else {
+                            is_visiting = is_allowed;
+                        }
+                    }
+                }
+                Move::Renamed(from, to) => {
+                    for name in [&mut current, &mut trail.branch] {
+                        if name.as_deref() == Some(from) {
+                            *name = Some(to.to_owned());
+                        }
+                    }
+                }
+                Move::Created(_) | Move::Other => {}
+            }
+            previous = Some(sha(entry.new)).filter(|_| !entry.new.is_null()).or(previous);
+            if current == trail.branch {
+                trail.tip.clone_from(&previous);
+            }
+        }
+        Ok(trail)
+    }
+
+    /// Once the board records work for the claim, the card goes only towards that work's branch.
+    fn may_follow(&self, card: &Card, trail: &Trail, names: &[&str]) -> bool {
+        let Some(claim) = card.claim.as_ref().filter(|claim| claim.head.is_some()) else {
+            return true;
+        };
+        names.iter().any(|&name| claim.branch.as_deref() == Some(name))
+            || trail.branch != claim.branch && trail.made.is_empty() && self.is_revision(names[0])
+    }
+
+    /// Whether the branch still exists, and is not merely a copy of somebody else's.
+    fn is_begun_here(&self, names: &[&str]) -> Result<bool> {
+        let (first, last) = (names[0], names[names.len() - 1]);
+        if self.repo.branch_tip(last)?.is_none() {
+            return Ok(false);
+        }
+        let log = self.repo.reflog(&format!("refs/heads/{last}"))?.unwrap_or_default();
+        let is_copy = |from: &str| from.ends_with(&format!("/{first}"));
+        Ok(
+            !matches!(log.first().map(ReflogEntry::action), Some(Move::Created(from)) if is_copy(from)),
+        )
+    }
+
+    /// Whether checking out `name` detached HEAD. A deleted branch's name names nothing at all.
+    pub(super) fn is_revision(&self, name: &str) -> bool {
+        !git::is_valid_name(name)
+            || self.repo.branch_tip(name).is_ok_and(|tip| tip.is_none())
+                && self.repo.resolve(name).is_some()
+    }
+}
+
+/// The names that a branch has in turn, as `entries` rename it.
+fn names<'a>(first: &'a str, entries: &'a [ReflogEntry]) -> Vec<&'a str> {
+    let mut names = vec![first];
+    for entry in entries {
+        if let Move::Renamed(from, to) = entry.action()
+            && names.last() == Some(&from)
+        {
+            names.push(to);
+        }
+    }
+    names
+}
