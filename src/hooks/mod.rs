@@ -98,7 +98,9 @@ impl<'a> Hooks<'a> {
 
     /// Husky writes its own folder anew on every `npm install`, and runs the scripts one level up.
     fn husky_script(&self, hook: Hook) -> Option<PathBuf> {
-        self.dir.ends_with(".husky/_").then(|| self.dir.with_file_name(hook.as_str()))
+        let is_husky = self.dir.ends_with(".husky/_")
+            || self.dir.ends_with("_") && self.dir.join("husky.sh").exists();
+        is_husky.then(|| self.dir.with_file_name(hook.as_str()))
     }
 
     fn is_installed(&self, hook: Hook) -> bool {

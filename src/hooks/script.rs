@@ -27,20 +27,61 @@ impl<'a> Script<'a> {
         self.path(&format!(".{WRAPPED}"))
     }
 
-    /// A link to the wrapped hook under its old name, which hooks often dispatch on.
-    fn alias(&self) -> PathBuf {
-        self.dir.join(WRAPPED).join(self.hook.as_str())
+    /// A folder of links beside the hooks folder, through which wrapped hooks run. There a hook
+    /// has its old name, neighbours and depth, by any of which it may find its way.
+    fn mirror(&self) -> PathBuf {
+        self.real_dir().with_added_extension(WRAPPED)
     }
 
+    fn real_dir(&self) -> PathBuf {
+        fs::canonicalize(self.dir).unwrap_or_else(|_| self.dir.to_owned())
+    }
+
+    #[cfg(unix)]
+    fn fill_mirror(&self) -> Result<()> {
+        use std::os::unix::fs::symlink;
+        let mirror = self.mirror();
+        let back = Path::new("..").join(self.real_dir().file_name().unwrap_or_default());
+        fs::create_dir_all(&mirror)?;
+        fs::write(mirror.join(".gitignore"), "*\n")?;
+        let alias = mirror.join(self.hook.as_str());
+        let _ = fs::remove_file(&alias);
+        symlink(back.join(format!("{}.{WRAPPED}", self.hook)), alias)?;
+        for entry in fs::read_dir(self.dir)? {
+            let name = entry?.file_name();
+            if mirror.join(&name).symlink_metadata().is_err() {
+                symlink(back.join(&name), mirror.join(name))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Removes the mirror once no hook runs through it. Only links and our own file are deleted.
+    fn clear_mirror(&self) -> Result<()> {
+        let is_wrapped = |&hook| Self::new(self.dir, hook).wrapped().symlink_metadata().is_ok();
+        if Hook::ALL.iter().any(is_wrapped) {
+            return Ok(());
+        }
+        for entry in fs::read_dir(self.mirror())? {
+            let path = entry?.path();
+            if path.is_symlink() || path.ends_with(".gitignore") {
+                fs::remove_file(path)?;
+            }
+        }
+        fs::remove_dir(self.mirror())
+    }
+
+    /// Runs the wrapped hook through the mirror, or directly where there is none.
     fn wrapper(&self) -> String {
-        let target = if cfg!(unix) {
-            format!("{WRAPPED}/{}", self.hook)
-        } else {
-            format!("{}.{WRAPPED}", self.hook)
-        };
-        let script = self.hook.script();
+        let (hook, mirror) = (self.hook, self.mirror());
+        let mirror =
+            mirror.file_name().unwrap_or_default().to_string_lossy().replace('\'', r"'\''");
         format!(
-            "{script}hook=\"$(dirname \"$0\")/{target}\"\nif [ -x \"$hook\" ]; then exec \"$hook\" \"$@\"; fi\n"
+            "{}dir=$(dirname \"$0\")\n\
+             for hook in \"$dir\"/'../{mirror}/{hook}' \"$dir/{hook}.{WRAPPED}\"; do\n\
+             \tif [ -x \"$hook\" ]; then exec \"$hook\" \"$@\"; fi\n\
+             done\n",
+            hook.script()
         )
     }
 
@@ -71,11 +112,7 @@ impl<'a> Script<'a> {
             ));
         }
         #[cfg(unix)]
-        {
-            fs::create_dir_all(self.dir.join(WRAPPED))?;
-            let _ = fs::remove_file(self.alias());
-            std::os::unix::fs::symlink(format!("../{}.{WRAPPED}", self.hook), self.alias())?;
-        }
+        self.fill_mirror()?;
         fs::rename(&path, self.wrapped())?;
         replace(&path, self.wrapper().as_bytes(), None)
     }
@@ -83,6 +120,7 @@ impl<'a> Script<'a> {
     /// Also cleans the copies that pre-commit and lefthook set aside when they took the name.
     pub fn uninstall(&self) -> Result<()> {
         let line = format!("{}\n", self.hook.line());
+        let body = self.hook.script().split_once('\n').unwrap_or_default().1;
         for path in ["", ".legacy", ".old"].map(|suffix| self.path(suffix)) {
             let Some(metadata) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
                 continue;
@@ -90,16 +128,15 @@ impl<'a> Script<'a> {
             let text = fs::read(&path)?;
             if text == self.wrapper().as_bytes() && self.wrapped().symlink_metadata().is_ok() {
                 fs::rename(self.wrapped(), &path)?;
-                let _ = fs::remove_file(self.alias())
-                    .and_then(|()| fs::remove_dir(self.dir.join(WRAPPED)));
+                let _ = self.clear_mirror();
             } else if text == self.hook.script().as_bytes() || text == self.wrapper().as_bytes() {
                 fs::remove_file(&path)?;
-            } else if let Some(at) = memchr::memmem::find(&text, line.as_bytes()) {
-                replace(
-                    &path,
-                    &[&text[..at], &text[at + line.len()..]].concat(),
-                    Some(metadata.permissions()),
-                )?;
+            } else if let Some((at, ours)) = [body, line.as_str()]
+                .iter()
+                .find_map(|ours| Some((memchr::memmem::find(&text, ours.as_bytes())?, ours)))
+            {
+                let rest = [&text[..at], &text[at + ours.len()..]].concat();
+                replace(&path, &rest, Some(metadata.permissions()))?;
             }
         }
         Ok(())
