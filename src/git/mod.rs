@@ -56,12 +56,7 @@ impl Repo {
     }
 
     fn new(opened: gix::Result<gix::ThreadSafeRepository>) -> Result<Self> {
-        let mut gix: gix::Repository = opened
-            .map_err(|cause| {
-                Error::new(Code::NotARepository, format!("not in a git repository: {cause:#}"))
-                    .hint("run this inside a repository, or make one with `git init`")
-            })?
-            .into();
+        let mut gix: gix::Repository = opened.map_err(|cause| unopened(&cause))?.into();
         gix.make_paths_absolute().cannot("resolve the repository's path")?;
         // A replacement ref is one clone's opinion, and the board records what is true for all.
         gix.objects.ignore_replacements = true;
@@ -131,9 +126,27 @@ fn options(options: gix::open::Options, _: gix::sec::Trust) -> gix::open::Option
     options.cli_overrides(passed.unwrap_or_default()).bail_if_untrusted(true).lossy_config(true)
 }
 
+fn unopened(cause: &gix::Error) -> Error {
+    use gix::discover::upwards::Error as Search;
+    match cause.downcast_any_ref::<Search>() {
+        None | Some(Search::NoTrustedGitRepository { .. }) => {
+            Error::new(Code::Git, format!("cannot open the repository: {}", explain(cause)))
+                .hint("`git status` says what is wrong with it")
+        }
+        Some(_) => Error::new(Code::NotARepository, "not in a git repository")
+            .hint("run this inside a repository, or make one with `git init`"),
+    }
+}
+
+/// A failure and its causes on one line. gix's own alternate format dumps its structs.
+fn explain(cause: &gix::Error) -> String {
+    let causes = cause.iter_errors().filter(|error| !error.is::<gix::Error>());
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
+}
+
 impl<T> Context<T> for gix::Result<T> {
     fn cannot(self, action: impl Display) -> Result<T> {
-        self.map_err(|cause| Error::new(Code::Git, format!("cannot {action}: {cause:#}")))
+        self.map_err(|cause| Error::new(Code::Git, format!("cannot {action}: {}", explain(&cause))))
     }
 }
 

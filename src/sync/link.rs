@@ -33,8 +33,12 @@ impl Link {
             return Err(Error::new(Code::InvalidInput, format!("cannot share a board at {target:?} of {remote:?}"))
                 .hint("`board.remote` is a remote's name, and `board.remoteRef` a ref such as refs/heads/board"));
         }
+        // `git remote rename` leaves our refspec as it was, fetching into the old name's folder.
+        let specs = repo.config_all(&format!("remote.{remote}.fetch"));
+        let folder = specs.iter().find_map(|spec| spec.split_once(TRACKING)?.1.rsplit_once('/'));
+        let folder = folder.map_or(remote.as_str(), |(folder, _)| folder);
         Ok(Some(Self {
-            tracking: format!("{TRACKING}{remote}/{board}"),
+            tracking: format!("{TRACKING}{folder}/{board}"),
             remote,
             target,
             board: board.to_owned(),
@@ -59,7 +63,7 @@ impl Link {
     pub fn refspec(&self) -> String {
         match self.target.strip_prefix("refs/board/") {
             Some(name) if name == self.board => {
-                format!("+refs/board/*:{TRACKING}{}/*", self.remote)
+                format!("+refs/board/*:{}*", self.tracking.strip_suffix(name).unwrap_or_default())
             }
             _ => format!("+{}*:{}*", self.target, self.tracking),
         }
