@@ -1,3 +1,22 @@
 //! The main job: the store, the commands, hooks and sync.
 
+mod bad_input;
+mod commands;
+mod convergence;
 mod flow;
+mod history;
+#[cfg(unix)]
+mod hook_managers;
+#[cfg(unix)]
+mod hooks;
+mod ids;
+mod index;
+mod output;
+#[cfg(unix)]
+mod pre_push;
+mod repositories;
+mod steps;
+mod sync;
+mod text;
+mod versions;
+mod work;
