@@ -1,1 +1,14 @@
-//! Recognising landed work.
+//! Recognising landed work, and never confirming work that did not land.
+
+mod forge;
+mod histories;
+mod incomplete;
+mod methods;
+mod mock;
+mod property;
+mod revisions;
+mod submissions;
+mod sweep;
+mod undone;
+mod unsubmitted;
+mod verify;
