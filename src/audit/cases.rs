@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::landing::{Describer, Differ, Judge};
 use super::{Audit, Depth, Examined, Flag, News, Options, Outset, examined_key};
-use crate::error::{Code, Result, known};
-use crate::git::oid;
-use crate::model::{Card, CardId, EventId, Method, State, Verdict, Work};
+use crate::error::{Code, Error, Result, known};
+use crate::git::{Oid, Repo, oid};
+use crate::model::{Action, Card, CardId, EventId, Method, Observation, State, Verdict, Work};
 use crate::store::View;
 
 /// How many confirmations from other clones a command checks in passing. `audit` checks the rest.
@@ -17,11 +17,22 @@ pub struct Case {
     /// The event that describes the work. Work that was only just found has none yet.
     pub subject: Option<EventId>,
     pub work: Work,
+    /// `work` is only the commit that an observation of this method named as its landing.
+    pub stands_in: Option<Method>,
     /// What the last audit found of the same work.
     pub last: Option<Examined>,
 }
 
 impl Case {
+    fn new(card: &Card, work: Work) -> Self {
+        Self { card: card.clone(), subject: None, work, stands_in: None, last: None }
+    }
+
+    /// Whether nothing but the forge's word ties the card to the work that is looked for.
+    pub fn rests_on_forge(&self) -> bool {
+        matches!(self.stands_in, Some(Method::Forge | Method::Amended))
+    }
+
     /// Whether this is the branch's newer work, beside a submission that has a case of its own.
     pub fn is_secondary(&self) -> bool {
         self.subject.is_some() && self.subject.as_ref() != self.card.subject()
@@ -56,7 +67,7 @@ pub fn gather(
     }
     let states = State::ALL.iter().copied().filter(|&state| match state {
         State::Done => options.depth == Depth::Verify,
-        State::Submitted => moved || options.forge,
+        State::Submitted | State::Reverted => moved || options.forge,
         _ => moved && state.is_in_hand(),
     });
     view.in_states(&states.collect::<Vec<_>>())?.into_iter().for_each(&mut add);
@@ -77,14 +88,7 @@ pub fn gather(
             .and_then(|claim| claim.progress.as_ref())
             .filter(|_| card.state == State::Submitted);
         for subject in card.subject().into_iter().chain(newer) {
-            if let Some(work) = sought(audit, view, &card, subject)? {
-                cases.push(Case {
-                    card: card.clone(),
-                    subject: Some(subject.clone()),
-                    work,
-                    last: None,
-                });
-            }
+            cases.extend(recorded(audit, view, &card, subject)?);
         }
     }
     for case in cases.iter_mut().filter(|case| !case.is_secondary()) {
@@ -108,37 +112,62 @@ fn is_unchanged(case: &Case, news: &News, asked: bool) -> bool {
     })
 }
 
-/// The work to look for. What the forge merged is known only by its merge commit, so that stands for it.
-fn sought(
+/// The case for the work that `subject` describes. Where fingerprints cannot find its landing
+/// again, the landing commit stands for it, so that a revert is seen.
+fn recorded(
     audit: &Audit<'_>,
     view: &View<'_>,
     card: &Card,
     subject: &EventId,
-) -> Result<Option<Work>> {
-    let by_forge = |method| matches!(method, Method::Forge | Method::Amended);
-    if card.submission.as_ref().is_some_and(|submission| submission.pull.is_some())
-        || card.observation.as_ref().is_some_and(|observed| by_forge(observed.seen.method))
+) -> Result<Option<Case>> {
+    let Some(work) = view.work(subject)? else { return Ok(None) };
+    let mut case = Case { subject: Some(subject.clone()), ..Case::new(card, work) };
+    if card.observation.is_none() {
+        return Ok(Some(case));
+    }
+    let is_hidden = |seen: &Observation| match seen.method {
+        Method::Forge | Method::Amended => true,
+        Method::Replay => audit.repo.commit(oid(&case.work.head)).is_err(),
+        _ => false,
+    };
+    let (history, _) = view.history(Some(&card.id), None)?;
+    let mut observations = history.iter().filter(|record| record.applied).filter_map(|record| {
+        match &record.event.action {
+            Action::Observe(seen) if seen.subject == *subject => Some(seen),
+            _ => None,
+        }
+    });
+    if let Some(seen) = observations.find(|seen| seen.state == State::Done && is_hidden(seen))
+        && let Some(Some(work)) = known(stand_in(audit.repo, &case.work, oid(&seen.commit)))?
     {
-        let (history, _) = view.history(Some(&card.id), None)?;
-        let merged =
-            history.iter().filter(|record| record.applied).find_map(|record| {
-                match &record.event.action {
-                    crate::model::Action::Observe(seen)
-                        if seen.subject == *subject && by_forge(seen.method) =>
-                    {
-                        Some(oid(&seen.commit))
-                    }
-                    _ => None,
-                }
-            });
-        if let Some(merged) = merged
-            && let Some(Some(work)) =
-                known(Describer::new(audit.repo, &Differ::new(audit.repo)).commit(merged))?
+        (case.work, case.stands_in) = (work, Some(seen.method));
+    }
+    Ok(Some(case))
+}
+
+/// The change of a commit that is said to have landed `work`, unless that cannot be so.
+pub fn stand_in(repo: &Repo, work: &Work, landing: Oid) -> Result<Option<Work>> {
+    if repo.commit(landing)?.cut {
+        return Err(Error::new(Code::CannotTell, "the landing's parent is not in this clone"));
+    }
+    let floor = work.floor.as_ref().map(oid).filter(|&floor| repo.commit(floor).is_ok());
+    if floor.map(|floor| touches(repo, work, floor, landing)).transpose()? == Some(false) {
+        return Ok(None);
+    }
+    Describer::new(repo, &Differ::new(repo)).commit(landing)
+}
+
+/// Whether any file of `work` may differ between two commits.
+pub fn touches(repo: &Repo, work: &Work, before: Oid, after: Oid) -> Result<bool> {
+    for path in work.files.iter().flat_map(|file| file.paths()) {
+        // A name that is not UTF-8 cannot be looked up in its stored form.
+        if path.contains(char::REPLACEMENT_CHARACTER)
+            || repo.entry(before, path.as_bytes())? != repo.entry(after, path.as_bytes())?
         {
-            return Ok(Some(work));
+            return Ok(true);
         }
     }
-    view.work(subject)
+    Ok(work.files.is_empty())
 }
 
 /// The work of started cards, where this clone can see more of it than the board records.
@@ -165,9 +194,7 @@ fn unsubmitted(
         if Outset::load(audit.store, card).is_some() {
             match audit.finder(view).work(card) {
                 Ok(work) if Some(&work.head) == claim.head.as_ref() => {}
-                Ok(work) => {
-                    cases.push(Case { card: card.clone(), subject: None, work, last: None })
-                }
+                Ok(work) => cases.push(Case::new(card, work)),
                 Err(error) if matches!(error.code, Code::NoWork | Code::CannotTell) => {}
                 Err(error) => return Err(error),
             }
@@ -203,12 +230,7 @@ fn unsubmitted(
                 && taken.contains(&false)
             {
                 let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone());
-                cases.push(Case {
-                    card: card.clone(),
-                    subject: None,
-                    work: Work { branch, ..work },
-                    last: None,
-                });
+                cases.push(Case::new(card, Work { branch, ..work }));
             }
         }
     }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::cases::Case;
-use super::landing::Finding;
+use super::landing::{Finding, Judge};
 use super::{Audit, Depth, News, Options, forge};
-use crate::error::Result;
+use crate::error::{Result, known};
 use crate::git::{Oid, Range, oid};
 use crate::model::text::words;
 use crate::model::{Card, CardId, EventId, Method, Observation, Pull, Sha, State, Verdict};
@@ -69,6 +69,12 @@ pub struct Change {
     pub merged_head: Option<Sha>,
 }
 
+impl Change {
+    pub fn undo(method: Method, commit: &Sha) -> Self {
+        Self { state: State::Reverted, method, commit: commit.clone(), merged_head: None }
+    }
+}
+
 pub struct Ruling {
     pub case: Case,
     pub finding: Finding,
@@ -91,6 +97,8 @@ struct Bench<'a> {
     audit: &'a Audit<'a>,
     news: &'a News,
     options: Options,
+    tip: Oid,
+    is_shallow: bool,
     /// Of the commits that earlier observations name, those that the trunk lacks.
     off: Range,
 }
@@ -106,7 +114,8 @@ pub fn all(
     let priors = cases.iter().filter_map(|case| case.card.observation.as_ref());
     let named = priors.flat_map(|prior| [oid(&prior.seen.commit), oid(&prior.seen.trunk)]);
     let named: Vec<_> = named.filter(|&commit| audit.repo.commit(commit).is_ok()).collect();
-    let bench = Bench { audit, news, options, off: audit.repo.range(&named, &[tip])? };
+    let (is_shallow, off) = (!audit.repo.cuts()?.is_empty(), audit.repo.range(&named, &[tip])?);
+    let bench = Bench { audit, news, options, tip, is_shallow, off };
     let rule = |(case, finding)| {
         let mut ruling =
             Ruling { case, finding, change: None, flag: None, pull: None, unsettled: false };
@@ -162,89 +171,133 @@ impl Bench<'_> {
 
     /// Looks again at a card that has been observed before.
     fn review(&self, ruling: &mut Ruling, prior: &Observation) -> Result<()> {
-        let saw_it_go = self.news.lost.contains(oid(&prior.commit));
+        let saw_it_go = self.saw_go(&prior.commit)?;
         // Only a clone that has seen all that the last observer saw may contradict them.
         let is_current = self.options.fresh
             || saw_it_go
             || self.is_on_trunk(&prior.trunk)
             || self.news.lost.contains(oid(&prior.trunk));
-        let is_shallow = !self.audit.repo.cuts()?.is_empty();
         match called_for(ruling) {
             Some(change) if change.state == prior.state => {
                 let landing_moved = change.state != State::Reverted
-                    && !is_shallow
+                    && !self.is_shallow
                     && !self.is_on_trunk(&prior.commit);
                 ruling.change = (landing_moved && is_current).then_some(change);
             }
-            Some(change) => {
-                // A stale clone still has the very commit that a rewrite removed. Only one that saw
-                // the trunk without it can say that it is back.
-                let seen_without = ruling
-                    .case
-                    .last
-                    .as_ref()
-                    .is_some_and(|last| last.finding.verdict != Verdict::Landed);
-                let may_be_stale = prior.method == Method::Rewrite
-                    && self.is_on_trunk(&prior.commit)
-                    && !seen_without
-                    && !self.options.fresh;
-                if is_current && !may_be_stale {
-                    ruling.change = Some(change);
-                } else {
-                    self.behind(ruling);
-                }
+            Some(change) if self.precedes_revert(&change, prior)? => {}
+            Some(change) if is_current && !self.may_be_stale(ruling, prior) => {
+                ruling.change = Some(change);
             }
+            Some(_) => self.behind(ruling),
             None if prior.state == State::Reverted => {}
-            None if saw_it_go => {
-                let commit = prior.commit.clone();
-                ruling.change = Some(Change {
-                    state: State::Reverted,
-                    method: Method::Rewrite,
-                    commit,
-                    merged_head: None,
-                });
-            }
             None if !is_current => self.behind(ruling),
-            None => {
-                // Without the commits, a true replay is out of reach; nothing else is.
-                let out_of_reach = is_shallow
-                    || ruling.finding.is_incomplete()
-                    || prior.method == Method::Replay && self.is_on_trunk(&prior.commit);
-                if ruling.finding.verdict == Verdict::Unknown && out_of_reach {
-                    ruling.flag =
-                        Some(FlagKind::CannotTell).filter(|_| self.options.depth == Depth::Verify);
-                } else {
-                    let reason = format!(
-                        "it is recorded as {} by {}, but history does not show its work",
-                        prior.state,
-                        prior.commit.short()
-                    );
-                    let missing = ruling.finding.missing.clone();
-                    ruling.raise(
-                        FlagKind::Disputed,
-                        Finding { missing, ..Finding::because(Verdict::Absent, reason) },
-                    );
-                }
+            None if ruling.finding.is_incomplete() => self.out_of_reach(ruling)?,
+            None if saw_it_go => ruling.change = Some(Change::undo(Method::Rewrite, &prior.commit)),
+            None if self.is_shallow && ruling.finding.verdict == Verdict::Unknown => {
+                ruling.raise(FlagKind::CannotTell, Finding::shallow());
+                self.out_of_reach(ruling)?;
             }
+            None => match self.dropped_since(prior)? {
+                Some(merge) => ruling.change = Some(Change::undo(Method::Revert, &merge)),
+                None => dispute(ruling, prior),
+            },
         }
-        let by_forge = matches!(prior.method, Method::Forge | Method::Amended);
-        if by_forge
-            && self.options.depth == Depth::Verify
-            && !self.options.forge
+        if self.options.depth == Depth::Verify
+            && ruling.case.card.state == State::Done
             && ruling.change.is_none()
             && ruling.flag.is_none()
         {
-            ruling.raise(
-                FlagKind::CannotTell,
-                Finding::unknown("only the forge can bear it out", "git board verify --forge"),
-            );
+            self.doubt_stand_in(ruling);
         }
         Ok(())
+    }
+
+    /// Whether this clone has had `commit` on the trunk, and has it there no more.
+    fn saw_go(&self, commit: &Sha) -> Result<bool> {
+        let (repo, commit) = (self.audit.repo, oid(commit));
+        let is_lost = self.news.lost.contains(commit);
+        if is_lost || !self.options.fresh || self.is_shallow || !self.off.contains(commit) {
+            return Ok(is_lost);
+        }
+        // It may have come and gone between two audits, or before this clone had the card.
+        let log = repo.reflog(&self.audit.trunk.ref_name())?.unwrap_or_default();
+        let tips: Vec<_> =
+            log.iter().map(|entry| entry.new).filter(|&tip| repo.commit(tip).is_ok()).collect();
+        Ok(known(repo.range(&[commit], &tips))?.is_some_and(|unseen| unseen.commits.is_empty()))
+    }
+
+    /// Whether a landing is older than the revert that the card records. A clone without the
+    /// commits can miss a revert that another saw, and must not overrule it.
+    fn precedes_revert(&self, change: &Change, prior: &Observation) -> Result<bool> {
+        Ok(prior.method == Method::Revert
+            && self.is_on_trunk(&prior.commit)
+            && self.audit.repo.reaches(oid(&prior.commit), oid(&change.commit))?)
+    }
+
+    /// A stale clone still has the very commit that a rewrite removed. Only one that saw the trunk
+    /// without it can say that it is back.
+    fn may_be_stale(&self, ruling: &Ruling, prior: &Observation) -> bool {
+        let last = ruling.case.last.as_ref();
+        let seen_without = last.is_some_and(|last| last.finding.verdict != Verdict::Landed);
+        prior.method == Method::Rewrite
+            && self.is_on_trunk(&prior.commit)
+            && !seen_without
+            && !self.options.fresh
+    }
+
+    /// The merge, later than the observation, that left the landing's change out.
+    fn dropped_since(&self, prior: &Observation) -> Result<Option<Sha>> {
+        let repo = self.audit.repo;
+        if !self.is_on_trunk(&prior.commit) || !self.is_on_trunk(&prior.trunk) {
+            return Ok(None);
+        }
+        let judge = Judge::new(repo, self.tip, self.audit.progress);
+        let finding = judge.heads(&[oid(&prior.commit)])?.pop().map(|(_, finding)| finding);
+        let Some(merge) = finding.and_then(|finding| finding.dropped_by) else { return Ok(None) };
+        Ok((!repo.reaches(oid(&prior.trunk), oid(&merge))?).then_some(merge))
+    }
+
+    /// This clone lacks the history to check a confirmation. That matters only given a reason to check.
+    fn out_of_reach(&self, ruling: &mut Ruling) -> Result<()> {
+        let card = &ruling.case.card;
+        let matters = self.options.depth == Depth::Verify
+            || self.news.suspects.contains_key(&card.id)
+            || self.audit.store.read(|view| Flag::of(view, card))?.is_some();
+        ruling.flag = matters.then_some(FlagKind::CannotTell);
+        Ok(())
+    }
+
+    /// A landing commit that stands in for the work shows that it stayed, but not that it was the work.
+    fn doubt_stand_in(&self, ruling: &mut Ruling) {
+        let doubt = match ruling.case.stands_in {
+            Some(Method::Replay) => Finding::unknown(
+                "only its commits can bear out a replay, and they are not in this clone",
+                "git fetch, of its branch or pull request",
+            ),
+            Some(_) if !self.options.forge => {
+                Finding::unknown("only the forge can bear it out", "git board verify --forge")
+            }
+            _ => return,
+        };
+        ruling.raise(FlagKind::CannotTell, doubt);
     }
 
     fn behind(&self, ruling: &mut Ruling) {
         ruling.unsettled = true;
         let reason = "it was observed on a trunk that this clone has not seen";
-        ruling.raise(FlagKind::CannotTell, Finding::unknown(reason, "git board sync"));
+        let behind = Finding::unknown(reason, "git board sync");
+        ruling
+            .raise(FlagKind::CannotTell, if self.is_shallow { Finding::shallow() } else { behind });
     }
+}
+
+fn dispute(ruling: &mut Ruling, prior: &Observation) {
+    let (state, commit) = (prior.state, prior.commit.short());
+    let reason =
+        format!("it is recorded as {state} by {commit}, but history does not show its work");
+    let missing = ruling.finding.missing.clone();
+    ruling.raise(
+        FlagKind::Disputed,
+        Finding { missing, ..Finding::because(Verdict::Absent, reason) },
+    );
 }

@@ -6,7 +6,7 @@ use super::landing::{Differ, Step};
 use super::{Audit, Cursor};
 use crate::error::{Result, known};
 use crate::git::{Oid, Range, oid, sha};
-use crate::model::{Card, CardId, Sha, State, Time};
+use crate::model::{Card, CardId, Sha, State, Time, Work};
 use crate::store::{Filter, Mark, View};
 
 #[derive(Default)]
@@ -59,6 +59,20 @@ impl News {
             news.is_complete = false;
             news.suspect(view.marked(Mark::Landing(&sha(commit.id)))?);
         }
+        // A merge into somebody's stale branch puts the old trunk on its side, and can drop it there.
+        let mut line = Some(tip);
+        while let Some(at) = line.and_then(|commit| gained.position(commit)) {
+            line = gained.commits[at].parent();
+        }
+        if let Some(fork) = line.filter(|&fork| fork != from && news.lost.commits.is_empty()) {
+            for commit in repo.range(&[from], &[fork])?.commits {
+                news.suspect(view.marked(Mark::Landing(&sha(commit.id)))?);
+            }
+        }
+        // Nothing that happened beyond a cut has been looked at.
+        if now.cuts.is_empty() && last.is_some_and(|last| !last.cuts.is_empty()) {
+            news.suspect(view.in_states(&[State::Done])?);
+        }
         let pairs: Vec<_> =
             gained.commits.iter().filter(|c| !c.cut).map(|c| (c.parent(), c.id)).collect();
         let steps = known(Step::all(repo, &pairs, audit.progress))?;
@@ -91,25 +105,46 @@ impl News {
     ) -> Result<()> {
         let same_paths = view.marked(Mark::Shape(step.shape()))?;
         if !same_paths.is_empty() {
-            self.suspect(view.marked(Mark::Print(&step.inverse(differ)?))?);
+            match known(step.inverse(differ))? {
+                Some(inverse) => self.suspect(view.marked(Mark::Print(&inverse))?),
+                None => self.suspect(same_paths.iter().cloned()),
+            }
         }
         for card in same_paths {
-            let Some(landing) =
-                card.observation.as_ref().map(|observed| oid(&observed.seen.commit))
-            else {
-                continue;
-            };
-            if known(restores(audit, step, landing))? == Some(true) {
+            let landing = card.observation.as_ref().map(|observed| oid(&observed.seen.commit));
+            if let Some(landing) = landing
+                && known(restores(audit, step, landing))? == Some(true)
+            {
                 self.suspect([card]);
             }
         }
         for change in step.changes(differ)? {
-            if view.has_mark(Mark::Shape(change.shape()))? {
-                self.suspect(view.marked(Mark::Print(&differ.print(&change.inverse())?))?);
+            let same_file = view.marked(Mark::Shape(change.shape()))?;
+            if same_file.is_empty() {
+                continue;
+            }
+            self.suspect(view.marked(Mark::Print(&differ.print(&change.inverse())?))?);
+            for card in same_file.into_iter().filter(|card| card.state == State::Done) {
+                let work = card.subject().map(|subject| view.work(subject)).transpose()?.flatten();
+                if work.map(|work| shrinks(differ, step, &work)).transpose()? == Some(true) {
+                    self.suspect([card]);
+                }
             }
         }
         Ok(())
     }
+}
+
+/// Whether `step` changes the size of each file by the opposite of what `work` did, as a revert
+/// does even when the lines around the work have changed.
+fn shrinks(differ: &Differ<'_>, step: &Step, work: &Work) -> Result<bool> {
+    for file in &work.files {
+        let Some(edit) = step.edit(file.path.as_bytes()) else { return Ok(false) };
+        if differ.growth(edit.after, edit.before)? != file.print.growth {
+            return Ok(false);
+        }
+    }
+    Ok(work.files.iter().any(|file| file.print.growth != 0))
 }
 
 /// Whether `step` puts every file that it touches back as it was before `landing`.

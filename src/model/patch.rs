@@ -142,12 +142,22 @@ impl<T: AsRef<[u8]>> Patch<T> {
         }
     }
 
-    /// Whether every place that the patch changed reads in `text` as it did before.
-    pub fn is_absent_from(&self, text: &[u8]) -> bool {
+    /// For each place that the patch changed, whether it reads in `text` as it did before.
+    fn absences(&self, text: &[u8]) -> impl Iterator<Item = bool> {
         let (before, after) = self.texts();
-        self.windows.iter().all(|(pre, post)| {
+        self.windows.iter().map(move |(pre, post)| {
             pre.occurrences(before, text) > 0 && post.occurrences(after, text) == 0
         })
+    }
+
+    /// Whether every place that the patch changed reads in `text` as it did before.
+    pub fn is_absent_from(&self, text: &[u8]) -> bool {
+        self.absences(text).all(|is_absent| is_absent)
+    }
+
+    /// How many of those places do.
+    pub fn gaps_in(&self, text: &[u8]) -> usize {
+        self.absences(text).filter(|&is_absent| is_absent).count()
     }
 
     /// Whether `text` makes every one of the patch's edits, in the same places.

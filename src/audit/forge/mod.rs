@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 
 use serde_json::Value;
 
+use super::cases::{stand_in, touches};
 use super::decide::{Change, FlagKind, Ruling};
-use super::landing::Finding;
+use super::landing::{Finding, Judge, Question};
 use super::{Audit, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{self, Oid, Repo, oid};
@@ -102,7 +103,9 @@ impl Project {
 
     /// Whether `head` descends from `submitted`, by history or else by the pull request's commits.
     fn descends(&self, repo: &Repo, request: &PullRequest, submitted: &Sha) -> Result<bool> {
-        if let Some(answer) = known(repo.reaches(oid(&request.head), oid(submitted)))? {
+        if let Some(answer) = known(repo.reaches(oid(&request.head), oid(submitted)))?
+            && (answer || repo.cuts()?.is_empty())
+        {
             return Ok(answer);
         }
         let commits = if self.is_gitlab { gitlab::commits } else { github::commits };
@@ -132,15 +135,12 @@ pub fn settle(audit: &Audit<'_>, tip: Oid, rulings: &mut [Ruling]) -> Result<()>
         rulings.iter_mut().filter(|ruling| !ruling.case.is_secondary() && ruling.change.is_none())
     {
         let card = &ruling.case.card;
-        let by_forge = card
-            .observation
-            .as_ref()
-            .is_some_and(|o| matches!(o.seen.method, Method::Forge | Method::Amended));
-        let Some(submission) =
-            card.submission.clone().filter(|_| card.state == State::Submitted || by_forge)
-        else {
-            continue;
-        };
+        let by_forge = card.state == State::Done && ruling.case.rests_on_forge();
+        // What the forge merged had been reverted by the time that it was first asked.
+        let was_undone = card.state == State::Reverted
+            && card.observation.as_ref().is_some_and(|prior| prior.seen.merged_head.is_some());
+        let is_open = card.state == State::Submitted || by_forge || was_undone;
+        let Some(submission) = card.submission.clone().filter(|_| is_open) else { continue };
         match lookup(&submission, &audit.trunk.branch) {
             Some(lookup) => open.push((ruling, submission, lookup)),
             None if by_forge => dispute(ruling),
@@ -216,13 +216,12 @@ fn rule(
             None => None,
         },
     };
-    match &ruling.case.card.observation {
-        Some(prior) if change.as_ref().is_none_or(|change| change.commit != prior.seen.commit) => {
-            dispute(ruling)
+    if ruling.case.rests_on_forge() {
+        if change.is_none_or(|change| change.commit != ruling.case.work.head) {
+            dispute(ruling);
         }
-        Some(_) => {}
-        None if change.is_some() => (ruling.change, ruling.flag) = (change, None),
-        None => {}
+    } else if change.as_ref().is_some_and(|change| change.state != ruling.case.card.state) {
+        (ruling.change, ruling.flag) = (change, None);
     }
     Ok(())
 }
@@ -253,7 +252,7 @@ fn confirmation(
             "was merged at {}, which does not descend from the submitted head",
             request.head.short()
         ))
-    } else if is_amended && ruling.case.card.observation.is_none() && strict() {
+    } else if is_amended && !ruling.case.rests_on_forge() && strict() {
         Some(format!(
             "was merged at a later head, {}, and policy wants `git board done` on that",
             request.head.short()
@@ -278,14 +277,51 @@ fn confirmation(
             audit.trunk.name()
         )));
     }
-    // History outranks the forge where it shows that the merge left the work out.
-    let left_out = ruling.flag == Some(FlagKind::Discarded)
-        || !ruling.finding.touched && !ruling.finding.is_incomplete();
-    let method = if is_amended { Method::Amended } else { Method::Forge };
-    Ok((!left_out).then(|| Change {
-        state: State::Done,
-        method,
-        commit,
-        merged_head: Some(request.head.clone()),
-    }))
+    let (method, merged_head) =
+        (if is_amended { Method::Amended } else { Method::Forge }, Some(request.head.clone()));
+    let done = Change { state: State::Done, method, commit: commit.clone(), merged_head };
+    if ruling.case.rests_on_forge() {
+        return Ok(Some(done));
+    }
+    // History outranks the forge, where it shows that the merge left the work out or was undone.
+    let fate = known(fate(audit, tip, ruling, oid(&commit), is_amended))?;
+    let fate = fate.unwrap_or_else(|| Finding::incomplete(audit.repo));
+    match (fate.verdict, &fate.commit) {
+        (Verdict::Landed, _) => return Ok(Some(done)),
+        (Verdict::Reverted, Some(by)) => {
+            return Ok(Some(Change {
+                merged_head: done.merged_head,
+                ..Change::undo(Method::Revert, by)
+            }));
+        }
+        (Verdict::Unknown, _) => ruling.raise(FlagKind::CannotTell, fate),
+        _ if ruling.finding.dropped_by.is_some() => {}
+        _ => {
+            let reason = format!("pull request {number} was merged without its change");
+            ruling.raise(FlagKind::Discarded, Finding::because(Verdict::Absent, reason));
+        }
+    }
+    Ok(None)
+}
+
+/// What history says of the commit with which the forge merged the work.
+fn fate(
+    audit: &Audit<'_>,
+    tip: Oid,
+    ruling: &Ruling,
+    merge: Oid,
+    is_amended: bool,
+) -> Result<Finding> {
+    let (repo, work, absent) = (audit.repo, &ruling.case.work, Finding::new(Verdict::Absent));
+    if let Some(dropper) = ruling.finding.dropped_by.as_ref().map(oid) {
+        // Only a conflict that was resolved within this pull request may cost the work a part.
+        let Some(before) = repo.commit(merge)?.parent() else { return Ok(absent) };
+        let is_within = dropper != merge && repo.range(&[merge], &[before])?.contains(dropper);
+        if !is_amended || !is_within || !touches(repo, work, before, merge)? {
+            return Ok(absent);
+        }
+    }
+    let Some(work) = stand_in(repo, work, merge)? else { return Ok(absent) };
+    let question = Question { work: &work, since: ruling.case.card.created };
+    Ok(Judge::new(repo, tip, audit.progress).works(&[question])?.pop().unwrap_or(absent))
 }

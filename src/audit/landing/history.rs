@@ -9,7 +9,7 @@ use super::change::{FileChange, shape};
 use super::{Differ, Progress};
 use crate::error::Result;
 use crate::git::{Edit, Oid, OidMap, OidSet, Range, Repo};
-use crate::model::{Print, Time};
+use crate::model::{Print, Time, WorkFile};
 
 /// The change from one commit to a child of it.
 pub struct Step {
@@ -80,6 +80,20 @@ impl Step {
     pub fn equals(&self, differ: &Differ<'_>, print: &Print) -> Result<bool> {
         Ok(self.may_be(differ, print.shape, print.growth)?
             && differ.print_all(self.changes(differ)?.iter().cloned())? == *print)
+    }
+
+    /// Whether the step makes this change to one file, among any others.
+    pub fn changes_file(&self, differ: &Differ<'_>, file: &WorkFile) -> Result<bool> {
+        let path = file.path.as_bytes();
+        if self.edit(path).is_none() {
+            return Ok(false);
+        }
+        let changes = self.changes(differ)?;
+        let Ok(at) = changes.binary_search_by(|change| change.path.as_slice().cmp(path)) else {
+            return Ok(false);
+        };
+        Ok(differ.growth(changes[at].before, changes[at].after)? == file.print.growth
+            && differ.print(&changes[at])? == file.print)
     }
 
     /// Whether the step takes this change back and makes no other.

@@ -31,7 +31,7 @@ pub struct Finding {
     pub method: Option<Method>,
     /// The trunk commit that landed the work, or undid it.
     pub commit: Option<Sha>,
-    /// The paths whose changes a partial landing lacks.
+    /// The paths whose changes the trunk lacks, where only part of the work landed or was undone.
     #[serde(default, skip_serializing_if = "is_default")]
     pub missing: Vec<String>,
     /// Why, where the verdict alone would puzzle.
@@ -43,9 +43,9 @@ pub struct Finding {
     /// Every path under which the trunk has had the work's files.
     #[serde(skip)]
     pub paths: Vec<String>,
-    /// Whether the trunk has changed any of them since the work began.
+    /// The merge that brought the head in and left some or all of its change out.
     #[serde(skip)]
-    pub touched: bool,
+    pub dropped_by: Option<Sha>,
 }
 
 impl Finding {
@@ -59,7 +59,7 @@ impl Finding {
             reason: None,
             remedy: None,
             paths,
-            touched: false,
+            dropped_by: None,
         }
     }
 
@@ -69,6 +69,18 @@ impl Finding {
 
     pub fn unknown(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { remedy: Some(remedy.into()), ..Self::because(Verdict::Unknown, reason) }
+    }
+
+    pub fn shallow() -> Self {
+        Self::unknown("this clone's history is cut short", UNSHALLOW)
+    }
+
+    /// What to say when an object that the trunk's history names is missing.
+    pub fn incomplete(repo: &Repo) -> Self {
+        if repo.cuts().is_ok_and(|cuts| !cuts.is_empty()) {
+            return Self::shallow();
+        }
+        Self::unknown("this clone lacks files that would show it", REFETCH)
     }
 
     /// Whether the verdict is unknown because the clone lacks some of the trunk's own history.
@@ -116,7 +128,8 @@ impl<'a> Judge<'a> {
             let (mut anchors, mut since) = (Vec::new(), Time(i64::MAX));
             let mut floors = Vec::new();
             for (question, &(head, floor)) in questions.iter().zip(&ends) {
-                let floor = floor.or(head).map(|commit| meeting(&off, commit)).unwrap_or_default();
+                let floor = floor.or(head.filter(|&head| off.contains(head)));
+                let floor = floor.map(|commit| meeting(&off, commit)).unwrap_or_default();
                 if floor.is_empty() {
                     since = since.min(question.since);
                 }
@@ -161,7 +174,7 @@ impl<'a> Judge<'a> {
             ..Finding::new(Verdict::Landed)
         };
         if own.commits.iter().any(|commit| commit.cut) {
-            return Ok((None, if off.contains(head) { shallow() } else { by_ancestry() }));
+            return Ok((None, if head == self.trunk { by_ancestry() } else { Finding::shallow() }));
         }
         let Some(work) = describer.range(&own, head, |ids| history.newest(self.repo, ids))? else {
             return Ok((None, Finding::because(Verdict::Absent, "it changes nothing")));
@@ -174,26 +187,19 @@ impl<'a> Judge<'a> {
     fn find(&self, history: &History, work: &Work, floor: &[Oid]) -> Result<Finding> {
         let found = known(history.read(self.repo, self.progress))?
             .map(|()| ladder::climb(self.repo, &self.differ, history, work, floor));
-        self.or_unknown(found.unwrap_or_else(|| Ok(self.incomplete())), |finding| finding)
+        self.or_unknown(found.unwrap_or_else(|| Ok(Finding::incomplete(self.repo))), |finding| {
+            finding
+        })
     }
 
     fn or_unknown<T>(&self, result: Result<T>, wrap: impl FnOnce(Finding) -> T) -> Result<T> {
         match result {
-            Err(error) if error.code == Code::CannotTell => Ok(wrap(self.incomplete())),
+            Err(error) if error.code == Code::CannotTell => {
+                Ok(wrap(Finding::incomplete(self.repo)))
+            }
             other => other,
         }
     }
-
-    fn incomplete(&self) -> Finding {
-        if self.repo.cuts().is_ok_and(|cuts| !cuts.is_empty()) {
-            return shallow();
-        }
-        Finding::unknown("this clone lacks files that would show it", REFETCH)
-    }
-}
-
-fn shallow() -> Finding {
-    Finding::unknown("this clone's history is cut short", UNSHALLOW)
 }
 
 /// Where a commit's history meets the trunk, given the commits that are `off` it.

@@ -3,16 +3,19 @@
 //! The methods, cheapest first: ancestry; rebase, where every commit has an equal; squash, where
 //! the whole change has one; and replay. The middle two need only fingerprints.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+mod merges;
+mod undo;
+mod verdict;
 
-use super::change::FileChange;
+use std::collections::{BTreeSet, HashSet};
+
 use super::describe::lossy;
 use super::history::History;
 use super::tracked::Tracked;
 use super::{Differ, Finding, Step};
 use crate::error::Result;
-use crate::git::{Oid, Repo, oid, sha};
-use crate::model::{Method, Print, Verdict, Work};
+use crate::git::{Oid, Repo, oid};
+use crate::model::{Method, Print, Work};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Standing {
@@ -31,6 +34,8 @@ struct Part {
     commit: Oid,
     print: Print,
     on_trunk: bool,
+    /// The commit that stands for it on the trunk, while the rest of the work is awaited.
+    copy: Option<Oid>,
 }
 
 struct Search<'a> {
@@ -69,10 +74,9 @@ pub fn climb(
         history.arrival(floor).map(|n| n + usize::from(line.steps[n].commit == floor))
     };
     let start = floor.iter().filter_map(after).max().unwrap_or(0);
-    let parts = work
-        .commits
-        .iter()
-        .filter_map(|c| Some(Part { commit: oid(&c.sha), print: c.print?, on_trunk: false }));
+    let parts = work.commits.iter().filter_map(|c| {
+        Some(Part { commit: oid(&c.sha), print: c.print?, on_trunk: false, copy: None })
+    });
     let mut search = Search {
         repo,
         differ,
@@ -87,7 +91,8 @@ pub fn climb(
         has_landed: false,
         absorbed: false,
     };
-    let arrival = history.arrival(head);
+    // Without the base, nothing shows whether the merge that brought the head kept its change.
+    let arrival = history.arrival(head).filter(|_| has_commits);
     if has_commits {
         let before_start = line
             .steps
@@ -109,10 +114,9 @@ pub fn climb(
     );
     let mut next = start;
     if let Some(arrival) = arrival {
-        search.descend(head, start, arrival)?;
+        search.descend(head, arrival)?;
         next = arrival + 1;
     }
-    let touched = arrival.is_some() || search.todo.range(next..).next().is_some();
     while let Some(&n) = search.todo.range(next..).next() {
         search.take(&line.steps[n], &history.merged_by(repo, n)?)?;
         next = n + 1;
@@ -122,7 +126,6 @@ pub fn climb(
         paths.chain(search.files.iter().flat_map(Tracked::paths).map(lossy)).collect();
     Ok(Finding {
         paths: paths.into_iter().collect(),
-        touched,
         ..search.conclude(has_commits, history.is_cut(start))?
     })
 }
@@ -137,60 +140,6 @@ impl Search<'_> {
         let changes = self.differ.changes(&edits)?.into_iter();
         self.files =
             changes.map(|change| Tracked::new(self.repo, change, at)).collect::<Result<_>>()?;
-        Ok(())
-    }
-
-    /// The head is an ancestor of the trunk. Checks that its change made it all the way there.
-    fn descend(&mut self, head: Oid, start: usize, arrival: usize) -> Result<()> {
-        let steps = &self.history.line().steps;
-        self.land(steps[arrival].commit, Method::Ancestry);
-        for (step, other) in self.history.ascent(self.repo, head)? {
-            let Some(other) = other else {
-                self.take(&step, &[])?;
-                continue;
-            };
-            self.advance(&step)?;
-            let Some(before) = step.before.filter(|_| self.files.iter().any(|file| file.touched))
-            else {
-                continue;
-            };
-            let base = self.repo.merge_base(before, other)?;
-            for n in 0..self.files.len() {
-                if self.files[n].touched
-                    && self.files[n].was_dropped(self.repo, self.differ, other, base)?
-                {
-                    self.leave(Standing::Discarded(step.commit));
-                }
-            }
-        }
-        if !matches!(self.standing, Standing::In(..)) {
-            return Ok(());
-        }
-        for file in &mut self.files {
-            file.touched = false;
-            file.land();
-        }
-        // An early commit of the work may have landed, and been reverted, before the head did.
-        let mut undone = HashMap::new();
-        for step in self.todo.range(start.min(arrival)..arrival).map(|&n| &steps[n]) {
-            let is_own = self.parts.iter().any(|part| part.commit == step.commit);
-            for (n, part) in self.parts.iter().enumerate() {
-                if step.equals(self.differ, &part.print)? {
-                    undone.remove(&n);
-                } else if !is_own
-                    && self.history.position(part.commit) < self.history.position(step.commit)
-                    && step.inverts(self.differ, &part.print)?
-                {
-                    undone.insert(n, step.commit);
-                }
-            }
-        }
-        for (n, by) in undone {
-            if !self.parts[n + 1..].iter().any(|later| later.print == self.parts[n].print) {
-                self.parts[n].on_trunk = false;
-                self.standing = Standing::Undone { by, wholly: false };
-            }
-        }
         Ok(())
     }
 
@@ -218,14 +167,12 @@ impl Search<'_> {
     fn take(&mut self, step: &Step, merged: &[std::rc::Rc<Step>]) -> Result<()> {
         self.advance(step)?;
         let was_in = matches!(self.standing, Standing::In(..));
-        // A merged commit counts only if the merge kept its changes to the work's files.
-        let is_kept = |side: &Step| {
-            let lost = |path: &str| {
-                side.edit(path.as_bytes()).is_some() && step.edit(path.as_bytes()).is_none()
-            };
-            !step.edits.is_empty() && !self.work.files.iter().any(|file| lost(&file.path))
-        };
-        let kept: Vec<_> = merged.iter().filter(|side| is_kept(side)).collect();
+        let mut kept = Vec::new();
+        for side in merged {
+            if self.resembles(side)? && self.survives(side, step)? {
+                kept.push(side);
+            }
+        }
         for side in &kept {
             self.compare(side, step)?;
         }
@@ -254,9 +201,10 @@ impl Search<'_> {
         if !is_in {
             if let Some(n) = self.find_part(false, |print| commit.equals(differ, print))? {
                 self.before_first.get_or_insert(step.before);
-                self.parts[n].on_trunk = true;
+                (self.parts[n].on_trunk, self.parts[n].copy) = (true, Some(commit.commit));
                 if self.parts.iter().all(|part| part.on_trunk)
                     && (!self.work.mixed || self.is_partly_undone())
+                    && self.strike_undone_parts(step.commit)?.is_none()
                 {
                     return self.arrive(step, Method::Rebase);
                 }
@@ -272,7 +220,11 @@ impl Search<'_> {
         let undone = if is_in && commit.inverts(differ, &self.work.print)? {
             Standing::Undone { by, wholly: true }
         } else if let Some(n) = self.find_part(true, |print| commit.inverts(differ, print))? {
-            self.parts[n].on_trunk = false;
+            // A commit that the work itself took back can be taken back again at no loss.
+            if is_in && self.all_files(|file| file.is_present(differ))? {
+                return Ok(());
+            }
+            (self.parts[n].on_trunk, self.parts[n].copy) = (false, None);
             if !is_in && !self.is_partly_undone() {
                 return Ok(());
             }
@@ -297,27 +249,35 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// Without the commits: notes which files `commit` changes as the work did, and whether that is all of them.
-    fn match_files(&mut self, commit: &Step) -> Result<bool> {
+    /// Whether [`Self::compare`] could make anything of `commit`.
+    fn resembles(&self, commit: &Step) -> Result<bool> {
+        for print in self.parts.iter().map(|part| &part.print).chain([&self.work.print]) {
+            if commit.equals(self.differ, print)? || commit.inverts(self.differ, print)? {
+                return Ok(true);
+            }
+        }
+        Ok(!self.equal_files(commit)?.is_empty())
+    }
+
+    /// The work's files that `commit` changes as the work did. With the commits, replay says more.
+    fn equal_files(&self, commit: &Step) -> Result<Vec<usize>> {
+        let mut equal = Vec::new();
         if !self.files.is_empty() && !self.has_landed {
-            return Ok(false);
+            return Ok(equal);
         }
-        let mut equal = 0;
         for (n, file) in self.work.files.iter().enumerate() {
-            if commit.edit(file.path.as_bytes()).is_none() {
-                continue;
-            }
-            let changes = commit.changes(self.differ)?;
-            if let Ok(at) =
-                changes.binary_search_by(|change| change.path.as_slice().cmp(file.path.as_bytes()))
-                && self.differ.growth(changes[at].before, changes[at].after)? == file.print.growth
-                && self.differ.print(&changes[at])? == file.print
-            {
-                self.matched.insert(n);
-                equal += 1;
+            if commit.changes_file(self.differ, file)? {
+                equal.push(n);
             }
         }
-        Ok(equal > 0 && equal == self.work.files.len())
+        Ok(equal)
+    }
+
+    /// Notes the [`Self::equal_files`], and says whether that is all of them.
+    fn match_files(&mut self, commit: &Step) -> Result<bool> {
+        let equal = self.equal_files(commit)?;
+        self.matched.extend(&equal);
+        Ok(!equal.is_empty() && equal.len() == self.work.files.len())
     }
 
     fn replay(&mut self, step: &Step) -> Result<()> {
@@ -358,115 +318,14 @@ impl Search<'_> {
     fn land(&mut self, commit: Oid, method: Method) {
         (self.standing, self.has_landed, self.absorbed) =
             (Standing::In(commit, method), true, false);
-        self.parts.iter_mut().for_each(|part| part.on_trunk = true);
+        self.parts.iter_mut().for_each(|part| (part.on_trunk, part.copy) = (true, None));
         self.files.iter_mut().for_each(Tracked::land);
     }
 
     fn leave(&mut self, standing: Standing) {
         self.standing = standing;
         if !self.is_partly_undone() {
-            self.parts.iter_mut().for_each(|part| part.on_trunk = false);
+            self.parts.iter_mut().for_each(|part| (part.on_trunk, part.copy) = (false, None));
         }
     }
-
-    /// Whether `step` leaves every file as if the work had never landed, and not by moving it elsewhere.
-    fn is_taken_back(&mut self, step: &Step) -> Result<bool> {
-        let differ = self.differ;
-        if self.absorbed
-            || !self.files.iter().any(|file| file.touched)
-            || !self.all_files(|file| file.is_absent(differ))?
-        {
-            return Ok(false);
-        }
-        let is_ours = |named: &Oid| {
-            matches!(self.standing, Standing::In(landing, _) if landing == *named)
-                || self.parts.iter().any(|part| part.commit == *named)
-        };
-        if step.claims_to_revert(self.repo)?.iter().any(is_ours) {
-            return Ok(true);
-        }
-        let only_added = self.files.iter().all(|file| file.change.before.is_none());
-        self.absorbed =
-            only_added && self.files.iter().any(Tracked::was_outgrown) || self.is_moved(step)?;
-        Ok(!self.absorbed)
-    }
-
-    /// Whether most of the lines that the work added are still somewhere in what `step` changed.
-    fn is_moved(&self, step: &Step) -> Result<bool> {
-        let added = gains(self.differ, self.files.iter().map(|file| &file.change))?;
-        let kept = gains(self.differ, step.changes(self.differ)?.iter())?;
-        let added: Vec<_> =
-            added.iter().filter(|&(_, &gain)| gain > 0).map(|(line, _)| line).collect();
-        Ok(2 * added.iter().filter(|line| kept.get(**line).is_some_and(|&gain| gain >= 0)).count()
-            > added.len())
-    }
-
-    fn conclude(&mut self, has_commits: bool, is_cut: bool) -> Result<Finding> {
-        let found = |verdict, method, commit| Finding {
-            method: Some(method),
-            commit: Some(sha(commit)),
-            ..Finding::new(verdict)
-        };
-        let mut finding = match self.standing {
-            Standing::In(commit, method) => return Ok(found(Verdict::Landed, method, commit)),
-            Standing::Undone { by, wholly: true } => {
-                return Ok(found(Verdict::Reverted, Method::Revert, by));
-            }
-            Standing::Undone { by, wholly: false } => found(Verdict::Partial, Method::Revert, by),
-            Standing::Discarded(merge) => Finding::because(
-                Verdict::Absent,
-                format!("merge {} left its change out", sha(merge).short()),
-            ),
-            Standing::Out if is_cut => return Ok(super::shallow()),
-            Standing::Out => Finding::new(Verdict::Absent),
-        };
-        let total = if self.files.is_empty() { self.work.files.len() } else { self.files.len() };
-        if self.files.is_empty() {
-            let unmatched =
-                self.work.files.iter().enumerate().filter(|(n, _)| !self.matched.contains(n));
-            finding.missing = unmatched.map(|(_, file)| file.path.clone()).collect();
-        }
-        for file in &mut self.files {
-            if !file.is_present(self.differ)? {
-                finding.missing.push(lossy(&file.change.path));
-            }
-        }
-        finding.missing.sort();
-        let some_landed = (1..total).contains(&finding.missing.len())
-            || self.parts.iter().any(|part| part.on_trunk);
-        if some_landed {
-            finding.verdict = Verdict::Partial;
-        } else if !finding.is_undone() {
-            finding.missing.clear();
-        }
-        if !has_commits && self.standing == Standing::Out {
-            let reason = format!(
-                "commit {} is not in this clone, and the trunk has no equal of all of it",
-                self.work.head.short()
-            );
-            return Ok(Finding {
-                missing: finding.missing,
-                ..Finding::unknown(reason, "git fetch, once its branch is pushed")
-            });
-        }
-        Ok(finding)
-    }
-}
-
-/// For each line of substance, how many more of it the files have after their changes than before.
-fn gains<'a>(
-    differ: &Differ<'_>,
-    changes: impl Iterator<Item = &'a FileChange>,
-) -> Result<HashMap<Vec<u8>, i64>> {
-    let mut gains = HashMap::new();
-    for change in changes {
-        for (side, gain) in [(change.before, -1), (change.after, 1)] {
-            let Some(text) = differ.text(side)? else { continue };
-            let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
-            for line in lines.filter(|line| line.iter().any(|byte| !byte.is_ascii_punctuation())) {
-                *gains.entry(line.to_vec()).or_default() += gain;
-            }
-        }
-    }
-    Ok(gains)
 }

@@ -1,0 +1,75 @@
+//! Being an ancestor of the trunk is not enough: any merge on the way up can leave a change out.
+
+use super::{Search, Standing};
+use crate::audit::landing::Step;
+use crate::audit::landing::tracked::Tracked;
+use crate::error::Result;
+use crate::git::Oid;
+use crate::model::Method;
+
+impl Search<'_> {
+    /// The head is an ancestor of the trunk. Checks that its change made it all the way there.
+    pub(super) fn descend(&mut self, head: Oid, arrival: usize) -> Result<()> {
+        let landing = self.history.line().steps[arrival].commit;
+        self.land(landing, Method::Ancestry);
+        for (step, other) in self.history.ascent(self.repo, head)? {
+            let Some(other) = other else {
+                self.take(&step, &[])?;
+                continue;
+            };
+            self.advance(&step)?;
+            if self.drops(&self.files, &step, other)? {
+                self.leave(Standing::Discarded(step.commit));
+            }
+        }
+        if !matches!(self.standing, Standing::In(..)) {
+            return Ok(());
+        }
+        for file in &mut self.files {
+            file.touched = false;
+            file.land();
+        }
+        self.parts.iter_mut().for_each(|part| part.copy = Some(part.commit));
+        if let Some(by) = self.strike_undone_parts(landing)? {
+            self.standing = Standing::Undone { by, wholly: false };
+        }
+        Ok(())
+    }
+
+    /// Whether the change of `side`, a commit that `merge` brought in, reached the first-parent line.
+    pub(super) fn survives(&self, side: &Step, merge: &Step) -> Result<bool> {
+        let is_lost = |path: &str| {
+            side.edit(path.as_bytes()).is_some() && merge.edit(path.as_bytes()).is_none()
+        };
+        if merge.edits.is_empty() || self.work.files.iter().any(|file| is_lost(&file.path)) {
+            return Ok(false);
+        }
+        let follow = |change| Tracked::new(self.repo, Clone::clone(change), Some(side.commit));
+        let mut files =
+            side.changes(self.differ)?.iter().map(follow).collect::<Result<Vec<_>>>()?;
+        for (step, other) in self.history.ascent(self.repo, side.commit)? {
+            for file in &mut files {
+                file.advance(self.differ, &step, |_| true)?;
+            }
+            if other.map(|other| self.drops(&files, &step, other)).transpose()? == Some(true) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Whether `step`, a merge with `other` that `files` have just taken, threw some of them away.
+    fn drops(&self, files: &[Tracked], step: &Step, other: Oid) -> Result<bool> {
+        let mut touched = files.iter().filter(|file| file.touched).peekable();
+        let Some(before) = step.before.filter(|_| touched.peek().is_some()) else {
+            return Ok(false);
+        };
+        let base = self.repo.merge_base(before, other)?;
+        for file in touched {
+            if file.was_dropped(self.repo, self.differ, other, base)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,109 @@
+//! Telling a revert from a later edit, where no commit is the work's exact inverse.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::{Search, Standing};
+use crate::audit::landing::change::FileChange;
+use crate::audit::landing::tracked::Tracked;
+use crate::audit::landing::{Differ, Step};
+use crate::error::Result;
+use crate::git::{Edit, Entry, Oid};
+
+impl Search<'_> {
+    /// Work that lands piece by piece can lose a piece before the last arrives, with `landing`.
+    /// Strikes such parts off, and returns a commit that undid one.
+    pub(super) fn strike_undone_parts(&mut self, landing: Oid) -> Result<Option<Oid>> {
+        let history = self.history;
+        let arrivals = self.parts.iter().filter_map(|part| history.arrival(part.copy?));
+        let own: BTreeSet<_> = arrivals.chain(history.arrival(landing)).collect();
+        let (Some(&first), Some(&last)) = (own.first(), own.last()) else { return Ok(None) };
+        if own.len() == last - first + 1 {
+            return Ok(None);
+        }
+        let mut culprit = None;
+        for part in &mut self.parts {
+            let Some((copy, from)) = part.copy.and_then(|c| Some((c, history.arrival(c)?))) else {
+                continue;
+            };
+            for edit in self.repo.diff(self.repo.commit(copy)?.parent(), copy)? {
+                let mut undone_by = None;
+                let steps = history.line().touching(&edit.path).iter();
+                for n in steps.filter(|&&n| from < n && n <= last) {
+                    let step = &history.line().steps[*n];
+                    let Some(later) = step.edit(&edit.path) else { continue };
+                    match gaps(self.differ, &edit, later.after)? {
+                        0 => undone_by = None,
+                        now if !own.contains(n)
+                            && now > gaps(self.differ, &edit, later.before)? =>
+                        {
+                            undone_by = Some(step.commit);
+                        }
+                        _ => {}
+                    }
+                }
+                if undone_by.is_some() {
+                    (part.on_trunk, part.copy, culprit) = (false, None, undone_by);
+                }
+            }
+        }
+        Ok(culprit)
+    }
+
+    /// Whether `step` leaves every file as if the work had never landed, and not by moving it elsewhere.
+    pub(super) fn is_taken_back(&mut self, step: &Step) -> Result<bool> {
+        let differ = self.differ;
+        if self.absorbed
+            || !self.files.iter().any(|file| file.touched)
+            || !self.all_files(|file| file.is_absent(differ))?
+        {
+            return Ok(false);
+        }
+        let is_ours = |named: &Oid| {
+            matches!(self.standing, Standing::In(landing, _) if landing == *named)
+                || self.parts.iter().any(|part| part.commit == *named)
+        };
+        if step.claims_to_revert(self.repo)?.iter().any(is_ours) {
+            return Ok(true);
+        }
+        let only_added = self.files.iter().all(|file| file.change.before.is_none());
+        self.absorbed =
+            only_added && self.files.iter().any(Tracked::was_outgrown) || self.is_moved(step)?;
+        Ok(!self.absorbed)
+    }
+
+    /// Whether most of the lines that the work added are still somewhere in what `step` changed.
+    fn is_moved(&self, step: &Step) -> Result<bool> {
+        let added = gains(self.differ, self.files.iter().map(|file| &file.change))?;
+        let kept = gains(self.differ, step.changes(self.differ)?.iter())?;
+        let added: Vec<_> =
+            added.iter().filter(|&(_, &gain)| gain > 0).map(|(line, _)| line).collect();
+        Ok(2 * added.iter().filter(|line| kept.get(**line).is_some_and(|&gain| gain >= 0)).count()
+            > added.len())
+    }
+}
+
+/// How many of the places that `edit` changed read in `version` as they did before.
+fn gaps(differ: &Differ<'_>, edit: &Edit, version: Option<Entry>) -> Result<usize> {
+    Ok(match differ.patch(edit.before, edit.after)?.zip(differ.text(version)?) {
+        Some((patch, text)) => patch.gaps_in(&text),
+        None => usize::from(version == edit.before),
+    })
+}
+
+/// For each line of substance, how many more of it the files have after their changes than before.
+fn gains<'a>(
+    differ: &Differ<'_>,
+    changes: impl Iterator<Item = &'a FileChange>,
+) -> Result<HashMap<Vec<u8>, i64>> {
+    let mut gains = HashMap::new();
+    for change in changes {
+        for (side, gain) in [(change.before, -1), (change.after, 1)] {
+            let Some(text) = differ.text(side)? else { continue };
+            let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii);
+            for line in lines.filter(|line| line.iter().any(|byte| !byte.is_ascii_punctuation())) {
+                *gains.entry(line.to_vec()).or_default() += gain;
+            }
+        }
+    }
+    Ok(gains)
+}

@@ -1,0 +1,68 @@
+//! From where a search ended, to what is said of the work.
+
+use super::{Search, Standing};
+use crate::audit::landing::Finding;
+use crate::audit::landing::describe::lossy;
+use crate::error::Result;
+use crate::git::sha;
+use crate::model::{Method, Verdict};
+
+impl Search<'_> {
+    pub(super) fn conclude(&mut self, has_commits: bool, is_cut: bool) -> Result<Finding> {
+        let found = |verdict, method, commit| Finding {
+            method: Some(method),
+            commit: Some(sha(commit)),
+            ..Finding::new(verdict)
+        };
+        let finding = match self.standing {
+            Standing::In(commit, method) => return Ok(found(Verdict::Landed, method, commit)),
+            Standing::Undone { by, wholly } => {
+                let missing = if wholly { Vec::new() } else { self.missing()? };
+                return Ok(Finding { missing, ..found(Verdict::Reverted, Method::Revert, by) });
+            }
+            Standing::Discarded(merge) => {
+                let reason = format!("merge {} left its change out", sha(merge).short());
+                Finding {
+                    dropped_by: Some(sha(merge)),
+                    ..Finding::because(Verdict::Absent, reason)
+                }
+            }
+            Standing::Out if is_cut => return Ok(Finding::shallow()),
+            Standing::Out if has_commits => Finding::new(Verdict::Absent),
+            Standing::Out => {
+                let head = self.work.head.short();
+                Finding::unknown(
+                    format!(
+                        "commit {head} is not in this clone, and the trunk has no equal of all of it"
+                    ),
+                    "git fetch, once its branch is pushed",
+                )
+            }
+        };
+        let total = if self.files.is_empty() { self.work.files.len() } else { self.files.len() };
+        let missing = self.missing()?;
+        if !(1..total).contains(&missing.len()) && !self.parts.iter().any(|part| part.on_trunk) {
+            return Ok(finding);
+        }
+        let verdict = if has_commits { Verdict::Partial } else { finding.verdict };
+        Ok(Finding { verdict, missing, ..finding })
+    }
+
+    /// The paths whose changes the trunk lacks.
+    fn missing(&mut self) -> Result<Vec<String>> {
+        let mut missing = Vec::new();
+        if self.files.is_empty() {
+            let files = self.work.files.iter().enumerate();
+            missing.extend(
+                files.filter(|(n, _)| !self.matched.contains(n)).map(|(_, f)| f.path.clone()),
+            );
+        }
+        for file in &mut self.files {
+            if !file.is_present(self.differ)? {
+                missing.push(lossy(&file.change.path));
+            }
+        }
+        missing.sort();
+        Ok(missing)
+    }
+}
