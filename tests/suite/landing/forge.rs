@@ -74,7 +74,7 @@ impl Review {
     }
 
     fn attention(&self) -> Value {
-        self.ci.json("")["attention"][0]["reason"].take()
+        self.ci.json("")["attention"][0]["reason"].clone()
     }
 }
 
@@ -105,7 +105,8 @@ fn a_later_head_confirms_as_amended_and_a_revert_is_still_seen(
     review.project.push(|ben| undo_quietly(ben, "HEAD"));
     assert_eq!(audited(&review.ci, &review.id), "reverted by revert");
     review.project.push(|ben| ben.git("revert HEAD"));
-    assert_eq!(audited(&review.ci, &review.id), "done by amended");
+    assert_eq!(audited(&review.ci, &review.id), "done by rebase");
+    assert_eq!(review.ci.json("verify --forge")["verified"], 1);
 }
 
 #[rstest]
@@ -137,7 +138,8 @@ fn a_conflict_resolved_on_the_forge_confirms_as_amended(
         land(ben, "fix", By::Merge)
     });
     let (commits, merge_commit) = (vec![project.ben.git("rev-parse fix")], Some(merge));
-    let pull = Pull { number: 7, state: "merged", branch: "fix", base: "main", commits, merge_commit };
+    let pull =
+        Pull { number: 7, state: "merged", branch: "fix", base: "main", commits, merge_commit };
     forge.state().pulls.push(pull);
     let ana = forge.connect(&project.ana, true);
     assert_eq!(audited(&ana, &id), "submitted");

@@ -107,7 +107,11 @@ fn every_kind_of_change_is_seen_to_land_and_to_be_undone(
     |repo: &Repo| edit(repo, "app", "app 10", "app 10\n\tlock()"),
     |repo: &Repo| edit(repo, "app", "app 10", "app 10\n lock()")
 )]
-fn a_lookalike_is_not_the_work(project: Project, #[case] work: fn(&Repo), #[case] other: fn(&Repo)) {
+fn a_lookalike_is_not_the_work(
+    project: Project,
+    #[case] work: fn(&Repo),
+    #[case] other: fn(&Repo),
+) {
     let id = project.submit(work);
     project.push(other);
     assert_eq!(audited(&project.ana, &id), "submitted");

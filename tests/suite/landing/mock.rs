@@ -149,7 +149,8 @@ fn serve(mut stream: &TcpStream, client: Client, state: &Mutex<State>) -> std::i
 fn graphql(query: &str, pulls: &[Pull]) -> Value {
     assert!(query.starts_with(r#"{repository(owner:"team",name:"app")"#), "{query}");
     let node = |pull: &Pull| {
-        let commits: Vec<_> = pull.commits.iter().map(|id| json!({"commit": {"oid": id}})).collect();
+        let commits: Vec<_> =
+            pull.commits.iter().map(|id| json!({"commit": {"oid": id}})).collect();
         json!({
             "number": pull.number, "state": pull.state.to_uppercase(), "createdAt": OPENED,
             "baseRefName": pull.base, "headRefOid": pull.commits.last(),
@@ -169,7 +170,9 @@ fn graphql(query: &str, pulls: &[Pull]) -> Value {
             }
         };
         if repository[alias].is_null() {
-            errors.push(json!({"type": "NOT_FOUND", "message": "Could not resolve to a PullRequest"}));
+            errors.push(
+                json!({"type": "NOT_FOUND", "message": "Could not resolve to a PullRequest"}),
+            );
         }
     }
     let mut reply = json!({"data": {"repository": repository}});

@@ -133,7 +133,8 @@ fn done_means_that_all_of_the_work_is_on_the_trunk(
 fn many_more_seeds() {
     let seeds = std::env::var("SEEDS").unwrap_or("100..200".into());
     let (from, to) = seeds.split_once("..").unwrap();
-    let fails = |&seed: &u64| std::panic::catch_unwind(|| check(&project::default(), seed)).is_err();
+    let fails =
+        |&seed: &u64| std::panic::catch_unwind(|| check(&project::default(), seed)).is_err();
     let failed: Vec<_> = (from.parse().unwrap()..to.parse().unwrap()).filter(fails).collect();
     assert_eq!(failed, [0; 0]);
 }

@@ -26,6 +26,12 @@ fn branches(code: &Repo) {
 fn with_no_argument_it_lists_the_local_branches(code: Repo) {
     branches(&code);
     code.board("landed").says(str![[r#"
+half      partial   the trunk lacks its changes to notes
+idle      absent    it has no commits of its own
+squashed  landed    [..] by squash
+undone    reverted  [..] by revert
+waiting   absent
+
 "#]]);
     assert_eq!(code.git("for-each-ref refs/board"), "");
 }

@@ -30,7 +30,11 @@ fn concurrent_sweeps_with_no_identity_count_a_landing_once(project: Project) {
 #[rstest]
 #[case("revert HEAD", "reverted by revert")]
 #[case("reset -q --hard HEAD~", "reverted by rewrite")]
-fn a_stale_clone_cannot_undo_a_revert(project: Project, #[case] undo: &str, #[case] expected: &str) {
+fn a_stale_clone_cannot_undo_a_revert(
+    project: Project,
+    #[case] undo: &str,
+    #[case] expected: &str,
+) {
     let id = project.submit(two_commits);
     project.land(By::Squash);
     let (stale, ci) = (project.runner("stale"), project.runner("ci"));

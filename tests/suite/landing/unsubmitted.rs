@@ -17,8 +17,7 @@ fn it_is_noticed_and_never_handed_out_again(
     let cat = project.runner("cat");
     assert!(audited(&cat, &id).starts_with("landed"));
     assert_eq!(cat.json("")["attention"][0]["reason"], "landed");
-    assert_eq!(cat.json("ready")["total"], 0);
-    cat.board("start --next").exits(1);
+    assert_eq!(cat.refusal(&format!("start {id}")), "wrong_state");
     assert_eq!(cat.json(&format!("done {id}"))["card"]["state"], "done");
 }
 

@@ -78,7 +78,8 @@ fn the_server_hook_refuses_a_rewind_and_a_deletion(project: Project) {
     project.submit(one_commit);
     let published = remote.git("rev-parse refs/board/main");
     let board = "refs/board/main";
-    let reordered = ana.git(&format!("commit-tree -m Join -p {board}~ -p {board} {board}^{{tree}}"));
+    let reordered =
+        ana.git(&format!("commit-tree -m Join -p {board}~ -p {board} {board}^{{tree}}"));
     for (source, refusal) in [
         ("refs/board/main~", "may only move forward"),
         (reordered.as_str(), "may only move forward"),
