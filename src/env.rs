@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use crate::error::{Context, Result};
 use crate::model::Time;
+use crate::model::secrets::{Masker, is_secret_variable};
 
 /// A variable's value, unless it is unset, blank or not UTF-8.
 pub fn var(name: &str) -> Option<String> {
@@ -54,4 +55,13 @@ pub fn path_with_program() -> Result<OsString> {
     std::env::join_paths([folder].into_iter().chain(std::env::split_paths(&path)))
         .map_err(io::Error::other)
         .cannot("extend PATH")
+}
+
+/// Masks well-known secrets, and the values of this process's secret-looking variables.
+pub fn masker() -> Masker {
+    let variables = std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    Masker::new(
+        variables.filter(|(name, value)| is_secret_variable(name, value)).map(|(_, value)| value),
+    )
 }

@@ -6,6 +6,7 @@ pub mod audit;
 pub mod cli;
 pub mod env;
 pub mod error;
+pub mod evidence;
 pub mod git;
 pub mod hooks;
 pub mod model;

@@ -9,6 +9,7 @@ pub mod landing;
 mod news;
 mod own;
 mod pins;
+pub mod proof;
 mod record;
 mod track;
 pub mod trunk;

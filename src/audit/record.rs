@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use super::cases::Dequeued;
 use super::decide::{Change, Ruling};
 use super::{
-    Audit, CURSOR, Cursor, Examined, Flag, Moved, Outset, Report, examined_key, pins, trunk,
+    Audit, CURSOR, Cursor, Examined, Flag, Moved, Outset, Report, examined_key, pins, proof, trunk,
 };
-use crate::error::Result;
+use crate::error::{Result, known};
 use crate::git::{Oid, oid, sha};
+use crate::model::policy::Policy;
 use crate::model::{Action, Card, CardId, Observation, State, Submit, Time};
 use crate::store::{Transaction, View};
 
@@ -38,7 +39,10 @@ pub fn record(
             stamp: card.stamp.clone(),
             finding: finding.clone(),
             paths: finding.paths.clone(),
-            unsettled: *unsettled || overtaken.contains(&card.id),
+            // A landed submission waits only for its proof, which can come at any time.
+            unsettled: *unsettled
+                || overtaken.contains(&card.id)
+                || card.state == State::Landed && card.submission.is_some(),
         });
         let flag = ruling.flag.filter(|_| !after.contains_key(&card.id)).map(|kind| Flag {
             card: card.id.clone(),
@@ -80,12 +84,8 @@ pub fn record(
 
 /// Returns the cards that moved, and those that somebody else changed first.
 fn observe(audit: &Audit<'_>, tip: Oid, rulings: &[&Ruling]) -> Result<(Vec<Moved>, Vec<CardId>)> {
-    let lands = rulings
-        .iter()
-        .any(|ruling| ruling.change.as_ref().is_some_and(|change| change.state == State::Landed));
-    let confirm_landed = lands
-        && trunk::policy(audit.repo, Some(audit.trunk))
-            .is_ok_and(|policy| policy.audit.confirm_landed);
+    // Gates were demanded at submission, so a policy that has since been broken need not stop the audit.
+    let policy = trunk::policy(audit.repo, Some(audit.trunk)).unwrap_or_default();
     audit.store.write(&(audit.author)()?, |transaction| {
         let (mut cards, mut overtaken) = (Vec::new(), Vec::new());
         for ruling in rulings {
@@ -108,7 +108,7 @@ fn observe(audit: &Audit<'_>, tip: Oid, rulings: &[&Ruling]) -> Result<(Vec<Move
                 )?;
             }
             if let Some(change) = &ruling.change {
-                cards.extend(apply(audit, transaction, tip, ruling, change, confirm_landed)?);
+                cards.extend(apply(audit, transaction, tip, ruling, change, &policy)?);
             }
         }
         let view = transaction.view()?;
@@ -124,7 +124,7 @@ fn apply(
     tip: Oid,
     ruling: &Ruling,
     change: &Change,
-    confirm_landed: bool,
+    policy: &Policy,
 ) -> Result<Option<Card>> {
     let case = &ruling.case;
     let Some(claim) = case.card.claim.as_ref().map(|claim| claim.id.clone()) else {
@@ -134,9 +134,30 @@ fn apply(
     let (mut state, mut subject) = (change.state, case.subject.clone());
     let mut supersedes = case.card.observation.as_ref().map(|prior| prior.id.clone());
     let has_own_branch = work.branch.as_ref().is_some_and(|branch| *branch != audit.trunk.branch);
-    if state == State::Landed && confirm_landed && has_own_branch {
-        let submitted = transaction
-            .push(id, Action::Submit(Submit { claim, follows: None, work, pr: None }))?;
+    let may_submit = state == State::Landed
+        && policy.audit.confirm_landed
+        && has_own_branch
+        && !policy.review.required;
+    let proof = if may_submit {
+        known(proof::recorded(
+            audit.repo,
+            audit.store,
+            &transaction.view()?,
+            policy,
+            &case.card,
+            &work,
+        ))?
+    } else {
+        None
+    };
+    if state == State::Done && case.card.lacks(policy).is_some() {
+        state = State::Landed;
+        if case.card.state == state {
+            return Ok(None);
+        }
+    } else if let Some(Ok(proof)) = proof {
+        let submit = Submit { claim, follows: None, work, pr: None, proof, unproven: false };
+        let submitted = transaction.push(id, Action::Submit(submit))?;
         (state, subject, supersedes) = (State::Done, Some(submitted.stamp), None);
     } else if subject.is_none() {
         subject = transaction

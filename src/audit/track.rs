@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::{Audit, Outset, pin};
+use super::{Audit, Outset, pin, proof, trunk};
 use crate::error::{Code, Result};
 use crate::git::{oid, sha};
 use crate::model::{Action, Card, State, Submit, Work};
@@ -63,13 +63,20 @@ impl Audit<'_> {
         };
         let Some(submitted) = view.work(&submission.id)? else { return Ok(None) };
         if self.is_rewrite(&submitted, &work)? {
-            let work = Box::new(Work { told: submitted.told, ..*work });
-            let follows = Some(submission.id.clone());
+            // A rebase that leaves the change as it was keeps its proof, as a squash on the forge would.
+            let proof = if work.print == submitted.print && !submission.unproven {
+                Ok(submission.proof.clone())
+            } else {
+                let policy = trunk::policy(self.repo, Some(self.trunk))?;
+                proof::recorded(self.repo, self.store, view, &policy, card, &work)?
+            };
             return Ok(Some(Action::Submit(Submit {
                 claim: claim.id.clone(),
-                follows,
-                work,
+                follows: Some(submission.id.clone()),
+                work: Box::new(Work { told: submitted.told, ..*work }),
                 pr: submission.pr,
+                unproven: proof.is_err(),
+                proof: proof.unwrap_or_default(),
             })));
         }
         // Later commits on the trunk, or on a branch that another card was started on, are the next task's.

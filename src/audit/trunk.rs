@@ -101,28 +101,30 @@ fn suggest(repo: &Repo, remote: Option<&str>) -> Result<Option<String>> {
     Ok(head.branch.filter(|current| !fetched && branches.iter().all(|branch| branch == current)))
 }
 
+fn check_size(size: u64) -> Result<()> {
+    if size > policy::LIMIT as u64 { Err(too_large(policy::FILE, policy::LIMIT)) } else { Ok(()) }
+}
+
+/// The policy in a commit, which `name` stands for in errors.
+pub fn policy_at(repo: &Repo, commit: Oid, name: &str) -> Result<Option<Policy>> {
+    let Some(entry) = repo.entry(commit, policy::FILE.as_bytes())? else { return Ok(None) };
+    check_size(repo.blob_size(entry.id)?)?;
+    Policy::parse(&repo.blob(entry.id)?, &format!("{} on {name}", policy::FILE)).map(Some)
+}
+
 /// The policy in the trunk's commit, so that a branch cannot change what judges it. Only while the
 /// trunk has none does the working copy's count.
 pub fn policy(repo: &Repo, trunk: Option<&Trunk>) -> Result<Policy> {
-    let check = |size: u64| {
-        (size <= policy::LIMIT as u64)
-            .then_some(())
-            .ok_or_else(|| too_large(policy::FILE, policy::LIMIT))
-    };
     if let Some(trunk) = trunk
         && let Some(tip) = trunk.tip
-        && let Some(entry) = repo.entry(tip, policy::FILE.as_bytes())?
+        && let Some(policy) = policy_at(repo, tip, &trunk.name())?
     {
-        check(repo.blob_size(entry.id)?)?;
-        return Policy::parse(
-            &repo.blob(entry.id)?,
-            &format!("{} on {}", policy::FILE, trunk.name()),
-        );
+        return Ok(policy);
     }
     match repo.workdir().map(|dir| dir.join(policy::FILE)).filter(|path| path.is_file()) {
         Some(path) => {
             let action = format!("read {}", policy::FILE);
-            check(path.metadata().cannot(&action)?.len())?;
+            check_size(path.metadata().cannot(&action)?.len())?;
             Policy::parse(&std::fs::read(path).cannot(action)?, policy::FILE)
         }
         None => Ok(Policy::default()),

@@ -140,12 +140,24 @@ pub struct Fields {
     /// Declare files that the work may touch; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub scope: Vec<String>,
+    /// Add an acceptance criterion, which may end in `[gate: NAME]` or `[test: NAME]`; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub criterion: Vec<String>,
 }
 
 impl Fields {
     pub fn card(self, title: String) -> Result<NewCard> {
-        let Self { body, priority, label, after, parent, scope } = self;
+        let Self { body, priority, label, after, parent, scope, criterion } = self;
         let body = body.map(|body| or_stdin("body", &body)).transpose()?;
-        Ok(NewCard { title, body, priority, labels: label, after, parent, scope })
+        Ok(NewCard {
+            title,
+            body,
+            priority,
+            labels: label,
+            after,
+            parent,
+            scope,
+            criteria: criterion,
+        })
     }
 }

@@ -13,8 +13,9 @@ use super::line::{Line, line};
 use super::render;
 use crate::env;
 use crate::error::{Error, Result};
+use crate::evidence::Echo;
 use crate::git::Repo;
-use crate::model::message;
+use crate::model::{Stage, message};
 use crate::ops::Board;
 
 /// Where nothing says how wide the output is, lists are cut here to spare an agent's context.
@@ -138,6 +139,23 @@ impl Ui {
         self.flush();
         let _ = anstream::stderr()
             .write_all(format!("{}\n", line.render(has_colour(&io::stderr()))).as_bytes());
+    }
+
+    /// Where running commands' output goes. Unless it `is_the_result`, all of it goes to stderr.
+    pub fn echo(is_the_result: bool) -> Echo {
+        fn stdout(bytes: &[u8]) {
+            let mut stdout = io::stdout().lock();
+            let _ = stdout.write_all(bytes).and_then(|()| stdout.flush());
+        }
+        fn stderr(bytes: &[u8]) {
+            let _ = io::stderr().write_all(bytes);
+        }
+        fn begin(gate: &str, stage: Stage, command: &str) {
+            let heading = line(format!("Running {gate}{}: ", render::proof::place(stage)))
+                .dim(env::masker().mask_str(command));
+            Ui::new(false).remark(heading);
+        }
+        Echo { begin, stdout: if is_the_result { stdout } else { stderr }, stderr }
     }
 
     /// Sets the exit code of a command whose result is itself "no" (1) or "cannot tell" (3).

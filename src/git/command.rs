@@ -77,7 +77,8 @@ pub fn converse(command: &mut Command, deadline: Option<Instant>) -> Result<Opti
     let status = match deadline {
         None => Some(child.wait().cannot(&action)?),
         Some(deadline) => {
-            wait_or_kill(&mut child, deadline.saturating_duration_since(Instant::now()))?
+            wait_until(&mut child, deadline.saturating_duration_since(Instant::now()))
+                .cannot(&action)?
         }
     };
     let [stdout, stderr] = logs.map(|mut log| {
@@ -91,22 +92,30 @@ pub fn converse(command: &mut Command, deadline: Option<Instant>) -> Result<Opti
 }
 
 /// Waits for a child that leads a process group. At the limit, ends the group and returns `None`.
-pub fn wait_or_kill(child: &mut Child, limit: Duration) -> Result<Option<ExitStatus>> {
-    let status = child.wait_timeout(limit).cannot("wait for a command")?;
-    if status.is_none() {
-        #[cfg(unix)]
-        {
-            use rustix::process::{Pid, Signal, kill_process_group};
-            // SIGTERM first, so that git removes its lock files.
-            for signal in [Signal::TERM, Signal::KILL] {
-                let _ = kill_process_group(Pid::from_child(child), signal);
-                let _ = child.wait_timeout(Duration::from_millis(500));
-            }
-        }
-        let _ = child.kill();
-        child.wait().cannot("wait for a command")?;
+fn wait_until(child: &mut Child, limit: Duration) -> std::io::Result<Option<ExitStatus>> {
+    match child.wait_timeout(limit)? {
+        None => wait_or_kill(child, Duration::from_millis(500)).map(|_| None),
+        status => Ok(status),
     }
-    Ok(status)
+}
+
+/// Ends the process group that `child` leads. It has `grace` to clean up, as git does its locks.
+pub fn wait_or_kill(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let _ = kill_process_group(Pid::from_child(child), Signal::TERM);
+        child.wait_timeout(grace)?;
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    #[cfg(not(unix))]
+    {
+        let _ =
+            Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
+        child.wait_timeout(grace)?;
+    }
+    let _ = child.kill();
+    child.wait()
 }
 
 impl Repo {

@@ -1,5 +1,6 @@
 //! Reading objects, and writing them so that they survive a power cut.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
@@ -103,6 +104,48 @@ impl Repo {
         if parents.is_empty() && !self.gix.objects.exists(&tree) {
             self.write(Kind::Tree, b"")?;
         }
+        self.write_commit_of(tree, parents, by, message)
+    }
+
+    /// Writes a tree of plain files.
+    pub fn write_files(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<Oid> {
+        let mut tree = Vec::new();
+        for (name, content) in files {
+            tree.extend(
+                [b"100644 ", name.as_bytes(), b"\0", self.write(Kind::Blob, content)?.as_bytes()]
+                    .concat(),
+            );
+        }
+        self.write(Kind::Tree, &tree)
+    }
+
+    /// Writes a copy of a commit, by the same people at the same time.
+    pub fn rewrite_commit(
+        &self,
+        id: Oid,
+        tree: Oid,
+        parents: &[Oid],
+        message: &[u8],
+    ) -> Result<Oid> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
+            .cannot(format_args!("read commit {id}"))?;
+        let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
+        let head = format!(
+            "tree {tree}\n{parents}author {}\ncommitter {}\n\n",
+            commit.author, commit.committer
+        );
+        self.write(Kind::Commit, &[head.as_bytes(), message].concat())
+    }
+
+    pub fn write_commit_of(
+        &self,
+        tree: Oid,
+        parents: &[Oid],
+        by: &Signature,
+        message: &str,
+    ) -> Result<Oid> {
         let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
         let by = by.as_str();
         let commit = format!("tree {tree}\n{parents}author {by}\ncommitter {by}\n\n{message}");
@@ -117,6 +160,39 @@ impl Repo {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(id),
             synced => synced.map(|()| id).cannot("make the write durable"),
         }
+    }
+
+    /// Removes a loose object that a power cut left empty, which would break `git gc` and `git fetch`.
+    /// Says whether it was one.
+    pub fn discard_if_empty(&self, id: Oid) -> bool {
+        let path = self.loose_path(id);
+        let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
+        if is_empty {
+            let _ = std::fs::remove_file(path);
+        }
+        is_empty
+    }
+
+    /// Packs the loose objects that `tip` has and `base` lacks, and lets git tidy up as it would after a commit.
+    pub fn pack(&self, tip: Oid, base: Option<Oid>) -> Result<()> {
+        let revisions =
+            format!("{tip}\n{}", base.map_or(String::new(), |base| format!("^{base}\n")));
+        let prefix = self.gix.objects.store_ref().path().join("pack/pack");
+        let pack = [
+            "pack-objects",
+            "-q",
+            "--revs",
+            "--incremental",
+            "--non-empty",
+            "--local",
+            &prefix.to_string_lossy(),
+        ];
+        self.git_with_input(&pack, revisions.as_bytes())?;
+        self.git_line(&["prune-packed", "-q"])?;
+        if self.config_flag("maintenance.auto") != Some(false) {
+            super::converse(self.git().args(["maintenance", "run", "--auto", "--quiet"]), None)?;
+        }
+        Ok(())
     }
 
     fn loose_path(&self, id: Oid) -> PathBuf {

@@ -125,6 +125,20 @@ impl Repo {
         Ok(true)
     }
 
+    /// Overwrites a ref that cannot be read, or that still names the `broken` commit.
+    pub fn restore_ref(&self, name: &str, broken: Option<Oid>, whole: Oid) -> Result<()> {
+        if self.reftable {
+            return self.git_line(&["update-ref", name, &whole.to_string()]).map(drop);
+        }
+        let mut lock = self.lock_ref(&self.common_dir().join(name))?;
+        if self.read_ref(name).ok().flatten() == broken {
+            lock.with_mut(|file| writeln!(file, "{whole}").and_then(|()| file.sync_data()))
+                .and_then(|()| lock.commit().map_err(|failure| failure.error))
+                .cannot(format_args!("restore {name}"))?;
+        }
+        Ok(())
+    }
+
     fn lock_ref(&self, path: &Path) -> Result<gix::lock::File> {
         let permissions = self.gix.refs.shared_repository_permissions;
         let lock_path = path.with_added_extension("lock");
@@ -205,6 +219,10 @@ impl Repo {
                 return Err(Error::new(Code::Git, format!("cannot update {name}: {error}")));
             }
         }
+    }
+
+    pub fn clear_reflog(&self, name: &str) -> Result<()> {
+        self.git_line(&["reflog", "expire", "--expire=all", name]).map(drop)
     }
 
     pub fn delete_refs(&self, names: &[String]) -> Result<()> {

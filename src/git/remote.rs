@@ -101,9 +101,31 @@ impl Repo {
         }
     }
 
-    /// Pushes `commit` to the remote's `target`, never by force and without the pre-push hook.
+    /// Pushes a board's `commit` to the remote's `target`, without the project's pre-push hook.
+    ///
+    /// With `replacing`, it need not descend from that commit, which the remote must still have there.
     pub fn push(
         &self,
+        remote: &str,
+        commit: Oid,
+        target: &str,
+        replacing: Option<Oid>,
+        network: Network,
+    ) -> Result<Pushed> {
+        let lease = replacing.map(|old| format!("--force-with-lease={target}:{old}"));
+        let options =
+            ["--no-verify", "--recurse-submodules=no"].into_iter().chain(lease.as_deref());
+        self.push_with(&options.collect::<Vec<_>>(), remote, commit, target, network)
+    }
+
+    /// Pushes code to a branch as the user would, hooks and all.
+    pub fn push_branch(&self, remote: &str, commit: Oid, branch: &str) -> Result<Pushed> {
+        self.push_with(&[], remote, commit, &format!("refs/heads/{branch}"), Network::Attended)
+    }
+
+    fn push_with(
+        &self,
+        options: &[&str],
         remote: &str,
         commit: Oid,
         target: &str,
@@ -111,8 +133,8 @@ impl Repo {
     ) -> Result<Pushed> {
         let mut command = self.git();
         command.arg("-c").arg(format!("remote.{remote}.mirror=false"));
-        command.args(["push", "--porcelain", "--no-verify", "--no-follow-tags"]);
-        command.args(["--recurse-submodules=no", "--", remote]).arg(format!("{commit}:{target}"));
+        command.args(["push", "--porcelain", "--no-follow-tags"]).args(options);
+        command.args(["--", remote]).arg(format!("{commit}:{target}"));
         let reply = talk(&mut command, remote, network)?;
         if reply.success {
             return Ok(Pushed::Accepted);

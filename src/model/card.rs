@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::text::words;
-use super::{CardId, EventId, Field, List, Observation, Pull, Seconds, Sha, Time, is_default};
+use super::{
+    CardId, EventId, Field, List, Observation, Proof, Pull, Review, Seconds, Sha, Time, is_default,
+};
 
 words! {
     /// Where a card stands. Lists follow this order: what needs attention first, finished last.
@@ -55,6 +57,8 @@ pub struct Card {
     pub parent: Option<CardId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub scope: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub criteria: Vec<String>,
     pub created: Time,
     pub updated: Time,
     /// Why it is held, dropped or closed.
@@ -66,6 +70,9 @@ pub struct Card {
     pub submission: Option<Submission>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub observation: Option<Observed>,
+    /// Each reviewer's latest word on the head that was last reviewed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reviews: Vec<Review>,
     /// The last claim that ended without finishing the card.
     #[serde(default, skip_serializing_if = "is_default")]
     pub attempt: Option<Attempt>,
@@ -124,6 +131,12 @@ pub struct Submission {
     /// Somebody named the commits with `--commit`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub told: bool,
+    /// None where no gate applied: the work is unchecked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub proof: Option<Proof>,
+    /// Gates apply, and have not passed on this work: it changed after `done`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unproven: bool,
     /// The branch has gained commits since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outdated: bool,
@@ -189,8 +202,25 @@ impl Card {
         match list {
             List::Labels => self.labels.iter().map(String::as_str).collect(),
             List::After => self.after.iter().map(CardId::as_str).collect(),
+            List::Criteria => self.criteria.iter().map(String::as_str).collect(),
             List::Scope => self.scope.iter().map(String::as_str).collect(),
         }
+    }
+
+    /// Whether `actor` claimed the card or submitted its work.
+    pub fn is_worked_by(&self, actor: &str) -> bool {
+        self.claim.as_ref().is_some_and(|claim| claim.actor == actor)
+            || self.submission.as_ref().is_some_and(|submission| submission.actor == actor)
+    }
+
+    /// The review that decides the submitted head: any that failed it, or else one that passed it.
+    pub fn review(&self) -> Option<&Review> {
+        let head = &self.submission.as_ref()?.head;
+        let reviews = self
+            .reviews
+            .iter()
+            .filter(|review| review.head == *head && !self.is_worked_by(&review.actor));
+        reviews.min_by_key(|review| review.passed)
     }
 
     /// The event whose work an audit looks for.

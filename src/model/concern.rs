@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::policy::Policy;
 use super::{Card, PullStatus, Seconds, State, Time};
 
 /// A submission or a pull request that has waited this long is stranded.
@@ -25,12 +26,24 @@ pub enum Concern {
         since: Time,
     },
     Outdated,
+    /// The work changed after its gates passed.
+    Unproven,
+    ReviewFailed,
     /// What only this clone knows: the audit flagged it, or its merge has not been pushed.
     Flagged,
     Unpushed,
 }
 
 impl Card {
+    /// What still keeps the submission from being done, once it has landed.
+    pub fn lacks(&self, policy: &Policy) -> Option<&'static str> {
+        if self.submission.as_ref()?.unproven {
+            return Some("its gates have not passed on this work");
+        }
+        (policy.review.required && self.review().is_none_or(|review| !review.passed))
+            .then_some("it has no passing review")
+    }
+
     /// What is or will be wrong with the card if nothing happens, and from when.
     pub fn concern(&self) -> Option<(Concern, Time)> {
         let at_once = |concern| Some((concern, Time(0)));
@@ -45,6 +58,10 @@ impl Card {
         match submission.pull.as_ref().map(|pull| (pull.status, pull.number, pull.opened)) {
             Some((PullStatus::Closed, number, _)) => at_once(Concern::PullClosed { number }),
             _ if submission.outdated => at_once(Concern::Outdated),
+            _ if submission.unproven => at_once(Concern::Unproven),
+            _ if self.review().is_some_and(|review| !review.passed) => {
+                at_once(Concern::ReviewFailed)
+            }
             Some((PullStatus::Open, number, since)) => {
                 Some((Concern::PullStale { number, since }, since.plus(PATIENCE)))
             }

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::text::words;
-use super::{CardId, EventId, Method, Seconds, Sha, State, Time, Work, is_default};
+use super::{
+    CardId, EventId, Evidence, Method, Proof, Seconds, Sha, State, Time, Work, is_default,
+};
 
 /// One thing that happened, to one card or to the board.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -69,6 +71,23 @@ pub enum Action {
         #[serde(flatten)]
         pull: Pull,
     },
+    Evidence(Box<Evidence>),
+    Review {
+        head: Sha,
+        passed: bool,
+        #[serde(default, skip_serializing_if = "is_default")]
+        text: Option<String>,
+    },
+    /// Finishes a card on somebody's word.
+    Close {
+        over: EventId,
+        how: Closing,
+        reason: String,
+    },
+    /// Begins an epoch, in which these events have had text or output blanked.
+    Redact {
+        events: Vec<EventId>,
+    },
     Hold {
         over: EventId,
         reason: String,
@@ -106,6 +125,10 @@ impl Action {
             Self::Submit(_) => "submit",
             Self::Observe(_) => "observe",
             Self::PullRequest { .. } => "pull-request",
+            Self::Evidence(_) => "evidence",
+            Self::Review { .. } => "review",
+            Self::Close { .. } => "close",
+            Self::Redact { .. } => "redact",
             Self::Hold { .. } => "hold",
             Self::Release { .. } => "release",
             Self::Drop { .. } => "drop",
@@ -139,6 +162,8 @@ pub struct Draft {
     pub parent: Option<CardId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub scope: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub criteria: Vec<String>,
 }
 
 /// A field that holds one value, so that two edits of it conflict.
@@ -168,6 +193,7 @@ words! {
         Labels = "labels",
         After = "after",
         Scope = "scope",
+        Criteria = "criteria",
     }
 }
 
@@ -197,6 +223,12 @@ pub struct Submit {
     /// The number of its pull request.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pr: Option<u64>,
+    /// None where no gate applied.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub proof: Option<Proof>,
+    /// Gates apply, and have not passed on this work: it changed after `done`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unproven: bool,
 }
 
 /// What an audit saw on the trunk.
@@ -232,5 +264,13 @@ words! {
         Open = "open",
         Closed = "closed",
         Merged = "merged",
+    }
+}
+
+words! {
+    /// Whose word closed a card.
+    Closing {
+        Force = "force",
+        NoCode = "no-code",
     }
 }

@@ -5,7 +5,7 @@
 
 use super::{
     Action, Attempt, Card, CardId, Claim, Draft, Event, EventId, Field, List, Observation,
-    Observed, Start, State, Stranded, Submission, Submit,
+    Observed, Review, Start, State, Stranded, Submission, Submit,
 };
 
 /// Whether an event applied, or why it did not.
@@ -27,7 +27,11 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Outcome {
 
 /// Applies an event that names no card.
 pub fn apply_to_board(settings: &mut Settings, event: &Event) -> Outcome {
-    let Action::Trunk { branch, over } = &event.action else { return Err(UNKNOWN.into()) };
+    let (branch, over) = match &event.action {
+        Action::Trunk { branch, over } => (branch, over),
+        Action::Evidence(_) | Action::Redact { .. } => return Ok(()),
+        _ => return Err(UNKNOWN.into()),
+    };
     if *over != settings.stamp {
         let current = settings.trunk.as_deref().unwrap_or_default();
         return require(current == branch, || format!("the trunk is already {current}"));
@@ -57,7 +61,7 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> Outcome {
 }
 
 fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
-    let Draft { title, body, priority, labels, after, parent, scope } = draft.clone();
+    let Draft { title, body, priority, labels, after, parent, scope, criteria } = draft.clone();
     Card {
         id: id.clone(),
         title,
@@ -69,12 +73,14 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
         after,
         parent,
         scope,
+        criteria,
         created: event.at,
         updated: event.at,
         reason: None,
         claim: None,
         submission: None,
         observation: None,
+        reviews: Vec::new(),
         attempt: None,
         stranded: Vec::new(),
         stamp: event.id.clone(),
@@ -87,10 +93,30 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
     let state = card.state;
     match &event.action {
         Action::Create(_) => Err("the card already exists".into()),
-        Action::Trunk { .. } | Action::Unknown => Err(UNKNOWN.into()),
-        Action::Note { .. } => Ok(()),
+        Action::Trunk { .. } | Action::Redact { .. } | Action::Unknown => Err(UNKNOWN.into()),
+        Action::Note { .. } | Action::Evidence(_) => Ok(()),
+        Action::Review { head, passed, .. } => {
+            require(!card.is_worked_by(&event.actor), || {
+                "a worker cannot review their own card".into()
+            })?;
+            let is_current = card.submission.as_ref().is_some_and(|s| s.head == *head);
+            require(is_current, || format!("{} is not the submitted head", head.short()))?;
+            card.reviews.retain(|review| review.head == *head && review.actor != event.actor);
+            card.reviews.push(Review {
+                actor: event.actor.clone(),
+                head: head.clone(),
+                passed: *passed,
+            });
+            Ok(())
+        }
+        Action::Close { over, reason, .. } => {
+            end(card, over, !state.is_finished(), State::Closed, Some(reason), event)
+        }
         Action::Edit { field, over } => edit(card, field, over.as_ref(), event),
-        Action::EditList { list, add, remove } => edit_list(card, *list, add, remove),
+        Action::EditList { list, add, remove } => {
+            card.edits.insert(list.to_string(), event.id.clone());
+            edit_list(card, *list, add, remove)
+        }
         Action::Start(start) => begin(card, start, event),
         Action::Renew { claim } => current_claim(card, claim).map(drop),
         Action::Progress { claim, work } => {
@@ -167,6 +193,7 @@ fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> 
     match list {
         List::Labels => update(&mut card.labels, add, remove),
         List::After => update(&mut card.after, add, remove),
+        List::Criteria => update(&mut card.criteria, add, remove),
         List::Scope => update(&mut card.scope, add, remove),
     }
     Ok(())
@@ -224,6 +251,8 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> Outcome {
         pr: submit.pr,
         pull: followed.and_then(|s| s.pull.clone()),
         told: work.told,
+        proof: submit.proof.clone(),
+        unproven: submit.unproven,
         outdated: false,
     };
     let claim = current_claim(card, &submit.claim)?;

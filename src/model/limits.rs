@@ -1,8 +1,9 @@
 //! The stated size limits, and the checks that hold users' text to them.
 
+use super::glob::Globs;
 use crate::error::{Code, Error, Result};
 
-/// Bytes in a title.
+/// Bytes in a title or a criterion.
 pub const TITLE: usize = 1024;
 /// Bytes in a label, a glob or an actor's name.
 pub const WORD: usize = 256;
@@ -48,14 +49,31 @@ pub fn short(what: &str, value: &str, limit: usize) -> Result<String> {
     text(what, value.trim())
 }
 
-/// Labels or globs, each checked, without repeats.
-pub fn words(what: &str, values: &[String]) -> Result<Vec<String>> {
-    let mut words = Vec::new();
+/// Short texts, each checked, without repeats.
+fn set(what: &str, values: &[String], limit: usize) -> Result<Vec<String>> {
+    let mut set = Vec::new();
     for value in values {
-        let word = short(what, value, WORD)?;
-        if !words.contains(&word) {
-            words.push(word);
+        let text = short(what, value, limit)?;
+        if !set.contains(&text) {
+            set.push(text);
         }
     }
-    Ok(words)
+    Ok(set)
+}
+
+pub fn labels(values: &[String]) -> Result<Vec<String>> {
+    set("label", values, WORD)
+}
+
+pub fn globs(values: &[String]) -> Result<Vec<String>> {
+    let globs = set("glob", values, WORD)?;
+    let invalid = |problem| {
+        Error::new(Code::InvalidInput, problem)
+            .hint("write it as in .gitignore, such as src/**/*.rs")
+    };
+    Globs::try_from(globs.clone()).map(|_| globs).map_err(invalid)
+}
+
+pub fn criteria(values: &[String]) -> Result<Vec<String>> {
+    set("criterion", values, TITLE)
 }

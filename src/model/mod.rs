@@ -3,20 +3,29 @@
 mod card;
 mod concern;
 mod event;
+mod evidence;
 pub mod fold;
+pub mod gate;
+pub mod glob;
 mod id;
+pub mod junit;
 pub mod limits;
 pub mod message;
 pub mod patch;
 pub mod policy;
+pub mod secrets;
 pub mod summary;
 pub mod text;
 mod time;
+pub mod verdict;
 mod work;
 
 pub use card::{Attempt, Card, Claim, Observed, State, Stranded, Submission};
 pub use concern::Concern;
-pub use event::{Action, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit};
+pub use event::{
+    Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
+};
+pub use evidence::{Ending, Evidence, Output, Proof, Review, Stage, Stop, Tally, Tie};
 pub use id::{CardId, EventId, Sha, token};
 pub use time::{Seconds, Time};
 pub use work::{Method, Print, Verdict, Work, WorkCommit, WorkFile};

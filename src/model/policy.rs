@@ -1,7 +1,13 @@
 //! `.board.toml`: what a project asks of its cards.
 
+use std::collections::BTreeMap;
+
+use bstr::ByteSlice;
 use serde::Deserialize;
 
+use super::Tie;
+use super::gate::Gate;
+use super::text::some_of;
 use crate::error::{Code, Error, Result};
 
 /// The policy file's name, at the top of the work tree.
@@ -14,6 +20,32 @@ pub const LIMIT: usize = 256 * 1024;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Policy {
     pub audit: Audit,
+    pub gates: BTreeMap<GateName, Gate>,
+    pub review: Reviews,
+}
+
+/// Letters, digits, `-`, `_`, `.` and `:`.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(try_from = "String")]
+pub struct GateName(String);
+
+impl TryFrom<String> for GateName {
+    type Error = &'static str;
+
+    fn try_from(name: String) -> Result<Self, Self::Error> {
+        let is_plain = name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c));
+        is_plain
+            .then_some(Self(name))
+            .ok_or("a gate's name is letters and digits, with - _ . or : between them")
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Reviews {
+    /// Work needs a passing review of its head before it is done.
+    pub required: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -26,8 +58,30 @@ pub struct Audit {
 }
 
 impl Policy {
+    pub fn gates(&self) -> impl Iterator<Item = (&str, &Gate)> {
+        self.gates.iter().map(|(name, gate)| (name.0.as_str(), gate))
+    }
+
+    pub fn gate(&self, wanted: &str) -> Result<(&str, &Gate)> {
+        self.gates().find(|(name, _)| *name == wanted).ok_or_else(|| {
+            Error::new(Code::Policy, format!("there is no gate {wanted:?}")).hint(match self.gates.is_empty() {
+                true => format!("name gates in {FILE} on the trunk, or run any command with `git board run -- COMMAND`"),
+                false => format!("the gates are {}", some_of(self.gates().map(|(name, _)| name))),
+            })
+        })
+    }
+
+    /// The gates that work must pass: those whose paths it touches, and those that its criteria need.
+    pub fn gates_for(&self, paths: &[String], criteria: &[String]) -> Vec<(&str, &Gate)> {
+        let ties: Vec<_> = criteria.iter().filter_map(|criterion| Tie::of(criterion)).collect();
+        let is_tied = |name| ties.contains(&Tie::Gate(name));
+        self.gates().filter(|&(name, gate)| gate.applies_to(paths) || is_tied(name)).collect()
+    }
+
     /// Reads a policy. `source` says where it came from, for errors.
     pub fn parse(bytes: &[u8], source: &str) -> Result<Self> {
+        // A command that spans lines must not carry a Windows editor's line ends into the shell.
+        let bytes = &bytes.replace("\r\n", "\n");
         let invalid = |offset: usize, problem: &str| {
             let line = 1 + memchr::memchr_iter(b'\n', &bytes[..offset.min(bytes.len())]).count();
             Error::new(Code::Policy, format!("{source}, line {line}: {}", problem.trim()))

@@ -15,6 +15,7 @@ pub struct NewCard {
     pub after: Vec<String>,
     pub parent: Option<String>,
     pub scope: Vec<String>,
+    pub criteria: Vec<String>,
 }
 
 /// The cards that prefixes name, each once.
@@ -35,10 +36,11 @@ impl NewCard {
             title: limits::short("title", &self.title, limits::TITLE)?,
             body: limits::optional_text("body", self.body.as_deref().unwrap_or_default())?,
             priority: self.priority,
-            labels: limits::words("label", &self.labels)?,
+            labels: limits::labels(&self.labels)?,
             after: resolve_all(view, &self.after)?,
             parent: resolve_all(view, self.parent.as_slice())?.pop(),
-            scope: limits::words("glob", &self.scope)?,
+            scope: limits::globs(&self.scope)?,
+            criteria: limits::criteria(&self.criteria)?,
         })
     }
 }

@@ -145,14 +145,14 @@ impl Board {
     }
 
     /// The author of what this process merely notices, which is no sign of a worker's life.
-    fn observer(&self) -> Result<Author> {
+    pub(super) fn observer(&self) -> Result<Author> {
         if let Some(author) = self.author.get() {
-            return Ok(author.clone());
+            return Ok(Author { at: env::now(), ..author.clone() });
         }
         let author = Author {
             actor: self.actor(),
             email: self.repo.config("user.email").unwrap_or_else(|| "git-board@invalid".into()),
-            at: self.now,
+            at: env::now(),
             worktree: None,
             origin: self.repo.head()?.commit.map(sha),
             entropy: env::entropy()?,
@@ -194,6 +194,19 @@ impl Board {
                 link.remote
             )),
             _ => error.hint("`git board add TITLE` begins one"),
+        })
+    }
+
+    pub(super) fn event(&self, id: &str) -> Result<Record> {
+        let found = id
+            .trim()
+            .to_lowercase()
+            .try_into()
+            .ok()
+            .map(|id| self.store.read(|view| view.event(&id)));
+        found.transpose()?.flatten().ok_or_else(|| {
+            Error::new(Code::InvalidInput, format!("no event has the id {id:?}"))
+                .hint("`git board log --json` lists events with their ids")
         })
     }
 

@@ -43,8 +43,9 @@ impl Changes {
         }
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
-                List::Labels => limits::words("label", values),
-                List::Scope => limits::words("glob", values),
+                List::Labels => limits::labels(values),
+                List::Scope => limits::globs(values),
+                List::Criteria => limits::criteria(values),
                 List::After => {
                     Ok(resolve_all(view, values)?.iter().map(ToString::to_string).collect())
                 }

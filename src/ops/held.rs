@@ -21,9 +21,9 @@ impl Board {
             return self.card(id);
         }
         let (mut active, submitted): (Vec<_>, Vec<_>) =
-            self.held()?.into_iter().partition(|card| card.submission.is_none());
+            self.held()?.into_iter().partition(|card| card.state == State::Started);
         if !submitted.is_empty() {
-            // A submitted card counts while its branch is checked out, or there is no other.
+            // A card that is past `started` counts while its branch is checked out, or there is no other.
             let branch = self.repo.head()?.branch;
             let is_here =
                 |card: &Card| card.claim.as_ref().is_some_and(|claim| claim.branch == branch);

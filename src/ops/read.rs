@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
+use super::report::{Assessment, assess};
 use super::{Board, audit};
 use crate::audit::{Flag, Trunk};
 use crate::error::{Code, Error, Result, known};
@@ -55,6 +56,10 @@ pub struct Story {
     /// Its work is on the local trunk, which has not been pushed.
     #[serde(skip_serializing_if = "is_default")]
     pub unpushed: bool,
+    /// Whether its submission passed any gate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checked: Option<bool>,
+    pub assessment: Assessment,
     pub events: Vec<Entry>,
     pub events_total: usize,
 }
@@ -88,7 +93,18 @@ pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Sto
         Entry { on_trunk: origin.and_then(|origin| on_trunk.get(origin).copied()), record }
     };
     let events = records.into_iter().map(entry).collect();
-    Ok(Story { card: card.at(board.now), blockers, flag, unpushed, events, events_total })
+    let (assessment, checked) =
+        (assess(board, &card)?, card.submission.as_ref().map(|s| s.proof.is_some()));
+    Ok(Story {
+        card: card.at(board.now),
+        blockers,
+        flag,
+        unpushed,
+        checked,
+        assessment,
+        events,
+        events_total,
+    })
 }
 
 /// Without hooks, nothing has yet recorded the commits that a submitted branch gained.

@@ -1,5 +1,7 @@
 //! Setting a repository up for the board, and taking everything but the board out again.
 
+use std::path::Path;
+
 use serde::Serialize;
 
 use super::{Board, Notice, sync};
@@ -7,7 +9,7 @@ use crate::audit::Trunk;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Network};
 use crate::hooks::{Hooks, Status};
-use crate::model::Action;
+use crate::model::{Action, policy};
 use crate::store::{Store, worktree};
 use crate::sync::Link;
 
@@ -22,6 +24,8 @@ pub struct Initialised {
     pub shared: bool,
     pub cards: usize,
     pub hooks: Status,
+    /// A command to make a gate of, in a project that has no policy.
+    pub suggested_gate: Option<&'static str>,
 }
 
 pub fn init(board: &Board, trunk: Option<&str>) -> Result<Initialised> {
@@ -62,7 +66,33 @@ pub fn init(board: &Board, trunk: Option<&str>) -> Result<Initialised> {
             .map(|(_, cards)| cards)
             .sum(),
         hooks,
+        suggested_gate: repo.workdir().and_then(suggest_gate),
     })
+}
+
+fn suggest_gate(top: &Path) -> Option<&'static str> {
+    /// A file, what it must hold, and the command that it suggests.
+    const SIGNS: [(&str, &str, &str); 10] = [
+        ("Cargo.toml", "", "cargo test"),
+        ("go.mod", "", "go test ./..."),
+        ("package.json", "\"test\"", "npm test"),
+        ("pytest.ini", "", "pytest"),
+        ("conftest.py", "", "pytest"),
+        ("pyproject.toml", "", "pytest"),
+        ("setup.cfg", "pytest", "pytest"),
+        ("tox.ini", "pytest", "pytest"),
+        ("Makefile", "\ntest:", "make test"),
+        ("Makefile", "\ncheck:", "make check"),
+    ];
+    let holds = |file: &str, sign: &str| {
+        std::fs::read(top.join(file))
+            .is_ok_and(|text| format!("\n{}", String::from_utf8_lossy(&text)).contains(sign))
+    };
+    SIGNS
+        .iter()
+        .find(|(file, sign, _)| holds(file, sign))
+        .map(|&(.., command)| command)
+        .filter(|_| !top.join(policy::FILE).exists())
 }
 
 /// The branch that `name` means, which may be written `origin/main`.

@@ -17,6 +17,9 @@ pub struct Synced {
     pub sent: usize,
     /// The remote had lost events that it once had, and has them again.
     pub restored: bool,
+    /// Somebody has redacted the board, and this clone has followed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub redacted: bool,
     /// Events that applied before this sync and do not now, or the other way round.
     pub changed: Vec<Record>,
 }
@@ -46,9 +49,9 @@ pub(super) fn exchange(
         board.with_syncer(link, |syncer| syncer.push(trunk.as_ref(), network, &mut report));
     // The join stands even if the push fails, so its losers must hear of it either way.
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
-    let Report { joined: Joined { arrived, mut changed }, sent, restored } = report;
+    let Report { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
     changed.retain(is_somebodys_loss);
-    Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, changed })
+    Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 
 /// Fetches and joins the remote's board, and fetches the trunk that it names.

@@ -1,5 +1,6 @@
 //! The log under `refs/board/`, the compare-and-swap that guards it, and the index that reads it.
 
+mod epoch;
 mod index;
 mod log;
 mod queue;
@@ -10,6 +11,7 @@ use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+pub use epoch::Redaction;
 use index::Index;
 pub use index::{Filter, Mark, Page, Queued, Record, Status, View};
 use log::Log;
@@ -18,6 +20,7 @@ pub use transaction::{Author, Transaction};
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Oid, Repo};
+use crate::model::EventId;
 use crate::model::message::{self, FORMAT};
 
 /// How often a writer may lose the swap to something that does not queue.
@@ -38,12 +41,15 @@ pub struct Joined {
     pub arrived: usize,
     /// Events that applied before and do not now, or the other way round.
     pub changed: Vec<Record>,
+    /// The other log was a redaction of this one, and has replaced it.
+    pub redacted: bool,
 }
 
 impl Joined {
     pub fn extend(&mut self, later: Self) {
         self.arrived += later.arrived;
         self.changed.extend(later.changed);
+        self.redacted |= later.redacted;
     }
 }
 
@@ -75,7 +81,20 @@ impl Store {
     }
 
     pub fn tip(&self) -> Result<Option<Oid>> {
-        self.repo.read_ref(&self.ref_name())
+        self.repo.read_ref(&self.ref_name()).or_else(|torn| self.recover().ok_or(torn).map(Some))
+    }
+
+    /// After a power cut has torn the ref or emptied its commit, goes back to the reflog's last whole one.
+    fn recover(&self) -> Option<Oid> {
+        let (name, broken) = (self.ref_name(), self.repo.read_ref(&self.ref_name()).ok().flatten());
+        let mut newest_first =
+            self.repo.reflog(&name).ok()??.into_iter().rev().map(|entry| entry.new);
+        let whole = newest_first.find(|&commit| {
+            !self.repo.discard_if_empty(commit) && self.repo.parents_and_message(commit).is_ok()
+        })?;
+        // Where nothing can be written, the board can still be read.
+        let _ = self.repo.restore_ref(&name, broken, whole);
+        Some(whole)
     }
 
     /// The folder for this board's local files, which no other clone sees.
@@ -113,7 +132,10 @@ impl Store {
 
     /// Brings the index level with the ref, wherever that has moved.
     pub fn refresh(&self) -> Result<()> {
-        let Some(tip) = self.tip()? else {
+        let tip = self.tip()?.map(|tip| {
+            if self.repo.discard_if_empty(tip) { self.recover().unwrap_or(tip) } else { tip }
+        });
+        let Some(tip) = tip else {
             self.index.replace(Index::in_memory()?);
             return Ok(());
         };
@@ -188,6 +210,15 @@ impl Store {
         }
     }
 
+    /// A file that was stored with an event, such as `stdout`.
+    pub fn file(&self, view: &View<'_>, event: &EventId, name: &str) -> Result<Option<Vec<u8>>> {
+        let Some(commit) = view.commit_of(event)? else { return Ok(None) };
+        self.repo
+            .entry(commit, format!("{event}.{name}").as_bytes())?
+            .map(|file| self.repo.blob(file.id))
+            .transpose()
+    }
+
     /// Changes the index's notes, which spare work and are no part of the board.
     pub fn annotate(&self, mut change: impl FnMut(&View<'_>) -> Result<()>) -> Result<()> {
         self.with_writer(&Turn::wait(&self.repo, &self.dir)?, |writer| {
@@ -221,22 +252,20 @@ impl Store {
     }
 
     /// Takes in another clone's log. If both have moved, theirs goes first: it was published first.
-    pub fn join(&self, author: &Author, theirs: Oid) -> Result<Joined> {
-        self.advance(author, |writer, log, ours| {
+    ///
+    /// `published` is the newest commit that their side is known to have had.
+    pub fn join(&self, author: &Author, theirs: Oid, published: Option<Oid>) -> Result<Joined> {
+        let joined = self.advance(author, |writer, log, ours| {
             let view = writer.view()?;
             if view.position(theirs)?.is_some() {
                 return Ok((None, Joined::default()));
             }
             let (before, epoch) = (view.events_logged()?, view.trailers()?.epoch);
             let news = log.survey(theirs, |commit| Ok(view.position(commit)?.is_some()))?;
-            if ours.is_some() && news.epoch != epoch {
-                return Err(Error::new(
-                    Code::NewerFormat,
-                    "the two boards are of different epochs",
-                )
-                .hint("upgrade git-board, then run `git board sync`"));
-            }
             let tip = match ours.filter(|ours| !news.boundary.contains(ours)) {
+                Some(ours) if news.epoch != epoch => {
+                    epoch::cross(&self.repo, author, ours, theirs, published)?
+                }
                 Some(ours) => {
                     let message = message::compose("sync", &[], author.origin.as_ref(), epoch);
                     self.repo.write_commit(&[theirs, ours], &author.signature(), &message)?
@@ -245,8 +274,32 @@ impl Store {
             };
             let changed = writer.replay(log, Some(tip))?;
             let arrived = writer.view()?.events_logged()?.saturating_sub(before);
-            Ok((Some((tip, "sync".into())), Joined { arrived, changed }))
-        })
+            let redacted = ours.is_some() && news.epoch > epoch;
+            Ok((Some((tip, "sync".into())), Joined { arrived, changed, redacted }))
+        })?;
+        if joined.redacted {
+            // The reflog keeps the old epoch's commits alive, and the index has their text in its free pages.
+            self.repo.clear_reflog(&self.ref_name())?;
+            let turn = Turn::wait(&self.repo, &self.dir)?;
+            self.discard_index()?;
+            self.catch_up(&turn)?;
+        }
+        Ok(joined)
+    }
+
+    /// The log up to `tip` as the next epoch, which nothing refers to yet, and how many events that changed.
+    pub fn redacted(
+        &self,
+        author: &Author,
+        tip: Oid,
+        redaction: &Redaction,
+    ) -> Result<(Oid, usize)> {
+        epoch::redact(&self.repo, author, tip, redaction)
+    }
+
+    /// The epoch that a commit was written in.
+    pub fn epoch_of(&self, commit: Oid) -> Result<u32> {
+        epoch::of(&self.repo, commit)
     }
 
     /// The compare-and-swap. `step` gets the tip, and returns its successor with a reflog message.

@@ -1,10 +1,14 @@
 //! One write: events checked against the fold, then stored as commits.
 
+use std::collections::BTreeMap;
+
 use super::View;
 use super::index::Writer;
+use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature};
 use crate::model::message::{self, Trailers};
+use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Event, EventId, Sha, Time, limits};
 
 /// Who is writing, from where and when.
@@ -31,11 +35,21 @@ pub struct Transaction<'a, 'db> {
     tip: Option<Oid>,
     /// Each event's subject line and JSON.
     events: Vec<(String, String)>,
+    /// The files for the commit's tree.
+    files: BTreeMap<String, Vec<u8>>,
+    masker: Masker,
 }
 
 impl<'a, 'db> Transaction<'a, 'db> {
     pub(super) fn new(writer: &'a mut Writer<'db>, author: &'a Author, tip: Option<Oid>) -> Self {
-        Self { writer, author, tip, events: Vec::new() }
+        Self {
+            writer,
+            author,
+            tip,
+            events: Vec::new(),
+            files: BTreeMap::new(),
+            masker: env::masker(),
+        }
     }
 
     /// The board, with this transaction's events so far.
@@ -64,7 +78,20 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Adds an event about the board itself.
     pub fn push_setting(&mut self, action: Action) -> Result<()> {
-        self.append(None, action)
+        self.append(None, action).map(drop)
+    }
+
+    /// Adds an event with the files that belong to it. A transaction with files is one commit.
+    pub fn push_with_files(
+        &mut self,
+        card: Option<&CardId>,
+        action: Action,
+        files: &[(&str, Vec<u8>)],
+    ) -> Result<EventId> {
+        let id = self.append(card.cloned(), action)?;
+        self.files
+            .extend(files.iter().map(|(name, content)| (format!("{id}.{name}"), content.clone())));
+        Ok(id)
     }
 
     fn next_id(&self, action: &Action) -> EventId {
@@ -73,7 +100,8 @@ impl<'a, 'db> Transaction<'a, 'db> {
         EventId::derive(&[&self.author.entropy, tip, &place.to_le_bytes(), content.as_bytes()])
     }
 
-    fn append(&mut self, card: Option<CardId>, action: Action) -> Result<()> {
+    fn append(&mut self, card: Option<CardId>, action: Action) -> Result<EventId> {
+        let action = self.mask(action);
         let Author { actor, at, worktree, origin, .. } = self.author.clone();
         let subject = match &card {
             Some(card) => format!("{} {card}", action.kind()),
@@ -92,12 +120,22 @@ impl<'a, 'db> Transaction<'a, 'db> {
             });
         }
         self.events.push((subject, line));
-        Ok(())
+        Ok(event.id)
+    }
+
+    /// Every event passes here, so no command can store a secret that the masker knows.
+    fn mask(&self, action: Action) -> Action {
+        let mut value = serde_json::to_value(&action).expect("events have only string keys");
+        if !self.masker.mask_event(&mut value) {
+            return action;
+        }
+        serde_json::from_value(value).expect("masking changes only free text")
     }
 
     /// Writes the commits, each under the size limit, and returns the last with its subject.
     pub(super) fn commit(self, repo: &Repo, trailers: Trailers) -> Result<Option<(Oid, String)>> {
-        let Self { writer, author, mut tip, events } = self;
+        let Self { writer, author, mut tip, events, files, .. } = self;
+        let tree = (!files.is_empty()).then(|| repo.write_files(&files)).transpose()?;
         let (mut rest, mut last) = (events.as_slice(), None);
         while !rest.is_empty() {
             let mut room = limits::MESSAGE;
@@ -113,7 +151,12 @@ impl<'a, 'db> Transaction<'a, 'db> {
             let lines: Vec<_> = batch.iter().map(|(_, line)| line.clone()).collect();
             let message =
                 message::compose(&subject, &lines, author.origin.as_ref(), trailers.epoch);
-            let commit = repo.write_commit(tip.as_slice(), &author.signature(), &message)?;
+            let commit = match tree {
+                Some(tree) => {
+                    repo.write_commit_of(tree, tip.as_slice(), &author.signature(), &message)?
+                }
+                None => repo.write_commit(tip.as_slice(), &author.signature(), &message)?,
+            };
             writer.record_commit(commit, true, trailers, after.len())?;
             (tip, rest, last) = (Some(commit), after, Some((commit, subject)));
         }

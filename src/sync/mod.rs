@@ -74,6 +74,7 @@ impl Syncer<'_> {
         let Some(theirs) = theirs else { return Ok(true) };
         self.store.read(|view| {
             Ok(match (view.position(published)?, view.position(theirs)?) {
+                (Some(_), None) => true,
                 (Some((published, _)), Some((theirs, on_spine))) => {
                     published > theirs || published < theirs && !on_spine
                 }
@@ -108,7 +109,7 @@ impl Syncer<'_> {
         let joined = if is_known {
             Joined::default()
         } else {
-            self.store.join(&(self.author)()?, theirs)?
+            self.store.join(&(self.author)()?, theirs, self.memory().published.as_ref().map(oid))?
         };
         self.remember(theirs)?;
         Ok(joined)
@@ -144,11 +145,16 @@ impl Syncer<'_> {
             let (theirs, ours) = (self.theirs()?, self.store.read(|view| view.tip())?);
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let (sent, restored) = (self.unpublished()?, self.has_lost_events(theirs)?);
-            match self.repo.push(remote, ours, target, network)? {
+            // Only somebody's forced push can have put an older epoch, and its secret, back on the remote.
+            let epoch = self.store.read(|view| view.trailers())?.epoch;
+            let outdated = theirs.filter(|&theirs| {
+                epoch > 0 && self.store.epoch_of(theirs).is_ok_and(|theirs| theirs < epoch)
+            });
+            match self.repo.push(remote, ours, target, outdated, network)? {
                 Pushed::Accepted => {
                     // Git has done this already if the remote's refspecs include ours.
                     self.repo.swap_ref(&self.link.tracking, theirs, ours, None)?;
-                    (report.sent, report.restored) = (sent, restored);
+                    (report.sent, report.restored) = (sent, restored || outdated.is_some());
                     return self.remember(ours);
                 }
                 Pushed::Outrun => {

@@ -2,6 +2,12 @@
 #![allow(clippy::disallowed_methods, clippy::print_stderr)]
 
 mod docs;
+mod drift;
+mod exchange;
+mod fleet;
 mod landing;
+mod process;
+mod proof;
 mod spine;
 mod support;
+mod views;

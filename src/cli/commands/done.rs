@@ -3,9 +3,9 @@ use crate::cli::line::line;
 use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::State;
-use crate::model::text::count;
-use crate::ops::done::{Options, Submitted, done};
+use crate::model::text::{count, some_of};
+use crate::model::{Closing, State};
+use crate::ops::done::{Options, Submitted, close, done};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,6 +17,12 @@ pub struct Args {
     /// Link a pull request, which is otherwise found by its branch
     #[arg(long, value_name = "NUMBER|URL", value_parser = pull_request)]
     pr: Option<u64>,
+    /// Close the card on your word, with no proof and no landing; it will never count as done
+    #[arg(long, value_name = "REASON", conflicts_with_all = ["commit", "pr", "no_code"])]
+    force: Option<String>,
+    /// Close a card that needed no change to the code
+    #[arg(long, value_name = "REASON", conflicts_with_all = ["commit", "pr"])]
+    no_code: Option<String>,
 }
 
 fn pull_request(value: &str) -> Result<u64, &'static str> {
@@ -29,26 +35,40 @@ fn pull_request(value: &str) -> Result<u64, &'static str> {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let id = args.id.as_deref();
+    if let Some((how, reason)) = args
+        .force
+        .map(|why| (Closing::Force, why))
+        .or(args.no_code.map(|why| (Closing::NoCode, why)))
+    {
+        let card = ui.with_board(|board| close(board, id, how, &reason))?;
+        return super::changed(ui, "Closed", &card);
+    }
     let options = Options { commits: args.commit, pr: args.pr };
-    let Submitted { card, trunk, unpushed } =
-        ui.with_board(|board| done(board, args.id.as_deref(), &options))?;
+    let Submitted { card, trunk, unpushed, lacks } =
+        ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
     ui.result(&One { card: &card }, |ui| {
-        let (commits, head) =
-            card.submission.as_ref().map_or((0, ""), |s| (s.commits, s.head.short()));
-        if card.state == State::Done {
+        let Some(submission) = card.submission.as_ref().filter(|_| card.state != State::Done)
+        else {
             return ui.print(render::did("Done", &card));
-        }
+        };
+        let passed = submission
+            .proof
+            .as_ref()
+            .map_or(String::new(), |proof| format!(", passed {}", some_of(proof.gates.keys())));
+        let work = format!(": {} at ", count(submission.commits, "commit"));
         ui.print(
-            render::did("Submitted", &card)
-                .text(format!(": {} at ", count(commits, "commit")))
-                .id(head),
+            render::did("Submitted", &card).text(work).id(submission.head.short()).text(passed),
         );
+        ui.print_all(render::proof::touched(&card).map(line));
+        let review = if lacks.is_some() { "has passed a review and " } else { "" };
         ui.print(line(match card.state {
             State::Reverted => {
                 format!("This work was reverted on {trunk}. It will be done when it lands again.")
             }
+            State::Landed => format!("It is on {trunk}, but {}.", render::still_needed(&card)),
             _ if unpushed => format!("It is {}.", render::UNPUSHED),
-            _ => format!("It will be done when it lands on {trunk}."),
+            _ => format!("It will be done when it {review}lands on {trunk}."),
         }));
     });
     Ok(())

@@ -22,6 +22,9 @@ pub struct Args {
     /// Remove a glob from the scope; may be repeated
     #[arg(long, value_name = "GLOB")]
     remove_scope: Vec<String>,
+    /// Remove a criterion, given by its whole text; may be repeated
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    remove_criterion: Vec<String>,
     /// Make it part of no other card
     #[arg(long, conflicts_with = "parent")]
     remove_parent: bool,
@@ -38,6 +41,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             (List::Labels, fields.label, args.remove_label),
             (List::After, fields.after, args.remove_after),
             (List::Scope, fields.scope, args.remove_scope),
+            (List::Criteria, fields.criterion, args.remove_criterion),
         ],
     };
     changes.lists.retain(|(_, add, remove)| !add.is_empty() || !remove.is_empty());

@@ -32,6 +32,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
                 .into(),
         }));
         hooks::print(ui, &board.hooks);
+        if let Some(command) = board.suggested_gate {
+            ui.print(line("For `git board done` to demand passing tests, commit this to the trunk as .board.toml:"));
+            ui.print_all(["    [gates.test]".to_owned(), format!("    run = \"{command}\"")].map(line));
+        }
     });
     Ok(())
 }

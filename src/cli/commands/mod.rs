@@ -8,10 +8,16 @@ mod edit;
 mod git_hook;
 mod hooks;
 mod init;
+mod land;
 mod landed;
 mod list;
 mod log;
 mod note;
+mod output;
+mod redact;
+mod report;
+mod review;
+mod run;
 mod search;
 mod show;
 mod start;
@@ -52,6 +58,20 @@ pub enum Command {
     Drop(state::Args),
     /// Open a card again
     Reopen(state::Args),
+    /// Run a gate or a command, and record it as evidence
+    Run(run::Args),
+    /// Print what a recorded run printed
+    Output(output::Args),
+    /// Pass or fail somebody else's submission
+    Review(review::Args),
+    /// Say whether a card may land, and why
+    Verdict(review::VerdictArgs),
+    /// Merge a card's work into the trunk, if the result passes its gates
+    Land(land::Args),
+    /// Print a card's goal, criteria, evidence and review as Markdown
+    Report(report::Args),
+    /// Blank a secret in the board's history, in every clone
+    Redact(redact::Args),
     /// Exchange events with the remote
     Sync,
     /// Look for cards' work on the trunk
@@ -88,6 +108,13 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Release(args) => state::release(args, ui),
         Command::Drop(args) => state::drop(args, ui),
         Command::Reopen(args) => state::reopen(args, ui),
+        Command::Run(args) => run::run(args, ui),
+        Command::Output(args) => output::run(args, ui),
+        Command::Review(args) => review::review(args, ui),
+        Command::Verdict(args) => review::verdict(args, ui),
+        Command::Land(args) => land::run(args, ui),
+        Command::Report(args) => report::run(args, ui),
+        Command::Redact(args) => redact::run(args, ui),
         Command::Sync => sync::run(ui),
         Command::Audit(args) => audit::audit(args, ui),
         Command::Verify(args) => audit::verify(args, ui),

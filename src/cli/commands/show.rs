@@ -1,7 +1,7 @@
 use super::One;
 use crate::cli::args::Limit;
 use crate::cli::line::{Line, line};
-use crate::cli::render::{self, event, table};
+use crate::cli::render::{self, event, proof, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::{Action, Card, State, Time};
@@ -80,7 +80,33 @@ fn facts(story: &Story, now: Time) -> Vec<(&'static str, Line)> {
             line(card.claim.as_ref().and_then(|claim| claim.branch.as_deref()).unwrap_or_default()),
         ),
     ];
+    let assessment = &story.assessment;
+    facts.extend(
+        assessment
+            .criteria
+            .iter()
+            .map(|c| ("Criterion", line(format!("{} {}", proof::tick(c), c.text)))),
+    );
+    facts.extend(assessment.evidence.iter().map(|run| ("Evidence", proof::run(&run.evidence))));
+    facts.extend(
+        proof::cautions(card, assessment).into_iter().map(|caution| ("Take note", line(caution))),
+    );
+    if let Some(review) = card.review() {
+        facts.push((
+            "Review",
+            line(format!(
+                "{} by {}",
+                if review.passed { "passed" } else { "failed" },
+                review.actor
+            )),
+        ));
+    }
     if let Some(submission) = &card.submission {
+        if submission.unproven {
+            facts.push(("Attention", line(render::UNPROVEN)));
+        } else if submission.proof.is_none() {
+            facts.push(("Gates", line("unchecked: none applied")));
+        }
         let pull =
             submission.pull.as_ref().map(|pull| format!("{} ({})", pull.number, pull.status));
         facts.extend(

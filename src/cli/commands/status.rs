@@ -82,9 +82,11 @@ fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
     match concern {
         Concern::Flagged => flag.as_ref().map(render::flag).unwrap_or_default(),
         Concern::Reverted => format!("reverted: {seen}; `git board start {id}` takes it up again"),
-        Concern::Landed => format!(
-            "{seen}, but not submitted; `git board done {id}` confirms it, `reopen` continues it"
-        ),
+        Concern::Landed => {
+            format!("{seen}, but {}, and `reopen` continues it", render::still_needed(card))
+        }
+        Concern::Unproven => render::UNPROVEN.into(),
+        Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
         Concern::Displaced => format!(
             "stranded work: a submission lost a race; `git board show {id}` names its branch"
         ),

@@ -19,6 +19,9 @@ pub fn run(ui: &mut Ui) -> Result<()> {
                 "The board on {remote} had been deleted or rewound, and is restored."
             )));
         }
+        if synced.redacted {
+            ui.print(line(format!("The board has been redacted. {}", render::PRUNE)));
+        }
         ui.print_all(synced.changed.iter().map(render::changed));
     });
     Ok(())

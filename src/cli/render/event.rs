@@ -71,6 +71,25 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::PullRequest { pull, .. } => {
             (format!("saw pull request {} {}", pull.number, pull.status), None)
         }
+        Action::Evidence(run) => {
+            let verb = if run.passed { "passed" } else { "failed" };
+            let name = crate::cli::line::line(run.name()).fit(60).render(false);
+            (
+                format!(
+                    "{verb} {name}{} at tree {}: {}",
+                    super::proof::place(run.stage),
+                    run.tree.short(),
+                    run.summary()
+                ),
+                None,
+            )
+        }
+        Action::Review { head, passed, text } => (
+            format!("{} {} in review", if *passed { "passed" } else { "failed" }, head.short()),
+            text.as_ref(),
+        ),
+        Action::Close { how, reason, .. } => (format!("closed it with --{how}"), Some(reason)),
+        Action::Redact { events } => (format!("redacted {}", count(events.len(), "event")), None),
         Action::Hold { reason, .. } => ("held".into(), Some(reason)),
         Action::Release { reason, .. } => ("released".into(), reason.as_ref()),
         Action::Drop { reason, .. } => ("dropped".into(), Some(reason)),

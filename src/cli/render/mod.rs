@@ -1,6 +1,7 @@
 //! Wording: what outcomes look like as text.
 
 pub mod event;
+pub mod proof;
 pub mod table;
 
 use owo_colors::Style;
@@ -18,6 +19,9 @@ use crate::store::Record;
 const TITLE_WIDTH: usize = 72;
 
 pub const UNPUSHED: &str = "merged locally; it will be confirmed once pushed";
+pub const PRUNE: &str =
+    "`git gc --prune=now` deletes the old objects, which nothing refers to any more.";
+pub const UNPROVEN: &str = "the work changed after its gates passed; run `git board done` again";
 pub const OUTDATED: &str =
     "the submission is out of date: its branch has new commits; run `git board done` again";
 
@@ -87,7 +91,7 @@ pub fn moved(Moved { card, unblocked }: &Moved) -> Line {
     let seen = card.observation.as_ref().map(|observation| observed(&observation.seen));
     let mut line = did(verb, card).text(format!(": {}", seen.unwrap_or_default()));
     if card.state == State::Landed {
-        line = line.text("; `git board done` confirms it");
+        line = line.text(format!("; {}", still_needed(card)));
     } else if card.state == State::Done
         && card.submission.as_ref().is_some_and(|submission| submission.outdated)
     {
@@ -97,6 +101,20 @@ pub fn moved(Moved { card, unblocked }: &Moved) -> Line {
         line
     } else {
         line.text(format!("; unblocks {}", some_of(unblocked.iter().map(|card| &card.id))))
+    }
+}
+
+/// What would make a landed card done.
+pub fn still_needed(card: &Card) -> String {
+    let id = &card.id;
+    match &card.submission {
+        Some(submission) if submission.unproven => {
+            format!("it is unproven; `git board done {id}` runs its gates")
+        }
+        Some(submission) if !submission.outdated => {
+            format!("it needs a review; `git board review {id} --pass` confirms it")
+        }
+        _ => format!("it is not submitted; `git board done {id}` confirms it"),
     }
 }
 
@@ -148,6 +166,9 @@ pub fn notice(notice: &Notice) -> Vec<Line> {
         Notice::Unpushed(card) => named(card).text(format!(": {UNPUSHED}")),
         Notice::Tracked(card) => {
             match card.submission.as_ref().filter(|submission| !submission.outdated) {
+                Some(submission) if submission.unproven => {
+                    named(card).text(format!(": {UNPROVEN}"))
+                }
                 Some(submission) => {
                     named(card).text(": the submission follows to ").id(submission.head.short())
                 }

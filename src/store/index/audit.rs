@@ -15,6 +15,8 @@ pub enum Mark<'a> {
     Submitted(&'a Sha),
     /// The card's work landed as this commit.
     Landing(&'a Sha),
+    /// A command was run on this tree.
+    Tree(&'a Sha),
     /// Its work, one of its commits or one of its files touches just these paths.
     Shape(u32),
     /// Its work, one of its commits or one of its files has this fingerprint.
@@ -27,6 +29,7 @@ impl Mark<'_> {
         match self {
             Self::Submitted(sha) => commit(sha),
             Self::Landing(sha) => !commit(sha),
+            Self::Tree(sha) => commit(sha) | 1 << 62,
             Self::Shape(shape) => shape.into(),
             Self::Print(print) => print.hash as i64,
         }
@@ -65,10 +68,10 @@ pub struct Queued {
 }
 
 impl View<'_> {
-    /// The newest cards with a mark.
+    /// The cards with a mark, newest first. A busy file has been touched by any number, so of those only a few.
     pub fn marked(&self, mark: Mark<'_>) -> Result<Vec<Card>> {
-        let sql = "SELECT json FROM marks JOIN cards USING (n) WHERE mark = ? ORDER BY marks.n DESC LIMIT 16";
-        self.all(sql, [mark.key()], card)
+        let sql = "SELECT json FROM marks JOIN cards USING (n) WHERE mark = ? ORDER BY marks.n DESC LIMIT ?";
+        self.all(sql, (mark.key(), if matches!(mark, Mark::Shape(_)) { 16 } else { -1 }), card)
     }
 
     pub fn has_mark(&self, mark: Mark<'_>) -> Result<bool> {

@@ -2,7 +2,7 @@
 -- and the last two columns are the greatest trailers so far.
 CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB UNIQUE, spine, seq, epoch, oldest_writer);
 
--- Events in fold order. `card` is empty for the board's own events.
+-- Events in fold order. `card` is empty for the board's settings, and `-` for its other events.
 CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT UNIQUE, card TEXT, status INT, refusal, line);
 CREATE INDEX events_of_card ON events(card);
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
@@ -21,7 +21,8 @@ CREATE TABLE links(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
 -- Titles, bodies and notes, as `search` compares them.
 CREATE TABLE texts(seq INTEGER PRIMARY KEY, n, text);
 
--- Commits and fingerprints, for finding the cards that may concern them.
+-- Commits and fingerprints, for finding the cards that may concern them. A tested tree leads
+-- to its evidence instead, whose `seq` is stored negated.
 CREATE TABLE marks(mark INT, n INT, PRIMARY KEY(mark, n)) WITHOUT ROWID;
 
 -- Cards with work that the audit has yet to look at, and what it found last time.

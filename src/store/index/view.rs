@@ -3,12 +3,12 @@
 use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 
-use super::{damaged, from_json};
+use super::{Mark, damaged, from_json};
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
 use crate::model::fold::{self, Settings};
 use crate::model::message::Trailers;
-use crate::model::{Card, CardId, Event, EventId, State, Work, is_default};
+use crate::model::{Action, Card, CardId, Event, EventId, Evidence, Sha, State, Work, is_default};
 
 /// One consistent state of the board.
 #[derive(Clone, Copy)]
@@ -39,6 +39,10 @@ pub struct Record {
 
 pub(super) fn card(row: &Row<'_>) -> Result<Card> {
     from_json(row.get_ref(0)?.as_bytes()?)
+}
+
+fn oid(row: &Row<'_>) -> Result<Oid> {
+    Oid::try_from(row.get_ref(0)?.as_bytes()?).map_err(damaged)
 }
 
 fn record(row: &Row<'_>) -> Result<Record> {
@@ -90,9 +94,7 @@ impl View<'_> {
 
     /// The commit that the index has folded up to.
     pub fn tip(&self) -> Result<Option<Oid>> {
-        self.one("SELECT sha FROM commits ORDER BY pos DESC LIMIT 1", [], |row| {
-            Oid::try_from(row.get_ref(0)?.as_bytes()?).map_err(damaged)
-        })
+        self.one("SELECT sha FROM commits ORDER BY pos DESC LIMIT 1", [], oid)
     }
 
     pub fn trailers(&self) -> Result<Trailers> {
@@ -212,6 +214,34 @@ impl View<'_> {
             _ => self.count("SELECT count(*) FROM events WHERE card = ?", [card])?,
         };
         Ok((records, total))
+    }
+
+    /// Every run on a tree, newest first.
+    pub fn evidence(&self, tree: &Sha) -> Result<Vec<(EventId, Evidence)>> {
+        let records = self.records(
+            "seq IN (SELECT -n FROM marks WHERE mark = ?) ORDER BY seq DESC",
+            [Mark::Tree(tree).key()],
+        )?;
+        let run = |record: Record| match record.event.action {
+            Action::Evidence(evidence) if evidence.tree == *tree => {
+                Some((record.event.id, *evidence))
+            }
+            _ => None,
+        };
+        Ok(records.into_iter().filter_map(run).collect())
+    }
+
+    /// The commit that holds an event.
+    pub fn commit_of(&self, event: &EventId) -> Result<Option<Oid>> {
+        let seq = self.count("SELECT seq FROM events WHERE id = ?", [event.as_str()])?;
+        let (mut low, mut high) = (1, self.count("SELECT max(pos) FROM commits", [])?);
+        while low < high {
+            let middle = low.midpoint(high);
+            let reached =
+                self.count("SELECT seq FROM commits WHERE pos = ?", [middle as i64])? >= seq;
+            (low, high) = if reached { (low, middle) } else { (middle + 1, high) };
+        }
+        self.one("SELECT sha FROM commits WHERE pos = ? AND ? > 0", [low as i64, seq as i64], oid)
     }
 
     /// How many events the fold skipped for one reason.

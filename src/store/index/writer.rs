@@ -69,15 +69,14 @@ impl<'db> Writer<'db> {
     /// Folds an event that this process is writing.
     pub fn append(&mut self, event: &Event, line: &str) -> Result<Outcome> {
         // The audit has no need to check its own observations.
-        self.fold(event, line.as_bytes(), event.action.work().is_some())
+        self.fold(event, line.as_bytes(), concerns_audit(event))
     }
 
     /// Folds a line of the log.
     pub(super) fn fold_line(&mut self, line: &[u8]) -> Result<()> {
         match message::decode(line) {
             Ok(event) => {
-                let audit =
-                    event.action.work().is_some() || matches!(event.action, Action::Observe(_));
+                let audit = concerns_audit(&event) || matches!(event.action, Action::Observe(_));
                 self.fold(&event, line, audit).map(drop)
             }
             Err(malformed) => {
@@ -103,8 +102,9 @@ impl<'db> Writer<'db> {
 
     fn fold(&mut self, event: &Event, line: &[u8], audit: bool) -> Result<Outcome> {
         let tables = self.tables;
-        let settings = event.card.is_none().then(|| tables.settings()).transpose()?;
-        let card = event.card.as_ref().map_or("", CardId::as_str);
+        let is_setting = matches!(event.action, Action::Trunk { .. });
+        let settings = is_setting.then(|| tables.settings()).transpose()?;
+        let card = event.card.as_ref().map_or(if is_setting { "" } else { "-" }, CardId::as_str);
         if !self.log(Some(&event.id), Some(card), Status::Applied, line)? {
             return Ok(Err("the event is already in the log".into()));
         }
@@ -128,6 +128,12 @@ impl<'db> Writer<'db> {
         }
         if let Action::Note { text } = &event.action {
             tables.run("INSERT INTO texts VALUES (?, ?, ?)", (seq, n, searchable(text)))?;
+        }
+        if let Action::Evidence(evidence) = &event.action {
+            tables.run(
+                "INSERT OR IGNORE INTO marks VALUES (?, ?)",
+                (Mark::Tree(&evidence.tree).key(), -seq),
+            )?;
         }
         for mark in Mark::of(&event.action) {
             tables.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", (mark.key(), n))?;
@@ -192,6 +198,10 @@ impl<'db> Writer<'db> {
         }
         Ok(())
     }
+}
+
+fn concerns_audit(event: &Event) -> bool {
+    event.action.work().is_some() || matches!(event.action, Action::Review { .. })
 }
 
 /// The columns by which a card is found.

@@ -1,6 +1,12 @@
 //! What is checked out, here and in the repository's other worktrees.
 
+mod checkout;
+mod merge;
+mod status;
+
 use std::path::{Path, PathBuf};
+
+pub use status::Status;
 
 use super::{Oid, Repo, output};
 use crate::error::Result;
@@ -11,13 +17,6 @@ pub struct Head {
     pub branch: Option<String>,
     /// None when unborn.
     pub commit: Option<Oid>,
-}
-
-/// The paths that differ from HEAD.
-#[derive(Debug, Default)]
-pub struct Status {
-    pub changed: Vec<String>,
-    pub untracked: Vec<String>,
 }
 
 impl Repo {
@@ -49,22 +48,6 @@ impl Repo {
 
     pub fn is_rebasing(&self) -> bool {
         ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists())
-    }
-
-    pub fn status(&self) -> Result<Status> {
-        let mut status = Status::default();
-        if self.workdir().is_none() {
-            return Ok(status);
-        }
-        let args =
-            ["--porcelain", "-z", "--no-renames", "-unormal", "--ignore-submodules=untracked"];
-        for line in output(self.git().arg("status").args(args))?.split(|&byte| byte == 0) {
-            if let Some((code, path)) = line.split_at_checked(3) {
-                let list = if code == b"?? " { &mut status.untracked } else { &mut status.changed };
-                list.push(String::from_utf8_lossy(path).into_owned());
-            }
-        }
-        Ok(status)
     }
 
     /// Whether git tracks any file at or below `path`.

@@ -1,0 +1,32 @@
+use crate::cli::line::line;
+use crate::cli::render::proof;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::ops;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The card whose latest run to show [default: the one held here]
+    id: Option<String>,
+    /// Show this run instead
+    #[arg(long, value_name = "EVENT", conflicts_with = "id")]
+    event: Option<String>,
+    /// Show each test's result instead of the output
+    #[arg(long)]
+    tests: bool,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let printed =
+        ui.with_board(|board| ops::run::output(board, args.id.as_deref(), args.event.as_deref()))?;
+    ui.result(&printed, |ui| {
+        ui.remark(proof::run(&printed.evidence.evidence));
+        let texts =
+            if args.tests { vec![&printed.tests] } else { vec![&printed.stdout, &printed.stderr] };
+        for text in texts {
+            let plain = anstream::adapter::strip_str(text).to_string().replace('\t', "    ");
+            ui.print_all(plain.lines().map(line));
+        }
+    });
+    Ok(())
+}

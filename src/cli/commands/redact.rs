@@ -1,0 +1,37 @@
+use crate::cli::args;
+use crate::cli::line::line;
+use crate::cli::render;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::model::text::count;
+use crate::ops;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The exact text to blank everywhere; `-` reads it from standard input, out of the shell's history
+    #[arg(required_unless_present = "event", allow_hyphen_values = true, value_parser = args::text)]
+    text: Option<String>,
+    /// Blank all the text and output of an event; may be repeated
+    #[arg(long, value_name = "EVENT")]
+    event: Vec<String>,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let text = args.text.map(|text| args::or_stdin("text", &text)).transpose()?;
+    let redacted =
+        ui.with_board(|board| ops::redact::redact(board, text.as_deref(), &args.event))?;
+    ui.result(&redacted, |ui| {
+        let elsewhere = redacted
+            .remote
+            .as_ref()
+            .map(|remote| format!(", here and on {remote}. Other clones follow when they sync"));
+        ui.print(line(format!(
+            "Redacted {}{}.",
+            count(redacted.events, "event"),
+            elsewhere.unwrap_or_default()
+        )));
+        ui.print(line(render::PRUNE));
+        ui.print(line("Anyone may have copied the secret already: replace it."));
+    });
+    Ok(())
+}

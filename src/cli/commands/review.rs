@@ -1,0 +1,80 @@
+use super::{One, report};
+use crate::cli::args;
+use crate::cli::line::{Line, line};
+use crate::cli::render::{self, proof};
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::model::Card;
+use crate::model::verdict::Ruling;
+use crate::ops;
+
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("word"), after_help = "With neither --pass nor --fail, prints what there is to review.")]
+pub struct Args {
+    /// The card
+    id: String,
+    /// What you found; `-` reads standard input
+    #[arg(requires = "word", allow_hyphen_values = true, value_parser = args::text)]
+    comment: Option<String>,
+    /// Approve the submitted head
+    #[arg(long, group = "word")]
+    pass: bool,
+    /// Reject the submitted head
+    #[arg(long, group = "word")]
+    fail: bool,
+    /// The head that you read; refuse if another has been submitted since
+    #[arg(long, value_name = "REV", requires = "word")]
+    head: Option<String>,
+}
+
+pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
+    if !args.pass && !args.fail {
+        return report::run(report::Args { id: Some(args.id) }, ui);
+    }
+    let comment = args.comment.map(|comment| args::or_stdin("comment", &comment)).transpose()?;
+    let report = ui.with_board(|board| {
+        let card = ops::review::review(
+            board,
+            &args.id,
+            args.pass,
+            comment.as_deref(),
+            args.head.as_deref(),
+        )?;
+        ops::report::report(board, Some(card.id.as_str()))
+    })?;
+    let card = &report.card;
+    ui.result(&One { card }, |ui| {
+        let head = card.submission.as_ref().map_or("", |submission| submission.head.short());
+        ui.print(
+            render::did(if args.pass { "Passed" } else { "Failed" }, card).text(" at ").id(head),
+        );
+        ui.print_all(proof::cautions(card, &report.assessment).into_iter().map(line));
+    });
+    Ok(())
+}
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exit codes: PASS 0, PASS-pending-gate 10, FAIL 11, NONE 12, GATE-FAIL 13, GATE-CONFLICT 14, WAIT-PARENT 15, MAIN-RED 16."
+)]
+pub struct VerdictArgs {
+    /// The card [default: the one held here]
+    id: Option<String>,
+}
+
+#[derive(serde::Serialize)]
+struct Verdict<'a> {
+    #[serde(flatten)]
+    ruling: &'a Ruling,
+    card: &'a Card,
+}
+
+pub fn verdict(args: VerdictArgs, ui: &mut Ui) -> Result<()> {
+    let judged = ui.with_board(|board| ops::review::verdict(board, args.id.as_deref()))?;
+    let ruling = &judged.ruling;
+    ui.exit_with(ruling.verdict.exit_code());
+    ui.result(&Verdict { ruling, card: &judged.card }, |ui| {
+        ui.print(Line::default().bold(ruling.verdict).text(format!(" {}", ruling.reason)))
+    });
+    Ok(())
+}

@@ -1,0 +1,49 @@
+//! Evidence and criteria as text.
+
+use owo_colors::Style;
+
+use super::event;
+use crate::cli::line::{Line, line};
+use crate::model::text::some_of;
+use crate::model::{Card, Evidence, Stage};
+use crate::ops::report::{Assessment, Criterion};
+
+/// Where a run was, unless on the work itself.
+pub fn place(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Work => "",
+        Stage::Base => " on the base, where it must fail",
+        Stage::Merge => " on the merge",
+        Stage::Trunk => " on the trunk",
+    }
+}
+
+/// "Passed test: exit 0, 12 passed"
+pub fn run(run: &Evidence) -> Line {
+    let (style, word) =
+        if run.passed { (Style::new().green(), "Passed") } else { (Style::new().red(), "Failed") };
+    let name = line(run.name()).fit(60).text(place(run.stage));
+    Line::default()
+        .styled(style.bold(), word)
+        .text(" ")
+        .then(name)
+        .text(format!(": {}", run.summary()))
+}
+
+pub fn tick(criterion: &Criterion) -> &'static str {
+    if criterion.met == Some(true) { "[x]" } else { "[ ]" }
+}
+
+pub fn touched(card: &Card) -> Option<String> {
+    let touched = &card.submission.as_ref()?.proof.as_ref()?.touched;
+    (!touched.is_empty())
+        .then(|| format!("The work changes what its gates run: {}", some_of(touched)))
+}
+
+/// What a reviewer should know before trusting the evidence.
+pub fn cautions(card: &Card, assessment: &Assessment) -> Vec<String> {
+    let changes = assessment.criteria_changes.iter().map(|record| {
+        format!("After the start, {} {}", record.event.actor, event::describe(record).0)
+    });
+    touched(card).into_iter().chain(changes).collect()
+}

@@ -1,0 +1,124 @@
+//! Running commands and recording what happened. Nobody reports a result: the board captures it.
+
+mod capture;
+mod process;
+mod report;
+
+use std::path::Path;
+use std::process::Command;
+
+pub use process::Echo;
+
+use crate::env;
+use crate::error::Result;
+use crate::model::gate::Gate;
+use crate::model::{Evidence, Seconds, Sha, Stage};
+
+/// Evidence, and the files that are stored with it.
+pub struct Run {
+    pub evidence: Evidence,
+    pub files: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Run {
+    pub fn fail(&mut self, problem: impl Into<String>) {
+        self.evidence.passed = false;
+        self.evidence.problem.get_or_insert(problem.into());
+    }
+}
+
+/// Runs a program with its arguments, in the current directory.
+pub fn run_command(
+    words: &[String],
+    timeout: Option<Seconds>,
+    tree: Sha,
+    echo: Echo,
+) -> Result<Run> {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    // Masked first, since quoting can split a secret.
+    let masker = env::masker();
+    let masked: Vec<_> = words.iter().map(|word| masker.mask_str(word)).collect();
+    let line =
+        shlex::try_join(masked.iter().map(String::as_str)).unwrap_or_else(|_| masked.join(" "));
+    Ok(execute(command, line, timeout, true, tree, echo)?.0)
+}
+
+/// Runs a gate in `dir`, the top of a work tree that holds `tree`.
+pub fn run_gate(
+    name: &str,
+    gate: &Gate,
+    dir: &Path,
+    tree: Sha,
+    stage: Stage,
+    echo: Echo,
+) -> Result<Run> {
+    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
+    command.arg(if cfg!(windows) { "/C" } else { "-c" }).arg(&gate.run).current_dir(dir);
+    (echo.begin)(name, stage, &gate.run);
+    let before = report::Stamps::take(gate, dir);
+    let (mut run, last_words) =
+        execute(command, gate.run.clone(), Some(gate.timeout), false, tree, echo)?;
+    run.evidence = Evidence {
+        gate: Some(name.to_owned()),
+        definition: Some(gate.definition()),
+        stage,
+        ..run.evidence
+    };
+    if gate.report.is_some() {
+        match before.read_fresh(gate, dir) {
+            Ok(results) => {
+                let tally = results.tally();
+                if tally.failed > 0 {
+                    run.fail(format!("failed: {}", crate::model::text::some_of(&tally.failures)));
+                } else if tally.passed == 0 {
+                    run.fail("its report shows no executed test");
+                }
+                run.evidence.tests = Some(tally);
+                run.files.push(("tests", env::masker().mask_str(&results.to_text()).into_bytes()));
+            }
+            Err(problem) if run.evidence.passed => run.fail(problem),
+            Err(_) => {}
+        }
+    }
+    if run.evidence.ending.is_success() {
+        match gate.measure(&last_words) {
+            Ok(metrics) => run.evidence.metrics = metrics,
+            Err(problem) => run.fail(problem),
+        }
+    }
+    Ok(run)
+}
+
+/// Also returns the end of stdout as it was printed.
+fn execute(
+    command: Command,
+    line: String,
+    timeout: Option<Seconds>,
+    has_input: bool,
+    tree: Sha,
+    echo: Echo,
+) -> Result<(Run, String)> {
+    let process::Finished { ending, millis, stdout, stderr } =
+        process::run(command, timeout, has_input, echo)?;
+    let (masker, last_words) = (env::masker(), stdout.end());
+    let [(stdout, out), (stderr, err)] = [stdout, stderr].map(|capture| capture.finish(&masker));
+    let evidence = Evidence {
+        gate: None,
+        definition: None,
+        command: line[..line.floor_char_boundary(crate::model::limits::TEXT)].to_owned(),
+        tree,
+        stage: Stage::Work,
+        ending,
+        millis,
+        passed: ending.is_success(),
+        problem: None,
+        stdout,
+        stderr,
+        tests: None,
+        metrics: Default::default(),
+    };
+    let files =
+        [("stdout", out), ("stderr", err)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
+    Ok((Run { evidence, files: files.collect() }, last_words))
+}

@@ -1,0 +1,173 @@
+//! What the board saw when it ran a command, and what a submission rests on.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::text::words;
+use super::{EventId, Sha, is_default};
+
+/// One run of a command. Its output is in the tree of the commit that holds the event.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Evidence {
+    /// None for a command given on the command line.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gate: Option<String>,
+    /// A hash of the gate's settings. Evidence counts only for the gate as it was run.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub definition: Option<String>,
+    pub command: String,
+    /// The tree that was tested, uncommitted changes included.
+    pub tree: Sha,
+    pub stage: Stage,
+    #[serde(flatten)]
+    pub ending: Ending,
+    pub millis: u64,
+    /// Whether the run shows what its stage asks for.
+    pub passed: bool,
+    /// Why not, where the exit code does not say.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub problem: Option<String>,
+    pub stdout: Output,
+    pub stderr: Output,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tests: Option<Tally>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub metrics: BTreeMap<String, f64>,
+}
+
+words! {
+    /// What a run was for.
+    Stage {
+        /// The work itself.
+        Work = "work",
+        /// The card's base with the tests of `tree`, which must fail there.
+        Base = "base",
+        /// The result of merging the work into the trunk.
+        Merge = "merge",
+        Trunk = "trunk",
+    }
+}
+
+/// How a command ended.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ending {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub exit: Option<i32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub signal: Option<i32>,
+    /// Why the board stopped it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stopped: Option<Stop>,
+}
+
+words! {
+    Stop {
+        Timeout = "timeout",
+        Interrupt = "interrupt",
+    }
+}
+
+impl Ending {
+    pub fn is_success(self) -> bool {
+        self.exit == Some(0) && self.stopped.is_none()
+    }
+
+    /// The exit code that a shell, or `timeout`, would give.
+    pub fn code(self) -> u8 {
+        match (self.stopped, self.exit) {
+            (Some(Stop::Timeout), _) => 124,
+            (Some(Stop::Interrupt), _) => 130,
+            (None, Some(exit)) => u8::try_from(exit).unwrap_or(1),
+            (None, None) => 128_u8.saturating_add(self.signal.unwrap_or(0) as u8),
+        }
+    }
+}
+
+impl fmt::Display for Ending {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.stopped, self.exit) {
+            (Some(Stop::Timeout), _) => f.write_str("timed out"),
+            (Some(Stop::Interrupt), _) => f.write_str("interrupted"),
+            (None, Some(exit)) => write!(f, "exit {exit}"),
+            (None, None) => write!(f, "signal {}", self.signal.unwrap_or(0)),
+        }
+    }
+}
+
+/// The whole of one stream, of which only the head and the tail are stored.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Output {
+    pub bytes: u64,
+    /// Left out where a secret was masked, since it would confirm a guess.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub blake3: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub passed: usize,
+    pub failed: usize,
+    pub skipped: usize,
+    /// The first few that failed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failures: Vec<String>,
+}
+
+impl Evidence {
+    /// The gate's name, or else the command.
+    pub fn name(&self) -> &str {
+        self.gate.as_deref().unwrap_or(&self.command)
+    }
+
+    /// "exit 0, 12 passed, 1 skipped"
+    pub fn summary(&self) -> String {
+        let mut parts = vec![self.ending.to_string()];
+        if let Some(Tally { passed, failed, skipped, .. }) = &self.tests {
+            let counts = [(passed, "passed"), (failed, "failed"), (skipped, "skipped")];
+            parts.extend(
+                counts.iter().filter(|(n, _)| **n > 0).map(|(n, what)| format!("{n} {what}")),
+            );
+        }
+        parts.extend(self.metrics.iter().map(|(name, value)| format!("{name} {value}")));
+        parts.join(", ")
+            + &self.problem.as_ref().map_or(String::new(), |problem| format!("; {problem}"))
+    }
+}
+
+/// What `done` demanded of a submission, and found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    pub tree: Sha,
+    /// The passing evidence of each gate that applied.
+    pub gates: BTreeMap<String, EventId>,
+    /// Files that the work changes and that those gates run or protect.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub touched: Vec<String>,
+}
+
+/// An acceptance criterion: text that may end in `[gate: NAME]` or `[test: NAME]`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Tie<'a> {
+    Gate(&'a str),
+    Test(&'a str),
+}
+
+impl<'a> Tie<'a> {
+    pub fn of(criterion: &'a str) -> Option<Self> {
+        let inner = criterion.trim_end().strip_suffix(']')?;
+        let tie = |marker: &str| {
+            Some(inner[inner.to_ascii_lowercase().rfind(marker)? + marker.len()..].trim())
+        };
+        tie("[gate:").map(Self::Gate).or_else(|| tie("[test:").map(Self::Test))
+    }
+}
+
+/// A reviewer's judgement of one head.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub actor: String,
+    pub head: Sha,
+    pub passed: bool,
+}

@@ -1,0 +1,121 @@
+//! Path patterns, as in `.gitignore`: one with no slash matches at any depth, and one that names a
+//! folder covers all that is in it.
+
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+
+#[derive(Clone, Debug, Default, Deserialize)]
+#[serde(try_from = "Vec<String>")]
+pub struct Globs {
+    patterns: Vec<String>,
+    set: GlobSet,
+}
+
+/// A pattern relative to the top of the work tree, without a trailing slash.
+fn anchored(pattern: &str) -> String {
+    let pattern = pattern.trim().replace('\\', "/");
+    let pattern = pattern.trim_end_matches('/');
+    match pattern.strip_prefix("./").or(pattern.strip_prefix('/')) {
+        Some(rest) => rest.to_owned(),
+        None if pattern.is_empty() || pattern == "." => "**".to_owned(),
+        None if pattern.contains('/') => pattern.to_owned(),
+        None => format!("**/{pattern}"),
+    }
+}
+
+impl TryFrom<Vec<String>> for Globs {
+    type Error = String;
+
+    fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+        let mut set = GlobSetBuilder::new();
+        for pattern in &patterns {
+            let itself = anchored(pattern);
+            for text in [format!("{itself}/**"), itself] {
+                let glob = GlobBuilder::new(&text).literal_separator(true).build();
+                set.add(
+                    glob.map_err(|error| format!("{pattern:?} is not a glob: {}", error.kind()))?,
+                );
+            }
+        }
+        Ok(Self { set: set.build().map_err(|error| error.to_string())?, patterns })
+    }
+}
+
+impl PartialEq for Globs {
+    fn eq(&self, other: &Self) -> bool {
+        self.patterns == other.patterns
+    }
+}
+
+impl Globs {
+    pub fn patterns(&self) -> &[String] {
+        &self.patterns
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.set.is_match(path)
+    }
+}
+
+/// The folder below which all of a pattern's matches lie, or the path itself if it has no wildcard.
+pub fn stem(pattern: &str) -> &str {
+    let pattern = pattern.trim().trim_start_matches("./").trim_matches('/');
+    match pattern.find(['*', '?', '[', '{']) {
+        Some(wildcard) => pattern[..wildcard].rsplit_once('/').map_or("", |(folder, _)| folder),
+        None => pattern,
+    }
+}
+
+/// Whether two scopes may cover one file. Where wildcards leave that open, they may.
+pub fn overlap(one: &[String], other: &[String]) -> bool {
+    let within = |inner: &str, outer: &str| {
+        outer.is_empty()
+            || inner
+                .strip_prefix(outer)
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let extension = |pattern: &str| {
+        let (_, extension) = pattern.rsplit('/').next()?.rsplit_once('.')?;
+        extension.chars().all(char::is_alphanumeric).then(|| extension.to_owned())
+    };
+    one.iter().any(|a| {
+        other.iter().any(|b| {
+            let kinds_differ = extension(a).zip(extension(b)).is_some_and(|(a, b)| a != b);
+            (within(stem(a), stem(b)) || within(stem(b), stem(a))) && !kinds_differ
+        })
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_match_as_in_gitignore() {
+        let matches =
+            |pattern: &str, path| Globs::try_from(vec![pattern.to_owned()]).unwrap().matches(path);
+        for pattern in ["src", "src/", "./src", "src/**", "*.rs", "src/db/*.rs", "src\\db", "."] {
+            assert!(matches(pattern, "src/db/a.rs"), "{pattern}");
+        }
+        for pattern in ["sr", "src/*.rs", "/db", "*.py"] {
+            assert!(!matches(pattern, "src/db/a.rs"), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn scopes_overlap_where_one_file_could_be_in_both() {
+        let both = |a: &str, b: &str| overlap(&[a.to_owned()], &[b.to_owned()]);
+        assert!(
+            both("src/**", "src/db/a.rs")
+                && both("src/db", "src/db/*.rs")
+                && both("*.rs", "src/**")
+        );
+        assert!(
+            !both("src/db/**", "src/dbx/**") && !both("*.md", "src/*.rs") && !both("a.rs", "b.rs")
+        );
+    }
+}

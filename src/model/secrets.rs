@@ -1,0 +1,312 @@
+//! Finding secrets in text, so that they are never stored.
+
+use std::ops::Range;
+
+use memchr::memmem;
+use regex::bytes::RegexBuilder;
+use serde_json::Value;
+
+/// What stands in a secret's place.
+pub const MASK: &str = "[redacted]";
+
+/// A shorter value would mask ordinary words.
+const SHORTEST: usize = 6;
+
+/// Well-known shapes: text that one of them must hold, and its pattern. Where the pattern has a
+/// group, only that is secret. A pattern is compiled only when its text occurs.
+const SHAPES: &[(&[&str], &str)] = &[
+    (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"(?:gh[pousr]|github_pat)_\w{20,}"),
+    (&["glpat-", "gldt-", "glrt-", "glptt-"], r"gl(?:pat|dt|rt|ptt)-[\w.-]{20,}"),
+    (&["sk-"], r"\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    (&["k_live_", "k_test_", "whsec_"], r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    (&["AKIA", "ASIA"], r"\bA[KS]IA[A-Z0-9]{16}\b"),
+    (&["AIza"], r"AIza[\w-]{35}"),
+    (&["xox", "xapp-"], r"\b(?:xox[abeoprs]|xapp)-[\w-]{10,}"),
+    (&["hooks.slack.com"], r"hooks\.slack\.com/services/([\w/]{20,})"),
+    (&["npm_", "hf_"], r"\b(?:npm|hf)_[A-Za-z0-9]{30,}"),
+    (&["pypi-"], r"\bpypi-[\w-]{50,}"),
+    (&["eyJ"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"),
+    (
+        &["PRIVATE KEY"],
+        r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z ]*-----|\z)",
+    ),
+    (
+        &["uthorization", "UTHORIZATION"],
+        r#"(?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w.~+/=-]{8,})"#,
+    ),
+    (&["Bearer "], r"Bearer +([\w.~+/=-]{20,})"),
+    (&["@"], r"://[^\s/:@]*:([^\s/]+)@"),
+    (&["@"], r"https?://([\w.~%-]{16,})@"),
+    (
+        &["token=", "key=", "secret=", "password=", "sig=", "ignature="],
+        r#"(?i)[?&][\w-]*(?:token|api_?key|secret|password|sig|signature)=([^\s&#"']{6,})"#,
+    ),
+    (
+        &["PASSWORD", "SECRET", "TOKEN", "_KEY"],
+        r#"\b[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=["']?([^\s"'$<][^\s"']{5,})"#,
+    ),
+    (
+        &["--password", "--token", "--api-key", "--secret"],
+        r#"--(?:password|token|api-key|secret)=["']?([^\s"'$<][^\s"']{5,})"#,
+    ),
+];
+
+/// Whether an environment variable looks as if it holds a secret.
+pub fn is_secret_variable(name: &str, value: &str) -> bool {
+    const ANYWHERE: [&str; 7] =
+        ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"];
+    const WORDS: [&str; 7] = ["KEY", "PAT", "AUTH", "PASS", "PWD", "DSN", "COOKIE"];
+    const POINTERS: [&str; 8] = ["FILE", "PATH", "DIR", "SOCK", "URL", "NAME", "TYPE", "TOKENS"];
+    let name = name.to_ascii_uppercase();
+    let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
+    let is_named = ANYWHERE.iter().any(|part| name.contains(part))
+        || words.iter().any(|word| WORDS.contains(word));
+    let is_pointer = name == "PWD"
+        || name.starts_with("GIT_CONFIG_")
+        || words.last().is_some_and(|last| POINTERS.contains(last));
+    is_named && !is_pointer && value.trim().len() >= SHORTEST
+}
+
+/// Replaces secrets with [`MASK`].
+#[derive(Clone, Debug, Default)]
+pub struct Masker {
+    literals: Vec<Vec<u8>>,
+    shapes: bool,
+}
+
+impl Masker {
+    /// Masks the well-known shapes, and `values`. Output may wrap or prefix a value's lines, so each counts alone too.
+    pub fn new(values: impl IntoIterator<Item = String>) -> Self {
+        let with_lines = |value: String| {
+            let lines = value.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST);
+            lines.chain([value.trim()]).map(|text| text.as_bytes().to_vec()).collect::<Vec<_>>()
+        };
+        Self { shapes: true, ..Self::only(values.into_iter().flat_map(with_lines)) }
+    }
+
+    /// Masks these texts and nothing else.
+    pub fn only(literals: impl IntoIterator<Item = Vec<u8>>) -> Self {
+        Self {
+            literals: literals.into_iter().filter(|literal| !literal.is_empty()).collect(),
+            shapes: false,
+        }
+    }
+
+    /// Where the secrets are, in order and apart from each other.
+    fn spans(&self, text: &[u8]) -> Vec<Range<usize>> {
+        let has = |sign: &&str| memmem::find(text, sign.as_bytes()).is_some();
+        let mut spans = Vec::new();
+        for literal in &self.literals {
+            spans.extend(memmem::find_iter(text, literal).map(|at| at..at + literal.len()));
+        }
+        for (signs, pattern) in SHAPES.iter().filter(|_| self.shapes) {
+            if signs.iter().any(has) && (*signs != ["@"] || has(&"://")) {
+                let shape = RegexBuilder::new(pattern)
+                    .unicode(false)
+                    .build()
+                    .expect("the patterns are valid");
+                spans.extend(
+                    shape
+                        .captures_iter(text)
+                        .filter_map(|found| Some(found.get(1).or(found.get(0))?.range())),
+                );
+            }
+        }
+        spans.retain(|span| text[span.clone()] != *MASK.as_bytes());
+        spans.sort_by_key(|span| span.start);
+        spans.dedup_by(|next, kept| {
+            let overlaps = next.start <= kept.end;
+            kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+            overlaps
+        });
+        spans
+    }
+
+    /// The `part` of `text` with its secrets masked, even those that reach beyond it. `None` if it has none.
+    pub fn mask_part(&self, text: &[u8], part: Range<usize>) -> Option<Vec<u8>> {
+        let (mut masked, mut copied) = (Vec::new(), part.start);
+        for span in self
+            .spans(text)
+            .into_iter()
+            .filter(|span| span.end > part.start && span.start < part.end)
+        {
+            masked.extend_from_slice(&text[copied..span.start.max(copied)]);
+            masked.extend_from_slice(MASK.as_bytes());
+            copied = span.end.min(part.end);
+        }
+        (!masked.is_empty()).then(|| [&masked, &text[copied..part.end]].concat())
+    }
+
+    pub fn mask(&self, text: &[u8]) -> Option<Vec<u8>> {
+        self.mask_part(text, 0..text.len())
+    }
+
+    pub fn mask_str(&self, text: &str) -> String {
+        self.mask(text.as_bytes())
+            .map_or_else(|| text.to_owned(), |masked| String::from_utf8_lossy(&masked).into_owned())
+    }
+
+    /// Masks the users' text in an event, and says whether there was any to mask.
+    pub fn mask_event(&self, event: &mut Value) -> bool {
+        let mut changed = false;
+        for text in texts(event) {
+            let masked = self.mask_str(text);
+            changed |= masked != *text;
+            *text = masked;
+        }
+        changed
+    }
+}
+
+/// The strings of an event that hold users' text, and not its structure.
+pub fn texts(event: &mut Value) -> Vec<&mut String> {
+    const KEYS: [&str; 14] = [
+        "title", "body", "text", "reason", "error", "labels", "scope", "criteria", "value", "add",
+        "remove", "command", "problem", "failures",
+    ];
+    let holds_text = |key: &str| ["title", "body", "labels", "scope", "criteria"].contains(&key);
+    let edits_ids = ["field", "list"]
+        .iter()
+        .any(|key| event[key].as_str().is_some_and(|name| !holds_text(name)));
+    let (mut found, mut todo) = (Vec::new(), vec![(event, false)]);
+    while let Some((value, is_text)) = todo.pop() {
+        match value {
+            Value::String(text) if is_text && !edits_ids => found.push(text),
+            Value::Array(items) => todo.extend(items.iter_mut().map(|item| (item, is_text))),
+            Value::Object(fields) => todo.extend(
+                fields.iter_mut().map(|(key, value)| (value, KEYS.contains(&key.as_str()))),
+            ),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// If `masked` is `original` with some stretches replaced by [`MASK`], those stretches.
+pub fn removed<'a>(original: &'a [u8], masked: &[u8]) -> Option<Vec<&'a [u8]>> {
+    let (mut pieces, mut from) = (Vec::new(), 0);
+    for at in memmem::find_iter(masked, MASK) {
+        pieces.push(&masked[from..at]);
+        from = at + MASK.len();
+    }
+    let Some((first, middle)) = pieces.split_first() else {
+        return (original == masked).then(Vec::new);
+    };
+    let (mut rest, mut gaps) =
+        (original.strip_prefix(*first)?.strip_suffix(&masked[from..])?, Vec::new());
+    for piece in middle {
+        // A short piece may also occur within the secret, and a secret tends to repeat itself.
+        let same_again = gaps.last().map(|gap: &&[u8]| gap.len()).filter(|&at| {
+            rest.get(at..).is_some_and(|r| r.starts_with(piece))
+                && gaps.last() == Some(&&rest[..at])
+        });
+        let at = same_again.or_else(|| memmem::find(rest, piece))?;
+        gaps.push(&rest[..at]);
+        rest = &rest[at + piece.len()..];
+    }
+    gaps.push(rest);
+    gaps.retain(|gap| *gap != MASK.as_bytes());
+    Some(gaps)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn well_known_shapes_are_masked() {
+        let filler = "aB3".repeat(20);
+        let tokens = [
+            "ghp_",
+            "github_pat_",
+            "glpat-",
+            "sk-ant-",
+            "sk-",
+            "sk_live_",
+            "xoxb-",
+            "npm_",
+            "hf_",
+            "pypi-",
+        ];
+        let mut cases: Vec<_> = tokens
+            .iter()
+            .map(|prefix| (format!("a {prefix}{filler} b"), "a [redacted] b"))
+            .collect();
+        cases.extend([
+            (format!("AKIA{}", "Q7".repeat(8)), "[redacted]"),
+            (format!("AIza{}", &filler[..35]), "[redacted]"),
+            (format!("eyJ{filler}.eyJ{filler}.{filler}"), "[redacted]"),
+            (
+                format!("-----BEGIN RSA {0}-----\nabc\n-----END RSA {0}-----\nx", "PRIVATE KEY"),
+                "[redacted]\nx",
+            ),
+            ("postgres://app:p@ss@db/x".into(), "postgres://app:[redacted]@db/x"),
+            (format!("https://{filler}@host/x"), "https://[redacted]@host/x"),
+            (
+                "https://h/x?a=1&access_token=abcdef12&b=2".into(),
+                "https://h/x?a=1&access_token=[redacted]&b=2",
+            ),
+            (
+                "-H 'Authorization: Basic YWJjOmRlZg=='".into(),
+                "-H 'Authorization: Basic [redacted]'",
+            ),
+            (format!("Bearer {filler}"), "Bearer [redacted]"),
+            (format!("hooks.slack.com/services/{filler}"), "hooks.slack.com/services/[redacted]"),
+            (
+                "DB_PASSWORD=hunter22 run --token=abcdef12".into(),
+                "DB_PASSWORD=[redacted] run --token=[redacted]",
+            ),
+        ]);
+        for (text, masked) in cases {
+            assert_eq!(Masker::new([]).mask_str(&text), masked);
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        let texts = [
+            "task-management-system-overview-document",
+            "ssh://git@host:22/x",
+            "http://h:80/a@b",
+            "API_TOKEN=$TOKEN",
+            "Bearer tokens expire",
+        ];
+        for text in texts {
+            assert_eq!(Masker::new([]).mask_str(text), text);
+        }
+    }
+
+    #[test]
+    fn variables_count_by_their_names() {
+        for name in
+            ["GH_TOKEN", "db_password", "AWS_SECRET_ACCESS_KEY", "OPENAI_API_KEY", "MYSQL_PWD"]
+        {
+            assert!(is_secret_variable(name, "abcdef"), "{name}");
+        }
+        for name in [
+            "PWD",
+            "PATH",
+            "SSH_AUTH_SOCK",
+            "GIT_AUTHOR_NAME",
+            "TOKEN_FILE",
+            "KEYBOARD",
+            "GIT_CONFIG_KEY_0",
+        ] {
+            assert!(!is_secret_variable(name, "abcdef"), "{name}");
+        }
+    }
+
+    #[test]
+    fn a_secret_across_a_cut_leaves_no_half() {
+        let masker = Masker::new(["hunter22".to_owned()]);
+        assert_eq!(masker.mask_part(b"a hunter22 b", 0..5).unwrap(), b"a [redacted]");
+        assert_eq!(masker.mask_part(b"a hunter22 b", 5..12).unwrap(), b"[redacted] b");
+    }
+
+    #[test]
+    fn only_blanking_counts_as_a_redaction() {
+        assert_eq!(removed(b"a SECRET b", b"a [redacted] b"), Some(vec![&b"SECRET"[..]]));
+        assert_eq!(removed(b"a SECRET b", b"a [redacted] c"), None);
+        assert_eq!(removed(b"a", b"b"), None);
+    }
+}

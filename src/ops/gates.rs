@@ -1,0 +1,215 @@
+//! Running gates in a checkout, and recording each run.
+
+use super::Board;
+use crate::audit::{Trunk, proof};
+use crate::error::{Code, Error, Result};
+use crate::evidence::{self, Echo, Run};
+use crate::git::{Oid, Repo, Status, oid, sha};
+use crate::model::gate::Gate;
+use crate::model::policy::Policy;
+use crate::model::text::some_of;
+use crate::model::{Action, CardId, EventId, Evidence, Sha, Stage, Stop, Work};
+
+/// How far down the trunk a metric's recorded value is looked for, before it is measured anew.
+const BASELINE_DEPTH: usize = 100;
+
+#[derive(Clone, Debug, serde::Serialize)]
+pub struct Recorded {
+    pub id: EventId,
+    #[serde(flatten)]
+    pub evidence: Evidence,
+}
+
+pub(super) struct Gates<'a> {
+    pub board: &'a Board,
+    pub policy: &'a Policy,
+    pub trunk: Option<&'a Trunk>,
+    /// The card that the evidence goes on.
+    pub card: Option<&'a CardId>,
+    pub echo: Echo,
+}
+
+impl Gates<'_> {
+    /// How a checkout differs from its HEAD, apart from the gates' own reports.
+    pub fn status(&self, checkout: &Repo) -> Result<Status> {
+        let reports: Vec<_> = self
+            .policy
+            .gates()
+            .filter(|(_, gate)| gate.report.is_some())
+            .map(|(_, gate)| gate.reports())
+            .collect();
+        Ok(checkout
+            .status()?
+            .without_untracked(|path| reports.iter().any(|reports| reports.matches(path))))
+    }
+
+    pub fn record(&self, run: Run) -> Result<Recorded> {
+        let card = self.card.filter(|_| run.evidence.stage != Stage::Trunk);
+        let action = Action::Evidence(Box::new(run.evidence.clone()));
+        let id = self
+            .board
+            .write(|transaction| transaction.push_with_files(card, action.clone(), &run.files))?;
+        // What is shown is what was stored, with its secrets masked.
+        match self.board.store.read(|view| view.event(&id))?.map(|record| record.event.action) {
+            Some(Action::Evidence(evidence)) => Ok(Recorded { id, evidence: *evidence }),
+            _ => Ok(Recorded { id, evidence: run.evidence }),
+        }
+    }
+
+    /// Runs a gate on what `checkout` holds, and records it.
+    ///
+    /// With `committed`, untracked files are what earlier gates left there, and no part of the tree.
+    pub fn run(
+        &self,
+        checkout: &Repo,
+        (name, gate): (&str, &Gate),
+        stage: Stage,
+        committed: bool,
+    ) -> Result<Recorded> {
+        let top = checkout.workdir().ok_or_else(no_work_tree)?;
+        let before = self.status(checkout)?.without_untracked(|_| committed);
+        let (tree, known) = (sha(checkout.working_tree(&before)?), before.untracked());
+        let mut run = evidence::run_gate(name, gate, top, tree.clone(), stage, self.echo)?;
+        let after = self.status(checkout)?.without_untracked(|path| {
+            known.binary_search_by(|known| known.as_str().cmp(path)).is_err()
+        });
+        if sha(checkout.working_tree(&after)?) != tree {
+            let changed = [after.changed(), after.untracked()].concat();
+            run.fail(format!(
+                "files changed while it ran, so it tested no one tree; see {}",
+                if changed.is_empty() { "HEAD".into() } else { some_of(changed) }
+            ));
+        }
+        if !run.evidence.metrics.is_empty()
+            && stage != Stage::Trunk
+            && let Some(baseline) = self.baseline(name, gate, &tree)?
+            && let Some(regression) = gate.regression(&run.evidence.metrics, &baseline.metrics)
+        {
+            run.fail(regression);
+        }
+        self.record(run)
+    }
+
+    /// The newest measurement of the trunk, made now if there is none. The trunk's own tree has none to beat.
+    fn baseline(&self, name: &str, gate: &Gate, tested: &Sha) -> Result<Option<Evidence>> {
+        let repo = &self.board.repo;
+        let Some(tip) = self.trunk.and_then(|trunk| trunk.tip) else { return Ok(None) };
+        let mut next =
+            Some(tip).filter(|&tip| repo.commit(tip).is_ok_and(|tip| sha(tip.tree) != *tested));
+        if next.is_none() {
+            return Ok(None);
+        }
+        for _ in 0..BASELINE_DEPTH {
+            let Some(commit) = next.map(|id| repo.commit(id)).transpose()? else { break };
+            let found = self
+                .board
+                .store
+                .read(|view| proof::latest(view, &sha(commit.tree), name, gate, false))?;
+            if let Some((_, run)) = found.filter(|(_, run)| !run.metrics.is_empty()) {
+                return Ok(Some(run));
+            }
+            next = commit.parent();
+        }
+        Ok(Some(interruptible(self.run_on_trunk(tip, (name, gate))?)?.evidence))
+    }
+
+    pub fn run_on_trunk(&self, tip: Oid, gate: (&str, &Gate)) -> Result<Recorded> {
+        self.board.repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, true))
+    }
+
+    /// Runs the gates that have not passed on `commit`, and returns the first that fails.
+    ///
+    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout.
+    pub fn pass(
+        &self,
+        gates: &[(&str, &Gate)],
+        commit: Oid,
+        stage: Stage,
+        is_here: bool,
+    ) -> Result<Option<Recorded>> {
+        let (repo, mut due) = (&self.board.repo, Vec::new());
+        let tree = sha(repo.commit(commit)?.tree);
+        for &(name, gate) in gates {
+            let last =
+                self.board.store.read(|view| proof::latest(view, &tree, name, gate, false))?;
+            due.extend(last.is_none_or(|(_, run)| !run.passed).then_some((name, gate)));
+        }
+        let run_all = |checkout: &Repo| {
+            for &gate in &due {
+                let run = interruptible(self.run(checkout, gate, stage, true)?)?;
+                if !run.evidence.passed {
+                    return Ok(Some(run));
+                }
+            }
+            Ok(None)
+        };
+        if is_here || due.is_empty() { run_all(repo) } else { repo.in_scratch(commit, run_all) }
+    }
+
+    /// Shows that the work's tests fail without the rest of it. Returns the run that does not show that.
+    pub fn fail_first(&self, (name, gate): (&str, &Gate), work: &Work) -> Result<Option<Recorded>> {
+        let (repo, head) = (&self.board.repo, oid(&work.head));
+        let tree = sha(repo.commit(head)?.tree);
+        if self
+            .board
+            .store
+            .read(|view| proof::latest(view, &tree, name, gate, true))?
+            .is_some_and(|(_, run)| run.passed)
+        {
+            return Ok(None);
+        }
+        let edits = repo
+            .diff(work.base.as_ref().map(oid), head)?
+            .into_iter()
+            .filter(|edit| edit.after.is_some());
+        let tests: Vec<_> = edits
+            .map(|edit| edit.path)
+            .filter(|path| gate.fail_first.matches(&String::from_utf8_lossy(path)))
+            .collect();
+        let Some(base) = work.base.as_ref().map(oid).filter(|_| !tests.is_empty()) else {
+            let message = format!(
+                "gate {name} wants a test that fails without this work, which changes none of {}",
+                some_of(gate.fail_first.patterns())
+            );
+            return Err(Error::new(Code::GateFailed, message).hint("add that test and commit it"));
+        };
+        repo.in_scratch(base, |scratch| {
+            scratch.reset_scratch(base, Some((head, &tests)))?;
+            let top = scratch.workdir().ok_or_else(no_work_tree)?;
+            let mut run = evidence::run_gate(name, gate, top, tree.clone(), Stage::Base, self.echo)?;
+            let Evidence { ending, tests, .. } = &run.evidence;
+            let has_failed = ending.stopped.is_none() && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
+            (run.evidence.passed, run.evidence.problem) = (has_failed, None);
+            if has_failed {
+                // A checkout that lacks what the tests need fails them too, so the head must pass in the same one.
+                scratch.reset_scratch(head, None)?;
+                if !evidence::run_gate(name, gate, top, tree.clone(), Stage::Work, self.echo)?.evidence.passed {
+                    run.fail("the head fails in a fresh checkout too, so the failure on the base shows nothing");
+                }
+            } else if run.evidence.ending.stopped.is_none() {
+                run.fail("the card's tests pass without its change");
+            }
+            Ok(Some(interruptible(self.record(run)?)?).filter(|run| !run.evidence.passed))
+        })
+    }
+}
+
+/// After Ctrl-C, nothing more is run.
+fn interruptible(run: Recorded) -> Result<Recorded> {
+    if run.evidence.ending.stopped == Some(Stop::Interrupt) { Err(failure(&run)) } else { Ok(run) }
+}
+
+pub(super) fn no_work_tree() -> Error {
+    Error::new(Code::InvalidInput, "there is no work tree to run in").hint("run this in a checkout")
+}
+
+/// The refusal that a failed run causes.
+pub(super) fn failure(Recorded { id, evidence }: &Recorded) -> Error {
+    Error::new(
+        Code::GateFailed,
+        format!("gate {} did not pass: {}", evidence.name(), evidence.summary()),
+    )
+    .hint(format!(
+        "`git board output --event {id}` shows what it printed; fix that, commit, and try again"
+    ))
+}

@@ -1,0 +1,146 @@
+//! Landing a card's work: merge away from any checkout, test the result, then move the trunk.
+
+use super::gates::{Gates, failure};
+use super::review::{Judged, judge};
+use super::state::wrong_state;
+use super::{Board, done, sync};
+use crate::audit::{Options, Trunk, proof, trunk};
+use crate::error::{Code, Error, Result};
+use crate::evidence::Echo;
+use crate::git::{Network, Oid, Pushed, Repo, Signature, oid};
+use crate::model::verdict::Readiness;
+use crate::model::{Card, Stage, State, Work};
+use crate::sync::Link;
+
+/// How often the trunk may move under a landing.
+const TRIES: usize = 5;
+
+pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result<Card> {
+    let id = board.card_or_held(id)?.id;
+    for _ in 0..TRIES {
+        let trunk = refresh(board)?;
+        let card = board.card(id.as_str())?;
+        match card.state {
+            State::Done => return Ok(card),
+            State::Submitted => {}
+            _ => return Err(wrong_state(&card)),
+        }
+        if attempt(board, &trunk, card, squash, echo)? {
+            // The trunk has moved, and no later failure may say that it has not.
+            board.aside(refresh(board));
+            return board.card(id.as_str());
+        }
+    }
+    Err(Error::new(Code::Busy, "the trunk keeps moving").hint("nothing was landed; try again"))
+}
+
+/// Gets the latest trunk, and whatever others have recorded of the card.
+fn refresh(board: &Board) -> Result<Trunk> {
+    let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
+    if trunk.remote.is_some() {
+        let link = Link::require(&board.repo, board.store.name())?;
+        board.report_changes(&sync::pull(board, &link, Network::Attended)?);
+    }
+    board.with_audit(&trunk, |audit| audit.track_submitted())?;
+    board.audit_in_passing(Options { fresh: true, ..Options::default() })?;
+    board.trunk()?.ok_or_else(Trunk::missing)
+}
+
+fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
+    let id = &card.id;
+    Error::new(Code::Verdict, format!("{id} cannot land: {}: {}", ruling.verdict, ruling.reason)).hint(match ruling.verdict {
+        Readiness::None => format!("`git board done` submits the branch; somebody else reviews it with `git board review {id} --pass`"),
+        Readiness::WaitParent => "land that first".into(),
+        Readiness::MainRed => "the card is not at fault: mend the trunk, then land it".into(),
+        Readiness::GateConflict => "merge the trunk into its branch, then run `git board done` again".into(),
+        _ => "mend the work, then run `git board done` again".into(),
+    })
+}
+
+/// Returns false if the trunk moved first.
+fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -> Result<bool> {
+    let (repo, policy) = (&board.repo, trunk::policy(&board.repo, Some(trunk))?);
+    let judged = judge(board, trunk, &policy, card)?;
+    let (Some((work, tree)), Some(tip)) =
+        (judged.merge.clone().filter(|_| judged.ruling.verdict.allows_landing()), trunk.tip)
+    else {
+        return Err(refusal(&judged));
+    };
+    let mut card = judged.card;
+    if judged.ruling.verdict == Readiness::PendingGate {
+        let proof = done::prove(board, trunk, &card, &work, echo, false)?;
+        card = done::submit(board, trunk, &card, work.clone(), proof, None)?;
+    }
+    let head = oid(&work.head);
+    let parents = if squash { vec![tip] } else { vec![tip, head] };
+    let merge = repo.commit_tree(
+        tree,
+        &parents,
+        &message(&card, &work),
+        squash.then_some(head),
+        &board.actor(),
+    )?;
+
+    let gates = Gates { board, policy: &policy, trunk: Some(trunk), card: Some(&card.id), echo };
+    let required = policy.gates_for(&proof::paths(repo, &work)?, &card.criteria);
+    if let Some(run) = gates.pass(&required, merge, Stage::Merge, false)? {
+        let is_red = !gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?.evidence.passed;
+        let error = failure(&run);
+        let verdict = if is_red { Readiness::MainRed } else { Readiness::GateFail };
+        let message = format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
+        return Err(Error { message, ..error });
+    }
+    // Gates take time, in which a review or the submission can change.
+    board.store.refresh()?;
+    let now = judge(board, trunk, &policy, board.card(card.id.as_str())?)?;
+    if !now.ruling.verdict.allows_landing() {
+        return Err(refusal(&now));
+    }
+    if now.card.stamp != card.stamp {
+        return Ok(false);
+    }
+    move_trunk(board, trunk, tip, merge)
+}
+
+/// The title is one line in which no forge finds a mention, an issue or a link.
+fn message(card: &Card, work: &Work) -> String {
+    let title = card.title.replace(crate::model::text::is_unsafe, " ");
+    let title = ["@", "#", "!", ":/", "GH-"]
+        .iter()
+        .fold(title, |title, sign| title.replace(sign, &format!("{sign}\u{200b}")));
+    format!("{title}\n\nCard: {}\nHead: {}", card.id, work.head)
+}
+
+/// The compare-and-swap on the trunk. `merge` descends from `tip` alone, so a fast-forward is one.
+fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
+    let repo = &board.repo;
+    if let Some(remote) = &trunk.remote {
+        return match repo.push_branch(remote, merge, &trunk.branch)? {
+            Pushed::Accepted => Ok(true),
+            Pushed::Outrun => Ok(false),
+            Pushed::Refused(reason) => Err(Error::new(
+                Code::Remote,
+                format!("{remote} refused {}: {reason}", trunk.branch),
+            )
+            .hint(
+                "open a pull request, link it with `git board done --pr NUMBER`, and land again",
+            )),
+        };
+    }
+    let checkout = repo
+        .worktrees()?
+        .into_iter()
+        .find(|worktree| worktree.branch.as_ref() == Some(&trunk.branch));
+    let Some(checkout) = checkout else {
+        let by = Signature::new(&board.actor(), "git-board@invalid", crate::env::now());
+        return repo.swap_ref(&trunk.ref_name(), Some(tip), merge, Some((&by, "git board land")));
+    };
+    match Repo::at(&checkout.path)?.fast_forward(merge) {
+        Ok(()) => Ok(true),
+        Err(_) if repo.read_ref(&trunk.ref_name())? != Some(tip) => Ok(false),
+        Err(error) => Err(error.hint(format!(
+            "the trunk is checked out in {}; commit or stash the changes there",
+            checkout.path.display()
+        ))),
+    }
+}

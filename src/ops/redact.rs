@@ -1,0 +1,81 @@
+//! Removing a secret that slipped through.
+
+use serde::Serialize;
+
+use super::{Board, sync};
+use crate::audit::Depth;
+use crate::error::{Code, Error, Result};
+use crate::git::{Network, Pushed};
+use crate::store::Redaction;
+
+/// A shorter text would blank parts of ordinary words.
+const SHORTEST: usize = 4;
+const TRIES: usize = 5;
+
+#[derive(Debug, Serialize)]
+pub struct Redacted {
+    /// How many events had something blanked.
+    pub events: usize,
+    /// The remote that has the new epoch too.
+    pub remote: Option<String>,
+}
+
+pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Redacted> {
+    let text = text.map(|text| text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n"));
+    if text.as_ref().is_some_and(|text| text.len() < SHORTEST) {
+        return Err(Error::new(
+            Code::InvalidInput,
+            format!("the text to redact is shorter than {SHORTEST} bytes"),
+        )
+        .hint("give more of it, or blank its whole event with --event"));
+    }
+    let has_left = |link: &crate::sync::Link| {
+        link.is_shared(&board.repo)
+            || board.repo.read_ref(&link.tracking).is_ok_and(|tip| tip.is_some())
+    };
+    let link = board.link()?.filter(has_left);
+    for _ in 0..TRIES {
+        if let Some(link) = &link {
+            board.report_changes(&sync::pull(board, link, Network::Attended)?);
+        }
+        let events =
+            events.iter().map(|event| Ok(board.event(event)?.event.id)).collect::<Result<_>>()?;
+        let redaction = Redaction {
+            texts: text.iter().map(|text| text.clone().into_bytes()).collect(),
+            events,
+        };
+        let (author, Some(tip)) = (board.observer()?, board.store.tip()?) else { break };
+        let (rewritten, events) = board.store.redacted(&author, tip, &redaction)?;
+        if events == 0 {
+            break;
+        }
+        let Some(link) = &link else {
+            board.store.join(&author, rewritten, None)?;
+            return Ok(Redacted { events, remote: None });
+        };
+        // The remote goes first, so that a failure leaves every clone in one epoch.
+        let theirs = board.repo.read_ref(&link.tracking)?;
+        match board.repo.push(&link.remote, rewritten, &link.target, theirs, Network::Attended)? {
+            Pushed::Outrun => continue,
+            Pushed::Refused(reason) => {
+                return Err(Error::new(
+                    Code::Remote,
+                    format!("{} refused the redaction: {reason}", link.remote),
+                )
+                .hint(format!(
+                    "nothing has changed; allow one forced push to {}, and try again",
+                    link.target
+                )));
+            }
+            Pushed::Accepted => sync::exchange(board, link, Network::Attended, Depth::CatchUp)?,
+        };
+        return Ok(Redacted { events, remote: Some(link.remote.clone()) });
+    }
+    let missing = Error::new(
+        Code::InvalidInput,
+        "nothing was redacted: no text or output on the board holds that, or the remote kept moving",
+    );
+    Err(board
+        .absence()
+        .unwrap_or(missing.hint("`git board search` finds text; the match is exact, in case too")))
+}

@@ -1,0 +1,108 @@
+//! Everything that a reviewer needs to know of a card.
+
+use serde::Serialize;
+
+use super::Board;
+use super::gates::Recorded;
+use super::review::tested_tree;
+use crate::audit::{proof, trunk};
+use crate::error::Result;
+use crate::model::{Action, Card, Closing, List, Stage};
+use crate::store::Record;
+
+#[derive(Debug, Serialize)]
+pub struct Criterion {
+    pub text: String,
+    /// Whether evidence ticks it. `None` where it is tied to nothing, and left to the reviewer.
+    pub met: Option<bool>,
+}
+
+/// Where a card stands on criteria and evidence.
+#[derive(Debug, Default, Serialize)]
+pub struct Assessment {
+    pub criteria: Vec<Criterion>,
+    /// The edits of the criteria since the card was first started.
+    pub criteria_changes: Vec<Record>,
+    /// The latest run of each gate or command on the submitted tree, or else on the one last tested.
+    pub evidence: Vec<Recorded>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Report {
+    pub card: Card,
+    #[serde(flatten)]
+    pub assessment: Assessment,
+    pub reviews: Vec<Record>,
+    /// Where somebody's word stood in for an observation.
+    pub overrides: Vec<Record>,
+}
+
+pub(super) fn assess(board: &Board, card: &Card) -> Result<Assessment> {
+    let has_criteria =
+        !card.criteria.is_empty() || card.edits.contains_key(List::Criteria.as_str());
+    if !has_criteria && card.claim.is_none() {
+        return Ok(Assessment::default());
+    }
+    let policy = match has_criteria {
+        true => {
+            board.aside(trunk::policy(&board.repo, board.trunk()?.as_ref())).unwrap_or_default()
+        }
+        false => Default::default(),
+    };
+    board.store.read(|view| {
+        let (tree, mut assessment) = (tested_tree(board, view, card)?, Assessment::default());
+        for text in &card.criteria {
+            let met = proof::ticks(&board.store, view, &policy, tree.as_ref(), text)?;
+            assessment.criteria.push(Criterion { text: text.clone(), met });
+        }
+        if has_criteria {
+            let history = view
+                .history(Some(&card.id), None)?
+                .0
+                .into_iter()
+                .rev()
+                .filter(|record| record.applied);
+            let since_start =
+                history.skip_while(|record| !matches!(record.event.action, Action::Start(_)));
+            assessment.criteria_changes = since_start
+                .filter(|record| {
+                    matches!(record.event.action, Action::EditList { list: List::Criteria, .. })
+                })
+                .collect();
+        }
+        for (id, evidence) in
+            tree.map(|tree| view.evidence(&tree)).transpose()?.into_iter().flatten()
+        {
+            let key =
+                |run: &crate::model::Evidence| (run.name().to_owned(), run.stage == Stage::Base);
+            if assessment.evidence.iter().all(|later| key(&later.evidence) != key(&evidence)) {
+                assessment.evidence.insert(0, Recorded { id, evidence });
+            }
+        }
+        Ok(assessment)
+    })
+}
+
+pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {
+    let card = board.card_or_held(id)?;
+    let history = board
+        .store
+        .read(|view| view.history(Some(&card.id), None))?
+        .0
+        .into_iter()
+        .rev()
+        .filter(|record| record.applied);
+    let (reviews, rest): (Vec<_>, Vec<_>) =
+        history.partition(|record| matches!(record.event.action, Action::Review { .. }));
+    let is_override = |record: &Record| match &record.event.action {
+        Action::Close { how: Closing::Force | Closing::NoCode, .. } => true,
+        Action::Submit(submit) => submit.work.told && submit.follows.is_none(),
+        _ => false,
+    };
+    Ok(Report {
+        assessment: assess(board, &card)?,
+        card: card.at(board.now),
+        reviews,
+        overrides: rest.into_iter().filter(is_override).collect(),
+    })
+}

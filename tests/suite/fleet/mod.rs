@@ -1,0 +1,1 @@
+//! Dependencies, leases, worktrees, plans and load.

@@ -1,0 +1,1 @@
+//! Workflows, the MCP server, the scorecard and the doctor.

@@ -1,0 +1,1 @@
+//! Evidence, gates, reviews, landing and redaction.
