@@ -27,6 +27,10 @@ pub enum Move<'a> {
 }
 
 impl ReflogEntry {
+    pub fn is_amend(&self) -> bool {
+        self.message.starts_with("commit (amend)")
+    }
+
     pub fn action(&self) -> Move<'_> {
         // A ref's name has no ": ", but the arguments of a `git pull` may.
         let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));

@@ -34,6 +34,14 @@ impl Finder<'_> {
         let trail = self.trail(card, claim, outset.as_ref())?;
         let branch = trail.as_ref().map_or(&claim.branch, |trail| &trail.branch).clone();
         let branch = branch.filter(|name| !self.is_revision(name));
+        if let Some(trail) = &trail
+            && let Some(other) = self.rival(card, claim, trail)?
+        {
+            let message =
+                format!("cannot tell which branch is {}'s and which is {other}'s", card.id);
+            return Err(Error::new(Code::CannotTell, message)
+                .hint(format!("name its commits with `git board done {} --commit REV`", card.id)));
+        }
         let on_trunk = branch.as_ref() == Some(&self.trunk.branch);
         let local =
             branch.as_deref().map(|branch| self.repo.branch_tip(branch)).transpose()?.flatten();
@@ -55,15 +63,13 @@ impl Finder<'_> {
         match &trail {
             Some(trail) => seeds.extend(trail.made.iter().map(oid)),
             None if on_trunk && Some(tip) != base => return Err(no_reflog(card, &branch)),
-            None => {
-                let trunks: Vec<_> = self
-                    .trunk
-                    .tip
-                    .into_iter()
-                    .chain(self.repo.branch_tip(&self.trunk.branch)?)
-                    .collect();
-                seeds.extend(self.plain_commits(tip, &trunks)?);
-            }
+            None => seeds.extend(self.plain_commits(tip, &self.trunks()?)?),
+        }
+        if let Some(trail) = trail.as_ref().filter(|trail| !trail.aside.is_empty()) {
+            let aside: Vec<_> =
+                trail.aside.iter().filter_map(|sha| self.present(Some(sha))).collect();
+            let unlanded = self.repo.range(&aside, &self.trunks()?)?;
+            seeds.extend(aside.into_iter().filter(|&commit| unlanded.contains(commit)));
         }
         let made_any = !seeds.is_empty();
         if let Some(base) =
@@ -90,12 +96,8 @@ impl Finder<'_> {
                 None => no_work(card, "it has no commits of its own"),
             });
         };
-        let mut head = if on_trunk { newest } else { tip };
-        for later in self
-            .plain_commits(head, &[newest].into_iter().chain(self.trunk.tip).collect::<Vec<_>>())?
-        {
-            head = if self.is_foreign(card, later)? { newest } else { head };
-        }
+        let head =
+            if on_trunk || self.is_built_on(card, claim, newest, tip)? { newest } else { tip };
         let differ = Differ::new(self.repo);
         let trunk = self.trunk.tip.map_or(hidden, |tip| vec![tip]);
         let work = Describer::new(self.repo, &differ).own(&own, head, &trunk)?;
@@ -154,6 +156,33 @@ impl Finder<'_> {
         let work = Describer::new(self.repo, &differ).own(&own, head, self.trunk.tip.as_slice())?;
         let work = work.ok_or_else(|| no_work(card, "the commits change nothing"))?;
         Ok(Work { branch: self.repo.head()?.branch, told: true, ..work })
+    }
+
+    /// The trunk's tip, and that of its local branch.
+    fn trunks(&self) -> Result<Vec<Oid>> {
+        Ok(self.trunk.tip.into_iter().chain(self.repo.branch_tip(&self.trunk.branch)?).collect())
+    }
+
+    /// Whether another card's commits, or rebased copies of them, lie between `newest` and `tip`.
+    fn is_built_on(&self, card: &Card, claim: &Claim, newest: Oid, tip: Oid) -> Result<bool> {
+        let later = self.plain_commits(tip, &[&[newest], self.trunk.tip.as_slice()].concat())?;
+        if later.is_empty() {
+            return Ok(false);
+        }
+        let mut theirs = HashSet::new();
+        for other in self.view.held_in(claim.worktree.as_deref())? {
+            if let Some(claim) = other.claim.as_ref().filter(|_| other.id != card.id) {
+                for commit in self.known_commits(&other, claim)? {
+                    theirs.extend(known(self.repo.authorship(commit))?);
+                }
+            }
+        }
+        for commit in later {
+            if self.is_foreign(card, commit)? || theirs.contains(&self.repo.authorship(commit)?) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn present(&self, sha: Option<&Sha>) -> Option<Oid> {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Finder, Outset};
-use crate::error::Result;
-use crate::git::{self, Move, ReflogEntry, sha};
-use crate::model::{Card, Claim, Sha};
+use crate::error::{Result, known};
+use crate::git::{self, Move, ReflogEntry, oid, sha};
+use crate::model::{Card, CardId, Claim, Sha};
 use crate::store::worktree;
 
 /// Where a card's worktree has been, and what it made there.
@@ -20,6 +20,9 @@ pub(super) struct Trail {
     pub tip: Option<Sha>,
     /// A branch that is not the card's, on which the worktree made commits.
     pub strayed: Option<String>,
+    /// The commits made on other branches than the trunk. They count if the card's branch takes them in.
+    #[serde(default)]
+    pub aside: Vec<Sha>,
 }
 
 impl Trail {
@@ -74,6 +77,34 @@ impl Finder<'_> {
         Ok((!log.is_empty() || !trail.made.is_empty()).then_some(trail))
     }
 
+    /// Another card with as good a claim to the trail's commits, once the worktree has gone on to
+    /// commit on a second branch.
+    pub(super) fn rival(
+        &self,
+        card: &Card,
+        claim: &Claim,
+        trail: &Trail,
+    ) -> Result<Option<CardId>> {
+        if trail.strayed.is_none()
+            || trail.made.is_empty()
+            || claim.head.is_some()
+            || self.repo.head()?.branch == trail.branch
+        {
+            return Ok(None);
+        }
+        for other in self.view.held_in(claim.worktree.as_deref())? {
+            if let Some(theirs) =
+                other.claim.as_ref().filter(|c| c.head.is_none() && other.id != card.id)
+                && let Some(found) =
+                    self.trail(&other, theirs, Outset::load(self.store, &other).as_ref())?
+                && found.made == trail.made
+            {
+                return Ok(Some(other.id));
+            }
+        }
+        Ok(None)
+    }
+
     /// Adds what the branch's reflog says to the trail of a worktree that is not here.
     fn resume(&self, claim: &Claim, mut trail: Trail) -> Result<Trail> {
         // The trunk's own reflog mixes every worktree's commits.
@@ -102,12 +133,18 @@ impl Finder<'_> {
             let here = current == trail.branch;
             match entry.action() {
                 Move::Made if self.is_foreign(card, entry.new)? => {}
+                Move::Made if self.rewords_trunk(entry, previous.as_ref(), &trail)? => {}
                 Move::Made if here => trail.add(entry),
                 Move::Made if is_visiting => {
                     (trail.branch, trail.followed) = (current.clone(), true);
                     trail.add(entry);
                 }
-                Move::Made => trail.strayed.clone_from(&current),
+                Move::Made => {
+                    trail.strayed.clone_from(&current);
+                    if current.as_ref() != Some(&self.trunk.branch) {
+                        trail.aside.push(sha(entry.new));
+                    }
+                }
                 Move::Switched(to) => {
                     let is_new = to != self.trunk.branch
                         && trail.branch.as_deref() != Some(to)
@@ -144,6 +181,19 @@ impl Finder<'_> {
             }
         }
         Ok(trail)
+    }
+
+    /// Whether an entry only gave a new message to somebody else's commit on the trunk.
+    fn rewords_trunk(
+        &self,
+        entry: &ReflogEntry,
+        previous: Option<&Sha>,
+        trail: &Trail,
+    ) -> Result<bool> {
+        let amended = previous.filter(|_| entry.is_amend() && trail.made.is_empty());
+        let (Some(old), Some(trunk)) = (amended.map(oid), self.trunk.tip) else { return Ok(false) };
+        let tree = |commit| self.repo.commit(commit).ok().map(|commit| commit.tree);
+        Ok(tree(old) == tree(entry.new) && known(self.repo.reaches(trunk, old))? == Some(true))
     }
 
     /// Once the board records work for the claim, the card goes only towards that work's branch.

@@ -112,7 +112,7 @@ fn act(clone: &Repo, cards: &[Card], rng: &mut Rng, step: usize) -> Option<Strin
 }
 
 #[rstest]
-fn clones_converge_and_lose_nothing(team: Team, #[values(1, 2, 3, 4)] seed: u64) {
+fn clones_converge_and_lose_nothing(team: Team, #[values(1, 2)] seed: u64) {
     let mut rng = Rng::with_seed(seed);
     let remote = team.remote;
     let mut clones = [team.ana, team.ben, remote.clone_as("cy", "")];

@@ -294,6 +294,56 @@ fn two_cards_started_together_can_each_take_a_branch(repo: Repo) {
 }
 
 #[rstest]
+fn two_cards_and_two_branches_are_not_paired_by_a_guess(repo: Repo) {
+    let (one, two) = (repo.id("start --new One"), repo.id("start --new Two"));
+    let [first, second] = ["one", "two"].map(|branch| {
+        repo.git(&format!("switch -qc {branch} main"));
+        repo.commit(branch, branch)
+    });
+    assert_eq!(repo.refusal(&format!("done {two}")), "cannot_tell");
+    repo.git("switch -q one");
+    assert_eq!(done(&repo, &one), [first]);
+    assert_eq!(done(&repo, &two), [second]);
+}
+
+#[rstest]
+fn rewording_a_pulled_commit_is_no_work(team: Team) {
+    team.ana.board("start --new Fix").ok();
+    advance(&team.ben, "theirs");
+    team.ana.git("pull -q");
+    team.ana.git("commit -q --amend -m Mine");
+    assert_eq!(team.ana.refusal("done"), "no_work");
+}
+
+#[rstest]
+fn a_side_branch_counts_once_the_cards_branch_takes_it_in(repo: Repo) {
+    let id = repo.id("start --new Fix");
+    repo.git("switch -qc fix");
+    let first = repo.commit("a", "a");
+    repo.git("switch -qc side");
+    let second = repo.commit("b", "b");
+    repo.git("switch -q main");
+    repo.commit("hotfix", "hotfix");
+    repo.git("switch -q fix");
+    repo.git("merge -q side");
+    repo.git("merge -q main");
+    assert_eq!(done(&repo, &id), [first, second]);
+}
+
+#[rstest]
+fn two_submissions_on_one_branch_keep_their_own_heads_through_a_rebase(repo: Repo) {
+    let lower = submit(&repo, "fix");
+    let upper = repo.id("start --new Upper");
+    repo.commit("b", "b");
+    repo.board("done").ok();
+    repo.git("switch -q main");
+    repo.commit("c", "c");
+    repo.git("rebase -q main fix");
+    assert_eq!(repo.card(&lower)["submission"]["head"], repo.git("rev-parse fix~"));
+    assert_eq!(repo.card(&upper)["submission"]["head"], repo.git("rev-parse fix"));
+}
+
+#[rstest]
 fn a_stacked_card_has_only_its_own_commits(repo: Repo, #[values(true, false)] branch_first: bool) {
     let lower = submit(&repo, "lower");
     if branch_first {
