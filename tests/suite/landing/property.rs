@@ -61,7 +61,8 @@ fn disturb(ben: &Repo, tasks: &[Task], random: &mut Rng) -> String {
     };
     let before = tip(ben);
     let ran = commands.split("; ").all(|args| ben.run(&format!("git {args}")).code == Some(0));
-    if ran && ben.run("git merge-base --is-ancestor start HEAD").code == Some(0) {
+    let is_whole = FILES.iter().all(|file| ben.path.join(file).exists());
+    if ran && is_whole && ben.run("git merge-base --is-ancestor start HEAD").code == Some(0) {
         return commands;
     }
     ben.run("git cherry-pick --quit");

@@ -61,6 +61,20 @@ fn a_merge_with_strategy_ours_is_not_done(project: Project) {
 }
 
 #[rstest]
+fn closing_a_landed_branch_with_strategy_ours_changes_no_answer(code: Repo) {
+    branch(&code, "fix", two_commits);
+    land(&code, "fix", By::Rebase);
+    branch(&code, "undone", |repo| {
+        repo.git("revert HEAD");
+        repo.git("merge -q -s ours fix");
+    });
+    edit(&code, "app", "app ten", "app TEN");
+    code.git("merge -q -s ours fix");
+    assert_eq!(verdict(&code, "fix"), "landed by rebase");
+    assert_eq!(verdict(&code, "fix --trunk undone"), "reverted by revert");
+}
+
+#[rstest]
 fn a_merge_that_takes_the_trunks_side_of_a_conflict_lands_only_part(
     project: Project,
     #[values("fix", "copy")] merged: &str,

@@ -15,7 +15,7 @@ use super::tracked::Tracked;
 use super::{Differ, Finding, Step};
 use crate::error::Result;
 use crate::git::{Oid, Repo, oid};
-use crate::model::{Method, Print, Work};
+use crate::model::{Method, Print, Work, WorkCommit};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Standing {
@@ -43,6 +43,7 @@ struct Search<'a> {
     differ: &'a Differ<'a>,
     history: &'a History,
     work: &'a Work,
+    has_commits: bool,
     /// Empty in a clone without the commits, until the trunk shows what they changed.
     files: Vec<Tracked>,
     parts: Vec<Part>,
@@ -66,71 +67,81 @@ pub fn climb(
     work: &Work,
     floor: &[Oid],
 ) -> Result<Finding> {
+    let search = || Search::new(repo, differ, history, work);
     let (head, line) = (oid(&work.head), history.line());
-    let has_commits = repo.commit(head).is_ok()
-        && work.base.as_ref().is_none_or(|base| repo.commit(oid(base)).is_ok());
     // A floor that a merge brought in may have been followed by the work within that same merge.
     let after = |&floor: &Oid| {
         history.arrival(floor).map(|n| n + usize::from(line.steps[n].commit == floor))
     };
     let start = floor.iter().filter_map(after).max().unwrap_or(0);
-    let parts = work.commits.iter().filter_map(|c| {
-        Some(Part { commit: oid(&c.sha), print: c.print?, on_trunk: false, copy: None })
-    });
-    let mut search = Search {
-        repo,
-        differ,
-        history,
-        work,
-        files: Vec::new(),
-        parts: parts.collect(),
-        standing: Standing::Out,
-        todo: BTreeSet::new(),
-        matched: HashSet::new(),
-        before_first: None,
-        has_landed: false,
-        absorbed: false,
-    };
     // Without the base, nothing shows whether the merge that brought the head kept its change.
-    let arrival = history.arrival(head).filter(|_| has_commits);
-    if has_commits {
-        let before_start = line
-            .steps
-            .get(start)
-            .map_or(line.steps.last().map(|step| step.commit), |step| step.before);
-        search.track(
-            work.base.as_ref().map(oid),
-            head,
-            if arrival.is_some() { Some(head) } else { before_start },
-        )?;
+    let arrival = history.arrival(head).filter(|_| search().has_commits);
+    let finding = search().run(start, arrival)?;
+    if finding.dropped_by.is_none() {
+        return Ok(finding);
     }
-    let shapes = search.parts.iter().map(|part| part.print.shape).chain([work.print.shape]);
-    search.todo.extend(shapes.flat_map(|shape| line.shaped(shape)));
-    search.todo.extend(
-        work.files
-            .iter()
-            .flat_map(|file| file.paths())
-            .flat_map(|path| line.touching(path.as_bytes())),
-    );
-    let mut next = start;
-    if let Some(arrival) = arrival {
-        search.descend(head, arrival)?;
-        next = arrival + 1;
-    }
-    while let Some(&n) = search.todo.range(next..).next() {
-        search.take(&line.steps[n], &history.merged_by(repo, n)?)?;
-        next = n + 1;
-    }
-    let paths = work.files.iter().flat_map(|file| file.paths()).map(str::to_owned);
-    let paths: BTreeSet<_> =
-        paths.chain(search.files.iter().flat_map(Tracked::paths).map(lossy)).collect();
-    Ok(Finding {
-        paths: paths.into_iter().collect(),
-        ..search.conclude(has_commits, history.is_cut(start))?
-    })
+    // `merge -s ours` is also how people close a branch whose work landed some other way.
+    let otherwise = search().run(start, None)?;
+    Ok(if otherwise.method.is_some() { otherwise } else { finding })
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(repo: &'a Repo, differ: &'a Differ<'a>, history: &'a History, work: &'a Work) -> Self {
+        let part = |commit: &WorkCommit| {
+            Some(Part {
+                commit: oid(&commit.sha),
+                print: commit.print?,
+                on_trunk: false,
+                copy: None,
+            })
+        };
+        Self {
+            repo,
+            differ,
+            history,
+            work,
+            has_commits: work.base.iter().chain([&work.head]).all(|c| repo.commit(oid(c)).is_ok()),
+            files: Vec::new(),
+            parts: work.commits.iter().filter_map(part).collect(),
+            standing: Standing::Out,
+            todo: BTreeSet::new(),
+            matched: HashSet::new(),
+            before_first: None,
+            has_landed: false,
+            absorbed: false,
+        }
+    }
+
+    /// Takes the steps from `start` on, or from the head's `arrival` if it is an ancestor.
+    fn run(mut self, start: usize, arrival: Option<usize>) -> Result<Finding> {
+        let (work, head, line) = (self.work, oid(&self.work.head), self.history.line());
+        if self.has_commits {
+            let at = match (arrival, line.steps.get(start)) {
+                (Some(_), _) => Some(head),
+                (None, Some(step)) => step.before,
+                (None, None) => line.steps.last().map(|step| step.commit),
+            };
+            self.track(work.base.as_ref().map(oid), head, at)?;
+        }
+        let paths = || work.files.iter().flat_map(|file| file.paths());
+        let shapes = self.parts.iter().map(|part| part.print.shape).chain([work.print.shape]);
+        self.todo.extend(shapes.flat_map(|shape| line.shaped(shape)));
+        self.todo.extend(paths().flat_map(|path| line.touching(path.as_bytes())));
+        let mut next = start;
+        if let Some(arrival) = arrival {
+            self.descend(head, arrival)?;
+            next = arrival + 1;
+        }
+        while let Some(&n) = self.todo.range(next..).next() {
+            self.take(&line.steps[n], &self.history.merged_by(self.repo, n)?)?;
+            next = n + 1;
+        }
+        let followed = self.files.iter().flat_map(Tracked::paths).map(lossy);
+        let paths: BTreeSet<_> = paths().map(str::to_owned).chain(followed).collect();
+        let finding = self.conclude(self.history.is_cut(start))?;
+        Ok(Finding { paths: paths.into_iter().collect(), ..finding })
+    }
+
     /// Follows the work's files, as they changed from `base` to `head`, from the commit `at`.
     fn track(&mut self, base: Option<Oid>, head: Oid, at: Option<Oid>) -> Result<()> {
         let listed: HashSet<_> = self.work.files.iter().flat_map(|file| file.paths()).collect();

@@ -8,7 +8,7 @@ use crate::git::sha;
 use crate::model::{Method, Verdict};
 
 impl Search<'_> {
-    pub(super) fn conclude(&mut self, has_commits: bool, is_cut: bool) -> Result<Finding> {
+    pub(super) fn conclude(&mut self, is_cut: bool) -> Result<Finding> {
         let found = |verdict, method, commit| Finding {
             method: Some(method),
             commit: Some(sha(commit)),
@@ -28,7 +28,7 @@ impl Search<'_> {
                 }
             }
             Standing::Out if is_cut => return Ok(Finding::shallow()),
-            Standing::Out if has_commits => Finding::new(Verdict::Absent),
+            Standing::Out if self.has_commits => Finding::new(Verdict::Absent),
             Standing::Out => {
                 let head = self.work.head.short();
                 Finding::unknown(
@@ -44,7 +44,7 @@ impl Search<'_> {
         if !(1..total).contains(&missing.len()) && !self.parts.iter().any(|part| part.on_trunk) {
             return Ok(finding);
         }
-        let verdict = if has_commits { Verdict::Partial } else { finding.verdict };
+        let verdict = if self.has_commits { Verdict::Partial } else { finding.verdict };
         Ok(Finding { verdict, missing, ..finding })
     }
 
