@@ -10,7 +10,7 @@ use super::{Oid, OidMap, OidSet, Repo};
 use crate::error::{Context, Result};
 use crate::model::Time;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Commit {
     pub id: Oid,
     pub tree: Oid,
@@ -35,7 +35,7 @@ impl Commit {
 #[derive(Debug, Default)]
 pub struct Range {
     /// Parents before children, and a first parent's history before a second's.
-    pub commits: Vec<Rc<Commit>>,
+    pub commits: Vec<Commit>,
     positions: OidMap<Oid, usize>,
 }
 
@@ -58,7 +58,7 @@ impl Range {
     /// The part that `tip` reaches.
     #[must_use]
     pub fn below(&self, tip: Oid) -> Self {
-        Self::collect(&[tip], |id| self.position(id).map(|at| self.commits[at].clone()))
+        Self::collect(&[tip], |id| self.position(id).map(|at| &self.commits[at]))
     }
 
     /// The commits that `seed` picks, and all that descend from them.
@@ -67,18 +67,18 @@ impl Range {
         let mut range = Self::default();
         for commit in &self.commits {
             if seed(commit.id) || commit.parents.iter().any(|&parent| range.contains(parent)) {
-                range.push(commit.clone());
+                range.push(commit);
             }
         }
         range
     }
 
-    fn push(&mut self, commit: Rc<Commit>) {
+    fn push(&mut self, commit: &Commit) {
         self.positions.insert(commit.id, self.commits.len());
-        self.commits.push(commit);
+        self.commits.push(commit.clone());
     }
 
-    fn collect(tips: &[Oid], member: impl Fn(Oid) -> Option<Rc<Commit>>) -> Self {
+    fn collect<'a>(tips: &[Oid], member: impl Fn(Oid) -> Option<&'a Commit>) -> Self {
         let mut range = Self::default();
         let mut stack: Vec<_> =
             tips.iter().rev().filter_map(|&tip| Some((member(tip)?, 0))).collect();
@@ -148,6 +148,33 @@ impl Repo {
         self.shallow.take();
     }
 
+    /// Runs `here` on this thread, and `beside` on up to `most` other cores, each with a handle of its own.
+    pub fn in_parallel<T: Send>(
+        &self,
+        most: usize,
+        here: impl FnOnce() -> T,
+        beside: impl Fn(&Self) -> T + Sync,
+    ) -> Vec<T> {
+        let spare = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        let threads = if most == 0 { 0 } else { spare().min(most) };
+        std::thread::scope(|scope| {
+            let spawn = |_| {
+                let (gix, reftable, beside) = (self.gix.clone(), self.reftable, &beside);
+                scope.spawn(move || {
+                    let (commits, shallow) = Default::default();
+                    beside(&Self { gix, reftable, commits, shallow })
+                })
+            };
+            let workers: Vec<_> = (0..threads).map(spawn).collect();
+            let mut results = vec![here()];
+            for worker in workers {
+                results
+                    .push(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+            }
+            results
+        })
+    }
+
     /// The commits that `tips` reach and `hidden` do not.
     pub fn range(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Range> {
         const WANTED: u8 = 1;
@@ -200,7 +227,9 @@ impl Repo {
             todo.extend(self.commit(id)?.parents.iter().map(|&parent| (parent, mark)));
         }
         let commits = self.commits.borrow();
-        Ok(Range::collect(tips, |id| commits.get(&id).filter(|_| marks[&id] == WANTED).cloned()))
+        Ok(Range::collect(tips, |id| {
+            commits.get(&id).filter(|_| marks[&id] == WANTED).map(Rc::as_ref)
+        }))
     }
 
     /// Whether `tip` is `commit` or descends from it.

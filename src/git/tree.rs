@@ -1,6 +1,10 @@
 //! Trees: looking up a path, and listing what differs between two.
 
 use std::cmp::Ordering;
+use std::collections::HashMap;
+use std::panic::resume_unwind;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, mpsc};
 
 use gix::objs::tree::{EntryRef, name_order};
 use gix::objs::{Find, Kind, TreeRefIter};
@@ -53,13 +57,24 @@ fn split(bytes: &[u8], kind: gix::hash::Kind) -> Result<Option<(EntryRef<'_>, &[
     Ok(first.map(|first| (first, entries.remaining_bytes())))
 }
 
+/// The trees before and after a change.
+type Pair = (Option<Oid>, Oid);
+
+/// The tree that each folder had on the older side of its last comparison. Going back through
+/// history, that is the newer side of its next one.
+type Folders = HashMap<Vec<u8>, (Option<Oid>, Vec<u8>)>;
+
 /// Compares trees in a loop and not by recursion, since a stranger chooses how deep they go.
-fn diff(objects: &impl Find, before: Option<Oid>, after: Oid) -> Result<Vec<Edit>> {
+fn diff(objects: &impl Find, known: &mut Folders, (before, after): Pair) -> Result<Vec<Edit>> {
     let (mut edits, mut buffers) = (Vec::new(), (Vec::new(), Vec::new()));
     let mut folders = vec![(Vec::new(), before, Some(after))];
     while let Some((folder, before, after_id)) = folders.pop() {
-        let mut new = tree(objects, after_id, &mut buffers.0)?;
-        let mut old = tree(objects, before, &mut buffers.1)?;
+        let mut new = match known.get(&folder) {
+            Some((id, bytes)) if *id == after_id => bytes,
+            _ => tree(objects, after_id, &mut buffers.0)?,
+        };
+        let older = tree(objects, before, &mut buffers.1)?;
+        let mut old = older;
         loop {
             // Most entries are the same on both sides, and bytes compare faster than entries parse.
             while let Some(name_end) = memchr::memchr(0, old)
@@ -87,54 +102,81 @@ fn diff(objects: &impl Find, before: Option<Oid>, after: Oid) -> Result<Vec<Edit
                 edits.push(Edit { path: [&folder[..], named.filename].concat(), before, after });
             }
         }
+        let (id, bytes) = known.entry(folder).or_default();
+        *id = before;
+        older.clone_into(bytes);
     }
     edits.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(edits)
 }
 
 impl Repo {
-    fn trees(&self, before: Option<Oid>, after: Oid) -> Result<(Option<Oid>, Oid)> {
+    fn trees(&self, before: Option<Oid>, after: Oid) -> Result<Pair> {
         let before = before.map(|id| self.commit(id)).transpose()?;
         Ok((before.map(|commit| commit.tree), self.commit(after)?.tree))
     }
 
     /// What differs between two commits, sorted by path.
     pub fn diff(&self, before: Option<Oid>, after: Oid) -> Result<Vec<Edit>> {
-        let (before, after) = self.trees(before, after)?;
-        diff(&self.gix.objects, before, after)
+        diff(&self.gix.objects, &mut Folders::new(), self.trees(before, after)?)
     }
 
-    /// [`Self::diff`] for many pairs of commits, oldest first, on every core. Calls `tick` for each.
-    pub fn diff_all(
+    /// [`Self::diff`] for each pair of commits that `ask` names, which is cheapest newest first.
+    ///
+    /// The other cores begin at once, so `ask` can go on with other work. `progress` is told how
+    /// many are done, and how many have been named.
+    pub fn diff_all<T>(
         &self,
-        pairs: &[(Option<Oid>, Oid)],
-        tick: &(dyn Fn() + Sync),
-    ) -> Result<Vec<Vec<Edit>>> {
-        const WORTH_A_THREAD: usize = 200;
-        const CACHE: usize = 16 << 20;
-        if pairs.len() < WORTH_A_THREAD {
-            return pairs.iter().map(|&(before, after)| self.diff(before, after)).collect();
-        }
-        let trees: Vec<_> = pairs.iter().map(|&(a, b)| self.trees(a, b)).collect::<Result<_>>()?;
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
-        std::thread::scope(|scope| {
-            let spawn = |chunk| {
-                let chunk: &[(Option<Oid>, Oid)] = chunk;
-                let mut objects = self.gix.objects.clone();
+        progress: &(dyn Fn(usize, usize) + Sync),
+        ask: impl FnOnce(&mut dyn FnMut(Option<Oid>, Oid) -> Result<()>) -> Result<T>,
+    ) -> Result<(T, Result<Vec<Vec<Edit>>>)> {
+        const BATCH: usize = 256;
+        // Small enough to be reused at once: fresh pages cost more than the misses do.
+        const CACHE: usize = 2 << 20;
+        let (sender, batches) = mpsc::channel::<(usize, Vec<Pair>)>();
+        let (batches, done, named) =
+            (Mutex::new(batches), AtomicUsize::new(0), AtomicUsize::new(0));
+        let work = |mut objects: gix::OdbHandle| {
+            if named.load(Relaxed) >= BATCH {
                 objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(CACHE)));
-                // Packs store older trees as changes to newer ones, so newest first is cheapest.
-                scope.spawn(move || -> Result<Vec<_>> {
-                    let newest_first = chunk.iter().rev().inspect(|_| tick());
-                    newest_first.map(|&(before, after)| diff(&objects, before, after)).collect()
-                })
-            };
-            let workers: Vec<_> = trees.chunks(trees.len().div_ceil(cores)).map(spawn).collect();
-            let mut all = Vec::with_capacity(trees.len());
-            for worker in workers {
-                let chunk = worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-                all.extend(chunk?.into_iter().rev());
             }
-            Ok(all)
+            let (mut results, mut known) = (Vec::new(), Folders::new());
+            while let Some((n, batch)) = batches.lock().ok().and_then(|next| next.recv().ok()) {
+                let edits = batch.iter().map(|&pair| diff(&objects, &mut known, pair));
+                results.push((n, edits.collect::<Result<Vec<_>>>()));
+                if named.load(Relaxed) >= BATCH {
+                    progress(
+                        done.fetch_add(batch.len(), Relaxed) + batch.len(),
+                        named.load(Relaxed),
+                    );
+                }
+            }
+            results
+        };
+        std::thread::scope(|scope| {
+            let (mut batch, mut workers) = (Vec::new(), Vec::new());
+            let answer = ask(&mut |before, after| {
+                batch.push(self.trees(before, after)?);
+                let count = named.fetch_add(1, Relaxed) + 1;
+                if count == BATCH {
+                    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(8);
+                    let handles = (1..cores).map(|_| self.gix.objects.clone());
+                    workers.extend(handles.map(|objects| scope.spawn(|| work(objects))));
+                }
+                if batch.len() == BATCH {
+                    let _ = sender.send((count, std::mem::take(&mut batch)));
+                }
+                Ok(())
+            });
+            let _ = sender.send((usize::MAX, batch));
+            drop(sender);
+            let mut results = work(self.gix.objects.clone());
+            for worker in workers {
+                results.extend(worker.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            }
+            results.sort_by_key(|&(n, _)| n);
+            let results: Result<Vec<_>> = results.into_iter().map(|(_, edits)| edits).collect();
+            Ok((answer?, results.map(|batches| batches.into_iter().flatten().collect())))
         })
     }
 

@@ -6,13 +6,13 @@ use std::rc::Rc;
 
 use super::rename;
 use crate::error::Result;
-use crate::git::{Edit, Entry, OidMap, Repo};
+use crate::git::{Edit, Entry, Oid, OidMap, Repo};
 use crate::model::Print;
 use crate::model::patch::Patch;
 
 /// A larger file is compared whole, as a binary one is.
 const LARGEST_TEXT: u64 = 8 << 20;
-const CACHE: usize = 96 << 20;
+const CACHE: usize = 40 << 20;
 
 pub type Text = Rc<[u8]>;
 
@@ -57,13 +57,20 @@ fn number(hash: blake3::Hash) -> u128 {
 /// Reads files and fingerprints changes, each once.
 pub struct Differ<'a> {
     repo: &'a Repo,
-    texts: RefCell<(OidMap<crate::git::Oid, Option<Text>>, usize)>,
+    texts: RefCell<(OidMap<Oid, Option<Text>>, usize)>,
+    /// Emptied with `texts`, which they keep alive.
+    patches: RefCell<HashMap<(Oid, Oid), Rc<Patch<Text>>>>,
     prints: RefCell<HashMap<FileChange, Print>>,
 }
 
 impl<'a> Differ<'a> {
     pub fn new(repo: &'a Repo) -> Self {
-        Self { repo, texts: RefCell::default(), prints: RefCell::default() }
+        Self {
+            repo,
+            texts: RefCell::default(),
+            patches: RefCell::default(),
+            prints: RefCell::default(),
+        }
     }
 
     /// The content of a text file; `None` for anything else.
@@ -80,6 +87,7 @@ impl<'a> Differ<'a> {
         let text = bytes.filter(is_text).map(Text::from);
         if *held > CACHE {
             texts.clear();
+            self.patches.take();
             *held = 0;
         }
         *held += text.as_ref().map_or(0, |text| text.len());
@@ -92,14 +100,27 @@ impl<'a> Differ<'a> {
         &self,
         before: Option<Entry>,
         after: Option<Entry>,
-    ) -> Result<Option<Patch<Text>>> {
-        if before.zip(after).is_none_or(|(before, after)| before.id == after.id) {
+    ) -> Result<Option<Rc<Patch<Text>>>> {
+        let ids = before.zip(after).map(|(before, after)| (before.id, after.id));
+        let Some(ids) = ids.filter(|(before, after)| before != after) else { return Ok(None) };
+        let Some((before, after)) = self.text(before)?.zip(self.text(after)?) else {
             return Ok(None);
-        }
-        Ok(self
-            .text(before)?
-            .zip(self.text(after)?)
-            .map(|(before, after)| Patch::new(before, after)))
+        };
+        let mut patches = self.patches.borrow_mut();
+        Ok(Some(patches.entry(ids).or_insert_with(|| Patch::new(before, after).into()).clone()))
+    }
+
+    /// How many of the places that a change affects read in `version` as they did `before`.
+    pub fn gaps(
+        &self,
+        before: Option<Entry>,
+        after: Option<Entry>,
+        version: Option<Entry>,
+    ) -> Result<usize> {
+        Ok(match self.patch(before, after)?.zip(self.text(version)?) {
+            Some((patch, text)) => patch.gaps_in(&text),
+            None => usize::from(version == before),
+        })
     }
 
     /// Pairs the deletions and additions that are renames.

@@ -1,14 +1,12 @@
 //! The stretch of the trunk that a search covers, as steps along its first-parent line.
 
-use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::change::{FileChange, shape};
 use super::{Differ, Progress};
 use crate::error::Result;
-use crate::git::{Edit, Oid, OidMap, OidSet, Range, Repo};
+use crate::git::{Commit, Edit, Oid, OidMap, OidSet, Range, Repo};
 use crate::model::{Print, Time, WorkFile};
 
 /// The change from one commit to a child of it.
@@ -16,12 +14,12 @@ pub struct Step {
     pub before: Option<Oid>,
     pub commit: Oid,
     pub edits: Vec<Edit>,
-    shape: OnceCell<u32>,
-    growth: OnceCell<i64>,
-    changes: OnceCell<Vec<FileChange>>,
+    shape: OnceLock<u32>,
+    growth: OnceLock<i64>,
+    changes: OnceLock<Vec<FileChange>>,
 }
 
-fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
+fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     match cell.get() {
         Some(made) => Ok(made),
         None => make().map(|made| cell.get_or_init(|| made)),
@@ -35,14 +33,11 @@ impl Step {
         pairs: &[(Option<Oid>, Oid)],
         progress: Progress<'_>,
     ) -> Result<Vec<Self>> {
-        let done = AtomicUsize::new(0);
-        let edits = repo
-            .diff_all(pairs, &|| progress(done.fetch_add(1, Ordering::Relaxed) + 1, pairs.len()))?;
-        Ok(pairs
-            .iter()
-            .zip(edits)
-            .map(|(&(before, commit), edits)| Self::new(before, commit, edits))
-            .collect())
+        let ((), edits) = repo.diff_all(progress, |ask| {
+            pairs.iter().rev().try_for_each(|&(before, commit)| ask(before, commit))
+        })?;
+        let step = |(&(before, commit), edits)| Self::new(before, commit, edits);
+        Ok(pairs.iter().zip(edits?.into_iter().rev()).map(step).collect())
     }
 
     fn new(before: Option<Oid>, commit: Oid, edits: Vec<Edit>) -> Self {
@@ -50,9 +45,9 @@ impl Step {
             before,
             commit,
             edits,
-            shape: OnceCell::new(),
-            growth: OnceCell::new(),
-            changes: OnceCell::new(),
+            shape: OnceLock::new(),
+            growth: OnceLock::new(),
+            changes: OnceLock::new(),
         }
     }
 
@@ -123,10 +118,23 @@ impl Step {
 pub struct Line {
     pub steps: Vec<Step>,
     by_path: HashMap<Vec<u8>, Vec<usize>>,
-    by_shape: OnceCell<HashMap<u32, Vec<usize>>>,
+    by_shape: OnceLock<HashMap<u32, Vec<usize>>>,
 }
 
 impl Line {
+    fn new(steps: Vec<Step>) -> Self {
+        let mut by_path = HashMap::<_, Vec<_>>::new();
+        for (n, step) in steps.iter().enumerate() {
+            for edit in &step.edits {
+                match by_path.get_mut(&edit.path) {
+                    Some(touching) => touching.push(n),
+                    None => drop(by_path.insert(edit.path.clone(), vec![n])),
+                }
+            }
+        }
+        Self { steps, by_path, by_shape: OnceLock::new() }
+    }
+
     pub fn touching(&self, path: &[u8]) -> &[usize] {
         self.by_path.get(path).map_or(&[], Vec::as_slice)
     }
@@ -147,8 +155,10 @@ pub struct History {
     range: Range,
     /// The places in `range` of the first-parent line. Each commit's second parents' history comes just before it.
     spine: Vec<usize>,
-    line: OnceCell<Result<Line>>,
-    side: RefCell<OidMap<Oid, Rc<Step>>>,
+    line: Line,
+    /// The place in `range` of the last commit whose parents a shallow clone left out.
+    last_cut: Option<usize>,
+    side: Mutex<OidMap<Oid, Arc<Step>>>,
 }
 
 impl History {
@@ -178,32 +188,50 @@ impl History {
             least = 2 * line.len() + 1;
         };
         let spine = line.iter().rev().filter_map(|&id| range.position(id)).collect();
-        Ok(Self { range, spine, line: OnceCell::new(), side: RefCell::default() })
+        let last_cut = range.commits.iter().rposition(|commit| commit.cut);
+        Ok(Self { range, spine, last_cut, line: Line::default(), side: Mutex::default() })
     }
 
-    /// Reads what each step changed, the first time that it is needed.
-    pub fn read(&self, repo: &Repo, progress: Progress<'_>) -> Result<()> {
-        let read = || {
-            // What a shallow clone's first commit changed is unknown, so it is a step that changes nothing.
-            let commits = self.spine.iter().map(|&at| &self.range.commits[at]);
-            let pairs: Vec<_> =
-                commits.map(|c| (if c.cut { Some(c.id) } else { c.parent() }, c.id)).collect();
-            let mut line = Line { steps: Step::all(repo, &pairs, progress)?, ..Line::default() };
-            for (n, step) in line.steps.iter().enumerate() {
-                for edit in &step.edits {
-                    match line.by_path.get_mut(&edit.path) {
-                        Some(steps) => steps.push(n),
-                        None => drop(line.by_path.insert(edit.path.clone(), vec![n])),
-                    }
-                }
+    /// Loads a history with `load`, and reads what each of its steps changed.
+    ///
+    /// Other cores read while this one walks. They begin with the trunk
+    /// from `tip` back to the time `sure`, which the history is expected to cover.
+    pub fn read<T>(
+        repo: &Repo,
+        (tip, sure): (Oid, Time),
+        progress: Progress<'_>,
+        load: impl FnOnce() -> Result<(Self, T)>,
+    ) -> Result<(Self, T)> {
+        // What a shallow clone's first commit changed is unknown, so it is a step that changes nothing.
+        let before = |commit: &Commit| if commit.cut { Some(commit.id) } else { commit.parent() };
+        let ((mut history, loaded), edits) = repo.diff_all(progress, |ask| {
+            let (mut next, mut asked) = (Some(tip), 0);
+            while let Some(commit) = next.map(|id| repo.commit(id)).transpose()?
+                && commit.time > sure
+            {
+                ask(before(&commit), commit.id)?;
+                (next, asked) = (commit.parent(), asked + 1);
             }
-            Ok(line)
-        };
-        self.line.get_or_init(read).as_ref().map(drop).map_err(Clone::clone)
+            let (history, loaded) = load()?;
+            for commit in history.spine().rev().skip(asked) {
+                ask(before(commit), commit.id)?;
+            }
+            Ok((history, loaded))
+        })?;
+        let step = |(commit, edits): (&Commit, _)| Step::new(before(commit), commit.id, edits);
+        let mut steps: Vec<_> = history.spine().rev().zip(edits?).map(step).collect();
+        steps.reverse();
+        history.line = Line::new(steps);
+        Ok((history, loaded))
     }
 
+    fn spine(&self) -> impl DoubleEndedIterator<Item = &Commit> {
+        self.spine.iter().map(|&at| &self.range.commits[at])
+    }
+
+    /// Empty until the history has been [read](Self::read).
     pub fn line(&self) -> &Line {
-        self.line.get().and_then(|line| line.as_ref().ok()).expect("the history has been read")
+        &self.line
     }
 
     pub fn position(&self, commit: Oid) -> Option<usize> {
@@ -224,7 +252,7 @@ impl History {
     /// Whether a shallow clone hides part of the trunk from step `from` on.
     pub fn is_cut(&self, from: usize) -> bool {
         let start = from.checked_sub(1).map_or(0, |previous| self.spine[previous] + 1);
-        self.range.commits[start..].iter().any(|commit| commit.cut)
+        self.last_cut.is_some_and(|cut| cut >= start)
     }
 
     /// Of some trunk commits, one that no other descends from.
@@ -236,20 +264,21 @@ impl History {
     }
 
     /// The plain commits that step `n` merged in, oldest first.
-    pub fn merged_by(&self, repo: &Repo, n: usize) -> Result<Vec<Rc<Step>>> {
+    pub fn merged_by(&self, repo: &Repo, n: usize) -> Result<Vec<Arc<Step>>> {
         let start = n.checked_sub(1).map_or(0, |previous| self.spine[previous] + 1);
         let plain =
             self.range.commits[start..self.spine[n]].iter().filter(|c| !c.is_merge() && !c.cut);
-        let step = |commit: &Rc<crate::git::Commit>| {
-            if let Some(step) = self.side.borrow().get(&commit.id) {
+        let known = || self.side.lock().unwrap_or_else(PoisonError::into_inner);
+        let step = |commit: &Commit| {
+            if let Some(step) = known().get(&commit.id) {
                 return Ok(step.clone());
             }
-            let step = Rc::new(Step::new(
+            let step = Arc::new(Step::new(
                 commit.parent(),
                 commit.id,
                 repo.diff(commit.parent(), commit.id)?,
             ));
-            self.side.borrow_mut().insert(commit.id, step.clone());
+            known().insert(commit.id, step.clone());
             Ok(step)
         };
         plain.map(step).collect()
@@ -266,14 +295,14 @@ impl History {
                 above.insert(commit.id);
             }
         }
-        let (mut steps, mut commit) = (Vec::new(), self.range.commits[self.spine[n]].clone());
+        let (mut steps, mut commit) = (Vec::new(), &self.range.commits[self.spine[n]]);
         while let Some(&below) = commit.parents.iter().find(|parent| above.contains(*parent)) {
             let other = commit.parents.iter().find(|parent| !above.contains(*parent)).copied();
             steps.push((
                 Step::new(Some(below), commit.id, repo.diff(Some(below), commit.id)?),
                 other,
             ));
-            commit = repo.commit(below)?;
+            commit = &self.range.commits[self.position(below).unwrap_or(from)];
         }
         steps.reverse();
         Ok(steps)

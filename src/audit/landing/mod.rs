@@ -7,6 +7,8 @@ mod ladder;
 mod rename;
 mod tracked;
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use serde::{Deserialize, Serialize};
 
 pub use change::Differ;
@@ -14,8 +16,8 @@ pub use describe::Describer;
 use history::History;
 pub use history::Step;
 
-use crate::error::{Code, Result, known};
-use crate::git::{Oid, Range, Repo, oid};
+use crate::error::{Code, Result};
+use crate::git::{Oid, Range, Repo, oid, sha};
 use crate::model::{Method, Sha, Time, Verdict, Work, is_default};
 
 const UNSHALLOW: &str = "git fetch --unshallow";
@@ -61,6 +63,10 @@ impl Finding {
             paths,
             dropped_by: None,
         }
+    }
+
+    fn by(verdict: Verdict, method: Method, commit: Oid) -> Self {
+        Self { method: Some(method), commit: Some(sha(commit)), ..Self::new(verdict) }
     }
 
     pub fn because(verdict: Verdict, reason: impl Into<String>) -> Self {
@@ -126,7 +132,7 @@ impl<'a> Judge<'a> {
         let answer = || {
             let off = self.repo.range(&tips, &[self.trunk])?;
             let (mut anchors, mut since) = (Vec::new(), Time(i64::MAX));
-            let mut floors = Vec::new();
+            let mut sought = Vec::new();
             for (question, &(head, floor)) in questions.iter().zip(&ends) {
                 let floor = floor.or(head.filter(|&head| off.contains(head)));
                 let floor = floor.map(|commit| meeting(&off, commit)).unwrap_or_default();
@@ -136,13 +142,12 @@ impl<'a> Judge<'a> {
                 anchors.extend(
                     head.filter(|&head| !off.contains(head)).into_iter().chain(floor.clone()),
                 );
-                floors.push(floor);
+                sought.push((question.work, floor));
             }
-            let history = History::load(self.repo, self.trunk, &anchors, since)?;
-            let find = |(question, floor): (&Question<'_>, Vec<Oid>)| {
-                self.find(&history, question.work, &floor)
-            };
-            questions.iter().zip(floors).map(find).collect()
+            let load = || Ok((History::load(self.repo, self.trunk, &anchors, since)?, ()));
+            let start = (self.trunk, Time(i64::MAX));
+            let (history, ()) = History::read(self.repo, start, self.progress, load)?;
+            self.each(&sought, |judge, (work, floor)| judge.find(&history, work, floor))
         };
         self.or_unknown(answer(), |finding| vec![finding; questions.len()])
     }
@@ -150,32 +155,36 @@ impl<'a> Judge<'a> {
     /// A finding for each commit, taking its work to be whatever the trunk lacked of it.
     pub fn heads(&self, heads: &[Oid]) -> Result<Vec<(Option<Work>, Finding)>> {
         let answer = || {
-            let off = self.repo.range(heads, &[self.trunk])?;
-            let anchors: Vec<_> = heads.iter().flat_map(|&head| meeting(&off, head)).collect();
-            let history = History::load(self.repo, self.trunk, &anchors, Time(i64::MAX))?;
-            let find =
-                |&head| self.or_unknown(self.head(&history, &off, head), |finding| (None, finding));
-            heads.iter().map(find).collect()
+            let mut oldest = Time(i64::MAX);
+            for &head in heads {
+                oldest = oldest.min(self.repo.commit(head)?.time);
+            }
+            let load = || {
+                let off = self.repo.range(heads, &[self.trunk])?;
+                let anchors: Vec<_> = heads.iter().flat_map(|&head| meeting(&off, head)).collect();
+                Ok((History::load(self.repo, self.trunk, &anchors, Time(i64::MAX))?, off))
+            };
+            let (history, off) =
+                History::read(self.repo, (self.trunk, oldest), self.progress, load)?;
+            self.each(heads, |judge, &head| {
+                judge.or_unknown(judge.head(&history, &off, head), |finding| (None, finding))
+            })
         };
         self.or_unknown(answer(), |finding| vec![(None, finding); heads.len()])
     }
 
     fn head(&self, history: &History, off: &Range, head: Oid) -> Result<(Option<Work>, Finding)> {
-        let describer = Describer::new(self.repo, &self.differ);
         let own = match history.before_arrival(head) {
             _ if off.contains(head) => off.below(head),
             Some(trunk_before) => self.repo.range(&[head], &[trunk_before])?,
             // After a fast-forward nothing says where the branch began, so its last commit stands for it.
             None => self.repo.range(&[head], self.repo.commit(head)?.parent().as_slice())?,
         };
-        let by_ancestry = || Finding {
-            method: Some(Method::Ancestry),
-            commit: Some(crate::git::sha(head)),
-            ..Finding::new(Verdict::Landed)
-        };
         if own.commits.iter().any(|commit| commit.cut) {
-            return Ok((None, if head == self.trunk { by_ancestry() } else { Finding::shallow() }));
+            let is_the_trunk = Finding::by(Verdict::Landed, Method::Ancestry, head);
+            return Ok((None, if head == self.trunk { is_the_trunk } else { Finding::shallow() }));
         }
+        let describer = Describer::new(self.repo, &self.differ);
         let Some(work) = describer.range(&own, head, |ids| history.newest(self.repo, ids))? else {
             return Ok((None, Finding::because(Verdict::Absent, "it changes nothing")));
         };
@@ -185,11 +194,32 @@ impl<'a> Judge<'a> {
     }
 
     fn find(&self, history: &History, work: &Work, floor: &[Oid]) -> Result<Finding> {
-        let found = known(history.read(self.repo, self.progress))?
-            .map(|()| ladder::climb(self.repo, &self.differ, history, work, floor));
-        self.or_unknown(found.unwrap_or_else(|| Ok(Finding::incomplete(self.repo))), |finding| {
-            finding
-        })
+        let found = ladder::climb(self.repo, &self.differ, history, work, floor);
+        self.or_unknown(found, |finding| finding)
+    }
+
+    /// The answer for each item, in order. Many are shared among a few cores.
+    fn each<I: Sync, T: Send>(
+        &self,
+        items: &[I],
+        answer: impl Fn(&Judge<'_>, &I) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        const WORTH_A_THREAD: usize = 16;
+        const MOST_THREADS: usize = 3;
+        let (next, trunk, progress) = (AtomicUsize::new(0), self.trunk, self.progress);
+        let work = |judge: &Judge<'_>| {
+            let mine = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            Vec::from_iter(mine.map_while(|n| Some((n, answer(judge, items.get(n)?)))))
+        };
+        let threads = (items.len() / WORTH_A_THREAD).min(MOST_THREADS);
+        let shares = self.repo.in_parallel(
+            threads,
+            || work(self),
+            |repo| work(&Judge::new(repo, trunk, progress)),
+        );
+        let mut answers: Vec<_> = shares.into_iter().flatten().collect();
+        answers.sort_by_key(|&(n, _)| n);
+        answers.into_iter().map(|(_, answer)| answer).collect()
     }
 
     fn or_unknown<T>(&self, result: Result<T>, wrap: impl FnOnce(Finding) -> T) -> Result<T> {

@@ -1,5 +1,7 @@
 //! One file of a piece of work, followed through the trunk's history.
 
+use std::rc::Rc;
+
 use super::change::{FileChange, Text};
 use super::{Differ, Step};
 use crate::error::Result;
@@ -19,7 +21,7 @@ pub struct Tracked {
     landing: Option<(Option<Entry>, Option<Entry>)>,
     /// Whether the current step changed the file.
     pub touched: bool,
-    patch: Option<Option<Patch<Text>>>,
+    patch: Option<Option<Rc<Patch<Text>>>>,
     present: Option<bool>,
     absent: Option<bool>,
 }
@@ -30,8 +32,24 @@ impl Tracked {
         let entry =
             |path: Option<&[u8]>| at.zip(path).map_or(Ok(None), |(at, path)| repo.entry(at, path));
         let (now, left_behind) = (entry(Some(&change.path))?, entry(change.from.as_deref())?);
+        Ok(Self::with(change, now, left_behind))
+    }
+
+    /// Begins to follow `change` from just before it.
+    pub fn before(change: FileChange) -> Self {
+        let (before, is_rename) = (change.before, change.from.is_some());
+        Self::with(change, before.filter(|_| !is_rename), before.filter(|_| is_rename))
+    }
+
+    /// Begins to follow `change` from just after it.
+    pub fn after(change: FileChange) -> Self {
+        let now = change.after;
+        Self::with(change, now, None)
+    }
+
+    fn with(change: FileChange, now: Option<Entry>, left_behind: Option<Entry>) -> Self {
         let (path, previous) = (change.path.clone(), now.or(left_behind));
-        Ok(Self {
+        Self {
             change,
             path,
             now,
@@ -42,7 +60,7 @@ impl Tracked {
             patch: None,
             present: None,
             absent: None,
-        })
+        }
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
@@ -176,11 +194,16 @@ impl Tracked {
         if has.id == before.id || version == displaced || self.keeps_content() {
             return Ok(true);
         }
-        let previous = differ.text(self.previous)?;
-        self.ask(differ, version, |patch, text| {
-            patch.is_absent_from(text)
-                || previous.is_some_and(|previous| patch.is_undone_between(&previous, text))
-        })
+        if self.ask(differ, version, Patch::is_absent_from)? {
+            return Ok(true);
+        }
+        if differ.growth(version, self.previous)?
+            != differ.growth(Some(before), self.change.after)?
+        {
+            return Ok(false);
+        }
+        let Some(previous) = differ.text(self.previous)? else { return Ok(false) };
+        self.ask(differ, version, |patch, text| patch.is_undone_between(&previous, text))
     }
 
     /// The work added the file, and the trunk changed it before deleting it.
@@ -206,6 +229,11 @@ impl Tracked {
             }
             Ok(found)
         };
+        // The base may have some of the work although the other side never took its change.
+        let gaps = |version| differ.gaps(self.change.before, self.change.after, version);
+        if !self.keeps_content() && gaps(self.now.or(self.left_behind))? > gaps(self.previous)? {
+            return Ok(true);
+        }
         let (original, theirs) = (entry(base)?, entry(Some(other))?);
         if self.left_behind.is_some() || self.previous == original {
             return Ok(self.left_behind.is_some());

@@ -61,6 +61,25 @@ fn a_merge_with_strategy_ours_is_not_done(project: Project) {
 }
 
 #[rstest]
+fn a_true_merge_does_not_make_up_for_an_earlier_one_with_strategy_ours(
+    project: Project,
+    #[values("main", "next")] target: &str,
+) {
+    let id = project.submit(|ana| {
+        one_commit(ana);
+        edit(ana, "app", "app 20", "app twenty");
+    });
+    project.push(|ben| {
+        ben.git(&format!("switch -qC {target}"));
+        ben.git("merge -q --no-ff -s ours fix~");
+        land(ben, "fix", By::Merge);
+        ben.git("switch -q main");
+        land(ben, target, By::Merge);
+    });
+    assert_eq!(audited(&project.ana, &id), "submitted");
+}
+
+#[rstest]
 fn closing_a_landed_branch_with_strategy_ours_changes_no_answer(code: Repo) {
     branch(&code, "fix", two_commits);
     land(&code, "fix", By::Rebase);

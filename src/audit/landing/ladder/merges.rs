@@ -1,5 +1,7 @@
 //! Being an ancestor of the trunk is not enough: any merge on the way up can leave a change out.
 
+use std::collections::BTreeSet;
+
 use super::{Search, Standing};
 use crate::audit::landing::Step;
 use crate::audit::landing::tracked::Tracked;
@@ -22,6 +24,9 @@ impl Search<'_> {
                 self.leave(Standing::Discarded(step.commit));
             }
         }
+        if let Some(merge) = self.earlier_discard(arrival)? {
+            self.leave(Standing::Discarded(merge));
+        }
         if !matches!(self.standing, Standing::In(..)) {
             return Ok(());
         }
@@ -36,6 +41,22 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// A merge before step `arrival` that brought in one of the work's commits without its change.
+    /// No later merge makes up for that.
+    fn earlier_discard(&self, arrival: usize) -> Result<Option<Oid>> {
+        let arrivals = self.parts.iter().filter_map(|part| self.history.arrival(part.commit));
+        for n in arrivals.filter(|&n| n < arrival).collect::<BTreeSet<_>>() {
+            let merge = &self.history.line().steps[n];
+            for side in self.history.merged_by(self.repo, n)? {
+                let is_own = self.parts.iter().any(|part| part.commit == side.commit);
+                if is_own && !self.survives(&side, merge)? {
+                    return Ok(Some(merge.commit));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether the change of `side`, a commit that `merge` brought in, reached the first-parent line.
     pub(super) fn survives(&self, side: &Step, merge: &Step) -> Result<bool> {
         let is_lost = |path: &str| {
@@ -44,9 +65,8 @@ impl Search<'_> {
         if merge.edits.is_empty() || self.work.files.iter().any(|file| is_lost(&file.path)) {
             return Ok(false);
         }
-        let follow = |change| Tracked::new(self.repo, Clone::clone(change), Some(side.commit));
-        let mut files =
-            side.changes(self.differ)?.iter().map(follow).collect::<Result<Vec<_>>>()?;
+        let mut files: Vec<_> =
+            side.changes(self.differ)?.iter().cloned().map(Tracked::after).collect();
         for (step, other) in self.history.ascent(self.repo, side.commit)? {
             for file in &mut files {
                 file.advance(self.differ, &step, |_| true)?;

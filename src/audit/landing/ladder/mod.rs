@@ -8,6 +8,7 @@ mod undo;
 mod verdict;
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 use super::describe::lossy;
 use super::history::History;
@@ -149,8 +150,12 @@ impl<'a> Search<'a> {
         edits.retain(|edit| listed.is_empty() || listed.contains(lossy(&edit.path).as_str()));
         self.todo.extend(edits.iter().flat_map(|edit| self.history.line().touching(&edit.path)));
         let changes = self.differ.changes(&edits)?.into_iter();
-        self.files =
-            changes.map(|change| Tracked::new(self.repo, change, at)).collect::<Result<_>>()?;
+        let follow = |change| match at {
+            _ if at == base => Ok(Tracked::before(change)),
+            _ if at == Some(head) => Ok(Tracked::after(change)),
+            _ => Tracked::new(self.repo, change, at),
+        };
+        self.files = changes.map(follow).collect::<Result<_>>()?;
         Ok(())
     }
 
@@ -175,7 +180,7 @@ impl<'a> Search<'a> {
     }
 
     /// Takes one step of the trunk, which `merged` in some commits if it is a merge.
-    fn take(&mut self, step: &Step, merged: &[std::rc::Rc<Step>]) -> Result<()> {
+    fn take(&mut self, step: &Step, merged: &[Arc<Step>]) -> Result<()> {
         self.advance(step)?;
         let was_in = matches!(self.standing, Standing::In(..));
         let mut kept = Vec::new();

@@ -1,5 +1,6 @@
 //! Telling a revert from a later edit, where no commit is the work's exact inverse.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use super::{Search, Standing};
@@ -7,7 +8,7 @@ use crate::audit::landing::change::FileChange;
 use crate::audit::landing::tracked::Tracked;
 use crate::audit::landing::{Differ, Step};
 use crate::error::Result;
-use crate::git::{Edit, Entry, Oid};
+use crate::git::Oid;
 
 impl Search<'_> {
     /// Work that lands piece by piece can lose a piece before the last arrives, with `landing`.
@@ -26,16 +27,15 @@ impl Search<'_> {
                 continue;
             };
             for edit in self.repo.diff(self.repo.commit(copy)?.parent(), copy)? {
+                let gaps = |version| self.differ.gaps(edit.before, edit.after, version);
                 let mut undone_by = None;
                 let steps = history.line().touching(&edit.path).iter();
                 for n in steps.filter(|&&n| from < n && n <= last) {
                     let step = &history.line().steps[*n];
                     let Some(later) = step.edit(&edit.path) else { continue };
-                    match gaps(self.differ, &edit, later.after)? {
+                    match gaps(later.after)? {
                         0 => undone_by = None,
-                        now if !own.contains(n)
-                            && now > gaps(self.differ, &edit, later.before)? =>
-                        {
+                        now if !own.contains(n) && now > gaps(later.before)? => {
                             undone_by = Some(step.commit);
                         }
                         _ => {}
@@ -52,10 +52,20 @@ impl Search<'_> {
     /// Whether `step` leaves every file as if the work had never landed, and not by moving it elsewhere.
     pub(super) fn is_taken_back(&mut self, step: &Step) -> Result<bool> {
         let differ = self.differ;
-        if self.absorbed
-            || !self.files.iter().any(|file| file.touched)
-            || !self.all_files(|file| file.is_absent(differ))?
-        {
+        if self.absorbed || !self.files.iter().any(|file| file.touched) {
+            return Ok(false);
+        }
+        // One file that still has the work settles it until that file next changes.
+        if self.files[0].touched {
+            let (line, now) = (self.history.line(), self.history.arrival(step.commit));
+            self.files.sort_by_cached_key(|file| {
+                let steps = line.touching(&file.path);
+                Reverse(
+                    *steps.get(steps.partition_point(|&n| Some(n) <= now)).unwrap_or(&usize::MAX),
+                )
+            });
+        }
+        if !self.all_files(|file| file.is_absent(differ))? {
             return Ok(false);
         }
         let is_ours = |named: &Oid| {
@@ -80,14 +90,6 @@ impl Search<'_> {
         Ok(2 * added.iter().filter(|line| kept.get(**line).is_some_and(|&gain| gain >= 0)).count()
             > added.len())
     }
-}
-
-/// How many of the places that `edit` changed read in `version` as they did before.
-fn gaps(differ: &Differ<'_>, edit: &Edit, version: Option<Entry>) -> Result<usize> {
-    Ok(match differ.patch(edit.before, edit.after)?.zip(differ.text(version)?) {
-        Some((patch, text)) => patch.gaps_in(&text),
-        None => usize::from(version == edit.before),
-    })
 }
 
 /// For each line of substance, how many more of it the files have after their changes than before.

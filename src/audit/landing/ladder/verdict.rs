@@ -9,16 +9,16 @@ use crate::model::{Method, Verdict};
 
 impl Search<'_> {
     pub(super) fn conclude(&mut self, is_cut: bool) -> Result<Finding> {
-        let found = |verdict, method, commit| Finding {
-            method: Some(method),
-            commit: Some(sha(commit)),
-            ..Finding::new(verdict)
-        };
         let finding = match self.standing {
-            Standing::In(commit, method) => return Ok(found(Verdict::Landed, method, commit)),
+            Standing::In(commit, method) => {
+                return Ok(Finding::by(Verdict::Landed, method, commit));
+            }
             Standing::Undone { by, wholly } => {
                 let missing = if wholly { Vec::new() } else { self.missing()? };
-                return Ok(Finding { missing, ..found(Verdict::Reverted, Method::Revert, by) });
+                return Ok(Finding {
+                    missing,
+                    ..Finding::by(Verdict::Reverted, Method::Revert, by)
+                });
             }
             Standing::Discarded(merge) => {
                 let reason = format!("merge {} left its change out", sha(merge).short());
