@@ -2,14 +2,21 @@
 //!
 //! The command line is the supported interface. This library's items may change in any release.
 
+pub mod agent;
 pub mod audit;
 pub mod cli;
 pub mod env;
 pub mod error;
 pub mod evidence;
+pub mod exchange;
 pub mod git;
+pub mod guard;
 pub mod hooks;
+pub mod mcp;
 pub mod model;
 pub mod ops;
+pub mod stats;
 pub mod store;
 pub mod sync;
+pub mod tui;
+pub mod web;

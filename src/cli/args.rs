@@ -4,8 +4,9 @@ use std::io::Read;
 
 use clap::Args;
 
+use crate::env;
 use crate::error::{Code, Context, Error, Result};
-use crate::model::limits;
+use crate::model::{Time, limits};
 use crate::ops::add::NewCard;
 
 /// Whether `flag` was given before any `--`.
@@ -143,21 +144,59 @@ pub struct Fields {
     /// Add an acceptance criterion, which may end in `[gate: NAME]` or `[test: NAME]`; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub criterion: Vec<String>,
+    /// Link a related card, which does not block it; may be repeated
+    #[arg(long, value_name = "ID")]
+    pub related: Vec<String>,
+    /// Link the card whose work turned this one up
+    #[arg(long, value_name = "ID")]
+    pub discovered_from: Vec<String>,
+    /// Link the card that this one repeats
+    #[arg(long, value_name = "ID")]
+    pub duplicate_of: Vec<String>,
+    /// When it is due: a date, a time, a duration from now, or `none`
+    #[arg(long, value_name = "WHEN", value_parser = |value: &str| when(value, true))]
+    pub due: Option<OrNone<Time>>,
+    /// Keep it from being ready until then
+    #[arg(long, value_name = "WHEN", value_parser = |value: &str| when(value, false))]
+    pub defer: Option<OrNone<Time>>,
+    /// How many changed lines are expected, or `none`
+    #[arg(long, value_name = "LINES", value_parser = |value: &str| or_none(value, str::parse::<u32>))]
+    pub size: Option<OrNone<u32>>,
+    /// The workflow of .board.toml that it follows, or `none`
+    #[arg(long, value_name = "NAME", value_parser = |value: &str| or_none(value, str::parse::<String>))]
+    pub workflow: Option<OrNone<String>>,
+}
+
+/// A value that `none` clears.
+#[derive(Clone)]
+pub struct OrNone<T>(pub Option<T>);
+
+fn or_none<T, E>(value: &str, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<OrNone<T>, E> {
+    (!value.eq_ignore_ascii_case("none")).then(|| parse(value)).transpose().map(OrNone)
+}
+
+fn when(value: &str, day_end: bool) -> Result<OrNone<Time>, &'static str> {
+    or_none(value, |value| Time::parse(value, env::now(), &jiff::tz::TimeZone::system(), day_end))
 }
 
 impl Fields {
     pub fn card(self, title: String) -> Result<NewCard> {
-        let Self { body, priority, label, after, parent, scope, criterion } = self;
-        let body = body.map(|body| or_stdin("body", &body)).transpose()?;
         Ok(NewCard {
             title,
-            body,
-            priority,
-            labels: label,
-            after,
-            parent,
-            scope,
-            criteria: criterion,
+            body: self.body.map(|body| or_stdin("body", &body)).transpose()?,
+            priority: self.priority,
+            labels: self.label,
+            after: self.after,
+            parent: self.parent,
+            scope: self.scope,
+            criteria: self.criterion,
+            related: self.related,
+            discovered_from: self.discovered_from,
+            duplicate_of: self.duplicate_of,
+            due: self.due.and_then(|due| due.0),
+            defer: self.defer.and_then(|defer| defer.0),
+            size: self.size.and_then(|size| size.0),
+            workflow: self.workflow.and_then(|workflow| workflow.0),
         })
     }
 }

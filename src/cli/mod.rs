@@ -2,8 +2,8 @@
 
 mod args;
 mod commands;
-mod line;
-mod render;
+pub(crate) mod line;
+pub(crate) mod render;
 mod ui;
 
 use std::process::ExitCode;

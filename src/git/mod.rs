@@ -1,6 +1,8 @@
 //! The only code that touches gix or runs git.
 
 mod command;
+pub mod diff;
+pub mod foreign;
 mod graph;
 mod objects;
 mod reflog;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::text::words;
+use super::{Action, Source};
 use super::{
     CardId, EventId, Field, List, Observation, Proof, Pull, Review, Seconds, Sha, Time, is_default,
 };
@@ -59,6 +60,36 @@ pub struct Card {
     pub scope: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub criteria: Vec<String>,
+    /// Links that do not block.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub related: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub discovered_from: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub duplicate_of: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub due: Option<Time>,
+    /// It is not ready before this.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub defer: Option<Time>,
+    /// How many changed lines are expected.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub size: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workflow: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Option<Source>,
+    /// Imported fields that have no place of their own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub extra: serde_json::Map<String, serde_json::Value>,
+    /// Its step in its workflow, once it has left the first.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub step: Option<String>,
+    /// Failed tries: in all, and since the card was last edited.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tries: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub streak: u32,
     pub created: Time,
     pub updated: Time,
     /// Why it is held, dropped or closed.
@@ -167,6 +198,8 @@ pub struct Stranded {
 impl Card {
     pub const DEFAULT_PRIORITY: u8 = 2;
     pub const LOWEST_PRIORITY: u8 = 4;
+    /// After this many failed tries with no edit between them, a card goes to a person.
+    pub const MOST_TRIES: u32 = 3;
 
     /// When its claim runs out, if it is started.
     pub fn expires(&self) -> Option<Time> {
@@ -188,23 +221,63 @@ impl Card {
         worktree.is_some() && self.claim.as_ref().is_some_and(|c| c.worktree.as_deref() == worktree)
     }
 
-    /// Whether the field already has this value.
-    pub fn has(&self, field: &Field) -> bool {
+    /// From when the card may be handed out, if nothing that it waits for is in the way.
+    pub fn available(&self) -> Option<Time> {
+        let (from, streak) = match self.state {
+            State::Open => (Time(0), self.streak),
+            // A lapsed claim is one more failed try.
+            _ => (self.expires()?, self.streak + 1),
+        };
+        (streak < Self::MOST_TRIES).then(|| from.max(self.defer.unwrap_or_default()))
+    }
+
+    /// The event that gives a field this value, unless it has it.
+    pub fn edit(&self, field: Field) -> Option<Action> {
+        let mut edited = self.clone();
+        edited.set(field.clone());
+        (edited != *self)
+            .then(|| Action::Edit { over: self.edits.get(field.name()).cloned(), field })
+    }
+
+    pub(super) fn set(&mut self, field: Field) {
         match field {
-            Field::Title(title) => self.title == *title,
-            Field::Body(body) => self.body == *body,
-            Field::Priority(priority) => self.priority == *priority,
-            Field::Parent(parent) => self.parent == *parent,
+            Field::Title(title) => self.title = title,
+            Field::Body(body) => self.body = body,
+            Field::Priority(priority) => self.priority = priority.min(Self::LOWEST_PRIORITY),
+            Field::Parent(parent) => self.parent = parent,
+            Field::Due(due) => self.due = due,
+            Field::Defer(defer) => self.defer = defer,
+            Field::Size(size) => self.size = size,
+            Field::Workflow(workflow) => self.workflow = workflow,
+            Field::Source(source) => self.source = source,
+            Field::Extra(extra) => self.extra = extra,
         }
     }
 
+    /// The event that adds and removes these values, unless that would change nothing.
+    pub fn edit_list(
+        &self,
+        list: List,
+        mut add: Vec<String>,
+        mut remove: Vec<String>,
+    ) -> Option<Action> {
+        let has = self.list(list);
+        add.retain(|value| !has.contains(&value.as_str()));
+        remove.retain(|value| has.contains(&value.as_str()));
+        (!add.is_empty() || !remove.is_empty()).then_some(Action::EditList { list, add, remove })
+    }
+
     pub fn list(&self, list: List) -> Vec<&str> {
-        match list {
-            List::Labels => self.labels.iter().map(String::as_str).collect(),
-            List::After => self.after.iter().map(CardId::as_str).collect(),
-            List::Criteria => self.criteria.iter().map(String::as_str).collect(),
-            List::Scope => self.scope.iter().map(String::as_str).collect(),
-        }
+        let ids = match list {
+            List::Labels => return self.labels.iter().map(String::as_str).collect(),
+            List::Scope => return self.scope.iter().map(String::as_str).collect(),
+            List::Criteria => return self.criteria.iter().map(String::as_str).collect(),
+            List::After => &self.after,
+            List::Related => &self.related,
+            List::DiscoveredFrom => &self.discovered_from,
+            List::DuplicateOf => &self.duplicate_of,
+        };
+        ids.iter().map(CardId::as_str).collect()
     }
 
     /// Whether `actor` claimed the card or submitted its work.

@@ -29,6 +29,11 @@ pub enum Concern {
     /// The work changed after its gates passed.
     Unproven,
     ReviewFailed,
+    /// It keeps failing, and is no longer handed out.
+    Exhausted,
+    Overdue {
+        since: Time,
+    },
     /// What only this clone knows: the audit flagged it, or its merge has not been pushed.
     Flagged,
     Unpushed,
@@ -54,7 +59,13 @@ impl Card {
             _ if !self.stranded.is_empty() => return at_once(Concern::Displaced),
             _ => {}
         }
-        let submission = self.submission.as_ref()?;
+        let Some(submission) = &self.submission else {
+            let is_exhausted =
+                matches!(self.state, State::Open | State::Started) && self.available().is_none();
+            let exhausted =
+                is_exhausted.then(|| (Concern::Exhausted, self.expires().unwrap_or_default()));
+            return exhausted.or(self.due.map(|since| (Concern::Overdue { since }, since)));
+        };
         match submission.pull.as_ref().map(|pull| (pull.status, pull.number, pull.opened)) {
             Some((PullStatus::Closed, number, _)) => at_once(Concern::PullClosed { number }),
             _ if submission.outdated => at_once(Concern::Outdated),

@@ -6,6 +6,7 @@ use super::text::words;
 use super::{
     CardId, EventId, Evidence, Method, Proof, Seconds, Sha, State, Time, Work, is_default,
 };
+use super::{drift, workflow};
 
 /// One thing that happened, to one card or to the board.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,7 +37,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "is_default")]
         over: Option<EventId>,
     },
-    Create(Draft),
+    Create(Box<Draft>),
     Edit {
         #[serde(flatten)]
         field: Field,
@@ -57,6 +58,9 @@ pub enum Action {
     /// A sign of life and nothing else.
     Renew {
         claim: EventId,
+        /// When the holder committed, where somebody else noticed that.
+        #[serde(default, skip_serializing_if = "is_default")]
+        seen: Option<Time>,
     },
     /// Work that was seen on a claim and is not submitted.
     Progress {
@@ -84,6 +88,9 @@ pub enum Action {
         how: Closing,
         reason: String,
     },
+    Finding(drift::Finding),
+    Waive(drift::Waiver),
+    Step(workflow::Step),
     /// Begins an epoch, in which these events have had text or output blanked.
     Redact {
         events: Vec<EventId>,
@@ -94,6 +101,9 @@ pub enum Action {
     },
     Release {
         over: EventId,
+        /// The try failed, and `reason` is its error.
+        #[serde(default, skip_serializing_if = "is_default")]
+        failed: bool,
         #[serde(default, skip_serializing_if = "is_default")]
         reason: Option<String>,
     },
@@ -128,6 +138,9 @@ impl Action {
             Self::Evidence(_) => "evidence",
             Self::Review { .. } => "review",
             Self::Close { .. } => "close",
+            Self::Finding(_) => "finding",
+            Self::Waive(_) => "waive",
+            Self::Step(_) => "step",
             Self::Redact { .. } => "redact",
             Self::Hold { .. } => "hold",
             Self::Release { .. } => "release",
@@ -164,6 +177,28 @@ pub struct Draft {
     pub scope: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub criteria: Vec<String>,
+    /// Links that do not block.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub related: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub discovered_from: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub duplicate_of: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub due: Option<Time>,
+    /// It is not ready before this.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub defer: Option<Time>,
+    /// How many changed lines are expected.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub size: Option<u32>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub workflow: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub source: Option<Source>,
+    /// Imported fields that have no place of their own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub extra: serde_json::Map<String, serde_json::Value>,
 }
 
 /// A field that holds one value, so that two edits of it conflict.
@@ -174,6 +209,12 @@ pub enum Field {
     Body(String),
     Priority(u8),
     Parent(Option<CardId>),
+    Due(Option<Time>),
+    Defer(Option<Time>),
+    Size(Option<u32>),
+    Workflow(Option<String>),
+    Source(Option<Source>),
+    Extra(serde_json::Map<String, serde_json::Value>),
 }
 
 impl Field {
@@ -183,6 +224,12 @@ impl Field {
             Self::Body(_) => "body",
             Self::Priority(_) => "priority",
             Self::Parent(_) => "parent",
+            Self::Due(_) => "due",
+            Self::Defer(_) => "defer",
+            Self::Size(_) => "size",
+            Self::Workflow(_) => "workflow",
+            Self::Source(_) => "source",
+            Self::Extra(_) => "extra",
         }
     }
 }
@@ -194,6 +241,9 @@ words! {
         After = "after",
         Scope = "scope",
         Criteria = "criteria",
+        Related = "related",
+        DiscoveredFrom = "discovered-from",
+        DuplicateOf = "duplicate-of",
     }
 }
 
@@ -272,5 +322,30 @@ words! {
     Closing {
         Force = "force",
         NoCode = "no-code",
+        /// Its box is ticked in a plan on the trunk.
+        Plan = "plan",
+        Import = "import",
+    }
+}
+
+/// Where a planned or imported card came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// `plan:PATH`, or the other tracker.
+    pub from: String,
+    /// Its item in the plan, or its id in the other tracker.
+    pub key: String,
+}
+
+impl Source {
+    pub fn plan(path: &str) -> String {
+        format!("plan:{path}")
+    }
+
+    /// The plan's path, if that is inside the work tree.
+    pub fn plan_path(&self) -> Option<&str> {
+        self.from.strip_prefix("plan:").filter(|path| {
+            !path.contains(['\\', ':']) && path.split('/').all(|part| !matches!(part, "" | ".."))
+        })
     }
 }

@@ -29,7 +29,7 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Outcome {
 pub fn apply_to_board(settings: &mut Settings, event: &Event) -> Outcome {
     let (branch, over) = match &event.action {
         Action::Trunk { branch, over } => (branch, over),
-        Action::Evidence(_) | Action::Redact { .. } => return Ok(()),
+        Action::Evidence(_) | Action::Finding(_) | Action::Redact { .. } => return Ok(()),
         _ => return Err(UNKNOWN.into()),
     };
     if *over != settings.stamp {
@@ -61,19 +61,31 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> Outcome {
 }
 
 fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
-    let Draft { title, body, priority, labels, after, parent, scope, criteria } = draft.clone();
+    let draft = draft.clone();
     Card {
         id: id.clone(),
-        title,
         state: State::Open,
         owner: None,
-        priority: priority.unwrap_or(Card::DEFAULT_PRIORITY).min(Card::LOWEST_PRIORITY),
-        labels,
-        body,
-        after,
-        parent,
-        scope,
-        criteria,
+        priority: draft.priority.unwrap_or(Card::DEFAULT_PRIORITY).min(Card::LOWEST_PRIORITY),
+        title: draft.title,
+        labels: draft.labels,
+        body: draft.body,
+        after: draft.after,
+        parent: draft.parent,
+        scope: draft.scope,
+        criteria: draft.criteria,
+        related: draft.related,
+        discovered_from: draft.discovered_from,
+        duplicate_of: draft.duplicate_of,
+        due: draft.due,
+        defer: draft.defer,
+        size: draft.size,
+        workflow: draft.workflow,
+        source: draft.source,
+        extra: draft.extra,
+        step: None,
+        tries: 0,
+        streak: 0,
         created: event.at,
         updated: event.at,
         reason: None,
@@ -94,7 +106,7 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
     match &event.action {
         Action::Create(_) => Err("the card already exists".into()),
         Action::Trunk { .. } | Action::Redact { .. } | Action::Unknown => Err(UNKNOWN.into()),
-        Action::Note { .. } | Action::Evidence(_) => Ok(()),
+        Action::Note { .. } | Action::Evidence(_) | Action::Finding(_) | Action::Waive(_) => Ok(()),
         Action::Review { head, passed, .. } => {
             require(!card.is_worked_by(&event.actor), || {
                 "a worker cannot review their own card".into()
@@ -115,10 +127,18 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
         Action::Edit { field, over } => edit(card, field, over.as_ref(), event),
         Action::EditList { list, add, remove } => {
             card.edits.insert(list.to_string(), event.id.clone());
+            if matches!(list, List::After | List::Scope | List::Criteria) {
+                card.streak = 0;
+            }
             edit_list(card, *list, add, remove)
         }
         Action::Start(start) => begin(card, start, event),
-        Action::Renew { claim } => current_claim(card, claim).map(drop),
+        Action::Renew { claim, seen } => {
+            let claim = current_claim(card, claim)?;
+            (claim.life, claim.alive) = (event.id.clone(), seen.unwrap_or(event.at));
+            Ok(())
+        }
+        Action::Step(step) => step.apply(&mut card.step),
         Action::Progress { claim, work } => {
             let claim = current_claim(card, claim)?;
             claim.progress = Some(event.id.clone());
@@ -144,14 +164,22 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
             let allowed = matches!(state, Open | Started | Submitted | Held | State::Reverted);
             end(card, over, allowed, Held, Some(reason), event)
         }
-        Action::Release { over, .. } => {
-            end(card, over, matches!(state, Started | Submitted | Held), Open, None, event)
+        Action::Release { over, failed, .. } => {
+            end(card, over, matches!(state, Started | Submitted | Held), Open, None, event)?;
+            match (failed, state) {
+                (true, _) => fail(card),
+                (false, Held) => card.streak = 0,
+                (false, _) => {}
+            }
+            Ok(())
         }
         Action::Drop { over, reason } => {
             end(card, over, !state.is_finished(), Dropped, Some(reason), event)
         }
         Action::Reopen { over, .. } => {
-            end(card, over, !matches!(state, Open | Started), Open, None, event)
+            end(card, over, !matches!(state, Open | Started), Open, None, event)?;
+            card.streak = 0;
+            Ok(())
         }
     }
 }
@@ -169,11 +197,9 @@ fn set_state(card: &mut Card, state: State, event: &Event) {
 fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -> Outcome {
     let name = field.name();
     require(card.edits.get(name) == over, || format!("another edit of the {name} came first"))?;
-    match field.clone() {
-        Field::Title(title) => card.title = title,
-        Field::Body(body) => card.body = body,
-        Field::Priority(priority) => card.priority = priority.min(Card::LOWEST_PRIORITY),
-        Field::Parent(parent) => card.parent = parent,
+    card.set(field.clone());
+    if matches!(field, Field::Title(_) | Field::Body(_)) {
+        card.streak = 0;
     }
     card.edits.insert(name.to_owned(), event.id.clone());
     Ok(())
@@ -193,6 +219,9 @@ fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> 
     match list {
         List::Labels => update(&mut card.labels, add, remove),
         List::After => update(&mut card.after, add, remove),
+        List::Related => update(&mut card.related, add, remove),
+        List::DiscoveredFrom => update(&mut card.discovered_from, add, remove),
+        List::DuplicateOf => update(&mut card.duplicate_of, add, remove),
         List::Criteria => update(&mut card.criteria, add, remove),
         List::Scope => update(&mut card.scope, add, remove),
     }
@@ -208,6 +237,11 @@ fn begin(card: &mut Card, start: &Start, event: &Event) -> Outcome {
         _ => false,
     };
     require(free, || standing(card))?;
+    if card.state == State::Started
+        && (!card.is_held_in(event.worktree.as_deref()) || !card.is_worked_by(&event.actor))
+    {
+        fail(card);
+    }
     vacate(card);
     set_state(card, State::Started, event);
     card.owner = Some(event.actor.clone());
@@ -306,6 +340,11 @@ fn end(
     set_state(card, state, event);
     card.reason = reason.cloned();
     Ok(())
+}
+
+fn fail(card: &mut Card) {
+    card.tries = card.tries.saturating_add(1);
+    card.streak = (card.streak + 1).min(Card::MOST_TRIES);
 }
 
 fn vacate(card: &mut Card) {

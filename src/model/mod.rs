@@ -2,6 +2,7 @@
 
 mod card;
 mod concern;
+pub mod drift;
 mod event;
 mod evidence;
 pub mod fold;
@@ -12,6 +13,7 @@ pub mod junit;
 pub mod limits;
 pub mod message;
 pub mod patch;
+pub mod plan;
 pub mod policy;
 pub mod secrets;
 pub mod summary;
@@ -19,11 +21,13 @@ pub mod text;
 mod time;
 pub mod verdict;
 mod work;
+pub mod workflow;
 
 pub use card::{Attempt, Card, Claim, Observed, State, Stranded, Submission};
 pub use concern::Concern;
 pub use event::{
-    Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
+    Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Source, Start,
+    Submit,
 };
 pub use evidence::{Ending, Evidence, Output, Proof, Review, Stage, Stop, Tally, Tie};
 pub use id::{CardId, EventId, Sha, token};

@@ -6,8 +6,10 @@ use bstr::ByteSlice;
 use serde::Deserialize;
 
 use super::Tie;
+use super::drift::Checks;
 use super::gate::Gate;
 use super::text::some_of;
+use super::workflow::Workflow;
 use crate::error::{Code, Error, Result};
 
 /// The policy file's name, at the top of the work tree.
@@ -22,6 +24,24 @@ pub struct Policy {
     pub audit: Audit,
     pub gates: BTreeMap<GateName, Gate>,
     pub review: Reviews,
+    pub start: Starts,
+    pub checks: Checks,
+    pub workflows: BTreeMap<String, Workflow>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Starts {
+    /// What to do when a card's scope overlaps work in progress.
+    pub overlap: Overlap,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Overlap {
+    #[default]
+    Warn,
+    Refuse,
 }
 
 /// Letters, digits, `-`, `_`, `.` and `:`.

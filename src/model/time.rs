@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use jiff::tz::TimeZone;
 use jiff::{SpanRelativeTo, Timestamp};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -22,6 +23,29 @@ impl Time {
     /// How long after `earlier` this is; zero if it is not after.
     pub fn since(self, earlier: Self) -> Seconds {
         Seconds(self.0.saturating_sub(earlier.0).clamp(0, u32::MAX.into()) as u32)
+    }
+
+    /// Reads a date, a time, or a duration from `now`. Without an offset it is in `zone`.
+    /// With `day_end`, a date alone means the end of that day.
+    pub fn parse(
+        text: &str,
+        now: Self,
+        zone: &TimeZone,
+        day_end: bool,
+    ) -> Result<Self, &'static str> {
+        let text = text.trim();
+        let local = || {
+            let is_date = !text.contains(':');
+            let time = text.parse::<jiff::civil::DateTime>().ok()?;
+            Some(
+                if is_date && day_end { time.end_of_day() } else { time }
+                    .to_zoned_datetime(zone.clone())
+                    .ok()?
+                    .timestamp(),
+            )
+        };
+        let moment = text.parse::<Timestamp>().ok().or_else(local).map(Self::from);
+        moment.or_else(|| Some(now.plus(text.parse().ok()?))).ok_or("expected a date such as 2027-03-01, a time such as 2027-03-01T09:00, or a duration such as 3d")
     }
 
     fn timestamp(self) -> Timestamp {

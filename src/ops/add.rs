@@ -1,12 +1,13 @@
 //! Adding a card.
 
 use super::Board;
+use super::ready::refuse_cycles;
 use crate::error::Result;
-use crate::model::{Card, CardId, Draft, limits};
-use crate::store::View;
+use crate::model::{Card, CardId, Draft, Time, limits};
+use crate::store::{Transaction, View};
 
 /// A new card as a user describes it: ids may be prefixes, and nothing is checked yet.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct NewCard {
     pub title: String,
     pub body: Option<String>,
@@ -16,6 +17,13 @@ pub struct NewCard {
     pub parent: Option<String>,
     pub scope: Vec<String>,
     pub criteria: Vec<String>,
+    pub related: Vec<String>,
+    pub discovered_from: Vec<String>,
+    pub duplicate_of: Vec<String>,
+    pub due: Option<Time>,
+    pub defer: Option<Time>,
+    pub size: Option<u32>,
+    pub workflow: Option<String>,
 }
 
 /// The cards that prefixes name, each once.
@@ -31,7 +39,7 @@ pub(super) fn resolve_all(view: &View<'_>, prefixes: &[String]) -> Result<Vec<Ca
 }
 
 impl NewCard {
-    pub(super) fn draft(&self, view: &View<'_>) -> Result<Draft> {
+    fn draft(&self, view: &View<'_>) -> Result<Draft> {
         Ok(Draft {
             title: limits::short("title", &self.title, limits::TITLE)?,
             body: limits::optional_text("body", self.body.as_deref().unwrap_or_default())?,
@@ -41,13 +49,32 @@ impl NewCard {
             parent: resolve_all(view, self.parent.as_slice())?.pop(),
             scope: limits::globs(&self.scope)?,
             criteria: limits::criteria(&self.criteria)?,
+            related: resolve_all(view, &self.related)?,
+            discovered_from: resolve_all(view, &self.discovered_from)?,
+            duplicate_of: resolve_all(view, &self.duplicate_of)?,
+            due: self.due,
+            defer: self.defer,
+            size: self.size,
+            workflow: self
+                .workflow
+                .as_ref()
+                .map(|name| limits::short("workflow", name, limits::WORD))
+                .transpose()?,
+            ..Draft::default()
         })
     }
 }
 
+pub(super) fn create(transaction: &mut Transaction<'_, '_>, new: &NewCard) -> Result<Card> {
+    let draft = new.draft(&transaction.view()?)?;
+    let card = transaction.create(draft)?;
+    // Only its parent waits for a new card.
+    if card.parent.is_some() && !card.after.is_empty() {
+        refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
+    }
+    Ok(card)
+}
+
 pub fn add(board: &Board, new: &NewCard) -> Result<Card> {
-    board.write(|transaction| {
-        let draft = new.draft(&transaction.view()?)?;
-        transaction.create(draft)
-    })
+    board.write(|transaction| create(transaction, new))
 }

@@ -3,6 +3,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
+use super::{lease, plan, ready};
 use crate::audit::{self, Audit, Flag, FlagKind, Moved, Trunk};
 use crate::env;
 use crate::error::{Code, Error, Result};
@@ -54,9 +55,18 @@ impl Board {
 
     /// Joins what `git fetch` brought and audits what the trunk gained. A failure is only a notice.
     pub fn catch_up(&self) {
+        if let Some(alarm) = super::worktree::tripwire(&self.repo) {
+            self.notify(Notice::Warning(alarm));
+        }
         self.aside(self.join_fetched());
+        self.observe(audit::Options::default());
+    }
+
+    /// Records what can be seen from here: landings, ticked boxes, and commits under lapsed claims.
+    pub(super) fn observe(&self, options: audit::Options) {
         if self.store.is_writable() {
-            self.aside(self.audit_in_passing(audit::Options::default()));
+            self.aside(self.audit_in_passing(options));
+            self.aside(lease::check_lapsed(self));
         }
     }
 
@@ -68,6 +78,9 @@ impl Board {
     }
 
     pub(super) fn report_changes(&self, joined: &Joined) {
+        if joined.arrived > 0 {
+            self.aside(ready::note_cycles(self));
+        }
         for record in joined.changed.iter().filter(|record| is_somebodys_loss(record)) {
             self.notify(Notice::Changed(Box::new(record.clone())));
         }
@@ -80,7 +93,7 @@ impl Board {
         for flag in report.flags.into_iter().filter(|flag| flag.kind != FlagKind::CannotTell) {
             self.notify(Notice::Flagged(Box::new(flag)));
         }
-        Ok(())
+        trunk.tip.map_or(Ok(()), |tip| plan::observe(self, tip))
     }
 
     /// Turns the failure of a side effect into a notice.
@@ -108,9 +121,10 @@ impl Board {
         Link::find(&self.repo, self.store.name())
     }
 
-    /// The link, if the board may leave this machine without being asked to.
+    /// The link, if the board may use the network without being asked to.
     pub(super) fn shared_link(&self) -> Result<Option<Link>> {
-        Ok(self.link()?.filter(|link| link.is_shared(&self.repo)))
+        let is_online = self.repo.config_flag("board.offline") != Some(true);
+        Ok(self.link()?.filter(|link| is_online && link.is_shared(&self.repo)))
     }
 
     pub(super) fn progress(&self) -> audit::landing::Progress<'_> {
@@ -160,18 +174,38 @@ impl Board {
         Ok(self.author.get_or_init(|| author).clone())
     }
 
-    /// Writes as this worktree. The first write creates the board and records the trunk.
-    pub(super) fn write<T>(
-        &self,
-        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
-    ) -> Result<T> {
-        let (mut author, is_new) = (self.observer()?, self.store.is_empty());
+    /// The author of what this worktree does.
+    pub(super) fn worker(&self) -> Result<Author> {
+        let author = self.observer()?;
         let name = self
             .worktree()
             .map_or_else(|| worktree::ensure_name(&self.repo, &author.entropy), Ok)?;
         self.worktree.replace(Some(name.clone()));
-        author.worktree = Some(name);
-        let result = self.store.write(&author, |transaction| {
+        Ok(Author { worktree: Some(name), ..author })
+    }
+
+    /// Writes as this worktree, which is a sign of life for the claims that it holds.
+    pub(super) fn write<T>(
+        &self,
+        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        let author = self.worker()?;
+        let result = self.write_as(&author, |transaction| {
+            let decided = decide(transaction)?;
+            lease::renew(transaction, author.worktree.as_deref(), author.at).map(|()| decided)
+        })?;
+        self.aside(lease::publish(self));
+        Ok(result)
+    }
+
+    /// The first write creates the board and records the trunk.
+    pub(super) fn write_as<T>(
+        &self,
+        author: &Author,
+        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        let is_new = self.store.is_empty();
+        let result = self.store.write(author, |transaction| {
             if transaction.view()?.settings()?.trunk.is_none()
                 && let Some(Trunk { branch, .. }) = Trunk::find(&self.repo, None)?
             {

@@ -34,6 +34,8 @@ pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> R
     let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
     if card.state != State::Done {
         let (work, is_ours) = find_work(board, &trunk, &card, options)?;
+        super::step::before_done(board, &card)?;
+        super::drift::before_done(board, &trunk, &card, &work)?;
         let proof = prove(board, &trunk, &card, &work, echo, is_ours)?;
         submit(board, &trunk, &card, work, proof, options.pr)?;
         board.catch_up();

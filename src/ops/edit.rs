@@ -10,7 +10,8 @@ use crate::store::View;
 pub struct Changes {
     pub title: Option<String>,
     pub body: Option<String>,
-    pub priority: Option<u8>,
+    /// The fields that need no checking.
+    pub plain: Vec<Field>,
     /// `Some(None)` removes the parent.
     pub parent: Option<Option<String>>,
     /// For each list, what to add and what to remove.
@@ -29,33 +30,27 @@ impl Changes {
             .parent
             .as_ref()
             .map(|parent| Ok(Field::Parent(resolve_all(view, parent.as_slice())?.pop())));
-        [title, body, self.priority.map(Field::Priority).map(Ok), parent]
+        [title, body, parent]
             .into_iter()
             .flatten()
+            .chain(self.plain.iter().cloned().map(Ok))
             .collect()
     }
 
     /// The events that would change `card`.
     fn actions(&self, view: &View<'_>, card: &Card) -> Result<Vec<Action>> {
-        let mut actions = Vec::new();
-        for field in self.fields(view)?.into_iter().filter(|field| !card.has(field)) {
-            actions.push(Action::Edit { over: card.edits.get(field.name()).cloned(), field });
-        }
+        let mut actions: Vec<_> =
+            self.fields(view)?.into_iter().filter_map(|field| card.edit(field)).collect();
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
                 List::Labels => limits::labels(values),
                 List::Scope => limits::globs(values),
                 List::Criteria => limits::criteria(values),
-                List::After => {
+                List::After | List::Related | List::DiscoveredFrom | List::DuplicateOf => {
                     Ok(resolve_all(view, values)?.iter().map(ToString::to_string).collect())
                 }
             };
-            let (mut add, mut remove, has) = (check(add)?, check(remove)?, card.list(*list));
-            add.retain(|value| !has.contains(&value.as_str()));
-            remove.retain(|value| has.contains(&value.as_str()));
-            if !add.is_empty() || !remove.is_empty() {
-                actions.push(Action::EditList { list: *list, add, remove });
-            }
+            actions.extend(card.edit_list(*list, check(add)?, check(remove)?));
         }
         Ok(actions)
     }
@@ -66,9 +61,15 @@ pub fn edit(board: &Board, id: Option<&str>, changes: &Changes) -> Result<Card> 
     let seen = board.card_or_held(id)?;
     let actions = board.store.read(|view| changes.actions(view, &seen))?;
     let card = board.write(|transaction| {
-        actions
+        let card = actions
             .iter()
-            .try_fold(seen.clone(), |_, action| transaction.push(&seen.id, action.clone()))
+            .try_fold(seen.clone(), |_, action| transaction.push(&seen.id, action.clone()))?;
+        if card.after.iter().any(|id| !seen.after.contains(id))
+            || card.parent.is_some() && card.parent != seen.parent
+        {
+            super::ready::refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
+        }
+        Ok(card)
     });
     let conflict = |error: Error| match error.code {
         Code::WrongState => Error { code: Code::Conflict, ..error },

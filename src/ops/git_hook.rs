@@ -38,7 +38,7 @@ pub fn run(board: &Board, hook: Hook, args: &[String]) -> Result<()> {
             let Some(link) = link else { return Ok(()) };
             // The branch is leaving this machine, so others should be able to recognise it.
             board.with_audit(&trunk, |audit| audit.track(&held))?;
-            send_along(board, &link)
+            send_along(board, &link, PUSH_INTERVAL)
         }
         Hook::PostCommit | Hook::PostMerge | Hook::PostRewrite => {
             for card in held.iter().filter(|card| card.state == State::Started) {
@@ -46,6 +46,7 @@ pub fn run(board: &Board, hook: Hook, args: &[String]) -> Result<()> {
                     board.with_audit(&trunk, |audit| audit.finder(view).remember(card))
                 })?;
             }
+            super::lease::renew_on_commit(board)?;
             held.retain(|card| card.state == State::Submitted);
             let is_news = |card: &Card| {
                 let outdated = |card: &Card| card.submission.as_ref().is_some_and(|s| s.outdated);
@@ -85,10 +86,11 @@ fn report_unpushed(board: &Board, trunk: &Trunk) -> Result<()> {
 }
 
 /// Publishes new events in a process of its own, so that a slow host holds nobody up.
-pub(super) fn send_along(board: &Board, link: &crate::sync::Link) -> Result<()> {
+/// A short lease may ask for a shorter `interval` between pushes than the usual one.
+pub(super) fn send_along(board: &Board, link: &crate::sync::Link, interval: Seconds) -> Result<()> {
     const STAMP: &str = "last-push";
     let last = board.store.load::<Time>(STAMP).filter(|&last| last <= board.now);
-    if last.is_some_and(|last| board.now.since(last) < PUSH_INTERVAL)
+    if last.is_some_and(|last| board.now.since(last) < interval.min(PUSH_INTERVAL))
         || board.with_syncer(link, |syncer| syncer.unpublished())? == 0
     {
         return Ok(());

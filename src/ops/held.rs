@@ -1,9 +1,11 @@
 //! The card that a command means when it is given no id.
 
 use super::Board;
+use crate::audit::{Outset, Trunk};
 use crate::error::{Code, Error, Result};
+use crate::git::Repo;
 use crate::model::text::some_of;
-use crate::model::{Action, Card, State};
+use crate::model::{Action, Card, CardId, State};
 
 impl Board {
     /// The cards that this worktree has in hand.
@@ -44,27 +46,40 @@ impl Board {
         active.pop().map_or_else(|| Err(self.nothing_held()?), Ok)
     }
 
-    /// Says what became of this worktree's last claim, if it went to somebody else.
+    /// As [`Self::card_or_held`], but with nothing held, the card that this worktree had last.
+    pub(super) fn card_or_last(&self, id: Option<&str>) -> Result<Card> {
+        match self.card_or_held(id) {
+            Err(error) if error.code == Code::NoCardHeld => self.last_card()?.ok_or(error),
+            found => found,
+        }
+    }
+
+    fn last_card(&self) -> Result<Option<Card>> {
+        let last = self
+            .worktree()
+            .and_then(|name| self.store.load::<CardId>(&format!("worktrees/{name}")));
+        Ok(last.map(|id| self.store.read(|view| view.card(&id))).transpose()?.flatten())
+    }
+
+    /// Notes, in this clone, that the worktree `repo` has claimed a card.
+    pub(super) fn begin_work(&self, repo: &Repo, card: &Card, trunk: Option<&Trunk>) -> Result<()> {
+        let Some(claim) = &card.claim else { return Ok(()) };
+        Outset::record(repo, &self.store, &card.id, claim, trunk)?;
+        self.store
+            .save(&format!("worktrees/{}", claim.worktree.as_deref().unwrap_or_default()), &card.id)
+    }
+
+    /// Says what became of this worktree's last claim.
     fn nothing_held(&self) -> Result<Error> {
         let none = Error::new(Code::NoCardHeld, "this worktree holds no card")
-            .hint("name one by its id, or take one with `git board start ID`");
-        let last = self.store.load::<crate::model::CardId>(&self.last_claim_file());
-        let Some(card) =
-            last.map(|id| self.store.read(|view| view.card(&id))).transpose()?.flatten()
-        else {
-            return Ok(self.absence().unwrap_or(none));
-        };
+            .hint("name one by its id, or take one with `git board start --next`");
+        let Some(card) = self.last_card()? else { return Ok(self.absence().unwrap_or(none)) };
         Ok(match card.state {
             State::Started | State::Submitted => self.taken(&card),
             state => {
                 Error { message: format!("{none}; its last, {}, is {state}", card.id), ..none }
             }
         })
-    }
-
-    /// Where this clone notes a worktree's latest claim.
-    pub(super) fn last_claim_file(&self) -> String {
-        format!("worktrees/{}", self.worktree().unwrap_or_default())
     }
 
     /// The refusal to touch a card that somebody else holds.
@@ -77,7 +92,12 @@ impl Board {
             Code::Claimed,
             format!("{} is {} in {place} worktree{lease}", card.id, card.standing()),
         )
-        .hint("`git board list --state open` shows the cards that are free")
+        .hint(match self.last_card() {
+            Ok(Some(last)) if last.id == card.id && !self.holds(card) && card.attempt.is_some() => {
+                "this worktree's claim is gone; its commits are kept on their branch, which a `git board note` can point the new holder to"
+            }
+            _ => "`git board ready` lists the cards that are free",
+        })
     }
 
     /// This worktree's recent events that lost a race.

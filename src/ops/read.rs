@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::report::{Assessment, assess};
-use super::{Board, audit};
+use super::{Board, audit, lease, plan, ready};
 use crate::audit::{Flag, Trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::oid;
@@ -59,13 +59,30 @@ pub struct Story {
     /// Whether its submission passed any gate.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<bool>,
+    /// Why it is not ready, if it is open.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub not_ready: Vec<String>,
+    /// How its children stand.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub progress: Option<ready::Progress>,
+    /// Where its box in a plan is ticked, ahead of the trunk.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub in_flight: Option<String>,
+    /// The remote of a shared board does not have its claim.
+    #[serde(skip_serializing_if = "is_default")]
+    pub provisional: bool,
     pub assessment: Assessment,
     pub events: Vec<Entry>,
     pub events_total: usize,
 }
 
 pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Story> {
-    let mut card = board.card_or_held(id)?;
+    let mut card = board.card_or_last(id)?;
+    if card.expires().is_some_and(|end| end <= board.now)
+        && board.aside(lease::revive(board, std::slice::from_ref(&card))) == Some(true)
+    {
+        card = board.card(card.id.as_str())?;
+    }
     let trunk = board.trunk()?;
     let ((mut records, events_total), blockers, flag) = board.store.read(|view| {
         Ok((view.history(Some(&card.id), limit)?, view.blockers(&card)?, Flag::of(view, &card)?))
@@ -95,12 +112,36 @@ pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Sto
     let events = records.into_iter().map(entry).collect();
     let (assessment, checked) =
         (assess(board, &card)?, card.submission.as_ref().map(|s| s.proof.is_some()));
+    let claim = card.claim.as_ref().filter(|_| card.state == State::Started);
+    let link = if claim.is_some() {
+        board.link()?.filter(|link| link.is_shared(&board.repo))
+    } else {
+        None
+    };
+    let theirs = link.map(|link| board.repo.read_ref(&link.tracking)).transpose()?;
+    let (not_ready, progress, provisional) = board.store.read(|view| {
+        let is_published = claim
+            .zip(theirs)
+            .map(|(claim, theirs)| view.is_published(&claim.id, theirs))
+            .transpose()?;
+        Ok((
+            ready::obstacles(board, view, &card)?,
+            ready::progress(&view.children(&card.id)?),
+            is_published == Some(false),
+        ))
+    })?;
+    let in_flight = plan::in_flight(board, &card)?;
+    let card = card.at(board.now);
     Ok(Story {
-        card: card.at(board.now),
+        card,
         blockers,
         flag,
         unpushed,
         checked,
+        not_ready,
+        progress,
+        in_flight,
+        provisional,
         assessment,
         events,
         events_total,

@@ -2,9 +2,10 @@
 
 use super::Board;
 use super::note::text_for;
-use crate::audit::Outset;
+use crate::audit::{Outset, Trunk};
 use crate::error::{Code, Error, Result};
 use crate::model::{Action, Card, EventId, State, limits};
+use crate::store::Transaction;
 
 /// With `force`, even a card whose live claim another worktree holds.
 pub fn hold(board: &Board, id: Option<&str>, reason: &str, force: bool) -> Result<Card> {
@@ -14,7 +15,43 @@ pub fn hold(board: &Board, id: Option<&str>, reason: &str, force: bool) -> Resul
 
 pub fn release(board: &Board, id: Option<&str>, reason: Option<&str>, force: bool) -> Result<Card> {
     let reason = reason.map(|reason| limits::text("reason", reason)).transpose()?;
-    change(board, id, force, |over| Action::Release { over, reason: reason.clone() })
+    change(board, id, force, |over| Action::Release { over, reason: reason.clone(), failed: false })
+}
+
+/// Gives a card back after a failed try, unless the record shows that its work has landed: that stands.
+pub fn fail(board: &Board, id: Option<&str>, error: &str, force: bool) -> Result<Card> {
+    let error = limits::text("error", error)?;
+    if let Some(link) = board.shared_link()? {
+        board.aside(super::start::fetch(board, &link));
+    }
+    let card = board.card_or_last(id)?;
+    if matches!(card.state, State::Done | State::Landed) {
+        return Ok(card);
+    }
+    change(board, Some(card.id.as_str()), force, |over| Action::Release {
+        over,
+        reason: Some(error.clone()),
+        failed: true,
+    })
+}
+
+/// Records where a started card's work is, for whoever takes it next. Returns the card after that.
+pub(super) fn record_attempt(
+    board: &Board,
+    transaction: &mut Transaction<'_, '_>,
+    trunk: Option<&Trunk>,
+    card: &Card,
+) -> Result<Card> {
+    let view = transaction.view()?;
+    let trunk = trunk.filter(|_| card.state == State::Started);
+    match trunk
+        .map(|trunk| board.with_audit(trunk, |audit| audit.news_of(&view, card)))
+        .transpose()?
+        .flatten()
+    {
+        Some(progress) => transaction.push(&card.id, progress),
+        None => Ok(card.clone()),
+    }
 }
 
 pub fn drop(board: &Board, id: Option<&str>, reason: &str) -> Result<Card> {
@@ -38,7 +75,11 @@ fn change(
     if is_live && !force && !board.holds(&seen) {
         return Err(board.taken(&seen).hint("--force takes it from them"));
     }
-    let card = board.write(|transaction| transaction.push(&seen.id, action(seen.stamp.clone())));
+    let trunk = board.trunk()?;
+    let card = board.write(|transaction| {
+        record_attempt(board, transaction, trunk.as_ref(), &seen)?;
+        transaction.push(&seen.id, action(seen.stamp.clone()))
+    });
     let card = card.map_err(|error| match next_step(&seen) {
         Some(hint) if error.code == Code::WrongState => error.hint(hint),
         _ => error,

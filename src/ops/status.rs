@@ -32,6 +32,10 @@ pub struct Status {
     pub attention_total: usize,
     /// This worktree's recent events that lost a race.
     pub lost: Vec<Record>,
+    /// Cards that wait for each other, after edits in two clones.
+    pub cycles: Vec<Vec<crate::model::CardId>>,
+    /// The trunk's name, if this clone has no such branch.
+    pub missing_trunk: Option<String>,
     pub counts: BTreeMap<State, usize>,
     /// Events that a shared board's remote lacks.
     pub unpublished: usize,
@@ -46,7 +50,10 @@ pub fn status(board: &Board) -> Result<Status> {
     held.sort_by_key(|card| card.state);
     held.truncate(SHOWN);
     let mut attention = Vec::new();
+    let mut missing_trunk = None;
     if let Some(trunk) = board.trunk()? {
+        missing_trunk =
+            (trunk.tip.is_none() && board.repo.head()?.commit.is_some()).then(|| trunk.name());
         held.iter_mut().try_for_each(|card| read::mark_outdated(board, &trunk, card))?;
         attention.extend(
             audit::unpushed(board, &trunk, &held)?.into_iter().map(|(card, _)| Attention {
@@ -102,6 +109,8 @@ pub fn status(board: &Board) -> Result<Status> {
         attention,
         attention_total,
         lost,
+        cycles: board.store.read(super::ready::known_cycles)?,
+        missing_trunk,
         counts: counts.into_iter().collect(),
         unpublished: unpublished.unwrap_or(0),
         malformed,

@@ -43,7 +43,7 @@ pub(super) fn exchange(
     let trunk = board.trunk()?;
     if let Some(trunk) = trunk.as_ref().filter(|_| board.store.is_writable()) {
         board.aside(board.with_audit(trunk, |audit| audit.track_submitted()));
-        board.aside(board.audit_in_passing(Options { depth, fresh: true, forge: false }));
+        board.observe(Options { depth, fresh: true, forge: false });
     }
     let pushed =
         board.with_syncer(link, |syncer| syncer.push(trunk.as_ref(), network, &mut report));
@@ -51,6 +51,9 @@ pub(super) fn exchange(
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
     let Report { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
     changed.retain(is_somebodys_loss);
+    if arrived > 0 {
+        board.aside(super::ready::note_cycles(board));
+    }
     Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 

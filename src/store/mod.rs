@@ -14,6 +14,7 @@ use std::rc::Rc;
 pub use epoch::Redaction;
 use index::Index;
 pub use index::{Filter, Mark, Page, Queued, Record, Status, View};
+pub use index::{dump, facts};
 use log::Log;
 use queue::Turn;
 pub use transaction::{Author, Transaction};
@@ -25,6 +26,9 @@ use crate::model::message::{self, FORMAT};
 
 /// How often a writer may lose the swap to something that does not queue.
 const SWAPS: usize = 100;
+
+/// Each time that the log has grown by this many commits, the writer packs them.
+const PACK_EVERY: usize = 1000;
 
 /// One board in one repository.
 pub struct Store {
@@ -118,6 +122,12 @@ impl Store {
             std::fs::rename(&draft, &path)
         };
         save().cannot(format_args!("write {}", path.display()))
+    }
+
+    /// Runs a fetch or a push when this clone's others are finished, so that none undoes another's news.
+    pub fn in_network_turn<T>(&self, talk: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _turn = Turn::wait(&self.repo, &self.dir.join("remotes"))?;
+        talk()
     }
 
     /// Whether there is no board yet.
@@ -315,7 +325,7 @@ impl Store {
         let turn = Turn::wait(&self.repo, &self.dir)?;
         let mut log = Log::new(&self.repo);
         for _ in 0..SWAPS {
-            let (mut won, mut lost) = (None, false);
+            let (mut won, mut lost, mut to_pack) = (None, false, None);
             let indexed = self.with_writer(&turn, |writer| {
                 let tip = self.tip()?;
                 writer.replay(&mut log, tip)?;
@@ -323,7 +333,11 @@ impl Store {
                     // The swap is made, and this was a rebuild of a damaged index.
                     return Ok(());
                 }
+                let (before, base) = writer.view()?.commits_back(PACK_EVERY)?;
                 let (next, result) = step(writer, &mut log, tip)?;
+                let is_due = before > 0
+                    && writer.view()?.commits_back(0)?.0 / PACK_EVERY > before / PACK_EVERY;
+                to_pack = next.as_ref().filter(|_| is_due).map(|&(next, _)| (next, base));
                 if let Some((next, subject)) = next {
                     let by = author.signature();
                     lost =
@@ -337,6 +351,9 @@ impl Store {
             });
             // Once the ref has moved the write stands, and the index can catch up later.
             if let Some(result) = won {
+                drop(turn);
+                // Loose objects only cost space and time, so a failure here is none of the write's.
+                let _ = to_pack.map(|(tip, base)| self.repo.pack(tip, base));
                 return Ok(result);
             }
             if !lost {

@@ -63,7 +63,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Adds a card.
     pub fn create(&mut self, draft: Draft) -> Result<Card> {
-        let action = Action::Create(draft);
+        let action = Action::Create(Box::new(draft));
         let id = CardId::derive(&[self.next_id(&action).as_str().as_bytes()]);
         self.push(&id, action)
     }

@@ -31,11 +31,13 @@ pub fn name(git_dir: &Path) -> Option<String> {
 
 /// This worktree's name, which the first call chooses.
 pub fn ensure_name(repo: &Repo, entropy: &[u8]) -> Result<String> {
+    name(repo.git_dir()).map_or_else(|| give_name(repo, &token(&[b"worktree", entropy])), Ok)
+}
+
+/// Names a worktree that has no name, and returns the one that it ends up with.
+pub fn give_name(repo: &Repo, fresh: &str) -> Result<String> {
     let git_dir = repo.git_dir();
-    if let Some(name) = name(git_dir) {
-        return Ok(name);
-    }
-    let (path, fresh) = (git_dir.join(FILE), token(&[b"worktree", entropy]));
+    let path = git_dir.join(FILE);
     let create = || {
         if path.exists() && name(git_dir).is_none() {
             fs::remove_file(&path)
@@ -52,5 +54,5 @@ pub fn ensure_name(repo: &Repo, entropy: &[u8]) -> Result<String> {
         }
     };
     create().cannot(format_args!("write to {}", git_dir.display()))?;
-    Ok(name(git_dir).unwrap_or(fresh))
+    Ok(name(git_dir).unwrap_or_else(|| fresh.to_owned()))
 }

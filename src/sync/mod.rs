@@ -15,7 +15,7 @@ use crate::model::Sha;
 use crate::store::{Author, Joined, Store};
 
 /// How often a push may lose the race for the remote's ref.
-const PUSHES: u32 = 12;
+const PUSHES: u32 = 24;
 
 /// What this clone remembers of the remote's board.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -117,6 +117,10 @@ impl Syncer<'_> {
 
     /// Fetches the remote's board, with the trunk, and joins it.
     pub fn pull(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
+        self.store.in_network_turn(|| self.pull_in_turn(trunk, network))
+    }
+
+    fn pull_in_turn(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
         let board = self.link.refspec();
         let both: Vec<_> =
             [board.clone()].into_iter().chain(trunk.and_then(Trunk::refspec)).collect();
@@ -139,9 +143,33 @@ impl Syncer<'_> {
 
     /// Pushes until the remote has every event, pulling whenever another clone got there first.
     pub fn push(&self, trunk: Option<&Trunk>, network: Network, report: &mut Report) -> Result<()> {
+        self.push_while(trunk, network, report, &|| Ok(true))
+    }
+
+    /// As [`Self::push`], but only for as long as it `is_wanted`.
+    pub fn push_while(
+        &self,
+        trunk: Option<&Trunk>,
+        network: Network,
+        report: &mut Report,
+        is_wanted: &dyn Fn() -> Result<bool>,
+    ) -> Result<()> {
+        self.store.in_network_turn(|| self.push_in_turn(trunk, network, report, is_wanted))
+    }
+
+    fn push_in_turn(
+        &self,
+        trunk: Option<&Trunk>,
+        network: Network,
+        report: &mut Report,
+        is_wanted: &dyn Fn() -> Result<bool>,
+    ) -> Result<()> {
         let Link { remote, target, .. } = self.link;
         for attempt in 0..PUSHES {
             self.store.refresh()?;
+            if !is_wanted()? {
+                return Ok(());
+            }
             let (theirs, ours) = (self.theirs()?, self.store.read(|view| view.tip())?);
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let (sent, restored) = (self.unpublished()?, self.has_lost_events(theirs)?);
@@ -158,9 +186,9 @@ impl Syncer<'_> {
                     return self.remember(ours);
                 }
                 Pushed::Outrun => {
-                    let jitter = u64::from(ours.as_bytes()[0]) * u64::from(attempt);
+                    let jitter = u64::from(ours.as_bytes()[0]) * u64::from(attempt.min(8));
                     std::thread::sleep(Duration::from_millis(jitter / 4));
-                    report.joined.extend(self.pull(trunk, network)?);
+                    report.joined.extend(self.pull_in_turn(trunk, network)?);
                 }
                 Pushed::Refused(reason) => {
                     let error =

@@ -1,7 +1,7 @@
 use crate::cli::args::{self, Fields};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
-use crate::model::List;
+use crate::model::{Field, List};
 use crate::ops::edit::{Changes, edit};
 
 #[derive(clap::Args)]
@@ -25,6 +25,9 @@ pub struct Args {
     /// Remove a criterion, given by its whole text; may be repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     remove_criterion: Vec<String>,
+    /// Remove the links to a card that do not block; may be repeated
+    #[arg(long, value_name = "ID")]
+    remove_link: Vec<String>,
     /// Make it part of no other card
     #[arg(long, conflicts_with = "parent")]
     remove_parent: bool,
@@ -35,13 +38,25 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let mut changes = Changes {
         title: args.title,
         body: fields.body.map(|body| args::or_stdin("body", &body)).transpose()?,
-        priority: fields.priority,
+        plain: [
+            fields.priority.map(Field::Priority),
+            fields.due.map(|due| Field::Due(due.0)),
+            fields.defer.map(|defer| Field::Defer(defer.0)),
+            fields.size.map(|size| Field::Size(size.0)),
+            fields.workflow.map(|workflow| Field::Workflow(workflow.0)),
+        ]
+        .into_iter()
+        .flatten()
+        .collect(),
         parent: (args.remove_parent || fields.parent.is_some()).then_some(fields.parent),
         lists: vec![
             (List::Labels, fields.label, args.remove_label),
             (List::After, fields.after, args.remove_after),
             (List::Scope, fields.scope, args.remove_scope),
             (List::Criteria, fields.criterion, args.remove_criterion),
+            (List::Related, fields.related, args.remove_link.clone()),
+            (List::DiscoveredFrom, fields.discovered_from, args.remove_link.clone()),
+            (List::DuplicateOf, fields.duplicate_of, args.remove_link),
         ],
     };
     changes.lists.retain(|(_, add, remove)| !add.is_empty() || !remove.is_empty());

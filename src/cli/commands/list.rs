@@ -4,6 +4,7 @@ use crate::cli::render::{self, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::State;
+use crate::ops::ready::Tree;
 use crate::ops::{self, Board};
 use crate::store::Filter;
 
@@ -24,6 +25,9 @@ pub struct Args {
     /// Only cards with one of these priorities
     #[arg(long, short, value_name = "0-4", value_delimiter = ',', value_parser = args::priority)]
     priority: Vec<u8>,
+    /// Show children under their parents
+    #[arg(long)]
+    tree: bool,
     #[command(flatten)]
     limit: Limit,
 }
@@ -47,9 +51,34 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         owner: args.owner,
         priorities: args.priority,
     };
+    if args.tree {
+        let (tree, nothing) = ui.with_board(|board| {
+            Ok((ops::ready::tree(board, filter, args.all, args.limit.get())?, nothing(board, text)))
+        })?;
+        print_tree(ui, &tree, nothing);
+        return Ok(());
+    }
     let (page, nothing) = ui.with_board(|board| {
         Ok((ops::read::list(board, filter, args.all, args.limit.get())?, nothing(board, text)))
     })?;
     table::page(ui, &page, nothing);
     Ok(())
+}
+
+fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, nothing: Vec<Line>) {
+    /// Deeper cards are indented no further.
+    const DEEPEST: usize = 12;
+    if ui.is_json() || page.total == 0 {
+        return table::page(ui, page, nothing);
+    }
+    let lines = page.cards.iter().zip(rows).map(|(card, (depth, progress))| {
+        let mut row = table::card_row(card);
+        let progress = progress
+            .map_or(String::new(), |progress| format!("  ({})", render::progress(progress)));
+        let title =
+            row.pop().map(|title| line("  ".repeat(DEEPEST.min(*depth))).then(title).dim(progress));
+        row.into_iter().chain(title).collect()
+    });
+    ui.print_all(table::table(lines.collect(), ui.width()));
+    ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
 }

@@ -4,7 +4,9 @@ mod add;
 mod audit;
 mod demo;
 mod done;
+mod drift;
 mod edit;
+mod exchange;
 mod git_hook;
 mod hooks;
 mod init;
@@ -14,6 +16,9 @@ mod list;
 mod log;
 mod note;
 mod output;
+mod plan;
+mod process;
+mod ready;
 mod redact;
 mod report;
 mod review;
@@ -24,6 +29,8 @@ mod start;
 mod state;
 mod status;
 mod sync;
+mod views;
+mod worktree;
 
 use super::render;
 use super::ui::Ui;
@@ -42,6 +49,8 @@ pub enum Command {
     Done(done::Args),
     /// List cards
     List(list::Args),
+    /// List the cards that can be started, best first
+    Ready(ready::Args),
     /// Find cards by their titles, bodies and notes
     Search(search::Args),
     /// Tell a card's story
@@ -53,11 +62,17 @@ pub enum Command {
     /// Set a card aside, with a reason
     Hold(state::Forceable),
     /// Give a started or held card back
-    Release(state::Forceable),
+    Release(state::Release),
     /// Decide that a card will not be done, with a reason
     Drop(state::Args),
     /// Open a card again
     Reopen(state::Args),
+    /// Turn a Markdown plan into cards, or update them from it
+    Plan(plan::Args),
+    /// Fast-forward this worktree to the trunk
+    Align(worktree::AlignArgs),
+    /// Remove the worktrees of finished cards, if they are clean and landed
+    Prune(worktree::PruneArgs),
     /// Run a gate or a command, and record it as evidence
     Run(run::Args),
     /// Print what a recorded run printed
@@ -80,6 +95,14 @@ pub enum Command {
     Verify(audit::Args),
     /// Say whether branches have landed, however they were merged
     Landed(landed::Args),
+    #[command(flatten)]
+    Drift(drift::Command),
+    #[command(flatten)]
+    Process(process::Command),
+    #[command(flatten)]
+    Exchange(exchange::Command),
+    #[command(flatten)]
+    Views(views::Command),
     /// Install the hooks, and get the remote's board
     Init(init::Args),
     /// Install, inspect or remove the git hooks
@@ -108,6 +131,10 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Release(args) => state::release(args, ui),
         Command::Drop(args) => state::drop(args, ui),
         Command::Reopen(args) => state::reopen(args, ui),
+        Command::Ready(args) => ready::run(args, ui),
+        Command::Plan(args) => plan::run(args, ui),
+        Command::Align(args) => worktree::align(args, ui),
+        Command::Prune(args) => worktree::prune(args, ui),
         Command::Run(args) => run::run(args, ui),
         Command::Output(args) => output::run(args, ui),
         Command::Review(args) => review::review(args, ui),
@@ -119,6 +146,10 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Audit(args) => audit::audit(args, ui),
         Command::Verify(args) => audit::verify(args, ui),
         Command::Landed(args) => landed::run(args, ui),
+        Command::Drift(command) => drift::run(command, ui),
+        Command::Process(command) => process::run(command, ui),
+        Command::Exchange(command) => exchange::run(command, ui),
+        Command::Views(command) => views::run(command, ui),
         Command::Init(args) => init::run(args, ui),
         Command::Hooks(args) => hooks::run(args, ui),
         Command::Uninstall => init::uninstall(ui),

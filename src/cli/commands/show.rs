@@ -4,7 +4,7 @@ use crate::cli::line::{Line, line};
 use crate::cli::render::{self, event, proof, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::{Action, Card, State, Time};
+use crate::model::{Action, Card, List, State, Time};
 use crate::ops::read::{Entry, Story, show};
 
 #[derive(clap::Args)]
@@ -80,6 +80,42 @@ fn facts(story: &Story, now: Time) -> Vec<(&'static str, Line)> {
             line(card.claim.as_ref().and_then(|claim| claim.branch.as_deref()).unwrap_or_default()),
         ),
     ];
+    let links = [
+        ("Related", List::Related),
+        ("Found in", List::DiscoveredFrom),
+        ("Repeats", List::DuplicateOf),
+    ];
+    facts.extend(links.map(|(name, list)| (name, line(card.list(list).join(", ")))));
+    let optional = [
+        ("Parts", story.progress.map(render::progress)),
+        ("Due", card.due.map(|due| due.to_string())),
+        ("Size", card.size.map(|size| format!("about {size} lines"))),
+        ("Workflow", card.workflow.clone()),
+        ("Step", card.step.clone()),
+        (
+            "Source",
+            card.source.as_ref().map(|source| {
+                source.plan_path().map_or(format!("{} {}", source.from, source.key), str::to_owned)
+            }),
+        ),
+        (
+            "In flight",
+            story
+                .in_flight
+                .as_ref()
+                .map(|place| format!("ticked on {place}; that counts once it is on the trunk")),
+        ),
+        (
+            "Earlier",
+            card.attempt
+                .as_ref()
+                .filter(|_| !card.state.is_finished())
+                .map(|attempt| render::attempt(attempt, card.tries)),
+        ),
+        ("Attention", story.provisional.then(|| render::PROVISIONAL.to_owned())),
+    ];
+    facts.extend(optional.into_iter().filter_map(|(name, value)| Some((name, line(value?)))));
+    facts.extend(story.not_ready.iter().map(|why| ("Not ready", line(why))));
     let assessment = &story.assessment;
     facts.extend(
         assessment

@@ -1,8 +1,17 @@
+use std::time::{Duration, Instant};
+
 use crate::cli::args::Fields;
+use crate::cli::line::line;
+use crate::cli::render;
 use crate::cli::ui::Ui;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::model::Seconds;
-use crate::ops::start::{DEFAULT_LEASE, Target, start};
+use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target, start};
+use crate::store::Filter;
+
+/// While waiting: how often to look at this clone, and how often to ask the remote.
+const LOOK: Duration = Duration::from_millis(250);
+const FETCH: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
@@ -10,9 +19,18 @@ pub struct Args {
     /// The card
     #[arg(group = "target", conflicts_with = "Fields")]
     id: Option<String>,
+    /// Take the first ready card; --label and --priority narrow the choice
+    #[arg(long, group = "target")]
+    next: bool,
     /// Add a card and claim it
     #[arg(long, value_name = "TITLE", group = "target", allow_hyphen_values = true)]
     new: Option<String>,
+    /// With --next, wait until a card is ready, for ever or for this long
+    #[arg(long, value_name = "DURATION", conflicts_with_all = ["id", "new"])]
+    wait: Option<Option<Seconds>>,
+    /// Make a branch and a worktree for it from the trunk, and print the path
+    #[arg(long)]
+    worktree: bool,
     /// How long the claim lasts without a sign of life
     #[arg(long, value_name = "DURATION", default_value_t = DEFAULT_LEASE)]
     lease: Seconds,
@@ -21,10 +39,66 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let target = match args.new {
-        Some(title) => Target::New(args.fields.card(title)?),
-        None => Target::Card(args.id.unwrap_or_default()),
+    let mut new = args.fields.card(args.new.clone().unwrap_or_default())?;
+    let target = match (args.id, args.next) {
+        (Some(id), _) => Target::Card(id),
+        (None, false) => Target::New(Box::new(new)),
+        (None, true) => {
+            let filter = Filter {
+                labels: std::mem::take(&mut new.labels),
+                priorities: new.priority.take().into_iter().collect(),
+                ..Filter::default()
+            };
+            if new != Default::default() {
+                return Err(Error::new(
+                    Code::Usage,
+                    "--next takes only --label and --priority as filters",
+                )
+                .hint("the other fields are for --new"));
+            }
+            Target::Next(filter)
+        }
     };
-    let card = ui.with_board(|board| start(board, &target, args.lease))?;
-    super::changed(ui, "Started", &card)
+    let (began, mut fetched) = (Instant::now(), None::<Instant>);
+    let started = loop {
+        let fetch = fetched.is_none_or(|last| last.elapsed() > FETCH);
+        let options = Options { lease: args.lease, worktree: args.worktree, fetch };
+        let has_time = args.wait.is_some_and(|limit| {
+            limit.is_none_or(|limit| began.elapsed().as_secs() < limit.0.into())
+        });
+        match ui.with_board(|board| start(board, &target, options)) {
+            Err(error)
+                if has_time && matches!(error.code, Code::NothingReady | Code::NothingLeft) =>
+            {
+                if fetched.is_none() {
+                    ui.remark(line(format!("Waiting, since {error}")));
+                }
+                fetched = if fetch { Some(Instant::now()) } else { fetched };
+                std::thread::sleep(LOOK);
+            }
+            result => break result?,
+        }
+    };
+    ui.result(&started, |ui| print(ui, &started));
+    Ok(())
+}
+
+fn print(ui: &mut Ui, Started { card, provisional, worktree }: &Started) {
+    let mut lines = vec![render::did("Started", card)];
+    lines.extend(provisional.then(|| line(render::PROVISIONAL)));
+    lines.extend(card.attempt.as_ref().map(|attempt| {
+        line(format!(
+            "Before you: {}; `git board show {}` has its notes and failures.",
+            render::attempt(attempt, card.tries),
+            card.id
+        ))
+    }));
+    match worktree {
+        // The path alone is the result, for `cd "$(git board start --next --worktree)"`.
+        Some(path) => {
+            lines.into_iter().for_each(|line| ui.remark(line));
+            ui.print(line(path.display()));
+        }
+        None => ui.print_all(lines),
+    }
 }

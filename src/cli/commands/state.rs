@@ -1,6 +1,8 @@
-use crate::cli::args::Reasoned;
+use crate::cli::args::{Reasoned, or_stdin};
+use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::model::State;
 use crate::ops::state;
 
 #[derive(clap::Args)]
@@ -24,11 +26,33 @@ pub fn hold(args: Forceable, ui: &mut Ui) -> Result<()> {
     super::changed(ui, "Held", &card)
 }
 
-pub fn release(args: Forceable, ui: &mut Ui) -> Result<()> {
+#[derive(clap::Args)]
+pub struct Release {
+    #[command(flatten)]
+    args: Forceable,
+    /// Count a failed try, with this error; if the work has landed, that stands instead
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["reason", "second"])]
+    error: Option<String>,
+}
+
+pub fn release(Release { args, error }: Release, ui: &mut Ui) -> Result<()> {
     let (id, reason) = args.reasoned.optional()?;
-    let card =
-        ui.with_board(|board| state::release(board, id.as_deref(), reason.as_deref(), args.force))?;
-    super::changed(ui, "Released", &card)
+    let error = error.map(|error| or_stdin("error", &error)).transpose()?;
+    let card = ui.with_board(|board| match &error {
+        Some(error) => state::fail(board, id.as_deref(), error, args.force),
+        None => state::release(board, id.as_deref(), reason.as_deref(), args.force),
+    })?;
+    ui.result(&super::One { card: &card }, |ui| {
+        ui.print(match card.state {
+            State::Open if card.available().is_none() => {
+                render::did("Released", &card).text(format!(": {}", render::EXHAUSTED))
+            }
+            State::Open => render::did("Released", &card),
+            state => render::did("Kept", &card)
+                .text(format!(": its work is on the trunk, so it stays {state}")),
+        });
+    });
+    Ok(())
 }
 
 pub fn drop(args: Args, ui: &mut Ui) -> Result<()> {

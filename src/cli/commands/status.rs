@@ -44,6 +44,8 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
         status.attention.iter().flat_map(needs).collect(),
         status.attention_total - status.attention.len(),
     );
+    let cycles = status.cycles.iter().map(|cycle| line(crate::ops::ready::circle(cycle)));
+    section(ui, "Cycles; `git board edit ID --remove-after ID` breaks one", cycles.collect(), 0);
     section(ui, "Another clone was first", status.lost.iter().map(render::changed).collect(), 0);
     section(
         ui,
@@ -63,6 +65,7 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
     } else {
         counts.join(", ")
     }));
+    ui.print_all(status.missing_trunk.as_ref().map(|trunk| line(format!("Nothing can be confirmed: the trunk, {trunk}, is not in this clone; push it, or see `git board init --trunk`"))));
     for (n, what) in [
         (status.unpublished, "not on the remote yet; `git board sync` sends them"),
         (status.unknown, "from a later version skipped; upgrade git-board to see them"),
@@ -85,6 +88,8 @@ fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
         Concern::Landed => {
             format!("{seen}, but {}, and `reopen` continues it", render::still_needed(card))
         }
+        Concern::Exhausted => render::EXHAUSTED.into(),
+        Concern::Overdue { since } => format!("it was due {}", render::ago(*since, now)),
         Concern::Unproven => render::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
         Concern::Displaced => format!(

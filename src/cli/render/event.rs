@@ -2,7 +2,7 @@
 
 use super::observed;
 use crate::model::text::count;
-use crate::model::{Action, Field, Work};
+use crate::model::{Action, Closing, Field, Work};
 use crate::store::Record;
 
 /// What to call an event in a sentence.
@@ -44,7 +44,28 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Edit { field: Field::Parent(Some(parent)), .. } => {
             (format!("set the parent to {parent}"), None)
         }
+        Action::Edit {
+            field: field @ (Field::Due(Some(time)) | Field::Defer(Some(time))), ..
+        } => (format!("set the {} date to {time}", field.name()), None),
+        Action::Edit { field: Field::Size(Some(size)), .. } => {
+            (format!("set the size to {size}"), None)
+        }
+        Action::Edit { field: Field::Workflow(Some(name)), .. } => {
+            (format!("set the workflow to {name}"), None)
+        }
+        Action::Edit { field: field @ (Field::Source(_) | Field::Extra(_)), .. } => {
+            (format!("updated the {}", field.name()), None)
+        }
         Action::Edit { field, .. } => (format!("removed the {}", field.name()), None),
+        Action::Finding(finding) => finding.describe(),
+        Action::Waive(waiver) => waiver.describe(),
+        Action::Step(step) => step.describe(),
+        Action::Release { reason, failed: true, .. } => {
+            ("failed, and released".into(), reason.as_ref())
+        }
+        Action::Close { how: Closing::Plan | Closing::Import, reason, .. } => {
+            ("closed".into(), Some(reason))
+        }
         Action::EditList { list, add, remove } => {
             let changes = add
                 .iter()

@@ -10,9 +10,11 @@ use super::line::{Line, line};
 use crate::audit::landing::Finding;
 use crate::audit::{Flag, FlagKind, Moved};
 use crate::error::Error;
+use crate::model::Attempt;
 use crate::model::text::some_of;
 use crate::model::{Card, Method, Observation, State, Time};
 use crate::ops::Notice;
+use crate::ops::ready::Progress;
 use crate::store::Record;
 
 /// Titles in a sentence are cut here.
@@ -22,6 +24,9 @@ pub const UNPUSHED: &str = "merged locally; it will be confirmed once pushed";
 pub const PRUNE: &str =
     "`git gc --prune=now` deletes the old objects, which nothing refers to any more.";
 pub const UNPROVEN: &str = "the work changed after its gates passed; run `git board done` again";
+pub const PROVISIONAL: &str = "The claim is provisional until `git board sync` reaches the remote: another clone may have it.";
+pub const EXHAUSTED: &str =
+    "it keeps failing and is no longer handed out; edit it, or start it by its id";
 pub const OUTDATED: &str =
     "the submission is out of date: its branch has new commits; run `git board done` again";
 
@@ -54,6 +59,26 @@ pub fn ago(then: Time, now: Time) -> String {
         since if since.0 < 60 => "just now".into(),
         since => format!("{since} ago"),
     }
+}
+
+/// "2 of 5 done, 1 closed"
+pub fn progress(Progress { done, closed, total }: Progress) -> String {
+    format!(
+        "{done} of {total} done{}",
+        if closed > 0 { format!(", {closed} closed") } else { String::new() }
+    )
+}
+
+/// "ana on fix-login, at 1a2b3c4 (2 failed tries)"
+pub fn attempt(Attempt { actor, branch, head }: &Attempt, tries: u32) -> String {
+    let branch = branch.as_ref().map_or(String::new(), |branch| format!(" on {branch}"));
+    let head = head.as_ref().map_or(String::new(), |head| format!(", at {}", head.short()));
+    let tries = if tries == 0 {
+        String::new()
+    } else {
+        format!(" ({tries} failed {})", if tries == 1 { "try" } else { "tries" })
+    };
+    format!("{actor}{branch}{head}{tries}")
 }
 
 /// An error or a warning after its label, and its hint.

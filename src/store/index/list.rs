@@ -36,7 +36,7 @@ const STARTED: u8 = State::Started as u8;
 
 impl Filter {
     /// The SQL condition for all but the states, and its parameters.
-    fn details(&self, now: Time) -> (String, Vec<&str>) {
+    pub(super) fn details(&self, now: Time) -> (String, Vec<&str>) {
         let (mut sql, mut params) = (String::new(), Vec::new());
         for label in &self.labels {
             sql += " AND n IN (SELECT n FROM links WHERE target = 'label ' || ?)";

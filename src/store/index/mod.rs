@@ -1,7 +1,10 @@
 //! The index: the fold's result in SQLite. Derived from the log, and disposable.
 
 mod audit;
+pub mod dump;
+pub mod facts;
 mod list;
+mod ready;
 mod replay;
 mod view;
 mod writer;

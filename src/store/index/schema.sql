@@ -8,14 +8,16 @@ CREATE INDEX events_of_card ON events(card);
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
--- `concern` is the time from which the card needs attention.
-CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, json);
+-- `concern` is the time from which the card needs attention, and `available` that from which it
+-- is ready. `unblocks` counts the cards that wait for a ready one.
+CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, json);
 CREATE INDEX cards_in_order ON cards(state, rank);
 CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
 CREATE INDEX cards_of_concern ON cards(concern) WHERE concern NOT NULL;
+CREATE INDEX cards_ready ON cards(priority, unblocks DESC, n, available) WHERE available NOT NULL;
 CREATE TABLE counts(state INTEGER PRIMARY KEY, cards);
 
--- A card's labels, blockers and parent, for finding the card from them.
+-- What a card is found by: its labels, blockers, parent, source and the like.
 CREATE TABLE links(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
 
 -- Titles, bodies and notes, as `search` compares them.

@@ -139,7 +139,18 @@ impl View<'_> {
         const SHOWN: usize = 10;
         let low = prefix.trim().to_lowercase();
         let sql = "SELECT json FROM cards WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' ORDER BY id LIMIT 11";
-        let mut found = self.all(sql, [&low], card)?;
+        // An imported card's old id is exact, so it outranks a prefix.
+        let mut found = if CardId::try_from(low.clone()).is_ok() {
+            Vec::new()
+        } else {
+            self.linked("was", &low)?
+        };
+        if found.is_empty() {
+            found = self.all(sql, [&low], card)?;
+        }
+        if found.is_empty() {
+            found = self.linked("was", &low)?;
+        }
         if found.len() > 1 {
             let mut message = format!("more than one card's id begins with {low}:");
             for card in found.iter().take(SHOWN) {
@@ -169,9 +180,7 @@ impl View<'_> {
 
     /// The cards that wait for `id`.
     pub fn dependents(&self, id: &CardId) -> Result<Vec<Card>> {
-        let sql =
-            "SELECT json FROM links JOIN cards USING (n) WHERE target = 'after ' || ? ORDER BY n";
-        self.all(sql, [id.as_str()], card)
+        self.linked("after", id.as_str())
     }
 
     /// The cards that `card` still waits for.
@@ -214,6 +223,28 @@ impl View<'_> {
             _ => self.count("SELECT count(*) FROM events WHERE card = ?", [card])?,
         };
         Ok((records, total))
+    }
+
+    /// Whether the remote, whose board is at `theirs`, has an event.
+    pub fn is_published(&self, event: &EventId, theirs: Option<Oid>) -> Result<bool> {
+        let seq = self.count("SELECT seq FROM events WHERE id = ?", [event.as_str()])?;
+        Ok(seq + self.events_after(theirs)? <= self.events_logged()?)
+    }
+
+    /// The latest of a card's events that the remote has, newest first.
+    pub fn published_history(&self, card: &CardId, theirs: Option<Oid>) -> Result<Vec<Record>> {
+        let last = self.events_logged()? - self.events_after(theirs)?;
+        self.records(
+            "card = ? AND seq <= ? ORDER BY seq DESC LIMIT 20",
+            (card.as_str(), last as i64),
+        )
+    }
+
+    /// How many commits there are, and the first-parent commit at least `back` before the last.
+    pub fn commits_back(&self, back: usize) -> Result<(usize, Option<Oid>)> {
+        let commits = self.count("SELECT max(pos) FROM commits", [])?;
+        let sql = "SELECT sha FROM commits WHERE pos <= ? AND spine ORDER BY pos DESC LIMIT 1";
+        Ok((commits, self.one(sql, [commits as i64 - back as i64], oid)?))
     }
 
     /// Every run on a tree, newest first.

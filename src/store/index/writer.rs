@@ -1,7 +1,7 @@
 //! Folding events into the index's tables.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeSet, HashMap};
 
 use rusqlite::Connection;
 
@@ -12,7 +12,7 @@ use crate::git::Oid;
 use crate::model::fold::{self, Outcome};
 use crate::model::message::{self, Trailers};
 use crate::model::text::searchable;
-use crate::model::{Action, Card, CardId, Event, EventId};
+use crate::model::{Action, Card, CardId, Event, EventId, State};
 
 /// A card on its way from what the tables hold to what they should.
 #[derive(Default)]
@@ -39,8 +39,36 @@ impl<'db> Writer<'db> {
     pub fn view(&mut self) -> Result<View<'db>> {
         let mut slots: Vec<_> = self.dirty.drain().map(|(_, slot)| slot).collect();
         slots.sort_unstable_by_key(|slot| slot.n);
-        for slot in slots.iter().filter(|slot| slot.stored != slot.current) {
-            self.store(slot)?;
+        slots.retain(|slot| slot.stored != slot.current);
+        slots.iter().try_for_each(|slot| self.store(slot))?;
+        // Whether a card is ready depends on its neighbours, and so does their order.
+        let mut around = BTreeSet::new();
+        for Slot { stored, current, .. } in &slots {
+            let [old, new] = [stored, current].map(|card| {
+                card.as_ref()
+                    .map(|c| (c.state.is_finished(), c.state.unblocks(), &c.after, &c.parent))
+            });
+            for card in [stored, current].into_iter().flatten().filter(|_| old != new) {
+                around.extend(card.after.iter().chain(&card.parent).cloned());
+            }
+            if let Some(card) = current.as_ref().or(stored.as_ref())
+                && old.is_none_or(|old| old.1) != new.is_none_or(|new| new.1)
+            {
+                around.extend(self.tables.dependents(&card.id)?.into_iter().map(|card| card.id));
+            }
+        }
+        for slot in &slots {
+            let Some(card) = &slot.current else { continue };
+            let is_nearby = around.remove(&card.id);
+            let was = slot.stored.as_ref().map(|old| (old.available(), &old.after));
+            if was.map_or(card.available().is_some(), |was| {
+                is_nearby || was != (card.available(), &card.after)
+            }) {
+                self.tables.reckon(card)?;
+            }
+        }
+        for id in &around {
+            self.tables.card(id)?.iter().try_for_each(|card| self.tables.reckon(card))?;
         }
         Ok(self.tables)
     }
@@ -166,7 +194,7 @@ impl<'db> Writer<'db> {
                 tables.run("UPDATE cards SET expires = ?, json = ? WHERE n = ?", (card.expires().map(|at| at.0), to_json(card)?, n))?
             }
             (Some(card), Some(keys)) => tables.run(
-                "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) ON CONFLICT (n) DO UPDATE
+                "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10) ON CONFLICT (n) DO UPDATE
                  SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8, concern = ?9, json = ?10",
                 (n, card.id.as_str(), keys.state, keys.rank, card.priority, keys.owner, keys.holder, card.expires().map(|at| at.0), keys.concern, to_json(card)?),
             )?,
@@ -229,9 +257,26 @@ impl<'a> Keys<'a> {
     }
 }
 
-fn links(card: Option<&Card>) -> std::collections::BTreeSet<String> {
-    let Some(card) = card else { return Default::default() };
-    let labels = card.labels.iter().map(|label| format!("label {label}"));
-    let after = card.after.iter().map(|id| format!("after {id}"));
-    labels.chain(after).chain(card.parent.iter().map(|id| format!("parent {id}"))).collect()
+/// What a card can be found by: a kind of link, a space, and its target.
+fn links(card: Option<&Card>) -> BTreeSet<String> {
+    let Some(card) = card else { return BTreeSet::new() };
+    let mut links: BTreeSet<_> = card.labels.iter().map(|label| format!("label {label}")).collect();
+    links.extend(card.after.iter().map(|id| format!("after {id}")));
+    links.extend(card.parent.iter().map(|id| format!("parent {id}")));
+    let is_open = !card.state.is_finished();
+    if let Some(source) = &card.source {
+        links.insert(format!("from {}", source.from));
+        match source.plan_path() {
+            Some(path) => links.extend(is_open.then(|| format!("planned {path}"))),
+            None => links.extend([format!("was {}", source.key.to_lowercase())]),
+        }
+    }
+    // A new card can only point at older ones, so each cycle has an edited link.
+    if is_open && (card.edits.contains_key("after") || card.edits.contains_key("parent")) {
+        links.insert("rewired ".into());
+    }
+    if matches!(card.state, State::Started | State::Submitted) && !card.scope.is_empty() {
+        links.insert("busy ".into());
+    }
+    links
 }

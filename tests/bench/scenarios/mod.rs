@@ -2,8 +2,14 @@
 
 mod audit;
 mod beside_git;
+mod drift;
+mod evidence;
+mod exchange;
+mod fleet;
 mod landed;
+mod process;
 mod reads;
+mod views;
 mod writes;
 
 use std::time::Duration;
@@ -21,6 +27,12 @@ pub const ALL: &[Family] = &[
     ("beside-git", beside_git::run),
     ("landed", landed::run),
     ("audit", audit::run),
+    ("evidence", evidence::run),
+    ("fleet", fleet::run),
+    ("drift", drift::run),
+    ("process", process::run),
+    ("exchange", exchange::run),
+    ("views", views::run),
 ];
 
 /// Times a command at each size of board. At 10,000 cards it may take `most` times as long as the

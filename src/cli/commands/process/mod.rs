@@ -1,0 +1,11 @@
+//! Workflows, the MCP server, the scorecard and the doctor.
+
+use crate::cli::ui::Ui;
+use crate::error::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+pub fn run(command: Command, _: &mut Ui) -> Result<()> {
+    match command {}
+}

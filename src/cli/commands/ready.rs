@@ -1,0 +1,31 @@
+use super::list::nothing;
+use crate::cli::args::{self, Limit};
+use crate::cli::render::table;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::ops;
+use crate::store::Filter;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only cards with this label; may be repeated
+    #[arg(long, short)]
+    label: Vec<String>,
+    /// Only cards with one of these priorities
+    #[arg(long, short, value_name = "0-4", value_delimiter = ',', value_parser = args::priority)]
+    priority: Vec<u8>,
+    #[command(flatten)]
+    limit: Limit,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let filter = Filter { labels: args.label, priorities: args.priority, ..Filter::default() };
+    let (page, nothing) = ui.with_board(|board| {
+        Ok((
+            ops::ready::ready(board, &filter, args.limit.get())?,
+            nothing(board, "Nothing is ready; `git board show ID` says what a card waits for."),
+        ))
+    })?;
+    table::page(ui, &page, nothing);
+    Ok(())
+}

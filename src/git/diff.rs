@@ -1,0 +1,1 @@
+//! The content of changes in the work tree.

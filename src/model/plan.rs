@@ -1,0 +1,281 @@
+//! A Markdown plan: headings and checklists, with order and scope.
+
+use std::collections::HashMap;
+
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+
+/// Bytes in a plan.
+pub const LIMIT: usize = 4 << 20;
+
+/// A box, or a heading with boxes under it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Item {
+    /// What finds the item's card again: its `id`, or else its title.
+    pub key: String,
+    pub title: String,
+    pub body: String,
+    pub line: usize,
+    pub ticked: bool,
+    pub priority: Option<u8>,
+    pub labels: Vec<String>,
+    pub scope: Vec<String>,
+    /// Places in the plan's list of items.
+    pub parent: Option<usize>,
+    pub after: Vec<usize>,
+}
+
+#[derive(Default)]
+struct Node {
+    item: Item,
+    /// None for a box.
+    level: Option<u8>,
+    id: Option<String>,
+    waits: Vec<String>,
+}
+
+/// What is wrong with a plan, and on which line.
+pub type Problem = (usize, String);
+
+fn normal(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").replace(['`', '*'], "").to_lowercase()
+}
+
+impl Node {
+    /// Takes `name: value` if it is one of the plan's settings.
+    fn set(&mut self, setting: &str) -> Result<bool, Problem> {
+        let Some((name, value)) = setting.split_once(':') else { return Ok(false) };
+        let value = value.strip_prefix("** ").unwrap_or(value).trim();
+        let mut depth = 0;
+        let is_comma = |c: char| {
+            depth += i32::from(c == '{') - i32::from(c == '}');
+            c == ',' && depth == 0
+        };
+        let values = value
+            .split(is_comma)
+            .map(|value| value.trim().trim_matches('`').to_owned())
+            .filter(|value| !value.is_empty());
+        match normal(name).as_str() {
+            "scope" => self.item.scope.extend(values),
+            "label" | "labels" => self.item.labels.extend(values),
+            "after" => self.waits.push(value.to_owned()),
+            "id" => self.id = Some(normal(value)),
+            "priority" => {
+                let priority = value
+                    .trim_start_matches(['p', 'P'])
+                    .parse()
+                    .ok()
+                    .filter(|&n| n <= super::Card::LOWEST_PRIORITY);
+                self.item.priority = Some(
+                    priority
+                        .ok_or((self.item.line, format!("priority {value:?} is not 0 to 4")))?,
+                );
+            }
+            _ => return Ok(false),
+        }
+        Ok(true)
+    }
+
+    fn set_title(&mut self, text: &str) -> Result<(), Problem> {
+        let mut title = text.trim();
+        while let Some((rest, setting)) =
+            title.strip_suffix(')').and_then(|text| text.rsplit_once('('))
+            && self.set(setting)?
+        {
+            title = rest.trim_end();
+        }
+        self.item.title = title.to_owned();
+        if title.is_empty() && self.level.is_none() {
+            Err((self.item.line, "the box has no text".into()))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn add_text(&mut self, text: &str) -> Result<(), Problem> {
+        for line in text.lines() {
+            let is_setting =
+                self.set(line.trim().trim_start_matches(['-', '+']).trim_start_matches("* "))?;
+            if !is_setting && (!line.trim().is_empty() || !self.item.body.ends_with("\n\n")) {
+                self.item.body += line.trim();
+                self.item.body += "\n";
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The plan's items, parents before children.
+pub fn parse(text: &str) -> Result<Vec<Item>, Problem> {
+    let text = text
+        .trim_start_matches('\u{feff}')
+        .replace("\r\n", "\n")
+        .replace('\r', "\n")
+        .replace('\u{a0}', " ");
+    let mut nodes = read(&text)?;
+    // A heading is a card only if it has boxes under it, and the document's own title never is.
+    let mut has_boxes = vec![false; nodes.len()];
+    for n in (0..nodes.len()).rev() {
+        has_boxes[n] |= nodes[n].level.is_none();
+        if let (true, Some(parent)) = (has_boxes[n], nodes[n].item.parent) {
+            has_boxes[parent] = true;
+        }
+    }
+    let has_title = nodes.first().is_some_and(|first| first.level == Some(1))
+        && nodes.iter().filter(|node| node.level == Some(1)).count() == 1;
+    let kept: Vec<_> =
+        (0..nodes.len()).filter(|&n| has_boxes[n] && !(has_title && n == 0)).collect();
+    order(&mut nodes, &kept)?;
+    let places: HashMap<_, _> = kept.iter().enumerate().map(|(place, &n)| (n, place)).collect();
+    let item = |&n: &usize| {
+        let item = &nodes[n].item;
+        let (parent, after) = (
+            item.parent.and_then(|parent| places.get(&parent).copied()),
+            item.after.iter().map(|n| places[n]).collect(),
+        );
+        Item { parent, after, body: item.body.trim().to_owned(), ..item.clone() }
+    };
+    Ok(kept.iter().map(item).collect())
+}
+
+fn read(text: &str) -> Result<Vec<Node>, Problem> {
+    let line_ends: Vec<_> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+    let line_of = |at: usize| line_ends.partition_point(|&end| end < at);
+    let (mut nodes, mut headings) = (Vec::<Node>::new(), Vec::<usize>::new());
+    // Each open list: whether it is numbered, and its last box. Each open list item: its box.
+    let (mut lists, mut items) = (Vec::<(bool, Option<usize>)>::new(), Vec::<Option<usize>>::new());
+    // Where the text that belongs to the last node begins.
+    let mut rest = 0;
+    for (event, range) in Parser::new_ext(
+        text,
+        Options::ENABLE_TASKLISTS | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS,
+    )
+    .into_offset_iter()
+    {
+        let line = line_of(range.start);
+        let line_end = line_ends.get(line).copied().unwrap_or(text.len());
+        let mut node = Node { item: Item { line: line + 1, ..Item::default() }, ..Node::default() };
+        let (title, end) = match event {
+            Event::Start(Tag::Heading { level, .. }) if items.is_empty() => {
+                node.level = Some(level as u8);
+                headings.retain(|&outer| nodes[outer].level < node.level);
+                node.item.parent = headings.last().copied();
+                headings.push(nodes.len());
+                (
+                    text[range.start..line_end]
+                        .trim()
+                        .trim_start_matches('#')
+                        .trim_end_matches(" #"),
+                    range.end,
+                )
+            }
+            Event::TaskListMarker(ticked) => {
+                node.item.ticked = ticked;
+                node.item.parent =
+                    items.iter().rev().flatten().chain(headings.last()).next().copied();
+                if let Some((is_numbered, last)) = lists.last_mut() {
+                    node.item.after.extend(last.replace(nodes.len()).filter(|_| *is_numbered));
+                }
+                items.last_mut().into_iter().for_each(|item| *item = Some(nodes.len()));
+                (&text[range.end.min(line_end)..line_end], line_end)
+            }
+            other => {
+                match other {
+                    Event::Start(Tag::List(first)) => lists.push((first.is_some(), None)),
+                    Event::End(TagEnd::List(_)) => drop(lists.pop()),
+                    Event::Start(Tag::Item) => items.push(None),
+                    Event::End(TagEnd::Item) => drop(items.pop()),
+                    _ => {}
+                }
+                continue;
+            }
+        };
+        let line_start = line.checked_sub(1).map_or(0, |previous| line_ends[previous] + 1);
+        nodes
+            .last_mut()
+            .map_or(Ok(()), |last| last.add_text(&text[rest.min(line_start)..line_start]))?;
+        node.set_title(title)?;
+        nodes.push(node);
+        rest = end;
+    }
+    nodes.last_mut().map_or(Ok(()), |last| last.add_text(&text[rest..]))?;
+    Ok(nodes)
+}
+
+/// Gives the `kept` nodes their keys, and what they inherit and wait for.
+fn order(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
+    let mut named = HashMap::<String, Vec<usize>>::new();
+    for &n in kept {
+        nodes[n]
+            .id
+            .iter()
+            .cloned()
+            .chain([normal(&nodes[n].item.title)])
+            .for_each(|name| named.entry(name).or_default().push(n));
+    }
+    named.values_mut().for_each(Vec::dedup);
+    let mut keys = HashMap::new();
+    for &n in kept {
+        let (node, title) = (&nodes[n], normal(&nodes[n].item.title));
+        let within = node
+            .item
+            .parent
+            .filter(|_| named[&title].len() > 1)
+            .map(|parent| format!("{} / {title}", nodes[parent].item.key));
+        let key = node.id.clone().or(within).unwrap_or(title);
+        if let Some(other) = keys.insert(key.clone(), node.item.line) {
+            return Err((
+                node.item.line,
+                format!("this is the same as line {other}; tell them apart with (id: NAME)"),
+            ));
+        }
+        nodes[n].item.key = key;
+    }
+    // Waiting for a heading is waiting for the boxes under it.
+    let mut boxes: Vec<Vec<usize>> = vec![Vec::new(); nodes.len()];
+    for &n in kept.iter().rev() {
+        if nodes[n].level.is_none() {
+            boxes[n] = vec![n];
+        }
+        if let Some(parent) = nodes[n].item.parent {
+            let under = boxes[n].clone();
+            boxes[parent].extend(under);
+        }
+    }
+    for &n in kept {
+        let (line, mut after) = (nodes[n].item.line, nodes[n].item.after.clone());
+        for wait in &nodes[n].waits {
+            let names = if named.contains_key(&normal(wait)) {
+                vec![wait.as_str()]
+            } else {
+                wait.split(',').collect()
+            };
+            for name in names {
+                match named.get(&normal(name)).map(Vec::as_slice) {
+                    Some(&[only]) => after.extend(&boxes[only]),
+                    Some(_) => {
+                        return Err((
+                            line,
+                            format!(
+                                "several items are called {:?}; give one an (id: NAME)",
+                                name.trim()
+                            ),
+                        ));
+                    }
+                    None => return Err((line, format!("no item is called {:?}", name.trim()))),
+                }
+            }
+        }
+        let outer =
+            nodes[n].item.parent.map(|parent| nodes[parent].item.clone()).unwrap_or_default();
+        let item = &mut nodes[n].item;
+        after.extend(outer.after);
+        after.sort_unstable();
+        after.dedup();
+        (item.after, item.priority) = (after, item.priority.or(outer.priority));
+        item.labels.extend(outer.labels);
+        if item.scope.is_empty() {
+            item.scope = outer.scope;
+        }
+    }
+    Ok(())
+}

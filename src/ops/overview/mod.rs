@@ -1,0 +1,1 @@
+//! The whole board at a glance, for the views.

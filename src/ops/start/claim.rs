@@ -1,0 +1,224 @@
+//! What a claim requires, and choosing the next card.
+
+use crate::audit::{Trunk, trunk};
+use crate::error::{Code, Error, Result, known};
+use crate::git::{Head, oid, sha};
+use crate::model::policy::Overlap;
+use crate::model::text::some_of;
+use crate::model::{Action, Card, Seconds, Start, State, glob};
+use crate::ops::state::wrong_state;
+use crate::ops::worktree::Seat;
+use crate::ops::{Board, lease, ready};
+use crate::store::{Filter, Transaction, View};
+
+/// How many ready cards `--next` passes over for one that overlaps no work in progress.
+const CHOICE: usize = 200;
+
+pub struct Claimant<'a> {
+    board: &'a Board,
+    trunk: Option<&'a Trunk>,
+    /// The worktree that will be made for the claim; without one it is this worktree's.
+    seat: Option<&'a Seat>,
+    head: Head,
+    lease: Seconds,
+}
+
+/// Claims a card for this worktree.
+pub fn claim(
+    board: &Board,
+    transaction: &mut Transaction<'_, '_>,
+    trunk: Option<&Trunk>,
+    card: &Card,
+    lease: Seconds,
+) -> Result<Card> {
+    Claimant::new(board, trunk, None, lease)?.claim(transaction, card)
+}
+
+impl<'a> Claimant<'a> {
+    pub fn new(
+        board: &'a Board,
+        trunk: Option<&'a Trunk>,
+        seat: Option<&'a Seat>,
+        lease: Seconds,
+    ) -> Result<Self> {
+        let head = match seat {
+            Some(_) => Head { branch: None, commit: trunk.and_then(|trunk| trunk.tip) },
+            None => board.repo.head()?,
+        };
+        Ok(Self { board, trunk, seat, head, lease })
+    }
+
+    /// The first ready card that this claimant can take without overlap, or else the first that it can take.
+    pub fn next(&self, view: &View<'_>, filter: &Filter) -> Result<Card> {
+        let (mut overlapping, mut refusal, mut seen) = (None, None, 0);
+        let in_progress = std::cell::OnceCell::new();
+        while overlapping.is_none() || seen < CHOICE {
+            let batch = view.ready_stored(filter, Some(seen.clamp(1, 64)), seen, self.board.now)?;
+            if batch.is_empty() {
+                break;
+            }
+            seen += batch.len();
+            for card in batch {
+                if lease::earned(self.board, view, self.trunk, &card)?.is_some() {
+                    continue;
+                }
+                if let Err(error) = self.check_base(view, &card) {
+                    refusal.get_or_insert(error);
+                } else if card.scope.is_empty() {
+                    return Ok(card);
+                } else {
+                    let others = in_progress
+                        .get_or_init(|| self.in_progress(view))
+                        .as_ref()
+                        .map_err(Clone::clone)?;
+                    if !others.iter().any(|other| overlaps(&card, other)) {
+                        return Ok(card);
+                    }
+                    overlapping.get_or_insert(card);
+                }
+            }
+        }
+        match (overlapping, refusal) {
+            (Some(card), _) => match self.overlap(view, &card) {
+                Err(error) if error.code == Code::Overlap => Err(Error {
+                    code: Code::NothingReady,
+                    message: format!("nothing is ready: {error}"),
+                    ..error
+                }),
+                other => other.map(|_| card),
+            },
+            (None, Some(refusal)) => Err(refusal),
+            (None, None) => Err(ready::nothing_ready(self.board, view, filter)?),
+        }
+    }
+
+    /// The cards with a scope whose work has not landed.
+    fn in_progress(&self, view: &View<'_>) -> Result<Vec<Card>> {
+        let mut cards = view.linked("busy", "")?;
+        cards.retain(|card| card.expires().is_none_or(|end| end > self.board.now));
+        Ok(cards)
+    }
+
+    /// The warning for a card that overlaps work in progress, or the refusal where policy says so.
+    pub fn overlap(&self, view: &View<'_>, card: &Card) -> Result<Option<Error>> {
+        let others = if card.scope.is_empty() { Vec::new() } else { self.in_progress(view)? };
+        let others: Vec<_> = others.iter().filter(|other| overlaps(card, other)).collect();
+        if others.is_empty() {
+            return Ok(None);
+        }
+        let others =
+            some_of(others.iter().map(|other| format!("{} ({})", other.id, other.standing())));
+        let overlap = Error::new(
+            Code::Overlap,
+            format!("the scope of {} overlaps that of {others}", card.id),
+        );
+        match trunk::policy(&self.board.repo, self.trunk)?.start.overlap {
+            Overlap::Warn => Ok(Some(overlap)),
+            Overlap::Refuse => Err(overlap
+                .hint("policy refuses overlapping work: wait until that lands, or narrow a scope")),
+        }
+    }
+
+    /// Refuses a base that lacks the landed work of the card's blockers.
+    fn check_base(&self, view: &View<'_>, card: &Card) -> Result<()> {
+        for blocker in &card.after {
+            let Some(landing) = view
+                .card(blocker)?
+                .and_then(|blocker| blocker.observation)
+                .map(|observed| observed.seen.commit)
+            else {
+                continue;
+            };
+            let repo = &self.board.repo;
+            let has = self
+                .head
+                .commit
+                .map(|head| known(repo.reaches(head, oid(&landing))))
+                .transpose()?
+                .flatten();
+            // A shallow clone cannot see an old landing, but the trunk's tip has it by definition.
+            let is_level = self.head.commit.is_some()
+                && self.head.commit == self.trunk.and_then(|trunk| trunk.tip)
+                && !repo.cuts()?.is_empty();
+            if has != Some(true) && !is_level {
+                let message = format!(
+                    "{} builds on {blocker}, whose work ({}) is not in this checkout",
+                    card.id,
+                    landing.short()
+                );
+                return Err(Error::new(Code::StaleBase, message).hint("`git board align` moves up to the trunk; `git board start --worktree` begins there"));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn claim(&self, transaction: &mut Transaction<'_, '_>, card: &Card) -> Result<Card> {
+        let (board, view) = (self.board, transaction.view()?);
+        let branch = self
+            .seat
+            .map(|seat| seat.branch(board, card))
+            .transpose()?
+            .or(self.head.branch.clone());
+        let is_own = self.seat.is_none() && board.holds(card) && card.owner == Some(board.actor());
+        match (card.clone().at(board.now).state, &card.claim) {
+            (_, Some(claim)) if is_own && card.state == State::Started => {
+                // Starting again is harmless. It moves the card to this branch only while it has no work.
+                let has_work = self.trunk.is_some_and(|trunk| {
+                    board.with_audit(trunk, |audit| audit.finder(&view).work(card).is_ok())
+                });
+                if has_work || claim.branch == branch && claim.lease == self.lease {
+                    return transaction
+                        .push(&card.id, Action::Renew { claim: claim.id.clone(), seen: None });
+                }
+            }
+            (State::Started, _) => return Err(board.taken(card)),
+            (State::Open, _) if lease::earned(board, &view, self.trunk, card)?.is_some() => {
+                return Err(Error {
+                    message: format!(
+                        "{} is {}, who is still committing to it",
+                        card.id,
+                        card.standing()
+                    ),
+                    ..board.taken(card)
+                });
+            }
+            (State::Open | State::Held | State::Reverted, _) => {}
+            _ => return Err(wrong_state(card)),
+        }
+        let blockers = view.blockers(card)?;
+        if !blockers.is_empty() {
+            let waits = some_of(
+                blockers.iter().map(|blocker| format!("{} ({})", blocker.id, blocker.state)),
+            );
+            return Err(Error::new(Code::Blocked, format!("{} waits for {waits}", card.id)).hint(
+                format!(
+                    "finish that first, or `git board edit {} --remove-after {}`",
+                    card.id, blockers[0].id
+                ),
+            ));
+        }
+        self.check_base(&view, card)?;
+        let card = super::super::state::record_attempt(board, transaction, self.trunk, card)?;
+        let life = card
+            .claim
+            .as_ref()
+            .filter(|_| card.state == State::Started)
+            .map(|claim| claim.life.clone());
+        let start = Start {
+            over: card.stamp.clone(),
+            life,
+            lease: self.lease,
+            branch,
+            trunk: self.trunk.and_then(|trunk| trunk.tip).map(sha),
+        };
+        let card = transaction.push(&card.id, Action::Start(start))?;
+        if self.seat.is_none() {
+            board.begin_work(&board.repo, &card, self.trunk)?;
+        }
+        Ok(card)
+    }
+}
+
+fn overlaps(card: &Card, other: &Card) -> bool {
+    card.id != other.id && glob::overlap(&card.scope, &other.scope)
+}

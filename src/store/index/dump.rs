@@ -1,0 +1,1 @@
+//! Reading the whole log, for export and import.

@@ -1,0 +1,153 @@
+//! Which cards are ready, and what the others wait for.
+
+use std::collections::{HashMap, HashSet};
+
+use rusqlite::params_from_iter;
+
+use super::view::{card, state_list};
+use super::{Filter, Page, View};
+use crate::error::Result;
+use crate::model::{Card, CardId, State, Time};
+
+fn unfinished() -> String {
+    state_list(State::ALL.iter().copied().filter(|state| !state.is_finished()))
+}
+
+impl View<'_> {
+    /// Brings a card's `available` and `unblocks` level with the cards around it.
+    pub(super) fn reckon(&self, card: &Card) -> Result<()> {
+        let around = |link: &str| {
+            let sql = format!(
+                "SELECT count(*) FROM links JOIN cards USING (n) WHERE target = ? AND +state IN ({})",
+                unfinished()
+            );
+            self.count(&sql, [format!("{link} {}", card.id)])
+        };
+        let mut available = card.available().map(|from| from.0);
+        let unblocking = format!("({}, {})", State::Done as u8, State::Closed as u8);
+        let sql = format!("SELECT count(*) FROM cards WHERE id = ? AND +state NOT IN {unblocking}");
+        for blocker in card.after.iter().take_while(|_| card.available().is_some()) {
+            if self.count(&sql, [blocker.as_str()])? > 0 {
+                available = None;
+                break;
+            }
+        }
+        if available.is_some() && around("parent")? > 0 {
+            available = None;
+        }
+        let unblocks = if available.is_some() { around("after")? as i64 } else { 0 };
+        let sql = "UPDATE cards SET available = ?1, unblocks = ?2 WHERE id = ?3 AND (available IS NOT ?1 OR unblocks != ?2)";
+        self.run(sql, (available, unblocks, card.id.as_str())).map(drop)
+    }
+
+    /// Ready cards as stored, by priority, then by how many cards wait for them, then by age.
+    pub fn ready_stored(
+        &self,
+        filter: &Filter,
+        limit: Option<usize>,
+        skip: usize,
+        now: Time,
+    ) -> Result<Vec<Card>> {
+        let ((details, params), most) =
+            (filter.details(now), limit.map_or(-1, |limit| limit as i64));
+        let sql = format!(
+            "SELECT json FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}
+             ORDER BY priority, unblocks DESC, n LIMIT {most} OFFSET {skip}",
+            now.0
+        );
+        self.all(&sql, params_from_iter(&params), card)
+    }
+
+    pub fn ready(&self, filter: &Filter, limit: Option<usize>, now: Time) -> Result<Page> {
+        let cards: Vec<_> = self
+            .ready_stored(filter, limit, 0, now)?
+            .into_iter()
+            .map(|card| card.at(now))
+            .collect();
+        let total =
+            if Some(cards.len()) == limit { self.count_ready(filter, now)? } else { cards.len() };
+        Ok(Page { cards, total })
+    }
+
+    pub fn count_ready(&self, filter: &Filter, now: Time) -> Result<usize> {
+        let (details, params) = filter.details(now);
+        let sql = format!(
+            "SELECT count(*) FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}",
+            now.0
+        );
+        self.count(&sql, params_from_iter(&params))
+    }
+
+    /// Started cards whose leases ran out after `after`, and by `now`.
+    pub fn lapsed(&self, after: Time, now: Time) -> Result<Vec<Card>> {
+        self.all(
+            "SELECT json FROM cards WHERE state = ? AND expires > ? AND expires <= ?",
+            (State::Started as u8, after.0, now.0),
+            card,
+        )
+    }
+
+    /// The cards that have a link, oldest first. `writer::links` lists the kinds.
+    pub fn linked(&self, kind: &str, target: &str) -> Result<Vec<Card>> {
+        self.all(
+            "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n",
+            [format!("{kind} {target}")],
+            card,
+        )
+    }
+
+    /// Every target of one kind of link.
+    pub fn targets(&self, kind: &str) -> Result<Vec<String>> {
+        let (mut targets, mut last) = (Vec::new(), format!("{kind} "));
+        let sql = "SELECT target FROM links WHERE target > ? AND target < ? LIMIT 1";
+        while let Some(next) =
+            self.one(sql, (&last, format!("{kind}!")), super::view::first::<String>)?
+        {
+            targets.push(next[kind.len() + 1..].to_owned());
+            last = next;
+        }
+        Ok(targets)
+    }
+
+    pub fn children(&self, id: &CardId) -> Result<Vec<Card>> {
+        self.linked("parent", id.as_str())
+    }
+
+    /// Cycles that can be reached from `starts`, where a card waits for its blockers and its children.
+    /// Each is a list of cards, of which the last waits for the first.
+    pub fn cycles(
+        &self,
+        starts: impl IntoIterator<Item = CardId>,
+        finished_too: bool,
+    ) -> Result<Vec<Vec<CardId>>> {
+        let waits_for = |id: &CardId| -> Result<Vec<CardId>> {
+            let Some(card) =
+                self.card(id)?.filter(|card| finished_too || !card.state.is_finished())
+            else {
+                return Ok(Vec::new());
+            };
+            Ok(card
+                .after
+                .into_iter()
+                .chain(self.children(id)?.into_iter().map(|child| child.id))
+                .collect())
+        };
+        let (mut cycles, mut visited, mut depths) = (Vec::new(), HashSet::new(), HashMap::new());
+        // The path so far, each card with the edges that are left, below a root that leads to `starts`.
+        let mut path: Vec<(Option<CardId>, Vec<CardId>)> =
+            vec![(None, starts.into_iter().collect())];
+        while let Some((_, edges)) = path.last_mut() {
+            let Some(next) = edges.pop() else {
+                path.pop().and_then(|(id, _)| depths.remove(&id?));
+                continue;
+            };
+            if let Some(&depth) = depths.get(&next).filter(|_| cycles.len() < 10) {
+                cycles.push(path[depth..].iter().filter_map(|(id, _)| id.clone()).collect());
+            } else if visited.insert(next.clone()) {
+                depths.insert(next.clone(), path.len());
+                path.push((Some(next.clone()), waits_for(&next)?));
+            }
+        }
+        Ok(cycles)
+    }
+}

@@ -1,0 +1,3 @@
+use crate::lab::Lab;
+
+pub fn run(_: &Lab) {}
