@@ -69,7 +69,7 @@ pub fn id_and_text(
     }
 }
 
-/// `[ID] REASON`
+// `[ID] REASON`. A doc comment here would replace each command's own.
 #[derive(Args)]
 pub struct Reasoned {
     /// The card [default: the one held here]
@@ -120,7 +120,7 @@ impl Limit {
     }
 }
 
-/// A new card's fields, apart from its title.
+// A new card's fields, apart from its title.
 #[derive(Args)]
 pub struct Fields {
     /// Describe the card; `-` reads standard input

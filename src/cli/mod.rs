@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod help;
 pub(crate) mod line;
 pub(crate) mod render;
 mod ui;
@@ -15,7 +16,7 @@ use ui::Ui;
 
 use crate::error::{Code, Error};
 
-/// Track tasks in git. Workers say what they intend; the board records what it observes.
+/// Track tasks in git, with status that is observed and never reported.
 ///
 /// With no command, shows what needs attention and the card held here.
 #[derive(Parser)]
@@ -49,6 +50,11 @@ pub fn main() -> ExitCode {
                 Err(Error::new(Code::Usage, message)
                     .hint("`git board help` lists the commands and their options")),
             )
+        }
+        // The overview is made only when it is asked for.
+        Err(error) if error.kind() == clap::error::ErrorKind::DisplayHelp => {
+            let overview = help::overview(&grammar());
+            grammar().override_help(overview).try_get_matches().err().unwrap_or(error).exit()
         }
         Err(error) => error.exit(),
     };

@@ -122,6 +122,11 @@ impl Ui {
         lines.into_iter().for_each(|line| self.print(line));
     }
 
+    /// Prints text that holds nothing of a user's, or that has been through a [`Line`].
+    pub fn print_verbatim(&mut self, text: &str) {
+        self.write(text);
+    }
+
     fn write(&mut self, text: &str) {
         if self.failure.is_none() {
             self.failure = writeln!(self.out, "{text}").err();

@@ -20,6 +20,15 @@ pub fn list(board: &Board, mut filter: Filter, all: bool, limit: Option<usize>) 
     board.store.read(|view| view.list(&filter, limit, board.now))
 }
 
+/// The cards to offer for a prefix of an id: with none, those that head the list.
+pub fn candidates(board: &Board, prefix: &str) -> Result<Vec<Card>> {
+    const MOST: usize = 50;
+    match prefix {
+        "" => Ok(list(board, Filter::default(), false, Some(MOST))?.cards),
+        _ => board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST)),
+    }
+}
+
 pub fn search(board: &Board, query: &[String], limit: Option<usize>) -> Result<Page> {
     const MOST_WORDS: usize = 32;
     let words: Vec<_> =

@@ -24,6 +24,7 @@ mod report;
 mod review;
 mod run;
 mod search;
+mod shell;
 mod show;
 mod start;
 mod state;
@@ -37,7 +38,9 @@ use super::ui::Ui;
 use crate::error::Result;
 use crate::model::Card;
 
+// Deferred, so that a run builds the arguments of one command only.
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Add a card
     Add(add::Args),
@@ -109,6 +112,12 @@ pub enum Command {
     Hooks(hooks::Args),
     /// Remove every hook, helper ref and setting, and keep the board
     Uninstall,
+    /// Install the manual pages, which `git board --help` shows
+    Manual(shell::ManualArgs),
+    /// Print a script that completes commands, options and card ids
+    Completions(shell::CompletionsArgs),
+    #[command(hide = true)]
+    Complete(shell::CompleteArgs),
     /// Walk the whole flow in a scratch repository
     Demo,
     #[command(hide = true)]
@@ -153,6 +162,9 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Init(args) => init::run(args, ui),
         Command::Hooks(args) => hooks::run(args, ui),
         Command::Uninstall => init::uninstall(ui),
+        Command::Manual(args) => shell::manual(args, ui),
+        Command::Completions(args) => shell::completions(args, ui),
+        Command::Complete(args) => shell::complete(args, ui),
         Command::Demo => demo::run(ui),
         Command::GitHook(args) => git_hook::run(args, ui),
     }

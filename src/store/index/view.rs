@@ -134,11 +134,15 @@ impl View<'_> {
         self.one("SELECT json FROM cards WHERE id = ?", [id.as_str()], card)
     }
 
+    pub fn with_prefix(&self, prefix: &str, limit: usize) -> Result<Vec<Card>> {
+        let sql = "SELECT json FROM cards WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' ORDER BY id LIMIT ?2";
+        self.all(sql, (prefix, limit as i64), card)
+    }
+
     /// The card that a unique prefix of an id names, in either case.
     pub fn resolve(&self, prefix: &str) -> Result<Card> {
         const SHOWN: usize = 10;
         let low = prefix.trim().to_lowercase();
-        let sql = "SELECT json FROM cards WHERE id >= ?1 AND id < ?1 || '~' AND ?1 != '' ORDER BY id LIMIT 11";
         // An imported card's old id is exact, so it outranks a prefix.
         let mut found = if CardId::try_from(low.clone()).is_ok() {
             Vec::new()
@@ -146,7 +150,7 @@ impl View<'_> {
             self.linked("was", &low)?
         };
         if found.is_empty() {
-            found = self.all(sql, [&low], card)?;
+            found = self.with_prefix(&low, SHOWN + 1)?;
         }
         if found.is_empty() {
             found = self.linked("was", &low)?;
