@@ -42,7 +42,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 }
 
 /// Indented, so that no text can pass for a line of ours.
-fn indented(text: &str) -> impl Iterator<Item = Line> {
+pub fn indented(text: &str) -> impl Iterator<Item = Line> {
     text.lines().map(|text| line("    ").text(text.replace('\t', "    ")))
 }
 
@@ -61,7 +61,7 @@ fn standing(card: &Card, now: Time) -> String {
     }
 }
 
-fn facts(story: &Story, now: Time) -> Vec<(&'static str, Line)> {
+pub fn facts(story: &Story, now: Time) -> Vec<(&'static str, Line)> {
     let card = &story.card;
     let after =
         |id: &crate::model::CardId| match story.blockers.iter().find(|blocker| blocker.id == *id) {
@@ -166,7 +166,7 @@ fn facts(story: &Story, now: Time) -> Vec<(&'static str, Line)> {
     facts
 }
 
-fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
+pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
     let mut what = line(event::describe(record).0);
     if let (Action::Note { .. }, Some(origin)) = (&record.event.action, &record.event.origin) {
         what = what.text(" at ").id(origin.short()).dim(match on_trunk {

@@ -75,7 +75,7 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
     }
 }
 
-fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
+pub fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
     let id = &card.id;
     let seen = card
         .observation
