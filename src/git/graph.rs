@@ -159,7 +159,8 @@ impl Repo {
         let threads = if most == 0 { 0 } else { spare().min(most) };
         std::thread::scope(|scope| {
             let spawn = |_| {
-                let (gix, reftable, beside) = (self.gix.clone(), self.reftable, &beside);
+                let (mut gix, reftable, beside) = (self.gix.clone(), self.reftable, &beside);
+                super::tree::cache_deltas(&mut gix.objects);
                 scope.spawn(move || {
                     let (commits, shallow) = Default::default();
                     beside(&Self { gix, reftable, commits, shallow })

@@ -110,6 +110,13 @@ fn diff(objects: &impl Find, known: &mut Folders, (before, after): Pair) -> Resu
     Ok(edits)
 }
 
+/// Gives a handle that is about to read many objects a cache for the bases of their deltas.
+pub(super) fn cache_deltas(objects: &mut gix::OdbHandle) {
+    // Small enough to be reused at once: fresh pages cost more than the misses do.
+    const BYTES: usize = 2 << 20;
+    objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(BYTES)));
+}
+
 impl Repo {
     fn trees(&self, before: Option<Oid>, after: Oid) -> Result<Pair> {
         let before = before.map(|id| self.commit(id)).transpose()?;
@@ -131,14 +138,12 @@ impl Repo {
         ask: impl FnOnce(&mut dyn FnMut(Option<Oid>, Oid) -> Result<()>) -> Result<T>,
     ) -> Result<(T, Result<Vec<Vec<Edit>>>)> {
         const BATCH: usize = 256;
-        // Small enough to be reused at once: fresh pages cost more than the misses do.
-        const CACHE: usize = 2 << 20;
         let (sender, batches) = mpsc::channel::<(usize, Vec<Pair>)>();
         let (batches, done, named) =
             (Mutex::new(batches), AtomicUsize::new(0), AtomicUsize::new(0));
         let work = |mut objects: gix::OdbHandle| {
             if named.load(Relaxed) >= BATCH {
-                objects.set_pack_cache(|| Box::new(MemoryCappedHashmap::new(CACHE)));
+                cache_deltas(&mut objects);
             }
             let (mut results, mut known) = (Vec::new(), Folders::new());
             while let Some((n, batch)) = batches.lock().ok().and_then(|next| next.recv().ok()) {

@@ -2,6 +2,7 @@
 //!
 //! Every comparison is exact to the byte: indentation and line ends count.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
@@ -48,6 +49,20 @@ fn makes(ours: &Hunk, after: &[u8], theirs: &[Hunk], text: &[u8]) -> bool {
         same_start && same_end && has == added
             || !added.trim_ascii().is_empty() && (leads || trails)
     })
+}
+
+/// Whether `new` has more than `old` of every line in `added` that is not blank. Among repeated
+/// lines, a diff can show an insertion that was kept at some distance from where it was made.
+fn has_gained(added: &[u8], old: &[u8], new: &[u8]) -> bool {
+    let lines = |text| <[u8]>::split_inclusive(text, |&byte| byte == b'\n');
+    let mut gains: HashMap<_, i64> =
+        lines(added).filter(|line| !line.trim_ascii().is_empty()).map(|line| (line, 0)).collect();
+    for (text, gain) in [(old, -1), (new, 1)] {
+        for line in lines(text) {
+            gains.entry(line).and_modify(|sum| *sum += gain);
+        }
+    }
+    !gains.is_empty() && gains.values().all(|&gain| gain > 0)
 }
 
 /// Some whole lines of a file. Context that runs off an end of the file pins them to that end.
@@ -160,6 +175,11 @@ impl<T: AsRef<[u8]>> Patch<T> {
         self.absences(text).filter(|&is_absent| is_absent).count()
     }
 
+    /// Whether some place that the patch changed reads in `text` as it did afterwards.
+    pub fn shows_in(&self, text: &[u8]) -> bool {
+        self.windows.iter().any(|(_, post)| post.occurrences(self.after.as_ref(), text) > 0)
+    }
+
     /// Whether `text` makes every one of the patch's edits, in the same places.
     pub fn is_contained_in(&self, text: &[u8]) -> bool {
         let (before, after) = self.texts();
@@ -185,6 +205,7 @@ impl<T: AsRef<[u8]>> Patch<T> {
         self.hunks.iter().any(|ours| {
             !makes(ours, after, &result, merged)
                 && near(ours, &result, merged) == near(ours, &theirs, other)
+                && !has_gained(&after[ours.new.clone()], other, merged)
         })
     }
 
@@ -295,6 +316,13 @@ mod tests {
         assert!(patch.is_dropped(&other, &lines("aZcdY")));
         assert!(!patch.is_dropped(&other, &lines("aXcdY")));
         assert!(!patch.is_dropped(&other, &lines("aWcdY")));
+    }
+
+    #[test]
+    fn a_changelog_that_keeps_both_new_sections_drops_neither() {
+        let (patch, other) = (patch("T 1- a", "T 2- b  1- a"), lines("T 3- U1- a"));
+        assert!(!patch.is_dropped(&other, &lines("T 3- U  2- b  1- a")));
+        assert!(patch.is_dropped(&other, &other));
     }
 
     #[test]

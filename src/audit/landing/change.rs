@@ -142,7 +142,10 @@ impl<'a> Differ<'a> {
 
     pub fn growth(&self, before: Option<Entry>, after: Option<Entry>) -> Result<i64> {
         let size = |entry: Option<Entry>| match entry.filter(|entry| !entry.is_submodule()) {
-            Some(entry) => self.repo.blob_size(entry.id).map(|size| size as i64),
+            Some(entry) => match self.texts.borrow().0.get(&entry.id) {
+                Some(Some(text)) => Ok(text.len() as i64),
+                _ => self.repo.blob_size(entry.id).map(|size| size as i64),
+            },
             None => Ok(0),
         };
         Ok(size(after)? - size(before)?)

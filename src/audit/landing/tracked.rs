@@ -21,6 +21,8 @@ pub struct Tracked {
     landing: Option<(Option<Entry>, Option<Entry>)>,
     /// Whether the current step changed the file.
     pub touched: bool,
+    /// A merge that left some of the work out kept this file's change.
+    pub was_kept: bool,
     patch: Option<Option<Rc<Patch<Text>>>>,
     present: Option<bool>,
     absent: Option<bool>,
@@ -57,6 +59,7 @@ impl Tracked {
             left_behind,
             landing: None,
             touched: false,
+            was_kept: false,
             patch: None,
             present: None,
             absent: None,
@@ -149,6 +152,11 @@ impl Tracked {
         Ok(self.present == Some(true))
     }
 
+    /// Whether the trunk's version has at least some of the work.
+    pub fn is_partly_present(&mut self, differ: &Differ<'_>) -> Result<bool> {
+        Ok(self.is_present(differ)? || self.ask(differ, self.now, Patch::shows_in)?)
+    }
+
     /// Whether merging the work into the previous version gives this one. Diffs are ambiguous, so
     /// this can hold where the containment of hunks does not.
     fn was_merged(&mut self, differ: &Differ<'_>) -> Result<bool> {
@@ -233,6 +241,16 @@ impl Tracked {
         let gaps = |version| differ.gaps(self.change.before, self.change.after, version);
         if !self.keeps_content() && gaps(self.now.or(self.left_behind))? > gaps(self.previous)? {
             return Ok(true);
+        }
+        // What the merge threw away may be somebody else's change to the same file.
+        if self.left_behind.is_none()
+            && let Some(now) = self
+                .now
+                .filter(|&now| self.change.after.is_some_and(|after| self.has_mode(now, after)))
+            && let Some(patch) = differ.patch(self.change.before, self.change.after)?
+            && differ.text(Some(now))?.is_some_and(|merged| patch.is_contained_in(&merged))
+        {
+            return Ok(false);
         }
         let (original, theirs) = (entry(base)?, entry(Some(other))?);
         if self.left_behind.is_some() || self.previous == original {

@@ -233,6 +233,19 @@ fn a_squash_into_a_branch_that_is_merged_later_is_found(project: Project) {
 }
 
 #[rstest]
+fn a_merge_that_drops_only_somebody_elses_line_keeps_the_work(code: Repo) {
+    branch(&code, "fix", one_commit);
+    branch(&code, "release", |repo| {
+        land(repo, "fix", By::Merge);
+        edit(repo, "app", "app 1", "version 1.1");
+    });
+    edit(&code, "app", "app 1", "version 2.0");
+    code.git("merge -q -X ours release");
+    assert_eq!(verdict(&code, "fix"), "landed by ancestry");
+    assert_eq!(verdict(&code, "release"), "partial");
+}
+
+#[rstest]
 fn with_no_hooks_the_next_command_confirms(project: Project) {
     let id = project.submit(one_commit);
     project.land(By::Merge);

@@ -43,10 +43,11 @@ impl Task {
 
 /// Does something to the trunk and says what. A move that conflicts is abandoned.
 fn disturb(ben: &Repo, tasks: &[Task], random: &mut Rng) -> String {
-    let Task { branch, lines, .. } = &tasks[random.usize(..CARDS)];
+    // Most faults need several moves of one card.
+    let Task { branch, lines, .. } = &tasks[random.usize(..2 * CARDS).saturating_sub(CARDS)];
     let commit = format!("{branch}~{}", random.usize(..lines.len()));
     let recent = format!("HEAD~{}", random.usize(..2));
-    let commands = match random.usize(..12) {
+    let commands = match random.usize(..14) {
         0 => format!("merge --no-ff {branch}"),
         1 => format!("merge {commit}"),
         2 | 3 => format!("merge --squash {branch}; commit -m Squashed"),
@@ -56,6 +57,8 @@ fn disturb(ben: &Repo, tasks: &[Task], random: &mut Rng) -> String {
         7 => format!("revert -m 1 {recent}"),
         8 => format!("revert -n -m 1 {recent}; commit -m Tidy"),
         9 => format!("revert {commit}"),
+        11 => format!("merge --squash {commit}; commit -m Squashed"),
+        12 => format!("switch -C side; cherry-pick {commit}; switch main; merge --no-ff side"),
         10 => "reset --hard HEAD~".to_owned(),
         _ => "commit --amend -m Reworded".to_owned(),
     };
@@ -66,7 +69,7 @@ fn disturb(ben: &Repo, tasks: &[Task], random: &mut Rng) -> String {
         return commands;
     }
     ben.run("git cherry-pick --quit");
-    ben.git(&format!("reset -q --hard {before}"));
+    ben.git(&format!("checkout -qf -B main {before}"));
     String::new()
 }
 

@@ -21,11 +21,19 @@ impl Search<'_> {
             };
             self.advance(&step)?;
             if self.drops(&self.files, &step, other)? {
-                self.leave(Standing::Discarded(step.commit));
+                self.leave(Standing::Discarded { merge: step.commit, wholly: true });
             }
         }
         if let Some(merge) = self.earlier_discard(arrival)? {
-            self.leave(Standing::Discarded(merge));
+            self.leave(Standing::Discarded { merge, wholly: true });
+        }
+        if let Standing::Discarded { merge, .. } = self.standing {
+            let mut wholly = true;
+            for file in &mut self.files {
+                file.was_kept = file.is_present(self.differ)?;
+                wholly &= !file.is_partly_present(self.differ)?;
+            }
+            self.standing = Standing::Discarded { merge, wholly };
         }
         if !matches!(self.standing, Standing::In(..)) {
             return Ok(());

@@ -22,7 +22,10 @@ use crate::model::{Method, Print, Work, WorkCommit};
 enum Standing {
     Out,
     /// The head is an ancestor, but this merge left out some or all of its change.
-    Discarded(Oid),
+    Discarded {
+        merge: Oid,
+        wholly: bool,
+    },
     In(Oid, Method),
     Undone {
         by: Oid,

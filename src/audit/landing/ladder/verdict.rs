@@ -20,8 +20,9 @@ impl Search<'_> {
                     ..Finding::by(Verdict::Reverted, Method::Revert, by)
                 });
             }
-            Standing::Discarded(merge) => {
-                let reason = format!("merge {} left its change out", sha(merge).short());
+            Standing::Discarded { merge, wholly } => {
+                let part = if wholly { "" } else { "some of " };
+                let reason = format!("merge {} left {part}its change out", sha(merge).short());
                 Finding {
                     dropped_by: Some(sha(merge)),
                     ..Finding::because(Verdict::Absent, reason)
@@ -41,7 +42,10 @@ impl Search<'_> {
         };
         let total = if self.files.is_empty() { self.work.files.len() } else { self.files.len() };
         let missing = self.missing()?;
-        if !(1..total).contains(&missing.len()) && !self.parts.iter().any(|part| part.on_trunk) {
+        let some_landed = (1..total).contains(&missing.len())
+            || self.parts.iter().any(|part| part.on_trunk)
+            || matches!(self.standing, Standing::Discarded { wholly: false, .. });
+        if !some_landed {
             return Ok(finding);
         }
         let verdict = if self.has_commits { Verdict::Partial } else { finding.verdict };
@@ -58,7 +62,8 @@ impl Search<'_> {
             );
         }
         for file in &mut self.files {
-            if !file.is_present(self.differ)? {
+            let was_kept = file.was_kept && matches!(self.standing, Standing::Discarded { .. });
+            if !was_kept && !file.is_present(self.differ)? {
                 missing.push(lossy(&file.change.path));
             }
         }
