@@ -5,6 +5,7 @@ mod docs;
 mod drift;
 mod exchange;
 mod fleet;
+mod install;
 mod landing;
 mod process;
 mod proof;

@@ -1,0 +1,54 @@
+//! Help, manual pages and completions.
+
+use rstest::rstest;
+
+use crate::support::{Repo, repo};
+
+#[rstest]
+fn help_leads_with_the_everyday_commands(repo: Repo) {
+    let help = repo.board("-h").ok().stdout;
+    assert!(help.lines().count() <= 24, "{help}");
+    assert!(help.find("  start").unwrap() < help.find("uninstall").unwrap(), "{help}");
+    assert_eq!(repo.board("help").ok().stdout, help);
+    assert!(repo.board("help hold").ok().stdout.starts_with("Set a card aside"));
+}
+
+#[rstest]
+fn commands_options_and_card_ids_complete(repo: Repo) {
+    let id = repo.id("add 'Fix\tlogin \u{1b}[2J'");
+    let complete = |words: &str| repo.board(&format!("complete -- {words}")).ok().stdout;
+    assert!(complete("reo").starts_with("reopen\t"));
+    assert!(complete("list --ow").starts_with("--owner\t"));
+    let card = format!("{id}\tFix login \u{fffd}[2J\n");
+    assert_eq!(complete(&format!("show {}", id[..2].to_uppercase())), card);
+    assert_eq!(complete("add x --after ''"), card);
+}
+
+#[cfg(unix)]
+#[rstest]
+#[ignore = "needs man"]
+fn git_finds_the_manual_once_it_is_installed(repo: Repo) {
+    let bin = repo.world.root().join("prefix/bin");
+    std::fs::create_dir_all(&bin).unwrap();
+    repo.run(&format!("cp '{}' '{}'", crate::support::BINARY, bin.display())).ok();
+    let repo = repo.with_env("PATH", format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
+    repo.run("git board manual").ok();
+    let page = repo.run("git board --help").ok().stdout;
+    assert!(page.contains("status that is observed") && page.contains("git-board-start(1)"), "{page}");
+}
+
+#[cfg(unix)]
+#[rstest]
+#[case::bash(
+    r#"bash -c 'eval "$(git-board completions bash)"; COMP_WORDS=(git board show PREFIX); COMP_CWORD=3; _git_board; echo "${COMPREPLY[@]}"'"#
+)]
+#[case::zsh(
+    r#"zsh -c 'compdef() {}; _describe() { print -l ${(P)2} }; eval "$(git-board completions zsh)"; words=(board show PREFIX); CURRENT=3; _git-board'"#
+)]
+#[case::fish(r#"fish -c 'git-board completions fish | source; complete -C "git board show PREFIX"'"#)]
+#[ignore = "needs bash, zsh and fish"]
+fn each_shell_completes_a_card(repo: Repo, #[case] line: &str) {
+    let id = repo.id("add 'Fix login'");
+    let run = repo.run(&line.replace("PREFIX", &id[..2])).ok();
+    assert!(run.stdout.starts_with(&id), "{run}");
+}
