@@ -241,6 +241,9 @@ fn begin(card: &mut Card, start: &Start, event: &Event) -> Outcome {
         && (!card.is_held_in(event.worktree.as_deref()) || !card.is_worked_by(&event.actor))
     {
         fail(card);
+    } else if card.state == State::Started {
+        // The holder's own restart ends no attempt.
+        card.claim = None;
     }
     vacate(card);
     set_state(card, State::Started, event);

@@ -36,6 +36,10 @@ pub fn audit(board: &Board, depth: Depth, fetch: bool, forge: bool) -> Result<Au
     }
     let mut report =
         board.with_audit(&trunk, |audit| audit.run(Options { depth, fresh: fetch, forge }))?;
+    if let Some(tip) = trunk.tip.filter(|_| board.store.is_writable()) {
+        board.aside(super::plan::observe(board, tip));
+        board.aside(super::lease::check_lapsed(board));
+    }
     if depth == Depth::Verify {
         // Only confirmations are verified. That a submission cannot be seen yet is no fault.
         report.flags.retain(|flag| {

@@ -260,6 +260,9 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         | Action::Renew { .. }
         | Action::PullRequest { .. } => false,
         Action::Submit(submit) => submit.follows.is_none(),
+        Action::Create(draft) => draft.source.is_none(),
+        Action::Start(_) => record.event.worktree.is_some(),
+        Action::Close { how, .. } => *how != crate::model::Closing::Plan,
         _ => true,
     }
 }

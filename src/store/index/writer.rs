@@ -271,9 +271,13 @@ fn links(card: Option<&Card>) -> BTreeSet<String> {
             None => links.extend([format!("was {}", source.key.to_lowercase())]),
         }
     }
-    // A new card can only point at older ones, so each cycle has an edited link.
-    if is_open && (card.edits.contains_key("after") || card.edits.contains_key("parent")) {
+    // Each cycle has an edited link, or a new card that both waits and is waited for.
+    let is_edited = card.edits.contains_key("after") || card.edits.contains_key("parent");
+    if is_open && (is_edited || card.parent.is_some() && !card.after.is_empty()) {
         links.insert("rewired ".into());
+    }
+    if is_open && (card.attempt.is_some() || !card.stranded.is_empty()) {
+        links.insert("attempted ".into());
     }
     if matches!(card.state, State::Started | State::Submitted) && !card.scope.is_empty() {
         links.insert("busy ".into());
