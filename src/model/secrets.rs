@@ -1,9 +1,10 @@
 //! Finding secrets in text, so that they are never stored.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use memchr::memmem;
-use regex::bytes::RegexBuilder;
+use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
 /// What stands in a secret's place.
@@ -51,6 +52,26 @@ const SHAPES: &[(&[&str], &str)] = &[
     ),
 ];
 
+/// The shapes that `text` has a sign of, each compiled once.
+fn likely_shapes(text: &[u8]) -> impl Iterator<Item = &'static Regex> {
+    static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    // Which pairs of bytes occur, roughly. That rules out most signs without a search.
+    let (mut pairs, pair) =
+        ([false; 4096], |two: &[u8]| ((usize::from(two[0]) << 5) % 4096) ^ usize::from(two[1]));
+    text.windows(2).for_each(|two| pairs[pair(two)] = true);
+    let has = move |sign: &&str| {
+        sign.as_bytes().windows(2).all(|two| pairs[pair(two)])
+            && memmem::find(text, sign.as_bytes()).is_some()
+    };
+    let shapes = SHAPES.iter().zip(&COMPILED);
+    shapes
+        .filter(move |((signs, _), _)| (*signs != ["@"] || has(&"://")) && signs.iter().any(&has))
+        .map(|((_, pattern), compiled)| {
+            let compile = || RegexBuilder::new(pattern).unicode(false).build();
+            compiled.get_or_init(|| compile().expect("the patterns are valid"))
+        })
+}
+
 /// Whether an environment variable looks as if it holds a secret.
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
     const ANYWHERE: [&str; 7] =
@@ -92,25 +113,23 @@ impl Masker {
         }
     }
 
+    /// Whether a string in `json`, as serde_json writes it, may hold a secret. A quick test.
+    pub fn suspects(&self, json: &str) -> bool {
+        let is_escaped = |byte: &u8| matches!(byte, b'"' | b'\\' | ..0x20);
+        let occurs = |part: &[u8]| memmem::find(json.as_bytes(), part).is_some();
+        self.literals.iter().any(|literal| literal.split(is_escaped).all(occurs))
+            || likely_shapes(json.as_bytes()).next().is_some()
+    }
+
     /// Where the secrets are, in order and apart from each other.
     fn spans(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let has = |sign: &&str| memmem::find(text, sign.as_bytes()).is_some();
         let mut spans = Vec::new();
         for literal in &self.literals {
             spans.extend(memmem::find_iter(text, literal).map(|at| at..at + literal.len()));
         }
-        for (signs, pattern) in SHAPES.iter().filter(|_| self.shapes) {
-            if signs.iter().any(has) && (*signs != ["@"] || has(&"://")) {
-                let shape = RegexBuilder::new(pattern)
-                    .unicode(false)
-                    .build()
-                    .expect("the patterns are valid");
-                spans.extend(
-                    shape
-                        .captures_iter(text)
-                        .filter_map(|found| Some(found.get(1).or(found.get(0))?.range())),
-                );
-            }
+        for shape in likely_shapes(text).filter(|_| self.shapes) {
+            let found = shape.captures_iter(text);
+            spans.extend(found.filter_map(|found| Some(found.get(1).or(found.get(0))?.range())));
         }
         spans.retain(|span| text[span.clone()] != *MASK.as_bytes());
         spans.sort_by_key(|span| span.start);
@@ -168,14 +187,18 @@ pub fn texts(event: &mut Value) -> Vec<&mut String> {
     let edits_ids = ["field", "list"]
         .iter()
         .any(|key| event[key].as_str().is_some_and(|name| !holds_text(name)));
-    let (mut found, mut todo) = (Vec::new(), vec![(event, false)]);
-    while let Some((value, is_text)) = todo.pop() {
+    // Everything in `extra` is text, however deep it lies and whatever its key.
+    let extra = if event["field"] == "extra" { "value" } else { "extra" };
+    let (mut found, mut todo) = (Vec::new(), vec![(event, false, false)]);
+    while let Some((value, is_text, is_extra)) = todo.pop() {
         match value {
-            Value::String(text) if is_text && !edits_ids => found.push(text),
-            Value::Array(items) => todo.extend(items.iter_mut().map(|item| (item, is_text))),
-            Value::Object(fields) => todo.extend(
-                fields.iter_mut().map(|(key, value)| (value, KEYS.contains(&key.as_str()))),
-            ),
+            Value::String(text) if is_extra || (is_text && !edits_ids) => found.push(text),
+            Value::Array(items) => {
+                todo.extend(items.iter_mut().map(|item| (item, is_text, is_extra)))
+            }
+            Value::Object(fields) => todo.extend(fields.iter_mut().map(|(key, value)| {
+                (value, KEYS.contains(&key.as_str()), is_extra || key == extra)
+            })),
             _ => {}
         }
     }

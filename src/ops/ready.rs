@@ -106,6 +106,11 @@ pub(super) fn refuse_cycles(view: &View<'_>, cards: &[CardId]) -> Result<()> {
 
 /// Looks for cycles that two clones' edits made between them.
 pub(super) fn note_cycles(board: &Board) -> Result<()> {
+    note_cycles_made_by(board, "edits in two clones")
+}
+
+/// Warns of new cycles that have an edited link, and remembers them.
+pub fn note_cycles_made_by(board: &Board, cause: &str) -> Result<()> {
     let (found, known) = board.store.read(|view| {
         let rewired = view.linked("rewired", "")?.into_iter().map(|card| card.id);
         Ok((
@@ -114,8 +119,7 @@ pub(super) fn note_cycles(board: &Board) -> Result<()> {
         ))
     })?;
     for cycle in found.iter().filter(|cycle| !known.contains(cycle)) {
-        let warning =
-            Error::new(Code::Cycle, format!("edits in two clones made a cycle: {}", circle(cycle)));
+        let warning = Error::new(Code::Cycle, format!("{cause} made a cycle: {}", circle(cycle)));
         board.notify(super::Notice::Warning(
             warning.hint("break it with `git board edit ID --remove-after ID`"),
         ));

@@ -20,7 +20,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 }
 
 /// Board text on one line, in which a forge finds no markup, mention, issue or link.
-fn plain(text: &str) -> String {
+pub(super) fn plain(text: &str) -> String {
     let mut escaped = String::new();
     for c in text.chars() {
         match c {
