@@ -66,9 +66,20 @@ impl Step {
         once(&self.changes, || differ.changes(&self.edits)).map(Vec::as_slice)
     }
 
+    fn growth(&self, differ: &Differ<'_>) -> Result<i64> {
+        let sum = || self.edits.iter().map(|edit| differ.growth(edit.before, edit.after)).sum();
+        once(&self.growth, sum).copied()
+    }
+
     fn may_be(&self, differ: &Differ<'_>, shape: u32, growth: i64) -> Result<bool> {
-        let own = || self.edits.iter().map(|edit| differ.growth(edit.before, edit.after)).sum();
-        Ok(!self.edits.is_empty() && self.shape() == shape && *once(&self.growth, own)? == growth)
+        Ok(!self.edits.is_empty() && self.shape() == shape && self.growth(differ)? == growth)
+    }
+
+    /// Whether the step takes back an earlier one and makes no other change.
+    pub fn undoes(&self, differ: &Differ<'_>, earlier: &Self) -> Result<bool> {
+        Ok(self.shape() == earlier.shape()
+            && self.growth(differ)? == -earlier.growth(differ)?
+            && earlier.equals(differ, &self.inverse(differ)?)?)
     }
 
     /// Whether the step makes this change and no other.

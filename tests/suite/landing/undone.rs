@@ -139,6 +139,23 @@ fn a_revert_reopens_and_a_revert_of_it_confirms_again(
 }
 
 #[rstest]
+fn reverting_a_landing_that_brought_only_the_rest_of_the_work_is_a_revert(
+    code: Repo,
+    #[values(By::Merge, By::Squash)] by: By,
+) {
+    branch(&code, "fix", |repo| {
+        two_commits(repo);
+        edit(repo, "lib", "lib 20", "lib twenty");
+    });
+    code.git("cherry-pick fix~2");
+    land(&code, "fix", by);
+    undo_quietly(&code, "-m 1 HEAD");
+    assert_eq!(verdict(&code, "fix"), "reverted by revert");
+    code.git("revert HEAD");
+    assert_eq!(ask(&code, "fix")["verdict"], "landed");
+}
+
+#[rstest]
 fn work_that_came_and_went_between_audits_is_never_done(project: Project) {
     let id = project.submit(two_commits);
     project.land(By::Squash);

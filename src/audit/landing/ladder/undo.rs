@@ -55,6 +55,14 @@ impl Search<'_> {
         if self.absorbed || !self.files.iter().any(|file| file.touched) {
             return Ok(false);
         }
+        // The landing need not have brought all of the work, if the trunk had some of it already.
+        if let Standing::In(landing, _) = self.standing
+            && let Some(n) = self.history.arrival(landing)
+            && step.undoes(differ, &self.history.line().steps[n])?
+            && !self.all_files(|file| file.is_present(differ))?
+        {
+            return Ok(true);
+        }
         // One file that still has the work settles it until that file next changes.
         if self.files[0].touched {
             let (line, now) = (self.history.line(), self.history.arrival(step.commit));
