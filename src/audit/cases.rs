@@ -9,8 +9,10 @@ use crate::git::{Oid, Repo, oid};
 use crate::model::{Action, Card, CardId, EventId, Method, Observation, State, Verdict, Work};
 use crate::store::View;
 
-/// How many confirmations from other clones a command checks in passing. `audit` checks the rest.
+/// How many confirmations from other clones a command checks in passing. The rest wait.
 const IN_PASSING: usize = 20;
+/// How many `audit` and `sync` check, newest first. A new clone's older ones are left to `verify`.
+const WHEN_ASKED: usize = 1000;
 
 pub struct Case {
     pub card: Card,
@@ -60,7 +62,7 @@ pub fn gather(
     for queued in view.queued(asked)? {
         confirmations += usize::from(queued.state == State::Done);
         let deferred = !asked && queued.state == State::Done && confirmations > IN_PASSING;
-        if !deferred {
+        if !deferred && (queued.state != State::Done || confirmations <= WHEN_ASKED) {
             view.card(&queued.card)?.into_iter().for_each(&mut add);
         }
         queue.push(Dequeued { card: queued.card, seq: queued.seq, deferred });

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::cases::Case;
 use super::landing::{Finding, Judge};
-use super::{Audit, Depth, News, Options, forge};
+use super::{Audit, Depth, News, Options, forge, proof};
 use crate::error::{Result, known};
 use crate::git::{Oid, Range, oid};
 use crate::model::text::words;
@@ -207,7 +207,14 @@ impl Bench<'_> {
             && ruling.change.is_none()
             && ruling.flag.is_none()
         {
-            self.doubt_stand_in(ruling);
+            let (repo, card) = (self.audit.repo, &ruling.case.card);
+            match known(self.audit.store.read(|view| proof::fault(repo, view, card)))?.flatten() {
+                Some(fault) => {
+                    let reason = format!("it is recorded as done, but {fault}");
+                    ruling.raise(FlagKind::Disputed, Finding::because(Verdict::Absent, reason));
+                }
+                None => self.doubt_stand_in(ruling),
+            }
         }
         Ok(())
     }

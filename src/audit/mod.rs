@@ -17,6 +17,7 @@ pub mod trunk;
 use serde::{Deserialize, Serialize};
 
 pub use decide::{Flag, FlagKind};
+pub use forge::merge_pull_request;
 use landing::{Finding, Judge, Progress, Question};
 use news::News;
 pub use own::{Finder, Outset};

@@ -31,10 +31,14 @@ fn git_finds_the_manual_once_it_is_installed(repo: Repo) {
     let bin = repo.world.root().join("prefix/bin");
     std::fs::create_dir_all(&bin).unwrap();
     repo.run(&format!("cp '{}' '{}'", crate::support::BINARY, bin.display())).ok();
-    let repo = repo.with_env("PATH", format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
+    let repo =
+        repo.with_env("PATH", format!("{}:{}", bin.display(), std::env::var("PATH").unwrap()));
     repo.run("git board manual").ok();
     let page = repo.run("git board --help").ok().stdout;
-    assert!(page.contains("status that is observed") && page.contains("git-board-start(1)"), "{page}");
+    assert!(
+        page.contains("status that is observed") && page.contains("git-board-start(1)"),
+        "{page}"
+    );
 }
 
 #[cfg(unix)]
@@ -45,7 +49,9 @@ fn git_finds_the_manual_once_it_is_installed(repo: Repo) {
 #[case::zsh(
     r#"zsh -c 'compdef() {}; _describe() { print -l ${(P)2} }; eval "$(git-board completions zsh)"; words=(board show PREFIX); CURRENT=3; _git-board'"#
 )]
-#[case::fish(r#"fish -c 'git-board completions fish | source; complete -C "git board show PREFIX"'"#)]
+#[case::fish(
+    r#"fish -c 'git-board completions fish | source; complete -C "git board show PREFIX"'"#
+)]
 #[ignore = "needs bash, zsh and fish"]
 fn each_shell_completes_a_card(repo: Repo, #[case] line: &str) {
     let id = repo.id("add 'Fix login'");

@@ -63,3 +63,10 @@ pub fn commits(project: &Project, number: u64) -> Result<Vec<Sha>> {
     let nodes = reply["p0"]["commits"]["nodes"].as_array().into_iter().flatten();
     Ok(nodes.filter_map(|node| sha_at(&node["commit"]["oid"])).collect())
 }
+
+pub fn merge(project: &Project, number: u64, head: &Sha, squash: bool) -> Result<()> {
+    let path = format!("repos/{}/pulls/{number}/merge", project.path);
+    let method = format!("merge_method={}", if squash { "squash" } else { "merge" });
+    let args = [&path, "-X", "PUT", "-f", &format!("sha={head}"), "-f", &method].map(String::from);
+    project.api(&args, |reply| reply["merged"] == true).map(drop)
+}

@@ -7,16 +7,16 @@ use super::{Lookup, Project, PullRequest, sha_at, time_at};
 use crate::error::Result;
 use crate::model::{Pull, PullStatus, Sha};
 
-fn list(project: &Project, tail: &str) -> Result<Vec<Value>> {
-    let path = format!(
+fn path(project: &Project, tail: &str) -> String {
+    format!(
         "projects/{}/merge_requests{tail}",
         utf8_percent_encode(&project.path, NON_ALPHANUMERIC)
-    );
-    Ok(project
-        .api(&[path], Value::is_array)?
-        .as_array_mut()
-        .map(std::mem::take)
-        .unwrap_or_default())
+    )
+}
+
+fn list(project: &Project, tail: &str) -> Result<Vec<Value>> {
+    let mut reply = project.api(&[path(project, tail)], Value::is_array)?;
+    Ok(reply.as_array_mut().map(std::mem::take).unwrap_or_default())
 }
 
 fn merge_request(item: &Value) -> Option<PullRequest> {
@@ -65,4 +65,11 @@ pub fn commits(project: &Project, number: u64) -> Result<Vec<Sha>> {
         .iter()
         .filter_map(|commit| sha_at(&commit["id"]))
         .collect())
+}
+
+pub fn merge(project: &Project, number: u64, head: &Sha, squash: bool) -> Result<()> {
+    let path = path(project, &format!("/{number}/merge"));
+    let args =
+        [&path, "-X", "PUT", "-f", &format!("sha={head}"), "-F", &format!("squash={squash}")];
+    project.api(&args.map(String::from), |reply| reply["state"] == "merged").map(drop)
 }

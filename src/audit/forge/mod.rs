@@ -113,6 +113,30 @@ impl Project {
     }
 }
 
+/// Has the forge merge a pull request, only if its head is still `head`.
+pub fn merge_pull_request(
+    repo: &Repo,
+    remote: Option<&str>,
+    number: u64,
+    head: &Sha,
+    squash: bool,
+) -> Result<()> {
+    let merge = |project: Project| {
+        if project.is_gitlab {
+            gitlab::merge(&project, number, head, squash)
+        } else {
+            github::merge(&project, number, head, squash)
+        }
+    };
+    Project::of(repo, remote).and_then(merge).map_err(|error| {
+        Error::new(Code::Remote, format!("the forge did not merge pull request {number}: {error}"))
+            .hint(format!(
+                "its head must be {}, and its checks and approvals in order",
+                head.short()
+            ))
+    })
+}
+
 fn sha_at(value: &Value) -> Option<Sha> {
     value.as_str()?.to_owned().try_into().ok()
 }
