@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use gix::lock::acquire::Fail;
 
 use super::objects::sync;
-use super::{Oid, Repo, Signature};
+use super::{Oid, Repo, Signature, converse};
 use crate::error::{Code, Context, Error, Result};
 
 /// Git holds a ref's lock for milliseconds. One that stays this long was left by a killed writer.
@@ -139,6 +139,14 @@ impl Repo {
         Ok(())
     }
 
+    /// Waits for a ref's lock to go, and removes one that a killed process left.
+    pub fn clear_lock(&self, name: &str) {
+        let path = self.common_dir().join(name);
+        if !self.reftable && path.with_added_extension("lock").exists() {
+            let _ = self.lock_ref(&path);
+        }
+    }
+
     fn lock_ref(&self, path: &Path) -> Result<gix::lock::File> {
         let permissions = self.gix.refs.shared_repository_permissions;
         let lock_path = path.with_added_extension("lock");
@@ -211,11 +219,18 @@ impl Repo {
         // Git before 2.48 does not wait for the table's lock.
         let began = Instant::now();
         loop {
-            let Err(error) = self.git_line(&args) else { return Ok(true) };
-            if self.read_ref(name)? != old {
-                return Ok(false);
+            // With a deadline git has its own process group. A kill of ours then lets it finish,
+            // and leaves no lock on the table of all refs.
+            let reply = converse(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
+            let now = match &reply {
+                Some(reply) if reply.success => return Ok(true),
+                _ => self.read_ref(name)?,
+            };
+            if now != old {
+                return Ok(reply.is_none() && now == Some(new));
             }
-            if began.elapsed() > STALE_LOCK || !error.message.contains("lock") {
+            let error = reply.map_or("git did not finish".into(), |r| r.stderr.trim().to_owned());
+            if began.elapsed() > STALE_LOCK || !error.contains("lock") {
                 return Err(Error::new(Code::Git, format!("cannot update {name}: {error}")));
             }
         }

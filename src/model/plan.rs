@@ -92,7 +92,17 @@ impl Node {
     }
 
     fn add_text(&mut self, text: &str) -> Result<(), Problem> {
+        // How far the open code fence is indented.
+        let mut fence = None;
         for line in text.lines() {
+            let indent = line.len() - line.trim_ascii_start().len();
+            let is_fence = ["```", "~~~"].iter().any(|mark| line[indent..].starts_with(mark));
+            if let Some(outer) = fence.or(is_fence.then_some(indent)) {
+                self.item.body += line[indent.min(outer)..].trim_end();
+                self.item.body += "\n";
+                fence = (fence.is_none() || !is_fence).then_some(outer);
+                continue;
+            }
             let is_setting =
                 self.set(line.trim().trim_start_matches(['-', '+']).trim_start_matches("* "))?;
             if !is_setting && (!line.trim().is_empty() || !self.item.body.ends_with("\n\n")) {
@@ -117,6 +127,11 @@ pub fn parse(text: &str) -> Result<Vec<Item>, Problem> {
     for n in (0..nodes.len()).rev() {
         has_boxes[n] |= nodes[n].level.is_none();
         if let (true, Some(parent)) = (has_boxes[n], nodes[n].item.parent) {
+            // A heading is ticked when all that is under it is.
+            if nodes[parent].level.is_some() {
+                nodes[parent].item.ticked =
+                    nodes[n].item.ticked && (nodes[parent].item.ticked || !has_boxes[parent]);
+            }
             has_boxes[parent] = true;
         }
     }

@@ -13,6 +13,7 @@ use crate::error::{Context, Result};
 use crate::git::{self, Network};
 use crate::hooks::Hook;
 use crate::model::{Card, Seconds, State, Time};
+use crate::sync::Link;
 
 /// Hosts want few pushes, so the board goes along at most this often.
 const PUSH_INTERVAL: Seconds = Seconds(60);
@@ -38,7 +39,7 @@ pub fn run(board: &Board, hook: Hook, args: &[String]) -> Result<()> {
             let Some(link) = link else { return Ok(()) };
             // The branch is leaving this machine, so others should be able to recognise it.
             board.with_audit(&trunk, |audit| audit.track(&held))?;
-            send_along(board, &link, PUSH_INTERVAL)
+            send_along(board, &link)
         }
         Hook::PostCommit | Hook::PostMerge | Hook::PostRewrite => {
             for card in held.iter().filter(|card| card.state == State::Started) {
@@ -86,16 +87,19 @@ fn report_unpushed(board: &Board, trunk: &Trunk) -> Result<()> {
 }
 
 /// Publishes new events in a process of its own, so that a slow host holds nobody up.
-/// A short lease may ask for a shorter `interval` between pushes than the usual one.
-pub(super) fn send_along(board: &Board, link: &crate::sync::Link, interval: Seconds) -> Result<()> {
-    const STAMP: &str = "last-push";
-    let last = board.store.load::<Time>(STAMP).filter(|&last| last <= board.now);
+pub(super) fn send_along(board: &Board, link: &Link) -> Result<()> {
+    send(board, link, "last-push", PUSH_INTERVAL)
+}
+
+/// As [`send_along`], paced by the local file `stamp`. A short lease may ask for a shorter `interval`.
+pub(super) fn send(board: &Board, link: &Link, stamp: &str, interval: Seconds) -> Result<()> {
+    let last = board.store.load::<Time>(stamp).filter(|&last| last <= board.now);
     if last.is_some_and(|last| board.now.since(last) < interval.min(PUSH_INTERVAL))
         || board.with_syncer(link, |syncer| syncer.unpublished())? == 0
     {
         return Ok(());
     }
-    board.store.save(STAMP, &board.now)?;
+    board.store.save(stamp, &board.now)?;
     let log = board.store.dir().join("last-push.log");
     let mut command = Command::new(env::program()?);
     git::clear_repository_env(&mut command).args(["git-hook", "publish"]);

@@ -40,9 +40,11 @@ pub(super) fn renew(
 /// After a commit in this worktree.
 pub(super) fn renew_on_commit(board: &Board) -> Result<()> {
     if started(board.held()?).any(|(_, claim)| is_half_spent(&claim, claim.alive, board.now)) {
-        board.write(|transaction| renew(transaction, board.worktree().as_deref(), board.now))?;
+        return board
+            .write(|transaction| renew(transaction, board.worktree().as_deref(), board.now));
     }
-    Ok(())
+    // What keeps a claim fresh here may not have been sent yet.
+    publish(board)
 }
 
 /// Sends the board if other clones would otherwise soon take one of this worktree's claims for dead.
@@ -58,7 +60,9 @@ pub(super) fn publish(board: &Board) -> Result<()> {
             .iter()
             .find(|record| record.applied && record.event.worktree == claim.worktree);
         if is_half_spent(&claim, life.map_or(claim.at, |life| life.event.at), board.now) {
-            return git_hook::send_along(board, &link, Seconds(claim.lease.0 / 8));
+            // Another worktree's recent push did not carry this renewal, so it must not delay it.
+            let stamp = format!("renewals/{}", claim.worktree.unwrap_or_default());
+            return git_hook::send(board, &link, &stamp, Seconds(claim.lease.0 / 8));
         }
     }
     Ok(())
@@ -110,8 +114,14 @@ pub(super) fn revive(board: &Board, cards: &[Card]) -> Result<bool> {
     Ok(any)
 }
 
-/// Checks each claim once, when it lapses. A takeover checks again.
+/// Looks after claims that have ended: they may have earned a renewal, or their work may have landed.
 pub(super) fn check_lapsed(board: &Board) -> Result<()> {
+    revive_lapsed(board)?;
+    super::start::earlier::watch(board)
+}
+
+/// Checks each claim once, when it lapses. A takeover checks again.
+fn revive_lapsed(board: &Board) -> Result<()> {
     let lapsed = board.store.read(|view| {
         view.lapsed(
             view.note(CHECKED)?.filter(|&last| last <= board.now).unwrap_or_default(),
@@ -124,7 +134,7 @@ pub(super) fn check_lapsed(board: &Board) -> Result<()> {
     let revived = revive(board, &lapsed)?;
     board.store.annotate(|view| view.set_note(CHECKED, Some(&board.now)))?;
     match board.shared_link()? {
-        Some(link) if revived => git_hook::send_along(board, &link, Seconds(u32::MAX)),
+        Some(link) if revived => git_hook::send_along(board, &link),
         _ => Ok(()),
     }
 }

@@ -1,5 +1,6 @@
 //! Cards from a Markdown plan. A ticked box counts only once it is on the trunk.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
@@ -16,6 +17,8 @@ use crate::store::{Transaction, View};
 
 /// A title at least this like a vanished item's is that item, reworded.
 const LIKENESS: f64 = 0.6;
+/// How many pairs of new and vanished items are compared.
+const PAIRS: usize = 250_000;
 const OBSERVED: &str = "plans";
 
 #[derive(Debug, Serialize)]
@@ -131,22 +134,24 @@ fn identify(view: &View<'_>, from: &str, items: &[Item]) -> Result<Vec<CardId>> 
         .iter()
         .map(|item| by_key.remove(&masker.mask_str(&item.key)).map(|card| card.id.clone()))
         .collect();
-    let mut likenesses = Vec::new();
+    let vanished: Vec<_> = existing
+        .iter()
+        .filter(|card| card.source.as_ref().is_some_and(|source| by_key.contains_key(&source.key)))
+        .collect();
     let unmatched = items.iter().enumerate().filter(|(n, _)| found[*n].is_none());
-    for ((n, item), card) in
-        unmatched.flat_map(|item| by_key.values().map(move |card| (item, card))).take(250_000)
-    {
-        let likeness =
-            strsim::sorensen_dice(&item.title.to_lowercase(), &card.title.to_lowercase());
-        // Work that has begun was for the old words, so only the same words keep its card.
-        let needed = if matches!(card.state, State::Open | State::Held) { LIKENESS } else { 0.9 };
-        likenesses.extend((likeness >= needed).then_some(((likeness * 1e6) as u32, n, &card.id)));
+    let pairs =
+        unmatched.flat_map(|item| vanished.iter().enumerate().map(move |card| (item, card)));
+    let mut likenesses = Vec::new();
+    for ((n, item), (age, card)) in pairs.take(PAIRS) {
+        let has_moved =
+            item.parent.and_then(|parent| found[parent].as_ref()) != card.parent.as_ref();
+        likenesses.extend(likeness(item, card).map(|like| (Reverse(like), has_moved, n, age)));
     }
-    likenesses.sort();
+    likenesses.sort_unstable();
     let mut taken = HashSet::new();
-    for (_, n, id) in likenesses.into_iter().rev() {
-        if found[n].is_none() && taken.insert(id) {
-            found[n] = Some(id.clone());
+    for (.., n, age) in likenesses {
+        if found[n].is_none() && taken.insert(age) {
+            found[n] = Some(vanished[age].id.clone());
         }
     }
     let used: HashSet<_> = existing.iter().map(|card| &card.id).collect();
@@ -160,6 +165,19 @@ fn identify(view: &View<'_>, from: &str, items: &[Item]) -> Result<Vec<CardId>> 
         .zip(items)
         .filter_map(|(found, item)| found.or_else(|| derive(item)))
         .collect())
+}
+
+/// How like a card's title an item's is, in millionths, if that is enough to take the card over.
+fn likeness(item: &Item, card: &Card) -> Option<u32> {
+    let words = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let likeness = strsim::sorensen_dice(&words(&item.title), &words(&card.title));
+    let is_enough = match card.state {
+        State::Open | State::Held => likeness >= LIKENESS,
+        state if state.is_finished() && item.ticked => likeness >= 0.9,
+        // Work that has begun was for the old words, and must not pass for a new task's.
+        _ => words(&item.title) == words(&card.title) && !words(&item.title).is_empty(),
+    };
+    is_enough.then_some((likeness * 1e6) as u32)
 }
 
 fn draft(item: &Item, ids: &[CardId], from: &str) -> Result<Draft> {
@@ -231,6 +249,14 @@ fn ticked(board: &Board, path: &str, blob: Oid) -> Result<HashSet<String>> {
         Vec::new()
     };
     Ok(items.into_iter().filter(|item| item.ticked).map(|item| item.key).collect())
+}
+
+/// Whether the card is a planned one whose box is ticked in `commit`.
+pub(super) fn is_ticked(board: &Board, card: &Card, commit: Option<Oid>) -> Result<bool> {
+    let source = card.source.as_ref().and_then(|source| Some((source.plan_path()?, &source.key)));
+    let Some(((path, key), commit)) = source.zip(commit) else { return Ok(false) };
+    let file = known(board.repo.entry(commit, path.as_bytes()))?.flatten();
+    file.map_or(Ok(false), |file| Ok(ticked(board, path, file.id)?.contains(key)))
 }
 
 fn close_ticked(board: &Board, path: &str, tip: Oid) -> Result<()> {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{Board, start};
+use super::{Board, git_hook, start};
 use crate::audit::Trunk;
 use crate::audit::landing::Judge;
 use crate::error::{Code, Context, Error, Result};
@@ -64,7 +64,9 @@ impl Seat {
         let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
         let path = path_for(&board.repo, &branch);
         let build = || {
-            let repo = board.repo.add_worktree(&path, &branch, tip(trunk)?)?;
+            // Git's own fetches, and its other `worktree add`s, trip over a half-made worktree.
+            let add = || board.repo.add_worktree(&path, &branch, tip(trunk)?);
+            let repo = board.store.in_network_turn(add)?;
             worktree::give_name(&repo, &self.name)?;
             board.begin_work(&repo, card, trunk)
         };
@@ -75,6 +77,9 @@ impl Seat {
                 failed: false,
             };
             board.aside(board.write(|transaction| transaction.push(&card.id, release.clone())));
+            if let Some(link) = board.shared_link()? {
+                board.aside(git_hook::send_along(board, &link));
+            }
             return Err(error);
         }
         Ok(path)
@@ -175,9 +180,10 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
         } else {
             here.starts_with(&tree.path).then_some("it is the current directory")
         };
-        if kept.is_none() && !dry_run {
-            repo.remove_worktree(&tree)?;
-        }
+        let is_refused = kept.is_none()
+            && !dry_run
+            && board.aside(board.store.in_network_turn(|| repo.remove_worktree(&tree))).is_none();
+        let kept = kept.or(is_refused.then_some("git would not remove it"));
         results.push(Pruned { path: tree.path, kept });
     }
     Ok(results)

@@ -121,6 +121,7 @@ impl Syncer<'_> {
     }
 
     fn pull_in_turn(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
+        self.repo.clear_lock(&self.link.tracking);
         let board = self.link.refspec();
         let both: Vec<_> =
             [board.clone()].into_iter().chain(trunk.and_then(Trunk::refspec)).collect();

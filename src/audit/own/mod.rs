@@ -77,6 +77,7 @@ impl Finder<'_> {
         {
             seeds.extend(self.plain_commits(base, &hidden)?);
         }
+        seeds.extend(self.inherited(card)?);
         let own = if seeds.is_empty() {
             seeds
         } else {
@@ -156,6 +157,20 @@ impl Finder<'_> {
         let work = Describer::new(self.repo, &differ).own(&own, head, self.trunk.tip.as_slice())?;
         let work = work.ok_or_else(|| no_work(card, "the commits change nothing"))?;
         Ok(Work { branch: self.repo.head()?.branch, told: true, ..work })
+    }
+
+    /// The earlier attempt's unlanded commits. They count if the card's branch takes them in.
+    fn inherited(&self, card: &Card) -> Result<Vec<Oid>> {
+        let Some(attempt) = &card.attempt else { return Ok(Vec::new()) };
+        let mut tips = Vec::from_iter(self.present(attempt.head.as_ref()));
+        if let Some(branch) = attempt.branch.as_ref().filter(|&name| *name != self.trunk.branch) {
+            tips.extend(self.repo.branch_tip(branch)?);
+            if let Some(remote) = &self.trunk.remote {
+                tips.extend(self.repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?);
+            }
+        }
+        let unlanded = known(self.repo.range(&tips, &self.trunks()?))?.unwrap_or_default();
+        Ok(unlanded.commits.iter().filter(|c| !c.is_merge()).map(|c| c.id).collect())
     }
 
     /// The trunk's tip, and that of its local branch.

@@ -146,9 +146,8 @@ impl Finder<'_> {
                     }
                 }
                 Move::Switched(to) => {
-                    let is_new = to != self.trunk.branch
-                        && trail.branch.as_deref() != Some(to)
-                        && !outset.branches.iter().any(|branch| branch == to);
+                    let is_other = to != self.trunk.branch && trail.branch.as_deref() != Some(to);
+                    let is_new = is_other && !outset.branches.iter().any(|branch| branch == to);
                     let names_detached_work = is_new
                         && here
                         && previous == Some(sha(entry.new))
@@ -164,6 +163,10 @@ impl Finder<'_> {
                         } else {
                             is_visiting = is_allowed;
                         }
+                    } else if is_other && trail.made.is_empty() {
+                        // The one old branch to which it may follow is the earlier attempt's.
+                        let earlier = card.attempt.as_ref().and_then(|a| a.branch.as_deref());
+                        is_visiting = earlier == Some(to) && self.may_follow(card, &trail, &[to]);
                     }
                 }
                 Move::Renamed(from, to) => {

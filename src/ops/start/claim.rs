@@ -6,9 +6,9 @@ use crate::git::{Head, oid, sha};
 use crate::model::policy::Overlap;
 use crate::model::text::some_of;
 use crate::model::{Action, Card, Seconds, Start, State, glob};
-use crate::ops::state::wrong_state;
+use crate::ops::state::{record_attempt, wrong_state};
 use crate::ops::worktree::Seat;
-use crate::ops::{Board, lease, ready};
+use crate::ops::{Board, lease, plan, ready};
 use crate::store::{Filter, Transaction, View};
 
 /// How many ready cards `--next` passes over for one that overlaps no work in progress.
@@ -121,35 +121,33 @@ impl<'a> Claimant<'a> {
 
     /// Refuses a base that lacks the landed work of the card's blockers.
     fn check_base(&self, view: &View<'_>, card: &Card) -> Result<()> {
-        for blocker in &card.after {
-            let Some(landing) = view
-                .card(blocker)?
-                .and_then(|blocker| blocker.observation)
-                .map(|observed| observed.seen.commit)
-            else {
-                continue;
-            };
-            let repo = &self.board.repo;
-            let has = self
-                .head
-                .commit
-                .map(|head| known(repo.reaches(head, oid(&landing))))
-                .transpose()?
-                .flatten();
-            // A shallow clone cannot see an old landing, but the trunk's tip has it by definition.
-            let is_level = self.head.commit.is_some()
-                && self.head.commit == self.trunk.and_then(|trunk| trunk.tip)
-                && !repo.cuts()?.is_empty();
-            if has != Some(true) && !is_level {
+        for blocker in card.after.iter().filter_map(|id| view.card(id).transpose()) {
+            let blocker = blocker?;
+            if !self.has_work_of(&blocker)? {
                 let message = format!(
-                    "{} builds on {blocker}, whose work ({}) is not in this checkout",
-                    card.id,
-                    landing.short()
+                    "{} builds on {}, whose work is not in this checkout",
+                    card.id, blocker.id
                 );
-                return Err(Error::new(Code::StaleBase, message).hint("`git board align` moves up to the trunk; `git board start --worktree` begins there"));
+                return Err(Error::new(Code::StaleBase, message).hint(
+                    "`git board align` moves up to the trunk; `git board start --worktree` begins there",
+                ));
             }
         }
         Ok(())
+    }
+
+    fn has_work_of(&self, blocker: &Card) -> Result<bool> {
+        let (repo, head) = (&self.board.repo, self.head.commit);
+        let tip = self.trunk.and_then(|trunk| trunk.tip);
+        let Some(observed) = &blocker.observation else {
+            // The tick that closed a planned card came with its work.
+            let is_ticked = |commit| plan::is_ticked(self.board, blocker, commit);
+            return Ok(head == tip || is_ticked(head)? || !is_ticked(tip)?);
+        };
+        let landing = oid(&observed.seen.commit);
+        let has = head.map(|head| known(repo.reaches(head, landing))).transpose()?.flatten();
+        // A shallow clone cannot see an old landing, but the trunk's tip has it by definition.
+        Ok(has == Some(true) || head.is_some() && head == tip && !repo.cuts()?.is_empty())
     }
 
     pub fn claim(&self, transaction: &mut Transaction<'_, '_>, card: &Card) -> Result<Card> {
@@ -198,7 +196,7 @@ impl<'a> Claimant<'a> {
             ));
         }
         self.check_base(&view, card)?;
-        let card = super::super::state::record_attempt(board, transaction, self.trunk, card)?;
+        let card = record_attempt(board, transaction, self.trunk, card)?;
         let life = card
             .claim
             .as_ref()

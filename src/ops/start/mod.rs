@@ -1,6 +1,7 @@
 //! Claiming a card. On a shared board, the remote's compare-and-swap picks the winner.
 
 mod claim;
+pub(super) mod earlier;
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -119,15 +120,13 @@ fn pick(
     })
 }
 
-/// Pushes until the remote has the claim, or another clone's claim has displaced it.
+/// Pushes until the remote has the claim. One that has lost goes too: while its place in the log is
+/// open, it would come back to life if the winner gave the card up.
 fn publish(board: &Board, link: &Link, trunk: Option<&Trunk>, card: &Card) -> Result<()> {
     let Some(claim) = &card.claim else { return Ok(()) };
     let is_undecided = || {
         let theirs = board.repo.read_ref(&link.tracking)?;
-        board.store.read(|view| {
-            Ok(view.event(&claim.life)?.is_some_and(|record| record.applied)
-                && !view.is_published(&claim.life, theirs)?)
-        })
+        board.store.read(|view| Ok(!view.is_published(&claim.life, theirs)?))
     };
     let mut report = Report::default();
     let pushed = board.with_syncer(link, |syncer| {

@@ -96,6 +96,13 @@ impl View<'_> {
         )
     }
 
+    /// A number that changes with each event of the cards that have a link with no target. 0 if there are none.
+    pub fn activity(&self, kind: &str) -> Result<usize> {
+        let sql = "SELECT coalesce(sum((SELECT max(seq) FROM events WHERE card = cards.id)), 0)
+                   FROM links JOIN cards USING (n) WHERE target = ?";
+        self.count(sql, [format!("{kind} ")])
+    }
+
     /// Every target of one kind of link.
     pub fn targets(&self, kind: &str) -> Result<Vec<String>> {
         let (mut targets, mut last) = (Vec::new(), format!("{kind} "));

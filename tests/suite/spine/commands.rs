@@ -125,15 +125,15 @@ fn search_reads_titles_bodies_and_notes(repo: Repo) {
 
 #[rstest]
 fn edit_changes_fields_and_keeps_the_old_text_in_the_history(repo: Repo) {
-    let other = repo.id("add Other");
+    let [other, whole] = ["add Other", "add Whole"].map(|line| repo.id(line));
     let id = repo.id("add Old --body Before -l a -l b --scope 'src/**'");
     let changes = "--title New --body After -p 4 -l c --remove-label a --remove-scope 'src/**'";
-    repo.board(&format!("edit {id} {changes} --after {other} --parent {other}")).ok();
+    repo.board(&format!("edit {id} {changes} --after {other} --parent {whole}")).ok();
     let card = repo.card(&id);
     let fields = ["title", "body", "priority", "labels", "scope", "after", "parent"];
     assert_eq!(
         json!(fields.map(|field| &card[field])),
-        json!(["New", "After", 4, ["b", "c"], null, [other], other])
+        json!(["New", "After", 4, ["b", "c"], null, [other], whole])
     );
     assert_eq!([&card["events"][0]["title"], &card["events"][0]["body"]], ["Old", "Before"]);
 }

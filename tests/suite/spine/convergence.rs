@@ -119,6 +119,8 @@ fn clones_converge_and_lose_nothing(team: Team, #[values(1, 2)] seed: u64) {
     for clone in &mut clones {
         clone.skew = rng.i64(-86_400..86_400);
         clone.board("hooks uninstall").ok();
+        // So that claims, too, meet only at a sync.
+        clone.git("config board.offline true");
     }
     let mut known: [(Vec<Event>, Vec<Card>); 3] = Default::default();
     let (mut written, mut noted) = (BTreeSet::<EventId>::new(), BTreeSet::new());

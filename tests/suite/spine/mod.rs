@@ -15,7 +15,7 @@ mod output;
 #[cfg(unix)]
 mod pre_push;
 mod repositories;
-mod steps;
+pub mod steps;
 mod sync;
 mod text;
 mod versions;
