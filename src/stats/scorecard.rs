@@ -1,0 +1,129 @@
+//! The scorecard's figures. Each is of one window, and comes with the count that it rests on.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Bucket, Ceremony, Window};
+use crate::model::Seconds;
+use crate::model::text::words;
+
+words! {
+    /// What a scorecard can be split by.
+    By {
+        Actor = "actor",
+        Label = "label",
+    }
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Scorecard {
+    pub window: Window,
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// Confirmed landings, over the whole window.
+    pub per_hour: f64,
+    pub per_day: f64,
+    /// Of the cards that were done or forced; none if there were none.
+    pub forced_share: Option<f64>,
+    /// Empty for a window of more than eight days.
+    pub hours: Vec<Bucket>,
+    pub days: Vec<Bucket>,
+    /// To the landing from the card's creation, from its claim, and from its submission.
+    pub lead_time: Spread,
+    pub work_time: Spread,
+    pub wait: Spread,
+    /// How the landings were recognised.
+    pub methods: BTreeMap<String, usize>,
+    pub steps: BTreeMap<String, Step>,
+    pub gates: BTreeMap<String, Gate>,
+    pub checks: BTreeMap<String, Check>,
+    pub fallbacks: Fallbacks,
+    /// Cards that this clone's audit cannot tell about now, whatever the window.
+    pub cannot_tell: usize,
+    pub ceremony: Vec<Ceremony>,
+    pub by: Option<By>,
+    /// Most landings first.
+    pub groups: Vec<Group>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct Counts {
+    /// Confirmed landings, by the time of the commit that landed.
+    pub done: usize,
+    pub forced: usize,
+    pub no_code: usize,
+    pub dropped: usize,
+    pub reverts: usize,
+    /// Claims.
+    pub tries: usize,
+    /// Claims that were given back as failed, or lapsed and were taken over.
+    pub failed_tries: usize,
+    pub holds: usize,
+    pub submissions: usize,
+    pub gate_failures: usize,
+    pub findings: usize,
+}
+
+/// Some durations, by nearest rank. With none, `count` is 0 and the rest are null.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Spread {
+    pub count: usize,
+    pub median: Option<Seconds>,
+    pub p90: Option<Seconds>,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Step {
+    pub passed: usize,
+    pub forced: usize,
+    pub dwell: Spread,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Gate {
+    pub passed: usize,
+    pub failed: usize,
+    /// Cards that were forced on while it had not passed.
+    pub overridden: usize,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Check {
+    pub findings: usize,
+    pub waived: usize,
+    pub false_alarms: usize,
+}
+
+/// Where the board made do with less than it prefers.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Fallbacks {
+    /// Landings on the forge's word, which history alone did not show.
+    pub forge: usize,
+    /// Landings to which no gate applied.
+    pub unchecked: usize,
+    /// Submissions whose commits somebody had to name.
+    pub told: usize,
+    /// Agent hooks that failed in this clone, and so let an action through.
+    pub hook_failures: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Group {
+    /// Empty for the cards with no label.
+    pub name: String,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub lead_time: Spread,
+}
+
+impl Spread {
+    pub(super) fn of(mut spans: Vec<Seconds>) -> Self {
+        let count = spans.len();
+        let mut percentile = |percent: usize| {
+            let rank = (count * percent).div_ceil(100).checked_sub(1)?;
+            Some(*spans.select_nth_unstable(rank).1)
+        };
+        Self { count, median: percentile(50), p90: percentile(90) }
+    }
+}
