@@ -42,8 +42,11 @@ impl<'a> Log<'a> {
         Ok(commit)
     }
 
-    pub fn forget(&mut self, id: Oid) {
+    /// A commit's message, which the reader then forgets.
+    pub fn take_message(&mut self, id: Oid) -> Result<Vec<u8>> {
+        let commit = self.get(id)?;
         self.read.remove(&id);
+        Ok(Rc::try_unwrap(commit).map_or_else(|shared| shared.message.clone(), |own| own.message))
     }
 
     /// Reads from `tip` down to what is `known`, and refuses a history that is not a board's.

@@ -124,21 +124,26 @@ impl View<'_> {
     pub fn search(&self, words: &[String], limit: Option<usize>, now: Time) -> Result<Page> {
         let words: Vec<_> = words.iter().map(|word| searchable(word)).collect();
         let finders: Vec<_> = words.iter().map(Finder::new).collect();
-        // For each card, which words it has, and how many of them are in its title.
-        let mut hits = HashMap::<i64, (Vec<bool>, usize)>::new();
+        // For each card, a bit for each word that it has, and how many of them are in its title.
+        let mut hits = HashMap::<i64, (u64, usize)>::new();
         self.all("SELECT text, n, seq FROM texts", [], |row| {
             let text = row.get_ref(0)?.as_bytes()?;
-            for (word, finder) in finders.iter().enumerate() {
-                if let Some(at) = finder.find(text) {
-                    let n = row.get(1)?;
-                    let hit = hits.entry(n).or_insert_with(|| (vec![false; words.len()], 0));
-                    hit.0[word] = true;
-                    hit.1 += usize::from(n == row.get::<_, i64>(2)? && !text[..at].contains(&0));
-                }
+            let (mut has, mut in_title) = (0, 0);
+            for (word, at) in
+                finders.iter().enumerate().filter_map(|(word, f)| Some((word, f.find(text)?)))
+            {
+                has |= 1 << word;
+                in_title += usize::from(memchr::memchr(0, &text[..at]).is_none());
+            }
+            if has != 0 {
+                let (n, seq): (i64, i64) = (row.get(1)?, row.get(2)?);
+                let hit = hits.entry(n).or_default();
+                *hit = (hit.0 | has, if n == seq { in_title } else { hit.1 });
             }
             Ok(())
         })?;
-        let matches = hits.into_iter().filter(|(_, (has, _))| has.iter().all(|&has| has));
+        let matches =
+            hits.into_iter().filter(|(_, (has, _))| has.count_ones() as usize == words.len());
         let mut ranked: Vec<_> = matches.map(|(n, (_, in_title))| (in_title, n)).collect();
         ranked.sort_unstable_by(|a, b| b.cmp(a));
         let mut cards = Vec::new();

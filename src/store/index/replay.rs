@@ -4,15 +4,34 @@
 //! So two tips share the order of the newest commit on both their first-parent lines: the index
 //! rewinds to that commit and folds forward from it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::view::first;
 use super::{Record, Writer};
 use crate::error::Result;
-use crate::git::Oid;
-use crate::model::fold;
-use crate::model::message::{self, Trailers};
+use crate::git::{Oid, OidSet};
+use crate::model::message::{self, Malformed, Trailers};
+use crate::model::{Event, fold};
 use crate::store::log::Log;
+
+/// A commit with its events read.
+struct Decoded {
+    id: Oid,
+    spine: bool,
+    message: Vec<u8>,
+    events: Vec<Result<Event, Malformed>>,
+}
+
+impl From<(Oid, bool, Vec<u8>)> for Decoded {
+    fn from((id, spine, message): (Oid, bool, Vec<u8>)) -> Self {
+        Self {
+            id,
+            spine,
+            events: message::event_lines(&message).map(message::decode).collect(),
+            message,
+        }
+    }
+}
 
 impl Writer<'_> {
     /// Returns the events whose outcome changed.
@@ -20,9 +39,10 @@ impl Writer<'_> {
         if self.tables.tip()? == tip {
             return Ok(Vec::new());
         }
+        let is_empty = self.tables.tip()?.is_none();
         let (mut line, mut next, mut shared) = (Vec::new(), tip, 0);
         while let Some(id) = next {
-            if let Some((position, true)) = self.tables.position(id)? {
+            if !is_empty && let Some((position, true)) = self.tables.position(id)? {
                 shared = position;
                 break;
             }
@@ -30,22 +50,11 @@ impl Writer<'_> {
             next = log.get(id)?.parents.first().copied();
         }
         let undone = self.rewind(shared)?;
-        let mut trailers = self.tables.trailers()?;
-        for id in line.into_iter().rev() {
-            // The first parent is folded, so the walk begins at the second.
-            let mut stack = vec![(id, 1)];
-            while let Some((id, next)) = stack.pop() {
-                let commit = log.get(id)?;
-                if let Some(&parent) = commit.parents.get(next) {
-                    stack.push((id, next + 1));
-                    stack.extend(self.tables.position(parent)?.is_none().then_some((parent, 0)));
-                    continue;
-                }
-                message::event_lines(&commit.message).try_for_each(|line| self.fold_line(line))?;
-                trailers = trailers.max(Trailers::parse(&commit.message));
-                self.record_commit(id, stack.is_empty(), trailers, 0)?;
-                log.forget(id);
-            }
+        let commits = self.in_order(log, line)?;
+        if shared == 0 && commits.len() > 1 {
+            self.build(commits)?;
+        } else {
+            self.fold_all(commits.into_iter().map(Decoded::from))?;
         }
         let view = self.view()?;
         let mut changed = Vec::new();
@@ -54,6 +63,59 @@ impl Writer<'_> {
                 .extend(view.event(&before.event.id)?.filter(|now| now.applied != before.applied));
         }
         Ok(changed)
+    }
+
+    /// The commits that `line`, newest first, adds to the index: in fold order, each with whether it is on that line.
+    fn in_order(&self, log: &mut Log<'_>, line: Vec<Oid>) -> Result<Vec<(Oid, bool, Vec<u8>)>> {
+        let (mut commits, mut seen) = (Vec::with_capacity(line.len()), OidSet::default());
+        for id in line.into_iter().rev() {
+            // The first parent is there already, so the walk begins at the second.
+            let mut stack = vec![(id, 1)];
+            while let Some((id, next)) = stack.pop() {
+                let Some(parent) = log.get(id)?.parents.get(next).copied() else {
+                    seen.insert(id);
+                    commits.push((id, stack.is_empty(), log.take_message(id)?));
+                    continue;
+                };
+                stack.push((id, next + 1));
+                if !seen.contains(&parent) && self.tables.position(parent)?.is_none() {
+                    stack.push((parent, 0));
+                }
+            }
+        }
+        Ok(commits)
+    }
+
+    fn fold_all(&mut self, commits: impl Iterator<Item = Decoded>) -> Result<()> {
+        let mut trailers = self.tables.trailers()?;
+        for Decoded { id, spine, message, events } in commits {
+            for (line, event) in message::event_lines(&message).zip(events) {
+                self.fold_line(line, event)?;
+            }
+            trailers = trailers.max(Trailers::parse(&message));
+            self.record_commit(id, spine, trailers, 0)?;
+        }
+        Ok(())
+    }
+
+    /// Folds a whole log into empty tables. Another thread decodes, and the indexes on random ids
+    /// are made at the end, by sorting.
+    fn build(&mut self, commits: Vec<(Oid, bool, Vec<u8>)>) -> Result<()> {
+        const LATE: [&str; 3] = ["commits_by_sha", "events_by_id", "events_of_card"];
+        let (db, (sender, receiver)) = (self.tables.db, std::sync::mpsc::sync_channel(256));
+        LATE.iter().try_for_each(|name| db.execute_batch(&format!("DROP INDEX {name}")))?;
+        self.seen = Some(HashSet::new());
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                commits.into_iter().try_for_each(|commit| sender.send(Decoded::from(commit)).ok())
+            });
+            self.fold_all(receiver.into_iter())
+        })?;
+        self.seen = None;
+        let mut late = include_str!("schema.sql")
+            .lines()
+            .filter(|line| LATE.iter().any(|name| line.contains(name)));
+        Ok(late.try_for_each(|statement| db.execute_batch(statement))?)
     }
 
     /// Forgets the commits after `position`, and returns their events.

@@ -1,9 +1,11 @@
 -- Commits in fold order. `spine` marks the tip's first-parent line. `seq` is the last event so far,
 -- and the last two columns are the greatest trailers so far.
-CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB UNIQUE, spine, seq, epoch, oldest_writer);
+CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB, spine, seq, epoch, oldest_writer);
+CREATE UNIQUE INDEX commits_by_sha ON commits(sha);
 
 -- Events in fold order. `card` is empty for the board's settings, and `-` for its other events.
-CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT UNIQUE, card TEXT, status INT, refusal, line);
+CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, refusal, line);
+CREATE UNIQUE INDEX events_by_id ON events(id);
 CREATE INDEX events_of_card ON events(card);
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 

@@ -1,7 +1,7 @@
 //! Folding events into the index's tables.
 
 use std::collections::hash_map::Entry;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::Connection;
 
@@ -10,7 +10,7 @@ use super::{Mark, View, to_json};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold::{self, Outcome};
-use crate::model::message::{self, Trailers};
+use crate::model::message::{Malformed, Trailers};
 use crate::model::text::searchable;
 use crate::model::{Action, Card, CardId, Event, EventId, State};
 
@@ -27,16 +27,30 @@ pub struct Writer<'db> {
     /// The last event's place.
     pub(super) seq: i64,
     dirty: HashMap<CardId, Slot>,
+    /// Marks and their targets, which are inserted in order.
+    marks: Vec<(i64, i64)>,
+    /// While empty tables are being filled: the ids so far, which no index holds yet.
+    pub(super) seen: Option<HashSet<EventId>>,
 }
 
 impl<'db> Writer<'db> {
     pub(super) fn new(db: &'db Connection) -> Result<Self> {
         let tables = View { db };
-        Ok(Self { tables, seq: tables.events_logged()? as i64, dirty: HashMap::new() })
+        Ok(Self {
+            tables,
+            seq: tables.events_logged()? as i64,
+            dirty: HashMap::new(),
+            marks: Vec::new(),
+            seen: None,
+        })
     }
 
     /// The board with every event so far.
     pub fn view(&mut self) -> Result<View<'db>> {
+        self.marks.sort_unstable();
+        for mark in self.marks.drain(..) {
+            self.tables.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", mark)?;
+        }
         let mut slots: Vec<_> = self.dirty.drain().map(|(_, slot)| slot).collect();
         slots.sort_unstable_by_key(|slot| slot.n);
         slots.retain(|slot| slot.stored != slot.current);
@@ -80,6 +94,7 @@ impl<'db> Writer<'db> {
     pub(super) fn slot(&mut self, id: &CardId) -> Result<&mut Slot> {
         Ok(match self.dirty.entry(id.clone()) {
             Entry::Occupied(slot) => slot.into_mut(),
+            Entry::Vacant(slot) if self.seen.is_some() => slot.insert(Slot::default()),
             Entry::Vacant(slot) => {
                 let found = self.tables.one(
                     "SELECT json, n FROM cards WHERE id = ?",
@@ -101,8 +116,12 @@ impl<'db> Writer<'db> {
     }
 
     /// Folds a line of the log.
-    pub(super) fn fold_line(&mut self, line: &[u8]) -> Result<()> {
-        match message::decode(line) {
+    pub(super) fn fold_line(
+        &mut self,
+        line: &[u8],
+        decoded: Result<Event, Malformed>,
+    ) -> Result<()> {
+        match decoded {
             Ok(event) => {
                 let audit = concerns_audit(&event) || matches!(event.action, Action::Observe(_));
                 self.fold(&event, line, audit).map(drop)
@@ -121,6 +140,11 @@ impl<'db> Writer<'db> {
         status: Status,
         line: &[u8],
     ) -> Result<bool> {
+        if let Some((seen, id)) = self.seen.as_mut().zip(id)
+            && !seen.insert(id.clone())
+        {
+            return Ok(false);
+        }
         let row = (self.seq + 1, id.map(EventId::as_str), card, status as u8, line);
         let added =
             self.tables.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, NULL, ?)", row)? > 0;
@@ -158,14 +182,9 @@ impl<'db> Writer<'db> {
             tables.run("INSERT INTO texts VALUES (?, ?, ?)", (seq, n, searchable(text)))?;
         }
         if let Action::Evidence(evidence) = &event.action {
-            tables.run(
-                "INSERT OR IGNORE INTO marks VALUES (?, ?)",
-                (Mark::Tree(&evidence.tree).key(), -seq),
-            )?;
+            self.marks.push((Mark::Tree(&evidence.tree).key(), -seq));
         }
-        for mark in Mark::of(&event.action) {
-            tables.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", (mark.key(), n))?;
-        }
+        self.marks.extend(Mark::of(&event.action).into_iter().map(|mark| (mark.key(), n)));
         if audit {
             tables.run("INSERT OR REPLACE INTO queue VALUES (0, ?, ?)", (card, seq))?;
         }

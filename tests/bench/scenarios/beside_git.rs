@@ -26,6 +26,19 @@ pub fn run(lab: &Lab) {
     let [with, without] = medians(31, both("git fetch").map(|job| job.after(catch_up_and_advance)));
     compare("`git fetch` of one commit, 10,000 cards", with, (PLAIN, without), SAME);
 
+    // Two plain commands against one of ours.
+    let note = || drop(project.clone.run("git-board note Progress"));
+    let commit = || drop(project.plain.git("commit -q --allow-empty -m Progress"));
+    let push = Job::new(&project.plain, "git push -q origin HEAD:refs/heads/plain").after(commit);
+    let sync = Job::new(&project.clone, "git-board sync").after(note);
+    let [sync, fetch, push] = medians(21, [sync, Job::new(&project.plain, "git fetch -q"), push]);
+    compare(
+        "`sync` of one event, 10,000 cards",
+        sync,
+        ("`git fetch` and `git push`", fetch + push),
+        Some(1.5),
+    );
+
     let [with, without] = medians(31, both("git commit -q --allow-empty -m Empty"));
     compare("`git commit` with the hooks, 10,000 cards", with, (PLAIN, without), None);
 }

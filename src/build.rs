@@ -1,0 +1,16 @@
+//! Links the program at a fixed address on Linux.
+//!
+//! A position-independent program relocates its tables on every start, which here costs more than
+//! answering a query does. Libraries, the heap and the stack are still placed at random.
+#![allow(clippy::disallowed_methods)]
+
+fn main() {
+    let target = |name| std::env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
+    if target("OS") == "linux"
+        && target("ENV") == "gnu"
+        && !target("FEATURE").contains("crt-static")
+    {
+        println!("cargo::rustc-link-arg-bins=-no-pie");
+    }
+    println!("cargo::rerun-if-changed=src/build.rs");
+}
