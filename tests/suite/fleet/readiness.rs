@@ -1,0 +1,94 @@
+//! The index's ready list equals a fresh computation, whatever is written and wherever the ref goes.
+
+use std::cmp::Reverse;
+
+use fastrand::Rng;
+use git_board::model::{Action, Card, CardId, Closing, Draft, Field, List, Seconds, Start, Time};
+use git_board::store::{Author, Filter, View};
+use rstest::rstest;
+
+use crate::spine::steps::{BOARD, store};
+use crate::support::{Repo, repo};
+
+fn action(rng: &mut Rng, card: Option<Card>, ids: &[CardId]) -> Option<Action> {
+    let mut other = || rng.choice(ids).unwrap().clone();
+    let (one, two) = (other(), other());
+    let Some(card) = card else {
+        let (after, parent) = (rng.bool().then_some(one), (rng.u8(..4) == 0).then_some(two));
+        let draft = Draft { after: Vec::from_iter(after), parent, ..Draft::default() };
+        return Some(Action::Create(Box::new(draft)));
+    };
+    let (over, reason) = (card.stamp.clone(), "Because".to_owned());
+    let life = card.claim.as_ref().map(|claim| claim.life.clone());
+    Some(match rng.u8(..13) {
+        0 => card.edit_list(List::After, vec![one.to_string()], Vec::new())?,
+        1 => card.edit_list(List::After, Vec::new(), vec![card.after.first()?.to_string()])?,
+        2 => card.edit(Field::Parent(rng.bool().then_some(one)))?,
+        3 => card.edit(Field::Priority(rng.u8(1..3)))?,
+        4 => card.edit(Field::Defer(rng.bool().then_some(Time(150))))?,
+        5 | 6 => Action::Start(Start { over, life, lease: Seconds(10), branch: None, trunk: None }),
+        7 => Action::Release { over, reason: None, failed: true },
+        8 => Action::Close { over, how: Closing::NoCode, reason },
+        9 => Action::Drop { over, reason },
+        10 => Action::Hold { over, reason },
+        _ => Action::Reopen { over, reason: None },
+    })
+}
+
+/// Returns how many cards were ready.
+fn check(view: &View<'_>, now: Time) -> git_board::error::Result<usize> {
+    let (mut cards, history) = (Vec::new(), view.history(None, None)?.0);
+    for record in history.iter().rev().filter(|r| matches!(r.event.action, Action::Create(_))) {
+        cards.extend(view.card(record.event.card.as_ref().unwrap())?);
+    }
+    let unfinished = || cards.iter().filter(|card| !card.state.is_finished());
+    let is_ready = |card: &&Card| {
+        card.available().is_some_and(|from| from <= now)
+            && cards.iter().all(|other| !card.after.contains(&other.id) || other.state.unblocks())
+            && unfinished().all(|other| other.parent.as_ref() != Some(&card.id))
+    };
+    let mut ready: Vec<_> = cards.iter().filter(is_ready).cloned().collect();
+    ready.sort_by_key(|card| {
+        (
+            card.priority,
+            Reverse(unfinished().filter(|other| other.after.contains(&card.id)).count()),
+        )
+    });
+    assert_eq!(view.ready_stored(&Filter::default(), None, 0, now)?, ready);
+    assert_eq!(view.count_ready(&Filter::default(), now)?, ready.len());
+    Ok(ready.len())
+}
+
+#[rstest]
+fn the_ready_list_is_always_what_the_cards_imply(repo: Repo, #[values(1, 2)] seed: u64) {
+    let (mut rng, store) = (Rng::with_seed(seed), store(&repo));
+    let ids: Vec<_> = (0..14).map(|n| CardId::derive(&[&[n]])).collect();
+    let (mut tips, mut seen) = (Vec::new(), 0);
+    for step in 0..200_u8 {
+        let author = Author {
+            actor: "ana".into(),
+            email: "ana@example.com".into(),
+            at: Time(step.into()),
+            worktree: None,
+            origin: None,
+            entropy: [step; 32],
+        };
+        // An event that does not apply fails the whole write, which must leave no trace either.
+        let _ = store.write(&author, |write| {
+            for _ in 0..rng.u8(1..4) {
+                let id = rng.choice(&ids).unwrap();
+                if let Some(action) = action(&mut rng, write.view()?.card(id)?, &ids) {
+                    write.push(id, action)?;
+                }
+            }
+            Ok(())
+        });
+        tips.extend(store.tip().unwrap());
+        if let Some(tip) = rng.choice(&tips).filter(|_| step % 12 == 11) {
+            repo.git(&format!("update-ref {BOARD} {tip}"));
+            store.refresh().unwrap();
+        }
+        seen += store.read(|view| check(view, author.at)).unwrap();
+    }
+    assert!(seen > 200);
+}

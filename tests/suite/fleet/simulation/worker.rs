@@ -1,0 +1,119 @@
+//! A worker, who is not always honest, lucky or online.
+
+use fastrand::Rng;
+
+use super::Fleet;
+use crate::fleet::offline;
+use crate::support::Repo;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Lands,
+    /// It commits, and is never heard of again.
+    Dies,
+    /// Its branch is merged, but it never said `done`.
+    DiesAfterPushing,
+    /// It says `done`, and its work goes nowhere.
+    Lies,
+    IsReverted,
+    /// It gives the card back, and its branch is merged all the same.
+    GivesUp,
+    /// It claims, works and submits without the remote.
+    IsOffline,
+}
+
+const MISHAPS: [Fate; 6] = [
+    Fate::Dies,
+    Fate::DiesAfterPushing,
+    Fate::Lies,
+    Fate::IsReverted,
+    Fate::GivesUp,
+    Fate::IsOffline,
+];
+
+pub struct Worker {
+    name: String,
+    clone: Repo,
+    tree: Option<Repo>,
+    rng: Rng,
+    jobs: usize,
+}
+
+impl Worker {
+    pub fn new(name: String, clone: &Repo, rng: Rng) -> Self {
+        Self { clone: clone.actor(&name), name, tree: None, rng, jobs: 0 }
+    }
+
+    /// Gives a new or dead worker a worktree.
+    pub fn seat(&mut self) {
+        let name = format!("{}-at-{}", self.name, self.jobs);
+        self.tree.get_or_insert_with(|| self.clone.worktree(&name));
+    }
+
+    /// Takes cards until it dies, or none is ready.
+    pub fn work(&mut self, fleet: &Fleet) {
+        while let Some(tree) = self.tree.clone() {
+            self.jobs += 1;
+            let branch = format!("{}-job-{}", self.name, self.jobs);
+            // The mishap that has happened least, so that a small run has them all.
+            let rarest = || MISHAPS.into_iter().min_by_key(|&fate| fleet.count(fate)).unwrap();
+            let is_unlucky = self.rng.u8(..5) == 0 || fleet.count(rarest()) == 0;
+            let fate = if is_unlucky { rarest() } else { Fate::Lands };
+            let tree = if fate == Fate::IsOffline { offline(&tree) } else { tree };
+            tree.git(&format!("switch -q --no-track -c {branch} origin/main"));
+            let answer = fleet.board(&tree, "start --next --lease 48h").json();
+            match answer["error"]["code"].as_str() {
+                Some("stale_base" | "busy") => continue,
+                Some("nothing_ready" | "nothing_left") => return,
+                code => assert_eq!(code, None, "{answer}"),
+            }
+            fleet.claimed(&answer, fate);
+            let id = answer["card"]["id"].as_str().unwrap();
+            self.carry_out(fleet, &tree, id, &branch, fate, answer["provisional"] == true);
+        }
+    }
+
+    fn carry_out(
+        &mut self,
+        fleet: &Fleet,
+        tree: &Repo,
+        id: &str,
+        branch: &str,
+        fate: Fate,
+        is_provisional: bool,
+    ) {
+        // Only a provisional claim can be lost.
+        let succeeds = |command: &str| {
+            let run = fleet.board(tree, &format!("{command} {id}"));
+            assert!(run.code == Some(0) || is_provisional, "{run}");
+            run.code == Some(0)
+        };
+        fleet.board(tree, &format!("note {id} {branch}")).ok();
+        fleet.truth().notes.push(branch.to_owned());
+        if fate == Fate::Lies {
+            assert_ne!(fleet.board(tree, &format!("done {id}")).code, Some(0));
+        }
+        for part in 0..self.rng.u8(1..3) {
+            tree.commit(&format!("work/{id}/{branch}"), format!("{branch} {part}\n"));
+        }
+        let may_land = match fate {
+            Fate::Dies | Fate::DiesAfterPushing => {
+                self.tree = None;
+                fate == Fate::DiesAfterPushing && !is_provisional
+            }
+            Fate::GivesUp => {
+                fleet.truth().owned.remove(id);
+                succeeds("release") && !is_provisional
+            }
+            _ => succeeds("done") && fate != Fate::Lies,
+        };
+        if may_land {
+            tree.git(&format!("push -q origin {branch}"));
+            fleet.land(branch, self.rng.u8(..3));
+        }
+        if may_land && fate == Fate::IsReverted {
+            fleet.board(tree, "sync");
+            fleet.revert(id, branch);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Worktrees that the board makes, moves and removes.
+
+use rstest::rstest;
+
+use crate::spine::steps::{advance, shared_card, submit};
+use crate::support::{Repo, Team, repo, team};
+
+fn seat(repo: &Repo, target: &str) -> Repo {
+    repo.cd(repo.board(&format!("start {target} --worktree")).ok().stdout.trim())
+}
+
+#[rstest]
+fn a_worktree_begins_at_the_remotes_trunk_and_holds_its_card(team: Team) {
+    let id = shared_card(&team);
+    let tip = advance(&team.ben, "news");
+    let tree = seat(&team.ana, "--next");
+    assert_eq!(tree.git("rev-parse HEAD"), tip);
+    assert_eq!(tree.git("branch --show-current"), format!("card/{id}"));
+    assert_eq!(team.ana.refusal("done"), "no_card_held");
+    tree.commit("work", "all");
+    assert_eq!(tree.id("done"), id);
+}
+
+#[rstest]
+fn a_worktree_that_cannot_be_made_leaves_the_card_open(repo: Repo) {
+    let id = repo.id("add Task");
+    repo.git("config board.worktrees README");
+    assert_eq!(repo.refusal("start --next --worktree"), "git");
+    assert_eq!(repo.state(&id), "open");
+}
+
+#[rstest]
+fn a_stale_base_is_refused_until_it_is_aligned(repo: Repo) {
+    let (stale, diverged) = (repo.worktree("stale"), repo.worktree("diverged"));
+    let own = diverged.commit("own", "own");
+    let blocker = submit(&repo, "base");
+    let id = repo.id(&format!("add Next --after {blocker}"));
+    repo.git("switch -q main");
+    repo.git("merge -q base");
+    assert_eq!(
+        [stale.refusal("start --next"), stale.refusal(&format!("start {id}"))],
+        ["stale_base"; 2]
+    );
+    assert_eq!(diverged.refusal("align"), "diverged");
+    assert_eq!(diverged.git("rev-parse HEAD"), own);
+    assert_eq!(stale.refusal("align nowhere"), "invalid_input");
+    stale.write("base.txt", "precious");
+    stale.board("align").exits(1);
+    stale.git("stash -qu");
+    assert_eq!(stale.json("align")["head"], repo.git("rev-parse main"));
+    assert_eq!(stale.id("start --next"), id);
+}
+
+#[rstest]
+fn prune_removes_only_what_is_clean_and_landed(repo: Repo) {
+    let names = ["landed", "dirty", "ahead", "dropped", "locked", "busy"];
+    let trees = names.map(|name| seat(&repo, &format!("--new {name}")));
+    for (name, tree) in names.iter().zip(&trees) {
+        let head = tree.commit(name, name);
+        match *name {
+            "busy" => {}
+            "dropped" => drop(tree.board("drop Needless").ok()),
+            _ => {
+                tree.board("done").ok();
+                repo.git(&format!("merge -q --squash {head}"));
+                repo.git(&format!("commit -qm {name}"));
+            }
+        }
+    }
+    trees[1].write("notes", "unsaved");
+    trees[2].commit("ahead", "more");
+    trees[4].git("worktree lock .");
+    repo.board("prune --dry-run").ok();
+    assert!(trees[0].path.exists());
+    repo.board("prune").ok();
+    assert_eq!(trees.map(|tree| tree.path.exists()), [false, true, true, true, true, true]);
+}
+
+#[rstest]
+fn a_flipped_core_bare_trips_the_wire(repo: Repo) {
+    repo.board("add Task").ok();
+    let linked = repo.worktree("linked");
+    repo.git("config core.bare true");
+    for place in [&repo, &linked] {
+        let run = place.board("list").ok();
+        assert!(run.stderr.contains("core.bare false"), "{run}");
+    }
+    repo.git("config core.bare false");
+    assert_eq!(repo.board("list").ok().stderr, "");
+}
