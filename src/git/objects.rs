@@ -154,7 +154,10 @@ impl Repo {
 
     /// gix does not sync what it writes, and a ref that names an empty object breaks `git gc`.
     fn write(&self, kind: Kind, bytes: &[u8]) -> Result<Oid> {
-        let id = self.gix.objects.write_buf(kind, bytes).cannot("write to the repository")?;
+        // `git gc` removes empty object folders, among them one that was only just made for this.
+        let write = || self.gix.objects.write_buf(kind, bytes);
+        let id = (0..3).fold(write(), |last, _| last.or_else(|_| write()));
+        let id = id.cannot("write to the repository")?;
         match sync(&self.loose_path(id)) {
             // A concurrent repack took it, and git syncs its packs.
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(id),

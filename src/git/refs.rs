@@ -135,6 +135,9 @@ impl Repo {
             lock.with_mut(|file| writeln!(file, "{whole}").and_then(|()| file.sync_data()))
                 .and_then(|()| lock.commit().map_err(|failure| failure.error))
                 .cannot(format_args!("restore {name}"))?;
+            // `git fsck` objects to a reflog that names a lost commit.
+            let keep = ["--expire=never", "--expire-unreachable=never"];
+            self.git_line(&[&["reflog", "expire", "--stale-fix"][..], &keep, &[name]].concat())?;
         }
         Ok(())
     }

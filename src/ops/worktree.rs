@@ -88,7 +88,7 @@ impl Seat {
 
 /// `board.worktrees`, or else a folder beside the repository.
 fn path_for(repo: &Repo, branch: &str) -> PathBuf {
-    let common = repo.common_dir();
+    let common = &repo.main_git_dir();
     let home = if common.ends_with(".git") || common.ends_with(".bare") {
         common.parent().unwrap_or(common)
     } else {
@@ -191,9 +191,14 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
 
 /// A test that inherits `GIT_DIR` and runs `git init` makes a checkout bare. Only a checkout has an index.
 pub(super) fn tripwire(repo: &Repo) -> Option<Error> {
-    let common = repo.common_dir();
-    (repo.config_flag("core.bare") == Some(true) && common.ends_with(".git") && common.join("index").exists()).then(|| {
-        Error::new(Code::Git, "core.bare has flipped to true in a repository that has a work tree, and git will refuse to work there")
-            .hint(format!("cure it with `git config --file {} core.bare false`; a `git init` that inherited GIT_DIR is the usual cause", common.join("config").display()))
+    let common = (repo.config_flag("core.bare") == Some(true)).then(|| repo.main_git_dir())?;
+    let message = "core.bare has flipped to true in a repository that has a work tree, \
+                   and git will refuse to work there";
+    (common.ends_with(".git") && common.join("index").exists()).then(|| {
+        Error::new(Code::Git, message).hint(format!(
+            "cure it with `git config --file {} core.bare false`; \
+             a `git init` that inherited GIT_DIR is the usual cause",
+            common.join("config").display()
+        ))
     })
 }

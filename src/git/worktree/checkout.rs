@@ -17,6 +17,12 @@ pub struct Worktree {
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
 impl Repo {
+    /// The common git directory, without the `worktrees/NAME/../..` by which a linked worktree reaches it.
+    pub fn main_git_dir(&self) -> PathBuf {
+        let common = self.common_dir();
+        gix::path::realpath(common).unwrap_or_else(|_| common.to_owned())
+    }
+
     /// A checkout is asked for, so a partial clone may fetch its files.
     fn git_that_may_fetch(&self) -> std::process::Command {
         let mut command = crate::git::git();

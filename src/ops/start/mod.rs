@@ -67,9 +67,19 @@ pub fn start(board: &Board, target: &Target, options: Options) -> Result<Started
         return Err(absence);
     }
     let seat = options.worktree.then(|| worktree::Seat::new(board)).transpose()?;
+    let mut is_settled = false;
     for _ in 0..PICKS {
         let trunk = board.trunk()?;
-        let (card, warnings) = pick(board, trunk.as_ref(), target, seat.as_ref(), options.lease)?;
+        let picked = pick(board, trunk.as_ref(), target, seat.as_ref(), options.lease);
+        if let (Err(refusal), Target::Card(id), Some(link)) = (&picked, target, &link)
+            && refusal.code == Code::Claimed
+            && !std::mem::replace(&mut is_settled, true)
+        {
+            // The claim in the way may be this clone's own, and about to lose to the real winner.
+            board.aside(publish(board, link, trunk.as_ref(), &board.card(id)?));
+            continue;
+        }
+        let (card, warnings) = picked?;
         let is_published = link
             .as_ref()
             .is_some_and(|link| board.aside(publish(board, link, trunk.as_ref(), &card)).is_some());

@@ -36,12 +36,15 @@ fn logged_notes(repo: &Repo) -> Vec<String> {
 }
 
 #[rstest]
-fn every_acknowledged_note_is_there_once(repo: Repo) {
+#[case::brief(6)]
+#[ignore = "needs half a minute of CPU"]
+#[case::long(50)]
+fn every_acknowledged_note_is_there_once(repo: Repo, #[case] each: u32) {
     let id = repo.id("add Busy");
     let write = |writer: u64| {
         let (mut rng, mut acknowledged) = (fastrand::Rng::with_seed(writer), Vec::new());
         let mut usual = Duration::from_millis(50);
-        for text in (0..50).map(|n| format!("{writer}.{n}")) {
+        for text in (0..each).map(|n| format!("{writer}.{n}")) {
             let (mut command, began) = (repo.command("git-board"), Instant::now());
             let mut child =
                 command.args(["note", &id, &text]).stdout(Stdio::null()).spawn().unwrap();
@@ -119,12 +122,9 @@ fn a_killed_process_group_leaves_a_reftable_unlocked(world: World) {
     let repo = world.init("repo", "--ref-format=reftable");
     let id = repo.id("add Task");
     // This hook runs while git holds the table's lock.
-    let hook = "#!/bin/sh\nrm \"$0\"\nkill -s KILL -- -$(cat ../writer)\n";
-    crate::spine::steps::script(
-        &repo,
-        ".git/hooks/reference-transaction",
-        &hook.replace("rm ", "[ $1 = prepared ] || exit 0\nrm "),
-    );
+    let hook =
+        "#!/bin/sh\n[ $1 = prepared ] || exit 0\nrm \"$0\"\nkill -s KILL -- -$(cat ../writer)\n";
+    crate::spine::steps::script(&repo, ".git/hooks/reference-transaction", hook);
     let line = format!("echo $$ >../writer; exec git-board note {id} Doomed");
     assert!(!repo.command("sh").args(["-c", &line]).process_group(0).status().unwrap().success());
     repo.board(&format!("note {id} Next")).ok();

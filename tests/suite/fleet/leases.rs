@@ -73,10 +73,11 @@ fn a_card_that_keeps_failing_goes_to_a_person(repo: Repo) {
     }
     assert_eq!(repo.json("start --next")["card"]["tries"], 2);
     repo.world.wait(5 * HOUR);
-    assert_eq!(repo.worktree("next").refusal("start --next"), "nothing_ready");
+    let next = repo.worktree("next");
+    assert_eq!(next.refusal("start --next"), "nothing_ready");
     assert_eq!(repo.json("")["attention"][0]["reason"], "exhausted");
     assert!(repo.board(&format!("show {id}")).stdout.contains("Out of memory"));
-    repo.board(&format!("edit {id} --body 'Stream the file'")).ok();
+    next.board(&format!("edit {id} --body 'Stream the file'")).ok();
     assert_eq!(titles(&repo, "ready"), ["Hard"]);
 }
 

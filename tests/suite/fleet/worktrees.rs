@@ -22,6 +22,14 @@ fn a_worktree_begins_at_the_remotes_trunk_and_holds_its_card(team: Team) {
 }
 
 #[rstest]
+fn worktrees_go_beside_the_repository_from_wherever_they_are_made(repo: Repo) {
+    let first = seat(&repo, "--new First");
+    let second = seat(&first, "--new Second");
+    let folder = repo.world.root().join("repo.worktrees");
+    assert_eq!([first.path.parent(), second.path.parent()], [Some(&*folder); 2]);
+}
+
+#[rstest]
 fn a_worktree_that_cannot_be_made_leaves_the_card_open(repo: Repo) {
     let id = repo.id("add Task");
     repo.git("config board.worktrees README");
