@@ -19,7 +19,7 @@ fn commands_options_and_card_ids_complete(repo: Repo) {
     let complete = |words: &str| repo.board(&format!("complete -- {words}")).ok().stdout;
     assert!(complete("reo").starts_with("reopen\t"));
     assert!(complete("list --ow").starts_with("--owner\t"));
-    let card = format!("{id}\tFix login \u{fffd}[2J\n");
+    let card = format!("{id}\tFix login\n");
     assert_eq!(complete(&format!("show {}", id[..2].to_uppercase())), card);
     assert_eq!(complete("add x --after ''"), card);
 }
