@@ -1,1 +1,132 @@
-//! The whole board at a glance, for the views.
+//! The board at a glance: the data that the terminal UI and the web page share.
+
+mod gap;
+mod graph;
+mod query;
+mod watch;
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+
+pub use gap::{Gap, Wait, gap};
+pub use graph::{Cluster, Graph, graph};
+pub use query::Query;
+pub use watch::Watch;
+
+use super::Board;
+use super::status::{Attention, status};
+use crate::error::Result;
+use crate::git::Repo;
+use crate::model::{Card, State, Time, is_default, summary};
+use crate::store::{Filter, Page, View};
+
+/// The columns in the order of the flow, and whether each shows while it is empty.
+/// Reverted and landed cards always need attention, so they have no column of their own.
+const STATES: [(State, bool); 7] = [
+    (State::Open, true),
+    (State::Started, true),
+    (State::Submitted, true),
+    (State::Done, true),
+    (State::Held, false),
+    (State::Closed, false),
+    (State::Dropped, false),
+];
+
+/// A card in a column.
+#[derive(Debug, Serialize)]
+pub struct Tile {
+    #[serde(flatten, serialize_with = "summary::one")]
+    pub card: Card,
+    /// How many cards it still waits for, if it is open.
+    #[serde(skip_serializing_if = "is_default")]
+    pub blockers: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Column {
+    pub state: State,
+    pub cards: Vec<Tile>,
+    pub total: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Overview {
+    /// The repository's folder.
+    pub project: String,
+    pub now: Time,
+    /// These cards are also in the columns of their states.
+    pub attention: Vec<Attention>,
+    pub attention_total: usize,
+    pub columns: Vec<Column>,
+}
+
+impl Overview {
+    pub fn is_empty(&self) -> bool {
+        self.attention_total == 0 && self.columns.iter().all(|column| column.total == 0)
+    }
+}
+
+/// Opens the board afresh and catches up, with a watch that notices every change from then on.
+pub fn open() -> Result<(Board, Watch)> {
+    let board = Board::open(Repo::discover()?, Box::new(|_, _| ()))?;
+    let watch = Watch::new(&board)?;
+    board.store.refresh()?;
+    board.catch_up();
+    Ok((board, watch))
+}
+
+/// The first `limit` cards that match `query` in each column.
+pub fn overview(board: &Board, query: &Query, limit: usize) -> Result<Overview> {
+    let (now, known_here) = (board.now, status(board)?.attention);
+    let (found, concerning, columns) = board.store.read(|view| {
+        let found = query.find(view, now)?;
+        let ids = found.as_ref().map(|found| found.iter().map(|card| card.id.clone()).collect());
+        let mut columns = Vec::new();
+        for (state, is_fixed) in STATES {
+            let column = column(view, state, found.as_deref(), limit, now)?;
+            columns.extend((is_fixed || column.total > 0).then_some(column));
+        }
+        Ok((ids, view.concerning(u32::MAX as usize, now)?.cards, columns))
+    })?;
+    let stored = concerning
+        .into_iter()
+        .filter_map(|card| Some(Attention { concern: card.concern()?.0, card, flag: None }));
+    let (found, mut seen): (Option<HashSet<_>>, _) = (found, HashSet::new());
+    let mut attention: Vec<_> = (known_here.into_iter().chain(stored))
+        .filter(|item| found.as_ref().is_none_or(|found| found.contains(&item.card.id)))
+        .filter(|item| seen.insert(item.card.id.clone()))
+        .collect();
+    let attention_total = attention.len();
+    attention.truncate(limit);
+    Ok(Overview { project: project(&board.repo), now, attention, attention_total, columns })
+}
+
+fn column(
+    view: &View<'_>,
+    state: State,
+    found: Option<&[Card]>,
+    limit: usize,
+    now: Time,
+) -> Result<Column> {
+    let Page { cards, total } = match found {
+        None => {
+            view.list(&Filter { states: vec![state], ..Filter::default() }, Some(limit), now)?
+        }
+        Some(found) => {
+            let cards = found.iter().filter(|card| card.state == state);
+            Page { total: cards.clone().count(), cards: cards.take(limit).cloned().collect() }
+        }
+    };
+    let tile = |card: Card| {
+        let blockers = if state == State::Open { view.blockers(&card)?.len() } else { 0 };
+        Ok(Tile { card, blockers })
+    };
+    Ok(Column { state, cards: cards.into_iter().map(tile).collect::<Result<_>>()?, total })
+}
+
+fn project(repo: &Repo) -> String {
+    let dir = repo.common_dir().canonicalize().unwrap_or_default();
+    let name = dir.iter().rfind(|name| *name != ".git").unwrap_or_default();
+    name.to_string_lossy().trim_end_matches(".git").to_owned()
+}

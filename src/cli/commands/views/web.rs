@@ -1,0 +1,41 @@
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use crate::cli::line::line;
+use crate::cli::ui::Ui;
+use crate::error::{Context, Result};
+use crate::web::{Server, snapshot};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Listen on this port of 127.0.0.1; 0 is any free one [default: 7420, or any if that is taken]
+    #[arg(long, conflicts_with = "out")]
+    port: Option<u16>,
+    /// Write the page as one self-contained HTML file, and exit
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Show at most N cards in each column; 0 is no limit
+    #[arg(long, value_name = "N", default_value_t = 50)]
+    limit: u32,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let limit = if args.limit == 0 { u32::MAX } else { args.limit } as usize;
+    if let Some(path) = args.out {
+        let page = ui.with_board(|board| snapshot(board, limit))?;
+        path.parent()
+            .map_or(Ok(()), std::fs::create_dir_all)
+            .and_then(|()| std::fs::write(&path, &page))
+            .cannot(format!("write {}", path.display()))?;
+        let written = json!({"path": path.to_string_lossy(), "bytes": page.len()});
+        ui.result(&written, |ui| ui.print(line("").bold("Wrote ").text(path.display())));
+        return Ok(());
+    }
+    // Outside a repository, fail here and not in the browser.
+    ui.with_board(|_| Ok(()))?;
+    let server = Server::bind(args.port, limit)?;
+    ui.result(&json!({"url": server.url}), |ui| ui.print(line(&server.url)));
+    ui.remark(line("Serving the board, read-only, to this machine; Ctrl-C stops it."));
+    server.run()
+}

@@ -1,0 +1,38 @@
+//! The gap between submitted and landed.
+
+use crate::error::Result;
+use crate::model::{Card, Seconds, State};
+use crate::ops::Board;
+use crate::store::Filter;
+
+/// How long a card's submission has waited, or did.
+#[derive(Debug)]
+pub struct Wait {
+    pub card: Card,
+    pub length: Seconds,
+}
+
+#[derive(Debug)]
+pub struct Gap {
+    /// Submissions that are not on the trunk, oldest first.
+    pub waiting: Vec<Wait>,
+    pub waiting_total: usize,
+    /// The cards that were confirmed last, with the wait up to their landing commits.
+    pub landed: Vec<Wait>,
+}
+
+pub fn gap(board: &Board, limit: usize) -> Result<Gap> {
+    let done = Filter { states: vec![State::Done], ..Filter::default() };
+    let (submitted, done) = board.store.read(|view| {
+        Ok((view.in_states(&[State::Submitted])?, view.list(&done, Some(limit), board.now)?))
+    })?;
+    let wait = |card: Card| {
+        let end = card.observation.as_ref().map_or(board.now, |landing| landing.seen.committed);
+        Some(Wait { length: end.since(card.submission.as_ref()?.at), card })
+    };
+    let mut waiting: Vec<_> = submitted.into_iter().filter_map(wait).collect();
+    waiting.sort_by_key(|wait| std::cmp::Reverse(wait.length));
+    let waiting_total = waiting.len();
+    waiting.truncate(limit);
+    Ok(Gap { waiting, waiting_total, landed: done.cards.into_iter().filter_map(wait).collect() })
+}

@@ -1,0 +1,67 @@
+//! Which unfinished cards wait for which.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::error::Result;
+use crate::model::{Card, CardId, State};
+use crate::ops::Board;
+
+/// Cards that are joined by waiting for each other.
+#[derive(Debug)]
+pub struct Cluster {
+    /// A card's layer is the length of the longest chain that it waits for.
+    pub layers: Vec<Vec<Card>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Graph {
+    pub clusters: Vec<Cluster>,
+    pub shown: usize,
+    /// How many cards wait or are waited for.
+    pub total: usize,
+}
+
+/// At most `limit` cards, beginning with those in hand and those of the highest priority.
+pub fn graph(board: &Board, limit: usize) -> Result<Graph> {
+    let states: Vec<_> = State::ALL.iter().copied().filter(|state| !state.unblocks()).collect();
+    let stored = board.store.read(|view| view.in_states(&states))?;
+    let mut cards: Vec<_> = stored.into_iter().map(|card| card.at(board.now)).collect();
+    cards.sort_by_key(|card| (card.state, card.priority));
+    let places: HashMap<_, _> = cards.iter().enumerate().map(|(n, card)| (&card.id, n)).collect();
+    let mut neighbours = vec![Vec::new(); cards.len()];
+    for (n, card) in cards.iter().enumerate().filter(|(_, card)| !card.state.is_finished()) {
+        for &blocker in card.after.iter().filter_map(|id| places.get(id)) {
+            neighbours[n].push(blocker);
+            neighbours[blocker].push(n);
+        }
+    }
+    let linked: Vec<_> = (0..cards.len()).filter(|&n| !neighbours[n].is_empty()).collect();
+    let (mut graph, mut seen) = (Graph { total: linked.len(), ..Graph::default() }, HashSet::new());
+    for start in linked {
+        let room = limit - graph.shown;
+        if room < 2 || !seen.insert(start) {
+            continue;
+        }
+        let (mut members, mut next) = (vec![start], 0);
+        while let Some(&member) = members.get(next) {
+            members.extend(neighbours[member].iter().filter(|&&n| seen.insert(n)));
+            next += 1;
+        }
+        members.truncate(room);
+        graph.shown += members.len();
+        graph.clusters.push(layered(members.iter().map(|&n| cards[n].clone()).collect()));
+    }
+    Ok(graph)
+}
+
+fn layered(mut rest: Vec<Card>) -> Cluster {
+    let mut layers = Vec::new();
+    while !rest.is_empty() {
+        let unplaced: HashSet<CardId> = rest.iter().map(|card| card.id.clone()).collect();
+        let is_free = |card: &mut Card| !card.after.iter().any(|id| unplaced.contains(id));
+        let free: Vec<_> = rest.extract_if(.., is_free).collect();
+        // Edits in two clones can make a cycle, in which no card is free.
+        layers.push(if free.is_empty() { vec![rest.remove(0)] } else { free });
+    }
+    Cluster { layers }
+}

@@ -1,0 +1,48 @@
+//! Noticing that a view is out of date, without opening the repository.
+
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+
+use crate::env;
+use crate::error::Result;
+use crate::ops::Board;
+
+/// Ages are shown and leases run out, so a view is out of date after this many seconds anyway.
+const FRESH_FOR: i64 = 60;
+
+/// The files in which git keeps the board's ref, the remote's board and the trunk.
+#[derive(Clone, Debug)]
+pub struct Watch {
+    loose: Vec<PathBuf>,
+    packed: PathBuf,
+    /// The version when the watch began.
+    pub seen: u64,
+}
+
+impl Watch {
+    pub(super) fn new(board: &Board) -> Result<Self> {
+        let refs = [
+            Some(board.store.ref_name()),
+            board.link()?.map(|link| link.tracking),
+            board.trunk()?.map(|trunk| trunk.ref_name()),
+            Some("reftable/tables.list".into()),
+        ];
+        let dir = board.repo.common_dir();
+        let loose: Vec<_> = refs.into_iter().flatten().map(|name| dir.join(name)).collect();
+        let packed = dir.join("packed-refs");
+        Ok(Self { seen: version(&loose, &packed), loose, packed })
+    }
+
+    pub fn is_stale(&self) -> bool {
+        version(&self.loose, &self.packed) != self.seen
+    }
+}
+
+fn version(loose: &[PathBuf], packed: &Path) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    loose.iter().for_each(|path| fs::read(path).ok().hash(&mut hasher));
+    fs::metadata(packed).ok().map(|file| (file.len(), file.modified().ok())).hash(&mut hasher);
+    (env::now().0 / FRESH_FOR).hash(&mut hasher);
+    hasher.finish()
+}

@@ -1,0 +1,108 @@
+//! Drawing the screen: a header, the columns or a page, and a footer.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::text::{Line as Row, Text};
+
+use super::act::Prompt;
+use super::app::App;
+use super::columns;
+use super::pages::Page;
+use super::text::{row, wrap};
+use crate::cli::commands::status::why;
+use crate::cli::line::{Line, line};
+use crate::cli::render;
+
+/// The most rows that a message or a prompt may take.
+const FOOTER_ROWS: usize = 4;
+
+pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
+    let width = usize::from(frame.area().width);
+    let mut footer = remarks(app, width);
+    footer.extend(app.prompt.iter().flat_map(|prompt| typed(prompt, width)));
+    let cursor = footer.last().filter(|_| app.prompt.is_some()).map(Row::width);
+    footer.push(row(&hints(app).fit(width)));
+    let heights = [2, 0, footer.len() as u16];
+    let [top, body, bottom] = frame.area().layout(&Layout::vertical(
+        heights.map(|rows| if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) }),
+    ));
+    frame.render_widget(Text::from_iter(wrap(&header(app), width, 0)), top);
+    match app.pages.last_mut() {
+        Some(page) => draw_page(frame, body, page),
+        None => columns::draw(frame, body, app),
+    }
+    if app.pages.is_empty() && app.overview.is_empty() {
+        let nothing = match app.filter.trim() {
+            "" => "No cards yet. Press a to add one.",
+            _ => "No card matches. Esc clears the filter.",
+        };
+        let middle = body.centered_vertically(Constraint::Length(1));
+        frame.render_widget(row(&line(nothing)).centered(), middle);
+    }
+    frame.render_widget(Text::from(footer), bottom);
+    if let Some(column) = cursor {
+        frame.set_cursor_position((column as u16, bottom.bottom().saturating_sub(2)));
+    }
+}
+
+/// Every column's count, since not all of them may fit.
+fn header(app: &App) -> Line {
+    let project = line("").bold(&app.overview.project).fit(20);
+    app.lanes.iter().fold(project, |all, lane| all.text("  ").then(columns::heading(lane)))
+}
+
+fn draw_page(frame: &mut Frame<'_>, area: Rect, page: &mut Page) {
+    let wrapped = |(line, indent): &(Line, usize)| wrap(line, area.width.into(), *indent);
+    let rows: Vec<_> = page.lines.iter().flat_map(wrapped).collect();
+    page.top = page.top.min(rows.len().saturating_sub(area.height.into()));
+    let visible = rows.into_iter().skip(page.top).take(area.height.into());
+    frame.render_widget(Text::from_iter(visible), area);
+}
+
+/// What just happened, or else the highlighted card's whole title and what is wrong with it.
+fn remarks(app: &App, width: usize) -> Vec<Row<'static>> {
+    if !app.message.is_empty() {
+        return app
+            .message
+            .iter()
+            .flat_map(|said| wrap(said, width, 2))
+            .take(FOOTER_ROWS)
+            .collect();
+    }
+    let Some(card) = app.card().filter(|_| app.pages.is_empty()) else {
+        return vec![Row::default()];
+    };
+    let concern = app.overview.attention.iter().find(|item| item.card.id == card.id);
+    let concern = concern.map(|item| wrap(&line(why(item, app.overview.now)), width, 0));
+    let title = row(&render::named(card).fit(width));
+    [title].into_iter().chain(concern.unwrap_or_default()).take(FOOTER_ROWS).collect()
+}
+
+/// The question, and the end of the answer so far.
+fn typed(prompt: &Prompt, width: usize) -> Vec<Row<'static>> {
+    let asked = line("").bold(format!("{}: ", prompt.question()));
+    // A style keeps the spaces at the end, which the cursor follows.
+    let answer = asked.styled(owo_colors::Style::new().default_color(), &prompt.text);
+    let mut rows = wrap(&answer, width.saturating_sub(1), 0);
+    rows.split_off(rows.len().saturating_sub(FOOTER_ROWS))
+}
+
+fn hints(app: &App) -> Line {
+    let hints = match &app.prompt {
+        Some(prompt) if prompt.is_sent => return line("").dim("Working…"),
+        Some(prompt) if prompt.is_filter() => {
+            return line("").dim("words, an id, label:NAME, owner:NAME, priority:N; Esc clears");
+        }
+        Some(_) => "Enter confirm,Esc cancel",
+        None if !app.pages.is_empty() => {
+            "Esc back,↑↓ scroll,o output,n note,s start,h hold,p pass,f fail"
+        }
+        None if !app.filter.is_empty() => "Esc clear,Enter open,? keys",
+        None => "Enter open,/ filter,a add,n note,s start,h hold,? keys,q quit",
+    };
+    let is_filtered = !app.filter.is_empty() && app.pages.is_empty() && app.prompt.is_none();
+    let filter =
+        line(if is_filtered { format!("Filter: {}  ", app.filter) } else { String::new() });
+    let keys = hints.split(',').filter_map(|hint| hint.split_once(' '));
+    keys.fold(filter, |all, (key, what)| all.bold(key).dim(format!(" {what}  ")))
+}

@@ -1,0 +1,98 @@
+//! Text that covers the columns: a card's timeline, its runs' output, and the keys.
+
+use super::keys::HELP;
+use crate::cli::commands::show::{facts, heading, indented};
+use crate::cli::line::{Line, line};
+use crate::cli::render::{self, event, proof, table};
+use crate::error::Result;
+use crate::model::{Action, Card, CardId};
+use crate::ops::read::{Story, show};
+use crate::ops::{Board, run};
+
+const MOST_EVENTS: usize = 500;
+const MOST_RUNS: usize = 10;
+
+#[derive(Clone, PartialEq)]
+pub enum Subject {
+    Story(CardId),
+    Output(CardId),
+    Help,
+}
+
+pub struct Page {
+    pub subject: Subject,
+    pub card: Option<Card>,
+    /// Each line, and how far to indent the rest of it if it has to wrap.
+    pub lines: Vec<(Line, usize)>,
+    /// The first row on the screen.
+    pub top: usize,
+}
+
+impl Page {
+    pub fn read(board: &Board, subject: Subject) -> Result<Self> {
+        let (Subject::Story(id) | Subject::Output(id)) = &subject else {
+            let row = |(keys, what)| (line("").bold(keys).column(12).text(what), 12);
+            return Ok(Self { subject, card: None, lines: HELP.map(row).into(), top: 0 });
+        };
+        let story = show(board, Some(id.as_str()), Some(MOST_EVENTS))?;
+        let title = line("").id(id).text(" ").bold(&story.card.title);
+        let mut lines = vec![(title, 11), blank()];
+        lines.extend(match subject {
+            Subject::Output(_) => output(board, &story)?,
+            _ => timeline(board, &story),
+        });
+        Ok(Self { subject, card: Some(story.card), lines, top: 0 })
+    }
+}
+
+fn blank() -> (Line, usize) {
+    (Line::default(), 0)
+}
+
+fn quoted(text: &str) -> impl Iterator<Item = (Line, usize)> {
+    indented(text).map(|line| (line, 4))
+}
+
+fn timeline(board: &Board, story: &Story) -> Vec<(Line, usize)> {
+    let known = facts(story, board.now).into_iter().filter(|(_, value)| value.width() > 0);
+    let mut lines: Vec<_> =
+        known.map(|(name, value)| (line("").dim(name).column(11).then(value), 11)).collect();
+    if !story.card.body.is_empty() {
+        lines.push(blank());
+        lines.extend(quoted(&story.card.body));
+    }
+    lines.push(blank());
+    if story.events.len() < story.events_total {
+        let cut = format!("The last {MOST_EVENTS} events; `git board show --limit 0` has all");
+        lines.push((line("").dim(cut), 0));
+    }
+    let headings = story.events.iter().map(|entry| heading(entry, board.now)).collect();
+    for (heading, entry) in table::table(headings, usize::MAX).into_iter().zip(&story.events) {
+        lines.push((heading, 4));
+        lines.extend(event::describe(&entry.record).1.into_iter().flat_map(quoted));
+    }
+    lines
+}
+
+/// The latest runs, newest first.
+fn output(board: &Board, story: &Story) -> Result<Vec<(Line, usize)>> {
+    let events = story.events.iter().rev().map(|entry| &entry.record.event);
+    let runs: Vec<_> = events.filter(|e| matches!(e.action, Action::Evidence(_))).collect();
+    let mut lines = Vec::new();
+    for event in runs.iter().take(MOST_RUNS) {
+        let printed = run::output(board, None, Some(event.id.as_str()))?;
+        let when = format!("  {}, {}", event.actor, render::ago(event.at, board.now));
+        lines.push((proof::run(&printed.evidence.evidence).dim(when), 2));
+        for text in [&printed.stdout, &printed.stderr] {
+            lines.extend(quoted(&anstream::adapter::strip_str(text).to_string()));
+        }
+        lines.push(blank());
+    }
+    let last = match runs.len() {
+        0 => "No run is recorded; `git board run` records one".into(),
+        all if all > MOST_RUNS => format!("The last {MOST_RUNS} of {all} runs"),
+        _ => String::new(),
+    };
+    lines.push((line("").dim(last), 0));
+    Ok(lines)
+}

@@ -1,0 +1,76 @@
+//! The one way onto the screen: from the command line's lines, which cannot act on a terminal.
+
+use ratatui::style::{Color, Style};
+use ratatui::text::{Line as Row, Span};
+use unicode_segmentation::UnicodeSegmentation;
+use unicode_width::UnicodeWidthStr;
+
+use crate::cli::line::Line;
+
+/// Applies one parameter of a colour sequence.
+fn restyle(style: Style, parameter: &str) -> Style {
+    match parameter.parse() {
+        Ok(1) => style.bold(),
+        Ok(2) => style.dim(),
+        Ok(7) => style.reversed(),
+        Ok(colour @ 30..=37) => style.fg(Color::Indexed(colour - 30)),
+        _ => style,
+    }
+}
+
+/// A line's text holds no escape character, so each one in its rendering sets a style.
+pub fn row(line: &Line) -> Row<'static> {
+    let span = |piece: &str| {
+        let (parameters, text) = piece.split_once('m')?;
+        Some(Span::styled(text.to_owned(), parameters.split(';').fold(Style::new(), restyle)))
+    };
+    format!("0m{}", line.render(true)).split("\x1b[").filter_map(span).collect()
+}
+
+/// Breaks a line between words, or within one that fills a row. Later rows begin at `indent`.
+pub fn wrap(line: &Line, width: usize, indent: usize) -> Vec<Row<'static>> {
+    let whole = row(line);
+    if whole.width() <= width {
+        return vec![whole];
+    }
+    let indent = indent.min(width / 2);
+    let (mut rows, mut current, mut used) = (Vec::new(), Row::default(), 0);
+    for span in &whole.spans {
+        for word in span.content.split_inclusive(' ') {
+            let fits_a_row = word.trim_end().width() <= width - indent;
+            let pieces = if fits_a_row { vec![word] } else { word.graphemes(true).collect() };
+            for piece in pieces {
+                if !piece.trim().is_empty() && used + piece.trim_end().width() > width {
+                    rows.push(std::mem::replace(&mut current, Row::from(" ".repeat(indent))));
+                    used = indent;
+                }
+                used += piece.width();
+                current.push_span(Span::styled(piece.to_owned(), span.style));
+            }
+        }
+    }
+    rows.push(current);
+    rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cli::line::line;
+
+    #[test]
+    fn styles_are_ours_alone() {
+        let spans = row(&line("\x1b[31mam").bold("b")).spans;
+        assert_eq!(
+            spans[..2],
+            [Span::raw("\u{fffd}[31mam"), Span::styled("b", Style::new().bold())]
+        );
+    }
+
+    #[test]
+    fn wrapping_counts_columns_and_loses_nothing() {
+        let rows = wrap(&line("one two 日本語日本語 end"), 8, 2);
+        let rows: Vec<_> = rows.iter().map(|row| row.to_string().trim_end().to_owned()).collect();
+        assert_eq!(rows, ["one two", "  日本語", "  日本語", "  end"]);
+    }
+}

@@ -1,0 +1,133 @@
+//! What needs attention, and a column for each state.
+
+use super::html::{Html, html};
+use super::page::Links;
+use crate::cli::commands::status::why;
+use crate::cli::line::line;
+use crate::cli::render;
+use crate::model::text::count;
+use crate::model::{Card, State, Time};
+use crate::ops::overview::{Column, Overview, Tile};
+
+const MOST_LABELS: usize = 3;
+
+pub fn columns(overview: &Overview, links: &Links) -> Html {
+    let of = |is_aside: bool| {
+        let aside = [State::Held, State::Closed, State::Dropped];
+        let columns = overview.columns.iter().filter(|c| aside.contains(&c.state) == is_aside);
+        columns.map(|each| column(each, overview.now, links)).collect::<Html>()
+    };
+    let aside: Vec<_> = (overview.columns.iter().skip_while(|c| c.state != State::Done).skip(1))
+        .map(|column| format!("{} {}", thousands(column.total), column.state))
+        .collect();
+    let aside = (!aside.is_empty()).then(|| {
+        html!(
+            "<details id='aside'><summary>{}</summary><div class='columns'>{}</div></details>",
+            aside.join(" · "),
+            of(true)
+        )
+    });
+    html!(
+        "{}<div class='columns' id='flow'>{}</div>{}",
+        attention(overview, links),
+        of(false),
+        aside
+    )
+}
+
+/// "12,345"
+pub fn thousands(n: usize) -> String {
+    if n < 1000 { n.to_string() } else { format!("{},{:03}", thousands(n / 1000), n % 1000) }
+}
+
+/// Our own sentence, with what is between backticks set as code.
+pub fn sentence(text: &str) -> Html {
+    let piece = |(n, text)| match n % 2 {
+        0 => html!("{}", text),
+        _ => html!("<code>{}</code>", text),
+    };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+fn attention(overview: &Overview, links: &Links) -> Option<Html> {
+    let items = overview.attention.iter().map(|item| {
+        let reason = html!("<p class='why'>{}</p>", sentence(&why(item, overview.now)));
+        tile(&item.card, item.card.state.as_str(), Some(reason), links)
+    });
+    (overview.attention_total > 0).then(|| {
+        html!(
+            "<section class='lane attention'><h2>Needs attention <b>{}</b></h2>\
+             <ol id='attention'>{}{}</ol></section>",
+            thousands(overview.attention_total),
+            items.collect::<Html>(),
+            rest(overview.attention_total - overview.attention.len()),
+        )
+    })
+}
+
+fn rest(left_out: usize) -> Option<Html> {
+    (left_out > 0)
+        .then(|| html!("<li class='note'>and {} more, not shown</li>", thousands(left_out)))
+}
+
+fn column(column: &Column, now: Time, links: &Links) -> Html {
+    let meaning = match column.state {
+        State::Open => "not claimed",
+        State::Started => "in somebody's hands",
+        State::Submitted => "not on the trunk yet",
+        State::Done => "seen on the trunk",
+        State::Held => "set aside",
+        State::Closed => "on somebody's word",
+        _ => "will not be done",
+    };
+    let tiles = column.cards.iter().map(|each| tile(&each.card, &remark(each, now), None, links));
+    html!(
+        "<section class='lane {0}'><h2><b>{1}</b> {0} <small>{2}</small></h2>\
+         <ol id='{0}'>{3}{4}</ol></section>",
+        column.state,
+        thousands(column.total),
+        meaning,
+        tiles.collect::<Html>(),
+        rest(column.total - column.cards.len()),
+    )
+}
+
+/// The one thing worth saying of a card in its column.
+fn remark(Tile { card, blockers }: &Tile, now: Time) -> String {
+    match (card.state, &card.claim, &card.submission, &card.observation) {
+        _ if *blockers > 0 => format!("waits for {}", count(*blockers, "card")),
+        (State::Open, Some(_), ..) => "claim expired".into(),
+        (State::Started, Some(claim), ..) => render::ago(claim.at, now),
+        (State::Submitted, _, Some(submission), _) => {
+            format!("waiting {}", now.since(submission.at))
+        }
+        (State::Done, .., Some(landing)) => render::ago(landing.seen.committed, now),
+        (State::Open, ..) => String::new(),
+        _ => render::ago(card.updated, now),
+    }
+}
+
+fn tile(card: &Card, remark: &str, reason: Option<Html>, links: &Links) -> Html {
+    let labels = card.labels.iter().take(MOST_LABELS);
+    let labels = labels.map(|label| html!("<span class='label'>{}</span>", line(label).fit(24)));
+    let owner = card.owner.as_ref();
+    // What the filter of a file looks through, one term to a line.
+    let terms: Vec<_> = (card.labels.iter().map(|label| format!("label:{label}")))
+        .chain(owner.map(|owner| format!("owner:{owner}")))
+        .chain([format!("priority:{}", card.priority)])
+        .collect();
+    html!(
+        "<li data-terms='{}'><a class='card' href='{}'><h3>{}</h3>{}<p class='meta'>\
+         <code class='id'>{}</code>{}{}{}<span class='remark'>{}</span></p></a></li>",
+        terms.join("\n"),
+        links.to(&card.id),
+        line(&card.title).fit(200),
+        reason,
+        card.id,
+        (card.priority != Card::DEFAULT_PRIORITY)
+            .then(|| html!("<span class='p{0}'>P{0}</span>", card.priority)),
+        owner.map(|owner| html!("<span class='owner'>{}</span>", render::table::actor(owner))),
+        labels.collect::<Html>(),
+        remark,
+    )
+}
