@@ -23,9 +23,12 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
     let cursor = footer.last().filter(|_| app.prompt.is_some()).map(Row::width);
     footer.push(row(&hints(app).fit(width)));
     let heights = [2, 0, footer.len() as u16];
-    let [top, body, bottom] = frame.area().layout(&Layout::vertical(
-        heights.map(|rows| if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) }),
-    ));
+    let [top, body, bottom] =
+        frame
+            .area()
+            .layout(&Layout::vertical(heights.map(|rows| {
+                if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) }
+            })));
     frame.render_widget(Text::from_iter(wrap(&header(app), width, 0)), top);
     match app.pages.last_mut() {
         Some(page) => draw_page(frame, body, page),
@@ -55,6 +58,12 @@ fn draw_page(frame: &mut Frame<'_>, area: Rect, page: &mut Page) {
     let wrapped = |(line, indent): &(Line, usize)| wrap(line, area.width.into(), *indent);
     let rows: Vec<_> = page.lines.iter().flat_map(wrapped).collect();
     page.top = page.top.min(rows.len().saturating_sub(area.height.into()));
+    let below = rows.len().saturating_sub(page.top + usize::from(area.height));
+    if below > 0 {
+        // The footer's first row is free while a page is open.
+        let place = Rect { y: area.bottom(), height: 1, ..area }.intersection(frame.area());
+        frame.render_widget(row(&line("").dim(format!("↓ {below} more"))).right_aligned(), place);
+    }
     let visible = rows.into_iter().skip(page.top).take(area.height.into());
     frame.render_widget(Text::from_iter(visible), area);
 }
@@ -98,7 +107,7 @@ fn hints(app: &App) -> Line {
             "Esc back,↑↓ scroll,o output,n note,s start,h hold,p pass,f fail"
         }
         None if !app.filter.is_empty() => "Esc clear,Enter open,? keys",
-        None => "Enter open,/ filter,a add,n note,s start,h hold,? keys,q quit",
+        None => "←→ column,Enter open,/ filter,a add,n note,s start,h hold,? keys,q quit",
     };
     let is_filtered = !app.filter.is_empty() && app.pages.is_empty() && app.prompt.is_none();
     let filter =

@@ -69,7 +69,8 @@ fn timeline(board: &Board, story: &Story) -> Vec<(Line, usize)> {
     let headings = story.events.iter().map(|entry| heading(entry, board.now)).collect();
     for (heading, entry) in table::table(headings, usize::MAX).into_iter().zip(&story.events) {
         lines.push((heading, 4));
-        lines.extend(event::describe(&entry.record).1.into_iter().flat_map(quoted));
+        let text = event::describe(&entry.record).1.filter(|text| *text != story.card.title);
+        lines.extend(text.into_iter().flat_map(quoted));
     }
     lines
 }

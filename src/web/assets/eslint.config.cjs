@@ -1,0 +1,5 @@
+// Only for checking page.js. Building needs no Node.
+module.exports = [
+  require("@eslint/js").configs.recommended,
+  { languageOptions: { globals: require("globals").browser } },
+];

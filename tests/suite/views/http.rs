@@ -1,0 +1,67 @@
+//! Enough of HTTP to talk to the servers that these tests start on loopback.
+
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Command, Stdio};
+
+use crate::support::Repo;
+
+pub struct Reply {
+    pub status: u16,
+    head: String,
+    pub body: String,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        let mut headers = self.head.lines().filter_map(|line| line.split_once(':'));
+        headers.find(|(found, _)| found.eq_ignore_ascii_case(name)).map(|(_, value)| value.trim())
+    }
+}
+
+/// A server's process, which ends with the test.
+pub struct Service {
+    child: Child,
+    pub port: u16,
+}
+
+impl Service {
+    /// Starts a server that prints its port after `marker`.
+    pub fn start(command: &mut Command, marker: &str) -> Self {
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
+        let rest = lines.find_map(|line| Some(line.ok()?.split_once(marker)?.1.to_owned()));
+        let port = rest.unwrap().split(|c: char| !c.is_ascii_digit()).next().unwrap().parse();
+        Self { child, port: port.unwrap() }
+    }
+
+    pub fn web(repo: &Repo) -> Self {
+        let mut command = repo.command("git-board");
+        Self::start(command.args(["--json", "web", "--port", "0"]), r#"{"url":"http://127.0.0.1:"#)
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        self.ask(&format!("GET {path}"), &[&format!("Host: 127.0.0.1:{}", self.port)], "")
+    }
+
+    pub fn ask(&self, request: &str, headers: &[&str], body: &str) -> Reply {
+        let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
+        let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
+        let length = body.len();
+        let text = format!("{request} HTTP/1.1\r\n{headers}Content-Length: {length}\r\n\r\n{body}");
+        stream.write_all(text.as_bytes()).unwrap();
+        let (mut stream, mut head) = (BufReader::new(stream), String::new());
+        while stream.read_line(&mut head).unwrap() > 2 {}
+        let mut reply = Reply { status: head[9..12].parse().unwrap(), head, body: String::new() };
+        let length = reply.header("Content-Length").map_or(0, |length| length.parse().unwrap());
+        stream.take(length).read_to_string(&mut reply.body).unwrap();
+        reply
+    }
+}
+
+impl Drop for Service {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

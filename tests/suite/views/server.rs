@@ -1,0 +1,89 @@
+//! The page's server and its file, without a browser.
+
+use std::fs;
+
+use rstest::rstest;
+
+use super::http::Service;
+use super::{HOSTILE, land, quoted, submit};
+use crate::support::{Repo, repo};
+
+#[rstest]
+fn only_reads_from_this_machine_are_answered(repo: Repo) {
+    repo.id("add 'Secret plan'");
+    let web = Service::web(&repo);
+    for host in ["localhost", "LOCALHOST:8000", "127.0.0.1:1", "[::1]:7420", "[::1]"] {
+        assert!(web.ask("GET /", &[&format!("Host: {host}")], "").body.contains("Secret plan"));
+    }
+    for host in ["Host: example.com", "Host: localhost.example.com:80", "Host: ", "Accept: */*"] {
+        for path in ["/", "/board", "/card?id=a"] {
+            assert_eq!(web.ask(&format!("GET {path}"), &[host], "").status, 403, "{host}");
+        }
+    }
+    assert_eq!(web.ask("POST /", &["Host: localhost"], "").status, 405);
+    for (path, status) in [("/README", 404), ("/card?id=", 404), ("/board?q=priority:x", 400)] {
+        assert_eq!(web.get(path).status, status, "{path}");
+    }
+    let page = web.get("/");
+    let policy = page.header("Content-Security-Policy").unwrap();
+    assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
+    assert_eq!(repo.refusal(&format!("web --port {}", web.port)), "io");
+}
+
+#[rstest]
+fn the_board_is_sent_again_only_when_it_or_the_trunk_moves(repo: Repo) {
+    let id = submit(&repo, "Fix login", "login");
+    let web = Service::web(&repo);
+    let since = |tag: &str| {
+        web.ask("GET /board", &["Host: localhost", &format!("If-None-Match: {tag}")], "")
+    };
+    let settled = || {
+        web.get("/board");
+        web.get("/board").header("ETag").unwrap().to_owned()
+    };
+    let tag = settled();
+    assert_eq!(since(&tag).status, 304);
+    repo.id("add 'Warm cache'");
+    assert!(since(&tag).body.contains("Warm cache"));
+
+    let (tag, commit) = (settled(), land(&repo, "login"));
+    repo.git("pack-refs --all");
+    assert!(since(&tag).body.contains("<b>1</b> done"));
+    let story = web.get(&format!("/card?id={id}")).body;
+    let places = ["started on login", "42 tests", "submitted 1 commit", "observed done"];
+    assert!(places.map(|step| story.find(step).unwrap()).is_sorted(), "{story}");
+    assert!(story.contains(&format!("landed as {commit}")), "{story}");
+}
+
+#[rstest]
+fn the_gap_says_how_long_each_submission_waited(repo: Repo) {
+    submit(&repo, "Landed", "landed");
+    submit(&repo, "Waiting", "waiting");
+    repo.world.wait(2 * 3600);
+    land(&repo, "landed");
+    repo.world.wait(3 * 3600);
+    let page = Service::web(&repo).get("/board").body;
+    let wait = |title: &str| {
+        let row = page.split_once(&format!("<span>{title}</span>")).unwrap().1;
+        row.split_once("</a>").unwrap().0.rsplit_once("</svg>").unwrap().1.to_owned()
+    };
+    assert_eq!([wait("Landed"), wait("Waiting")], ["<b>2h</b>", "<b>5h</b>"]);
+}
+
+#[rstest]
+fn a_file_is_bounded_and_holds_every_card_that_it_links_to(repo: Repo) {
+    let mut last = repo.id(&format!("add {0} --body {0} --label '<img>'", quoted(HOSTILE)));
+    for n in 0..3 {
+        last = repo.id(&format!("add 'Step {n}' --after {last}"));
+    }
+    repo.id("add Unlinked");
+    assert_eq!(repo.json("web --out site/index.html --limit 2")["path"], "site/index.html");
+    let page = fs::read_to_string(repo.path.join("site/index.html")).unwrap();
+    assert!(page.contains("and 3 more, not shown") && !page.contains("Unlinked"));
+    assert_eq!(page.matches("<path d='M").count(), 3, "one edge for each link");
+    for link in page.split("href='#card-").skip(1) {
+        assert!(page.contains(&format!("<template id='story-{}'>", &link[..10])));
+    }
+    assert!(!page.contains("<img") && page.matches("</script>").count() == 1);
+    assert_eq!(repo.refusal("web --out README/index.html"), "io");
+}

@@ -1,0 +1,111 @@
+//! The terminal UI in tmux, at 80 by 24.
+
+use rstest::rstest;
+
+use super::{land, quoted, submit, until};
+use crate::support::{Repo, repo};
+
+/// A tmux server of the test's own.
+struct Terminal(Repo);
+
+impl Terminal {
+    fn start(repo: &Repo) -> Self {
+        let terminal = Self(repo.clone());
+        let script = "sh -c 'echo $$ >../pid; exec git-board tui'; echo ended $?; stty -a; cat";
+        terminal.tmux(&format!("-f /dev/null new -d -x 80 -y 24 sh -c {}", quoted(script)));
+        terminal.sees("q quit");
+        terminal
+    }
+
+    fn tmux(&self, args: &str) -> String {
+        self.0.run(&format!("tmux -u -S ../tmux {args}")).ok().stdout
+    }
+
+    fn keys(&self, keys: &str) {
+        self.tmux(&format!("send-keys {keys}"));
+    }
+
+    #[track_caller]
+    fn sees(&self, wanted: &str) -> String {
+        until(wanted, || self.tmux("capture-pane -p"))
+    }
+
+    #[track_caller]
+    fn is_restored(&self) {
+        self.sees("ended 0");
+        self.sees(" icanon");
+        assert_eq!(self.tmux("display -p '#{alternate_on} #{cursor_flag}'"), "0 1\n");
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.0.run("tmux -S ../tmux kill-server");
+    }
+}
+
+#[rstest]
+#[ignore = "needs tmux"]
+fn a_card_is_added_noted_started_and_held(repo: Repo) {
+    let terminal = Terminal::start(&repo);
+    terminal.sees("No cards yet");
+    terminal.keys("a 'Fix login' Enter");
+    terminal.sees("Added");
+    let id = repo.json("list")["cards"][0]["id"].as_str().unwrap().to_owned();
+
+    terminal.keys("n");
+    terminal.sees("Note on");
+    terminal.tmux("set-buffer 'two\nquick lines' ; paste-buffer -p");
+    terminal.keys("Enter");
+    terminal.sees("Noted on");
+    assert_eq!(repo.card(&id)["events"][1]["text"], "two\nquick lines");
+
+    terminal.keys("s x Enter");
+    assert!(terminal.sees("error: expected a duration").contains("4hx"), "what was typed stays");
+    terminal.keys("BSpace Enter");
+    terminal.sees("started 1");
+    terminal.keys("h 'needs a key' Enter");
+    terminal.sees("held 1");
+    assert_eq!(repo.card(&id)["reason"], "needs a key");
+    terminal.keys("q");
+    terminal.is_restored();
+}
+
+#[rstest]
+#[ignore = "needs tmux"]
+fn a_submission_is_read_reviewed_and_seen_to_land(repo: Repo) {
+    let id = submit(&repo, "Fix login", "login");
+    let terminal = Terminal::start(&repo);
+    terminal.keys("Enter");
+    terminal.sees("submitted 1 commit");
+    terminal.keys("o");
+    terminal.sees("<b>42 tests");
+    terminal.keys("f 'no test' Enter");
+    terminal.sees("attention 1");
+    terminal.keys("p Enter");
+    terminal.sees(&format!("Passed {id}"));
+    assert_eq!(repo.card(&id)["reviews"][0]["passed"], true);
+    land(&repo, "login");
+    terminal.sees("done 1");
+    repo.run("sh -c 'kill $(cat ../pid)'").ok();
+    terminal.is_restored();
+}
+
+#[rstest]
+#[ignore = "needs tmux"]
+fn it_follows_other_writers_and_survives_their_text_and_any_size(repo: Repo) {
+    repo.id("add 'Warm cache' --label perf");
+    let terminal = Terminal::start(&repo);
+    repo.actor("\x1b]2;owned\x07").id("start --new '\x1b]2;owned\x07\x1b[2J 日本語'");
+    terminal.sees("日本語");
+    assert!(!terminal.tmux("display -p '#{pane_title}'").contains("owned"));
+    for (width, height) in [(1, 1), (12, 4), (200, 3), (80, 24)] {
+        terminal.tmux(&format!("resize-window -x {width} -y {height}"));
+        terminal.keys("Tab End");
+    }
+    terminal.keys("/ label:perf Enter");
+    let screen = terminal.sees("started 0");
+    assert!(screen.contains("Warm cache") && !screen.contains("日本語"), "{screen}");
+    terminal.keys("C-c");
+    terminal.is_restored();
+}
