@@ -10,14 +10,15 @@ use crate::model::{Card, State, Time};
 use crate::ops::overview::{Column, Overview, Tile};
 
 const MOST_LABELS: usize = 3;
+/// The columns that are folded away.
+const ASIDE: [State; 3] = [State::Held, State::Closed, State::Dropped];
 
 pub fn columns(overview: &Overview, links: &Links) -> Html {
     let of = |is_aside: bool| {
-        let aside = [State::Held, State::Closed, State::Dropped];
-        let columns = overview.columns.iter().filter(|c| aside.contains(&c.state) == is_aside);
+        let columns = overview.columns.iter().filter(|c| ASIDE.contains(&c.state) == is_aside);
         columns.map(|each| column(each, overview.now, links)).collect::<Html>()
     };
-    let aside: Vec<_> = (overview.columns.iter().skip_while(|c| c.state != State::Done).skip(1))
+    let aside: Vec<_> = (overview.columns.iter().filter(|column| ASIDE.contains(&column.state)))
         .map(|column| format!("{} {}", thousands(column.total), column.state))
         .collect();
     let aside = (!aside.is_empty()).then(|| {

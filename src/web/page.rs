@@ -41,7 +41,7 @@ pub fn moment(time: Time) -> String {
 /// The part of the page that changes with the board.
 pub fn content(board: &Board, overview: &Overview, links: &Links) -> Result<Html> {
     Ok(html!(
-        "{}<div class='panels'>{}{}{}</div><footer>As of {}</footer>",
+        "<div class='board'>{}</div><div class='panels'>{}{}</div>{}<footer>As of {}</footer>",
         columns::columns(overview, links),
         gap::panel(&overview::gap(board, WAITS)?, links),
         scorecard::panel(board)?,

@@ -87,3 +87,16 @@ fn a_file_is_bounded_and_holds_every_card_that_it_links_to(repo: Repo) {
     assert!(!page.contains("<img") && page.matches("</script>").count() == 1);
     assert_eq!(repo.refusal("web --out README/index.html"), "io");
 }
+
+#[rstest]
+fn each_chart_counts_the_landings_of_its_window(repo: Repo) {
+    for (branch, hours) in [("old", 5 * 24), ("earlier", 3 * 24), ("recent", 1)] {
+        submit(&repo, branch, branch);
+        land(&repo, branch);
+        repo.world.wait(hours * 3600);
+    }
+    let page = Service::web(&repo).get("/board").body;
+    for figure in ["1 landed in 24 hours", "2 landed in 7 days", "<b>2</b> landed", "<b>3</b> done"] {
+        assert!(page.contains(figure), "no {figure:?} in {page}");
+    }
+}
