@@ -23,12 +23,9 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
     let cursor = footer.last().filter(|_| app.prompt.is_some()).map(Row::width);
     footer.push(row(&hints(app).fit(width)));
     let heights = [2, 0, footer.len() as u16];
-    let [top, body, bottom] =
-        frame
-            .area()
-            .layout(&Layout::vertical(heights.map(|rows| {
-                if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) }
-            })));
+    let [top, body, bottom] = frame.area().layout(&Layout::vertical(
+        heights.map(|rows| if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) }),
+    ));
     frame.render_widget(Text::from_iter(wrap(&header(app), width, 0)), top);
     match app.pages.last_mut() {
         Some(page) => draw_page(frame, body, page),
@@ -78,7 +75,7 @@ fn remarks(app: &App, width: usize) -> Vec<Row<'static>> {
             .take(FOOTER_ROWS)
             .collect();
     }
-    let Some(card) = app.card().filter(|_| app.pages.is_empty()) else {
+    let Some(card) = app.card().filter(|_| app.pages.is_empty() && app.prompt.is_none()) else {
         return vec![Row::default()];
     };
     let concern = app.overview.attention.iter().find(|item| item.card.id == card.id);
@@ -103,6 +100,7 @@ fn hints(app: &App) -> Line {
             return line("").dim("words, an id, label:NAME, owner:NAME, priority:N; Esc clears");
         }
         Some(_) => "Enter confirm,Esc cancel",
+        None if !app.pages.is_empty() && app.card().is_none() => "Esc back,q quit",
         None if !app.pages.is_empty() => {
             "Esc back,↑↓ scroll,o output,n note,s start,h hold,p pass,f fail"
         }

@@ -35,6 +35,11 @@ pub fn run(filter: String) -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, is_stopped.clone()).cannot("handle signals")?;
     }
+    with_terminal(|terminal| converse(terminal, &mut app, &is_stopped))
+}
+
+/// Lends the whole terminal to `work`, and restores it afterwards, even after a panic.
+pub fn with_terminal(work: impl FnOnce(&mut DefaultTerminal) -> io::Result<()>) -> Result<()> {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
         reset_modes();
@@ -44,7 +49,7 @@ pub fn run(filter: String) -> Result<()> {
     let mut terminal = ratatui::try_init().cannot("set up the terminal")?;
     // Without this, a pasted line break would submit the text and run the rest as keys.
     let _ = execute!(io::stdout(), EnableBracketedPaste);
-    let outcome = converse(&mut terminal, &mut app, &is_stopped);
+    let outcome = work(&mut terminal);
     ratatui::restore();
     reset_modes();
     outcome.cannot("use the terminal")
@@ -59,17 +64,14 @@ fn converse(
     app: &mut App,
     is_stopped: &AtomicBool,
 ) -> io::Result<()> {
-    while !app.has_quit {
+    let is_stopped = || is_stopped.load(Ordering::Relaxed);
+    while !app.has_quit && !is_stopped() {
         terminal.draw(|frame| draw::screen(frame, app))?;
         if app.prompt.as_ref().is_some_and(|prompt| prompt.is_sent) {
             app.perform();
             continue;
         }
-        while !event::poll(LOOK)? && !app.is_stale() {
-            if is_stopped.load(Ordering::Relaxed) {
-                return Ok(());
-            }
-        }
+        while !event::poll(LOOK)? && !app.is_stale() && !is_stopped() {}
         // Keys that are already waiting share one refresh.
         while !app.is_busy() && event::poll(Duration::ZERO)? {
             match event::read()? {

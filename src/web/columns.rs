@@ -43,6 +43,9 @@ pub fn thousands(n: usize) -> String {
 
 /// Our own sentence, with what is between backticks set as code.
 pub fn sentence(text: &str) -> Html {
+    if text.matches('`').count() % 2 == 1 {
+        return html!("{}", text);
+    }
     let piece = |(n, text)| match n % 2 {
         0 => html!("{}", text),
         _ => html!("<code>{}</code>", text),

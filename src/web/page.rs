@@ -40,8 +40,13 @@ pub fn moment(time: Time) -> String {
 
 /// The part of the page that changes with the board.
 pub fn content(board: &Board, overview: &Overview, links: &Links) -> Result<Html> {
+    let absence = board.absence().map(|absence| {
+        let hint = absence.hint.as_deref().map(columns::sentence);
+        html!("<p class='panel'>{}: {}</p>", absence.message, hint)
+    });
     Ok(html!(
-        "<div class='board'>{}</div><div class='panels'>{}{}</div>{}<footer>As of {}</footer>",
+        "<div class='board'>{}{}</div><div class='panels'>{}{}</div>{}<footer>As of {}</footer>",
+        absence,
         columns::columns(overview, links),
         gap::panel(&overview::gap(board, WAITS)?, links),
         scorecard::panel(board)?,

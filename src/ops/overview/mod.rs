@@ -78,7 +78,7 @@ pub fn open() -> Result<(Board, Watch)> {
 
 /// The first `limit` cards that match `query` in each column.
 pub fn overview(board: &Board, query: &Query, limit: usize) -> Result<Overview> {
-    let (now, known_here) = (board.now, status(board)?.attention);
+    let (now, status) = (board.now, status(board)?);
     let (found, concerning, columns) = board.store.read(|view| {
         let found = query.find(view, now)?;
         let ids = found.as_ref().map(|found| found.iter().map(|card| card.id.clone()).collect());
@@ -87,17 +87,19 @@ pub fn overview(board: &Board, query: &Query, limit: usize) -> Result<Overview> 
             let column = column(view, state, found.as_deref(), limit, now)?;
             columns.extend((is_fixed || column.total > 0).then_some(column));
         }
-        Ok((ids, view.concerning(u32::MAX as usize, now)?.cards, columns))
+        let most = if found.is_some() { u32::MAX as usize } else { limit };
+        Ok((ids, view.concerning(most, now)?.cards, columns))
     })?;
     let stored = concerning
         .into_iter()
         .filter_map(|card| Some(Attention { concern: card.concern()?.0, card, flag: None }));
     let (found, mut seen): (Option<HashSet<_>>, _) = (found, HashSet::new());
-    let mut attention: Vec<_> = (known_here.into_iter().chain(stored))
+    // The status adds what only this clone knows.
+    let mut attention: Vec<_> = (status.attention.into_iter().chain(stored))
         .filter(|item| found.as_ref().is_none_or(|found| found.contains(&item.card.id)))
         .filter(|item| seen.insert(item.card.id.clone()))
         .collect();
-    let attention_total = attention.len();
+    let attention_total = found.map_or(status.attention_total, |_| 0).max(attention.len());
     attention.truncate(limit);
     Ok(Overview { project: project(&board.repo), now, attention, attention_total, columns })
 }

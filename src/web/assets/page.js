@@ -2,6 +2,7 @@
 // All markup comes from the program, which has escaped the board's text.
 
 const POLL_MILLISECONDS = 1500;
+const PATIENCE_MILLISECONDS = 30000;
 
 /**
  * @template {Element} T
@@ -71,7 +72,8 @@ async function refresh() {
   const query = filter.value;
   try {
     const headers = { "If-None-Match": query === shown.query ? shown.tag : "" };
-    const response = await fetch(`board?q=${encodeURIComponent(query)}`, { headers });
+    const signal = AbortSignal.timeout(PATIENCE_MILLISECONDS);
+    const response = await fetch(`board?q=${encodeURIComponent(query)}`, { headers, signal });
     const text = await response.text();
     if (query !== filter.value) return;
     report(response.status < 400 ? "" : text);

@@ -96,7 +96,15 @@ fn each_chart_counts_the_landings_of_its_window(repo: Repo) {
         repo.world.wait(hours * 3600);
     }
     let page = Service::web(&repo).get("/board").body;
-    for figure in ["1 landed in 24 hours", "2 landed in 7 days", "<b>2</b> landed", "<b>3</b> done"] {
+    for figure in ["1 landed in 24 hours", "2 landed in 7 days", "<b>2</b> landed", "<b>3</b> done"]
+    {
         assert!(page.contains(figure), "no {figure:?} in {page}");
     }
+}
+
+#[rstest]
+fn a_missing_board_is_not_passed_off_as_an_empty_one(repo: Repo) {
+    assert!(repo.board("web --out board.html").ok().stderr.contains("has no board yet"));
+    assert!(fs::read_to_string(repo.path.join("board.html")).unwrap().contains("has no board yet"));
+    assert_eq!(repo.git("for-each-ref refs/board"), "");
 }

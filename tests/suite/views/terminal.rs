@@ -10,10 +10,15 @@ struct Terminal(Repo);
 
 impl Terminal {
     fn start(repo: &Repo) -> Self {
-        let terminal = Self(repo.clone());
-        let script = "sh -c 'echo $$ >../pid; exec git-board tui'; echo ended $?; stty -a; cat";
-        terminal.tmux(&format!("-f /dev/null new -d -x 80 -y 24 sh -c {}", quoted(script)));
+        let terminal = Self::running(repo, "sh -c 'echo $$ >../pid; exec git-board tui'");
         terminal.sees("q quit");
+        terminal
+    }
+
+    fn running(repo: &Repo, command: &str) -> Self {
+        let terminal = Self(repo.clone());
+        let script = &format!("{command}; echo ended $?; stty -a | grep icanon; cat");
+        terminal.tmux(&format!("-f /dev/null new -d -x 80 -y 24 sh -c {}", quoted(script)));
         terminal
     }
 
@@ -31,8 +36,8 @@ impl Terminal {
     }
 
     #[track_caller]
-    fn is_restored(&self) {
-        self.sees("ended 0");
+    fn is_restored(&self, exit: u8) {
+        self.sees(&format!("ended {exit}"));
         self.sees(" icanon");
         assert_eq!(self.tmux("display -p '#{alternate_on} #{cursor_flag}'"), "0 1\n");
     }
@@ -68,7 +73,7 @@ fn a_card_is_added_noted_started_and_held(repo: Repo) {
     terminal.sees("held 1");
     assert_eq!(repo.card(&id)["reason"], "needs a key");
     terminal.keys("q");
-    terminal.is_restored();
+    terminal.is_restored(0);
 }
 
 #[rstest]
@@ -88,7 +93,7 @@ fn a_submission_is_read_reviewed_and_seen_to_land(repo: Repo) {
     land(&repo, "login");
     terminal.sees("done 1");
     repo.run("sh -c 'kill $(cat ../pid)'").ok();
-    terminal.is_restored();
+    terminal.is_restored(0);
 }
 
 #[rstest]
@@ -107,5 +112,22 @@ fn it_follows_other_writers_and_survives_their_text_and_any_size(repo: Repo) {
     let screen = terminal.sees("started 0");
     assert!(screen.contains("Warm cache") && !screen.contains("日本語"), "{screen}");
     terminal.keys("C-c");
-    terminal.is_restored();
+    terminal.is_restored(0);
+}
+
+#[rstest]
+#[ignore = "needs tmux"]
+fn a_panic_restores_the_terminal(repo: Repo) {
+    // The test runs itself in tmux, to be the program that panics.
+    if git_board::env::var("PANIC_IN_TERMINAL").is_some() {
+        let _ = git_board::tui::with_terminal(|terminal| {
+            terminal.hide_cursor()?;
+            panic!("on purpose")
+        });
+    }
+    let program = quoted(std::env::current_exe().unwrap().to_str().unwrap());
+    let command = format!("PANIC_IN_TERMINAL=1 {program} --ignored --nocapture a_panic_restores");
+    let terminal = Terminal::running(&repo, &command);
+    terminal.is_restored(101);
+    assert!(terminal.tmux("capture-pane -p -S -").contains("on purpose"));
 }

@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use crate::cli::line::line;
+use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::{Context, Result};
 use crate::web::{Server, snapshot};
@@ -23,13 +24,16 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let limit = if args.limit == 0 { u32::MAX } else { args.limit } as usize;
     if let Some(path) = args.out {
-        let page = ui.with_board(|board| snapshot(board, limit))?;
+        let (page, absence) =
+            ui.with_board(|board| Ok((snapshot(board, limit)?, board.absence())))?;
         path.parent()
             .map_or(Ok(()), std::fs::create_dir_all)
             .and_then(|()| std::fs::write(&path, &page))
             .cannot(format!("write {}", path.display()))?;
         let written = json!({"path": path.to_string_lossy(), "bytes": page.len()});
         ui.result(&written, |ui| ui.print(line("").bold("Wrote ").text(path.display())));
+        let warnings = absence.iter().flat_map(|absence| render::problem(line(""), absence));
+        warnings.for_each(|line| ui.remark(line));
         return Ok(());
     }
     // Outside a repository, fail here and not in the browser.
