@@ -93,6 +93,8 @@ impl App {
         change(&mut prompt.text);
         if prompt.is_filter() {
             self.filter.clone_from(&prompt.text);
+            // The best match comes first.
+            self.lanes.iter_mut().for_each(|lane| lane.list.select(None));
             self.is_dirty = true;
         }
     }
