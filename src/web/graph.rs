@@ -85,7 +85,7 @@ fn node(card: &Card, (x, y): (usize, usize), links: &Links) -> Html {
         NODE.0,
         NODE.1,
         NODE.0 - 4,
-        line(&card.title).fit(28),
+        line(&card.title).fit(26),
         card.id,
     )
 }
