@@ -105,7 +105,7 @@ fn hints(app: &App) -> Line {
             "Esc back,↑↓ scroll,o output,n note,s start,h hold,p pass,f fail"
         }
         None if !app.filter.is_empty() => "Esc clear,Enter open,? keys",
-        None => "←→ column,Enter open,/ filter,a add,n note,s start,h hold,? keys,q quit",
+        None => "←→ move,Enter open,/ filter,a add,n note,s start,h hold,? keys,q quit",
     };
     let is_filtered = !app.filter.is_empty() && app.pages.is_empty() && app.prompt.is_none();
     let filter =

@@ -3,6 +3,7 @@
 
 const POLL_MILLISECONDS = 1500;
 const PATIENCE_MILLISECONDS = 30000;
+const TYPING_MILLISECONDS = 120;
 
 /**
  * @template {Element} T
@@ -35,6 +36,8 @@ const isLive = root.dataset.mode === "live";
 
 /** The version and the filter of what is shown. */
 let shown = { tag: "", query: "" };
+/** The timer that waits for a pause in typing. */
+let typing = 0;
 
 /**
  * Replaces what an element holds, keeping the reader's place in it.
@@ -181,8 +184,8 @@ addEventListener("keydown", (event) => {
 addEventListener("hashchange", showCard);
 filter.addEventListener("input", () => {
   remember("q", filter.value);
-  if (isLive) refresh();
-  else filterHere();
+  clearTimeout(typing);
+  typing = setTimeout(isLive ? refresh : filterHere, isLive ? TYPING_MILLISECONDS : 0);
 });
 dialog.addEventListener("close", () => {
   if (location.hash.startsWith("#card-")) history.replaceState(null, "", location.pathname + location.search);
