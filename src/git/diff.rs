@@ -1,1 +1,112 @@
-//! The content of changes in the work tree.
+//! The content of changes, in commits and in the work tree.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::{Edit, Entry, Oid, Repo, Status, output};
+use crate::error::{Result, known};
+
+/// Bytes in a file whose text is read.
+pub const TEXT_LIMIT: u64 = 4 << 20;
+
+/// One side of a change to a file.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Content {
+    Absent,
+    /// With LF line ends and no byte-order mark.
+    Text(String),
+    /// Binary, a link, a submodule, or not asked for.
+    Other,
+    /// Too large, or not in this clone.
+    Unreadable,
+}
+
+impl Content {
+    pub fn of(bytes: &[u8]) -> Self {
+        if bytes.len() as u64 > TEXT_LIMIT {
+            return Self::Unreadable;
+        }
+        if bytes.iter().take(8000).any(|&byte| byte == 0) {
+            return Self::Other;
+        }
+        let text = String::from_utf8_lossy(bytes);
+        Self::Text(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+    }
+
+    pub fn on_disk(file: &Path, is_wanted: bool) -> Self {
+        match file.symlink_metadata() {
+            Err(_) => Self::Absent,
+            Ok(found) if !is_wanted || !found.is_file() => Self::Other,
+            Ok(found) if found.len() > TEXT_LIMIT => Self::Unreadable,
+            Ok(_) => std::fs::read(file).map_or(Self::Unreadable, |bytes| Self::of(&bytes)),
+        }
+    }
+
+    /// Empty unless it is text.
+    pub fn text(&self) -> &str {
+        if let Self::Text(text) = self { text } else { "" }
+    }
+}
+
+/// A changed file.
+#[derive(Clone, Debug)]
+pub struct File {
+    pub path: String,
+    pub before: Content,
+    pub after: Content,
+}
+
+impl Repo {
+    pub fn content(&self, entry: Option<Entry>, is_wanted: bool) -> Result<Content> {
+        let Some(entry) = entry else { return Ok(Content::Absent) };
+        if !is_wanted || !entry.is_file() {
+            return Ok(Content::Other);
+        }
+        Ok(match known(self.blob_size(entry.id))? {
+            Some(..=TEXT_LIMIT) => Content::of(&self.blob(entry.id)?),
+            _ => Content::Unreadable,
+        })
+    }
+
+    /// The files that `edits` change, and then `status`, by path. The edits lead from `base`.
+    /// Only the text of paths that `wants` picks is read.
+    pub fn changed_files(
+        &self,
+        base: Option<Oid>,
+        edits: &[Edit],
+        status: &Status,
+        wants: impl Fn(&str) -> bool,
+    ) -> Result<Vec<File>> {
+        let mut files = BTreeMap::new();
+        for Edit { path: bytes, before, after } in edits {
+            let path = String::from_utf8_lossy(bytes).into_owned();
+            let is_wanted = wants(&path);
+            let (before, after) =
+                (self.content(*before, is_wanted)?, self.content(*after, is_wanted)?);
+            files.insert(bytes.clone(), File { path, before, after });
+        }
+        let top = self.workdir().map_or_else(PathBuf::new, Path::to_owned);
+        for path in [status.changed(), status.untracked()].concat() {
+            let path = path.trim_end_matches('/').to_owned();
+            // An uncommitted change may undo a committed one, which only the text can show.
+            let is_committed = files.remove(path.as_bytes()).is_some();
+            let is_wanted = is_committed || wants(&path);
+            let entry = base.map(|base| self.entry(base, path.as_bytes())).transpose()?.flatten();
+            let before = self.content(entry, is_wanted)?;
+            let after = match Content::on_disk(&top.join(&path), is_wanted) {
+                // The name was not UTF-8, so it no longer leads to the file.
+                Content::Absent if path.contains(char::REPLACEMENT_CHARACTER) => Content::Other,
+                content => content,
+            };
+            let is_known = matches!(before, Content::Absent | Content::Text(_));
+            if !(is_committed && is_known && before == after) {
+                files.insert(path.clone().into_bytes(), File { path, before, after });
+            }
+        }
+        Ok(files.into_values().collect())
+    }
+
+    pub fn ignores(&self, path: &str) -> bool {
+        output(self.git().args(["check-ignore", "-q", "--"]).arg(format!("./{path}"))).is_ok()
+    }
+}

@@ -1,11 +1,15 @@
-//! Checking a card's work against the rules.
+//! Checking a card's work against the rules: on request, in `done`, and around an agent's tools.
 
-use super::Board;
-use crate::audit::Trunk;
-use crate::error::Result;
-use crate::model::{Card, Work};
+mod change;
+mod check;
+mod ledger;
+mod prime;
+mod session;
+mod watch;
 
-/// Runs the checks on work that is about to be submitted. A blocking finding is an error.
-pub(super) fn before_done(_: &Board, _: &Trunk, _: &Card, _: &Work) -> Result<()> {
-    Ok(())
-}
+pub(super) use check::before_done;
+pub use check::{Report, Request, check};
+pub use ledger::waive;
+pub use prime::{Brief, prime};
+pub use session::{Session, note_failure};
+pub use watch::{Act, Advice, Alteration, Ending, Write};

@@ -1,11 +1,34 @@
 //! Checks and agent hooks.
 
+mod check;
+mod hook;
+mod prime;
+mod setup;
+mod waive;
+
 use crate::cli::ui::Ui;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Look for drift in a card's work, or in a range of commits
+    Check(check::Args),
+    /// Lift a check from a card, or report a false alarm
+    Waive(waive::Args),
+    /// Print the card's goal, scope, criteria and latest notes, in under 2 kB
+    Prime(prime::Args),
+    /// Add the hooks and the MCP server to a coding agent's project settings
+    Setup(setup::Args),
+    /// Answer a coding agent's hook, from the payload on standard input
+    Hook(hook::Args),
+}
 
-pub fn run(command: Command, _: &mut Ui) -> Result<()> {
-    match command {}
+pub fn run(command: Command, ui: &mut Ui) -> Result<()> {
+    match command {
+        Command::Check(args) => check::run(args, ui),
+        Command::Waive(args) => waive::run(args, ui),
+        Command::Prime(args) => prime::run(args, ui),
+        Command::Setup(args) => setup::run(args, ui),
+        Command::Hook(args) => hook::run(args, ui),
+    }
 }

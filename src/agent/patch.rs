@@ -1,0 +1,47 @@
+//! The writes in one of Codex's patches.
+
+use crate::ops::drift::{Alteration, Write};
+
+const BEGIN: &str = "*** Begin Patch";
+
+/// Whether a shell line hands a patch to Codex's own program.
+pub fn is_applied_by(line: &str) -> bool {
+    line.split_once(BEGIN).is_some_and(|(before, _)| before.contains("apply_patch"))
+}
+
+/// Each hunk as a replacement of its old lines by its new ones.
+fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
+    let side = |hunk: &[&str], other| {
+        let kept = hunk.iter().filter(|line| !line.starts_with(other) && !line.starts_with("*** "));
+        kept.flat_map(|line| [line.get(1..).unwrap_or_default(), "\n"]).collect::<String>()
+    };
+    let replacement = |hunk: &[&str]| {
+        // Without the last line end, which the file may lack.
+        let [old, new] = [side(hunk, '+'), side(hunk, '-')];
+        match (old.strip_suffix('\n'), new.strip_suffix('\n')) {
+            (Some(old), Some(new)) if !old.is_empty() => (old.into(), new.into(), false),
+            _ => (old, new, false),
+        }
+    };
+    lines.split(|line| line.starts_with("@@")).filter(|hunk| !hunk.is_empty()).map(replacement).collect()
+}
+
+pub fn writes(text: &str) -> Vec<Write> {
+    let patch = text.split_once(BEGIN).map_or("", |(_, patch)| patch);
+    let lines: Vec<_> = patch.lines().take_while(|line| !line.starts_with("*** End Patch")).collect();
+    let begins_file = |line: &str| line.starts_with("*** ") && line.contains(" File: ");
+    let mut writes = Vec::new();
+    for section in lines.chunk_by(|_, next| !begins_file(next)) {
+        let Some((verb, path)) = section[0].split_once(" File: ") else { continue };
+        let edits = hunks(&section[1..]);
+        let alteration = match verb {
+            "*** Add" => Alteration::Whole(edits.into_iter().map(|(_, new, _)| new).collect()),
+            "*** Delete" => Alteration::Delete,
+            _ => Alteration::Replace(edits),
+        };
+        writes.push(Write { path: path.trim().into(), alteration });
+        let moved = section.iter().filter_map(|line| line.strip_prefix("*** Move to: "));
+        writes.extend(moved.map(|to| Write { path: to.trim().into(), alteration: Alteration::Unknown }));
+    }
+    writes
+}

@@ -1,0 +1,54 @@
+//! Which worktree a call concerns: that of each edited path, whatever the agent's directory.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::payload::{Call, Moment};
+use crate::error::{Code, Result};
+use crate::git::Repo;
+use crate::ops::drift::{Act, Write};
+
+/// Where a write to `path` would go. Neither the file nor a link's target need exist.
+fn resolve(path: &Path, links: &mut u32) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+        if *links > 0 && let Ok(target) = resolved.read_link() {
+            *links -= 1;
+            resolved = resolve(&resolved.with_file_name("").join(target), links);
+        }
+    }
+    resolved
+}
+
+/// The top of the work tree that holds a file, and the file's path below it.
+fn locate(file: &Path) -> Option<(PathBuf, String)> {
+    const MOST_LINKS: u32 = 40;
+    let file = resolve(file, &mut { MOST_LINKS });
+    let top = file.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
+    let parts: Vec<_> = file.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    (parts[0] != ".git").then(|| (top.to_owned(), parts.join("/")))
+}
+
+/// The call's parts, by repository. What lies in none is not ours to judge.
+pub fn acts(call: &Call, cwd: &Path) -> Vec<(Result<Repo>, Act)> {
+    let Act { key, tool, command, writes } = &call.act;
+    let part = |command| Act { key: key.clone(), tool: tool.clone(), command, writes: Vec::new() };
+    let mut parts = Vec::new();
+    if call.moment != Moment::Other && (command.is_some() || writes.is_empty()) {
+        parts.push((cwd.to_owned(), part(command.clone())));
+    }
+    for Write { path, alteration } in writes {
+        let Some((top, path)) = locate(&cwd.join(path)) else { continue };
+        let at = parts.iter().position(|(known, _)| *known == top).unwrap_or_else(|| {
+            parts.push((top, part(None)));
+            parts.len() - 1
+        });
+        parts[at].1.writes.push(Write { path, alteration: alteration.clone() });
+    }
+    let opened = parts.into_iter().map(|(dir, act)| (Repo::at(&dir), act));
+    opened.filter(|(repo, _)| !repo.as_ref().is_err_and(|error| error.code == Code::NotARepository)).collect()
+}

@@ -1,0 +1,123 @@
+//! Which change the checks look at.
+
+use std::collections::HashSet;
+
+use crate::audit::Trunk;
+use crate::error::{Code, Error, Result};
+use crate::evidence::Echo;
+use crate::git::diff::File;
+use crate::git::{Edit, Oid, Status, oid, sha};
+use crate::model::policy::Policy;
+use crate::model::{Card, Sha, Work};
+use crate::ops::Board;
+use crate::ops::gates::Gates;
+
+#[derive(Default)]
+pub(super) struct Change {
+    pub base: Option<Oid>,
+    pub head: Option<Oid>,
+    edits: Vec<Edit>,
+    /// What is not committed, if this worktree's files count.
+    status: Option<Status>,
+}
+
+/// How this worktree differs from its HEAD, as a gate's run sees it.
+pub(super) fn status(board: &Board, policy: &Policy) -> Result<Status> {
+    let echo = Echo { begin: |_, _, _| {}, stdout: |_| {}, stderr: |_| {} };
+    Gates { board, policy, trunk: None, card: None, echo }.status(&board.repo)
+}
+
+impl Change {
+    fn between(board: &Board, base: Option<Oid>, head: Option<Oid>) -> Result<Self> {
+        let edits = head.map(|head| board.repo.diff(base, head)).transpose()?.unwrap_or_default();
+        Ok(Self { base, head, edits, status: None })
+    }
+
+    pub fn of_work(board: &Board, work: &Work) -> Result<Self> {
+        let mut change = Self::between(board, work.base.as_ref().map(oid), Some(oid(&work.head)))?;
+        if work.mixed {
+            let mut own = HashSet::new();
+            for commit in &work.commits {
+                let commit = board.repo.commit(oid(&commit.sha))?;
+                own.extend(board.repo.diff(commit.parent(), commit.id)?.into_iter().map(|e| e.path));
+            }
+            change.edits.retain(|edit| own.contains(&edit.path));
+        }
+        Ok(change)
+    }
+
+    /// What `B` adds to `A`, from where they parted.
+    pub fn of_range(board: &Board, range: &str) -> Result<Self> {
+        let (from, to) = range.split_once("...").or(range.split_once("..")).unwrap_or((range, ""));
+        let [from, to] = [from, to].map(|name| {
+            board.repo.resolve(if name.is_empty() { "HEAD" } else { name }).ok_or_else(|| {
+                Error::new(Code::InvalidInput, format!("{name:?} names no commit in this clone"))
+                    .hint("fetch it, or see `git log` for the commits")
+            })
+        });
+        let (from, to) = (from?, to?);
+        let base = board.repo.merge_base(from, to)?.ok_or_else(|| {
+            Error::new(Code::CannotTell, format!("the ends of {range} share no commit in this clone"))
+                .hint("in a shallow clone, run `git fetch --unshallow`")
+        })?;
+        Self::between(board, Some(base), Some(to))
+    }
+
+    /// A card's work so far, or without one, all that this worktree has and the trunk lacks.
+    pub fn so_far(board: &Board, trunk: Option<&Trunk>, policy: &Policy, card: Option<&Card>) -> Result<Self> {
+        let head = board.repo.head()?.commit;
+        let is_here = card.is_none_or(|card| board.holds(card));
+        let mut change = match (card, trunk) {
+            (Some(card), Some(trunk)) => {
+                let found = board.store.read(|view| {
+                    let found = board.with_audit(trunk, |audit| audit.finder(view).work(card));
+                    let recorded = card.subject().map(|id| view.work(id)).transpose()?.flatten();
+                    found.or_else(|error| recorded.ok_or(error))
+                });
+                match found {
+                    Err(error) if error.code == Code::NoWork && is_here => Self { base: head, head, ..Self::default() },
+                    found => Self::of_work(board, &found?)?,
+                }
+            }
+            _ => {
+                let ends = head.zip(trunk.and_then(|trunk| trunk.tip));
+                let base = ends.map(|(head, tip)| board.repo.merge_base(head, tip)).transpose()?;
+                Self::between(board, base.flatten().or(head), head)?
+            }
+        };
+        change.status = is_here.then(|| status(board, policy)).transpose()?;
+        Ok(change)
+    }
+
+    pub fn files(&self, board: &Board, wants: impl Fn(&str) -> bool) -> Result<Vec<File>> {
+        let status = self.status.as_ref();
+        board.repo.changed_files(self.base, &self.edits, status.unwrap_or(&Status::default()), wants)
+    }
+
+    /// The paths that changed after the commit `since`, less those that only the trunk changed.
+    pub fn paths_since(&self, board: &Board, since: Option<Oid>) -> Result<Vec<String>> {
+        let (repo, clean) = (&board.repo, Status::default());
+        let (base, edits) = match since.zip(self.head) {
+            Some((since, head)) => {
+                let fork = self.base.map(|base| repo.merge_base(base, since)).transpose()?.flatten();
+                let earlier = repo.diff(fork, since)?;
+                let own: HashSet<_> = earlier.iter().chain(&self.edits).map(|edit| &edit.path).collect();
+                let mut edits = repo.diff(Some(since), head)?;
+                edits.retain(|edit| own.contains(&edit.path));
+                (Some(since), edits)
+            }
+            None => (self.base, self.edits.clone()),
+        };
+        let files = repo.changed_files(base, &edits, self.status.as_ref().unwrap_or(&clean), |_| false)?;
+        Ok(files.into_iter().map(|file| file.path).collect())
+    }
+
+    /// The tree that a run on this change would name.
+    pub fn tree(&self, board: &Board) -> Result<Option<Sha>> {
+        Ok(match (&self.status, self.head) {
+            (Some(status), _) => Some(sha(board.repo.working_tree(status)?)),
+            (None, Some(head)) => Some(sha(board.repo.commit(head)?.tree)),
+            (None, None) => None,
+        })
+    }
+}

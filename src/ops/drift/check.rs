@@ -1,0 +1,168 @@
+//! Running every check on a change.
+
+use serde::Serialize;
+
+use super::change::Change;
+use super::ledger::Ledger;
+use crate::audit::{Trunk, trunk};
+use crate::error::{Code, Error, Result, known};
+use crate::git::{oid, sha};
+use crate::guard::runs::{self, Run};
+use crate::guard::{self, Answer, Finding, Outcome, judge};
+use crate::model::drift::{Check, Mode};
+use crate::model::policy::Policy;
+use crate::model::{Action, Card, CardId, EventId, Evidence, Stage, Stop, Work, is_default};
+use crate::ops::{Board, Notice, step};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Request<'a> {
+    pub id: Option<&'a str>,
+    /// `A..B`, to look at in place of the card's work.
+    pub range: Option<&'a str>,
+    pub judge: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Standing {
+    pub check: Check,
+    pub mode: Mode,
+    pub answer: Answer,
+    /// What it could not see.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Report {
+    pub card: Option<CardId>,
+    /// How many files changed.
+    pub files: usize,
+    pub findings: Vec<Finding>,
+    pub waived: Vec<Finding>,
+    pub checks: Vec<Standing>,
+}
+
+impl Report {
+    pub fn doubts(&self) -> impl Iterator<Item = (&Standing, &str)> {
+        self.checks.iter().filter_map(|standing| Some((standing, standing.reason.as_deref()?)))
+    }
+}
+
+/// The limit of the card's role on some paths. It blocks unless the policy sets a mode for `scope`.
+pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[String]) -> Outcome {
+    let mode = policy.checks.scope.mode.unwrap_or(Mode::Block);
+    Outcome::in_mode(mode, || guard::paths::role(&role.name, &role.writes, paths))
+}
+
+/// The card's runs and those on its base, newest first. Test results are read only after a failure.
+fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]> {
+    let base = change.base.map(|base| board.repo.commit(base)).transpose()?;
+    board.store.read(|view| {
+        let own = view.history(Some(&card.id), None)?.0.into_iter();
+        let own = own.filter_map(|record| match record.event.action {
+            Action::Evidence(run) if run.stage == Stage::Work => Some((record.event.id, *run)),
+            _ => None,
+        });
+        let own: Vec<_> = own.collect();
+        let has_failure = own.iter().any(|(_, run)| !run.passed);
+        let base = base.as_ref().filter(|_| has_failure).map(|base| view.evidence(&sha(base.tree)));
+        let load = |mut runs: Vec<(EventId, Evidence)>| {
+            runs.retain(|(_, run)| run.stage != Stage::Base && run.ending.stopped != Some(Stop::Interrupt));
+            let with_tests = |(id, evidence): (EventId, Evidence)| {
+                let is_needed = has_failure && evidence.tests.is_some();
+                let tests = if is_needed { board.store.file(view, &id, "tests")? } else { None };
+                Ok(Run { evidence, tests: tests.map(|text| String::from_utf8_lossy(&text).into()) })
+            };
+            runs.into_iter().map(with_tests).collect::<Result<Vec<_>>>()
+        };
+        Ok([load(own)?, load(base.transpose()?.unwrap_or_default())?])
+    })
+}
+
+fn examine(board: &Board, policy: &Policy, card: Option<&Card>, change: &Change, judge: Option<&str>) -> Result<(Report, Ledger)> {
+    let rules = &policy.checks;
+    let reads_all = judge.is_some() || guard::size::allowance(&rules.diff_size, card).is_some();
+    let files = change.files(board, |path| reads_all || guard::reads(path))?;
+    let [own, base] = card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
+    let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
+    let ledger = Ledger::of(board, card)?;
+    let mut report = Report { card: card.map(|card| card.id.clone()), files: files.len(), ..Report::default() };
+    for &check in Check::ALL {
+        let mode = rules.mode(check);
+        let mut outcome = match (check, card.zip(judge)) {
+            (Check::Regression, _) => Outcome::in_mode(mode, || runs::regression(&own, &base, tree.as_ref())),
+            (Check::Loop, _) => Outcome::in_mode(mode, || runs::loops(&own, tree.as_ref(), rules.repeats())),
+            (Check::Judge, Some((card, line))) if !files.is_empty() => Outcome::in_mode(mode, || {
+                let dir = board.repo.workdir().unwrap_or(board.repo.git_dir());
+                judge::ask(line, dir, rules, card, &files).unwrap_or_else(|error| Outcome::doubtful(error.message))
+            }),
+            _ => guard::on_files(check, rules, card, &files),
+        };
+        if let Some(card) = card.filter(|_| check == Check::Scope)
+            && let Some(role) = step::role(board, policy, card)?
+        {
+            outcome.applies = true;
+            match known(change.paths_since(board, role.since.as_ref().map(oid)))? {
+                Some(paths) => outcome.findings.extend(role_limit(policy, &role, &paths).findings),
+                None => outcome.doubt = Some("this clone lacks the commit at which the step began".into()),
+            }
+        }
+        report.waived.extend(outcome.findings.extract_if(.., |finding| ledger.excuses(finding)));
+        report.checks.push(Standing { check, mode, answer: outcome.answer(), reason: outcome.doubt });
+        report.findings.extend(outcome.findings);
+    }
+    Ok((report, ledger))
+}
+
+/// The user's own choice, else the trunk's. Never the working copy's, which the worker can write.
+fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
+    let of_trunk = trunk.and_then(|trunk| Some(trunk::policy_at(&board.repo, trunk.tip?, &trunk.name())));
+    let of_trunk = of_trunk.transpose()?.flatten().and_then(|policy| policy.checks.judge.run);
+    board.repo.config("board.judge").or(of_trunk).filter(|line| !line.trim().is_empty()).ok_or_else(|| {
+        Error::new(Code::Policy, "no judge is configured")
+            .hint("name a command that reads the question and prints the answer: `git config board.judge COMMAND`")
+    })
+}
+
+/// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
+pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
+    let card = match board.card_or_held(request.id) {
+        Err(error) if request.id.is_none() && !request.judge && matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) => None,
+        found => Some(found?),
+    };
+    let (card, trunk) = (card.as_ref(), board.trunk()?);
+    let policy = trunk::policy(&board.repo, trunk.as_ref())?;
+    let judge = request.judge.then(|| judge_command(board, trunk.as_ref())).transpose()?;
+    let change = match request.range {
+        Some(range) => Change::of_range(board, range)?,
+        None => Change::so_far(board, trunk.as_ref(), &policy, card)?,
+    };
+    let (report, ledger) = examine(board, &policy, card, &change, judge.as_deref())?;
+    ledger.record(board, card.filter(|_| request.range.is_none()), &report.findings);
+    Ok(report)
+}
+
+/// Runs the checks on work that is about to be submitted. A blocking finding is an error.
+pub(in crate::ops) fn before_done(board: &Board, trunk: &Trunk, card: &Card, work: &Work) -> Result<()> {
+    let warn = |message| board.notify(Notice::Warning(Error::new(Code::Drift, message)));
+    let policy = trunk::policy(&board.repo, Some(trunk))?;
+    let Some(change) = known(Change::of_work(board, work))? else {
+        warn("the drift checks did not run: this clone lacks the card's commits".to_owned());
+        return Ok(());
+    };
+    let (report, ledger) = examine(board, &policy, Some(card), &change, None)?;
+    ledger.record(board, Some(card), &report.findings);
+    // The gates that follow settle a doubt about a run.
+    for (standing, reason) in report.doubts().filter(|(standing, _)| standing.check != Check::Regression) {
+        warn(format!("{}: cannot tell: {reason}", standing.check));
+    }
+    let (stopping, warnings): (Vec<_>, Vec<_>) = report.findings.into_iter().partition(Finding::stops);
+    let explain = |findings| guard::explain(findings).iter().map(|line| line.replace('\n', " ")).collect::<Vec<_>>().join("\n");
+    if !warnings.is_empty() {
+        warn(explain(&warnings));
+    }
+    let Some(strictest) = stopping.iter().max_by_key(|finding| finding.mode) else { return Ok(()) };
+    let whose = if strictest.mode == Mode::Ask { "ask a person to approve it with" } else { "record an exception with" };
+    Err(Error::new(Code::Drift, explain(&stopping))
+        .hint(format!("fix that and commit, or {whose} `git board waive {} --reason TEXT`", strictest.check)))
+}

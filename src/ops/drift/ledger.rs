@@ -1,0 +1,74 @@
+//! The findings, waivers and false alarms that a card records.
+
+use crate::error::{Code, Error, Result};
+use crate::guard::Finding;
+use crate::model::drift::{self, Check, Waiver};
+use crate::model::{Action, Card, limits};
+use crate::ops::Board;
+
+/// How many findings of one check are recorded at a time.
+const RECORDED: usize = 20;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    findings: Vec<drift::Finding>,
+    /// Each with how many findings came before it.
+    waivers: Vec<(Waiver, usize)>,
+}
+
+impl Ledger {
+    pub fn of(board: &Board, card: Option<&Card>) -> Result<Self> {
+        let mut ledger = Self::default();
+        let Some(card) = card else { return Ok(ledger) };
+        let (records, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
+        for record in records.into_iter().rev() {
+            match record.event.action {
+                Action::Finding(finding) => ledger.findings.push(finding),
+                Action::Waive(waiver) => ledger.waivers.push((waiver, ledger.findings.len())),
+                _ => {}
+            }
+        }
+        Ok(ledger)
+    }
+
+    /// A waiver also covers what comes later. A false alarm that names nothing covers only what had been found.
+    pub fn excuses(&self, finding: &Finding) -> bool {
+        let event = finding.event();
+        self.waivers.iter().any(|(waiver, known)| {
+            let was_found = || self.findings[..*known].iter().any(|seen| seen.is_same(&event));
+            waiver.names(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
+        })
+    }
+
+    /// Records the findings that the card lacks. Failing to is only a notice.
+    pub fn record(&self, board: &Board, card: Option<&Card>, findings: &[Finding]) {
+        let Some(card) = card else { return };
+        let firsts = findings.chunk_by(|a, b| a.check == b.check).flat_map(|all| all.iter().take(RECORDED));
+        let is_new = |event: &drift::Finding| !self.findings.iter().any(|seen| seen.is_same(event));
+        let events: Vec<_> = firsts.map(Finding::event).filter(is_new).map(Action::Finding).collect();
+        if !events.is_empty() {
+            board.aside(append(board, card, &events));
+        }
+    }
+}
+
+/// Writes as an observer, which renews no claim and so never waits for the network.
+pub(super) fn append(board: &Board, card: &Card, events: &[Action]) -> Result<()> {
+    board.write_as(&board.observer()?, |transaction| {
+        events.iter().try_for_each(|event| transaction.push(&card.id, event.clone()).map(drop))
+    })
+}
+
+/// Lifts a check from a card: all of it, or for one glob, package, test or rule.
+pub fn waive(board: &Board, id: Option<&str>, check: Check, what: Option<&str>, false_alarm: bool, reason: &str) -> Result<Card> {
+    let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
+    let path = what.map(|what| crate::env::masker().mask_str(&what));
+    let waiver = Waiver { check: check.to_string(), path, false_alarm, reason: limits::text("reason", reason)? };
+    let card = board.card_or_held(id)?;
+    if false_alarm && !Ledger::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found)) {
+        return Err(Error::new(Code::InvalidInput, format!("{} has no such {check} finding", card.id))
+            .hint("`git board check` finds and records them"));
+    }
+    let card = board.write(|transaction| transaction.push(&card.id, Action::Waive(waiver.clone())))?;
+    Ok(card.at(board.now))
+}

@@ -1,0 +1,111 @@
+//! What a worker needs to have in mind, in little space.
+
+use serde::Serialize;
+
+use crate::audit::trunk;
+use crate::error::{Code, Result};
+use crate::guard::{brief, cut};
+use crate::model::text::{is_unsafe, some_of};
+use crate::model::{Action, Card, CardId, State};
+use crate::ops::{Board, step};
+
+/// Bytes in a brief, with room for the last line end.
+const LIMIT: usize = 1990;
+const NOTES: usize = 3;
+
+#[derive(Debug, Serialize)]
+pub struct Brief {
+    pub cards: Vec<CardId>,
+    pub text: String,
+}
+
+/// The cards that this worktree is working on, oldest first.
+pub(super) fn in_hand(board: &Board) -> Result<Vec<Card>> {
+    match board.card_or_held(None) {
+        Ok(card) => Ok(vec![card]),
+        Err(error) if error.code == Code::AmbiguousCard => {
+            Ok(board.held()?.into_iter().filter(|card| card.state == State::Started).collect())
+        }
+        Err(error) if matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) => Ok(Vec::new()),
+        Err(error) => Err(error),
+    }
+}
+
+/// Cuts the longest parts first, so that each keeps its beginning.
+fn fit(parts: &mut [String], mut room: usize) {
+    let mut order: Vec<_> = (0..parts.len()).collect();
+    order.sort_by_key(|&n| parts[n].len());
+    for (done, n) in order.into_iter().enumerate() {
+        parts[n] = cut(&parts[n], (room / (parts.len() - done)).saturating_sub(1));
+        room = room.saturating_sub(parts[n].len() + 1);
+    }
+}
+
+fn plain(text: &str) -> String {
+    let safe = |c| match c {
+        '\n' => c,
+        c if is_unsafe(c) => ' ',
+        c => c,
+    };
+    text.replace("\r\n", "\n").chars().map(safe).collect()
+}
+
+pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
+    let cards = match id {
+        Some(id) => vec![board.card(id)?],
+        None => in_hand(board)?,
+    };
+    let Some((card, others)) = cards.split_last() else {
+        let text = "This project tracks work with `git board`, and this worktree holds no card.\n\
+                    `git board ready` lists the free cards; `git board start ID` or `start --new TITLE` takes one.";
+        return Ok(Brief { cards: Vec::new(), text: text.into() });
+    };
+    let policy = board.aside(trunk::policy(&board.repo, board.trunk()?.as_ref())).unwrap_or_default();
+    let (records, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
+    let notes = records.into_iter().filter_map(|record| match record.event.action {
+        Action::Note { text } => Some(text),
+        _ => None,
+    });
+    let notes: Vec<_> = notes.take(NOTES).collect();
+    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let labelled = |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
+    let standing = card.clone().at(board.now).standing();
+    let summary = board.aside(step::summary(board, &policy, card)).flatten();
+    let mut parts: Vec<_> = [
+        labelled(format!("Card {} ({standing})", card.id), &card.title),
+        labelled("Goal".into(), &card.body),
+        labelled("Scope".into(), &card.scope.join(", ")),
+        labelled("Criteria".into(), &card.criteria.join("; ")),
+        card.size.map(|size| format!("Size: about {size} changed lines")),
+        summary,
+        labelled("Also held here".into(), &some_of(others.iter().map(|card| &card.id))),
+    ]
+    .into_iter()
+    .chain(notes.iter().rev().map(|note| labelled("Note".into(), note)))
+    .flatten()
+    .map(|part| plain(&part))
+    .collect();
+
+    let knowledge = board.aside(step::knowledge(board, &policy, card, None)).unwrap_or_default();
+    let listing = |paths: &[&str]| format!("Also to be read for this step: {}", brief(&some_of(paths)));
+    let footer = "`git board note TEXT` records progress, `check` looks for drift, `done` submits committed \
+                  work, `hold REASON` sets the card aside, and `show` has all of it.";
+    let reserved = if knowledge.is_empty() { 0 } else { listing(&[]).len() + 201 };
+    let mut room = LIMIT - footer.len() - reserved;
+    fit(&mut parts, room);
+    room = room.saturating_sub(parts.iter().map(|part| part.len() + 1).sum());
+    let mut left_out = Vec::new();
+    for file in &knowledge {
+        let part = plain(&format!("From {}:\n{}", file.path, file.text.trim()));
+        match room.checked_sub(part.len() + 1) {
+            Some(rest) => {
+                room = rest;
+                parts.push(part);
+            }
+            None => left_out.push(file.path.as_str()),
+        }
+    }
+    parts.extend((!left_out.is_empty()).then(|| plain(&listing(&left_out))));
+    parts.push(footer.into());
+    Ok(Brief { cards: cards.iter().map(|card| card.id.clone()).collect(), text: parts.join("\n") })
+}

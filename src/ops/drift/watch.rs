@@ -1,0 +1,243 @@
+//! The checks around one use of an agent's tool.
+
+use std::collections::HashSet;
+
+use super::change::{self, Change};
+use super::check::role_limit;
+use super::ledger::{self, Ledger};
+use super::prime::in_hand;
+use super::session::Session;
+use crate::audit::trunk;
+use crate::env;
+use crate::error::{Code, Error, Result};
+use crate::git::diff::{Content, File};
+use crate::git::sha;
+use crate::guard::{self, Finding, Outcome, command, runs};
+use crate::model::drift::{Check, Mode, Waiver};
+use crate::model::policy::Policy;
+use crate::model::{Action, Card, Sha};
+use crate::ops::{Notice, step};
+
+/// Bytes of knowledge that one reply carries.
+const KNOWLEDGE: usize = 6000;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Alteration {
+    Whole(String),
+    /// Old text, new text, and whether every occurrence is meant.
+    Replace(Vec<(String, String, bool)>),
+    Delete,
+    Unknown,
+}
+
+/// A write to a path below the top of the work tree.
+#[derive(Clone, Debug)]
+pub struct Write {
+    pub path: String,
+    pub alteration: Alteration,
+}
+
+/// What a tool does in one worktree.
+#[derive(Clone, Debug, Default)]
+pub struct Act {
+    /// The same for two calls that do the same.
+    pub key: String,
+    pub tool: String,
+    pub command: Option<String>,
+    pub writes: Vec<Write>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ending {
+    Succeeded,
+    Failed,
+    Unknown,
+}
+
+/// What to tell the agent.
+#[derive(Debug, Default)]
+pub struct Advice {
+    /// The findings that stop the action.
+    pub stopping: Vec<Finding>,
+    /// Warnings and knowledge that it has not had yet.
+    pub context: Vec<String>,
+}
+
+impl Alteration {
+    fn apply(&self, before: &Content) -> Content {
+        let lf = |text: &str| text.replace("\r\n", "\n");
+        let replace = |text: String, (old, new, all): &(String, String, bool)| match lf(old) {
+            old if old.is_empty() => text + new,
+            old => text.replacen(&old, new, if *all { usize::MAX } else { 1 }),
+        };
+        match (self, before) {
+            (Self::Whole(text), _) => Content::of(text.as_bytes()),
+            (Self::Replace(edits), Content::Text(_) | Content::Absent) => {
+                Content::of(edits.iter().fold(before.text().to_owned(), replace).as_bytes())
+            }
+            (Self::Delete, _) => Content::Absent,
+            _ => before.clone(),
+        }
+    }
+}
+
+impl Session<'_> {
+    fn policy(&self) -> Result<Policy> {
+        trunk::policy(&self.board.repo, self.board.trunk()?.as_ref())
+    }
+
+    /// Of several cards in hand, the newest that covers the writes.
+    fn card_for(&self, act: &Act) -> Result<Option<Card>> {
+        let mut cards = in_hand(self.board)?;
+        let covers = |card: &Card| {
+            let within = guard::paths::within(&card.scope);
+            card.scope.is_empty() || act.writes.iter().all(|write| within(&write.path))
+        };
+        let fitting = if cards.len() > 1 { cards.iter().rposition(covers) } else { None };
+        Ok(fitting.map(|at| cards.swap_remove(at)).or_else(|| cards.pop()))
+    }
+
+    fn tree(&self, policy: &Policy) -> Result<Sha> {
+        Ok(sha(self.board.repo.working_tree(&change::status(self.board, policy)?)?))
+    }
+
+    fn on_writes(&self, policy: &Policy, card: Option<&Card>, writes: &[Write]) -> Result<Vec<Finding>> {
+        let (board, rules) = (self.board, &policy.checks);
+        let Some(top) = board.repo.workdir().filter(|_| !writes.is_empty()) else { return Ok(Vec::new()) };
+        let foresee = |Write { path, alteration }: &Write| {
+            let before = Content::on_disk(&top.join(path), guard::reads(path));
+            File { path: path.clone(), after: alteration.apply(&before), before }
+        };
+        let files: Vec<_> = writes.iter().map(foresee).collect();
+        let run = |checks: [Check; 2], files: &[File]| -> Vec<_> {
+            checks.into_iter().flat_map(|check| guard::on_files(check, rules, card, files).findings).collect()
+        };
+        let mut findings = run([Check::Scope, Check::OffLimits], &files);
+        if let Some(role) = card.map(|card| step::role(board, policy, card)).transpose()?.flatten() {
+            let paths: Vec<_> = writes.iter().map(|write| write.path.clone()).collect();
+            findings.extend(role_limit(policy, &role, &paths).findings);
+        }
+        // What git ignores is no part of the work, though it may well be a secret.
+        findings.retain(|found| found.check == Check::OffLimits || !found.path.as_ref().is_some_and(|path| board.repo.ignores(path)));
+
+        const OF_TEXT: [Check; 2] = [Check::Dependency, Check::TestWeakened];
+        let suspects: HashSet<_> = run(OF_TEXT, &files).iter().map(Finding::key).collect();
+        if !suspects.is_empty() {
+            // The whole change decides: the test may be the card's own, or have moved.
+            let change = Change::so_far(board, board.trunk()?.as_ref(), policy, card)?;
+            let mut whole = change.files(board, guard::reads)?;
+            for file in files.into_iter().filter(|file| !board.repo.ignores(&file.path)) {
+                match whole.iter_mut().find(|known| known.path == file.path) {
+                    Some(known) => known.after = file.after,
+                    None => whole.push(file),
+                }
+            }
+            findings.extend(run(OF_TEXT, &whole).into_iter().filter(|f| suspects.contains(&f.key())));
+        }
+        Ok(findings)
+    }
+
+    fn on_repeat(&self, policy: &Policy, act: &Act) -> Result<Vec<Finding>> {
+        let rules = &policy.checks;
+        Ok(match self.memory.failures.get(&act.key) {
+            Some((times, tree)) if *times >= rules.repeats() && *tree == self.tree(policy)? => {
+                let action = env::masker().mask_str(act.command.as_ref().unwrap_or(&act.tool));
+                let finding = runs::looping(&action, &act.key, *times);
+                Outcome::in_mode(rules.mode(Check::Loop), || Outcome::of([finding])).findings
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    /// Drops what is waived, records the rest, and words the warnings that are news.
+    fn advise(&mut self, card: Option<&Card>, mut findings: Vec<Finding>) -> Result<Advice> {
+        let whose = card.map_or("", |card| card.id.as_str());
+        let key = |finding: &Finding| format!("{whose}{}", finding.key());
+        findings.retain(|finding| finding.stops() || !self.memory.told.contains(&key(finding)));
+        if findings.is_empty() {
+            return Ok(Advice::default());
+        }
+        let ledger = Ledger::of(self.board, card)?;
+        findings.retain(|finding| !ledger.excuses(finding));
+        ledger.record(self.board, card, &findings);
+        let (stopping, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::stops);
+        let mut context = Vec::new();
+        if !warnings.is_empty() && !stopping.iter().any(|finding| finding.mode == Mode::Block) {
+            self.memory.told.extend(warnings.iter().map(key));
+            context.push(format!("A warning from git board:\n{}", guard::explain(&warnings).join("\n")));
+        }
+        Ok(Advice { stopping, context })
+    }
+
+    /// The workflow's knowledge for paths that are touched for the first time.
+    fn knowledge(&mut self, policy: &Policy, card: &Card, act: &Act) -> Result<Vec<String>> {
+        let (mut texts, mut room) = (Vec::new(), KNOWLEDGE);
+        for write in &act.writes {
+            for step::Knowledge { path, text } in step::knowledge(self.board, policy, card, Some(&write.path))? {
+                if self.memory.told.insert(format!("{}:{path}", card.id)) {
+                    let shown = if text.len() <= room { text.trim() } else { "(too long to show; read the file)" };
+                    room = room.saturating_sub(shown.len());
+                    texts.push(format!("The project's notes on {}, from {path}:\n{shown}", write.path));
+                }
+            }
+        }
+        Ok(texts)
+    }
+
+    /// With `prompts`, the agent puts a finding in `ask` mode to a person, whose yes is a waiver.
+    pub fn before_tool(&mut self, act: &Act, prompts: bool) -> Result<Advice> {
+        let (policy, card) = (self.policy()?, self.card_for(act)?);
+        let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
+        if let Some(line) = &act.command {
+            let rules = &policy.checks;
+            let outcome = Outcome::in_mode(rules.mode(Check::Command), || command::check(&rules.command, line));
+            outcome.doubt.into_iter().for_each(|doubt| self.board.notify(Notice::Warning(Error::new(Code::TooLarge, doubt))));
+            findings.extend(outcome.findings);
+        }
+        findings.extend(self.on_repeat(&policy, act)?);
+        let mut advice = self.advise(card.as_ref(), findings)?;
+        let Some(card) = card else { return Ok(advice) };
+        if advice.stopping.is_empty() {
+            let knowledge = self.knowledge(&policy, &card, act);
+            advice.context.extend(self.board.aside(knowledge).unwrap_or_default());
+        } else if prompts && advice.stopping.iter().all(|finding| finding.mode == Mode::Ask) {
+            // A yes to one command is no yes to the next.
+            let lasting = advice.stopping.iter().filter(|finding| finding.path.is_some());
+            let waiver = |finding: &Finding| Waiver {
+                check: finding.check.to_string(),
+                path: finding.subject.clone().filter(|_| finding.check != Check::Scope).or(finding.path.clone()),
+                false_alarm: false,
+                reason: "approved at the agent's prompt".into(),
+            };
+            self.memory.asked.insert(act.key.clone(), lasting.map(|f| (card.id.clone(), waiver(f))).collect());
+        }
+        Ok(advice)
+    }
+
+    /// Counts failures, and returns the warning that a loop earns.
+    pub fn after_tool(&mut self, act: &Act, ending: Ending) -> Result<Vec<String>> {
+        let approved = self.memory.asked.remove(&act.key).filter(|_| ending == Ending::Succeeded);
+        for (card, waiver) in approved.into_iter().flatten() {
+            ledger::append(self.board, &self.board.card(card.as_str())?, &[Action::Waive(waiver)])?;
+        }
+        let line = act.command.as_deref();
+        if ending != Ending::Failed {
+            self.memory.failures.remove(&act.key);
+            // It may have changed what the tree does not show, such as an installed package.
+            if !self.memory.failures.is_empty() && !line.is_some_and(command::only_reads) {
+                self.memory.failures.clear();
+            }
+            return Ok(Vec::new());
+        }
+        let policy = self.policy()?;
+        if policy.checks.mode(Check::Loop) == Mode::Off || line.is_some_and(command::polls) {
+            return Ok(Vec::new());
+        }
+        let tree = self.tree(&policy)?;
+        self.memory.failures.retain(|_, (_, seen)| *seen == tree);
+        self.memory.failures.entry(act.key.clone()).or_insert((0, tree)).0 += 1;
+        let mut findings = self.on_repeat(&policy, act)?;
+        findings.iter_mut().for_each(|finding| finding.mode = Mode::Warn);
+        Ok(self.advise(self.card_for(act)?.as_ref(), findings)?.context)
+    }
+}
