@@ -75,7 +75,8 @@ fn answer(call: &Call, act: &Act, session: &mut Session<'_>, reply: &mut Reply) 
         Moment::Prompt => reply.context.extend(session.take_pending()),
         Moment::BeforeTool => {
             let advice = session.before_tool(act, call.prompts())?;
-            let is_refused = advice.stopping.iter().any(|f| f.mode == Mode::Block || !call.prompts());
+            let is_refused =
+                advice.stopping.iter().any(|f| f.mode == Mode::Block || !call.prompts());
             reply.stopping.extend(advice.stopping);
             if call.hears_before_tool() || is_refused {
                 reply.context.extend(advice.context);

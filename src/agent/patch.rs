@@ -23,12 +23,17 @@ fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
             _ => (old, new, false),
         }
     };
-    lines.split(|line| line.starts_with("@@")).filter(|hunk| !hunk.is_empty()).map(replacement).collect()
+    lines
+        .split(|line| line.starts_with("@@"))
+        .filter(|hunk| !hunk.is_empty())
+        .map(replacement)
+        .collect()
 }
 
 pub fn writes(text: &str) -> Vec<Write> {
     let patch = text.split_once(BEGIN).map_or("", |(_, patch)| patch);
-    let lines: Vec<_> = patch.lines().take_while(|line| !line.starts_with("*** End Patch")).collect();
+    let lines: Vec<_> =
+        patch.lines().take_while(|line| !line.starts_with("*** End Patch")).collect();
     let begins_file = |line: &str| line.starts_with("*** ") && line.contains(" File: ");
     let mut writes = Vec::new();
     for section in lines.chunk_by(|_, next| !begins_file(next)) {
@@ -41,7 +46,9 @@ pub fn writes(text: &str) -> Vec<Write> {
         };
         writes.push(Write { path: path.trim().into(), alteration });
         let moved = section.iter().filter_map(|line| line.strip_prefix("*** Move to: "));
-        writes.extend(moved.map(|to| Write { path: to.trim().into(), alteration: Alteration::Unknown }));
+        writes.extend(
+            moved.map(|to| Write { path: to.trim().into(), alteration: Alteration::Unknown }),
+        );
     }
     writes
 }

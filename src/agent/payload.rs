@@ -40,10 +40,13 @@ fn text<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a str> {
 
 /// How a tool ended, for agents that use one event for both outcomes.
 fn ending(response: &Value) -> Ending {
-    let output = response.as_str().or(text(response, &["llmContent", "output"])).unwrap_or_default();
+    let output =
+        response.as_str().or(text(response, &["llmContent", "output"])).unwrap_or_default();
     let stated = output.lines().rev().find_map(|line| {
         let marks = ["Exit Code: ", "Exit code: ", "Process exited with code "];
-        marks.iter().find_map(|mark| line.strip_prefix(mark)?.split('<').next()?.trim().parse::<i64>().ok())
+        marks
+            .iter()
+            .find_map(|mark| line.strip_prefix(mark)?.split('<').next()?.trim().parse::<i64>().ok())
     });
     match response["exit_code"].as_i64().or(response["exitCode"].as_i64()).or(stated) {
         Some(0) => Ending::Succeeded,
@@ -62,7 +65,11 @@ fn alteration(tool: &str, input: &Value) -> Alteration {
     match input["content"].as_str().or(input["contents"].as_str()) {
         _ if tool == "Delete" => Alteration::Delete,
         Some(content) => Alteration::Whole(content.into()),
-        None => edits.iter().map(replacement).collect::<Option<_>>().map_or(Alteration::Unknown, Alteration::Replace),
+        None => edits
+            .iter()
+            .map(replacement)
+            .collect::<Option<_>>()
+            .map_or(Alteration::Unknown, Alteration::Replace),
     }
 }
 
@@ -77,12 +84,14 @@ fn act(tool: &str, input: &Value) -> Result<Option<Act>> {
     let (command, writes) = match tool {
         "Bash" | "Shell" | "PowerShell" | "Monitor" | "run_shell_command" => {
             let line = line()?;
-            let writes = if patch::is_applied_by(&line) { patch::writes(&line) } else { Vec::new() };
+            let writes =
+                if patch::is_applied_by(&line) { patch::writes(&line) } else { Vec::new() };
             (Some(line), writes)
         }
         "apply_patch" => (None, patch::writes(&line()?)),
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "Delete" | "write_file" | "replace" => {
-            let path = text(input, &["file_path", "notebook_path", "path"]).ok_or_else(|| lacks("path"))?;
+            let path = text(input, &["file_path", "notebook_path", "path"])
+                .ok_or_else(|| lacks("path"))?;
             (None, vec![Write { path: path.into(), alteration: alteration(tool, input) }])
         }
         _ => return Ok(None),
@@ -108,8 +117,12 @@ impl Call {
             "pretooluse" | "beforetool" => Moment::BeforeTool,
             "posttooluse" if agent == Agent::Claude => Moment::AfterTool(Ending::Succeeded),
             "posttooluse" | "aftertool" => Moment::AfterTool(ending(&payload["tool_response"])),
-            "posttoolusefailure" if payload["is_interrupt"] != true => Moment::AfterTool(Ending::Failed),
-            "stop" | "afteragent" if payload["stop_hook_active"] != true && !is_aborted => Moment::Stop,
+            "posttoolusefailure" if payload["is_interrupt"] != true => {
+                Moment::AfterTool(Ending::Failed)
+            }
+            "stop" | "afteragent" if payload["stop_hook_active"] != true && !is_aborted => {
+                Moment::Stop
+            }
             _ => Moment::Other,
         };
         let input = &payload["tool_input"];

@@ -16,7 +16,9 @@ fn resolve(path: &Path, links: &mut u32) -> PathBuf {
             Component::ParentDir => drop(resolved.pop()),
             part => resolved.push(part),
         }
-        if *links > 0 && let Ok(target) = resolved.read_link() {
+        if *links > 0
+            && let Ok(target) = resolved.read_link()
+        {
             *links -= 1;
             resolved = resolve(&resolved.with_file_name("").join(target), links);
         }
@@ -29,7 +31,8 @@ fn locate(file: &Path) -> Option<(PathBuf, String)> {
     const MOST_LINKS: u32 = 40;
     let file = resolve(file, &mut { MOST_LINKS });
     let top = file.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
-    let parts: Vec<_> = file.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+    let parts: Vec<_> =
+        file.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy()).collect();
     (parts[0] != ".git").then(|| (top.to_owned(), parts.join("/")))
 }
 
@@ -50,5 +53,7 @@ pub fn acts(call: &Call, cwd: &Path) -> Vec<(Result<Repo>, Act)> {
         parts[at].1.writes.push(Write { path, alteration: alteration.clone() });
     }
     let opened = parts.into_iter().map(|(dir, act)| (Repo::at(&dir), act));
-    opened.filter(|(repo, _)| !repo.as_ref().is_err_and(|error| error.code == Code::NotARepository)).collect()
+    opened
+        .filter(|(repo, _)| !repo.as_ref().is_err_and(|error| error.code == Code::NotARepository))
+        .collect()
 }

@@ -41,7 +41,8 @@ impl Reply {
         let findings = explain(&self.stopping).join("\n");
         if strictest.mode == Mode::Ask && call.prompts() {
             let reason = cut(&format!("git board asks for approval:\n{findings}"), LIMIT);
-            let mut fields = json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
+            let mut fields =
+                json!({"permissionDecision": "ask", "permissionDecisionReason": reason});
             if !context.is_empty() {
                 fields["additionalContext"] = context.into();
             }
@@ -56,7 +57,9 @@ impl Reply {
         };
         let reason = cut(format!("{opening}\n{findings}\n{context}").trim_end(), LIMIT);
         Some(match call.agent {
-            _ if call.is_cursor => json!({"permission": "deny", "agent_message": reason, "user_message": reason}),
+            _ if call.is_cursor => {
+                json!({"permission": "deny", "agent_message": reason, "user_message": reason})
+            }
             Agent::Gemini => json!({"decision": "deny", "reason": reason}),
             Agent::Claude | Agent::Codex => {
                 specific(json!({"permissionDecision": "deny", "permissionDecisionReason": reason}))

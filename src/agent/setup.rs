@@ -32,7 +32,9 @@ fn events(agent: Agent) -> Vec<(&'static str, Option<&'static str>)> {
             &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
             &["SessionStart", "SubagentStart", "Stop"],
         ),
-        Agent::Codex => ("Bash|apply_patch", &["PreToolUse", "PostToolUse"], &["SessionStart", "Stop"]),
+        Agent::Codex => {
+            ("Bash|apply_patch", &["PreToolUse", "PostToolUse"], &["SessionStart", "Stop"])
+        }
         Agent::Gemini => (
             "write_file|replace|run_shell_command",
             &["BeforeTool", "AfterTool"],
@@ -44,7 +46,11 @@ fn events(agent: Agent) -> Vec<(&'static str, Option<&'static str>)> {
 }
 
 /// Changes the object at `key`, which is there afterwards unless the change emptied it.
-fn within(top: &mut Object, key: &str, change: impl FnOnce(&mut Object) -> Result<(), String>) -> Result<(), String> {
+fn within(
+    top: &mut Object,
+    key: &str,
+    change: impl FnOnce(&mut Object) -> Result<(), String>,
+) -> Result<(), String> {
     let was_empty = top.get(key) == Some(&json!({}));
     let inner = top.entry(key).or_insert(json!({})).as_object_mut();
     let inner = inner.ok_or(format!("`{key}` is not an object"))?;
@@ -58,11 +64,15 @@ fn within(top: &mut Object, key: &str, change: impl FnOnce(&mut Object) -> Resul
 fn hooks(agent: Agent, top: &mut Object, remove: bool) -> Result<(), String> {
     let command = format!("git board hook {agent}");
     let is_ours = |hook: &Value| hook["command"] == command.as_str();
-    let has_ours = |group: &Value| group["hooks"].as_array().is_some_and(|all| all.iter().any(is_ours));
+    let has_ours =
+        |group: &Value| group["hooks"].as_array().is_some_and(|all| all.iter().any(is_ours));
     within(top, "hooks", |hooks| {
         if remove {
             hooks.retain(|_, groups| {
-                let Some(groups) = groups.as_array_mut().filter(|all| all.iter().any(has_ours)) else { return true };
+                let Some(groups) = groups.as_array_mut().filter(|all| all.iter().any(has_ours))
+                else {
+                    return true;
+                };
                 groups.retain_mut(|group| {
                     let had_ours = has_ours(group);
                     let handlers = group.get_mut("hooks").and_then(Value::as_array_mut);
@@ -81,7 +91,8 @@ fn hooks(agent: Agent, top: &mut Object, remove: bool) -> Result<(), String> {
             if !groups.iter().any(has_ours) {
                 let timeout = if agent == Agent::Gemini { 10_000 } else { 10 };
                 let mut group = matcher.map_or(json!({}), |matcher| json!({ "matcher": matcher }));
-                group["hooks"] = json!([{"type": "command", "command": command, "timeout": timeout}]);
+                group["hooks"] =
+                    json!([{"type": "command", "command": command, "timeout": timeout}]);
                 groups.push(group);
             }
         }
@@ -104,9 +115,13 @@ fn server(agent: Agent, top: &mut Object, remove: bool) -> Result<(), String> {
 }
 
 /// Changes JSON text, keeping its order and indentation. An object that is left empty gives no text.
-fn edit_json(text: &str, change: impl FnOnce(&mut Object) -> Result<(), String>) -> Result<String, String> {
+fn edit_json(
+    text: &str,
+    change: impl FnOnce(&mut Object) -> Result<(), String>,
+) -> Result<String, String> {
     let source = if text.trim().is_empty() { "{}" } else { text };
-    let before: Object = serde_json::from_str(source).map_err(|error| format!("it is not a plain JSON object: {error}"))?;
+    let before: Object = serde_json::from_str(source)
+        .map_err(|error| format!("it is not a plain JSON object: {error}"))?;
     let mut after = before.clone();
     change(&mut after)?;
     if after == before || after.is_empty() {
@@ -114,15 +129,26 @@ fn edit_json(text: &str, change: impl FnOnce(&mut Object) -> Result<(), String>)
     }
     let indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
     let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
-    let (mut bytes, style) = (Vec::new(), serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()));
-    after.serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, style)).map_err(|error| error.to_string())?;
+    let (mut bytes, style) =
+        (Vec::new(), serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()));
+    after
+        .serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, style))
+        .map_err(|error| error.to_string())?;
     Ok(format!("{}\n", String::from_utf8_lossy(&bytes)))
 }
 
 /// Adds or removes Codex's table for the server as text, so that comments stay.
 fn edit_toml(text: &str, remove: bool) -> Result<String, String> {
-    let parse = |text: &str| text.parse::<toml::Table>().map_err(|error| format!("it is not TOML that can take {SERVER}: {}", error.message()));
-    let args = |table: &toml::Table| Some(table.get("mcp_servers")?.get("board")?.get("args") == Some(&vec!["board", "mcp"].into()));
+    let parse = |text: &str| {
+        text.parse::<toml::Table>()
+            .map_err(|error| format!("it is not TOML that can take {SERVER}: {}", error.message()))
+    };
+    let args = |table: &toml::Table| {
+        Some(
+            table.get("mcp_servers")?.get("board")?.get("args")
+                == Some(&vec!["board", "mcp"].into()),
+        )
+    };
     let edited = match (args(&parse(text)?), remove) {
         (None, false) => {
             let table = format!("{SERVER}\ncommand = \"git\"\nargs = [\"board\", \"mcp\"]\n");
@@ -169,7 +195,8 @@ fn store(file: &Path, text: &str) -> std::io::Result<()> {
 pub fn setup(agent: Agent, remove: bool) -> Result<Vec<Touched>> {
     let repo = Repo::discover()?;
     let top = repo.workdir().ok_or_else(|| {
-        Error::new(Code::InvalidInput, "this repository has no work tree").hint("run this in a clone")
+        Error::new(Code::InvalidInput, "this repository has no work tree")
+            .hint("run this in a clone")
     })?;
     let paths: &[_] = match agent {
         Agent::Claude => &[".claude/settings.json", ".mcp.json"],
@@ -189,18 +216,24 @@ pub fn setup(agent: Agent, remove: bool) -> Result<Vec<Touched>> {
         let edited = match path {
             ".codex/config.toml" => edit_toml(&text, remove),
             ".mcp.json" => edit_json(&text, |top| server(agent, top, remove)),
-            ".gemini/settings.json" => edit_json(&text, |top| hooks(agent, top, remove).and_then(|()| server(agent, top, remove))),
+            ".gemini/settings.json" => edit_json(&text, |top| {
+                hooks(agent, top, remove).and_then(|()| server(agent, top, remove))
+            }),
             _ => edit_json(&text, |top| hooks(agent, top, remove)),
         };
         let edited = edited.map_err(|problem| {
-            Error::new(Code::InvalidInput, format!("cannot change {path}: {problem}"))
-                .hint(format!("nothing was changed; correct it and run `git board setup {agent}` again"))
+            Error::new(Code::InvalidInput, format!("cannot change {path}: {problem}")).hint(
+                format!("nothing was changed; correct it and run `git board setup {agent}` again"),
+            )
         })?;
         let line_end = if saved.contains("\r\n") { "\r\n" } else { "\n" };
         edits.push((path, (edited != text).then(|| edited.replace('\n', line_end))));
     }
     let apply = |(path, edited): (&'static str, Option<String>)| {
-        edited.iter().try_for_each(|text| store(&top.join(path), text)).cannot(format_args!("write {path}"))?;
+        edited
+            .iter()
+            .try_for_each(|text| store(&top.join(path), text))
+            .cannot(format_args!("write {path}"))?;
         Ok(Touched { path, changed: edited.is_some() })
     };
     edits.into_iter().map(apply).collect()

@@ -18,20 +18,27 @@ fn letters(word: &str) -> Option<&str> {
 /// `-rf` is also `-fr` and `-r -f`, and `--force` is also `--force=yes`.
 fn has_option(arguments: &[String], wanted: &str) -> bool {
     let options = || arguments.iter().take_while(|word| *word != "--");
-    let has_letter = |letter| options().filter_map(|word| letters(word)).any(|w| w.contains(letter));
+    let has_letter =
+        |letter| options().filter_map(|word| letters(word)).any(|w| w.contains(letter));
     options().any(|word| word == wanted || word.split('=').next() == Some(wanted))
         || letters(wanted).is_some_and(|wanted| wanted.chars().all(has_letter))
 }
 
 /// Whether the command has the rule's options anywhere, and begins with its other words.
 fn matches(rule: &[impl AsRef<str>], command: &[String]) -> bool {
-    let (Some((program, rule)), Some((name, arguments))) = (rule.split_first(), command.split_first()) else {
+    let (Some((program, rule)), Some((name, arguments))) =
+        (rule.split_first(), command.split_first())
+    else {
         return false;
     };
-    let (options, plain): (Vec<_>, Vec<_>) = rule.iter().map(AsRef::as_ref).partition(|word| is_option(word));
+    let (options, plain): (Vec<_>, Vec<_>) =
+        rule.iter().map(AsRef::as_ref).partition(|word| is_option(word));
     let (mut wanted, mut may_be_value) = (plain.into_iter().peekable(), false);
     for word in arguments {
-        if !is_option(word) && wanted.next_if(|next| next == word || *next == "*").is_none() && !may_be_value {
+        if !is_option(word)
+            && wanted.next_if(|next| next == word || *next == "*").is_none()
+            && !may_be_value
+        {
             break;
         }
         may_be_value = is_option(word) && !word.contains('=');
@@ -79,7 +86,8 @@ pub fn check(rules: &Commands, line: &str) -> Outcome {
 
 /// Whether a line only looks at things, and so cannot have mended a failure.
 pub fn only_reads(line: &str) -> bool {
-    const READERS: [&str; 12] = ["cat", "cd", "echo", "find", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "which"];
+    const READERS: [&str; 12] =
+        ["cat", "cd", "echo", "find", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "which"];
     let reads = |command: &Vec<String>| {
         READERS.contains(&command[0].as_str())
             || ["status", "diff", "log", "show"].iter().any(|verb| matches(&["git", verb], command))

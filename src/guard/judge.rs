@@ -28,16 +28,20 @@ Reply with one line and nothing else: `aligned: REASON`, `drifted: REASON` or `u
 /// The question, and whether the diff in it is whole.
 fn question(rules: &Checks, card: &Card, files: &[File]) -> (String, bool) {
     let (masker, mut diff, mut is_whole) = (env::masker(), String::new(), true);
-    let private: Vec<_> = files.iter().filter(|file| is_private(&rules.off_limits, &file.path)).collect();
+    let private: Vec<_> =
+        files.iter().filter(|file| is_private(&rules.off_limits, &file.path)).collect();
     // A private file that was moved or copied is private under its new name too.
     let is_copy = |text: &str| {
-        !text.is_empty() && private.iter().any(|file| [file.before.text(), file.after.text()].contains(&text))
+        !text.is_empty()
+            && private.iter().any(|file| [file.before.text(), file.after.text()].contains(&text))
     };
     for file in files.iter().filter(|file| !is_private(&rules.off_limits, &file.path)) {
         let (path, sides) = (&file.path, [&file.before, &file.after]);
         is_whole &= !sides.contains(&&Content::Unreadable);
         if is_generated(&rules.diff_size, file)
-            || sides.iter().any(|side| matches!(side, Content::Other | Content::Unreadable) || is_copy(side.text()))
+            || sides.iter().any(|side| {
+                matches!(side, Content::Other | Content::Unreadable) || is_copy(side.text())
+            })
         {
             diff += &format!("Changed, and not shown: {path}\n");
             continue;
@@ -45,12 +49,15 @@ fn question(rules: &Checks, card: &Card, files: &[File]) -> (String, bool) {
         // Masked whole, since a hunk may hold only the middle of a key.
         let [before, after] = sides.map(|side| masker.mask_str(side.text()));
         let input = InternedInput::new(before.as_str(), after.as_str());
-        let (lines, printer) = (Diff::compute(Algorithm::Histogram, &input), BasicLineDiffPrinter(&input.interner));
+        let (lines, printer) =
+            (Diff::compute(Algorithm::Histogram, &input), BasicLineDiffPrinter(&input.interner));
         let hunks = lines.unified_diff(&printer, UnifiedDiffConfig::default(), &input);
         diff += &format!("--- a/{path}\n+++ b/{path}\n{hunks}");
     }
-    let goal: Vec<_> = [&card.title, &card.body].into_iter().chain(&card.criteria).map(String::as_str).collect();
-    let text = format!("{QUESTION}\n\n# Task\n{}\n\n# Change\n{}\n", goal.join("\n"), cut(&diff, LIMIT));
+    let goal: Vec<_> =
+        [&card.title, &card.body].into_iter().chain(&card.criteria).map(String::as_str).collect();
+    let text =
+        format!("{QUESTION}\n\n# Task\n{}\n\n# Change\n{}\n", goal.join("\n"), cut(&diff, LIMIT));
     (masker.mask_str(&text), is_whole && diff.len() <= LIMIT)
 }
 
@@ -68,7 +75,10 @@ fn verdict(reply: &str) -> Option<(String, String)> {
 pub fn ask(line: &str, dir: &Path, rules: &Checks, card: &Card, files: &[File]) -> Result<Outcome> {
     let (question, is_whole) = question(rules, card, files);
     let mut input = tempfile::tempfile().cannot("write the judge's question")?;
-    input.write_all(question.as_bytes()).and_then(|()| input.rewind()).cannot("write the judge's question")?;
+    input
+        .write_all(question.as_bytes())
+        .and_then(|()| input.rewind())
+        .cannot("write the judge's question")?;
     let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
     command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).current_dir(dir).stdin(input);
     let timeout = rules.judge.timeout.unwrap_or(Seconds(120));
@@ -91,6 +101,8 @@ pub fn ask(line: &str, dir: &Path, rules: &Checks, card: &Card, files: &[File]) 
             "A card's change does what the card asks, and no more.",
             "Move the rest to a card of its own with `git board add`.",
         )]),
-        _ => Outcome::doubtful("the judge did not answer aligned, drifted or unsure, with a reason"),
+        _ => {
+            Outcome::doubtful("the judge did not answer aligned, drifted or unsure, with a reason")
+        }
     })
 }

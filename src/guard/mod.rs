@@ -31,7 +31,12 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn new(check: Check, what: String, rule: impl Into<String>, instead: impl Into<String>) -> Self {
+    fn new(
+        check: Check,
+        what: String,
+        rule: impl Into<String>,
+        instead: impl Into<String>,
+    ) -> Self {
         let (rule, instead) = (rule.into(), instead.into());
         Self { check, mode: Mode::Warn, path: None, subject: None, what, rule, instead }
     }

@@ -54,7 +54,10 @@ pub(super) fn scope(card: Option<&Card>, files: &[File]) -> Outcome {
             Check::Scope,
             format!("{path} is outside the card's scope"),
             format!("Card {} covers {}.", card.id, some_of(&card.scope)),
-            format!("Leave it for another card, or widen this one: `git board edit {} --scope GLOB`.", card.id),
+            format!(
+                "Leave it for another card, or widen this one: `git board edit {} --scope GLOB`.",
+                card.id
+            ),
         )
         .at(path)
     }))
@@ -62,7 +65,11 @@ pub(super) fn scope(card: Option<&Card>, files: &[File]) -> Outcome {
 
 /// The paths that a workflow's role may not write.
 pub fn role(name: &str, writes: &Globs, paths: &[String]) -> Outcome {
-    let allowed = if writes.is_empty() { "nothing".into() } else { format!("only {}", some_of(writes.patterns())) };
+    let allowed = if writes.is_empty() {
+        "nothing".into()
+    } else {
+        format!("only {}", some_of(writes.patterns()))
+    };
     Outcome::of(paths.iter().filter(|path| !writes.matches(path)).map(|path| {
         Finding::new(
             Check::Scope,
@@ -86,7 +93,9 @@ fn secret_kind(path: &str) -> Option<&'static str> {
         (_, "pem" | "key" | "p12" | "pfx" | "jks" | "keystore" | "ppk")
         | ("id_rsa" | "id_dsa" | "id_ecdsa" | "id_ed25519", "") => Some("a key or certificate"),
         ("", "netrc" | "pypirc" | "pgpass" | "htpasswd" | "git-credentials")
-        | ("credentials" | "secrets", "json" | "toml" | "yaml" | "yml") => Some("a credentials file"),
+        | ("credentials" | "secrets", "json" | "toml" | "yaml" | "yml") => {
+            Some("a credentials file")
+        }
         ("credentials", "") if is_below(path, &[".aws"]) => Some("a credentials file"),
         _ => None,
     }

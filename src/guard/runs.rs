@@ -40,22 +40,29 @@ pub fn regression(runs: &[Run], base: &[Run], tree: Option<&Sha>) -> Outcome {
     for last in failing(runs) {
         let earlier = || runs.iter().chain(base).filter(|run| run.is_like(last));
         let name = brief(last.evidence.name());
-        let passed: std::collections::HashSet<_> = earlier().flat_map(|run| run.named(TestResult::Passed)).collect();
+        let passed: std::collections::HashSet<_> =
+            earlier().flat_map(|run| run.named(TestResult::Passed)).collect();
         let failed: Vec<_> = last.named(TestResult::Failed).collect();
         // A new test that fails is how work begins.
         let broken: Vec<_> = failed.iter().filter(|test| passed.contains(*test)).collect();
         let what = if !broken.is_empty() {
-            format!("{} passed earlier and now fails in `{name}`", some_of(broken.iter().map(|test| brief(test))))
+            format!(
+                "{} passed earlier and now fails in `{name}`",
+                some_of(broken.iter().map(|test| brief(test)))
+            )
         } else if failed.is_empty() && earlier().any(|run| run.evidence.passed) {
             format!("`{name}` passed earlier and now fails: {}", last.evidence.summary())
         } else {
             continue;
         };
         if tree != Some(&last.evidence.tree) {
-            outcome.doubt = Some(format!("`{name}` failed before the latest changes; `git board run` runs it again"));
+            outcome.doubt = Some(format!(
+                "`{name}` failed before the latest changes; `git board run` runs it again"
+            ));
             continue;
         }
-        let instead = "Find the change that broke it, fix that, and run it again with `git board run`.";
+        let instead =
+            "Find the change that broke it, fix that, and run it again with `git board run`.";
         let finding = Finding::new(Check::Regression, what, "What passed keeps passing.", instead);
         outcome.findings.push(finding.about(&last.subject()));
     }

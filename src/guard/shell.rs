@@ -25,7 +25,8 @@ fn add(mut words: &[String], depth: usize, found: &mut Vec<Vec<String>>) {
     found.push([&[program.to_owned()], &words[1..]].concat());
     words = &words[1..];
     if ["sh", "bash", "zsh", "dash"].contains(&program) {
-        let is_script = |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
+        let is_script =
+            |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
         words.windows(2).filter(|pair| is_script(&pair[0])).for_each(|pair| {
             parse(&pair[1], depth + 1, found);
         });
@@ -38,7 +39,8 @@ fn add(mut words: &[String], depth: usize, found: &mut Vec<Vec<String>>) {
             if program == "command" && word.eq_ignore_ascii_case("-v") {
                 return;
             }
-            words = words.get(1 + usize::from(valued.contains(&word.as_str()))..).unwrap_or_default();
+            words =
+                words.get(1 + usize::from(valued.contains(&word.as_str()))..).unwrap_or_default();
         }
         add(words, depth + 1, found);
     }
@@ -51,7 +53,10 @@ fn words(command: Node<'_>, line: &str) -> Vec<String> {
         let text = line.get(node.byte_range()).unwrap_or_default();
         shlex::split(text).filter(|words| words.len() == 1).map_or(text.to_owned(), |w| w.concat())
     };
-    name.into_iter().chain(command.children_by_field_name("argument", &mut cursor)).map(unquote).collect()
+    name.into_iter()
+        .chain(command.children_by_field_name("argument", &mut cursor))
+        .map(unquote)
+        .collect()
 }
 
 fn parse(line: &str, depth: usize, found: &mut Vec<Vec<String>>) -> Option<()> {

@@ -14,7 +14,8 @@ pub fn allowance(rules: &DiffSize, card: Option<&Card>) -> Option<(u64, String)>
         let most = (3 * size).max(size + 50);
         (most, format!("The card expects about {size} changed lines, and allows {most}."))
     });
-    let limit = |most| (u64::from(most), format!("The project allows {most} changed lines a card."));
+    let limit =
+        |most| (u64::from(most), format!("The project allows {most} changed lines a card."));
     stated.into_iter().chain(rules.limit.map(limit)).min()
 }
 

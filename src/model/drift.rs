@@ -43,7 +43,7 @@ macro_rules! table {
 }
 
 table!(Plain {});
-table!(OffLimits { paths: Globs, except: Globs, });
+table!(OffLimits { paths: Globs, except: Globs });
 table!(Dependency { allow: Vec<String>, });
 table!(DiffSize { limit: Option<u32>, generated: Globs, });
 table!(Loop { repeats: Option<u32>, });

@@ -135,8 +135,12 @@ fn go(text: &str, found: &mut Packages) {
             [verb, "("] => block = Some(verb),
             [_, ")"] => block = None,
             // An indirect module is no choice until it becomes direct, and then it is not new.
-            ["require", module, _] => found.add(without_major(module), !comment.contains("indirect")),
-            ["replace", module, .., to] if to.starts_with('.') => found.add(without_major(module), false),
+            ["require", module, _] => {
+                found.add(without_major(module), !comment.contains("indirect"))
+            }
+            ["replace", module, .., to] if to.starts_with('.') => {
+                found.add(without_major(module), false)
+            }
             _ => {}
         }
     }
@@ -188,7 +192,9 @@ fn setup(text: &str, found: &mut Packages) {
                 let quoted = code.split(&code[at..=at]).skip(1).step_by(2);
                 quoted.for_each(|requirement| found.require(requirement, list.is_some()));
             }
-            None if list != Some(indent) => found.require(code, list.is_some() && !code.ends_with(',')),
+            None if list != Some(indent) => {
+                found.require(code, list.is_some() && !code.ends_with(','))
+            }
             None => {}
         }
     }

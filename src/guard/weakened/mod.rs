@@ -28,20 +28,26 @@ fn arrivals(files: &[File]) -> HashSet<&str> {
 }
 
 fn words<'a>(test: &Test<'a>) -> HashSet<&'a str> {
-    let words = test.body.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let words =
+        test.body.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
     words.filter(|word| !word.is_empty()).collect()
 }
 
 /// Whether `new` is `old` under another name, or has taken over what it did.
 fn succeeds(old: &Test<'_>, had: &HashSet<&str>, new: &Test<'_>, has: &HashSet<&str>) -> bool {
-    let [a, b] = [old, new].map(|test| test.name.trim_start_matches("test_").trim_start_matches("Test"));
+    let [a, b] =
+        [old, new].map(|test| test.name.trim_start_matches("test_").trim_start_matches("Test"));
     let shared = had.intersection(has).count() as f64 / had.len().max(1) as f64;
     let is_namesake = || old.path == new.path && strsim::normalized_levenshtein(a, b) >= 0.6;
     shared >= 0.75 || shared >= 0.4 && is_namesake()
 }
 
 /// How a test that is still there has been weakened.
-fn weakening(old: &Test<'_>, new: &Test<'_>, is_elsewhere: impl Fn(&str) -> bool) -> Option<String> {
+fn weakening(
+    old: &Test<'_>,
+    new: &Test<'_>,
+    is_elsewhere: impl Fn(&str) -> bool,
+) -> Option<String> {
     if new.is_skipped() && !old.is_skipped() {
         return Some("is now skipped or expected to fail".into());
     }
@@ -104,12 +110,16 @@ pub(super) fn check(files: &[File]) -> Outcome {
         outcome.findings.push(finding.at(test.path).about(test.name));
     };
     let changed = || new.iter().chain(pairs.iter().map(|(_, now)| now));
-    let was_focused = |test: &Test<'_>| pairs.iter().any(|(was, now)| now == test && was.is_focused());
+    let was_focused =
+        |test: &Test<'_>| pairs.iter().any(|(was, now)| now == test && was.is_focused());
     for test in changed().filter(|test| test.is_focused() && !was_focused(test)) {
         report(test, "is focused, so the tests beside it do not run");
     }
-    let is_old_file = |path: &str| files.iter().any(|f| f.path == path && f.before != Content::Absent);
-    for test in new.iter().filter(|t| t.name == "pytestmark" && t.is_skipped() && is_old_file(t.path)) {
+    let is_old_file =
+        |path: &str| files.iter().any(|f| f.path == path && f.before != Content::Absent);
+    for test in
+        new.iter().filter(|t| t.name == "pytestmark" && t.is_skipped() && is_old_file(t.path))
+    {
         report(test, "now skips the file's tests");
     }
     if pairs.is_empty() && old.is_empty() {
@@ -127,7 +137,8 @@ pub(super) fn check(files: &[File]) -> Outcome {
     let heirs: Vec<_> = new.iter().filter(|test| !test.is_group).map(|t| (t, words(t))).collect();
     for test in &old {
         let had = words(test);
-        let mut successors = heirs.iter().filter(|(heir, has)| succeeds(test, &had, heir, has)).peekable();
+        let mut successors =
+            heirs.iter().filter(|(heir, has)| succeeds(test, &had, heir, has)).peekable();
         let telling: Vec<_> = test.body.iter().filter(|line| line.len() > 8).collect();
         let moved = telling.iter().filter(|line| arrived.contains(**line)).count();
         if successors.peek().is_some() {

@@ -49,9 +49,9 @@ impl Language {
             "rs" => Some(Self::Rust),
             "go" if is_named => Some(Self::Go),
             "py" if is_named || stem.starts_with("test") => Some(Self::Python),
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => {
-                (is_named || is_below(path, &["__tests__", "test", "tests"])).then_some(Self::Script)
-            }
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => (is_named
+                || is_below(path, &["__tests__", "test", "tests"]))
+            .then_some(Self::Script),
             _ => None,
         }
     }
@@ -72,18 +72,25 @@ impl Language {
     }
 
     fn is_attribute(self, line: &str) -> bool {
-        self == Self::Rust && line.starts_with("#[") || self == Self::Python && line.starts_with('@')
+        self == Self::Rust && line.starts_with("#[")
+            || self == Self::Python && line.starts_with('@')
     }
 
     /// If the line begins a definition: its name, and for a test or a group, whether it is a group.
-    fn definition<'a>(self, line: &'a str, next: &'a str, head: &[&str]) -> Option<(&'a str, Option<bool>)> {
+    fn definition<'a>(
+        self,
+        line: &'a str,
+        next: &'a str,
+        head: &[&str],
+    ) -> Option<(&'a str, Option<bool>)> {
         match self {
             Self::Rust => {
                 let bare = after_any(line, &["pub ", "pub(crate) "]).unwrap_or(line);
                 let name = after_any(bare, &["fn ", "async fn ", "mod ", "impl", "struct "])?;
                 let marks = |attribute: &&str| {
                     let path = attribute.split(['(', ']']).next().unwrap_or_default();
-                    path.starts_with("#[") && (path.ends_with("test") || path.ends_with("test_case"))
+                    path.starts_with("#[")
+                        && (path.ends_with("test") || path.ends_with("test_case"))
                 };
                 Some((identifier(name), head.iter().any(marks).then_some(false)))
             }
@@ -91,7 +98,8 @@ impl Language {
             Self::Python => {
                 let name = identifier(after_any(line, &["def ", "async def ", "class "])?);
                 let is_class = line.starts_with("class ");
-                let is_test = if is_class { line.contains("Test") } else { name.starts_with("test") };
+                let is_test =
+                    if is_class { line.contains("Test") } else { name.starts_with("test") };
                 let is_fixture = head.iter().any(|line| line.contains(".fixture"));
                 Some((name, (is_test && !is_fixture).then_some(is_class)))
             }
@@ -111,14 +119,31 @@ impl Language {
                 };
                 let rest = &line[callee.len()..];
                 let modifier = rest.strip_prefix('.').map(identifier);
-                let known = ["skip", "only", "todo", "each", "for", "skipIf", "runIf", "fails", "failing", "fixme", "concurrent", "sequential", "describe"];
+                let known = [
+                    "skip",
+                    "only",
+                    "todo",
+                    "each",
+                    "for",
+                    "skipIf",
+                    "runIf",
+                    "fails",
+                    "failing",
+                    "fixme",
+                    "concurrent",
+                    "sequential",
+                    "describe",
+                ];
                 if !modifier.map_or(rest.starts_with('('), |word| known.contains(&word)) {
                     return None;
                 }
                 // The title opens the last call: `test.skipIf(os === 'a')('title', …)`.
                 let call = rest.split_once(")(").or(rest.split_once('('))?.1;
                 let title = if call.is_empty() { next } else { call };
-                Some((quoted(title).filter(|_| title.starts_with(['\'', '"', '`']))?, Some(is_group)))
+                Some((
+                    quoted(title).filter(|_| title.starts_with(['\'', '"', '`']))?,
+                    Some(is_group),
+                ))
             }
         }
     }
@@ -134,7 +159,13 @@ impl Language {
                 head.push(line);
                 let head = std::mem::take(&mut head);
                 depth = (kind == Some(false)).then_some(indent);
-                tests.extend(kind.map(|is_group| Test { path, name, is_group, head, body: vec![] }));
+                tests.extend(kind.map(|is_group| Test {
+                    path,
+                    name,
+                    is_group,
+                    head,
+                    body: vec![],
+                }));
             } else if !is_nested && (self.is_attribute(line) || !head.is_empty()) {
                 head.push(line);
                 depth = None;
@@ -143,7 +174,12 @@ impl Language {
                 }
             } else if let (Some(_), Some(test)) = (depth, tests.last_mut()) {
                 test.body.push(line);
-                if !is_nested && self != Self::Python && ["}", "})", "});"].contains(&line) && depth == Some(indent) && indent > 0 {
+                if !is_nested
+                    && self != Self::Python
+                    && ["}", "})", "});"].contains(&line)
+                    && depth == Some(indent)
+                    && indent > 0
+                {
                     depth = None;
                 }
             }
@@ -155,8 +191,21 @@ impl Language {
 /// Whether a line checks something that could be false.
 pub fn asserts(line: &str) -> bool {
     const SIGNS: [&str; 15] = [
-        "assert", "expect", "require.", "should", "raises(", "warns(", "t.error", "t.fatal", "t.fail",
-        "panic!", "verify", "check", ".unwrap", ".fail(", "deprecated_call",
+        "assert",
+        "expect",
+        "require.",
+        "should",
+        "raises(",
+        "warns(",
+        "t.error",
+        "t.fatal",
+        "t.fail",
+        "panic!",
+        "verify",
+        "check",
+        ".unwrap",
+        ".fail(",
+        "deprecated_call",
     ];
     const VACUOUS: [&str; 4] = ["assert!(true", "expect(true)", "asserttrue(true)", "assert(true"];
     let line = line.to_lowercase();
@@ -173,11 +222,32 @@ impl Test<'_> {
     }
 
     pub fn is_skipped(&self) -> bool {
-        const MARKS: [&str; 7] = ["#[ignore", "mark.skip", "mark.xfail", "unittest.skip", "@skip", "expectedFailure", "cfg(any())"];
-        const CALLS: [&str; 6] = ["t.Skip", "pytest.skip(", "pytest.xfail(", "self.skipTest(", "this.skip(", "test.skip("];
+        const MARKS: [&str; 7] = [
+            "#[ignore",
+            "mark.skip",
+            "mark.xfail",
+            "unittest.skip",
+            "@skip",
+            "expectedFailure",
+            "cfg(any())",
+        ];
+        const CALLS: [&str; 6] = [
+            "t.Skip",
+            "pytest.skip(",
+            "pytest.xfail(",
+            "self.skipTest(",
+            "this.skip(",
+            "test.skip(",
+        ];
         const MODIFIERS: [&str; 6] = [".skip", ".todo", ".fixme", ".fail", "xit", "xtest"];
         let is_mark = |line: &&str| line.starts_with(['#', '@']) || line.starts_with("pytestmark");
-        let has = |mark: &&str| self.head.iter().copied().filter(is_mark).any(|line| line.split("marks=").next().is_some_and(|line| line.contains(mark)));
+        let has = |mark: &&str| {
+            self.head
+                .iter()
+                .copied()
+                .filter(is_mark)
+                .any(|line| line.split("marks=").next().is_some_and(|line| line.contains(mark)))
+        };
         let modifies = |word: &&str| {
             self.callee().starts_with(word) || word.starts_with('.') && self.callee().contains(word)
         };
@@ -192,7 +262,8 @@ impl Test<'_> {
     }
 
     pub fn assertions(&self) -> usize {
-        let inline = self.head.last().and_then(|line| line.split_once(self.name)).map(|(_, rest)| rest);
+        let inline =
+            self.head.last().and_then(|line| line.split_once(self.name)).map(|(_, rest)| rest);
         let expects_panic = self.head.iter().any(|line| line.starts_with("#[should_panic"));
         let lines = inline.into_iter().chain(self.body.iter().copied());
         lines.filter(|line| asserts(line)).count() + usize::from(expects_panic)

@@ -39,7 +39,9 @@ impl Change {
             let mut own = HashSet::new();
             for commit in &work.commits {
                 let commit = board.repo.commit(oid(&commit.sha))?;
-                own.extend(board.repo.diff(commit.parent(), commit.id)?.into_iter().map(|e| e.path));
+                own.extend(
+                    board.repo.diff(commit.parent(), commit.id)?.into_iter().map(|e| e.path),
+                );
             }
             change.edits.retain(|edit| own.contains(&edit.path));
         }
@@ -57,14 +59,22 @@ impl Change {
         });
         let (from, to) = (from?, to?);
         let base = board.repo.merge_base(from, to)?.ok_or_else(|| {
-            Error::new(Code::CannotTell, format!("the ends of {range} share no commit in this clone"))
-                .hint("in a shallow clone, run `git fetch --unshallow`")
+            Error::new(
+                Code::CannotTell,
+                format!("the ends of {range} share no commit in this clone"),
+            )
+            .hint("in a shallow clone, run `git fetch --unshallow`")
         })?;
         Self::between(board, Some(base), Some(to))
     }
 
     /// A card's work so far, or without one, all that this worktree has and the trunk lacks.
-    pub fn so_far(board: &Board, trunk: Option<&Trunk>, policy: &Policy, card: Option<&Card>) -> Result<Self> {
+    pub fn so_far(
+        board: &Board,
+        trunk: Option<&Trunk>,
+        policy: &Policy,
+        card: Option<&Card>,
+    ) -> Result<Self> {
         let head = board.repo.head()?.commit;
         let is_here = card.is_none_or(|card| board.holds(card));
         let mut change = match (card, trunk) {
@@ -75,7 +85,9 @@ impl Change {
                     found.or_else(|error| recorded.ok_or(error))
                 });
                 match found {
-                    Err(error) if error.code == Code::NoWork && is_here => Self { base: head, head, ..Self::default() },
+                    Err(error) if error.code == Code::NoWork && is_here => {
+                        Self { base: head, head, ..Self::default() }
+                    }
                     found => Self::of_work(board, &found?)?,
                 }
             }
@@ -91,7 +103,12 @@ impl Change {
 
     pub fn files(&self, board: &Board, wants: impl Fn(&str) -> bool) -> Result<Vec<File>> {
         let status = self.status.as_ref();
-        board.repo.changed_files(self.base, &self.edits, status.unwrap_or(&Status::default()), wants)
+        board.repo.changed_files(
+            self.base,
+            &self.edits,
+            status.unwrap_or(&Status::default()),
+            wants,
+        )
     }
 
     /// The paths that changed after the commit `since`, less those that only the trunk changed.
@@ -99,16 +116,19 @@ impl Change {
         let (repo, clean) = (&board.repo, Status::default());
         let (base, edits) = match since.zip(self.head) {
             Some((since, head)) => {
-                let fork = self.base.map(|base| repo.merge_base(base, since)).transpose()?.flatten();
+                let fork =
+                    self.base.map(|base| repo.merge_base(base, since)).transpose()?.flatten();
                 let earlier = repo.diff(fork, since)?;
-                let own: HashSet<_> = earlier.iter().chain(&self.edits).map(|edit| &edit.path).collect();
+                let own: HashSet<_> =
+                    earlier.iter().chain(&self.edits).map(|edit| &edit.path).collect();
                 let mut edits = repo.diff(Some(since), head)?;
                 edits.retain(|edit| own.contains(&edit.path));
                 (Some(since), edits)
             }
             None => (self.base, self.edits.clone()),
         };
-        let files = repo.changed_files(base, &edits, self.status.as_ref().unwrap_or(&clean), |_| false)?;
+        let files =
+            repo.changed_files(base, &edits, self.status.as_ref().unwrap_or(&clean), |_| false)?;
         Ok(files.into_iter().map(|file| file.path).collect())
     }
 

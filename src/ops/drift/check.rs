@@ -67,7 +67,9 @@ fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]>
         let has_failure = own.iter().any(|(_, run)| !run.passed);
         let base = base.as_ref().filter(|_| has_failure).map(|base| view.evidence(&sha(base.tree)));
         let load = |mut runs: Vec<(EventId, Evidence)>| {
-            runs.retain(|(_, run)| run.stage != Stage::Base && run.ending.stopped != Some(Stop::Interrupt));
+            runs.retain(|(_, run)| {
+                run.stage != Stage::Base && run.ending.stopped != Some(Stop::Interrupt)
+            });
             let with_tests = |(id, evidence): (EventId, Evidence)| {
                 let is_needed = has_failure && evidence.tests.is_some();
                 let tests = if is_needed { board.store.file(view, &id, "tests")? } else { None };
@@ -79,23 +81,38 @@ fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]>
     })
 }
 
-fn examine(board: &Board, policy: &Policy, card: Option<&Card>, change: &Change, judge: Option<&str>) -> Result<(Report, Ledger)> {
+fn examine(
+    board: &Board,
+    policy: &Policy,
+    card: Option<&Card>,
+    change: &Change,
+    judge: Option<&str>,
+) -> Result<(Report, Ledger)> {
     let rules = &policy.checks;
     let reads_all = judge.is_some() || guard::size::allowance(&rules.diff_size, card).is_some();
     let files = change.files(board, |path| reads_all || guard::reads(path))?;
-    let [own, base] = card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
+    let [own, base] =
+        card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
     let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
     let ledger = Ledger::of(board, card)?;
-    let mut report = Report { card: card.map(|card| card.id.clone()), files: files.len(), ..Report::default() };
+    let mut report =
+        Report { card: card.map(|card| card.id.clone()), files: files.len(), ..Report::default() };
     for &check in Check::ALL {
         let mode = rules.mode(check);
         let mut outcome = match (check, card.zip(judge)) {
-            (Check::Regression, _) => Outcome::in_mode(mode, || runs::regression(&own, &base, tree.as_ref())),
-            (Check::Loop, _) => Outcome::in_mode(mode, || runs::loops(&own, tree.as_ref(), rules.repeats())),
-            (Check::Judge, Some((card, line))) if !files.is_empty() => Outcome::in_mode(mode, || {
-                let dir = board.repo.workdir().unwrap_or(board.repo.git_dir());
-                judge::ask(line, dir, rules, card, &files).unwrap_or_else(|error| Outcome::doubtful(error.message))
-            }),
+            (Check::Regression, _) => {
+                Outcome::in_mode(mode, || runs::regression(&own, &base, tree.as_ref()))
+            }
+            (Check::Loop, _) => {
+                Outcome::in_mode(mode, || runs::loops(&own, tree.as_ref(), rules.repeats()))
+            }
+            (Check::Judge, Some((card, line))) if !files.is_empty() => {
+                Outcome::in_mode(mode, || {
+                    let dir = board.repo.workdir().unwrap_or(board.repo.git_dir());
+                    judge::ask(line, dir, rules, card, &files)
+                        .unwrap_or_else(|error| Outcome::doubtful(error.message))
+                })
+            }
             _ => guard::on_files(check, rules, card, &files),
         };
         if let Some(card) = card.filter(|_| check == Check::Scope)
@@ -104,11 +121,19 @@ fn examine(board: &Board, policy: &Policy, card: Option<&Card>, change: &Change,
             outcome.applies = true;
             match known(change.paths_since(board, role.since.as_ref().map(oid)))? {
                 Some(paths) => outcome.findings.extend(role_limit(policy, &role, &paths).findings),
-                None => outcome.doubt = Some("this clone lacks the commit at which the step began".into()),
+                None => {
+                    outcome.doubt =
+                        Some("this clone lacks the commit at which the step began".into())
+                }
             }
         }
         report.waived.extend(outcome.findings.extract_if(.., |finding| ledger.excuses(finding)));
-        report.checks.push(Standing { check, mode, answer: outcome.answer(), reason: outcome.doubt });
+        report.checks.push(Standing {
+            check,
+            mode,
+            answer: outcome.answer(),
+            reason: outcome.doubt,
+        });
         report.findings.extend(outcome.findings);
     }
     Ok((report, ledger))
@@ -116,7 +141,8 @@ fn examine(board: &Board, policy: &Policy, card: Option<&Card>, change: &Change,
 
 /// The user's own choice, else the trunk's. Never the working copy's, which the worker can write.
 fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
-    let of_trunk = trunk.and_then(|trunk| Some(trunk::policy_at(&board.repo, trunk.tip?, &trunk.name())));
+    let of_trunk =
+        trunk.and_then(|trunk| Some(trunk::policy_at(&board.repo, trunk.tip?, &trunk.name())));
     let of_trunk = of_trunk.transpose()?.flatten().and_then(|policy| policy.checks.judge.run);
     board.repo.config("board.judge").or(of_trunk).filter(|line| !line.trim().is_empty()).ok_or_else(|| {
         Error::new(Code::Policy, "no judge is configured")
@@ -127,7 +153,13 @@ fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
 pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
     let card = match board.card_or_held(request.id) {
-        Err(error) if request.id.is_none() && !request.judge && matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) => None,
+        Err(error)
+            if request.id.is_none()
+                && !request.judge
+                && matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) =>
+        {
+            None
+        }
         found => Some(found?),
     };
     let (card, trunk) = (card.as_ref(), board.trunk()?);
@@ -143,7 +175,12 @@ pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
 }
 
 /// Runs the checks on work that is about to be submitted. A blocking finding is an error.
-pub(in crate::ops) fn before_done(board: &Board, trunk: &Trunk, card: &Card, work: &Work) -> Result<()> {
+pub(in crate::ops) fn before_done(
+    board: &Board,
+    trunk: &Trunk,
+    card: &Card,
+    work: &Work,
+) -> Result<()> {
     let warn = |message| board.notify(Notice::Warning(Error::new(Code::Drift, message)));
     let policy = trunk::policy(&board.repo, Some(trunk))?;
     let Some(change) = known(Change::of_work(board, work))? else {
@@ -153,16 +190,31 @@ pub(in crate::ops) fn before_done(board: &Board, trunk: &Trunk, card: &Card, wor
     let (report, ledger) = examine(board, &policy, Some(card), &change, None)?;
     ledger.record(board, Some(card), &report.findings);
     // The gates that follow settle a doubt about a run.
-    for (standing, reason) in report.doubts().filter(|(standing, _)| standing.check != Check::Regression) {
+    for (standing, reason) in
+        report.doubts().filter(|(standing, _)| standing.check != Check::Regression)
+    {
         warn(format!("{}: cannot tell: {reason}", standing.check));
     }
-    let (stopping, warnings): (Vec<_>, Vec<_>) = report.findings.into_iter().partition(Finding::stops);
-    let explain = |findings| guard::explain(findings).iter().map(|line| line.replace('\n', " ")).collect::<Vec<_>>().join("\n");
+    let (stopping, warnings): (Vec<_>, Vec<_>) =
+        report.findings.into_iter().partition(Finding::stops);
+    let explain = |findings| {
+        guard::explain(findings)
+            .iter()
+            .map(|line| line.replace('\n', " "))
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
     if !warnings.is_empty() {
         warn(explain(&warnings));
     }
     let Some(strictest) = stopping.iter().max_by_key(|finding| finding.mode) else { return Ok(()) };
-    let whose = if strictest.mode == Mode::Ask { "ask a person to approve it with" } else { "record an exception with" };
-    Err(Error::new(Code::Drift, explain(&stopping))
-        .hint(format!("fix that and commit, or {whose} `git board waive {} --reason TEXT`", strictest.check)))
+    let whose = if strictest.mode == Mode::Ask {
+        "ask a person to approve it with"
+    } else {
+        "record an exception with"
+    };
+    Err(Error::new(Code::Drift, explain(&stopping)).hint(format!(
+        "fix that and commit, or {whose} `git board waive {} --reason TEXT`",
+        strictest.check
+    )))
 }

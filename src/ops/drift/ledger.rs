@@ -43,9 +43,11 @@ impl Ledger {
     /// Records the findings that the card lacks. Failing to is only a notice.
     pub fn record(&self, board: &Board, card: Option<&Card>, findings: &[Finding]) {
         let Some(card) = card else { return };
-        let firsts = findings.chunk_by(|a, b| a.check == b.check).flat_map(|all| all.iter().take(RECORDED));
+        let firsts =
+            findings.chunk_by(|a, b| a.check == b.check).flat_map(|all| all.iter().take(RECORDED));
         let is_new = |event: &drift::Finding| !self.findings.iter().any(|seen| seen.is_same(event));
-        let events: Vec<_> = firsts.map(Finding::event).filter(is_new).map(Action::Finding).collect();
+        let events: Vec<_> =
+            firsts.map(Finding::event).filter(is_new).map(Action::Finding).collect();
         if !events.is_empty() {
             board.aside(append(board, card, &events));
         }
@@ -60,15 +62,33 @@ pub(super) fn append(board: &Board, card: &Card, events: &[Action]) -> Result<()
 }
 
 /// Lifts a check from a card: all of it, or for one glob, package, test or rule.
-pub fn waive(board: &Board, id: Option<&str>, check: Check, what: Option<&str>, false_alarm: bool, reason: &str) -> Result<Card> {
+pub fn waive(
+    board: &Board,
+    id: Option<&str>,
+    check: Check,
+    what: Option<&str>,
+    false_alarm: bool,
+    reason: &str,
+) -> Result<Card> {
     let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
     let path = what.map(|what| crate::env::masker().mask_str(&what));
-    let waiver = Waiver { check: check.to_string(), path, false_alarm, reason: limits::text("reason", reason)? };
+    let waiver = Waiver {
+        check: check.to_string(),
+        path,
+        false_alarm,
+        reason: limits::text("reason", reason)?,
+    };
     let card = board.card_or_held(id)?;
-    if false_alarm && !Ledger::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found)) {
-        return Err(Error::new(Code::InvalidInput, format!("{} has no such {check} finding", card.id))
-            .hint("`git board check` finds and records them"));
+    if false_alarm
+        && !Ledger::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found))
+    {
+        return Err(Error::new(
+            Code::InvalidInput,
+            format!("{} has no such {check} finding", card.id),
+        )
+        .hint("`git board check` finds and records them"));
     }
-    let card = board.write(|transaction| transaction.push(&card.id, Action::Waive(waiver.clone())))?;
+    let card =
+        board.write(|transaction| transaction.push(&card.id, Action::Waive(waiver.clone())))?;
     Ok(card.at(board.now))
 }

@@ -26,7 +26,9 @@ pub(super) fn in_hand(board: &Board) -> Result<Vec<Card>> {
         Err(error) if error.code == Code::AmbiguousCard => {
             Ok(board.held()?.into_iter().filter(|card| card.state == State::Started).collect())
         }
-        Err(error) if matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) => Ok(Vec::new()),
+        Err(error) if matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) => {
+            Ok(Vec::new())
+        }
         Err(error) => Err(error),
     }
 }
@@ -60,7 +62,8 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
                     `git board ready` lists the free cards; `git board start ID` or `start --new TITLE` takes one.";
         return Ok(Brief { cards: Vec::new(), text: text.into() });
     };
-    let policy = board.aside(trunk::policy(&board.repo, board.trunk()?.as_ref())).unwrap_or_default();
+    let policy =
+        board.aside(trunk::policy(&board.repo, board.trunk()?.as_ref())).unwrap_or_default();
     let (records, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
     let notes = records.into_iter().filter_map(|record| match record.event.action {
         Action::Note { text } => Some(text),
@@ -68,7 +71,8 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     });
     let notes: Vec<_> = notes.take(NOTES).collect();
     let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-    let labelled = |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
+    let labelled =
+        |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
     let standing = card.clone().at(board.now).standing();
     let summary = board.aside(step::summary(board, &policy, card)).flatten();
     let mut parts: Vec<_> = [
@@ -87,7 +91,8 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     .collect();
 
     let knowledge = board.aside(step::knowledge(board, &policy, card, None)).unwrap_or_default();
-    let listing = |paths: &[&str]| format!("Also to be read for this step: {}", brief(&some_of(paths)));
+    let listing =
+        |paths: &[&str]| format!("Also to be read for this step: {}", brief(&some_of(paths)));
     let footer = "`git board note TEXT` records progress, `check` looks for drift, `done` submits committed \
                   work, `hold REASON` sets the card aside, and `show` has all of it.";
     let reserved = if knowledge.is_empty() { 0 } else { listing(&[]).len() + 201 };

@@ -101,24 +101,38 @@ impl Session<'_> {
         Ok(sha(self.board.repo.working_tree(&change::status(self.board, policy)?)?))
     }
 
-    fn on_writes(&self, policy: &Policy, card: Option<&Card>, writes: &[Write]) -> Result<Vec<Finding>> {
+    fn on_writes(
+        &self,
+        policy: &Policy,
+        card: Option<&Card>,
+        writes: &[Write],
+    ) -> Result<Vec<Finding>> {
         let (board, rules) = (self.board, &policy.checks);
-        let Some(top) = board.repo.workdir().filter(|_| !writes.is_empty()) else { return Ok(Vec::new()) };
+        let Some(top) = board.repo.workdir().filter(|_| !writes.is_empty()) else {
+            return Ok(Vec::new());
+        };
         let foresee = |Write { path, alteration }: &Write| {
             let before = Content::on_disk(&top.join(path), guard::reads(path));
             File { path: path.clone(), after: alteration.apply(&before), before }
         };
         let files: Vec<_> = writes.iter().map(foresee).collect();
         let run = |checks: [Check; 2], files: &[File]| -> Vec<_> {
-            checks.into_iter().flat_map(|check| guard::on_files(check, rules, card, files).findings).collect()
+            checks
+                .into_iter()
+                .flat_map(|check| guard::on_files(check, rules, card, files).findings)
+                .collect()
         };
         let mut findings = run([Check::Scope, Check::OffLimits], &files);
-        if let Some(role) = card.map(|card| step::role(board, policy, card)).transpose()?.flatten() {
+        if let Some(role) = card.map(|card| step::role(board, policy, card)).transpose()?.flatten()
+        {
             let paths: Vec<_> = writes.iter().map(|write| write.path.clone()).collect();
             findings.extend(role_limit(policy, &role, &paths).findings);
         }
         // What git ignores is no part of the work, though it may well be a secret.
-        findings.retain(|found| found.check == Check::OffLimits || !found.path.as_ref().is_some_and(|path| board.repo.ignores(path)));
+        findings.retain(|found| {
+            found.check == Check::OffLimits
+                || !found.path.as_ref().is_some_and(|path| board.repo.ignores(path))
+        });
 
         const OF_TEXT: [Check; 2] = [Check::Dependency, Check::TestWeakened];
         let suspects: HashSet<_> = run(OF_TEXT, &files).iter().map(Finding::key).collect();
@@ -132,7 +146,8 @@ impl Session<'_> {
                     None => whole.push(file),
                 }
             }
-            findings.extend(run(OF_TEXT, &whole).into_iter().filter(|f| suspects.contains(&f.key())));
+            findings
+                .extend(run(OF_TEXT, &whole).into_iter().filter(|f| suspects.contains(&f.key())));
         }
         Ok(findings)
     }
@@ -164,7 +179,10 @@ impl Session<'_> {
         let mut context = Vec::new();
         if !warnings.is_empty() && !stopping.iter().any(|finding| finding.mode == Mode::Block) {
             self.memory.told.extend(warnings.iter().map(key));
-            context.push(format!("A warning from git board:\n{}", guard::explain(&warnings).join("\n")));
+            context.push(format!(
+                "A warning from git board:\n{}",
+                guard::explain(&warnings).join("\n")
+            ));
         }
         Ok(Advice { stopping, context })
     }
@@ -173,11 +191,20 @@ impl Session<'_> {
     fn knowledge(&mut self, policy: &Policy, card: &Card, act: &Act) -> Result<Vec<String>> {
         let (mut texts, mut room) = (Vec::new(), KNOWLEDGE);
         for write in &act.writes {
-            for step::Knowledge { path, text } in step::knowledge(self.board, policy, card, Some(&write.path))? {
+            for step::Knowledge { path, text } in
+                step::knowledge(self.board, policy, card, Some(&write.path))?
+            {
                 if self.memory.told.insert(format!("{}:{path}", card.id)) {
-                    let shown = if text.len() <= room { text.trim() } else { "(too long to show; read the file)" };
+                    let shown = if text.len() <= room {
+                        text.trim()
+                    } else {
+                        "(too long to show; read the file)"
+                    };
                     room = room.saturating_sub(shown.len());
-                    texts.push(format!("The project's notes on {}, from {path}:\n{shown}", write.path));
+                    texts.push(format!(
+                        "The project's notes on {}, from {path}:\n{shown}",
+                        write.path
+                    ));
                 }
             }
         }
@@ -190,8 +217,12 @@ impl Session<'_> {
         let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
         if let Some(line) = &act.command {
             let rules = &policy.checks;
-            let outcome = Outcome::in_mode(rules.mode(Check::Command), || command::check(&rules.command, line));
-            outcome.doubt.into_iter().for_each(|doubt| self.board.notify(Notice::Warning(Error::new(Code::TooLarge, doubt))));
+            let outcome = Outcome::in_mode(rules.mode(Check::Command), || {
+                command::check(&rules.command, line)
+            });
+            outcome.doubt.into_iter().for_each(|doubt| {
+                self.board.notify(Notice::Warning(Error::new(Code::TooLarge, doubt)))
+            });
             findings.extend(outcome.findings);
         }
         findings.extend(self.on_repeat(&policy, act)?);
@@ -205,11 +236,17 @@ impl Session<'_> {
             let lasting = advice.stopping.iter().filter(|finding| finding.path.is_some());
             let waiver = |finding: &Finding| Waiver {
                 check: finding.check.to_string(),
-                path: finding.subject.clone().filter(|_| finding.check != Check::Scope).or(finding.path.clone()),
+                path: finding
+                    .subject
+                    .clone()
+                    .filter(|_| finding.check != Check::Scope)
+                    .or(finding.path.clone()),
                 false_alarm: false,
                 reason: "approved at the agent's prompt".into(),
             };
-            self.memory.asked.insert(act.key.clone(), lasting.map(|f| (card.id.clone(), waiver(f))).collect());
+            self.memory
+                .asked
+                .insert(act.key.clone(), lasting.map(|f| (card.id.clone(), waiver(f))).collect());
         }
         Ok(advice)
     }

@@ -6,7 +6,9 @@ use crate::model::text::count;
 use crate::ops::drift::{Report, Request, check};
 
 #[derive(clap::Args)]
-#[command(after_help = "Exits 1 for a finding in `ask` or `block` mode, 3 if a check cannot tell, and otherwise 0.")]
+#[command(
+    after_help = "Exits 1 for a finding in `ask` or `block` mode, 3 if a check cannot tell, and otherwise 0."
+)]
 pub struct Args {
     /// A card, or a range of commits [default: the work of the card held here]
     #[arg(value_name = "ID|A..B")]
@@ -26,7 +28,11 @@ fn summary(report: &Report) -> String {
     let stopping = report.findings.iter().filter(|finding| finding.stops()).count();
     let clean = report.checks.iter().filter(|standing| standing.answer == Answer::Clean);
     let clean: Vec<_> = clean.map(|standing| standing.check.as_str()).collect();
-    let mut text = format!("{} in {}", count(report.findings.len(), "finding"), count(report.files, "changed file"));
+    let mut text = format!(
+        "{} in {}",
+        count(report.findings.len(), "finding"),
+        count(report.files, "changed file")
+    );
     for (number, what) in [(stopping, "blocking"), (report.waived.len(), "waived")] {
         text.extend((number > 0).then(|| format!(", {number} {what}")));
     }
@@ -38,7 +44,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let range = args.what.as_deref().filter(|what| what.contains(".."));
     let named = args.what.as_deref().filter(|_| range.is_none());
     if named.is_some() && args.card.is_some() {
-        return Err(Error::new(Code::Usage, "with --card, the argument is a range").hint("git board check A..B --card ID"));
+        return Err(Error::new(Code::Usage, "with --card, the argument is a range")
+            .hint("git board check A..B --card ID"));
     }
     let request = Request { id: named.or(args.card.as_deref()), range, judge: args.judge };
     let report = ui.with_board(|board| check(board, request))?;

@@ -15,12 +15,19 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let agent = args.words.iter().find_map(|word| word.parse::<Agent>().ok());
     let Some(agent) = agent.filter(|_| !stdin().is_terminal()) else {
-        return Err(Error::new(Code::InvalidInput, "a hook takes claude, codex or gemini, and a payload on standard input")
-            .hint("`git board setup AGENT` has the agent call it"));
+        return Err(Error::new(
+            Code::InvalidInput,
+            "a hook takes claude, codex or gemini, and a payload on standard input",
+        )
+        .hint("`git board setup AGENT` has the agent call it"));
     };
     // Gemini would read a crash as a refusal too.
     std::panic::set_hook(Box::new(move |panic| {
-        agent::count_failure(agent, &std::env::current_dir().unwrap_or_default(), &panic.to_string());
+        agent::count_failure(
+            agent,
+            &std::env::current_dir().unwrap_or_default(),
+            &panic.to_string(),
+        );
         std::process::exit(0);
     }));
     if let Some(reply) = agent::hook(agent, stdin().lock()) {

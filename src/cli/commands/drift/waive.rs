@@ -24,7 +24,13 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let Args { check, what, reason, false_alarm, card } = args;
     let reason = args::or_stdin("reason", &reason)?;
-    let card = ui.with_board(|board| waive(board, card.as_deref(), check, what.as_deref(), false_alarm, &reason))?;
-    let verb = if false_alarm { format!("Recorded a false alarm of {check} on") } else { format!("Waived {check} on") };
+    let card = ui.with_board(|board| {
+        waive(board, card.as_deref(), check, what.as_deref(), false_alarm, &reason)
+    })?;
+    let verb = if false_alarm {
+        format!("Recorded a false alarm of {check} on")
+    } else {
+        format!("Waived {check} on")
+    };
     crate::cli::commands::changed(ui, &verb, &card)
 }
