@@ -32,23 +32,23 @@ words! {
 
 /// Declares one `[checks.NAME]` table: a mode, and the check's own settings.
 macro_rules! table {
-    ($name:ident { $($(#[$doc:meta])* $field:ident: $type:ty,)* }) => {
+    ($name:ident { $($field:ident: $type:ty),* }) => {
         #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
         #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
         pub struct $name {
             pub mode: Option<Mode>,
-            $($(#[$doc])* pub $field: $type,)*
+            $(pub $field: $type,)*
         }
     };
 }
 
 table!(Plain {});
 table!(OffLimits { paths: Globs, except: Globs });
-table!(Dependency { allow: Vec<String>, });
-table!(DiffSize { limit: Option<u32>, generated: Globs, });
-table!(Loop { repeats: Option<u32>, });
-table!(Commands { deny: Vec<Denial>, });
-table!(Judge { run: Option<String>, timeout: Option<Seconds>, });
+table!(Dependency { allow: Vec<String> });
+table!(DiffSize { limit: Option<u32>, generated: Globs });
+table!(Loop { repeats: Option<u32> });
+table!(Commands { deny: Vec<Denial> });
+table!(Judge { run: Option<String>, timeout: Option<Seconds> });
 
 /// A command that agents may not run, and what they should do.
 #[derive(Clone, Debug, PartialEq, Deserialize)]

@@ -1,0 +1,184 @@
+//! Each agent's hook, on payloads in its documented shape.
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::{begin, found, recorded};
+use crate::support::{Repo, repo};
+
+const BLOCK: &str = "[checks.scope]\nmode = 'block'\n[checks.dependency]\nmode = 'block'\n[checks.test-weakened]\nmode = 'block'";
+
+/// The reply, which is null for a pass.
+#[track_caller]
+fn call(repo: &Repo, agent: &str, event: &str, mut payload: Value) -> Value {
+    (payload["session_id"], payload["hook_event_name"]) = ("s".into(), event.into());
+    payload["cwd"] = json!(repo.path);
+    let run = repo.feed(&format!("git-board hook {agent}"), payload.to_string().as_bytes()).ok();
+    assert_eq!((run.stderr.as_str(), failures(repo).as_str()), ("", ""));
+    if run.stdout.is_empty() { Value::Null } else { run.json() }
+}
+
+fn failures(repo: &Repo) -> String {
+    std::fs::read_to_string(repo.path.join(".git/board/hook-failures")).unwrap_or_default()
+}
+
+fn tool(name: &str, input: Value) -> Value {
+    json!({"tool_name": name, "tool_input": input})
+}
+
+fn write(repo: &Repo, path: &str) -> Value {
+    tool("Write", json!({"file_path": repo.path.join(path), "content": "a"}))
+}
+
+fn decision(repo: &Repo, agent: &str, payload: Value) -> Value {
+    call(repo, agent, "PreToolUse", payload)["hookSpecificOutput"]["permissionDecision"].clone()
+}
+
+#[rstest]
+fn a_pass_is_silent_and_a_warning_comes_once(repo: Repo) {
+    repo.commit(".gitignore", "target\n");
+    let id = begin(&repo, "", "--scope src");
+    let tip = repo.git("rev-parse refs/board/main");
+    for path in ["src/new/a.rs", "target/a", "../outside"] {
+        assert_eq!(call(&repo, "claude", "PreToolUse", write(&repo, path)), Value::Null);
+    }
+    assert_eq!(repo.git("rev-parse refs/board/main"), tip);
+    let stray = || {
+        call(&repo, "claude", "PreToolUse", write(&repo, "src/../a"))["hookSpecificOutput"].clone()
+    };
+    let warning = stray();
+    assert!(warning["additionalContext"].as_str().unwrap().contains("a is outside"));
+    assert_eq!((&warning["permissionDecision"], stray()), (&Value::Null, Value::Null));
+    let start = call(&repo, "claude", "SessionStart", json!({"source": "compact"}));
+    assert!(
+        start["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains("Scope: src")
+    );
+    assert_eq!((stray(), recorded(&repo, &id, "finding")), (warning, 1));
+}
+
+#[cfg(unix)]
+#[rstest]
+fn the_card_is_that_of_the_worktree_where_the_write_lands(repo: Repo) {
+    repo.commit(".board.toml", BLOCK);
+    let linked = repo.worktree("linked");
+    linked.json("start --new Work");
+    linked.json("edit --scope src");
+    linked.write("src/a", "a");
+    std::os::unix::fs::symlink("../missing", linked.path.join("src/link")).unwrap();
+    assert_eq!(decision(&repo, "claude", write(&linked, "src/link")), "deny");
+    assert_eq!(decision(&repo, "claude", write(&linked, "src/a")), Value::Null);
+    assert_eq!(decision(&linked, "claude", write(&repo, "a")), Value::Null);
+}
+
+#[rstest]
+fn an_edit_is_judged_before_it_is_made(repo: Repo) {
+    repo.write("Cargo.toml", "[dependencies]\r\na = '1'\r\n");
+    begin(&repo, BLOCK, "");
+    let edit = |path, old, new| {
+        tool(
+            "Edit",
+            json!({"file_path": repo.path.join(path), "old_string": old, "new_string": new}),
+        )
+    };
+    assert_eq!(decision(&repo, "claude", edit("Cargo.toml", "]\na", "]\nb = '1'\na")), "deny");
+    assert_eq!(decision(&repo, "claude", edit("Cargo.toml", "'1'", "'2'")), Value::Null);
+    let own = "def test_own():\n    assert own() == 1\n";
+    repo.commit("test_own.py", own);
+    assert_eq!(decision(&repo, "claude", edit("test_own.py", own, "")), Value::Null);
+    let patch = "*** Begin Patch\n*** Add File: a\n+a\n*** Update File: Cargo.toml\n@@\n a = '1'\n+b = '1'\n*** End Patch";
+    assert_eq!(decision(&repo, "codex", tool("apply_patch", json!({"command": patch}))), "deny");
+    let line = format!("apply_patch <<'EOF'\n{patch}\nEOF");
+    assert_eq!(decision(&repo, "codex", tool("Bash", json!({"command": line}))), "deny");
+}
+
+#[rstest]
+fn ask_prompts_where_it_can_and_a_yes_lasts(repo: Repo) {
+    begin(&repo, "[checks.scope]\nmode = 'ask'", "--scope src");
+    let patch = json!({"command": "*** Begin Patch\n*** Update File: src/a\n*** Move to: a\n*** End Patch"});
+    let reply = call(&repo, "codex", "PreToolUse", tool("apply_patch", patch));
+    let fields = reply["hookSpecificOutput"].as_object().unwrap();
+    assert_eq!((fields.len(), &fields["permissionDecision"]), (3, &json!("deny")));
+    let gemini = tool("write_file", json!({"file_path": "a", "content": "a"}));
+    assert_eq!(call(&repo, "gemini", "BeforeTool", gemini)["decision"], "deny");
+    let mut cursor = write(&repo, "a");
+    cursor["cursor_version"] = "3.0".into();
+    let reply = call(&repo, "claude", "preToolUse", cursor);
+    assert!(reply["permission"] == "deny" && reply["agent_message"].is_string());
+
+    assert_eq!(decision(&repo, "claude", write(&repo, "a")), "ask");
+    repo.write("a", "a");
+    repo.write("b", "a");
+    call(&repo, "claude", "PostToolUse", write(&repo, "a"));
+    assert_eq!(found(&repo, ""), ["scope b"]);
+}
+
+#[rstest]
+fn gemini_hears_after_the_tool_and_after_compression(repo: Repo) {
+    begin(&repo, "", "--scope src");
+    let payload =
+        tool("replace", json!({"file_path": "README", "old_string": "A", "new_string": "B"}));
+    for (event, next, expected) in [
+        ("BeforeTool", "AfterTool", "README is outside"),
+        ("PreCompress", "BeforeAgent", "Fix the parser"),
+    ] {
+        assert_eq!(call(&repo, "gemini", event, payload.clone()), Value::Null);
+        let reply = call(&repo, "gemini", next, payload.clone());
+        assert!(
+            reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap().contains(expected)
+        );
+    }
+}
+
+#[rstest]
+#[case("claude", "Bash", "PreToolUse", "PostToolUseFailure", json!(null))]
+#[case("codex", "Bash", "PreToolUse", "PostToolUse", json!("Exit code: 2\nOutput:"))]
+#[case("gemini", "run_shell_command", "BeforeTool", "AfterTool", json!({"llmContent": "Output: no\nExit Code: 2"}))]
+fn a_loop_lasts_until_something_changes(
+    repo: Repo,
+    #[case] agent: &str,
+    #[case] name: &str,
+    #[case] before: &str,
+    #[case] after: &str,
+    #[case] response: Value,
+) {
+    begin(&repo, "[checks.loop]\nmode = 'block'", "");
+    let mut payload = tool(name, json!({"command": "make"}));
+    payload["tool_response"] = response;
+    let speaks = |event| !call(&repo, agent, event, payload.clone()).is_null();
+    assert_eq!(
+        [after, after, before, after, before].map(speaks),
+        [false, false, false, true, true]
+    );
+    repo.write("Makefile", "a");
+    assert_eq!([before, after].map(speaks), [false, false]);
+}
+
+#[rstest]
+fn unsubmitted_work_is_pointed_out_twice(repo: Repo) {
+    begin(&repo, "", "");
+    let stop = |active| {
+        call(&repo, "claude", "Stop", json!({"stop_hook_active": active}))["decision"] == "block"
+    };
+    assert!(!stop(false));
+    repo.commit("a", "a");
+    assert_eq!([true, false, false, false].map(stop), [false, true, true, false]);
+    repo.json("done");
+    assert_eq!(call(&repo, "codex", "Stop", json!({"agent_id": "new"})), Value::Null);
+}
+
+#[rstest]
+fn a_failure_lets_the_action_through_and_is_counted(
+    repo: Repo,
+    #[values("claude", "codex", "gemini")] agent: &str,
+) {
+    begin(&repo, "[checks.scope]\nmode = 'loud'", "--scope src");
+    let mut valid = write(&repo, "a");
+    valid["hook_event_name"] = "PreToolUse".into();
+    let (valid, huge) = (valid.to_string(), vec![b' '; 33 << 20]);
+    let pathless = br#"{"hook_event_name":"PreToolUse","tool_name":"Edit","tool_input":7}"#;
+    for payload in [&b""[..], b"{\xff", b"[]", pathless, &huge, valid.as_bytes()] {
+        repo.feed(&format!("git-board hook {agent} --later"), payload).says("");
+    }
+    assert_eq!(failures(&repo).lines().count(), 6);
+    repo.board("hook unknown").exits(1);
+}
