@@ -11,7 +11,26 @@ use crate::error::{Result, known};
 use crate::git::{Oid, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::{Action, Card, CardId, Observation, State, Submit, Time};
-use crate::store::{Transaction, View};
+use crate::store::{Store, Transaction, View};
+
+const AUDITED: &str = "audited";
+
+impl Audit<'_> {
+    /// Notes that an audit has just succeeded. Losing that only makes the last one look older.
+    pub(super) fn stamp(&self) {
+        let _ = self.store.save(AUDITED, &crate::env::now());
+    }
+
+    /// When an audit last succeeded in this clone.
+    pub fn last_succeeded(store: &Store) -> Option<Time> {
+        store.load(AUDITED)
+    }
+
+    /// The trunk's commit that audits have examined up to.
+    pub fn examined_up_to(view: &View<'_>) -> Result<Option<Oid>> {
+        Ok(view.note::<Cursor>(CURSOR)?.map(|cursor| oid(&cursor.tip)))
+    }
+}
 
 pub fn record(
     audit: &Audit<'_>,
@@ -63,6 +82,7 @@ pub fn record(
         }
         view.set_note(CURSOR, Some(cursor))
     })?;
+    audit.stamp();
 
     let cards = rulings
         .iter()
@@ -137,6 +157,7 @@ fn apply(
     let may_submit = state == State::Landed
         && policy.audit.confirm_landed
         && has_own_branch
+        && policy.is_through(&case.card)
         && !policy.review.required;
     let proof = if may_submit {
         known(proof::recorded(

@@ -36,6 +36,8 @@ pub struct Status {
     pub cycles: Vec<Vec<crate::model::CardId>>,
     /// The trunk's name, if this clone has no such branch.
     pub missing_trunk: Option<String>,
+    /// Why landings may be going unseen.
+    pub stalled: Option<String>,
     pub counts: BTreeMap<State, usize>,
     /// Events that a shared board's remote lacks.
     pub unpublished: usize,
@@ -51,12 +53,13 @@ pub fn status(board: &Board) -> Result<Status> {
     held.truncate(SHOWN);
     let mut attention = Vec::new();
     let mut missing_trunk = None;
-    if let Some(trunk) = board.trunk()? {
+    let trunk = board.trunk()?;
+    if let Some(trunk) = &trunk {
         missing_trunk =
             (trunk.tip.is_none() && board.repo.head()?.commit.is_some()).then(|| trunk.name());
-        held.iter_mut().try_for_each(|card| read::mark_outdated(board, &trunk, card))?;
+        held.iter_mut().try_for_each(|card| read::mark_outdated(board, trunk, card))?;
         attention.extend(
-            audit::unpushed(board, &trunk, &held)?.into_iter().map(|(card, _)| Attention {
+            audit::unpushed(board, trunk, &held)?.into_iter().map(|(card, _)| Attention {
                 card,
                 concern: Concern::Unpushed,
                 flag: None,
@@ -103,7 +106,10 @@ pub fn status(board: &Board) -> Result<Status> {
         .transpose()?;
     let mut lost = board.losses()?;
     lost.truncate(SHOWN);
+    let is_waiting = counts.iter().any(|&(state, cards)| state == State::Submitted && cards > 0);
+    let stalled = super::doctor::stalled(board, trunk.as_ref(), is_waiting)?;
     Ok(Status {
+        stalled,
         cards: held.into_iter().map(|card| card.at(board.now)).collect(),
         total,
         attention,

@@ -24,6 +24,13 @@ pub struct Synced {
     pub changed: Vec<Record>,
 }
 
+const SYNCED: &str = "synced";
+
+/// When this clone last exchanged events with the remote in both directions.
+pub(super) fn last_succeeded(board: &Board) -> Option<crate::model::Time> {
+    board.store.load(SYNCED)
+}
+
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one.
 pub fn sync(board: &Board) -> Result<Synced> {
     let link = Link::require(&board.repo, board.store.name())?;
@@ -54,6 +61,7 @@ pub(super) fn exchange(
     if arrived > 0 {
         board.aside(super::ready::note_cycles(board));
     }
+    board.aside(board.store.save(SYNCED, &crate::env::now()));
     Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 

@@ -66,6 +66,8 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
         counts.join(", ")
     }));
     ui.print_all(status.missing_trunk.as_ref().map(|trunk| line(format!("Nothing can be confirmed: the trunk, {trunk}, is not in this clone; push it, or see `git board init --trunk`"))));
+    let stalled = |why| line(format!("The observer has stalled: {why}; see `git board doctor`"));
+    ui.print_all(status.stalled.as_ref().map(stalled));
     for (n, what) in [
         (status.unpublished, "not on the remote yet; `git board sync` sends them"),
         (status.unknown, "from a later version skipped; upgrade git-board to see them"),

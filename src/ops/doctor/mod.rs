@@ -1,1 +1,109 @@
-//! The board's health.
+//! The board's health, judged by the newest output and never by a sign of life.
+
+mod board;
+mod observer;
+
+use serde::Serialize;
+
+pub(super) use observer::stalled;
+
+use super::{Board, setup, worktree};
+use crate::audit::{Audit, Depth};
+use crate::error::Result;
+use crate::model::text::words;
+use crate::model::{Seconds, Time};
+
+words! {
+    Grade {
+        Ok = "ok",
+        /// Worth a look, and no fault of the machinery.
+        Warn = "warn",
+        Fail = "fail",
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct Check {
+    pub name: &'static str,
+    pub status: Grade,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Health {
+    /// No check failed.
+    pub healthy: bool,
+    pub last_audit: Option<Time>,
+    pub last_sync: Option<Time>,
+    pub checks: Vec<Check>,
+    /// What was mended first.
+    pub fixed: Vec<String>,
+}
+
+impl Check {
+    fn new(name: &'static str, message: impl Into<String>) -> Self {
+        Self { name, status: Grade::Ok, message: message.into(), hint: None }
+    }
+
+    /// Gives the check a grade, and the remedy that goes with it, if `is_wrong`.
+    fn graded(self, is_wrong: bool, status: Grade, hint: impl Into<String>) -> Self {
+        if is_wrong { Self { status, hint: Some(hint.into()), ..self } } else { self }
+    }
+}
+
+/// Looks at the board as it is stored: catching up first would hide a stalled observer.
+pub fn examine(board: &Board, max_age: Option<Seconds>, fixed: Vec<String>) -> Result<Health> {
+    if let Some(absence) = board.absence() {
+        return Err(absence);
+    }
+    let (last_audit, last_sync) =
+        (Audit::last_succeeded(&board.store), super::sync::last_succeeded(board));
+    let results = [
+        ("audit", Ok(observer::audit(board, last_audit, max_age))),
+        ("trunk", observer::trunk(board, last_audit)),
+        ("sync", observer::sync(board, last_sync, max_age)),
+        ("hooks", observer::hooks(board)),
+        ("agents", Ok(observer::agents(board))),
+        ("config", board::config(board)),
+        ("events", board::events(board)),
+        ("submissions", board::submissions(board)),
+        ("claims", board::claims(board)),
+    ];
+    // A check that cannot be made has failed, and the others still have their say.
+    let checks = results.map(|(name, result)| {
+        result.unwrap_or_else(|error| Check {
+            name,
+            status: Grade::Fail,
+            message: error.message,
+            hint: error.hint,
+        })
+    });
+    let healthy = checks.iter().all(|check| check.status != Grade::Fail);
+    Ok(Health { healthy, last_audit, last_sync, checks: checks.into(), fixed })
+}
+
+/// Mends what needs no network, no judgement and no change outside this repository.
+pub fn fix(board: &Board) -> Result<Vec<String>> {
+    let mut fixed = Vec::new();
+    if worktree::tripwire(&board.repo).is_some() {
+        board.repo.configure(&["core.bare", "false"])?;
+        fixed.push("set core.bare back to false".into());
+    }
+    if board.absence().is_some() {
+        return Ok(fixed);
+    }
+    let hooks = setup::hook_status(board)?;
+    if !hooks.is_complete()
+        && !hooks.global
+        && board.aside(setup::install_hooks(board)).is_some_and(|hooks| hooks.is_complete())
+    {
+        fixed.push("installed the git hooks".into());
+    }
+    if let Some(audited) = board.aside(super::audit::audit(board, Depth::Asked, false, false)) {
+        let moved = audited.report.moved.into_iter();
+        moved.for_each(|moved| board.notify(super::Notice::Moved(Box::new(moved))));
+        fixed.push(format!("audited {}", audited.trunk.name()));
+    }
+    Ok(fixed)
+}

@@ -1,10 +1,23 @@
 //! A card's place in its workflow.
 
+mod exit;
+mod knowledge;
+mod moves;
+
+use serde::Serialize;
+
+pub use exit::Missing;
+pub use knowledge::{Knowledge, knowledge};
+pub use moves::{Plan, back, next, start_planned};
+
 use super::Board;
-use crate::error::Result;
-use crate::model::Card;
+use crate::audit::trunk;
+use crate::error::{Code, Error, Result};
 use crate::model::glob::Globs;
-use crate::model::policy::Policy;
+use crate::model::policy::{FILE, Policy};
+use crate::model::text::some_of;
+use crate::model::workflow::{Definition, Workflow};
+use crate::model::{Action, Card, Sha};
 
 /// What the role of a card's current step may write.
 pub struct Role {
@@ -12,36 +25,140 @@ pub struct Role {
     /// Empty if it may write nothing.
     pub writes: Globs,
     /// The commit at which the step began. Only later changes are the role's.
-    pub since: Option<crate::model::Sha>,
+    pub since: Option<Sha>,
 }
 
-/// A file that the workflow puts in front of a worker.
-pub struct Knowledge {
-    pub path: String,
-    pub text: String,
+/// Where a card is, and what keeps it there.
+#[derive(Debug, Serialize)]
+pub struct Standing {
+    #[serde(serialize_with = "crate::model::summary::one")]
+    pub card: Card,
+    pub workflow: String,
+    pub steps: Vec<String>,
+    /// None once the card has left the last.
+    pub step: Option<String>,
+    pub goal: Option<String>,
+    pub role: Option<String>,
+    /// What the role may write.
+    pub writes: Option<Vec<String>>,
+    pub knowledge: Vec<Knowledge>,
+    /// Empty also where the card is another worktree's, whose files this one cannot judge.
+    pub missing: Vec<Missing>,
+    pub held_here: bool,
+}
+
+struct Place<'a> {
+    name: &'a str,
+    workflow: &'a Workflow,
+    position: usize,
+}
+
+impl<'a> Place<'a> {
+    fn find(policy: &'a Policy, card: &Card) -> Result<Option<Self>> {
+        Ok(policy.workflow_of(card)?.map(|(name, workflow)| Self {
+            name,
+            workflow,
+            position: workflow.position(card.step.as_deref()),
+        }))
+    }
+
+    fn require(policy: &'a Policy, card: &Card) -> Result<Self> {
+        Self::find(policy, card)?.ok_or_else(|| {
+            let hint = match policy.workflows.is_empty() {
+                true => format!("define one under [workflows] in {FILE} on the trunk"),
+                false => format!(
+                    "`git board edit {} --workflow NAME` chooses one of {}",
+                    card.id,
+                    some_of(policy.workflows.keys())
+                ),
+            };
+            Error::new(Code::Step, format!("{} follows no workflow", card.id)).hint(hint)
+        })
+    }
+
+    fn step(&self) -> Option<&'a Definition> {
+        self.workflow.steps.get(self.position)
+    }
+
+    fn describe(&self) -> String {
+        let Self { name, workflow, position } = self;
+        match self.step() {
+            Some(step) => {
+                format!(
+                    "step {} ({} of {}) of workflow {name}",
+                    step.name,
+                    position + 1,
+                    workflow.steps.len()
+                )
+            }
+            None => format!("the end of workflow {name}"),
+        }
+    }
+}
+
+fn policy(board: &Board) -> Result<Policy> {
+    trunk::policy(&board.repo, board.trunk()?.as_ref())
+}
+
+pub fn standing(board: &Board, id: Option<&str>) -> Result<Standing> {
+    standing_of(board, &policy(board)?, board.card_or_held(id)?)
+}
+
+fn standing_of(board: &Board, policy: &Policy, card: Card) -> Result<Standing> {
+    let place = Place::require(policy, &card)?;
+    let (step, held_here) = (place.step(), board.holds(&card));
+    let role = step.and_then(|step| place.workflow.role_of(step));
+    Ok(Standing {
+        workflow: place.name.to_owned(),
+        steps: place.workflow.steps.iter().map(|step| step.name.clone()).collect(),
+        step: step.map(|step| step.name.clone()),
+        goal: step.and_then(|step| step.goal.clone()),
+        role: role.map(|(name, _)| name.clone()),
+        writes: role.map(|(_, writes)| writes.patterns().to_vec()),
+        knowledge: knowledge(board, policy, &card, None)?,
+        missing: if held_here { exit::missing(board, policy, &card, &place)? } else { Vec::new() },
+        held_here,
+        card: card.at(board.now),
+    })
 }
 
 /// None where no role limits the card.
-pub fn role(_: &Board, _: &Policy, _: &Card) -> Result<Option<Role>> {
-    Ok(None)
-}
-
-/// The knowledge of the card's current step, or with `touched`, that which covers this path.
-pub fn knowledge(
-    _: &Board,
-    _: &Policy,
-    _: &Card,
-    _touched: Option<&str>,
-) -> Result<Vec<Knowledge>> {
-    Ok(Vec::new())
+pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>> {
+    let role = Place::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
+    let Some((name, writes)) = role else { return Ok(None) };
+    let (newest_first, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
+    let began = newest_first.into_iter().find(|record| match &record.event.action {
+        Action::Step(step) => record.applied && step.plan.is_none(),
+        action => record.applied && matches!(action, Action::Start(_)),
+    });
+    let since = began.and_then(|record| record.event.origin);
+    Ok(Some(Role { name: name.clone(), writes: writes.clone(), since }))
 }
 
 /// One line on where the card is in its workflow, if it has one.
-pub fn summary(_: &Board, _: &Policy, _: &Card) -> Result<Option<String>> {
-    Ok(None)
+pub fn summary(_: &Board, policy: &Policy, card: &Card) -> Result<Option<String>> {
+    Ok(Place::find(policy, card)?.map(|place| {
+        let Some(step) = place.step() else {
+            return format!("At {}; `git board done` submits it.", place.describe());
+        };
+        let role = step.role.as_ref().map_or(String::new(), |role| format!(", as {role}"));
+        let goal = step.goal.as_ref();
+        let goal = goal.map_or(String::new(), |goal| format!(": {}", goal.trim_end_matches('.')));
+        format!("At {}{role}{goal}. `git board step` says what is missing.", place.describe())
+    }))
+}
+
+/// As [`summary`], for a caller that has no policy at hand.
+pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
+    summary(board, &policy(board)?, card)
 }
 
 /// Refuses to submit a card that has steps left.
-pub(super) fn before_done(_: &Board, _: &Card) -> Result<()> {
-    Ok(())
+pub(super) fn before_done(board: &Board, card: &Card) -> Result<()> {
+    let policy = policy(board)?;
+    let Some(place) = Place::find(&policy, card)?.filter(|place| place.step().is_some()) else {
+        return Ok(());
+    };
+    Err(Error::new(Code::Step, format!("{} is still at {}", card.id, place.describe()))
+        .hint("`git board step` says what is missing, and `git board step next` moves on"))
 }

@@ -1,0 +1,85 @@
+use crate::cli::line::{Line, line};
+use crate::cli::render;
+use crate::cli::ui::Ui;
+use crate::error::Result;
+use crate::model::text::some_of;
+use crate::ops::step::{self, Standing};
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Args {
+    /// The card [default: the one held here]
+    id: Option<String>,
+    #[command(subcommand)]
+    movement: Option<Move>,
+}
+
+#[derive(clap::Subcommand)]
+enum Move {
+    /// Go on to the next step, if this one's exit holds
+    Next {
+        /// The card [default: the one held here]
+        id: Option<String>,
+        /// Go on although it does not hold; this is recorded and counted
+        #[arg(long, value_name = "REASON")]
+        force: Option<String>,
+    },
+    /// Return to an earlier step
+    Back {
+        /// The card [default: the one held here]
+        id: Option<String>,
+        /// The step [default: the one before]
+        #[arg(long, value_name = "STEP")]
+        to: Option<String>,
+    },
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let standing = ui.with_board(|board| match &args.movement {
+        None => step::standing(board, args.id.as_deref()),
+        Some(Move::Next { id, force }) => {
+            step::next(board, id.as_deref(), force.as_deref(), Ui::echo(false))
+        }
+        Some(Move::Back { id, to }) => step::back(board, id.as_deref(), to.as_deref()),
+    })?;
+    ui.result(&standing, |ui| print(ui, &standing, args.movement.is_some()));
+    Ok(())
+}
+
+/// Knowledge is printed on arriving at its step, and only named after that.
+fn print(ui: &mut Ui, standing: &Standing, has_arrived: bool) {
+    let Standing { card, workflow, steps, step, goal, role, writes, knowledge, missing, .. } =
+        standing;
+    ui.print(render::named(card));
+    let mut trail = line(format!("Workflow {workflow}: "));
+    for (n, name) in steps.iter().enumerate() {
+        trail = trail.dim(if n > 0 { " > " } else { "" });
+        let is_current = Some(name) == step.as_ref();
+        trail = if is_current { trail.bold(format!("[{name}]")) } else { trail.text(name) };
+    }
+    ui.print(trail);
+    ui.print_all(goal.iter().map(|goal| line(format!("Goal: {goal}"))));
+    ui.print_all(role.iter().zip(writes).map(|(role, writes)| {
+        let writes = if writes.is_empty() { "nothing".into() } else { writes.join(", ") };
+        line(format!("Role: {role}, who may write {writes}"))
+    }));
+    if has_arrived {
+        for file in knowledge {
+            ui.print(Line::default().bold(format!("From {}:", file.path)));
+            ui.print_all(file.text.lines().map(|text| line("  ").text(text)));
+        }
+    } else if !knowledge.is_empty() {
+        ui.print(line(format!("Read: {}", some_of(knowledge.iter().map(|file| &file.path)))));
+    }
+    ui.print_all(missing.iter().map(|missing| line(format!("Missing: {}", missing.text))));
+    let next = match step {
+        _ if !standing.held_here => return,
+        None => "Every step is finished; `git board done` submits the card.",
+        Some(_) if missing.is_empty() => "`git board step next` moves on.",
+        Some(_) if missing.iter().all(|missing| missing.gate.is_some()) => {
+            "`git board step next` runs the gates and moves on."
+        }
+        Some(_) => return,
+    };
+    ui.print(line(next));
+}

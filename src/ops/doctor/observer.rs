@@ -1,0 +1,138 @@
+//! Whether landings are being seen and shared.
+
+use super::{Check, Grade};
+use crate::audit::{Audit, Trunk};
+use crate::error::{Result, known};
+use crate::model::text::{count, some_of};
+use crate::model::{Seconds, Time};
+use crate::ops::{Board, setup, stats};
+
+/// With work waiting, an observer that has been silent for this long has stalled.
+const PATIENCE: Seconds = Seconds::hours(24);
+
+fn is_older(board: &Board, last: Option<Time>, limit: Seconds) -> bool {
+    last.is_none_or(|last| board.now.since(last) > limit)
+}
+
+fn age(board: &Board, last: Option<Time>) -> String {
+    last.map_or("none has succeeded in this clone".into(), |last| {
+        format!("the last succeeded {} ago", board.now.since(last))
+    })
+}
+
+/// Why landings may be going unseen, once a command has tried to catch up.
+pub fn stalled(board: &Board, trunk: Option<&Trunk>, is_waiting: bool) -> Result<Option<String>> {
+    let Some(trunk) = trunk.filter(|trunk| trunk.tip.is_some() && is_waiting) else {
+        return Ok(None);
+    };
+    if board.store.read(Audit::examined_up_to)? != trunk.tip {
+        return Ok(Some(format!(
+            "no audit has got through the newest commits of {}",
+            trunk.name()
+        )));
+    }
+    let last = Audit::last_succeeded(&board.store);
+    let is_silent = trunk.remote.is_some() && is_older(board, last, PATIENCE);
+    Ok(last.filter(|_| is_silent).map(|last| {
+        format!(
+            "work is waiting, and this clone last audited {} {} ago",
+            trunk.name(),
+            board.now.since(last)
+        )
+    }))
+}
+
+pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Check {
+    let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
+    Check::new("audit", age(board, last)).graded(is_late, Grade::Fail, "`git board audit` runs one")
+}
+
+pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
+    let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
+    let name = trunk.name();
+    let Some(tip) = trunk.tip else {
+        let hint = "fetch or push it; `git board init --trunk BRANCH` chooses another";
+        return Ok(Check::new("trunk", format!("{name} is not in this clone")).graded(
+            true,
+            Grade::Fail,
+            hint,
+        ));
+    };
+    let examined = board.store.read(Audit::examined_up_to)?;
+    let news = examined.map(|examined| known(board.repo.range(&[tip], &[examined]))).transpose()?;
+    let message = match news.flatten().map(|news| news.commits.len()) {
+        _ if examined == Some(tip) => format!("{name} is examined to its tip"),
+        Some(new @ 1..) => format!("{name} has {} not yet examined", count(new, "commit")),
+        _ => format!("{name} is not yet examined as it now stands"),
+    };
+    let is_stalled = last_audit.is_some() && is_older(board, last_audit, PATIENCE);
+    let grade = if is_stalled { Grade::Fail } else { Grade::Warn };
+    Ok(Check::new("trunk", message).graded(
+        examined != Some(tip),
+        grade,
+        "`git board audit` catches up",
+    ))
+}
+
+pub(super) fn sync(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Result<Check> {
+    let Some(link) = board.link()?.filter(|link| link.is_shared(&board.repo)) else {
+        return Ok(Check::new("sync", "the board is not shared"));
+    };
+    let unpublished = board.with_syncer(&link, |syncer| syncer.unpublished())?;
+    let message =
+        format!("{}; {} not on {}", age(board, last), count(unpublished, "event"), link.remote);
+    let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
+    let grade = if is_late { Grade::Fail } else { Grade::Warn };
+    Ok(Check::new("sync", message).graded(
+        is_late || unpublished > 0,
+        grade,
+        "`git board sync` runs one",
+    ))
+}
+
+pub(super) fn hooks(board: &Board) -> Result<Check> {
+    let status = setup::hook_status(board)?;
+    if status.is_complete() {
+        let program = format!("git-board{}", std::env::consts::EXE_SUFFIX);
+        let path = crate::env::var("PATH").unwrap_or_default();
+        let is_found = std::env::split_paths(&path).any(|dir| dir.join(&program).is_file());
+        let message = if is_found {
+            "git reaches all of them"
+        } else {
+            "they run, and do not find git-board"
+        };
+        return Ok(Check::new("hooks", message).graded(
+            !is_found,
+            Grade::Fail,
+            "put git-board on PATH",
+        ));
+    }
+    // Having no hooks is a choice. Having some that do not run is a fault.
+    let usual = board.repo.common_dir().join("hooks");
+    let was_installed = status.hooks.iter().any(|hook| {
+        let script = std::fs::read_to_string(usual.join(hook.name.as_str())).unwrap_or_default();
+        hook.installed || script.contains(&format!("git-hook {}", hook.name))
+    });
+    let unreached =
+        some_of(status.hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name));
+    let (grade, message) = match was_installed {
+        true => (
+            Grade::Fail,
+            format!("git looks in {}, and does not reach {unreached}", status.dir.display()),
+        ),
+        false => {
+            (Grade::Warn, "none is installed, so a landing is seen only by the next command".into())
+        }
+    };
+    Ok(Check::new("hooks", message).graded(true, grade, "`git board hooks install` installs them"))
+}
+
+/// An agent hook that fails lets the action through.
+pub(super) fn agents(board: &Board) -> Check {
+    let failures =
+        stats::hook_failures(board, Time(board.now.0 - i64::from(PATIENCE.0)), board.now);
+    let last = failures.last().map_or(String::new(), |last| format!(", the last in {last}"));
+    let message = format!("{} in {PATIENCE}{last}", count(failures.len(), "hook failure"));
+    let hint = "`git board check` checks what they let through";
+    Check::new("agents", message).graded(!failures.is_empty(), Grade::Warn, hint)
+}

@@ -1,0 +1,113 @@
+//! What keeps a card from leaving its step. Nothing here runs a command.
+
+use serde::Serialize;
+
+use super::{Place, role};
+use crate::audit::{Trunk, proof};
+use crate::error::{Code, Result, known};
+use crate::git::{Oid, oid, sha};
+use crate::model::Card;
+use crate::model::glob::Globs;
+use crate::model::policy::Policy;
+use crate::model::text::some_of;
+use crate::ops::Board;
+
+#[derive(Debug, Serialize)]
+pub struct Missing {
+    pub text: String,
+    /// The gate that has yet to pass, if that is what is missing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gate: Option<String>,
+}
+
+/// The patterns that match none of `paths`.
+fn unmatched<'a>(globs: &'a Globs, paths: &'a [String]) -> impl Iterator<Item = &'a String> {
+    globs.patterns().iter().filter(|&pattern| {
+        !Globs::try_from(vec![pattern.clone()])
+            .is_ok_and(|one| paths.iter().any(|path| one.matches(path)))
+    })
+}
+
+fn changed(board: &Board, from: Option<Oid>, to: Option<Oid>) -> Result<Vec<String>> {
+    let edits = to.map(|to| board.repo.diff(from, to)).transpose()?.unwrap_or_default();
+    Ok(edits.iter().map(|edit| String::from_utf8_lossy(&edit.path).into_owned()).collect())
+}
+
+/// The paths that the card's commits change.
+fn own_paths(board: &Board, card: &Card) -> Result<Vec<String>> {
+    let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
+    match board.store.read(|view| board.with_audit(&trunk, |audit| audit.finder(view).work(card))) {
+        Err(error) if error.code == Code::NoWork => Ok(Vec::new()),
+        work => proof::paths(&board.repo, &work?),
+    }
+}
+
+pub(super) fn missing(
+    board: &Board,
+    policy: &Policy,
+    card: &Card,
+    place: &Place<'_>,
+) -> Result<Vec<Missing>> {
+    let Some(step) = place.step() else { return Ok(Vec::new()) };
+    let (repo, role) = (&board.repo, role(board, policy, card)?);
+    let (head, mut lacks) = (repo.head()?.commit, Vec::new());
+
+    let is_report = |path: &str| {
+        policy.gates().any(|(_, gate)| gate.report.is_some() && gate.reports().matches(path))
+    };
+    let is_strict = role.is_some() || !step.gates.is_empty();
+    let status = repo
+        .status()?
+        .without_untracked(|path| is_report(path) || !is_strict && !step.produces.matches(path));
+    let loose = [status.changed(), status.untracked()].concat();
+    lacks.extend(
+        (!loose.is_empty()).then(|| format!("a commit of the changes to {}", some_of(loose))),
+    );
+
+    let is_judged = role.is_some() || !step.produces.is_empty();
+    let own = if is_judged { own_paths(board, card)? } else { Vec::new() };
+    let mut produced = Vec::new();
+    for path in own.iter().filter(|path| step.produces.matches(path)) {
+        let entry = head.map(|head| repo.entry(head, path.as_bytes())).transpose()?.flatten();
+        produced.extend(entry.map(|_| path.clone()));
+    }
+    let to_produce = unmatched(&step.produces, &produced);
+    lacks.extend(to_produce.map(|pattern| format!("a commit that adds or changes {pattern}")));
+
+    // The next step's role begins at this commit, so this one's is judged now or never.
+    if let Some(role) = role {
+        let since = known(changed(board, role.since.as_ref().map(oid), head))?.unwrap_or_default();
+        let beyond = since.iter().filter(|path| own.contains(path) && !role.writes.matches(path));
+        let (name, beyond) = (&role.name, some_of(beyond));
+        let undo = || format!("a revert of the changes to {beyond}, which a {name} may not write");
+        lacks.extend((!beyond.is_empty()).then(undo));
+    }
+
+    // Nothing precedes the first step, so what that requires is asked for here too.
+    let entered = place.workflow.steps.get(place.position + 1);
+    for step in (place.position == 0).then_some(step).into_iter().chain(entered) {
+        if !step.requires.is_empty() {
+            let files = changed(board, None, head)?;
+            let required = |pattern| format!("{pattern}, which step {} requires", step.name);
+            lacks.extend(unmatched(&step.requires, &files).map(required));
+        }
+    }
+
+    let mut missing: Vec<_> = lacks.into_iter().map(|text| Missing { text, gate: None }).collect();
+    let tree = sha(head
+        .map(|head| repo.commit(head))
+        .transpose()?
+        .map_or(repo.empty_tree(), |head| head.tree));
+    for name in &step.gates {
+        let (name, gate) = policy.gate(name)?;
+        let text = match board.store.read(|view| proof::latest(view, &tree, name, gate, false))? {
+            Some((_, run)) if run.passed => continue,
+            Some((_, run)) => {
+                format!("a pass of gate {name}, which last failed: {}", run.summary())
+            }
+            None => format!("a pass of gate {name}"),
+        };
+        missing.push(Missing { text, gate: Some(name.to_owned()) });
+    }
+    Ok(missing)
+}

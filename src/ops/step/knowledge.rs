@@ -1,0 +1,75 @@
+//! The files that a step puts in front of a worker.
+
+use super::Place;
+use crate::error::{Code, Error, Result};
+use crate::model::Card;
+use crate::model::policy::{FILE, Policy};
+use crate::ops::{Board, Notice};
+
+/// Bytes of one file that are shown.
+const SHOWN: usize = 8 * 1024;
+/// Bytes in a file that is read at all.
+const LIMIT: u64 = 1024 * 1024;
+
+/// A file that the workflow puts in front of a worker.
+#[derive(Debug, serde::Serialize)]
+pub struct Knowledge {
+    pub path: String,
+    pub text: String,
+}
+
+/// The knowledge of the card's current step, or with `touched`, that which covers this path.
+pub fn knowledge(
+    board: &Board,
+    policy: &Policy,
+    card: &Card,
+    touched: Option<&str>,
+) -> Result<Vec<Knowledge>> {
+    let Some(place) = Place::find(policy, card)? else { return Ok(Vec::new()) };
+    let Some(step) = place.step() else { return Ok(Vec::new()) };
+    let paths: Vec<_> = match touched {
+        None => step.knowledge.iter().collect(),
+        Some(touched) => {
+            let covering = step.knowledge_for.iter().filter(|(_, paths)| paths.matches(touched));
+            covering.map(|(path, _)| path).collect()
+        }
+    };
+    let mut found = Vec::new();
+    for path in paths.into_iter().map(|path| path.trim_start_matches("./")) {
+        match read(board, &place, path)? {
+            Some(text) => found.push(Knowledge { path: path.to_owned(), text }),
+            None => board.notify(Notice::Warning(
+                Error::new(
+                    Code::Policy,
+                    format!("step {} shows {path}, which is not a committed file", step.name),
+                )
+                .hint(format!("commit it, or correct {FILE}")),
+            )),
+        }
+    }
+    Ok(found)
+}
+
+/// Instructions are the trunk's, like the policy. What a step produces is the card's own.
+fn read(board: &Board, place: &Place<'_>, path: &str) -> Result<Option<String>> {
+    let repo = &board.repo;
+    let mut commits = [board.trunk()?.and_then(|trunk| trunk.tip), repo.head()?.commit];
+    if place.workflow.steps.iter().any(|step| step.produces.matches(path)) {
+        commits.reverse();
+    }
+    for commit in commits.into_iter().flatten() {
+        let Some(file) = repo.entry(commit, path.as_bytes())?.filter(|entry| entry.is_file())
+        else {
+            continue;
+        };
+        let bytes = if repo.blob_size(file.id)? > LIMIT { None } else { Some(repo.blob(file.id)?) };
+        let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let shown = text[..text.floor_char_boundary(SHOWN)].trim_end();
+        return Ok(Some(match bytes.is_none() || text.len() > SHOWN {
+            true => format!("{shown}\n[The rest is in {path}.]"),
+            false => shown.to_owned(),
+        }));
+    }
+    Ok(None)
+}

@@ -1,0 +1,122 @@
+//! Moving a card from one step to another.
+
+use super::{Place, Standing, exit, policy, standing_of};
+use crate::error::{Code, Error, Result};
+use crate::evidence::Echo;
+use crate::model::text::some_of;
+use crate::model::workflow::Step;
+use crate::model::{Action, Card, Stage, State, limits};
+use crate::ops::gates::{Gates, failure};
+use crate::ops::start::{self, Started, Target};
+use crate::ops::{Board, Notice};
+
+/// A plan within the limits, so that recording it cannot be refused after the claim is made.
+pub struct Plan(String);
+
+impl Plan {
+    pub fn new(text: &str) -> Result<Self> {
+        limits::text("plan", text).map(Self)
+    }
+}
+
+fn move_to(card: &Card, to: &str) -> Step {
+    let (from, to) = (card.step.clone(), to.to_owned());
+    Step { from, to, finished: None, reason: None, overridden: Vec::new(), plan: None }
+}
+
+fn record(board: &Board, card: &Card, action: &Action) -> Result<Card> {
+    board.write(|transaction| transaction.push(&card.id, action.clone()))
+}
+
+/// A card that this worktree may move: its own, or one whose work has landed, which is anyone's.
+fn movable(board: &Board, id: Option<&str>) -> Result<Card> {
+    let card = board.card_or_held(id)?;
+    match card.clone().at(board.now).state {
+        _ if board.holds(&card) => Ok(card),
+        State::Landed => Ok(card),
+        State::Started | State::Submitted => Err(board.taken(&card)),
+        _ => Err(crate::ops::state::wrong_state(&card)),
+    }
+}
+
+/// Leaves the current step if its exit holds, running the gates that have yet to pass.
+/// With `force`, leaves it anyway and records what was overridden.
+pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) -> Result<Standing> {
+    let reason = force.map(|reason| limits::text("reason", reason)).transpose()?;
+    let (card, policy) = (movable(board, id)?, policy(board)?);
+    let place = Place::require(&policy, &card)?;
+    let Some(step) = place.step() else {
+        return Err(Error::new(Code::Step, format!("{} is at {}", card.id, place.describe()))
+            .hint("`git board done` submits it"));
+    };
+    let missing = exit::missing(board, &policy, &card, &place)?;
+    let due: Vec<_> = missing.iter().filter_map(|missing| missing.gate.clone()).collect();
+    if reason.is_none() && !missing.is_empty() {
+        let head = board.repo.head()?.commit.filter(|_| due.len() == missing.len());
+        let Some(head) = head else {
+            let lacks: String = missing.iter().map(|one| format!("\n  {}", one.text)).collect();
+            return Err(Error::new(Code::Step, format!("step {} still needs:{lacks}", step.name))
+                .hint("see to that, then run `git board step next` again"));
+        };
+        let trunk = board.trunk()?;
+        let gates =
+            Gates { board, policy: &policy, trunk: trunk.as_ref(), card: Some(&card.id), echo };
+        let due = due.iter().map(|name| policy.gate(name)).collect::<Result<Vec<_>>>()?;
+        if let Some(run) = gates.pass(&due, head, Stage::Work, true)? {
+            return Err(failure(&run));
+        }
+    }
+    let step = Step {
+        finished: Some(step.name.clone()),
+        overridden: if reason.is_some() { due } else { Vec::new() },
+        reason,
+        ..move_to(&card, place.workflow.name_at(place.position + 1))
+    };
+    standing_of(board, &policy, record(board, &card, &Action::Step(step))?)
+}
+
+/// Returns to an earlier step, or else to the one before. Each exit from there on must hold again.
+pub fn back(board: &Board, id: Option<&str>, to: Option<&str>) -> Result<Standing> {
+    let (card, policy) = (movable(board, id)?, policy(board)?);
+    let place = Place::require(&policy, &card)?;
+    let earlier = &place.workflow.steps[..place.position];
+    let Some(step) = earlier.iter().rfind(|step| to.is_none_or(|to| step.name == to)) else {
+        let named = to.map_or(String::new(), |to| format!(" {to:?}"));
+        let message = format!("no step{named} comes before {}", place.describe());
+        return Err(Error::new(Code::Step, message).hint(match earlier.is_empty() {
+            true => "`git board step` shows where the card is".into(),
+            false => {
+                format!("the earlier steps are {}", some_of(earlier.iter().map(|step| &step.name)))
+            }
+        }));
+    };
+    standing_of(board, &policy, record(board, &card, &Action::Step(move_to(&card, &step.name)))?)
+}
+
+/// Claims a card. A plan takes it past its planning steps, and is a note where it has none left.
+pub fn start_planned(
+    board: &Board,
+    target: &Target,
+    options: start::Options,
+    plan: Option<&Plan>,
+) -> Result<Started> {
+    let mut started = start::start(board, target, options)?;
+    // The claim stands whatever is wrong with the policy, and `done` will say what is.
+    let policy = policy(board).unwrap_or_default();
+    let place = board.aside(Place::find(&policy, &started.card)).flatten();
+    if let Some(Plan(text)) = plan {
+        let action = match place.filter(|place| place.step().is_some_and(|step| step.planning)) {
+            Some(Place { workflow, .. }) => {
+                let past = workflow.steps.iter().take_while(|step| step.planning).count();
+                let step = move_to(&started.card, workflow.name_at(past));
+                Action::Step(Step { plan: Some(text.clone()), ..step })
+            }
+            None => Action::Note { text: text.clone() },
+        };
+        started.card = record(board, &started.card, &action)?;
+    }
+    if let Ok(Some(summary)) = super::summary(board, &policy, &started.card) {
+        board.notify(Notice::Info(summary));
+    }
+    Ok(started)
+}
