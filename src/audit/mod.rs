@@ -114,6 +114,9 @@ impl Audit<'_> {
             self.store.read(|view| Ok((view.note::<Cursor>(CURSOR)?, has_work(view, options)?)))?;
         let moved = last.as_ref() != Some(&cursor);
         if !moved && !has_work {
+            if options.depth > Depth::CatchUp {
+                self.stamp();
+            }
             return Ok(Report::default());
         }
         if moved {

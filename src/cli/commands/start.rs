@@ -1,12 +1,13 @@
 use std::time::{Duration, Instant};
 
-use crate::cli::args::Fields;
+use crate::cli::args::{Fields, or_stdin};
 use crate::cli::line::line;
 use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::model::Seconds;
-use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target, start};
+use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target};
+use crate::ops::step::{Plan, start_planned};
 use crate::store::Filter;
 
 /// While waiting: how often to look at this clone, and how often to ask the remote.
@@ -34,6 +35,9 @@ pub struct Args {
     /// How long the claim lasts without a sign of life
     #[arg(long, value_name = "DURATION", default_value_t = DEFAULT_LEASE)]
     lease: Seconds,
+    /// Record a plan, which stands in for the planning steps of a workflow; `-` reads standard input
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    plan: Option<String>,
     #[command(flatten, next_help_heading = "With --new")]
     fields: Fields,
 }
@@ -59,6 +63,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             Target::Next(filter)
         }
     };
+    let plan = args.plan.map(|plan| Plan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let (began, mut fetched) = (Instant::now(), None::<Instant>);
     let started = loop {
         let fetch = fetched.is_none_or(|last| last.elapsed() > FETCH);
@@ -66,7 +71,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         let has_time = args.wait.is_some_and(|limit| {
             limit.is_none_or(|limit| began.elapsed().as_secs() < limit.0.into())
         });
-        match ui.with_board(|board| start(board, &target, options)) {
+        match ui.with_board(|board| start_planned(board, &target, options, plan.as_ref())) {
             Err(error)
                 if has_time && matches!(error.code, Code::NothingReady | Code::NothingLeft) =>
             {
