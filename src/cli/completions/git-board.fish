@@ -1,2 +1,9 @@
-# Fish's own git completion uses this for `git board`.
-complete -c git-board -f -a '(git-board complete -- (commandline -opc)[2..] (commandline -ct) 2>/dev/null)'
+function __git_board_complete
+    set -l words (commandline -opc)
+    while set -q words[1]; and not string match -q '*board' -- $words[1]
+        set -e words[1]
+    end
+    git-board complete -- $words[2..] (commandline -ct) 2>/dev/null
+end
+complete -c git-board -f -a '(__git_board_complete)'
+complete -c git -f -n '__fish_seen_subcommand_from board' -a '(__git_board_complete)'
