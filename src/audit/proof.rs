@@ -8,7 +8,7 @@ use crate::git::{Repo, oid, sha};
 use crate::model::gate::Gate;
 use crate::model::junit::{Results, TestResult};
 use crate::model::policy::{self, Policy};
-use crate::model::{Card, EventId, Evidence, Proof, Sha, Stage, Tie, Work};
+use crate::model::{Card, EventId, Evidence, Proof, Sha, Stage, Stop, Tie, Work};
 use crate::store::{Store, View};
 
 /// The paths that the work changes.
@@ -21,6 +21,8 @@ pub fn paths(repo: &Repo, work: &Work) -> Result<Vec<String>> {
 }
 
 /// The latest run of a gate, as it is defined now, on a tree: with `on_base`, of its tests on the card's base.
+///
+/// A run that somebody interrupted says nothing of the tree.
 pub fn latest(
     view: &View<'_>,
     tree: &Sha,
@@ -33,6 +35,7 @@ pub fn latest(
         run.gate.as_deref() == Some(name)
             && run.definition.as_ref() == Some(&definition)
             && (run.stage == Stage::Base) == on_base
+            && run.ending.stopped != Some(Stop::Interrupt)
     }))
 }
 
@@ -164,7 +167,10 @@ pub fn fault(repo: &Repo, view: &View<'_>, card: &Card) -> Result<Option<String>
     let policy = |commit: Option<_>| {
         commit.and_then(|commit| policy_at(repo, commit, "the trunk").ok()?).unwrap_or_default()
     };
-    let (first, last) = (policy(began), policy(landing.parent()));
+    // After a fast-forward the landing's parent may be the card's own commit, with its own policy.
+    let is_own = |commit| work.commits.iter().any(|own| own.sha == sha(commit));
+    let before = if landing.parent().is_some_and(is_own) { began } else { landing.parent() };
+    let (first, last) = (policy(began), policy(before));
     if let Some(lack) = card.lacks(if first.review.required { &last } else { &first }) {
         return Ok(Some(lack.into()));
     }
@@ -186,11 +192,22 @@ pub fn fault(repo: &Repo, view: &View<'_>, card: &Card) -> Result<Option<String>
         let holds = view.evidence(&proof.tree)?.iter().any(|(found, run)| {
             found == id
                 && run.passed
+                && run.stage != Stage::Base
                 && run.gate.as_deref() == Some(name)
                 && (is_changed || run.definition == definitions[0])
         });
         if !holds || !is_of_this_work(repo, view, card, &proof.tree, &work)? {
             return Ok(Some(format!("its evidence for gate {name} is not a pass of this work")));
+        }
+        let fails_first = |gate: &Gate| !gate.fail_first.is_empty();
+        let is_on_base = |(_, run): &(EventId, Evidence)| {
+            run.passed && run.stage == Stage::Base && run.gate.as_deref() == Some(name)
+        };
+        if fails_first(gate)
+            && last.gate(name).is_ok_and(|(_, gate)| fails_first(gate))
+            && !view.evidence(&proof.tree)?.iter().any(is_on_base)
+        {
+            return Ok(Some(format!("nothing shows that its tests fail first in gate {name}")));
         }
     }
     Ok(None)

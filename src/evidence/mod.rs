@@ -12,6 +12,7 @@ pub use process::Echo;
 use crate::env;
 use crate::error::Result;
 use crate::model::gate::Gate;
+use crate::model::secrets::{MASK, is_secret_option};
 use crate::model::{Evidence, Seconds, Sha, Stage};
 
 /// Evidence, and the files that are stored with it.
@@ -38,7 +39,11 @@ pub fn run_command(
     command.args(&words[1..]);
     // Masked first, since quoting can split a secret.
     let masker = env::masker();
-    let masked: Vec<_> = words.iter().map(|word| masker.mask_str(word)).collect();
+    let mask = |(at, word): (usize, &String)| match at > 0 && is_secret_option(&words[at - 1]) {
+        true => MASK.to_owned(),
+        false => masker.mask_str(word),
+    };
+    let masked: Vec<_> = words.iter().enumerate().map(mask).collect();
     let line =
         shlex::try_join(masked.iter().map(String::as_str)).unwrap_or_else(|_| masked.join(" "));
     Ok(execute(command, line, timeout, true, tree, echo)?.0)
@@ -53,12 +58,12 @@ pub fn run_gate(
     stage: Stage,
     echo: Echo,
 ) -> Result<Run> {
-    let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-    command.arg(if cfg!(windows) { "/C" } else { "-c" }).arg(&gate.run).current_dir(dir);
+    let mut command = shell(&gate.run);
+    command.current_dir(dir);
     (echo.begin)(name, stage, &gate.run);
     let before = report::Stamps::take(gate, dir);
     let (mut run, last_words) =
-        execute(command, gate.run.clone(), Some(gate.timeout), false, tree, echo)?;
+        execute(command, env::masker().mask_str(&gate.run), Some(gate.timeout), false, tree, echo)?;
     run.evidence = Evidence {
         gate: Some(name.to_owned()),
         definition: Some(gate.definition()),
@@ -75,7 +80,7 @@ pub fn run_gate(
                     run.fail("its report shows no executed test");
                 }
                 run.evidence.tests = Some(tally);
-                run.files.push(("tests", env::masker().mask_str(&results.to_text()).into_bytes()));
+                run.files.push(("tests", results.to_text().into_bytes()));
             }
             Err(problem) if run.evidence.passed => run.fail(problem),
             Err(_) => {}
@@ -88,6 +93,24 @@ pub fn run_gate(
         }
     }
     Ok(run)
+}
+
+/// A script of several lines stops at its first failure, which its last line would otherwise hide.
+#[cfg(not(windows))]
+fn shell(script: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args([if script.contains('\n') { "-ec" } else { "-c" }, script]);
+    command
+}
+
+/// `cmd` reads one line, and has its own rules for quotes.
+#[cfg(windows)]
+fn shell(script: &str) -> Command {
+    let lines: Vec<_> = script.lines().filter(|line| !line.trim().is_empty()).collect();
+    let mut command = Command::new("cmd");
+    let line = format!("/S /C \"{}\"", lines.join(" && "));
+    std::os::windows::process::CommandExt::raw_arg(&mut command, line);
+    command
 }
 
 /// Also returns the end of stdout as it was printed.

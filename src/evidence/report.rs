@@ -66,15 +66,14 @@ impl Stamps {
                 format!("the report at {name} is from an earlier run")
             });
         }
-        let mut results = Results::default();
+        let (mut results, masker) = (Results::default(), crate::env::masker());
         for (path, _) in fresh {
             let mut read = || {
                 if top.join(path).metadata().is_ok_and(|file| file.len() > LIMIT) {
                     return Err(format!("it is over the limit of {LIMIT} bytes"));
                 }
-                results.read(&String::from_utf8_lossy(
-                    &std::fs::read(top.join(path)).map_err(|error| error.to_string())?,
-                ))
+                let xml = std::fs::read(top.join(path)).map_err(|error| error.to_string())?;
+                results.read(&String::from_utf8_lossy(&xml), &masker)
             };
             read()
                 .map_err(|cause| format!("cannot read the report {}: {cause}", path.display()))?;

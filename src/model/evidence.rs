@@ -147,7 +147,7 @@ pub struct Proof {
     pub touched: Vec<String>,
 }
 
-/// An acceptance criterion: text that may end in `[gate: NAME]` or `[test: NAME]`.
+/// What ticks an acceptance criterion, whose text may end in `[gate: NAME]` or `[test: NAME]`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tie<'a> {
     Gate(&'a str),
@@ -157,10 +157,10 @@ pub enum Tie<'a> {
 impl<'a> Tie<'a> {
     pub fn of(criterion: &'a str) -> Option<Self> {
         let inner = criterion.trim_end().strip_suffix(']')?;
-        let tie = |marker: &str| {
-            Some(inner[inner.to_ascii_lowercase().rfind(marker)? + marker.len()..].trim())
-        };
-        tie("[gate:").map(Self::Gate).or_else(|| tie("[test:").map(Self::Test))
+        let lower = inner.to_ascii_lowercase();
+        let (gate, test) = (lower.rfind("[gate:"), lower.rfind("[test:"));
+        let name = inner[gate.max(test)? + "[gate:".len()..].trim();
+        Some(if gate > test { Self::Gate(name) } else { Self::Test(name) })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Tally;
+use super::secrets::Masker;
 use super::text::words;
 
 /// Bytes in a report.
@@ -23,8 +24,10 @@ pub struct Results(BTreeMap<String, TestResult>);
 
 impl Results {
     /// Adds a report. Writers' totals are unreliable, so only `testcase` elements count.
-    pub fn read(&mut self, xml: &str) -> Result<(), String> {
-        let document = roxmltree::Document::parse(xml).map_err(|error| error.to_string())?;
+    pub fn read(&mut self, xml: &str, masker: &Masker) -> Result<(), String> {
+        // Some writers copy a test's colour codes into the report, where XML forbids them.
+        let xml = xml.replace(|c: char| c < ' ' && !"\t\n\r".contains(c), "");
+        let document = roxmltree::Document::parse(&xml).map_err(|error| error.to_string())?;
         for case in document.descendants().filter(|node| node.has_tag_name("testcase")) {
             let has = |tag| case.children().any(|child| child.has_tag_name(tag));
             let result = match (has("failure") || has("error"), has("skipped")) {
@@ -39,7 +42,9 @@ impl Results {
             } else {
                 format!("{class}::{name}")
             };
-            let worst = self.0.entry(name.replace(['\n', '\r'], " ")).or_insert(result);
+            // Masked before it is cut short anywhere.
+            let name = masker.mask_str(&name).replace(['\n', '\r'], " ");
+            let worst = self.0.entry(name).or_insert(result);
             *worst = result.max(*worst);
         }
         Ok(())

@@ -66,18 +66,38 @@ fn likely_shapes(text: &[u8]) -> impl Iterator<Item = &'static Regex> {
     let shapes = SHAPES.iter().zip(&COMPILED);
     shapes
         .filter(move |((signs, _), _)| (*signs != ["@"] || has(&"://")) && signs.iter().any(&has))
-        .map(|((_, pattern), compiled)| {
-            let compile = || RegexBuilder::new(pattern).unicode(false).build();
-            compiled.get_or_init(|| compile().expect("the patterns are valid"))
-        })
+        .map(|((_, pattern), compiled)| compiled.get_or_init(|| compile(pattern)))
+}
+
+fn compile(pattern: &str) -> Regex {
+    // A word also begins after a colour code or an escaped line end, which end in a letter.
+    let pattern = match pattern.strip_prefix(r"\b") {
+        Some(word) => format!(r"(?:\[[0-9;]*m|\\[nrt]|\b)({word})"),
+        None => pattern.to_owned(),
+    };
+    RegexBuilder::new(&pattern).unicode(false).build().expect("the patterns are valid")
+}
+
+/// Whether the word after this one on a command line is a secret.
+pub fn is_secret_option(word: &str) -> bool {
+    ["--password", "--token", "--api-key", "--secret"].contains(&word)
 }
 
 /// Whether an environment variable looks as if it holds a secret.
 pub fn is_secret_variable(name: &str, value: &str) -> bool {
-    const ANYWHERE: [&str; 7] =
-        ["TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"];
+    const ANYWHERE: [&str; 9] = [
+        "TOKEN",
+        "SECRET",
+        "PASSWORD",
+        "PASSWD",
+        "PASSPHRASE",
+        "CREDENTIAL",
+        "APIKEY",
+        "ACCESSKEY",
+        "PRIVATEKEY",
+    ];
     const WORDS: [&str; 7] = ["KEY", "PAT", "AUTH", "PASS", "PWD", "DSN", "COOKIE"];
-    const POINTERS: [&str; 8] = ["FILE", "PATH", "DIR", "SOCK", "URL", "NAME", "TYPE", "TOKENS"];
+    const POINTERS: [&str; 7] = ["FILE", "PATH", "DIR", "SOCK", "URL", "NAME", "TYPE"];
     let name = name.to_ascii_uppercase();
     let words: Vec<_> = name.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let is_named = ANYWHERE.iter().any(|part| name.contains(part))
@@ -85,7 +105,8 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
     let is_pointer = name == "PWD"
         || name.starts_with("GIT_CONFIG_")
         || words.last().is_some_and(|last| POINTERS.contains(last));
-    is_named && !is_pointer && value.trim().len() >= SHORTEST
+    let is_count = name.ends_with("TOKENS") && value.parse::<u32>().is_ok();
+    is_named && !is_pointer && !is_count && value.trim().len() >= SHORTEST
 }
 
 /// Replaces secrets with [`MASK`].
@@ -129,7 +150,7 @@ impl Masker {
         }
         for shape in likely_shapes(text).filter(|_| self.shapes) {
             let found = shape.captures_iter(text);
-            spans.extend(found.filter_map(|found| Some(found.get(1).or(found.get(0))?.range())));
+            spans.extend(found.filter_map(|found| Some(found.iter().flatten().last()?.range())));
         }
         spans.retain(|span| text[span.clone()] != *MASK.as_bytes());
         spans.sort_by_key(|span| span.start);
@@ -257,6 +278,8 @@ mod tests {
             .collect();
         cases.extend([
             (format!("AKIA{}", "Q7".repeat(8)), "[redacted]"),
+            (format!("\x1b[31msk-{filler}\x1b[0m"), "\x1b[31m[redacted]\x1b[0m"),
+            (format!("a\\nhf_{filler}"), "a\\n[redacted]"),
             (format!("AIza{}", &filler[..35]), "[redacted]"),
             (format!("eyJ{filler}.eyJ{filler}.{filler}"), "[redacted]"),
             (
@@ -301,8 +324,7 @@ mod tests {
 
     #[test]
     fn variables_count_by_their_names() {
-        for name in
-            ["GH_TOKEN", "db_password", "AWS_SECRET_ACCESS_KEY", "OPENAI_API_KEY", "MYSQL_PWD"]
+        for name in ["GH_TOKEN", "db_password", "AWS_SECRET_ACCESS_KEY", "API_TOKENS", "MYSQL_PWD"]
         {
             assert!(is_secret_variable(name, "abcdef"), "{name}");
         }

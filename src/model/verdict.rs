@@ -45,6 +45,8 @@ pub struct Facts {
     /// What the work rests on that is not on the trunk.
     pub waits_for: Vec<String>,
     pub conflicts: Vec<String>,
+    /// The criteria that are tied to evidence and that none ticks.
+    pub unticked: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -74,6 +76,9 @@ pub fn rule(card: &Card, facts: &Facts) -> Ruling {
         });
     };
     let review = card.review();
+    if card.state == State::Reverted {
+        return ruling(Readiness::None, "the work landed and was reverted".into());
+    }
     if submission.outdated && card.state == State::Submitted {
         return ruling(Readiness::None, "the branch has commits that are not submitted".into());
     }
@@ -112,6 +117,9 @@ pub fn rule(card: &Card, facts: &Facts) -> Ruling {
     }
     if let Some(names) = gates(&|gate| gate.passed.is_none()) {
         return ruling(Readiness::PendingGate, format!("{names} has not run on this work"));
+    }
+    if let Some(criterion) = facts.unticked.first() {
+        return ruling(Readiness::PendingGate, format!("no evidence ticks: {criterion}"));
     }
     let passes = review
         .map(|review| format!("{}'s review", review.actor))

@@ -1,16 +1,18 @@
 //! Running gates in a checkout, and recording each run.
 
+use std::collections::HashSet;
+
 use super::Board;
 use crate::audit::{Trunk, proof};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo, Run};
 use crate::git::{Oid, Repo, Status, oid, sha};
 use crate::model::gate::Gate;
-use crate::model::policy::Policy;
+use crate::model::policy::{self, Policy};
 use crate::model::text::some_of;
-use crate::model::{Action, CardId, EventId, Evidence, Sha, Stage, Stop, Work};
+use crate::model::{Action, CardId, EventId, Evidence, Stage, Stop, Work};
 
-/// How far down the trunk a metric's recorded value is looked for, before it is measured anew.
+/// How far down the trunk a metric's recorded value is looked for.
 const BASELINE_DEPTH: usize = 100;
 
 #[derive(Clone, Debug, serde::Serialize)]
@@ -68,49 +70,58 @@ impl Gates<'_> {
     ) -> Result<Recorded> {
         let top = checkout.workdir().ok_or_else(no_work_tree)?;
         let before = self.status(checkout)?.without_untracked(|_| committed);
-        let (tree, known) = (sha(checkout.working_tree(&before)?), before.untracked());
+        let tree = sha(checkout.working_tree(&before)?);
+        let known: HashSet<_> = before.untracked().into_iter().collect();
         let mut run = evidence::run_gate(name, gate, top, tree.clone(), stage, self.echo)?;
-        let after = self.status(checkout)?.without_untracked(|path| {
-            known.binary_search_by(|known| known.as_str().cmp(path)).is_err()
-        });
+        let after = self.status(checkout)?.without_untracked(|path| !known.contains(path));
         if sha(checkout.working_tree(&after)?) != tree {
             let changed = [after.changed(), after.untracked()].concat();
             run.fail(format!(
                 "files changed while it ran, so it tested no one tree; see {}",
-                if changed.is_empty() { "HEAD".into() } else { some_of(changed) }
+                if changed.is_empty() { "`git status`".into() } else { some_of(changed) }
             ));
+            // Neither may tick a criterion or serve as a baseline.
+            run.files.retain(|(name, _)| *name != "tests");
+            run.evidence.metrics.clear();
         }
-        if !run.evidence.metrics.is_empty()
+        if run.evidence.passed
+            && !gate.metrics.is_empty()
             && stage != Stage::Trunk
-            && let Some(baseline) = self.baseline(name, gate, &tree)?
-            && let Some(regression) = gate.regression(&run.evidence.metrics, &baseline.metrics)
+            && let Some(problem) = self.regression((name, gate), &run.evidence)?
         {
-            run.fail(regression);
+            run.fail(problem);
         }
         self.record(run)
     }
 
-    /// The newest measurement of the trunk, made now if there is none. The trunk's own tree has none to beat.
-    fn baseline(&self, name: &str, gate: &Gate, tested: &Sha) -> Result<Option<Evidence>> {
+    /// Why a run's numbers do not pass beside the trunk's. The trunk's own tree has none to beat.
+    fn regression(&self, (name, gate): (&str, &Gate), run: &Evidence) -> Result<Option<String>> {
         let repo = &self.board.repo;
         let Some(tip) = self.trunk.and_then(|trunk| trunk.tip) else { return Ok(None) };
-        let mut next =
-            Some(tip).filter(|&tip| repo.commit(tip).is_ok_and(|tip| sha(tip.tree) != *tested));
-        if next.is_none() {
+        if sha(repo.commit(tip)?.tree) == run.tree {
             return Ok(None);
         }
+        let mut next = Some(tip);
+        // An older value stands in only where the tip cannot be measured, so that a card can mend that.
         for _ in 0..BASELINE_DEPTH {
-            let Some(commit) = next.map(|id| repo.commit(id)).transpose()? else { break };
-            let found = self
-                .board
-                .store
-                .read(|view| proof::latest(view, &sha(commit.tree), name, gate, false))?;
-            if let Some((_, run)) = found.filter(|(_, run)| !run.metrics.is_empty()) {
-                return Ok(Some(run));
+            let Some(commit) = next.and_then(|id| repo.commit(id).ok()) else { break };
+            let tree = sha(commit.tree);
+            let found =
+                self.board.store.read(|view| proof::latest(view, &tree, name, gate, false))?;
+            let mut values = found.map(|(_, run)| run.metrics).unwrap_or_default();
+            if values.is_empty() && commit.id == tip {
+                values = interruptible(self.run_on_trunk(tip, (name, gate))?)?.evidence.metrics;
+            }
+            if !values.is_empty() {
+                return Ok(gate.regression(&run.metrics, &values));
             }
             next = commit.parent();
         }
-        Ok(Some(interruptible(self.run_on_trunk(tip, (name, gate))?)?.evidence))
+        // The work that brings the first policy has nothing to be compared with.
+        let is_judged = repo.entry(tip, policy::FILE.as_bytes())?.is_some();
+        Ok(is_judged.then(|| {
+            format!("the trunk has no value to compare with; run `git board run {name}` in a checkout of it")
+        }))
     }
 
     pub fn run_on_trunk(&self, tip: Oid, gate: (&str, &Gate)) -> Result<Recorded> {
@@ -119,7 +130,8 @@ impl Gates<'_> {
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
     ///
-    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout.
+    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is about
+    /// to become the trunk, so no earlier record stands in for its run.
     pub fn pass(
         &self,
         gates: &[(&str, &Gate)],
@@ -132,7 +144,11 @@ impl Gates<'_> {
         for &(name, gate) in gates {
             let last =
                 self.board.store.read(|view| proof::latest(view, &tree, name, gate, false))?;
-            due.extend(last.is_none_or(|(_, run)| !run.passed).then_some((name, gate)));
+            let is_fresh = stage != Stage::Merge && last.is_some_and(|(_, run)| run.passed);
+            due.extend((!is_fresh).then_some((name, gate)));
+        }
+        if due.is_empty() {
+            return Ok(None);
         }
         let run_all = |checkout: &Repo| {
             for &gate in &due {
@@ -143,7 +159,11 @@ impl Gates<'_> {
             }
             Ok(None)
         };
-        if is_here || due.is_empty() { run_all(repo) } else { repo.in_scratch(commit, run_all) }
+        // Changes that `git status` is told to overlook would be tested in the commit's place.
+        if is_here && sha(repo.working_tree(&self.status(repo)?)?) == tree {
+            return run_all(repo);
+        }
+        repo.in_scratch(commit, run_all)
     }
 
     /// Shows that the work's tests fail without the rest of it. Returns the run that does not show that.
@@ -158,15 +178,12 @@ impl Gates<'_> {
         {
             return Ok(None);
         }
-        let edits = repo
-            .diff(work.base.as_ref().map(oid), head)?
-            .into_iter()
-            .filter(|edit| edit.after.is_some());
-        let tests: Vec<_> = edits
-            .map(|edit| edit.path)
-            .filter(|path| gate.fail_first.matches(&String::from_utf8_lossy(path)))
-            .collect();
-        let Some(base) = work.base.as_ref().map(oid).filter(|_| !tests.is_empty()) else {
+        let mut edits = repo.diff(work.base.as_ref().map(oid), head)?;
+        edits.retain(|edit| gate.fail_first.matches(&String::from_utf8_lossy(&edit.path)));
+        let has_test = edits.iter().any(|edit| edit.after.is_some());
+        // Deleted tests go too, or deleting one that fails would pass for mending it.
+        let tests: Vec<_> = edits.into_iter().map(|edit| edit.path).collect();
+        let Some(base) = work.base.as_ref().map(oid).filter(|_| has_test) else {
             let message = format!(
                 "gate {name} wants a test that fails without this work, which changes none of {}",
                 some_of(gate.fail_first.patterns())
@@ -176,15 +193,18 @@ impl Gates<'_> {
         repo.in_scratch(base, |scratch| {
             scratch.reset_scratch(base, Some((head, &tests)))?;
             let top = scratch.workdir().ok_or_else(no_work_tree)?;
-            let mut run = evidence::run_gate(name, gate, top, tree.clone(), Stage::Base, self.echo)?;
+            let mut run =
+                evidence::run_gate(name, gate, top, tree.clone(), Stage::Base, self.echo)?;
             let Evidence { ending, tests, .. } = &run.evidence;
-            let has_failed = ending.stopped.is_none() && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
+            let has_failed = ending.stopped.is_none()
+                && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
             (run.evidence.passed, run.evidence.problem) = (has_failed, None);
             if has_failed {
-                // A checkout that lacks what the tests need fails them too, so the head must pass in the same one.
+                // A checkout that lacks what the tests need fails them too, so the head must pass in it.
                 scratch.reset_scratch(head, None)?;
-                if !evidence::run_gate(name, gate, top, tree.clone(), Stage::Work, self.echo)?.evidence.passed {
-                    run.fail("the head fails in a fresh checkout too, so the failure on the base shows nothing");
+                let control = interruptible(self.run(scratch, (name, gate), Stage::Work, true)?)?;
+                if !control.evidence.passed {
+                    run.fail("the head fails in a fresh checkout too, so this shows nothing");
                 }
             } else if run.evidence.ending.stopped.is_none() {
                 run.fail("the card's tests pass without its change");
@@ -195,7 +215,7 @@ impl Gates<'_> {
 }
 
 /// After Ctrl-C, nothing more is run.
-fn interruptible(run: Recorded) -> Result<Recorded> {
+pub(super) fn interruptible(run: Recorded) -> Result<Recorded> {
     if run.evidence.ending.stopped == Some(Stop::Interrupt) { Err(failure(&run)) } else { Ok(run) }
 }
 

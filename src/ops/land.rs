@@ -1,10 +1,10 @@
 //! Landing a card's work: merge away from any checkout, test the result, then move the trunk.
 
-use super::gates::{Gates, failure};
+use super::gates::{Gates, failure, interruptible};
 use super::review::{Judged, judge};
 use super::state::wrong_state;
 use super::{Board, done, sync};
-use crate::audit::{Options, Trunk, proof, trunk};
+use crate::audit::{Depth, Options, Trunk, proof, trunk};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::{Network, Oid, Pushed, Repo, Signature, oid};
@@ -14,6 +14,7 @@ use crate::sync::Link;
 
 /// How often the trunk may move under a landing.
 const TRIES: usize = 5;
+const MEND_TRUNK: &str = "the card is not at fault: mend the trunk, then land it";
 
 pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result<Card> {
     let id = board.card_or_held(id)?.id;
@@ -28,6 +29,9 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
         if attempt(board, &trunk, card, squash, echo)? {
             // The trunk has moved, and no later failure may say that it has not.
             board.aside(refresh(board));
+            if let Some(link) = board.aside(board.shared_link()).flatten() {
+                board.aside(sync::exchange(board, &link, Network::Attended, Depth::CatchUp));
+            }
             return board.card(id.as_str());
         }
     }
@@ -48,13 +52,21 @@ fn refresh(board: &Board) -> Result<Trunk> {
 
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
     let id = &card.id;
-    Error::new(Code::Verdict, format!("{id} cannot land: {}: {}", ruling.verdict, ruling.reason)).hint(match ruling.verdict {
-        Readiness::None => format!("`git board done` submits the branch; somebody else reviews it with `git board review {id} --pass`"),
+    let hint = match ruling.verdict {
+        Readiness::None => format!(
+            "`git board done` submits the branch, and somebody else reviews it with \
+             `git board review {id} --pass`"
+        ),
         Readiness::WaitParent => "land that first".into(),
-        Readiness::MainRed => "the card is not at fault: mend the trunk, then land it".into(),
-        Readiness::GateConflict => "merge the trunk into its branch, then run `git board done` again".into(),
+        Readiness::MainRed => MEND_TRUNK.into(),
+        Readiness::GateConflict | Readiness::GateFail => {
+            "merge the trunk into its branch, mend the result, and run `git board done` again"
+                .into()
+        }
         _ => "mend the work, then run `git board done` again".into(),
-    })
+    };
+    let message = format!("{id} cannot land: {}: {}", ruling.verdict, ruling.reason);
+    Error::new(Code::Verdict, message).hint(hint)
 }
 
 /// Returns false if the trunk moved first.
@@ -67,10 +79,6 @@ fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -
         return Err(refusal(&judged));
     };
     let mut card = judged.card;
-    if judged.ruling.verdict == Readiness::PendingGate {
-        let proof = done::prove(board, trunk, &card, &work, echo, false)?;
-        card = done::submit(board, trunk, &card, work.clone(), proof, None)?;
-    }
     let head = oid(&work.head);
     let parents = if squash { vec![tip] } else { vec![tip, head] };
     let merge = repo.commit_tree(
@@ -84,20 +92,26 @@ fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -
     let gates = Gates { board, policy: &policy, trunk: Some(trunk), card: Some(&card.id), echo };
     let required = policy.gates_for(&proof::paths(repo, &work)?, &card.criteria);
     if let Some(run) = gates.pass(&required, merge, Stage::Merge, false)? {
-        let is_red = !gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?.evidence.passed;
+        let on_trunk = gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?;
+        let is_red = !interruptible(on_trunk)?.evidence.passed;
         let error = failure(&run);
         let verdict = if is_red { Readiness::MainRed } else { Readiness::GateFail };
         let message = format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
-        return Err(Error { message, ..error });
+        let error = Error { message, ..error };
+        return Err(if is_red { error.hint(MEND_TRUNK) } else { error });
     }
-    // Gates take time, in which a review or the submission can change.
-    board.store.refresh()?;
-    let now = judge(board, trunk, &policy, board.card(card.id.as_str())?)?;
+    if judged.ruling.verdict == Readiness::PendingGate {
+        let proof = done::prove(board, trunk, &card, &work, echo, false)?;
+        card = done::submit(board, trunk, &card, work, proof, None)?;
+    }
+    // Gates take time, in which the trunk, a review or the submission can change.
+    let (latest, now) = (refresh(board)?, board.card(card.id.as_str())?);
+    if latest.tip != trunk.tip || now.stamp != card.stamp {
+        return Ok(false);
+    }
+    let now = judge(board, trunk, &policy, now)?;
     if !now.ruling.verdict.allows_landing() {
         return Err(refusal(&now));
-    }
-    if now.card.stamp != card.stamp {
-        return Ok(false);
     }
     move_trunk(board, trunk, tip, merge)
 }

@@ -34,6 +34,12 @@ pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Re
             || board.repo.read_ref(&link.tracking).is_ok_and(|tip| tip.is_some())
     };
     let link = board.link()?.filter(has_left);
+    let missing = || {
+        let error = Error::new(Code::InvalidInput, "no text or output on the board holds that");
+        board
+            .absence()
+            .unwrap_or(error.hint("the match is exact, in case too; nothing has changed"))
+    };
     for _ in 0..TRIES {
         if let Some(link) = &link {
             board.report_changes(&sync::pull(board, link, Network::Attended)?);
@@ -44,10 +50,10 @@ pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Re
             texts: text.iter().map(|text| text.clone().into_bytes()).collect(),
             events,
         };
-        let (author, Some(tip)) = (board.observer()?, board.store.tip()?) else { break };
+        let (author, tip) = (board.observer()?, board.store.tip()?.ok_or_else(missing)?);
         let (rewritten, events) = board.store.redacted(&author, tip, &redaction)?;
         if events == 0 {
-            break;
+            return Err(missing());
         }
         let Some(link) = &link else {
             board.store.join(&author, rewritten, None)?;
@@ -71,11 +77,6 @@ pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Re
         };
         return Ok(Redacted { events, remote: Some(link.remote.clone()) });
     }
-    let missing = Error::new(
-        Code::InvalidInput,
-        "nothing was redacted: no text or output on the board holds that, or the remote kept moving",
-    );
-    Err(board
-        .absence()
-        .unwrap_or(missing.hint("`git board search` finds text; the match is exact, in case too")))
+    Err(Error::new(Code::Busy, "the remote's board keeps moving")
+        .hint("nothing was redacted; try again"))
 }

@@ -40,7 +40,7 @@ pub struct Report {
 pub(super) fn assess(board: &Board, card: &Card) -> Result<Assessment> {
     let has_criteria =
         !card.criteria.is_empty() || card.edits.contains_key(List::Criteria.as_str());
-    if !has_criteria && card.claim.is_none() {
+    if !has_criteria && card.claim.is_none() && card.attempt.is_none() {
         return Ok(Assessment::default());
     }
     let policy = match has_criteria {

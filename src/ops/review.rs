@@ -125,6 +125,11 @@ pub(super) fn judge(
                 fails_on_trunk: last_on(trunk_tree.as_ref())? == Some(false),
             });
         }
+        for criterion in &card.criteria {
+            if proof::ticks(&board.store, view, policy, tree.as_ref(), criterion)? == Some(false) {
+                facts.unticked.push(criterion.clone());
+            }
+        }
         Ok((facts, work.zip(merged)))
     })?;
     Ok(Judged { ruling: verdict::rule(&card, &facts), card: card.at(board.now), merge })

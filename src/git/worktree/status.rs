@@ -1,177 +1,252 @@
 //! How the work tree differs from HEAD, and the tree that committing all of it would give.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::fs::File;
+use std::io::{Seek, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use gix::bstr::{BString, ByteSlice};
-use gix::objs::Kind;
-use gix::objs::tree::EntryKind;
+use gix::bstr::{BStr, BString, ByteSlice};
+use gix::objs::tree::{EntryKind, EntryMode};
 
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::git::{Oid, Repo, output};
+
+const ACTION: &str = "name the work tree's content";
+const SUBMODULE: u32 = 0o160_000;
+const STATUS: [&str; 6] =
+    ["status", "--porcelain=v2", "-z", "--no-renames", "-uall", "--ignore-submodules=untracked"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Kind {
+    Changed,
+    Untracked,
+    /// Changed, where assume-unchanged or skip-worktree tells git to overlook it.
+    Hidden,
+}
 
 #[derive(Debug)]
 struct Difference {
     path: BString,
-    is_tracked: bool,
+    kind: Kind,
     /// The mode in the work tree, where git has said it. Zero if the file is gone.
     mode: Option<u32>,
-    /// The content, where the index has it.
-    id: Option<Oid>,
+    /// The mode and the content in the index.
+    staged: Option<(u32, Oid)>,
+    /// The work tree has just what the index has.
+    is_as_staged: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Status(Vec<Difference>);
 
 impl Status {
-    fn paths(&self, tracked: bool) -> Vec<String> {
-        self.0
-            .iter()
-            .filter(|entry| entry.is_tracked == tracked)
-            .map(|entry| entry.path.to_string())
-            .collect()
+    fn paths(&self, kind: Kind) -> Vec<String> {
+        let entries = self.0.iter().filter(|entry| entry.kind == kind);
+        entries.map(|entry| entry.path.to_string()).collect()
     }
 
     /// Tracked files with uncommitted changes.
     pub fn changed(&self) -> Vec<String> {
-        self.paths(true)
+        self.paths(Kind::Changed)
     }
 
     pub fn untracked(&self) -> Vec<String> {
-        self.paths(false)
+        self.paths(Kind::Untracked)
     }
 
     /// Forgets the untracked files that `is_noise` picks.
     #[must_use]
     pub fn without_untracked(mut self, is_noise: impl Fn(&str) -> bool) -> Self {
-        self.0.retain(|entry| entry.is_tracked || !is_noise(&entry.path.to_str_lossy()));
+        self.0
+            .retain(|entry| entry.kind != Kind::Untracked || !is_noise(&entry.path.to_str_lossy()));
         self
     }
 }
 
+fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}
+
+fn octal(field: &[u8]) -> Option<u32> {
+    u32::from_str_radix(field.to_str().ok()?, 8).ok()
+}
+
 /// One record of `git status --porcelain=v2`.
 fn parse(record: &[u8]) -> Option<Difference> {
-    let (count, mode_at) = match record.first()? {
-        b'?' => {
-            return Some(Difference {
-                path: record.get(2..)?.into(),
-                is_tracked: false,
-                mode: None,
-                id: None,
-            });
-        }
-        b'1' => (9, 5),
-        b'u' => (11, 6),
+    let (kind, count) = match record.first()? {
+        b'?' => (Kind::Untracked, 2),
+        b'1' => (Kind::Changed, 9),
+        b'u' => (Kind::Changed, 11),
         _ => return None,
     };
     let fields: Vec<_> = record.splitn(count, |&byte| byte == b' ').collect();
-    let is_staged = count == 9 && fields.get(1)?.ends_with(b".");
-    Some(Difference {
-        path: (*fields.get(count - 1)?).into(),
-        is_tracked: true,
-        mode: u32::from_str_radix(fields[mode_at].to_str().ok()?, 8).ok(),
-        id: Oid::from_hex(fields[7]).ok().filter(|_| is_staged),
-    })
+    let path = (*fields.get(count - 1)?).into();
+    let (mode, staged) = match count {
+        9 => (octal(fields[5]), octal(fields[4]).zip(Oid::from_hex(fields[7]).ok())),
+        11 => (octal(fields[6]), None),
+        _ => (None, None),
+    };
+    let staged = staged.filter(|&(mode, _)| mode != 0);
+    let is_as_staged = count == 9 && fields[1].ends_with(b".");
+    Some(Difference { path, kind, mode, staged, is_as_staged })
+}
+
+/// A temporary index, on which git can work while the real one stays as it is.
+struct SpareIndex<'a> {
+    repo: &'a Repo,
+    folder: tempfile::TempDir,
+}
+
+impl<'a> SpareIndex<'a> {
+    fn empty(repo: &'a Repo) -> Result<Self> {
+        Ok(Self { repo, folder: tempfile::tempdir().cannot(ACTION)? })
+    }
+
+    fn copy(repo: &'a Repo) -> Result<Self> {
+        let (spare, real) = (Self::empty(repo)?, repo.git_dir().join("index"));
+        // Git compares the index's own time with its entries', to know which it cannot trust.
+        let copy = || {
+            let written = real.metadata()?.modified()?;
+            let mut file = File::create(spare.path())?;
+            std::io::copy(&mut File::open(&real)?, &mut file)?;
+            file.set_modified(written)
+        };
+        copy().cannot(ACTION).map(|()| spare)
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.path().join("index")
+    }
+
+    fn git(&self) -> Command {
+        let mut command = self.repo.git();
+        for off in ["splitIndex", "sparseCheckout", "ignoreStat", "fsmonitor", "safecrlf"] {
+            command.arg("-c").arg(format!("core.{off}=false"));
+        }
+        command.args(["-c", "core.hooksPath=/dev/null"]).env("GIT_INDEX_FILE", self.path());
+        command
+    }
+
+    fn update<T: AsRef<[u8]>>(&self, options: &[&str], records: &[T]) -> Result<()> {
+        if records.is_empty() {
+            return Ok(());
+        }
+        let prepare = || {
+            let mut file = tempfile::tempfile()?;
+            file.write_all(&bstr::join([0], records))?;
+            file.write_all(&[0])?;
+            file.rewind().map(|()| file)
+        };
+        let input = prepare().cannot(ACTION)?;
+        output(self.git().args(["update-index", "-z"]).args(options).stdin(input)).map(drop)
+    }
 }
 
 impl Repo {
     pub fn status(&self) -> Result<Status> {
-        if self.workdir().is_none() {
-            return Ok(Status::default());
+        let Some(top) = self.workdir() else { return Ok(Status::default()) };
+        let (mut status, mut list) = (self.git(), self.git());
+        let (status, listed) = std::thread::scope(|scope| {
+            let listed = scope.spawn(|| output(list.args(["ls-files", "-v", "-z"])));
+            (output(status.args(STATUS)), listed.join().expect("running git does not panic"))
+        });
+        let mut differences: Vec<_> = records(&status?).filter_map(parse).collect();
+        let hidden = self.hidden(top, &listed?)?;
+        if !hidden.is_empty() {
+            let seen: HashSet<_> = differences.iter().map(|entry| entry.path.clone()).collect();
+            let paths: HashSet<_> = hidden.iter().map(|entry| entry.path.clone()).collect();
+            differences.retain(|entry| !paths.contains(&entry.path));
+            differences.extend(hidden.into_iter().map(|entry| Difference {
+                kind: if seen.contains(&entry.path) { Kind::Changed } else { Kind::Hidden },
+                ..entry
+            }));
         }
-        let args = [
-            "status",
-            "--porcelain=v2",
-            "-z",
-            "--no-renames",
-            "-uall",
-            "--ignore-submodules=untracked",
-        ];
-        Ok(Status(
-            output(self.git().args(args))?.split(|&byte| byte == 0).filter_map(parse).collect(),
-        ))
+        Ok(Status(differences))
+    }
+
+    /// The differences in the files that `git ls-files -v` lists as overlooked. A file that a
+    /// sparse checkout leaves out is not one.
+    fn hidden(&self, top: &Path, listed: &[u8]) -> Result<Vec<Difference>> {
+        let (mut assumed, mut skipped) = (Vec::new(), Vec::new());
+        for record in records(listed).filter(|record| record[0] != b'H') {
+            let path = record.get(2..).unwrap_or_default();
+            let is_there = || top.join(path.to_path_lossy()).symlink_metadata().is_ok();
+            assumed.extend(record[0].is_ascii_lowercase().then_some(path));
+            skipped.extend((record[0].eq_ignore_ascii_case(&b's') && is_there()).then_some(path));
+        }
+        if assumed.is_empty() && skipped.is_empty() {
+            return Ok(Vec::new());
+        }
+        let index = SpareIndex::copy(self)?;
+        index.update(&["--no-assume-unchanged", "--stdin"], &assumed)?;
+        index.update(&["--no-skip-worktree", "--stdin"], &skipped)?;
+        let flagged: HashSet<_> = assumed.into_iter().chain(skipped).collect();
+        let status = output(index.git().args(STATUS))?;
+        let differences = records(&status).filter_map(parse);
+        Ok(differences.filter(|entry| flagged.contains(entry.path.as_slice())).collect())
     }
 
     /// The tree of HEAD with the differences of `status`. Nothing is written to the repository.
     pub fn working_tree(&self, status: &Status) -> Result<Oid> {
-        const ACTION: &str = "name the work tree's content";
         let head = self.head()?.commit.map(|head| self.commit(head)).transpose()?;
         let head = head.map_or(self.empty_tree(), |head| head.tree);
         let Some(top) = self.workdir().filter(|_| !status.0.is_empty()) else { return Ok(head) };
         let scratch = self.gix.clone().with_object_memory();
         let mut editor = scratch.edit_tree(head).cannot(ACTION)?.detach();
-        let hash = |bytes: &[u8]| {
-            gix::objs::compute_hash(head.kind(), Kind::Blob, bytes)
-                .map_err(std::io::Error::other)
-                .cannot(ACTION)
-        };
-        let (mut entries, mut unhashed) = (Vec::new(), Vec::new());
-        for Difference { path, mode, id, .. } in &status.0 {
-            let path = path.trim_end_with(|c| c == '/').as_bstr();
-            let file = top.join(path.to_path_lossy());
-            let kind = match mode.unwrap_or_else(|| self.mode_on_disk(&file)) {
-                0 => {
-                    editor.remove(path.split_str("/").map(ByteSlice::as_bstr)).cannot(ACTION)?;
-                    continue;
+        let (mut entries, mut files) = (Vec::new(), Vec::new());
+        for entry in &status.0 {
+            let path = entry.path.trim_end_with(|c| c == '/').as_bstr();
+            match (entry.mode, entry.staged) {
+                (Some(0), _) => _ = editor.remove(parts(path)).cannot(ACTION)?,
+                (_, Some((mode, id))) if entry.is_as_staged => {
+                    entries.push((path.to_owned(), mode, id));
                 }
-                0o120_000 => EntryKind::Link,
-                0o160_000 => EntryKind::Commit,
-                0o100_755 => EntryKind::BlobExecutable,
-                _ => EntryKind::Blob,
-            };
-            match (id, kind) {
-                (Some(id), _) => entries.push((path, kind, *id)),
-                (None, EntryKind::Link) => {
-                    entries.push((
-                        path,
-                        kind,
-                        hash(file.read_link().cannot(ACTION)?.as_os_str().as_encoded_bytes())?,
-                    ));
+                (mode, _) if mode == Some(SUBMODULE) || entry.path.ends_with(b"/") => {
+                    let inner = Self::at(&top.join(path.to_path_lossy()))?;
+                    entries.push((path.to_owned(), SUBMODULE, inner.as_submodule()?));
                 }
-                (None, EntryKind::Commit) => {
-                    // With changes of its own, a submodule matches no commit: its tree stands in.
-                    let inner = Self::at(&file)?;
-                    let changes = inner.status()?.without_untracked(|_| true);
-                    let clean = inner.head()?.commit.filter(|_| changes.0.is_empty());
-                    entries.push((
-                        path,
-                        kind,
-                        clean.map_or_else(|| inner.working_tree(&changes), Ok)?,
-                    ));
-                }
-                (None, _) => unhashed.push((path, kind, file)),
+                _ => files.push(entry),
             }
         }
-        for batch in unhashed.chunks(200) {
-            let files: Vec<&PathBuf> = batch.iter().map(|(.., file)| file).collect();
-            // Git applies the attributes: line ends, LFS and other filters.
-            let ids = output(self.git().args(["hash-object", "--"]).args(files))?;
-            for ((path, kind, _), id) in batch.iter().zip(ids.lines()) {
-                entries.push((
-                    path,
-                    *kind,
-                    Oid::from_hex(id)
-                        .map_err(|_| Error::new(Code::Git, format!("cannot {ACTION}")))?,
-                ));
-            }
-        }
-        for (path, kind, id) in entries {
-            editor.upsert(path.split_str("/").map(ByteSlice::as_bstr), kind, id).cannot(ACTION)?;
+        for (path, mode, id) in entries.into_iter().chain(self.as_added(&files)?) {
+            let kind = EntryMode::try_from(mode).map_or(EntryKind::Blob, |mode| mode.kind());
+            editor.upsert(parts(path.as_bstr()), kind, id).cannot(ACTION)?;
         }
         editor.write(|tree| scratch.write_object(tree).map(gix::Id::detach)).cannot(ACTION)
     }
 
-    fn mode_on_disk(&self, file: &std::path::Path) -> u32 {
-        match file.symlink_metadata() {
-            Ok(link) if link.is_symlink() => 0o120_000,
-            Ok(repository) if repository.is_dir() => 0o160_000,
-            Ok(file)
-                if gix::fs::is_executable(&file)
-                    && self.config_flag("core.fileMode") != Some(false) =>
-            {
-                0o100_755
-            }
-            Ok(_) => 0o100_644,
-            Err(_) => 0,
-        }
+    /// With changes of its own, a submodule matches no commit: its tree stands in.
+    fn as_submodule(&self) -> Result<Oid> {
+        let changes = self.status()?.without_untracked(|_| true);
+        let clean = self.head()?.commit.filter(|_| changes.0.is_empty());
+        clean.map_or_else(|| self.working_tree(&changes), Ok)
     }
+
+    /// The path, mode and content that `git add` would give each file. Modes and line ends
+    /// depend on what the index had, so that goes in first.
+    fn as_added(&self, files: &[&Difference]) -> Result<Vec<(BString, u32, Oid)>> {
+        if files.is_empty() {
+            return Ok(Vec::new());
+        }
+        let staged = |entry: &&Difference| {
+            let (mode, id) = entry.staged.filter(|(_, id)| !id.is_null())?;
+            Some([format!("{mode:o} {id}\t").as_bytes(), &entry.path].concat())
+        };
+        let index = SpareIndex::empty(self)?;
+        index.update(&["--index-info"], &files.iter().filter_map(staged).collect::<Vec<_>>())?;
+        let paths: Vec<_> = files.iter().map(|entry| &entry.path).collect();
+        index.update(&["--add", "--remove", "--replace", "--info-only", "--stdin"], &paths)?;
+        let entry = |record: &[u8]| {
+            let (about, path) = record.split_once_str("\t")?;
+            let mut fields = about.split_str(" ");
+            Some((path.into(), octal(fields.next()?)?, Oid::from_hex(fields.next()?).ok()?))
+        };
+        let listed = output(index.git().args(["ls-files", "--stage", "-z"]))?;
+        Ok(records(&listed).filter_map(entry).collect())
+    }
+}
+
+fn parts(path: &BStr) -> impl Iterator<Item = &BStr> {
+    path.split_str("/").map(ByteSlice::as_bstr)
 }

@@ -1,0 +1,87 @@
+//! Redaction, the one rewrite of the log.
+
+mod cross;
+mod page;
+
+pub use cross::cross;
+use page::Page;
+
+use super::Author;
+use crate::error::Result;
+use crate::git::{Oid, OidMap, OidSet, Repo};
+use crate::model::message::{self, Trailers};
+use crate::model::secrets::Masker;
+use crate::model::{Action, Event, EventId};
+
+/// What to blank.
+#[derive(Clone, Debug, Default)]
+pub struct Redaction {
+    /// Wherever they occur in users' text or in output.
+    pub texts: Vec<Vec<u8>>,
+    /// All the text and output of these events.
+    pub events: Vec<EventId>,
+}
+
+/// The commits up to `tip` in fold order.
+fn order(repo: &Repo, tip: Oid) -> Result<Vec<Oid>> {
+    let (mut order, mut seen, mut stack) = (Vec::new(), OidSet::default(), vec![(tip, false)]);
+    while let Some((id, is_ready)) = stack.pop() {
+        if is_ready {
+            order.push(id);
+        } else if seen.insert(id) {
+            stack.push((id, true));
+            stack.extend(
+                repo.parents_and_message(id)?.0.into_iter().rev().map(|parent| (parent, false)),
+            );
+        }
+    }
+    Ok(order)
+}
+
+pub fn of(repo: &Repo, commit: Oid) -> Result<u32> {
+    Ok(Trailers::parse(&repo.parents_and_message(commit)?.1).epoch)
+}
+
+/// The greatest epoch among `commits`.
+fn latest(repo: &Repo, commits: &[Oid]) -> Result<u32> {
+    commits.iter().try_fold(0, |epoch, &commit| Ok(epoch.max(of(repo, commit)?)))
+}
+
+/// Writes the next epoch. Returns its tip, and how many events changed.
+pub fn redact(
+    repo: &Repo,
+    author: &Author,
+    tip: Oid,
+    redaction: &Redaction,
+) -> Result<(Oid, usize)> {
+    /// Ids in one `redact` event, to keep it under the size limit.
+    const BATCH: usize = 20_000;
+    let (masker, commits) = (Masker::only(redaction.texts.clone()), order(repo, tip)?);
+    let (mut copies, mut events) = (OidMap::<Oid, Oid>::default(), Vec::new());
+    for &id in &commits {
+        let original = Page::read(repo, id)?;
+        let mut page = original.clone();
+        events.extend(page.blank(&masker, &redaction.events));
+        page.parents
+            .iter_mut()
+            .for_each(|parent| *parent = copies.get(parent).copied().unwrap_or(*parent));
+        if page != original {
+            copies.insert(id, page.write(repo)?);
+        }
+    }
+    let Some(mut tip) = copies.get(&tip).copied() else { return Ok((tip, 0)) };
+    let (epoch, count) = (latest(repo, &commits)?.saturating_add(1), events.len().max(1));
+    let batches =
+        if events.is_empty() { vec![&events[..]] } else { events.chunks(BATCH).collect() };
+    for batch in batches {
+        let Author { actor, at, worktree, origin, entropy, .. } = author.clone();
+        let (id, action) = (
+            EventId::derive(&[&entropy, tip.as_bytes()]),
+            Action::Redact { events: batch.to_vec() },
+        );
+        let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });
+        let message = message::compose("redact", &[line], author.origin.as_ref(), epoch);
+        tip = repo.write_commit(&[tip], &author.signature(), &message)?;
+    }
+    Ok((tip, count))
+}
