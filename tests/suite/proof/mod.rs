@@ -1,1 +1,17 @@
-//! Evidence, gates, reviews, landing and redaction.
+//! Evidence, gates, verdicts, landing and redaction. The gates are shell scripts.
+#![cfg(unix)]
+
+mod criteria;
+mod fail_first;
+mod junit;
+mod land;
+mod masking;
+mod metrics;
+mod policy;
+mod redact;
+mod review;
+mod run;
+mod shortcuts;
+mod steps;
+mod tree;
+mod verify;

@@ -1,0 +1,158 @@
+//! Landing: the result is tested, the trunk moves by compare-and-swap, and a failure changes nothing.
+
+use rstest::rstest;
+use snapbox::str;
+
+use super::steps::*;
+use crate::support::{Repo, Team, repo, team};
+
+/// The branches, the worktrees and the files.
+fn surroundings(repo: &Repo) -> [String; 4] {
+    ["for-each-ref refs/heads", "worktree list", "status --short", "diff"]
+        .map(|args| repo.git(args))
+}
+
+fn shared(team: &Team, policy: &str) {
+    adopt(&team.ana, policy);
+    team.ana.git("push -q");
+    team.ben.git("pull -q");
+    team.ana.board("sync").ok();
+}
+
+#[rstest]
+#[case("", 2, "ancestry")]
+#[case("--squash", 1, "squash")]
+fn it_merges_away_from_the_checkout(
+    gated: Repo,
+    #[case] option: &str,
+    #[case] parents: usize,
+    #[case] method: &str,
+) {
+    let id = submit(&gated, "fix");
+    gated.commit("more.txt", "more");
+    gated.board("done").ok();
+    gated.write("app.txt", "bad, and not committed\n");
+    let card = gated.json(&format!("land {id} {option}"))["card"].take();
+    assert_eq!([&card["state"], &card["observation"]["method"]], ["done", method]);
+    assert_eq!(gated.git("log -1 --format=%p main").split(' ').count(), parents);
+    assert_eq!(gated.git("diff fix main"), "");
+    assert_eq!(gated.git("status -sb"), "## fix\n M app.txt");
+    assert_eq!(gated.git("worktree list").lines().count(), 1);
+}
+
+#[rstest]
+fn a_checked_out_trunk_follows_unless_its_changes_are_in_the_way(gated: Repo) {
+    let linked = gated.worktree("linked");
+    let id = submit(&linked, "fix");
+    gated.write("fix.txt", "mine");
+    let before = surroundings(&gated);
+    linked.board(&format!("land {id}")).exits(1);
+    assert_eq!(surroundings(&gated), before);
+    gated.run("mv fix.txt notes").ok();
+    linked.board(&format!("land {id}")).says(str![[r#"
+Landed ggza0ps207 fix
+! Running test on the merge: sh check
+
+"#]]);
+    assert!(gated.path.join("fix.txt").exists());
+    assert_eq!(gated.git("status --short"), "?? notes");
+}
+
+#[rstest]
+#[case::the_two_clash("test ! -e fix.txt -o ! -e other", "GATE-FAIL")]
+#[case::the_trunk_is_broken("test ! -e other", "MAIN-RED")]
+fn a_merge_that_fails_its_gate_changes_nothing(repo: Repo, #[case] run: &str, #[case] word: &str) {
+    adopt(&repo, &format!("[gates.test]\nrun = '{run}'\n"));
+    let id = submit(&repo, "fix");
+    repo.git("switch -q main");
+    repo.commit("other", "");
+    let before = surroundings(&repo);
+    refuses(&repo, &format!("land {id}"), word);
+    assert_eq!(surroundings(&repo), before);
+    assert_eq!([verdict(&repo, &id), repo.state(&id)], [word, "submitted"]);
+}
+
+#[rstest]
+fn a_pass_that_rested_on_an_ignored_file_does_not_land(repo: Repo) {
+    adopt(&repo, "[gates.test]\nrun = 'test ! -e fix.txt -o -e helper'\n");
+    repo.write(".git/info/exclude", "helper\n");
+    repo.write("helper", "");
+    let id = submit(&repo, "fix");
+    refuses(&repo, &format!("land {id}"), "GATE-FAIL");
+}
+
+#[rstest]
+fn an_interrupted_landing_can_be_tried_again(repo: Repo) {
+    adopt(&repo, "[gates.test]\nrun = 'if rm ~/stop; then kill -INT $PPID; sleep 60; fi'\n");
+    let id = submit(&repo, "fix");
+    repo.write("../home/stop", "");
+    let before = surroundings(&repo);
+    refuses(&repo, &format!("land {id}"), "interrupted");
+    assert_eq!(surroundings(&repo), before);
+    repo.board(&format!("land {id}")).ok();
+}
+
+#[rstest]
+fn stacked_work_waits_for_what_it_rests_on(gated: Repo, #[values("", "--squash")] option: &str) {
+    let lower = submit(&gated, "lower");
+    let upper = begin(&gated, "upper");
+    gated.commit("lower.txt", "changed again");
+    gated.board(&format!("done {upper}")).ok();
+    assert_eq!(verdict(&gated, &upper), "WAIT-PARENT");
+    refuses(&gated, &format!("land {upper}"), &lower);
+    for id in [&lower, &upper] {
+        assert_eq!(gated.json(&format!("land {id} {option}"))["card"]["state"], "done");
+    }
+    assert_eq!(gated.git("diff upper main"), "");
+    assert_eq!(gated.state(&lower), "done");
+}
+
+/// A gate that also runs `~/meanwhile`, once.
+const RACED: &str =
+    "[gates.test]\nrun = 'sh check && if mv ~/meanwhile ~/now; then sh ~/now; fi'\n";
+
+#[rstest]
+fn it_starts_over_when_the_trunk_moves(team: Team) {
+    let Team { ana, ben, remote } = &team;
+    shared(&team, RACED);
+    let id = submit(ana, "fix");
+    let other = ben.commit("other.txt", "other");
+    ana.write("../home/meanwhile", "git -C ~/../ben push -q");
+    assert_eq!(ana.json(&format!("land {id}"))["card"]["state"], "done");
+    assert_eq!(remote.git("rev-parse main^1"), other);
+    assert_eq!(runs(ana), 3);
+    assert!(remote.git("log --format=%s refs/board/main").contains("observe"));
+}
+
+#[rstest]
+fn so_it_does_with_no_remote(repo: Repo) {
+    adopt(&repo, RACED);
+    let other = repo.worktree("other").commit("other.txt", "bad");
+    let id = submit(&repo, "fix");
+    repo.write("../home/meanwhile", "git branch -f main other");
+    refuses(&repo, &format!("land {id}"), "MAIN-RED");
+    assert_eq!(repo.git("rev-parse main"), other);
+}
+
+#[rstest]
+fn a_review_that_fails_it_while_the_gates_run_stops_it(team: Team) {
+    let Team { ana, ben, remote } = &team;
+    shared(&team, RACED);
+    let id = submit(ana, "fix");
+    ana.board("sync").ok();
+    ben.board("sync").ok();
+    ben.board(&format!("review {id} --fail")).ok();
+    ana.write("../home/meanwhile", "cd ~/../ben && git-board sync");
+    let before = remote.git("rev-parse main");
+    refuses(ana, &format!("land {id}"), "FAIL: ben failed");
+    assert_eq!(remote.git("rev-parse main"), before);
+}
+
+#[rstest]
+fn a_protected_trunk_is_left_alone(team: Team) {
+    shared(&team, GATE);
+    let id = submit(&team.ana, "fix");
+    script(&team.remote, "hooks/update", "#!/bin/sh\necho Protected; [ $1 != refs/heads/main ]\n");
+    refuses(&team.ana, &format!("land {id}"), "Protected");
+    assert_eq!(team.ana.state(&id), "submitted");
+}

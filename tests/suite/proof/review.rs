@@ -1,0 +1,81 @@
+//! Reviews, and each verdict that needs no landing to be tried.
+
+use rstest::rstest;
+
+use super::steps::*;
+use crate::support::{Repo, repo};
+
+#[rstest]
+fn free_text_is_never_a_verdict(repo: Repo) {
+    let id = begin(&repo, "fix");
+    assert_eq!(verdict(&repo, &id), "NONE");
+    assert_eq!(repo.actor("ben").refusal(&format!("review {id} --pass")), "wrong_state");
+    repo.commit("a", "a");
+    repo.board("done").ok();
+    repo.actor("ben").board(&format!("note {id} 'VERDICT: PASS'")).ok();
+    assert_eq!(verdict(&repo, &id), "NONE");
+    repo.actor("ben").board(&format!("review {id} --pass 'VERDICT: FAIL'")).ok();
+    assert_eq!(verdict(&repo, &id), "PASS");
+}
+
+#[rstest]
+fn a_failed_review_stands_until_its_author_withdraws_it(gated: Repo) {
+    let id = submit(&gated, "fix");
+    assert_eq!(verdict(&gated, &id), "PASS");
+    for (reviewer, word, expected) in
+        [("ben", "fail", "FAIL"), ("cat", "pass", "FAIL"), ("ben", "pass", "PASS")]
+    {
+        gated.actor(reviewer).board(&format!("review {id} --{word}")).ok();
+        assert_eq!(verdict(&gated, &id), expected);
+    }
+}
+
+#[rstest]
+fn a_gate_that_the_trunk_changes_is_pending_until_land_runs_it(gated: Repo) {
+    let id = submit(&gated, "fix");
+    gated.git("switch -q main");
+    gated.commit(".board.toml", "[gates.test]\nrun = 'sh ./check'\n");
+    assert_eq!(verdict(&gated, &id), "PASS-pending-gate");
+    assert_eq!(gated.json(&format!("land {id}"))["card"]["state"], "done");
+    assert_eq!(gated.json("verify")["verified"], 1);
+}
+
+#[rstest]
+fn a_failing_gate_is_the_cards_fault_unless_the_trunk_fails_too(gated: Repo) {
+    gated.commit("app.txt", "bad\n");
+    let id = begin(&gated, "fix");
+    gated.commit("fix.txt", "fix");
+    gated.board("done").exits(1);
+    assert_eq!(verdict(&gated, &id), "GATE-FAIL");
+    assert_eq!(evidence(&gated, "--trunk", 1)["stage"], "trunk");
+    assert_eq!(verdict(&gated, &id), "MAIN-RED");
+}
+
+#[rstest]
+fn the_latest_run_counts(repo: Repo) {
+    adopt(&repo, "[gates.test]\nrun = 'test ! -e ~/flaky'\n");
+    let id = submit(&repo, "fix");
+    repo.write("../home/flaky", "");
+    repo.board("run").exits(1);
+    assert_eq!(verdict(&repo, &id), "GATE-FAIL");
+}
+
+#[rstest]
+fn a_conflict_is_found_afresh(gated: Repo) {
+    let id = submit(&gated, "fix");
+    gated.git("switch -q main");
+    gated.commit("fix.txt", "other");
+    assert_eq!(verdict(&gated, &id), "GATE-CONFLICT");
+    refuses(&gated, &format!("land {id}"), "conflicts with the trunk in fix.txt");
+    gated.git("revert --no-edit HEAD");
+    assert_eq!(verdict(&gated, &id), "PASS");
+}
+
+#[rstest]
+fn reverted_work_does_not_pass(gated: Repo) {
+    let id = submit(&gated, "fix");
+    gated.board(&format!("land {id} --squash")).ok();
+    gated.git("switch -q main");
+    gated.git("revert --no-edit HEAD");
+    assert_eq!(verdict(&gated, &id), "NONE");
+}
