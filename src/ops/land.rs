@@ -4,12 +4,12 @@ use super::gates::{Gates, failure, interruptible};
 use super::review::{Judged, judge};
 use super::state::wrong_state;
 use super::{Board, done, sync};
-use crate::audit::{Depth, Options, Trunk, proof, trunk};
+use crate::audit::{self, Depth, Options, Trunk, proof, trunk};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
-use crate::git::{Network, Oid, Pushed, Repo, Signature, oid};
+use crate::git::{Network, Oid, Pushed, Repo, Signature, oid, sha};
 use crate::model::verdict::Readiness;
-use crate::model::{Card, Stage, State, Work};
+use crate::model::{Card, PullStatus, Stage, State, Work};
 use crate::sync::Link;
 
 /// How often the trunk may move under a landing.
@@ -32,7 +32,13 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
             if let Some(link) = board.aside(board.shared_link()).flatten() {
                 board.aside(sync::exchange(board, &link, Network::Attended, Depth::CatchUp));
             }
-            return board.card(id.as_str());
+            let card = board.card(id.as_str())?;
+            if card.state == State::Submitted {
+                let message = format!("{id} was merged, but is not yet seen on {}", trunk.name());
+                return Err(Error::new(Code::CannotTell, message)
+                    .hint("`git board audit --fetch --forge` looks again"));
+            }
+            return Ok(card);
         }
     }
     Err(Error::new(Code::Busy, "the trunk keeps moving").hint("nothing was landed; try again"))
@@ -113,7 +119,23 @@ fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -
     if !now.ruling.verdict.allows_landing() {
         return Err(refusal(&now));
     }
-    move_trunk(board, trunk, tip, merge)
+    let Some(number) = pull_request(&card) else { return move_trunk(board, trunk, tip, merge) };
+    audit::merge_pull_request(repo, trunk.remote.as_deref(), number, &sha(head), squash)?;
+    board.aside(refresh(board));
+    if board.card(card.id.as_str())?.state == State::Submitted {
+        board.aside(board.audit_in_passing(Options {
+            fresh: true,
+            forge: true,
+            ..Options::default()
+        }));
+    }
+    Ok(true)
+}
+
+fn pull_request(card: &Card) -> Option<u64> {
+    let submission = card.submission.as_ref()?;
+    let open = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Open);
+    submission.pr.or(open.map(|pull| pull.number))
 }
 
 /// The title is one line in which no forge finds a mention, an issue or a link.
