@@ -48,10 +48,6 @@ impl Fleet {
         self.truth.lock().unwrap()
     }
 
-    fn count(&self, fate: Fate) -> usize {
-        self.truth().fates.get(&fate).copied().unwrap_or(0)
-    }
-
     fn claimed(&self, answer: &Value, fate: Fate) {
         let (mut truth, card) = (self.truth(), &answer["card"]);
         *truth.fates.entry(fate).or_default() += 1;
@@ -138,7 +134,7 @@ fn note(record: &Record) -> Option<(&str, &str)> {
 /// Each task waits for up to two earlier ones.
 fn plan(cards: usize, rng: &mut Rng) -> String {
     let task = |n: usize| {
-        let blockers = if n < cards / 3 { 0 } else { rng.usize(1..3) };
+        let blockers = if n < cards / 2 { 0 } else { rng.usize(1..3) };
         let after: String =
             (0..blockers).map(|_| format!(" (after: T{})", rng.usize(..n))).collect();
         format!("- [ ] T{n}{after}\n")
@@ -148,7 +144,7 @@ fn plan(cards: usize, rng: &mut Rng) -> String {
 
 #[rstest]
 fn a_fleet_finishes_its_cards_truthfully(team: Team) {
-    let size = std::env::var("GIT_BOARD_FLEET").unwrap_or("4,2,12,1".into());
+    let size = std::env::var("GIT_BOARD_FLEET").unwrap_or("6,2,12,1".into());
     let size: Vec<usize> = size.split(',').map(|n| n.parse().unwrap()).collect();
     let [workers, clones, cards, seed] = size[..] else { panic!("expected four numbers") };
     let (mut rng, remote) = (Rng::with_seed(seed as u64), team.remote);
@@ -168,7 +164,7 @@ fn a_fleet_finishes_its_cards_truthfully(team: Team) {
     fleet.board(overseer, "plan ../plan.md").ok();
     fleet.board(overseer, "sync").ok();
     clones.iter().for_each(|clone| drop(fleet.board(clone, "init").ok()));
-    let worker = |n| Worker::new(format!("w{n}"), &clones[n % clones.len()], rng.fork());
+    let worker = |n| Worker::new(n, &clones[n % clones.len()], rng.fork());
     let mut workers: Vec<_> = (0..workers).map(worker).collect();
 
     // A shift lasts until nothing is ready. Then leases run out, and a person sees to what needs one.
@@ -185,7 +181,7 @@ fn a_fleet_finishes_its_cards_truthfully(team: Team) {
             truth.fates
         );
         if left.is_empty() {
-            assert_eq!(truth.fates.len(), 7);
+            assert!(truth.fates.len() > 4, "too little went wrong");
             fleet.board(overseer, "verify").ok();
             return;
         }

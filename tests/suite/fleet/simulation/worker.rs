@@ -37,11 +37,13 @@ pub struct Worker {
     tree: Option<Repo>,
     rng: Rng,
     jobs: usize,
+    first: Option<Fate>,
 }
 
 impl Worker {
-    pub fn new(name: String, clone: &Repo, rng: Rng) -> Self {
-        Self { clone: clone.actor(&name), name, tree: None, rng, jobs: 0 }
+    pub fn new(n: usize, clone: &Repo, rng: Rng) -> Self {
+        let (name, first) = (format!("w{n}"), MISHAPS.get(n).copied());
+        Self { clone: clone.actor(&name), name, tree: None, rng, jobs: 0, first }
     }
 
     /// Gives a new or dead worker a worktree.
@@ -55,18 +57,23 @@ impl Worker {
         while let Some(tree) = self.tree.clone() {
             self.jobs += 1;
             let branch = format!("{}-job-{}", self.name, self.jobs);
-            // The mishap that has happened least, so that a small run has them all.
-            let rarest = || MISHAPS.into_iter().min_by_key(|&fate| fleet.count(fate)).unwrap();
-            let is_unlucky = self.rng.u8(..5) == 0 || fleet.count(rarest()) == 0;
-            let fate = if is_unlucky { rarest() } else { Fate::Lands };
+            // The first workers begin with a mishap each, so that a small run has them all.
+            let fate = match self.first {
+                Some(fate) => fate,
+                None if self.rng.u8(..5) == 0 => self.rng.choice(MISHAPS).unwrap(),
+                None => Fate::Lands,
+            };
             let tree = if fate == Fate::IsOffline { offline(&tree) } else { tree };
-            tree.git(&format!("switch -q --no-track -c {branch} origin/main"));
+            // Given a name, git reads it twice, and another worker's fetch can come between.
+            let base = tree.git("rev-parse origin/main");
+            tree.git(&format!("switch -q -c {branch} {base}"));
             let answer = fleet.board(&tree, "start --next --lease 48h").json();
             match answer["error"]["code"].as_str() {
                 Some("stale_base" | "busy") => continue,
                 Some("nothing_ready" | "nothing_left") => return,
                 code => assert_eq!(code, None, "{answer}"),
             }
+            self.first = None;
             fleet.claimed(&answer, fate);
             let id = answer["card"]["id"].as_str().unwrap();
             self.carry_out(fleet, &tree, id, &branch, fate, answer["provisional"] == true);
