@@ -7,7 +7,7 @@ use super::index::Writer;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature};
-use crate::model::message::{self, Trailers};
+use crate::model::message::{self, Malformed, Trailers};
 use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Event, EventId, Sha, Time, limits};
 
@@ -29,27 +29,28 @@ impl Author {
     }
 }
 
+/// The events and files of one commit.
+#[derive(Default)]
+struct Batch {
+    lines: Vec<String>,
+    bytes: usize,
+    /// What its last event is, in our own words.
+    subject: String,
+    files: BTreeMap<String, Vec<u8>>,
+}
+
 pub struct Transaction<'a, 'db> {
     writer: &'a mut Writer<'db>,
     author: &'a Author,
     tip: Option<Oid>,
-    /// Each event's subject line and JSON.
-    events: Vec<(String, String)>,
-    /// The files for the commit's tree.
-    files: BTreeMap<String, Vec<u8>>,
+    batches: Vec<Batch>,
+    events: usize,
     masker: Masker,
 }
 
 impl<'a, 'db> Transaction<'a, 'db> {
     pub(super) fn new(writer: &'a mut Writer<'db>, author: &'a Author, tip: Option<Oid>) -> Self {
-        Self {
-            writer,
-            author,
-            tip,
-            events: Vec::new(),
-            files: BTreeMap::new(),
-            masker: env::masker(),
-        }
+        Self { writer, author, tip, batches: Vec::new(), events: 0, masker: env::masker() }
     }
 
     /// The board, with this transaction's events so far.
@@ -58,7 +59,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.events.is_empty()
+        self.events == 0
     }
 
     /// Adds a card.
@@ -81,7 +82,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
         self.append(None, action).map(drop)
     }
 
-    /// Adds an event with the files that belong to it. A transaction with files is one commit.
+    /// Adds an event with the files that belong to it.
     pub fn push_with_files(
         &mut self,
         card: Option<&CardId>,
@@ -89,38 +90,103 @@ impl<'a, 'db> Transaction<'a, 'db> {
         files: &[(&str, Vec<u8>)],
     ) -> Result<EventId> {
         let id = self.append(card.cloned(), action)?;
-        self.files
-            .extend(files.iter().map(|(name, content)| (format!("{id}.{name}"), content.clone())));
+        files.iter().for_each(|(name, content)| self.attach(&id, name, content.clone()));
         Ok(id)
+    }
+
+    /// Adds an event that has its own id, actor and time. Says whether the log lacked that id.
+    pub fn push_event(&mut self, mut event: Event) -> Result<bool> {
+        if self.writer.has_event(&event.id)? {
+            return Ok(false);
+        }
+        let mut json = serde_json::to_string(&event).expect("events have only string keys");
+        if self.masker.suspects(&json) {
+            event.action = self.mask(event.action);
+            json = serde_json::to_string(&event).expect("events have only string keys");
+        }
+        self.fold(&event, defuse(json)).map(|()| true)
+    }
+
+    /// Adds a line of another log with its files, as a sync would: it need not apply, or even be
+    /// readable, and the audit checks what it claims. Says whether the log lacked it.
+    pub fn push_line(&mut self, line: &str, files: &[(String, Vec<u8>)]) -> Result<bool> {
+        let line = match serde_json::from_str::<serde_json::Value>(line) {
+            Ok(mut event) => {
+                self.masker.mask_event(&mut event);
+                message::encode(&event)
+            }
+            Err(_) => defuse(self.masker.mask_str(line)),
+        };
+        if line.len() > limits::EVENT {
+            return Err(limits::too_large("event", limits::EVENT));
+        }
+        if !line.starts_with('{') || !self.writer.append_line(line.as_bytes())? {
+            return Ok(false);
+        }
+        let head = (!files.is_empty()).then(|| serde_json::from_str::<Malformed>(&line).ok());
+        self.keep("import".into(), line);
+        if let Some(id) = head.flatten().and_then(|head| head.id) {
+            for (name, content) in files {
+                self.attach(
+                    &id,
+                    name,
+                    self.masker.mask(content).unwrap_or_else(|| content.clone()),
+                );
+            }
+        }
+        Ok(true)
+    }
+
+    /// Stores a file in the commit of the event that was added last.
+    fn attach(&mut self, event: &EventId, name: &str, content: Vec<u8>) {
+        if let Some(batch) = self.batches.last_mut() {
+            batch.files.insert(format!("{event}.{name}"), content);
+        }
     }
 
     fn next_id(&self, action: &Action) -> EventId {
         let tip = self.tip.as_ref().map_or(&[][..], |tip| tip.as_bytes());
-        let (place, content) = (self.events.len() as u64, message::encode(action));
+        let (place, content) = (self.events as u64, message::encode(action));
         EventId::derive(&[&self.author.entropy, tip, &place.to_le_bytes(), content.as_bytes()])
     }
 
     fn append(&mut self, card: Option<CardId>, action: Action) -> Result<EventId> {
         let action = self.mask(action);
         let Author { actor, at, worktree, origin, .. } = self.author.clone();
-        let subject = match &card {
-            Some(card) => format!("{} {card}", action.kind()),
-            None => action.kind().to_owned(),
-        };
         let event = Event { id: self.next_id(&action), action, card, at, actor, worktree, origin };
-        let line = message::encode(&event);
+        self.fold(&event, message::encode(&event))?;
+        Ok(event.id)
+    }
+
+    fn fold(&mut self, event: &Event, line: String) -> Result<()> {
+        let subject = match &event.card {
+            Some(card) => format!("{} {card}", event.action.kind()),
+            None => event.action.kind().to_owned(),
+        };
         if line.len() > limits::EVENT {
             return Err(limits::too_large("event", limits::EVENT));
         }
-        if let Err(refusal) = self.writer.append(&event, &line)? {
+        if let Err(refusal) = self.writer.append(event, &line)? {
             let error = Error::new(Code::WrongState, format!("cannot {subject}: {refusal}"));
             return Err(match &event.card {
                 Some(card) => error.hint(format!("`git board show {card}` tells its story")),
                 None => error,
             });
         }
-        self.events.push((subject, line));
-        Ok(event.id)
+        self.keep(subject, line);
+        Ok(())
+    }
+
+    /// Puts a folded line in the last commit, or in a new one if that is full.
+    fn keep(&mut self, subject: String, mut line: String) {
+        let bytes = line.len() + 1;
+        let mut batch =
+            self.batches.pop_if(|batch| batch.bytes + bytes < limits::MESSAGE).unwrap_or_default();
+        line.shrink_to_fit();
+        batch.lines.push(line);
+        (batch.bytes, batch.subject) = (batch.bytes + bytes, subject);
+        self.batches.push(batch);
+        self.events += 1;
     }
 
     /// Every event passes here, so no command can store a secret that the masker knows.
@@ -134,33 +200,33 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Writes the commits, each under the size limit, and returns the last with its subject.
     pub(super) fn commit(self, repo: &Repo, trailers: Trailers) -> Result<Option<(Oid, String)>> {
-        let Self { writer, author, mut tip, events, files, .. } = self;
-        let tree = (!files.is_empty()).then(|| repo.write_files(&files)).transpose()?;
-        let (mut rest, mut last) = (events.as_slice(), None);
-        while !rest.is_empty() {
-            let mut room = limits::MESSAGE;
-            let fits = |(_, line): &&(String, String)| {
-                room = room.saturating_sub(line.len() + 1);
-                room > 0
-            };
-            let (batch, after) = rest.split_at(rest.iter().take_while(fits).count());
-            let subject = match batch {
-                [(subject, _)] => subject.clone(),
-                _ => format!("{} and {} more", batch[batch.len() - 1].0, batch.len() - 1),
-            };
-            let lines: Vec<_> = batch.iter().map(|(_, line)| line.clone()).collect();
+        let Self { writer, author, mut tip, batches, events: mut ahead, .. } = self;
+        let mut last = None;
+        for Batch { lines, mut subject, files, .. } in batches {
+            if lines.len() > 1 {
+                subject += &format!(" and {} more", lines.len() - 1);
+            }
             let message =
                 message::compose(&subject, &lines, author.origin.as_ref(), trailers.epoch);
-            let commit = match tree {
-                Some(tree) => {
-                    repo.write_commit_of(tree, tip.as_slice(), &author.signature(), &message)?
-                }
-                None => repo.write_commit(tip.as_slice(), &author.signature(), &message)?,
+            let (parents, by) = (tip.as_slice(), author.signature());
+            let commit = match files.is_empty() {
+                true => repo.write_commit(parents, &by, &message)?,
+                false => repo.write_commit_of(repo.write_files(&files)?, parents, &by, &message)?,
             };
-            writer.record_commit(commit, true, trailers, after.len())?;
-            (tip, rest, last) = (Some(commit), after, Some((commit, subject)));
+            ahead -= lines.len();
+            writer.record_commit(commit, true, trailers, ahead)?;
+            (tip, last) = (Some(commit), Some((commit, subject)));
         }
         writer.view()?;
         Ok(last)
     }
+}
+
+/// JSON as [`message::encode`] writes it. Most needs no change.
+fn defuse(json: String) -> String {
+    let is_special = |byte: u8| matches!(byte, ..0x20 | b'@' | b'#' | 0x7f..);
+    if !json.bytes().fold(false, |found, byte| found | is_special(byte)) && !json.contains("://") {
+        return json;
+    }
+    message::escape(&json, |c| matches!(c, '@' | '#')).replace("://", ":\\/\\/")
 }

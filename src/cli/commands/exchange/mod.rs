@@ -1,11 +1,23 @@
 //! Import and export.
 
+mod export;
+mod import;
+mod markdown;
+
 use crate::cli::ui::Ui;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Bring cards from beads, Backlog.md, git-bug, GitHub, GitLab or an export
+    Import(import::Args),
+    /// Write the whole board as JSON lines or as Markdown
+    Export(export::Args),
+}
 
-pub fn run(command: Command, _: &mut Ui) -> Result<()> {
-    match command {}
+pub fn run(command: Command, ui: &mut Ui) -> Result<()> {
+    match command {
+        Command::Import(args) => import::run(args, ui),
+        Command::Export(args) => export::run(args, ui),
+    }
 }

@@ -1,0 +1,91 @@
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::markdown;
+use crate::cli::line::line;
+use crate::cli::ui::Ui;
+use crate::error::{Context, Result};
+use crate::model::text::count;
+use crate::ops::exchange::{Exported, export, stories};
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    /// Every event and its output, for `git board import`
+    Jsonl,
+    /// Every card and its story, for people
+    #[value(alias = "md")]
+    Markdown,
+}
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// What to write [default: markdown if FILE ends in .md, else jsonl]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file instead of stdout
+    #[arg(long, short, value_name = "FILE")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Serialize)]
+struct Written<'a> {
+    #[serde(flatten)]
+    exported: &'a Exported,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    text: Option<&'a str>,
+}
+
+pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let is_md = args
+        .out
+        .as_deref()
+        .and_then(Path::extension)
+        .is_some_and(|end| end.eq_ignore_ascii_case("md"));
+    let (exported, text) = ui.with_board(|board| {
+        match args.format.map_or(is_md, |format| format == Format::Markdown) {
+            true => stories(board, markdown::card)
+                .map(|(exported, cards)| (exported, markdown::board(&cards))),
+            false => export(board),
+        }
+    })?;
+    let Exported { cards, events } = exported;
+    match &args.out {
+        Some(path) => {
+            save(path, &text).cannot(format_args!("write {}", path.display()))?;
+            let said = format!(
+                "Exported {} and {} to {}.",
+                count(cards, "card"),
+                count(events, "event"),
+                path.display()
+            );
+            ui.result(&Written { exported: &exported, text: None }, |ui| ui.print(line(said)));
+        }
+        None if ui.is_json() => {
+            ui.result(&Written { exported: &exported, text: Some(&text) }, |_| {})
+        }
+        None => match std::io::stdout().write_all(text.as_bytes()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => {}
+            written => written.cannot("write the export")?,
+        },
+    }
+    Ok(())
+}
+
+/// Replaces a file in one step, so that a full disk does not cost the last export too.
+fn save(path: &Path, text: &str) -> std::io::Result<()> {
+    let found = path.symlink_metadata().ok();
+    if found.as_ref().is_some_and(|found| !found.is_file()) {
+        return std::fs::write(path, text);
+    }
+    let draft = path.with_added_extension(std::process::id().to_string());
+    let write = || {
+        let mut file = std::fs::File::create_new(&draft)?;
+        found.map_or(Ok(()), |found| file.set_permissions(found.permissions()))?;
+        file.write_all(text.as_bytes())?;
+        file.sync_all()?;
+        std::fs::rename(&draft, path)
+    };
+    write().inspect_err(|_| drop(std::fs::remove_file(&draft)))
+}

@@ -1,0 +1,136 @@
+//! A Backlog.md folder: one Markdown file with YAML front matter for each task.
+
+mod front;
+mod sections;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::fields::is_any;
+use super::item::{Comment, Item, Link, Standing};
+use super::{Format, Input, Parsed, read_file};
+use crate::error::{Context, Result};
+
+/// Bytes in one task's file.
+const LIMIT: usize = 4_000_000;
+/// The folders of tasks. Archiving is how Backlog.md deletes one.
+const FOLDERS: [&str; 5] = ["completed", "tasks", "drafts", "archive/tasks", "archive/drafts"];
+
+/// The backlog folder that `path` is or holds.
+pub fn find(path: &Path) -> Option<PathBuf> {
+    let holds_tasks = |folder: &PathBuf| {
+        let has_task = |name: &&str| {
+            let is_task = |file: &PathBuf| {
+                file.file_name().is_some_and(|name| name.to_string_lossy().contains(" - "))
+            };
+            files(&folder.join(name)).is_ok_and(|files| {
+                files.iter().any(is_task) || (folder != path && !files.is_empty())
+            })
+        };
+        FOLDERS.iter().any(has_task)
+            || (folder.join("config.yml").is_file() && folder.join("tasks").is_dir())
+    };
+    [path.join("backlog"), path.join(".backlog"), path.to_owned()].into_iter().find(holds_tasks)
+}
+
+/// A folder's Markdown files but its readme, in the order of the numbers in their names.
+fn files(folder: &Path) -> Result<Vec<PathBuf>> {
+    if !folder.is_dir() {
+        return Ok(Vec::new());
+    }
+    let list =
+        || folder.read_dir()?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>();
+    let mut files = list().cannot(format_args!("read {}", folder.display()))?;
+    let name =
+        |file: &PathBuf| file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    files.retain(|file| name(file).ends_with(".md") && name(file) != "readme.md");
+    files.sort_by_cached_key(|file| {
+        (number(name(file).split(' ').next().unwrap_or_default()), file.clone())
+    });
+    Ok(files)
+}
+
+/// The numbers of an id such as `TASK-007.2`.
+fn number(id: &str) -> Vec<u64> {
+    id.rsplit('-')
+        .next()
+        .unwrap_or(id)
+        .split('.')
+        .map_while(|part| part.trim().parse().ok())
+        .collect()
+}
+
+pub fn read(root: &Path) -> Result<Input> {
+    let config = read_file(&root.join("config.yml"), LIMIT).unwrap_or_default();
+    let config = front::parse(String::from_utf8_lossy(&config).trim_start_matches('\u{feff}'));
+    // The last column is the finished one, whatever a project calls it.
+    let last = config.ok().and_then(|mut config| config.texts("statuses").ok()?.pop());
+    let mut input = Input::new(Format::Backlog);
+    for folder in FOLDERS {
+        for file in files(&root.join(folder))? {
+            let place = format!("{folder}/{}", file.file_name().unwrap_or_default().display());
+            let task = || {
+                let bytes = read_file(&file, LIMIT).map_err(|error| error.message)?;
+                let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text")?;
+                task(text, folder, last.as_deref())
+            };
+            input.add(place, (!folder.starts_with("archive")).then(task).transpose());
+        }
+    }
+    follow_renames(&mut input.items);
+    Ok(input)
+}
+
+/// Links keep an old prefix or padding when a project changes its own, so the number decides.
+fn follow_renames(items: &mut [Item]) {
+    let is_draft = |key: &str| key.to_lowercase().starts_with("draft");
+    let keys: HashMap<_, _> = items
+        .iter()
+        .map(|item| ((is_draft(&item.key), number(&item.key)), item.key.clone()))
+        .collect();
+    let exact: std::collections::HashSet<_> = items.iter().map(|item| item.key.clone()).collect();
+    for (_, target) in items.iter_mut().flat_map(|item| &mut item.links) {
+        let numbers = number(target);
+        if !numbers.is_empty()
+            && !exact.contains(target)
+            && let Some(key) = keys.get(&(is_draft(target), numbers))
+        {
+            target.clone_from(key);
+        }
+    }
+}
+
+fn task(text: &str, folder: &str, last_status: Option<&str>) -> Parsed<Item> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let (mut fields, body) = front::split(&text)?;
+    let mut item = Item {
+        key: fields.required("id")?.to_uppercase(),
+        author: fields.text("reporter")?.map(|name| name.trim_start_matches('@').to_owned()),
+        created: fields.time("createddate")?,
+        updated: fields.time("updateddate")?,
+        ..Item::default()
+    };
+    item.draft.title = fields.required("title")?;
+    item.draft.labels = fields.texts("labels")?;
+    item.draft.priority = fields.priority()?;
+    item.draft.due = fields.time("duedate")?;
+    for (name, link) in [("dependencies", Link::After), ("parenttaskid", Link::Parent)] {
+        item.links.extend(fields.texts(name)?.into_iter().map(|key| (link, key.to_uppercase())));
+    }
+    sections::read(body, &mut item)?;
+    let status = fields.word("status")?.unwrap_or_default();
+    let is_closed = is_any(
+        &status,
+        &["done", "closed", "completed", "wontdo", "wontfix", "cancelled", "canceled"],
+    ) || last_status
+        .is_some_and(|last| last.to_lowercase() == status && !is_any(last, &["blocked", "onhold"]));
+    if is_closed || folder == "completed" {
+        item.standing = Standing::Closed(Comment { text: status, ..Comment::default() });
+    } else if folder == "drafts" {
+        item.standing = Standing::Held("draft".into());
+    } else if !is_any(&status, &["", "todo"]) {
+        item.keep("status", status);
+    }
+    fields.keep_in(&mut item.draft.extra);
+    Ok(item)
+}

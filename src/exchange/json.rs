@@ -1,0 +1,86 @@
+//! Splitting JSON into records, and telling whose they are.
+
+use serde_json::value::RawValue;
+
+use super::fields::Fields;
+use super::{Format, Input, Parsed, archive, beads, forge, unrecognised};
+use crate::error::{Code, Error, Result};
+
+/// A record's first line, and its bytes.
+pub type Record<'a> = (usize, &'a [u8]);
+
+/// A record's content, or serde's complaint without its line, which counts from the record's start.
+pub fn parse<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Parsed<T> {
+    serde_json::from_slice(bytes).map_err(|error| {
+        let said = error.to_string();
+        format!(
+            "not a JSON record: {}",
+            said.rsplit_once(" at line ").map_or(&*said, |(what, _)| what)
+        )
+    })
+}
+
+/// JSON lines, or any run of arrays and indented objects.
+fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<Record<'a>>> {
+    let lines = (1..).zip(bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii));
+    let mut lines = lines.filter(|(_, line)| !line.is_empty()).peekable();
+    if !lines.peek().is_some_and(|(_, first)| first.starts_with(b"[") || *first == b"{") {
+        return Ok(lines.collect());
+    }
+    let invalid = |error: serde_json::Error| {
+        Error::new(Code::InvalidInput, format!("{name} is not valid JSON: {error}"))
+            .hint("nothing was written; correct it and run this again")
+    };
+    let (mut records, mut line, mut counted) = (Vec::new(), 1, 0);
+    for value in serde_json::Deserializer::from_slice(bytes).into_iter::<&RawValue>() {
+        let value = value.map_err(invalid)?;
+        let is_list = value.get().starts_with('[');
+        let values =
+            if is_list { serde_json::from_str(value.get()).map_err(invalid)? } else { vec![value] };
+        for record in values.into_iter().map(|value| value.get().as_bytes()) {
+            let start = record.as_ptr().addr() - bytes.as_ptr().addr();
+            line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
+            counted = start;
+            records.push((line, record));
+        }
+    }
+    Ok(records)
+}
+
+fn recognise(record: &[u8]) -> Option<Format> {
+    let fields: Fields = parse(record).ok()?;
+    let signs: [(&[&str], _); 5] = [
+        (&["gitboardexport"], Format::Export),
+        (&["kind", "id", "actor", "at"], Format::Export),
+        (&["iid"], Format::GitLab),
+        (&["number"], Format::GitHub),
+        (&["id", "title"], Format::Beads),
+    ];
+    let found = signs.into_iter().find(|(names, _)| names.iter().all(|name| fields.has(name)));
+    found.map(|(_, format)| format)
+}
+
+pub fn read(bytes: &[u8], name: &str, only: Option<Format>) -> Result<Input> {
+    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+        return Err(Error::new(Code::InvalidInput, format!("{name} is UTF-16 text"))
+            .hint("save it as UTF-8, and run this again"));
+    }
+    let records = split(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes), name)?;
+    if records.is_empty() {
+        return Err(unrecognised(format!("{name} holds no records")));
+    }
+    let format = only.or_else(|| records.iter().find_map(|(_, record)| recognise(record)));
+    let (format, item): (_, fn(Fields) -> _) = match format {
+        Some(Format::Export) => return archive::read(&records),
+        Some(format @ Format::Beads) => (format, beads::item),
+        Some(format @ Format::GitHub) => (format, forge::github),
+        Some(format @ Format::GitLab) => (format, forge::gitlab),
+        _ => return Err(unrecognised(format!("{name} has no record of a known format"))),
+    };
+    let mut input = Input::new(format);
+    input.items.reserve(records.len());
+    for (line, record) in records {
+        input.add(format!("line {line}"), parse(record).and_then(item));
+    }
+    Ok(input)
+}

@@ -1,0 +1,130 @@
+//! Bringing another board in, as one transaction.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::audit;
+use crate::error::{Code, Error, Result};
+use crate::exchange::archive::Line;
+use crate::exchange::merge::{Merger, Tally};
+use crate::exchange::{self, Broken, Format, Input};
+use crate::model::limits;
+use crate::model::text::count;
+use crate::ops::{Board, Notice, ready};
+use crate::store::{Status, Transaction};
+use crate::sync::Link;
+
+/// Broken records that a refusal names.
+const NAMED: usize = 20;
+
+pub enum Origin<'a> {
+    /// A file or a folder, and the format to take if it is not to be recognised.
+    Path(&'a Path, Option<Format>),
+    /// `[HOST/]OWNER/REPO`
+    GitHub(&'a str),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Sets this project's items apart from another's with the same ids.
+    pub name: Option<String>,
+    pub dry_run: bool,
+    pub skip_broken: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Imported {
+    pub format: Format,
+    pub dry_run: bool,
+    #[serde(flatten)]
+    pub tally: Tally,
+    /// Records that were deleted at the source, or are not tasks.
+    pub skipped: usize,
+}
+
+pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<Imported> {
+    let name = options
+        .name
+        .as_ref()
+        .map(|name| limits::short("name", name, limits::WORD / 2))
+        .transpose()?;
+    let input = match *origin {
+        Origin::Path(path, format) => exchange::read(path, format)?,
+        Origin::GitHub(repository) => exchange::github::read(repository, board.progress())?,
+    };
+    let format = input.format;
+    let from = name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
+    let (author, is_new, mut rehearsed) = (board.observer()?, board.store.is_empty(), None);
+    let decide = |transaction: &mut Transaction<'_, '_>| {
+        let mut tally = match format {
+            Format::Export => replay(board, transaction, &input.lines)?,
+            _ => Merger::new(&from, &author).run(transaction, &input.items, board.progress())?,
+        };
+        tally.broken.splice(0..0, input.broken.iter().cloned());
+        if !tally.broken.is_empty() && !options.skip_broken {
+            return Err(refusal(&input, &tally.broken));
+        }
+        if options.dry_run {
+            rehearsed = Some(tally);
+            // Only a failure takes a transaction back.
+            return Err(Error::new(Code::Usage, "a dry run writes nothing"));
+        }
+        Ok(tally)
+    };
+    // An export has its own choice of trunk.
+    let written = match format {
+        Format::Export => board.store.write(&author, decide),
+        _ => board.write_as(&author, decide),
+    };
+    let tally = rehearsed.map_or(written, Ok)?;
+    if !options.dry_run && tally.events > 0 {
+        board.aside(ready::note_cycles_made_by(board, "the import"));
+        if format == Format::Export {
+            is_new.then(|| board.aside(Link::spare_fetches(&board.repo)));
+            board.observe(audit::Options::default());
+        }
+    }
+    Ok(Imported { format, dry_run: options.dry_run, tally, skipped: input.skipped })
+}
+
+/// Appends the events of an export that the log lacks.
+fn replay(board: &Board, transaction: &mut Transaction<'_, '_>, lines: &[Line]) -> Result<Tally> {
+    let (view, mut tally) = (transaction.view()?, Tally::default());
+    let (cards, displaced) = (view.cards_logged()?, view.skipped(Status::Displaced)?);
+    for (n, line) in lines.iter().enumerate() {
+        match transaction.push_line(&line.text, &line.files) {
+            Err(error) if error.code == Code::TooLarge => {
+                tally.broken.push(Broken { place: line.place.clone(), problem: error.message });
+            }
+            is_new => tally.events += usize::from(is_new?),
+        }
+        if n % 8192 == 8191 {
+            transaction.view()?;
+        }
+        board.progress()(n + 1, lines.len());
+    }
+    let view = transaction.view()?;
+    tally.added = view.cards_logged()? - cards;
+    let displaced = view.skipped(Status::Displaced)? - displaced;
+    if cards > 0 && displaced > 0 {
+        board.notify(Notice::Info(format!(
+            "{} of the export did not apply; `git board log` says why.",
+            count(displaced, "event")
+        )));
+    }
+    Ok(tally)
+}
+
+fn refusal(input: &Input, broken: &[Broken]) -> Error {
+    let mut message =
+        format!("the {} input has {}:", input.format, count(broken.len(), "broken record"));
+    for Broken { place, problem } in broken.iter().take(NAMED) {
+        message += &format!("\n  {place}: {problem}");
+    }
+    if broken.len() > NAMED {
+        message += &format!("\n  and {} more", broken.len() - NAMED);
+    }
+    Error::new(Code::InvalidInput, message)
+        .hint("nothing was written; correct the input, or import the rest with `--skip-broken`")
+}
