@@ -228,7 +228,7 @@ impl<'a> Merger<'a> {
         let mut places = HashMap::<_, u64>::new();
         known
             .iter()
-            .for_each(|note| *places.entry((note.actor.clone(), note.at)).or_default() += 1);
+            .for_each(|note| *places.entry((note.actor.clone(), note.at.0)).or_default() += 1);
         for Comment { author, at, text } in &item.comments {
             let by = (author.as_deref(), at.or(item.created).or(Some(Time::UNREADABLE)));
             let mut note = self.event(card, &[], by, Action::Note { text: text.clone() });
@@ -240,7 +240,7 @@ impl<'a> Merger<'a> {
                 unmatched.remove(at);
                 continue;
             }
-            let place = places.entry((note.actor.clone(), note.at)).or_default();
+            let place = places.entry((note.actor.clone(), note.at.0)).or_default();
             note.id = EventId::derive(&[
                 note.id.as_str().as_bytes(),
                 note.actor.as_bytes(),

@@ -1,0 +1,108 @@
+//! Importing a source more than once.
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::{assert_has, bead, import, lines, notes, tip};
+use crate::support::{Repo, Team, repo, team};
+
+fn comment(text: &str) -> Value {
+    json!({"author": "cy", "text": text, "created_at": "2026-03-01T10:00:00Z"})
+}
+
+#[rstest]
+fn only_the_sources_changes_arrive_and_peoples_stay(repo: Repo) {
+    let old = [
+        bead("app-1", json!({"labels": ["a", "b"], "comments": [comment("One")]})),
+        bead("app-2", json!({"status": "closed"})),
+        bead("app-3", json!({})),
+    ];
+    import(&repo, &old);
+    repo.board("edit app-1 --title Mine --remove-label a").ok();
+    repo.board("reopen app-2").ok();
+    repo.board("start app-3").ok();
+    let before = tip(&repo);
+    assert_has(&import(&repo, &old), json!({"unchanged": 3, "kept": []}));
+    assert_eq!(tip(&repo), before);
+
+    let new = [
+        bead(
+            "app-1",
+            json!({
+                "title": "Theirs", "priority": 1, "labels": ["a", "c"], "status": "closed",
+                "comments": [comment("One"), comment("Two")], "updated_at": "2026-04-01T09:00:00Z",
+            }),
+        ),
+        old[1].clone(),
+        bead("app-3", json!({"status": "closed"})),
+    ];
+    let kept = import(&repo, &new)["kept"].take();
+    assert_eq!([&kept[0]["field"], &kept[1]["field"]], ["title", "state"]);
+    assert_has(
+        &repo.card("app-1"),
+        json!({"title": "Mine", "priority": 1, "labels": ["c"], "state": "closed"}),
+    );
+    assert_eq!(notes(&repo, "app-1").len(), 2);
+    assert_eq!([repo.state("app-2"), repo.state("app-3")], ["open", "started"]);
+    assert_eq!([&import(&repo, &new)["events"], &import(&repo, &old)["events"]], [0, 0]);
+}
+
+#[rstest]
+fn a_value_can_change_back_and_forth(repo: Repo) {
+    for (status, label, state) in
+        [("closed", "a", "closed"), ("deferred", "b", "held"), ("open", "a", "open")].repeat(2)
+    {
+        import(
+            &repo,
+            &[bead("app-1", json!({"status": status, "title": label, "labels": [label]}))],
+        );
+        assert_has(&repo.card("app-1"), json!({"state": state, "title": label, "labels": [label]}));
+    }
+}
+
+#[rstest]
+fn two_clones_that_import_offline_add_nothing_twice(team: Team) {
+    let new =
+        [bead("app-1", json!({"title": "New", "status": "closed", "comments": [comment("One")]}))];
+    for clone in [&team.ana, &team.ben] {
+        import(clone, &[bead("app-1", json!({}))]);
+        import(clone, &new);
+    }
+    for clone in [&team.ana, &team.ben, &team.ana] {
+        clone.board("sync").ok();
+        let events = clone.card("app-1")["events"].take();
+        assert_eq!(
+            events.as_array().unwrap().iter().map(|event| &event["applied"]).collect::<Vec<_>>(),
+            [true; 4]
+        );
+        assert_eq!(import(clone, &new)["events"], 0);
+    }
+}
+
+#[rstest]
+fn secrets_are_masked_and_a_redaction_is_not_undone(repo: Repo) {
+    let token = format!("ghp_{}", "aB3".repeat(12));
+    let record = |text: &str| {
+        bead(
+            "app-1",
+            json!({"description": text, "metadata": {"deep": [token, "swordfish"]}, "comments": [comment("Use swordfish")]}),
+        )
+    };
+    import(&repo, &[record("It is swordfish")]);
+    repo.feed("git-board redact -", b"swordfish").ok();
+    assert_eq!(import(&repo, &[record("It is swordfish")])["events"], 0);
+    assert_eq!(import(&repo, &[record("Still swordfish")])["kept"][0]["field"], "body");
+    let log = repo.git("log refs/board/main");
+    assert!(log.contains("deep") && !log.contains("ghp_") && !log.contains("swordfish"), "{log}");
+}
+
+#[rstest]
+fn another_project_with_the_same_ids_needs_a_name(repo: Repo) {
+    import(&repo, &[bead("app-1", json!({}))]);
+    repo.write(
+        "other",
+        lines(&[bead("app-1", json!({"title": "Other", "created_at": "2026-05-01"}))]),
+    );
+    assert!(repo.board("import other").exits(1).stderr.contains("--name"));
+    assert_eq!(repo.json("import other --name web")["added"], 1);
+}
