@@ -8,6 +8,9 @@ use crate::model::{Draft, State, Time, limits};
 /// The key in `extra` of the time at which the source last changed the item.
 pub const UPDATED: &str = "updated";
 
+/// Levels of nesting in a field. A card that JSON's reader found too deep could not be read back.
+pub const DEPTH: usize = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Link {
     After,
@@ -53,6 +56,14 @@ pub struct Item {
     pub standing: Standing,
     /// Our names of the fields that the input did not ask for, and so says nothing about.
     pub unasked: Vec<&'static str>,
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
 }
 
 /// Text with LF line ends and no padding around it.
@@ -115,6 +126,9 @@ impl Item {
         let short = |what, text: &str, limit| {
             limits::short(what, text, limit).map_err(|error| error.message)
         };
+        if self.draft.extra.values().any(|value| depth(value) > DEPTH) {
+            return Err(format!("a field is nested more than {DEPTH} deep"));
+        }
         self.key = short("id", &self.key, limits::WORD)?;
         self.draft.title = short("title", &self.draft.title, limits::TITLE)?;
         self.draft.labels = limits::labels(&self.draft.labels).map_err(|error| error.message)?;

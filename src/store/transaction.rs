@@ -99,10 +99,10 @@ impl<'a, 'db> Transaction<'a, 'db> {
         if self.writer.has_event(&event.id)? {
             return Ok(false);
         }
-        let mut json = serde_json::to_string(&event).expect("events have only string keys");
+        let mut json = to_json(&event);
         if self.masker.suspects(&json) {
             event.action = self.mask(event.action);
-            json = serde_json::to_string(&event).expect("events have only string keys");
+            json = to_json(&event);
         }
         self.fold(&event, defuse(json)).map(|()| true)
     }
@@ -191,6 +191,9 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Every event passes here, so no command can store a secret that the masker knows.
     fn mask(&self, action: Action) -> Action {
+        if !self.masker.suspects(&to_json(&action)) {
+            return action;
+        }
         let mut value = serde_json::to_value(&action).expect("events have only string keys");
         if !self.masker.mask_event(&mut value) {
             return action;
@@ -220,6 +223,10 @@ impl<'a, 'db> Transaction<'a, 'db> {
         writer.view()?;
         Ok(last)
     }
+}
+
+fn to_json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("events have only string keys")
 }
 
 /// JSON as [`message::encode`] writes it. Most needs no change.

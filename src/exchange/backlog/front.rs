@@ -6,9 +6,7 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::exchange::Parsed;
 use crate::exchange::fields::Fields;
-
-/// Levels of nesting in front matter.
-const DEPTH: usize = 32;
+use crate::exchange::item::DEPTH;
 
 /// A file's front matter, and what follows it.
 pub fn split(text: &str) -> Parsed<(Fields, &str)> {

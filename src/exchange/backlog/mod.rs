@@ -63,8 +63,10 @@ fn number(id: &str) -> Vec<u64> {
 pub fn read(root: &Path) -> Result<Input> {
     let config = read_file(&root.join("config.yml"), LIMIT).unwrap_or_default();
     let config = front::parse(String::from_utf8_lossy(&config).trim_start_matches('\u{feff}'));
-    // The last column is the finished one, whatever a project calls it.
-    let last = config.ok().and_then(|mut config| config.texts("statuses").ok()?.pop());
+    let mut columns = config.and_then(|mut config| config.texts("statuses")).unwrap_or_default();
+    // Where no column is called Done, the last is the finished one.
+    let has_done = columns.iter().any(|column| is_any(column, &["done"]));
+    let last = columns.pop().filter(|_| !has_done);
     let mut input = Input::new(Format::Backlog);
     for folder in FOLDERS {
         for file in files(&root.join(folder))? {
@@ -122,8 +124,7 @@ fn task(text: &str, folder: &str, last_status: Option<&str>) -> Parsed<Item> {
     let is_closed = is_any(
         &status,
         &["done", "closed", "completed", "wontdo", "wontfix", "cancelled", "canceled"],
-    ) || last_status
-        .is_some_and(|last| last.to_lowercase() == status && !is_any(last, &["blocked", "onhold"]));
+    ) || last_status.is_some_and(|last| last.to_lowercase() == status);
     if is_closed || folder == "completed" {
         item.standing = Standing::Closed(Comment { text: status, ..Comment::default() });
     } else if folder == "drafts" {

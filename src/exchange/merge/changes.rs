@@ -3,9 +3,9 @@
 use super::{Arrival, Kept, MARK, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
-use crate::exchange::item::UPDATED;
+use crate::exchange::item::{Item, UPDATED};
 use crate::model::secrets::{self, MASK};
-use crate::model::{Action, Card, Event, Field, List, State, fold, message};
+use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
 use crate::store::{Transaction, View};
 
 /// Whether `stored` is the source's text, perhaps with secrets blanked.
@@ -50,6 +50,13 @@ fn as_imported(events: &[Event]) -> Option<Card> {
     base
 }
 
+/// Whether `item` is the one that `base` came from, and not another project's with the same id.
+fn is_same(item: &Item, base: &Card, source: &Card) -> bool {
+    let urls = base.extra.get("url").zip(source.extra.get("url"));
+    let is_alike = item.created.is_none() || says(&base.title, &source.title);
+    item.created == Some(base.created) || (is_alike && urls.is_none_or(|(was, new)| was == new))
+}
+
 impl Merger<'_> {
     pub(super) fn update(
         &mut self,
@@ -68,16 +75,8 @@ impl Merger<'_> {
             &mut source,
             &self.event(&id, &[], (None, None), Action::Create(Box::new(draft))),
         );
-        let is_same_item = |base: &Card, source: &Card| {
-            let project = |card: &Card| Some(card.extra.get("url")?.as_str()?.to_lowercase());
-            item.created == Some(base.created)
-                || (says(&base.title, &source.title)
-                    && project(base).zip(project(source)).is_none_or(|(a, b)| a == b))
-                || (item.created.is_none()
-                    && project(base).zip(project(source)).is_none_or(|(a, b)| a == b))
-        };
         let Some((base, source)) =
-            as_imported(&events).zip(source).filter(|(base, source)| is_same_item(base, source))
+            as_imported(&events).zip(source).filter(|(base, source)| is_same(item, base, source))
         else {
             let problem = format!(
                 "card {id} came from another item with the id {}; import another project with `--name NAME`",
@@ -94,36 +93,48 @@ impl Merger<'_> {
                 list_edits(&base, &source, &item.unasked),
             ];
             for (name, action) in changes.concat() {
-                let (last, content) = (
-                    base.edits.get(name).map_or("", |id| id.as_str()),
-                    self.masker.mask_str(&message::encode(&action)),
-                );
-                events.push(self.event(
-                    &id,
-                    &[last.as_bytes(), content.as_bytes()],
-                    (None, item.updated),
-                    action,
-                ));
+                // No text goes into the id, which would confirm a guess at a redacted secret.
+                let [then, now] =
+                    [&base, card].map(|card| card.edits.get(name).map_or("", EventId::as_str));
+                let version = item.updated.unwrap_or_default().0.to_le_bytes();
+                let parts = [name.as_bytes(), then.as_bytes(), now.as_bytes(), &version];
+                events.push(self.event(&id, &parts, (None, item.updated), action));
             }
-            let (wanted, now) = (item.standing.state(), card.clone().at(self.author.at).state);
-            let is_settled = wanted == now || (wanted == State::Closed && now.is_finished());
-            if wanted != base.state && !is_settled && !item.unasked.contains(&"state") {
-                if now == base.state {
-                    let change = self.state_change(&id, item, now, &card.stamp);
-                    // A closed card is opened before it can be held.
-                    let reopened = change
-                        .as_ref()
-                        .filter(|event| matches!(event.action, Action::Reopen { .. }));
-                    let then = reopened
-                        .and_then(|event| self.state_change(&id, item, State::Open, &event.id));
-                    events.extend(change.into_iter().chain(then));
-                } else {
-                    self.tally.kept.push(Kept { card: id, field: "state" });
-                }
+            if item.standing.state() != base.state && !item.unasked.contains(&"state") {
+                events.extend(self.moves(view, item, &base, card)?);
             }
         }
         events.sort_by_key(|event| event.at);
         events.into_iter().try_for_each(|event| self.push(transaction, event))
+    }
+
+    /// The events that follow the source to its new state, unless somebody has had a later word.
+    fn moves(
+        &mut self,
+        view: &View<'_>,
+        item: &Item,
+        base: &Card,
+        card: &Card,
+    ) -> Result<Vec<Event>> {
+        let now = card.clone().at(self.author.at).state;
+        let is_settled = item.standing.state() == State::Closed && now.is_finished();
+        let Some(change) =
+            self.state_change(&card.id, item, now, &card.stamp).filter(|_| !is_settled)
+        else {
+            return Ok(Vec::new());
+        };
+        let was_left_open = view
+            .event(&card.stamp)?
+            .is_some_and(|last| now == State::Open && last.event.at < change.at);
+        if card.stamp != base.stamp && !was_left_open {
+            self.tally.kept.push(Kept { card: card.id.clone(), field: "state" });
+            return Ok(Vec::new());
+        }
+        // A closed card is opened before it can be held.
+        let is_reopened = matches!(change.action, Action::Reopen { .. });
+        let then =
+            self.state_change(&card.id, item, State::Open, &change.id).filter(|_| is_reopened);
+        Ok([change].into_iter().chain(then).collect())
     }
 
     /// An edit for each field that the source changed and nobody else did.

@@ -106,3 +106,14 @@ fn another_project_with_the_same_ids_needs_a_name(repo: Repo) {
     assert!(repo.board("import other").exits(1).stderr.contains("--name"));
     assert_eq!(repo.json("import other --name web")["added"], 1);
 }
+
+#[rstest]
+fn an_earlier_closing_at_the_source_does_not_undo_a_reopen(repo: Repo) {
+    import(&repo, &[bead("app-1", json!({}))]);
+    repo.board("drop app-1 Needless").ok();
+    repo.board("reopen app-1").ok();
+    for (at, state) in [("2026-06-01", "open"), ("2027-06-01", "closed")] {
+        import(&repo, &[bead("app-1", json!({"status": "closed", "closed_at": at}))]);
+        assert_eq!(repo.state("app-1"), state);
+    }
+}

@@ -32,8 +32,12 @@ fn broken_records_are_named_and_nothing_is_written(repo: Repo) {
 #[rstest]
 fn what_is_no_board_is_refused(repo: Repo) {
     repo.write("backlog/tasks/task-1 - A.md", "---\nid: &a task-1\ntitle: *a\n---\n");
+    repo.write(
+        "deep",
+        format!(r#"{{"id":"a","title":"A","x":{}{}}}"#, "[".repeat(126), "]".repeat(126)),
+    );
     repo.write("cut.json", "[{\"number\": 1,");
-    for path in ["README", "backlog", "cut.json", "backlog/tasks"] {
+    for path in ["README", "backlog", "cut.json", "deep", "backlog/tasks"] {
         assert_eq!(repo.refusal(&format!("import {path}")), "invalid_input", "{path}");
     }
     assert_eq!(tip(&repo), "");
