@@ -65,7 +65,7 @@ fn text(value: Value, what: &str) -> Parsed<Option<String>> {
                 ["login", "username", "name", "title"].iter().find_map(|name| fields.take(name));
             name.map_or(Ok(None), |name| text(name, what))
         }
-        other => Ok(Some(other.to_string())),
+        other => Ok(Some(other.to_string().trim_end_matches(".0").to_owned())),
     }
 }
 
@@ -122,7 +122,7 @@ impl Fields {
 
     /// A word such as a status, in small letters.
     pub fn word(&mut self, name: &str) -> Parsed<Option<String>> {
-        Ok(self.text(name)?.map(|word| word.trim().to_lowercase()))
+        Ok(self.text(name)?.map(|word| word.trim().trim_end_matches('.').to_lowercase()))
     }
 
     /// Go writes the year 1 for no time.

@@ -4,7 +4,7 @@ use super::view::first;
 use super::{Record, Status, View, Writer, damaged};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::{CardId, EventId};
+use crate::model::{CardId, EventId, message};
 
 /// A line of the log, as it is stored.
 pub struct Logged<'a> {
@@ -41,7 +41,7 @@ impl View<'_> {
     }
 
     /// A card's events that applied, oldest first.
-    pub fn applied(&self, card: &CardId) -> Result<Vec<Record>> {
+    pub fn story(&self, card: &CardId) -> Result<Vec<Record>> {
         self.records("card = ? AND +status = 0 ORDER BY seq", [card.as_str()])
     }
 }
@@ -55,7 +55,7 @@ impl Writer<'_> {
     /// Folds a line of another log, unless this one has it. Says whether it was new.
     pub fn append_line(&mut self, line: &[u8]) -> Result<bool> {
         let before = self.seq;
-        self.fold_line(line)?;
+        self.fold_line(line, message::decode(line))?;
         // A line without an id is known only by its bytes.
         let sql = "DELETE FROM events WHERE seq = ?1 AND id IS NULL AND EXISTS
                    (SELECT 1 FROM events WHERE status > 0 AND status = 3 AND seq < ?1 AND line = ?2)";
