@@ -34,8 +34,12 @@ pub fn audit(board: &Board, depth: Depth, fetch: bool, forge: bool) -> Result<Au
             "`git board audit --fetch` gets it; `git board init --trunk BRANCH` chooses another",
         ));
     }
-    let mut report =
-        board.with_audit(&trunk, |audit| audit.run(Options { depth, fresh: fetch, forge }))?;
+    let run =
+        |depth| board.with_audit(&trunk, |audit| audit.run(Options { depth, fresh: fetch, forge }));
+    // What is about to be confirmed must be verified with the rest.
+    let earlier = (depth == Depth::Verify).then(|| run(Depth::CatchUp)).transpose()?;
+    let mut report = run(depth)?;
+    report.moved.splice(0..0, earlier.unwrap_or_default().moved);
     if let Some(tip) = trunk.tip.filter(|_| board.store.is_writable()) {
         board.aside(super::plan::observe(board, tip));
         board.aside(super::lease::check_lapsed(board));

@@ -15,6 +15,7 @@ const LARGEST_TEXT: u64 = 8 << 20;
 const CACHE: usize = 40 << 20;
 
 pub type Text = Rc<[u8]>;
+type SharedPatch = Rc<Patch<Text>>;
 
 /// One file's change, with a rename seen as one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -59,7 +60,7 @@ pub struct Differ<'a> {
     repo: &'a Repo,
     texts: RefCell<(OidMap<Oid, Option<Text>>, usize)>,
     /// Emptied with `texts`, which they keep alive.
-    patches: RefCell<HashMap<(Oid, Oid), Rc<Patch<Text>>>>,
+    patches: RefCell<HashMap<(Oid, Oid), SharedPatch>>,
     prints: RefCell<HashMap<FileChange, Print>>,
 }
 

@@ -287,3 +287,24 @@ fn a_remote_that_is_no_forge_is_cannot_tell(project: Project) {
     let flag = flag(&project.ana, "audit --forge", 3);
     assert_eq!(flag["remedy"], "git config board.forgeRepo HOST/OWNER/NAME");
 }
+
+#[rstest]
+#[ignore = "needs gh and glab"]
+fn land_merges_through_the_forge_only_at_the_reviewed_head(
+    #[values(Client::Gh, Client::Glab)] client: Client,
+) {
+    let review = Review::new(client, "--pr 7");
+    let (id, ben) = (&review.id, review.project.ben.clone());
+    let ana = review.forge.connect(&review.project.ana, true);
+    ana.actor("ben").board(&format!("review {id} --pass")).ok();
+    review.forge.state().on_merge = Some(Box::new(move || {
+        for args in ["merge -q --squash origin/fix", "commit -qm Squash", "push -q origin main"] {
+            ben.git(args);
+        }
+    }));
+    review.pull(|pull| pull.commits.push("1".repeat(40)));
+    assert_eq!(ana.refusal(&format!("land {id} --squash")), "remote");
+    assert_eq!(ana.state(id), "submitted");
+    review.pull(|pull| drop(pull.commits.pop()));
+    assert_eq!(ana.json(&format!("land {id} --squash"))["card"]["state"], "done");
+}

@@ -41,6 +41,8 @@ pub struct State {
     pub pulls: Vec<Pull>,
     pub mood: Mood,
     pub requests: usize,
+    /// Carries out a merge that the forge has accepted.
+    pub on_merge: Option<Box<dyn FnOnce() + Send>>,
 }
 
 pub struct Forge {
@@ -131,6 +133,9 @@ fn serve(mut stream: &TcpStream, client: Client, state: &Mutex<State>) -> std::i
             (200, json!({"errors": [error]}))
         }
         (Mood::RateLimited, Client::Glab) => (429, json!({"message": "Retry later"})),
+        (Mood::Helpful, _) if head.starts_with("PUT ") => {
+            merge(head.split(' ').nth(1).unwrap(), &serde_json::from_slice(&body)?, &mut state)
+        }
         (Mood::Helpful, Client::Gh) => {
             let request: Value = serde_json::from_slice(&body)?;
             (200, graphql(request["query"].as_str().unwrap(), &state.pulls))
@@ -144,6 +149,18 @@ fn serve(mut stream: &TcpStream, client: Client, state: &Mutex<State>) -> std::i
          Content-Length: {}\r\n\r\n{reply}",
         reply.len()
     )
+}
+
+/// Squashes the first pull request, if the request names its head.
+fn merge(target: &str, request: &Value, state: &mut State) -> (u16, Value) {
+    let paths = ["/repos/team/app/pulls/7/merge", "/projects/team%2Fapp/merge_requests/7/merge"];
+    assert!(paths.iter().any(|path| target.ends_with(path)), "{target}");
+    assert!(request["merge_method"] == "squash" || request["squash"] == true, "{request}");
+    if request["sha"] != json!(state.pulls[0].commits.last()) {
+        return (409, json!({"message": "Head branch was modified"}));
+    }
+    state.on_merge.take().unwrap()();
+    (200, json!({"merged": true, "state": "merged"}))
 }
 
 fn graphql(query: &str, pulls: &[Pull]) -> Value {

@@ -59,7 +59,6 @@ fn a_submission_with_forged_proof_is_disputed(
     submit["proof"] = if has_proof { proof } else { Value::Null };
     append(&gated, submit, &id);
     gated.git("branch -f main");
-    assert_eq!(gated.state(&id), "done");
     assert_disputed(&gated, words);
 }
 
