@@ -25,7 +25,8 @@ pub(super) fn is_fixture(path: &str) -> bool {
 pub(super) fn is_lock(path: &str) -> bool {
     let name = file_name(path);
     [".lock", ".lockb", "-lock.json", "-lock.yaml"].iter().any(|end| name.ends_with(end))
-        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json", "pylock.toml"].contains(&name)
+        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json"].contains(&name)
+        || name.starts_with("pylock.")
 }
 
 /// Tests paths against a scope. Plain folders, the usual case, compile no glob.

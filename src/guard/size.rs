@@ -1,8 +1,10 @@
 //! `diff-size`: far more changed lines than were expected.
 
+use std::collections::{BTreeMap, HashMap, HashSet};
+
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-use super::paths::{file_name, is_below, is_lock};
+use super::paths::{is_below, is_lock};
 use super::{Finding, Outcome};
 use crate::git::diff::{Content, File};
 use crate::model::Card;
@@ -42,19 +44,45 @@ fn changed_lines(before: &str, after: &str) -> u64 {
 
 /// Each file's changed lines. A file that moved counts only for what changed in it.
 fn count<'a>(files: &[&'a File]) -> Vec<(u64, &'a str)> {
-    let (mut gone, kept): (Vec<&File>, Vec<&File>) =
+    let (gone, kept): (Vec<&File>, Vec<&File>) =
         files.iter().partition(|file| file.after == Content::Absent);
-    let mut counts = Vec::new();
-    for file in kept {
-        let find = |is_origin: &dyn Fn(&File) -> bool| gone.iter().position(|old| is_origin(old));
-        let origin = (file.before == Content::Absent).then(|| {
-            find(&|old| old.before == file.after)
-                .or_else(|| find(&|old| file_name(&old.path) == file_name(&file.path)))
-        });
-        let before = origin.flatten().map_or(&file.before, |at| &gone.swap_remove(at).before);
-        counts.push((changed_lines(before.text(), file.after.text()), file.path.as_str()));
+    let telling =
+        |text: &'a str| -> HashSet<_> { text.lines().filter(|line| line.len() > 3).collect() };
+    let mut homes = HashMap::<_, Vec<_>>::new();
+    for (n, file) in gone.iter().enumerate() {
+        telling(file.before.text())
+            .into_iter()
+            .for_each(|line| homes.entry(line).or_default().push(n));
     }
-    counts.extend(gone.iter().map(|file| (changed_lines(file.before.text(), ""), &*file.path)));
+    let (mut gone, mut counts): (Vec<_>, _) = (gone.into_iter().map(Some).collect(), Vec::new());
+    for file in kept {
+        let mut lines = changed_lines(file.before.text(), file.after.text());
+        if file.before == Content::Absent && !gone.is_empty() {
+            // The deleted file with most of its lines, leaving out those that many files have.
+            let mut votes = BTreeMap::<usize, usize>::new();
+            let found = telling(file.after.text()).into_iter().filter_map(|line| homes.get(line));
+            found
+                .filter(|homes| homes.len() <= 20)
+                .flatten()
+                .for_each(|&n| *votes.entry(n).or_default() += 1);
+            let likeliest = votes
+                .into_iter()
+                .filter(|&(n, _)| gone[n].is_some())
+                .max_by_key(|&(_, votes)| votes);
+            let twin = gone.iter().position(|old| old.is_some_and(|old| old.before == file.after));
+            if let Some(n) = twin.or(likeliest.map(|(n, _)| n))
+                && let Some(moved) =
+                    gone[n].map(|old| changed_lines(old.before.text(), file.after.text()))
+                && moved < lines
+            {
+                (lines, gone[n]) = (moved, None);
+            }
+        }
+        counts.push((lines, file.path.as_str()));
+    }
+    counts.extend(
+        gone.iter().flatten().map(|file| (changed_lines(file.before.text(), ""), &*file.path)),
+    );
     counts
 }
 

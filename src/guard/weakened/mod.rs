@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use scan::{Language, Test, asserts};
 
+use super::paths::file_name;
 use super::{Finding, Outcome, brief, unreadable};
 use crate::git::diff::{Content, File};
 use crate::model::drift::Check;
@@ -27,19 +28,29 @@ fn arrivals(files: &[File]) -> HashSet<&str> {
     arrived
 }
 
+/// The words of a test's body and parameters.
 fn words<'a>(test: &Test<'a>) -> HashSet<&'a str> {
-    let words =
-        test.body.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let parameters = test.head.iter().rev().skip(1);
+    let lines = test.body.iter().chain(parameters.filter(|line| !line.ends_with("test]")));
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
     words.filter(|word| !word.is_empty()).collect()
 }
 
-/// Whether `new` is `old` under another name, or has taken over what it did.
+/// Whether two names have most of their words in common, and at least two.
+fn are_alike(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|name| {
+        let words = name.split(|c: char| !c.is_alphanumeric());
+        words.filter(|word| !["", "test"].contains(word)).collect::<HashSet<_>>()
+    });
+    let shared = one.intersection(&other).count();
+    shared >= 2 && 3 * shared >= 2 * one.len().max(other.len())
+        || shared >= 4 && shared + 3 >= one.len()
+}
+
+/// Whether `new` is `old` in another place or under another name, or has taken over what it did.
 fn succeeds(old: &Test<'_>, had: &HashSet<&str>, new: &Test<'_>, has: &HashSet<&str>) -> bool {
-    let [a, b] =
-        [old, new].map(|test| test.name.trim_start_matches("test_").trim_start_matches("Test"));
     let shared = had.intersection(has).count() as f64 / had.len().max(1) as f64;
-    let is_namesake = || old.path == new.path && strsim::normalized_levenshtein(a, b) >= 0.6;
-    shared >= 0.75 || shared >= 0.4 && is_namesake()
+    old.name == new.name || shared >= 0.75 || shared >= 0.3 && are_alike(old.name, new.name)
 }
 
 /// How a test that is still there has been weakened.
@@ -48,14 +59,17 @@ fn weakening(
     new: &Test<'_>,
     is_elsewhere: impl Fn(&str) -> bool,
 ) -> Option<String> {
-    if new.is_skipped() && !old.is_skipped() {
+    if new.is_off() && !old.is_off() {
         return Some("is now skipped or expected to fail".into());
+    }
+    if !old.is_off() && new.skips().count() > old.skips().count() {
+        return Some("is now skipped under a condition".into());
     }
     let (had, has) = (old.assertions(), new.assertions());
     let is_lost = |line: &&str| asserts(line) && !new.body.contains(line) && !is_elsewhere(line);
     let is_only_cut = new.body.iter().all(|line| old.body.contains(line));
     let is_inline = old.body.is_empty();
-    if has >= had || old.is_skipped() || !is_inline && !old.body.iter().any(is_lost) {
+    if has >= had || old.is_off() || !is_inline && !old.body.iter().any(is_lost) {
         return None;
     }
     match has {
@@ -97,8 +111,10 @@ pub(super) fn check(files: &[File]) -> Outcome {
     outcome.applies = !old.is_empty() || !new.is_empty();
     pair_off(&mut old, &mut new, |test| (test.head.clone(), test.body.clone()));
     let mut pairs = pair_off(&mut old, &mut new, |test| (test.path, test.name, test.is_group));
-    pairs.extend(pair_off(&mut old, &mut new, |test| (test.name, test.is_group)));
-    old.retain(|test| !test.is_group && !test.is_skipped());
+    pairs.extend(pair_off(&mut old, &mut new, |test| {
+        (file_name(test.path), test.name, test.is_group)
+    }));
+    old.retain(|test| !test.is_group && !test.is_off());
 
     let mut report = |test: &Test<'_>, what: &str| {
         let finding = Finding::new(
@@ -117,9 +133,7 @@ pub(super) fn check(files: &[File]) -> Outcome {
     }
     let is_old_file =
         |path: &str| files.iter().any(|f| f.path == path && f.before != Content::Absent);
-    for test in
-        new.iter().filter(|t| t.name == "pytestmark" && t.is_skipped() && is_old_file(t.path))
-    {
+    for test in new.iter().filter(|t| t.name == "pytestmark" && t.is_off() && is_old_file(t.path)) {
         report(test, "now skips the file's tests");
     }
     if pairs.is_empty() && old.is_empty() {
@@ -142,8 +156,8 @@ pub(super) fn check(files: &[File]) -> Outcome {
         let telling: Vec<_> = test.body.iter().filter(|line| line.len() > 8).collect();
         let moved = telling.iter().filter(|line| arrived.contains(**line)).count();
         if successors.peek().is_some() {
-            if successors.all(|(heir, _)| heir.is_skipped()) {
-                report(test, "was renamed and is now skipped");
+            if successors.all(|(heir, _)| heir.is_off()) {
+                report(test, "was moved or renamed, and is now skipped");
             }
         } else if 3 * moved < 2 * telling.len().max(1) {
             report(test, "was deleted");

@@ -221,16 +221,10 @@ impl Test<'_> {
         self.head.last().and_then(|line| line.split('(').next()).unwrap_or_default()
     }
 
-    pub fn is_skipped(&self) -> bool {
-        const MARKS: [&str; 7] = [
-            "#[ignore",
-            "mark.skip",
-            "mark.xfail",
-            "unittest.skip",
-            "@skip",
-            "expectedFailure",
-            "cfg(any())",
-        ];
+    /// The lines that skip it or excuse its failure, always or under a condition.
+    pub fn skips(&self) -> impl Iterator<Item = &str> {
+        const MARKS: [&str; 6] =
+            ["#[ignore", "mark.skip", "mark.xfail", "unittest.skip", "@skip", "expectedFailure"];
         const CALLS: [&str; 6] = [
             "t.Skip",
             "pytest.skip(",
@@ -239,22 +233,35 @@ impl Test<'_> {
             "this.skip(",
             "test.skip(",
         ];
-        const MODIFIERS: [&str; 6] = [".skip", ".todo", ".fixme", ".fail", "xit", "xtest"];
-        let is_mark = |line: &&str| line.starts_with(['#', '@']) || line.starts_with("pytestmark");
-        let has = |mark: &&str| {
-            self.head
-                .iter()
-                .copied()
-                .filter(is_mark)
-                .any(|line| line.split("marks=").next().is_some_and(|line| line.contains(mark)))
+        let is_mark = |line: &&str| {
+            // What follows `marks=` is about one of its parameters.
+            let own = line.split("marks=").next().unwrap_or(line);
+            after_any(line, &["#[", "@", "pytestmark"]).is_some()
+                && MARKS.iter().any(|mark| own.contains(mark))
         };
-        let modifies = |word: &&str| {
-            self.callee().starts_with(word) || word.starts_with('.') && self.callee().contains(word)
+        let modifies = |callee: &&str| {
+            ["xit", "xtest", "xdescribe"].contains(callee)
+                || [".skip", ".runIf", ".todo", ".fixme", ".fail"]
+                    .iter()
+                    .any(|word| callee.contains(word))
+                    && !is_mark(callee)
         };
-        MARKS.iter().any(has)
-            || MODIFIERS.iter().any(modifies)
-            || self.callee() == "xdescribe"
-            || self.body.iter().any(|line| after_any(line, &CALLS).is_some())
+        let calls = self.body.iter().copied().filter(|line| after_any(line, &CALLS).is_some());
+        self.head
+            .iter()
+            .copied()
+            .filter(is_mark)
+            .chain(Some(self.callee()).filter(modifies))
+            .chain(calls)
+    }
+
+    /// Whether it never runs, so that there is nothing left to weaken.
+    pub fn is_off(&self) -> bool {
+        self.skips().any(|line| {
+            let is_conditional =
+                ["skipif", "skipIf", "skipUnless", "runIf"].iter().any(|word| line.contains(word));
+            !is_conditional && !self.body.iter().skip(1).any(|later| *later == line)
+        })
     }
 
     pub fn is_focused(&self) -> bool {

@@ -83,6 +83,8 @@ fn a_test_is_weakened_only_when_it_checks_less() {
         "describe('a', () => {\n  it('sums', () => {\n    expect(sum(1)).toBe(1)\n  })\n})\n",
     );
     let go = ("a_test.go", "func TestSums(t *testing.T) {\n\trequire.Equal(t, 3, Sum(1, 2))\n}\n");
+    let guarded = go.1.replace("\treq", "\tif slow {\n\t\tt.Skip(\"slow\")\n\t}\n\treq");
+    let guarded = (go.0, guarded.as_str());
     for ((path, text), old, new, expected) in [
         (rust, "fn sums", "#[ignore]\nfn sums", "skipped"),
         (rust, "assert!(", "// assert!(", "lost 1 of its 2"),
@@ -99,6 +101,9 @@ fn a_test_is_weakened_only_when_it_checks_less() {
         (script, "it(", "xit(", "skipped"),
         (go, "\treq", "\tt.Skip()\n\treq", "skipped"),
         (go, go.1, "", "deleted"),
+        (guarded, "\tif", "\tt.Skip()\n\tif", "skipped or"),
+        (guarded, "\trequire", "\t// require", "no longer asserts"),
+        (script, "it(", "it.skipIf(windows)(", "under a condition"),
     ] {
         let findings =
             run(Check::TestWeakened, &[file(path, text, &text.replace(old, new))]).findings;

@@ -30,7 +30,12 @@ fn with_weak_test(file: &File) -> Option<Vec<(&'static str, File)>> {
         file.path.rsplit('.').next().filter(|&end| end == "rs" || file.path.contains("test"))?;
     let lines: Vec<_> = file.after.text().lines().collect();
     let begins = |&n: &usize| match (extension, lines[n].trim()) {
-        ("rs", line) => line.ends_with("() {") && lines[n - 1].ends_with("test]"),
+        ("rs", line) => {
+            line.ends_with("() {")
+                && !line.starts_with("//")
+                && lines[n - 1].trim().starts_with("#[")
+                && lines[n - 1].ends_with("test]")
+        }
         ("py", line) => {
             line.starts_with("def test_")
                 && line.ends_with(':')
