@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor};
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use percent_encoding::percent_decode_str;
 use tiny_http::{Header, Method, Request};
@@ -16,7 +16,7 @@ type Response = tiny_http::Response<Cursor<Vec<u8>>>;
 
 /// Tried first, so that a bookmark keeps working.
 const USUAL_PORT: u16 = 7420;
-/// How many requests are answered at a time.
+/// So that one slow browser does not hold up the others.
 const WORKERS: usize = 4;
 
 pub struct Server {
@@ -24,7 +24,8 @@ pub struct Server {
     pub url: String,
     /// How many cards each column shows.
     limit: usize,
-    /// Whether what was last sent is still current.
+    /// Whether what was last sent is still current. Only its holder reads the board, whose local
+    /// files are guarded against other processes and not against other threads.
     watch: Mutex<Option<Watch>>,
 }
 
@@ -86,31 +87,34 @@ impl Server {
                 query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
             percent_decode_str(value.unwrap_or_default()).decode_utf8_lossy().into_owned()
         };
+        let mut last = self.watch.lock().unwrap_or_else(PoisonError::into_inner);
         match path {
             "/" => {
                 let document = page::live(&overview::open()?.0, self.limit)?;
                 Ok(response(200, "text/html", document.html, &document.policy))
             }
             "/card" => Ok(fragment(story(&overview::open()?.0, &parameter("id"))?.into_string())),
-            "/board" => self.board(&parameter("q"), header(request, "If-None-Match")),
+            "/board" => self.board(&mut last, &parameter("q"), header(request, "If-None-Match")),
             _ => Ok(refusal(404, "there is no such page")),
         }
     }
 
     /// The page's content, unless the browser has the current one: that costs a few file reads.
-    fn board(&self, filter: &str, known: Option<&str>) -> Result<Response> {
+    fn board(
+        &self,
+        last: &mut Option<Watch>,
+        filter: &str,
+        known: Option<&str>,
+    ) -> Result<Response> {
         let tag = |watch: &Watch| format!("\"{:x}\"", watch.seen);
-        let last = self.watch.lock().ok().and_then(|watch| watch.clone());
-        if last.is_some_and(|watch| known == Some(&tag(&watch)) && !watch.is_stale()) {
+        if last.as_ref().is_some_and(|watch| known == Some(&tag(watch)) && !watch.is_stale()) {
             return Ok(refusal(304, ""));
         }
         let (board, watch) = overview::open()?;
         let overview = overview::overview(&board, &filter.parse()?, self.limit)?;
         let content = page::content(&board, &overview, &Links::default())?;
         let response = with(fragment(content.into_string()), "ETag", &tag(&watch));
-        if let Ok(mut last) = self.watch.lock() {
-            *last = Some(watch);
-        }
+        *last = Some(watch);
         Ok(response)
     }
 }

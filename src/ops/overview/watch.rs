@@ -12,7 +12,7 @@ use crate::ops::Board;
 const FRESH_FOR: i64 = 60;
 
 /// The files in which git keeps the board's ref, the remote's board and the trunk.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Watch {
     loose: Vec<PathBuf>,
     packed: PathBuf,

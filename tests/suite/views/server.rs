@@ -6,7 +6,7 @@ use rstest::rstest;
 
 use super::http::Service;
 use super::{HOSTILE, land, quoted, submit};
-use crate::support::{Repo, repo};
+use crate::support::{Repo, Team, repo, team};
 
 #[rstest]
 fn only_reads_from_this_machine_are_answered(repo: Repo) {
@@ -107,4 +107,17 @@ fn a_missing_board_is_not_passed_off_as_an_empty_one(repo: Repo) {
     assert!(repo.board("web --out board.html").ok().stderr.contains("has no board yet"));
     assert!(fs::read_to_string(repo.path.join("board.html")).unwrap().contains("has no board yet"));
     assert_eq!(repo.git("for-each-ref refs/board"), "");
+}
+
+#[rstest]
+fn a_cycle_from_two_clones_is_drawn(team: Team) {
+    let Team { ana, ben, .. } = team;
+    let [first, second] = ["add First", "add Second"].map(|add| ana.id(add));
+    ana.board("sync").ok();
+    ben.board("init").ok();
+    ana.board(&format!("edit {first} --after {second}")).ok();
+    ben.board(&format!("edit {second} --after {first}")).ok();
+    ana.board("sync").ok();
+    ben.board("sync").ok();
+    assert_eq!(Service::web(&ben).get("/board").body.matches("<path d='M").count(), 2);
 }

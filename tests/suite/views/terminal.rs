@@ -131,3 +131,19 @@ fn a_panic_restores_the_terminal(repo: Repo) {
     terminal.is_restored(101);
     assert!(terminal.tmux("capture-pane -p -S -").contains("on purpose"));
 }
+
+#[rstest]
+#[ignore = "needs tmux"]
+fn a_review_is_of_the_head_that_was_on_the_screen(repo: Repo) {
+    let id = submit(&repo, "Fix login", "login");
+    let terminal = Terminal::start(&repo);
+    terminal.keys("p");
+    terminal.sees("comment:");
+    let ben = repo.actor("ben");
+    ben.git("switch -q login");
+    ben.commit("login", "other work\n");
+    ben.board(&format!("done {id}")).ok();
+    terminal.keys("Enter");
+    terminal.sees("is not the submitted head");
+    assert!(repo.card(&id)["reviews"].is_null());
+}
