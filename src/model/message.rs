@@ -68,7 +68,15 @@ pub fn compose(subject: &str, lines: &[String], origin: Option<&Sha>, epoch: u32
 
 /// JSON on one line, in which no forge finds a mention, an issue or a link, and no terminal a command.
 pub fn encode(value: &impl serde::Serialize) -> String {
-    let json = serde_json::to_string(value).expect("events have only string keys");
+    defuse(serde_json::to_string(value).expect("events have only string keys"))
+}
+
+/// Adds the escapes of [`encode`] to JSON. Most needs none.
+pub fn defuse(json: String) -> String {
+    let is_special = |byte: u8| matches!(byte, ..0x20 | b'@' | b'#' | 0x7f..);
+    if !json.bytes().fold(false, |found, byte| found | is_special(byte)) && !json.contains("://") {
+        return json;
+    }
     escape(&json, |c| matches!(c, '@' | '#')).replace("://", ":\\/\\/")
 }
 

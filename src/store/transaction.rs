@@ -104,7 +104,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
             event.action = self.mask(event.action);
             json = to_json(&event);
         }
-        self.fold(&event, defuse(json)).map(|()| true)
+        self.fold(&event, message::defuse(json)).map(|()| true)
     }
 
     /// Adds a line of another log with its files, as a sync would: it need not apply, or even be
@@ -115,7 +115,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
                 self.masker.mask_event(&mut event);
                 message::encode(&event)
             }
-            Err(_) => defuse(self.masker.mask_str(line)),
+            Err(_) => message::defuse(self.masker.mask_str(line)),
         };
         if line.len() > limits::EVENT {
             return Err(limits::too_large("event", limits::EVENT));
@@ -227,13 +227,4 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("events have only string keys")
-}
-
-/// JSON as [`message::encode`] writes it. Most needs no change.
-fn defuse(json: String) -> String {
-    let is_special = |byte: u8| matches!(byte, ..0x20 | b'@' | b'#' | 0x7f..);
-    if !json.bytes().fold(false, |found, byte| found | is_special(byte)) && !json.contains("://") {
-        return json;
-    }
-    message::escape(&json, |c| matches!(c, '@' | '#')).replace("://", ":\\/\\/")
 }
