@@ -158,6 +158,10 @@ pub fn add(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(brief(&ops::add::add(board, &new)?))
 }
 
+pub fn prime(board: &Board, arguments: Arguments) -> Result<Value> {
+    Ok(json!(ops::drift::prime(board, arguments.id())?))
+}
+
 pub fn ready(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(json!(ops::ready::ready(board, &arguments.filter(), arguments.limit())?))
 }

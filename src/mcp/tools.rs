@@ -23,12 +23,19 @@ pub struct Tool {
     pub run: fn(&Board, Arguments) -> Result<Value>,
 }
 
-pub fn all() -> [Tool; 11] {
+pub fn all() -> [Tool; 12] {
     use Effect::{Reads, RunsGates, Writes};
     let tool = |name, effect, takes, run: fn(&Board, Arguments) -> Result<Value>, description| {
         Tool { name, description, effect, takes, run }
     };
     [
+        tool(
+            "prime",
+            Reads,
+            "id",
+            calls::prime,
+            "What to know before working: the card held, its step and that step's knowledge.",
+        ),
         tool(
             "add",
             Writes,

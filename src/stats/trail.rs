@@ -69,6 +69,7 @@ impl Trail {
                     self.submitted = *at;
                 }
                 (self.is_started, self.is_proven) = (false, submit.proof.is_some());
+                // Reverted work that is submitted again has not been reverted again.
                 self.observed = self.observed.filter(|&state| state == State::Reverted);
             }
             Action::Observe(seen) => self.observe(seen, plain, emit),

@@ -7,6 +7,7 @@ use crate::audit::{Trunk, proof};
 use crate::error::{Code, Result, known};
 use crate::git::{Oid, oid, sha};
 use crate::model::Card;
+use crate::model::drift::Mode;
 use crate::model::glob::Globs;
 use crate::model::policy::Policy;
 use crate::model::text::some_of;
@@ -75,7 +76,9 @@ pub(super) fn missing(
     lacks.extend(to_produce.map(|pattern| format!("a commit that adds or changes {pattern}")));
 
     // The next step's role begins at this commit, so this one's is judged now or never.
-    if let Some(role) = role {
+    if let Some(role) =
+        role.filter(|_| policy.checks.scope.mode.is_none_or(|mode| mode > Mode::Warn))
+    {
         let since = known(changed(board, role.since.as_ref().map(oid), head))?.unwrap_or_default();
         let beyond = since.iter().filter(|path| own.contains(path) && !role.writes.matches(path));
         let (name, beyond) = (&role.name, some_of(beyond));

@@ -1,0 +1,137 @@
+//! The MCP server, on the wire and through the official Python SDK.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::support::{Repo, Run, repo};
+
+const POLICY: &str = "[gates.test]\nrun = 'cat; echo Noise; test -f work.txt'\n";
+
+struct Client {
+    server: Child,
+    answers: BufReader<ChildStdout>,
+    meta: Value,
+}
+
+impl Client {
+    fn connect(repo: &Repo, revision: &str) -> Self {
+        let mut command = repo.command("git-board");
+        let mut server =
+            command.arg("mcp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let answers = BufReader::new(server.stdout.take().unwrap());
+        let mut client = Self { server, answers, meta: json!({}) };
+        if revision < "2026" {
+            let info = json!({"name": "test", "version": "1"});
+            let hello =
+                json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": info});
+            assert_eq!(client.ask("initialize", hello)["protocolVersion"], revision);
+            client.send(&json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+        } else {
+            client.meta = json!({
+                "io.modelcontextprotocol/protocolVersion": revision,
+                "io.modelcontextprotocol/clientCapabilities": {},
+            });
+        }
+        client
+    }
+
+    fn send(&mut self, message: &Value) {
+        writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn ask(&mut self, method: &str, mut params: Value) -> Value {
+        params["_meta"] = self.meta.clone();
+        self.send(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
+        let mut line = String::new();
+        self.answers.read_line(&mut line).unwrap();
+        let mut answer: Value = serde_json::from_str(&line).expect("stdout carries only JSON-RPC");
+        assert!(answer["result"].is_object(), "{answer}");
+        answer["result"].take()
+    }
+
+    fn call(&mut self, tool: &str, arguments: Value) -> Value {
+        let result = self.ask("tools/call", json!({"name": tool, "arguments": arguments}));
+        let answer: Value =
+            serde_json::from_str(result["content"][0]["text"].as_str().unwrap()).unwrap();
+        assert_eq!(result["isError"] == true, answer["error"]["hint"].is_string(), "{answer}");
+        answer
+    }
+
+    fn close(mut self) {
+        drop(self.server.stdin.take());
+        assert!(self.server.wait().unwrap().success());
+    }
+}
+
+#[rstest]
+fn a_card_is_worked_in_its_own_worktree(
+    repo: Repo,
+    #[values("2025-11-25", "2026-07-28")] revision: &str,
+) {
+    repo.commit(".board.toml", POLICY);
+    let mut client = Client::connect(&repo, revision);
+    let tools = client.ask("tools/list", json!({}))["tools"].to_string();
+    assert!(tools.len() < 8000 && !tools.contains("force"), "{} bytes", tools.len());
+    assert_eq!(client.call("ready", json!({}))["total"], 0);
+
+    let id = repo.id("add 'By another process' --body Details");
+    let started = client.call("start", json!({"worktree": true}));
+    assert_eq!([&started["card"]["id"], &started["card"]["body"]], [&id, "Details"]);
+    let cwd = started["worktree"].as_str().unwrap();
+    assert_eq!(client.call("note", json!({"text": "Lost"}))["error"]["code"], "no_card_held");
+    client.call("note", json!({"text": "Found", "cwd": cwd}));
+    assert!(client.call("prime", json!({"cwd": cwd})).to_string().contains("By another process"));
+    assert_eq!(client.call("run", json!({"cwd": cwd}))["error"]["code"], "gate_failed");
+    assert_eq!(client.call("output", json!({"cwd": cwd}))["stdout"], "Noise\n");
+    repo.cd(cwd).commit("work.txt", "Finished");
+    assert_eq!(client.call("done", json!({"cwd": cwd}))["card"]["state"], "submitted");
+    assert!(client.call("show", json!({"id": id})).to_string().contains("Found"));
+    assert_eq!(client.call("list", json!({"query": "found"}))["total"], 1);
+    client.close();
+}
+
+#[rstest]
+fn nothing_is_forced_and_only_gates_run(repo: Repo) {
+    repo.commit(".board.toml", POLICY);
+    let (id, other) = (repo.id("start --new Work"), repo.world.init("other", ""));
+    let mut client = Client::connect(&repo, "2025-11-25");
+    for (tool, arguments, code) in [
+        ("done", json!({"force": "Trust me"}), "usage"),
+        ("step", json!({"next": true, "force": "Trust me"}), "usage"),
+        ("run", json!({"command": ["touch", "ran"]}), "usage"),
+        ("run", json!({"gate": "touch ran"}), "policy"),
+        ("run", json!({"cwd": other.path}), "invalid_input"),
+        ("add", json!({"title": "Done", "state": "done"}), "usage"),
+        ("add", json!({"title": "Low", "priority": 9}), "usage"),
+        ("add", json!({"title": 7}), "usage"),
+        ("add", json!({}), "usage"),
+    ] {
+        assert_eq!(
+            client.call(tool, arguments.clone())["error"]["code"],
+            code,
+            "{tool} {arguments}"
+        );
+    }
+    assert!(!repo.path.join("ran").exists());
+    assert_eq!(repo.state(&id), "started");
+    assert_eq!(client.call("release", json!({"reason": "Later"}))["card"]["state"], "open");
+    client.close();
+}
+
+#[rstest]
+#[case("legacy", "2025-11-25")]
+#[case("auto", "2026-07-28")]
+#[ignore = "needs Python with the mcp package, as python3 or PYTHON_WITH_MCP"]
+fn the_official_sdk_submits_a_card(repo: Repo, #[case] mode: &str, #[case] revision: &str) {
+    repo.commit(".board.toml", POLICY);
+    repo.git("switch -qc work");
+    #[allow(clippy::disallowed_methods)]
+    let python = std::env::var("PYTHON_WITH_MCP").unwrap_or_else(|_| "python3".into());
+    let output =
+        repo.command(&python).args(["-c", include_str!("client.py"), mode, revision]).output();
+    let id = Run::new(&repo.world, "client.py", &output.unwrap()).ok().stdout;
+    assert_eq!(repo.state(id.trim()), "submitted");
+}
