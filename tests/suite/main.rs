@@ -7,6 +7,7 @@ mod exchange;
 mod fleet;
 mod install;
 mod landing;
+mod mutations;
 mod process;
 mod proof;
 mod spine;

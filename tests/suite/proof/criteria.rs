@@ -42,6 +42,8 @@ fn a_tie_makes_a_gate_apply_and_a_missing_gate_ticks_nothing(repo: Repo) {
     assert!(!repo.path.join("ran").exists());
 }
 
+// The report breaks up mentions with a zero-width space.
+#[allow(clippy::invisible_characters)]
 #[rstest]
 fn the_report_and_the_review_show_a_criterion_that_was_removed(repo: Repo) {
     adopt(&repo, REPORTING);
