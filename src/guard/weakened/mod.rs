@@ -28,11 +28,9 @@ fn arrivals(files: &[File]) -> HashSet<&str> {
     arrived
 }
 
-/// The words of a test's body and parameters.
-fn words<'a>(test: &Test<'a>) -> HashSet<&'a str> {
-    let parameters = test.head.iter().rev().skip(1);
-    let lines = test.body.iter().chain(parameters.filter(|line| !line.ends_with("test]")));
-    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
+fn words<'a>(lines: &[&'a str]) -> HashSet<&'a str> {
+    let words =
+        lines.iter().flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_'));
     words.filter(|word| !word.is_empty()).collect()
 }
 
@@ -72,7 +70,11 @@ fn weakening(
     if has >= had || old.is_off() || !is_inline && !old.body.iter().any(is_lost) {
         return None;
     }
+    // A Go helper that is handed `t` asserts for the test.
+    let delegates =
+        |line: &&str| !old.body.contains(line) && (line.contains("(t,") || line.contains("(t)"));
     match has {
+        0 if new.body.iter().any(delegates) => None,
         0 => Some("no longer asserts anything".into()),
         _ => is_only_cut.then(|| format!("lost {} of its {had} assertions", had - has)),
     }
@@ -148,9 +150,14 @@ pub(super) fn check(files: &[File]) -> Outcome {
     for (was, now) in &pairs {
         weakening(was, now, |line| arrived.contains(line)).inspect(|what| report(now, what));
     }
-    let heirs: Vec<_> = new.iter().filter(|test| !test.is_group).map(|t| (t, words(t))).collect();
+    // What several tests did may have become the parameters of one.
+    let heirs: Vec<_> = new
+        .iter()
+        .filter(|test| !test.is_group)
+        .map(|t| (t, &words(&t.head) | &words(&t.body)))
+        .collect();
     for test in &old {
-        let had = words(test);
+        let had = words(&test.body);
         let mut successors =
             heirs.iter().filter(|(heir, has)| succeeds(test, &had, heir, has)).peekable();
         let telling: Vec<_> = test.body.iter().filter(|line| line.len() > 8).collect();

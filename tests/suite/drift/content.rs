@@ -101,6 +101,7 @@ fn a_test_is_weakened_only_when_it_checks_less() {
         (script, "it(", "xit(", "skipped"),
         (go, "\treq", "\tt.Skip()\n\treq", "skipped"),
         (go, go.1, "", "deleted"),
+        (go, "require.Equal", "roundTrip", ""),
         (guarded, "\tif", "\tt.Skip()\n\tif", "skipped or"),
         (guarded, "\trequire", "\t// require", "no longer asserts"),
         (script, "it(", "it.skipIf(windows)(", "under a condition"),
