@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Place, role};
+use super::{Place, Role, role};
 use crate::audit::{Trunk, proof};
 use crate::error::{Code, Result, known};
 use crate::git::{Oid, oid, sha};
@@ -35,12 +35,30 @@ fn changed(board: &Board, from: Option<Oid>, to: Option<Oid>) -> Result<Vec<Stri
 }
 
 /// The paths that the card's commits change.
-fn own_paths(board: &Board, card: &Card) -> Result<Vec<String>> {
+pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<String>> {
     let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
     match board.store.read(|view| board.with_audit(&trunk, |audit| audit.finder(view).work(card))) {
         Err(error) if error.code == Code::NoWork => Ok(Vec::new()),
         work => proof::paths(&board.repo, &work?),
     }
+}
+
+/// Of the card's `own` paths, those that were changed against a role that blocks.
+///
+/// Any move begins the next role at the present commit, so this one is judged now or never.
+pub(super) fn beyond(
+    board: &Board,
+    policy: &Policy,
+    role: &Role,
+    own: &[String],
+) -> Result<Vec<String>> {
+    if policy.checks.scope.mode.is_some_and(|mode| mode <= Mode::Warn) {
+        return Ok(Vec::new());
+    }
+    let since = changed(board, role.since.as_ref().map(oid), board.repo.head()?.commit);
+    let mut paths = known(since)?.unwrap_or_default();
+    paths.retain(|path| own.contains(path) && !role.writes.matches(path));
+    Ok(paths)
 }
 
 pub(super) fn missing(
@@ -75,13 +93,8 @@ pub(super) fn missing(
     let to_produce = unmatched(&step.produces, &produced);
     lacks.extend(to_produce.map(|pattern| format!("a commit that adds or changes {pattern}")));
 
-    // The next step's role begins at this commit, so this one's is judged now or never.
-    if let Some(role) =
-        role.filter(|_| policy.checks.scope.mode.is_none_or(|mode| mode > Mode::Warn))
-    {
-        let since = known(changed(board, role.since.as_ref().map(oid), head))?.unwrap_or_default();
-        let beyond = since.iter().filter(|path| own.contains(path) && !role.writes.matches(path));
-        let (name, beyond) = (&role.name, some_of(beyond));
+    if let Some(role) = role {
+        let (name, beyond) = (&role.name, some_of(beyond(board, policy, &role, &own)?));
         let undo = || format!("a revert of the changes to {beyond}, which a {name} may not write");
         lacks.extend((!beyond.is_empty()).then(undo));
     }

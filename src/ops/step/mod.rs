@@ -17,7 +17,7 @@ use crate::model::glob::Globs;
 use crate::model::policy::{FILE, Policy};
 use crate::model::text::some_of;
 use crate::model::workflow::{Definition, Workflow};
-use crate::model::{Action, Card, Sha};
+use crate::model::{Action, Card, Event, Sha};
 
 /// What the role of a card's current step may write.
 pub struct Role {
@@ -127,11 +127,22 @@ pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>>
     let role = Place::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
     let Some((name, writes)) = role else { return Ok(None) };
     let (newest_first, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
-    let began = newest_first.into_iter().find(|record| match &record.event.action {
-        Action::Step(step) => record.applied && step.plan.is_none(),
-        action => record.applied && matches!(action, Action::Start(_)),
-    });
-    let since = began.and_then(|record| record.event.origin);
+    // Claiming the card again in the same worktree does not begin the step again.
+    let mut since = None;
+    for Event { action, worktree, origin, .. } in
+        newest_first.into_iter().filter(|record| record.applied).map(|record| record.event)
+    {
+        let is_holders = card.is_held_in(worktree.as_deref());
+        match action {
+            Action::Start(_) if is_holders => since = origin,
+            Action::Step(step) if step.plan.is_none() => {
+                since = if is_holders { origin } else { since.or(origin) };
+                break;
+            }
+            Action::Start(_) | Action::Reopen { .. } => break,
+            _ => {}
+        }
+    }
     Ok(Some(Role { name: name.clone(), writes: writes.clone(), since }))
 }
 

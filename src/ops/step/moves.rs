@@ -90,6 +90,18 @@ pub fn back(board: &Board, id: Option<&str>, to: Option<&str>) -> Result<Standin
             }
         }));
     };
+    if let Some(role) = super::role(board, &policy, &card)?
+        && let Some((_, writes)) = place.workflow.role_of(step)
+    {
+        let mut beyond = exit::beyond(board, &policy, &role, &exit::own_paths(board, &card)?)?;
+        beyond.retain(|path| !writes.matches(path));
+        if !beyond.is_empty() {
+            let message =
+                format!("neither this step nor {} may write {}", step.name, some_of(beyond));
+            return Err(Error::new(Code::Step, message)
+                .hint("revert that, then run `git board step back` again"));
+        }
+    }
     standing_of(board, &policy, record(board, &card, &Action::Step(move_to(&card, &step.name)))?)
 }
 

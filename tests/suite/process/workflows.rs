@@ -73,6 +73,48 @@ fn a_step_that_takes_no_time_is_ceremony(repo: Repo) {
 }
 
 #[rstest]
+fn a_role_outlasts_a_new_claim_and_a_move_back(repo: Repo) {
+    let steps = "[{ name = 'read', role = 'reviewer' }, { name = 'test', role = 'tester' }]";
+    let id = start_under(&repo, &format!("[workflows.w]\ndefault = true\nsteps = {steps}"), "");
+    repo.board("step next").ok();
+    repo.commit("src/main.c", "By the tester");
+    assert_eq!(repo.refusal("step back"), "step");
+    repo.board(&format!("start {id}")).ok();
+    assert_eq!(repo.refusal("step next"), "step");
+    repo.git("revert --no-edit HEAD");
+    repo.commit("tests/main.c", "By the tester");
+    repo.board("step next").ok();
+}
+
+#[rstest]
+fn knowledge_waits_for_its_step_and_its_paths(repo: Repo) {
+    repo.write("style.md", "\u{feff}Use short names.\r\n");
+    repo.write("schema.md", "Never edit a migration.\n");
+    let build =
+        "{ name = 'build', knowledge = ['style.md'], knowledge-for = { 'schema.md' = ['db'] } }";
+    start_under(
+        &repo,
+        &format!("[workflows.w]\ndefault = true\nsteps = [{{ name = 'a' }}, {build}]"),
+        "",
+    );
+    let on_writing = |path: &str| {
+        let call = json!({
+            "hook_event_name": "PreToolUse", "session_id": "one", "cwd": repo.path,
+            "tool_name": "Write", "tool_input": {"file_path": repo.path.join(path), "content": "x"},
+        });
+        repo.feed("git-board hook claude", call.to_string().as_bytes()).ok().stdout
+    };
+    assert!(!repo.board("prime").stdout.contains("short names"));
+    assert!(!on_writing("db/0.sql").contains("migration"));
+    repo.board("step next").ok();
+    let primed = repo.board("prime").stdout;
+    assert!(primed.contains("Use short names.") && !primed.contains("migration"), "{primed}");
+    let told =
+        ["src/a.c", "db/1.sql", "db/2.sql"].map(|path| on_writing(path).contains("migration"));
+    assert_eq!(told, [false, true, false]);
+}
+
+#[rstest]
 fn only_the_holder_moves_a_card(repo: Repo) {
     let id = start_under(&repo, POLICY, "");
     assert_eq!(repo.worktree("other").refusal(&format!("step next {id} --force Mine")), "claimed");
