@@ -76,7 +76,7 @@ impl Change {
         card: Option<&Card>,
     ) -> Result<Self> {
         let head = board.repo.head()?.commit;
-        let is_here = card.is_none_or(|card| board.holds(card));
+        let is_here = card.map_or(Ok(true), |card| super::prime::is_here(board, card))?;
         let mut change = match (card, trunk) {
             (Some(card), Some(trunk)) => {
                 let found = board.store.read(|view| {

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::change::Change;
 use super::ledger::Ledger;
+use super::prime::in_hand;
 use crate::audit::{Trunk, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{oid, sha};
@@ -152,16 +153,8 @@ fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
 
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
 pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
-    let card = match board.card_or_held(request.id) {
-        Err(error)
-            if request.id.is_none()
-                && !request.judge
-                && matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) =>
-        {
-            None
-        }
-        found => Some(found?),
-    };
+    let needs_card = request.id.is_some() || request.judge || !in_hand(board)?.is_empty();
+    let card = needs_card.then(|| board.card_or_held(request.id)).transpose()?;
     let (card, trunk) = (card.as_ref(), board.trunk()?);
     let policy = trunk::policy(&board.repo, trunk.as_ref())?;
     let judge = request.judge.then(|| judge_command(board, trunk.as_ref())).transpose()?;

@@ -19,10 +19,17 @@ pub struct Brief {
     pub text: String,
 }
 
+/// Whether this worktree's files are the card's. Once it is submitted, another branch is other work.
+pub(super) fn is_here(board: &Board, card: &Card) -> Result<bool> {
+    let branch = card.claim.as_ref().and_then(|claim| claim.branch.as_ref());
+    Ok(board.holds(card)
+        && (card.state == State::Started || board.repo.head()?.branch.as_ref() == branch))
+}
+
 /// The cards that this worktree is working on, oldest first.
 pub(super) fn in_hand(board: &Board) -> Result<Vec<Card>> {
     match board.card_or_held(None) {
-        Ok(card) => Ok(vec![card]),
+        Ok(card) => Ok(is_here(board, &card)?.then_some(card).into_iter().collect()),
         Err(error) if error.code == Code::AmbiguousCard => {
             Ok(board.held()?.into_iter().filter(|card| card.state == State::Started).collect())
         }

@@ -182,3 +182,15 @@ fn a_failure_lets_the_action_through_and_is_counted(
     assert_eq!(failures(&repo).lines().count(), 6);
     repo.board("hook unknown").exits(1);
 }
+
+#[rstest]
+fn a_submitted_card_rules_only_its_own_branch(repo: Repo) {
+    begin(&repo, BLOCK, "--scope src");
+    repo.commit("src/a", "a");
+    repo.json("done");
+    assert_eq!(decision(&repo, "claude", write(&repo, "a")), "deny");
+    repo.git("switch -qc other main");
+    repo.write("a", "a");
+    assert_eq!(decision(&repo, "claude", write(&repo, "a")), Value::Null);
+    assert_eq!(found(&repo, ""), [""; 0]);
+}
