@@ -16,6 +16,7 @@ use crate::store::{Author, Joined, Store};
 
 /// How often a push may lose the race for the remote's ref.
 const PUSHES: u32 = 24;
+const LAST_FETCH: &str = "remotes/last-fetch";
 
 /// What this clone remembers of the remote's board.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -24,6 +25,14 @@ struct Memory {
     joined: Option<Sha>,
     /// The newest commit that the remote is known to have had.
     published: Option<Sha>,
+}
+
+/// This clone's latest fetch.
+#[derive(Default, Serialize, Deserialize)]
+struct Fetch {
+    number: u64,
+    /// What it got, once it has succeeded.
+    refspecs: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -117,25 +126,47 @@ impl Syncer<'_> {
 
     /// Fetches the remote's board, with the trunk, and joins it.
     pub fn pull(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
-        self.store.in_network_turn(|| self.pull_in_turn(trunk, network))
+        let earlier = self.last_fetch().number;
+        self.store.in_network_turn(|| {
+            // A fetch that began after this call did is as good as its own, so a queue shares one.
+            let Fetch { number, refspecs } = self.last_fetch();
+            if number > earlier && refspecs == self.refspecs(trunk) {
+                self.repo.refresh();
+                return self.store.refresh().map(|()| Joined::default());
+            }
+            self.pull_in_turn(trunk, network)
+        })
+    }
+
+    fn last_fetch(&self) -> Fetch {
+        self.store.load(LAST_FETCH).unwrap_or_default()
+    }
+
+    fn refspecs(&self, trunk: Option<&Trunk>) -> Vec<String> {
+        [self.link.refspec()].into_iter().chain(trunk.and_then(Trunk::refspec)).collect()
     }
 
     fn pull_in_turn(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
+        let (number, refspecs) = (self.last_fetch().number + 1, self.refspecs(trunk));
+        self.store.save(LAST_FETCH, &Fetch { number, refspecs: Vec::new() })?;
+        let joined = self.fetch_and_join(&refspecs, network)?;
+        self.store.save(LAST_FETCH, &Fetch { number, refspecs }).map(|()| joined)
+    }
+
+    /// The first of the refspecs is the board's.
+    fn fetch_and_join(&self, both: &[String], network: Network) -> Result<Joined> {
         self.repo.clear_lock(&self.link.tracking);
-        let board = self.link.refspec();
-        let both: Vec<_> =
-            [board.clone()].into_iter().chain(trunk.and_then(Trunk::refspec)).collect();
         let fetch = |refspecs: &[String], deepen| {
             self.repo.fetch(&self.link.remote, refspecs, deepen, network)
         };
-        if !fetch(&both, false)? {
+        if !fetch(both, false)? {
             fetch(&both[..1], false)?;
         }
         let Some(theirs) = self.theirs()? else { return Ok(Joined::default()) };
         match self.join(theirs) {
             // The user's own `git fetch --depth` cut the board's history short.
             Err(error) if error.code == Code::CannotTell && !self.repo.cuts()?.is_empty() => {
-                fetch(&[board], true)?;
+                fetch(&both[..1], true)?;
                 self.join(self.theirs()?.unwrap_or(theirs))
             }
             joined => joined,

@@ -10,10 +10,10 @@ const REV_PARSE: (&str, &str) = ("`git rev-parse HEAD`", "git rev-parse HEAD");
 const COMMIT: (&str, &str) = ("`git commit --allow-empty`", "git commit -q --allow-empty -m Empty");
 
 pub fn run(lab: &Lab) {
-    at_every_size(lab, "`ready`", |_| "git-board ready".into(), REV_PARSE, 2.0);
     next(lab);
     writers(lab);
     chain(lab);
+    at_every_size(lab, "`ready`", |_| "git-board ready".into(), REV_PARSE, 2.0);
 }
 
 fn next(lab: &Lab) {

@@ -80,6 +80,21 @@ fn an_offline_claim_is_provisional_and_its_loss_is_told(
     assert_eq!(team.ben.refusal("note Hello"), "claimed");
 }
 
+#[cfg(unix)]
+#[rstest]
+fn workers_that_queue_for_a_slow_host_share_a_fetch(team: Team) {
+    let racers = racers(&team, 1);
+    let host = "#!/bin/sh\necho fetch >>\"$HOME/log\"\nsleep 1\nexec git upload-pack \"$@\"\n";
+    crate::spine::steps::script(&team.ana, "../slow", host);
+    let slow = team.ana.world.root().join("slow");
+    team.ana.git(&format!("config remote.origin.uploadpack '{}'", slow.display()));
+    let news = crate::spine::steps::advance(&team.ben, "news");
+    let queue = racers[..3].iter().cycle().take(12);
+    at_once(queue, |racer| assert_eq!(racer.refusal("start --next -l none"), "nothing_left"));
+    assert_eq!(team.ana.git("rev-parse origin/main"), news);
+    assert!(crate::spine::steps::take_log(&team.ana).lines().count() < 12);
+}
+
 #[rstest]
 fn other_writes_wait_for_the_next_push(team: Team) {
     let id = shared_card(&team);
