@@ -149,13 +149,18 @@ impl Syncer<'_> {
     fn pull_in_turn(&self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
         let (number, refspecs) = (self.last_fetch().number + 1, self.refspecs(trunk));
         self.store.save(LAST_FETCH, &Fetch { number, refspecs: Vec::new() })?;
-        let joined = self.fetch_and_join(&refspecs, network)?;
+        // A fetch that was killed, as a slow one is at its deadline, can leave its refs locked.
+        let unlock = || {
+            self.repo.clear_lock(&self.link.tracking);
+            trunk.iter().for_each(|trunk| self.repo.clear_lock(&trunk.ref_name()));
+        };
+        unlock();
+        let joined = self.fetch_and_join(&refspecs, network).inspect_err(|_| unlock())?;
         self.store.save(LAST_FETCH, &Fetch { number, refspecs }).map(|()| joined)
     }
 
     /// The first of the refspecs is the board's.
     fn fetch_and_join(&self, both: &[String], network: Network) -> Result<Joined> {
-        self.repo.clear_lock(&self.link.tracking);
         let fetch = |refspecs: &[String], deepen| {
             self.repo.fetch(&self.link.remote, refspecs, deepen, network)
         };

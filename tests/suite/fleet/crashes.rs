@@ -107,6 +107,8 @@ fn locks_that_a_kill_left_go_by_themselves(team: Team) {
     let id = shared_card(&team);
     team.ben.board("add News").ok();
     team.ben.board("sync").ok();
+    crate::spine::steps::advance(&team.ben, "news");
+    team.ana.write(".git/refs/remotes/origin/main.lock", "");
     team.ana.write(".git/refs/board/main.lock", "");
     team.ana.write(".git/refs/board-remotes/origin/main.lock", "");
     assert_eq!(team.ana.json(&format!("start {id}"))["provisional"], false);
