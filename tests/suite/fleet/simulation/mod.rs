@@ -32,10 +32,13 @@ struct Truth {
     reverted: BTreeSet<String>,
 }
 
+/// For each branch that landed, the trunk's tip before and after.
+type Landings = HashMap<String, (String, String)>;
+
 struct Fleet {
     program: PathBuf,
-    /// A checkout of the remote's trunk that knows nothing of the board, and where each branch landed.
-    forge: Mutex<(Repo, HashMap<String, (String, String)>)>,
+    /// A checkout of the remote's trunk that knows nothing of the board.
+    forge: Mutex<(Repo, Landings)>,
     truth: Mutex<Truth>,
 }
 
