@@ -22,6 +22,11 @@ pub fn now() -> Time {
         .into()
 }
 
+/// How long ago `began` was. No time passes on a clock that a test has fixed.
+pub fn millis_since(began: std::time::Instant) -> u64 {
+    var("GIT_BOARD_TEST_NOW").map_or_else(|| began.elapsed().as_millis() as u64, |_| 0)
+}
+
 /// Fresh random bytes. Tests fix them with `GIT_BOARD_TEST_SEED`.
 pub fn entropy() -> Result<[u8; 32]> {
     if let Some(seed) = var("GIT_BOARD_TEST_SEED") {

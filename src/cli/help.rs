@@ -32,8 +32,6 @@ pub fn overview(grammar: &Command) -> StyledStr {
     }
     text.push_str("\n");
     for (task, names) in TASKS {
-        let names: Vec<_> =
-            names.iter().copied().filter(|name| grammar.find_subcommand(name).is_some()).collect();
         let _ = writeln!(text, "  {task:14}{bold}{}{bold:#}", names.join("  "));
     }
     text.push_str("`git board help COMMAND` explains one.");
@@ -50,6 +48,7 @@ mod tests {
         let text = overview(&grammar).to_string();
         assert!(text.lines().count() <= 24 && text.lines().all(|line| line.len() <= 80), "{text}");
         let listed: Vec<_> = TASKS.iter().flat_map(|(_, names)| *names).chain(&EVERYDAY).collect();
+        assert!(listed.iter().all(|name| grammar.find_subcommand(name).is_some()));
         for command in grammar.get_subcommands().filter(|command| !command.is_hide_set()) {
             assert!(listed.contains(&&command.get_name()), "{} is in no group", command.get_name());
         }

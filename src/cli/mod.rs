@@ -1,7 +1,7 @@
 //! The command line: parse, call one operation, render its outcome.
 
 mod args;
-pub(crate) mod commands;
+mod commands;
 mod help;
 pub(crate) mod line;
 pub(crate) mod render;

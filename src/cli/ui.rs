@@ -45,7 +45,7 @@ fn progress() -> Box<dyn Fn(usize, usize) + Sync> {
             return;
         }
         let bar: &ProgressBar = bar.get_or_init(|| {
-            let style = ProgressStyle::with_template("Reading history {wide_bar} {pos}/{len}");
+            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}");
             ProgressBar::new(0)
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                 .with_finish(ProgressFinish::AndClear)

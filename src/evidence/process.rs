@@ -133,13 +133,13 @@ fn supervise(mut child: Child, timeout: Option<Seconds>, echo: Echo) -> std::io:
         let is_late = timeout.is_some_and(|limit| began.elapsed().as_secs() >= limit.0.into());
         let interrupted = SIGNALS.caught.load(Ordering::SeqCst).then_some(Stop::Interrupt);
         if let Some(stop) = interrupted.or(is_late.then_some(Stop::Timeout)) {
-            break (git::wait_or_kill(&mut child, GRACE)?, Some(stop));
+            break (git::end_group(&mut child, GRACE)?, Some(stop));
         }
     };
-    let millis = began.elapsed().as_millis() as u64;
+    let millis = crate::env::millis_since(began);
     // Whatever the command left running with its streams open would hold us up for ever.
     if !tees.iter().all(|tee| tee.closes_within(GRACE / 4)) {
-        git::wait_or_kill(&mut child, GRACE)?;
+        git::end_group(&mut child, GRACE)?;
     }
     let [stdout, stderr] = tees.map(Tee::finish);
     Ok(Finished {

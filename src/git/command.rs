@@ -94,13 +94,13 @@ pub fn converse(command: &mut Command, deadline: Option<Instant>) -> Result<Opti
 /// Waits for a child that leads a process group. At the limit, ends the group and returns `None`.
 fn wait_until(child: &mut Child, limit: Duration) -> std::io::Result<Option<ExitStatus>> {
     match child.wait_timeout(limit)? {
-        None => wait_or_kill(child, Duration::from_millis(500)).map(|_| None),
+        None => end_group(child, Duration::from_millis(500)).map(|_| None),
         status => Ok(status),
     }
 }
 
 /// Ends the process group that `child` leads. It has `grace` to clean up, as git does its locks.
-pub fn wait_or_kill(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
+pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
     #[cfg(unix)]
     {
         use rustix::process::{Pid, Signal, kill_process_group};

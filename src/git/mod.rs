@@ -16,7 +16,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use command::{Reply, clear_repository_env, converse, git, output, wait_or_kill};
+pub use command::{Reply, clear_repository_env, converse, end_group, git, output};
 pub use gix::ObjectId as Oid;
 pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};
 pub use graph::{Commit, Range};

@@ -9,9 +9,9 @@ use super::app::App;
 use super::columns;
 use super::pages::Page;
 use super::text::{row, wrap};
-use crate::cli::commands::status::why;
 use crate::cli::line::{Line, line};
 use crate::cli::render;
+use crate::cli::render::attention::why;
 
 /// The most rows that a message or a prompt may take.
 const FOOTER_ROWS: usize = 4;

@@ -1,8 +1,8 @@
 //! Text that covers the columns: a card's timeline, its runs' output, and the keys.
 
 use super::keys::HELP;
-use crate::cli::commands::show::{facts, heading, indented};
 use crate::cli::line::{Line, line};
+use crate::cli::render::story::{facts, heading, indented};
 use crate::cli::render::{self, event, proof, table};
 use crate::error::Result;
 use crate::model::{Action, Card, CardId};

@@ -2,9 +2,9 @@
 
 use super::html::{Html, html};
 use super::page::Links;
-use crate::cli::commands::status::why;
 use crate::cli::line::line;
 use crate::cli::render;
+use crate::cli::render::attention::why;
 use crate::model::text::count;
 use crate::model::{Card, State, Time};
 use crate::ops::overview::{Column, Overview, Tile};

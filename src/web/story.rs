@@ -3,9 +3,9 @@
 use super::columns::sentence;
 use super::html::{Html, html};
 use super::page::moment;
-use crate::cli::commands::show::{facts, heading};
 use crate::cli::line::{Line, line};
 use crate::cli::render::event::describe;
+use crate::cli::render::story::{facts, heading};
 use crate::error::Result;
 use crate::model::{Action, Event, State};
 use crate::ops::read::{Entry, show};

@@ -114,7 +114,7 @@ fn a_mangled_report_keeps_its_results_when_stored() {
     let good = "<testsuites><testsuite><testcase classname='a' name='b c'/><testcase name='d'><failure/></testcase></testsuite></testsuites>";
     mangle(good, |xml| {
         let mut results = junit::Results::default();
-        if results.read(xml).is_ok() {
+        if results.read(xml, &Masker::default()).is_ok() {
             assert_eq!(junit::Results::from_text(&results.to_text()).tally(), results.tally());
         }
     });

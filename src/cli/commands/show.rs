@@ -1,11 +1,12 @@
 use super::One;
 use crate::cli::args::Limit;
-use crate::cli::line::{Line, line};
-use crate::cli::render::{self, event, proof, table};
+use crate::cli::line::Line;
+use crate::cli::render::story::{facts, heading, indented};
+use crate::cli::render::{event, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::{Action, Card, List, State, Time};
-use crate::ops::read::{Entry, Story, show};
+use crate::model::{Action, Time};
+use crate::ops::read::{Story, show};
 
 #[derive(clap::Args)]
 #[command(mut_arg("limit", |arg| arg.help("Show the last N events; 0 is no limit [default: 20, and all as JSON]")))]
@@ -20,164 +21,34 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let limit = args.limit.get().filter(|_| args.limit.is_given() || !ui.is_json());
     let (story, now) =
         ui.with_board(|board| Ok((show(board, args.id.as_deref(), limit)?, board.now)))?;
-    ui.result(&One { card: &story }, |ui| {
-        let card = &story.card;
-        ui.print(Line::default().id(&card.id).text(" ").bold(&card.title));
-        let fact = |(name, value): (&str, Line)| (value.width() > 0).then(|| Line::default().dim(name).column(11).then(value));
-        ui.print_all(facts(&story, now).into_iter().filter_map(fact));
-        if !card.body.is_empty() {
-            ui.print(Line::default());
-            ui.print_all(indented(&card.body));
-        }
-        ui.print(Line::default());
-        ui.print_all(table::cut_notice(story.events.len(), story.events_total, "events"));
-        let headings = table::table(story.events.iter().map(|entry| heading(entry, now)).collect(), usize::MAX);
-        for (heading, entry) in headings.into_iter().zip(&story.events) {
-            ui.print(heading);
-            let is_current_title = matches!(&entry.record.event.action, Action::Create(draft) if draft.title == card.title);
-            ui.print_all(event::describe(&entry.record).1.filter(|_| !is_current_title).into_iter().flat_map(indented));
-        }
-    });
+    ui.result(&One { card: &story }, |ui| print(ui, &story, now));
     Ok(())
 }
 
-/// Indented, so that no text can pass for a line of ours.
-pub fn indented(text: &str) -> impl Iterator<Item = Line> {
-    text.lines().map(|text| line("    ").text(text.replace('\t', "    ")))
-}
-
-fn standing(card: &Card, now: Time) -> String {
-    let owner = card.owner.as_deref().unwrap_or_default();
-    match (card.state, &card.claim, &card.observation) {
-        (_, _, Some(observation)) => format!(": {}", render::observed(&observation.seen)),
-        (State::Started, Some(claim), _) => {
-            format!(" by {owner}, with {} of the lease left", claim.expires().since(now))
-        }
-        (State::Open, Some(claim), _) => {
-            format!(": {}'s claim expired {}", claim.actor, render::ago(claim.expires(), now))
-        }
-        (State::Submitted, ..) => format!(" by {owner}, and not on the trunk yet"),
-        _ => card.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")),
-    }
-}
-
-pub fn facts(story: &Story, now: Time) -> Vec<(&'static str, Line)> {
+fn print(ui: &mut Ui, story: &Story, now: Time) {
     let card = &story.card;
-    let after =
-        |id: &crate::model::CardId| match story.blockers.iter().find(|blocker| blocker.id == *id) {
-            Some(blocker) => format!("{id} (still {})", blocker.state),
-            None => id.to_string(),
-        };
-    let mut facts = vec![
-        ("State", render::state(card.state).text(standing(card, now))),
-        ("Priority", line(card.priority)),
-        ("Labels", line(card.labels.join(", "))),
-        ("After", line(card.after.iter().map(after).collect::<Vec<_>>().join(", "))),
-        ("Parent", line(card.parent.as_ref().map_or("", |parent| parent.as_str()))),
-        ("Scope", line(card.scope.join(", "))),
-        (
-            "Branch",
-            line(card.claim.as_ref().and_then(|claim| claim.branch.as_deref()).unwrap_or_default()),
-        ),
-    ];
-    let links = [
-        ("Related", List::Related),
-        ("Found in", List::DiscoveredFrom),
-        ("Repeats", List::DuplicateOf),
-    ];
-    facts.extend(links.map(|(name, list)| (name, line(card.list(list).join(", ")))));
-    let optional = [
-        ("Parts", story.progress.map(render::progress)),
-        ("Due", card.due.map(|due| due.to_string())),
-        ("Size", card.size.map(|size| format!("about {size} lines"))),
-        ("Workflow", card.workflow.clone()),
-        ("Step", card.step.clone()),
-        (
-            "Source",
-            card.source.as_ref().map(|source| {
-                source.plan_path().map_or(format!("{} {}", source.from, source.key), str::to_owned)
-            }),
-        ),
-        (
-            "In flight",
-            story
-                .in_flight
-                .as_ref()
-                .map(|place| format!("ticked on {place}; that counts once it is on the trunk")),
-        ),
-        (
-            "Earlier",
-            card.attempt
-                .as_ref()
-                .filter(|_| !card.state.is_finished())
-                .map(|attempt| render::attempt(attempt, card.tries)),
-        ),
-        ("Attention", story.provisional.then(|| render::PROVISIONAL.to_owned())),
-    ];
-    facts.extend(optional.into_iter().filter_map(|(name, value)| Some((name, line(value?)))));
-    facts.extend(story.not_ready.iter().map(|why| ("Not ready", line(why))));
-    let assessment = &story.assessment;
-    facts.extend(
-        assessment
-            .criteria
-            .iter()
-            .map(|c| ("Criterion", line(format!("{} {}", proof::tick(c), c.text)))),
-    );
-    facts.extend(assessment.evidence.iter().map(|run| ("Evidence", proof::run(&run.evidence))));
-    facts.extend(
-        proof::cautions(card, assessment).into_iter().map(|caution| ("Take note", line(caution))),
-    );
-    if let Some(review) = card.review() {
-        facts.push((
-            "Review",
-            line(format!(
-                "{} by {}",
-                if review.passed { "passed" } else { "failed" },
-                review.actor
-            )),
-        ));
+    ui.print(Line::default().id(&card.id).text(" ").bold(&card.title));
+    let fact = |(name, value): (&str, Line)| {
+        (value.width() > 0).then(|| Line::default().dim(name).column(11).then(value))
+    };
+    ui.print_all(facts(story, now).into_iter().filter_map(fact));
+    if !card.body.is_empty() {
+        ui.print(Line::default());
+        ui.print_all(indented(&card.body));
     }
-    if let Some(submission) = &card.submission {
-        if submission.unproven {
-            facts.push(("Attention", line(render::UNPROVEN)));
-        } else if submission.proof.is_none() {
-            facts.push(("Gates", line("unchecked: none applied")));
-        }
-        let pull =
-            submission.pull.as_ref().map(|pull| format!("{} ({})", pull.number, pull.status));
-        facts.extend(
-            pull.or(submission.pr.map(|number| number.to_string()))
-                .map(|pull| ("Pull", line(pull))),
-        );
-        facts.extend(
-            (submission.outdated && card.state == State::Submitted)
-                .then(|| ("Attention", line(render::OUTDATED))),
+    ui.print(Line::default());
+    ui.print_all(table::cut_notice(story.events.len(), story.events_total, "events"));
+    let headings =
+        table::table(story.events.iter().map(|entry| heading(entry, now)).collect(), usize::MAX);
+    for (heading, entry) in headings.into_iter().zip(&story.events) {
+        ui.print(heading);
+        let is_current_title = matches!(&entry.record.event.action, Action::Create(draft) if draft.title == card.title);
+        ui.print_all(
+            event::describe(&entry.record)
+                .1
+                .filter(|_| !is_current_title)
+                .into_iter()
+                .flat_map(indented),
         );
     }
-    facts.extend(story.unpushed.then(|| ("Attention", line(render::UNPUSHED))));
-    facts.extend(story.flag.as_ref().map(|flag| ("Attention", line(render::flag(flag)))));
-    for work in &card.stranded {
-        let branch = work.branch.as_deref().unwrap_or("no branch");
-        facts.push((
-            "Stranded",
-            line(format!("{}'s work on {branch}, at ", work.actor)).id(work.head.short()),
-        ));
-    }
-    facts
-}
-
-pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
-    let mut what = line(event::describe(record).0);
-    if let (Action::Note { .. }, Some(origin)) = (&record.event.action, &record.event.origin) {
-        what = what.text(" at ").id(origin.short()).dim(match on_trunk {
-            Some(true) => " (on the trunk)",
-            Some(false) => " (not on the trunk yet)",
-            None => " (cannot tell whether it is on the trunk)",
-        });
-    }
-    vec![
-        Line::default().dim(render::ago(record.event.at, now)),
-        table::actor(&record.event.actor),
-        what,
-    ]
 }

@@ -1,9 +1,10 @@
 use crate::cli::line::{Line, line};
+use crate::cli::render::attention::why;
 use crate::cli::render::{self, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::model::Time;
 use crate::model::text::count;
-use crate::model::{Concern, Time};
 use crate::ops::status::{Attention, Status, status};
 
 pub fn run(ui: &mut Ui) -> Result<()> {
@@ -74,39 +75,5 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
         (status.malformed, "skipped as malformed; `git log refs/board/main` has the text"),
     ] {
         ui.print_all((n > 0).then(|| line(format!("{} {what}", count(n, "event")))));
-    }
-}
-
-pub fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
-    let id = &card.id;
-    let seen = card
-        .observation
-        .as_ref()
-        .map(|observation| render::observed(&observation.seen))
-        .unwrap_or_default();
-    match concern {
-        Concern::Flagged => flag.as_ref().map(render::flag).unwrap_or_default(),
-        Concern::Reverted => format!("reverted: {seen}; `git board start {id}` takes it up again"),
-        Concern::Landed => {
-            format!("{seen}, but {}, and `reopen` continues it", render::still_needed(card))
-        }
-        Concern::Exhausted => render::EXHAUSTED.into(),
-        Concern::Overdue { since } => format!("it was due {}", render::ago(*since, now)),
-        Concern::Unproven => render::UNPROVEN.into(),
-        Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
-        Concern::Displaced => format!(
-            "stranded work: a submission lost a race; `git board show {id}` names its branch"
-        ),
-        Concern::PullClosed { number } => {
-            format!("stranded work: pull request {number} was closed without merging")
-        }
-        Concern::PullStale { number, since } => {
-            format!("stranded work: pull request {number} has been open for {}", now.since(*since))
-        }
-        Concern::Waiting { since } => {
-            format!("stranded work: submitted {}, and not on the trunk", render::ago(*since, now))
-        }
-        Concern::Outdated => render::OUTDATED.into(),
-        Concern::Unpushed => render::UNPUSHED.into(),
     }
 }

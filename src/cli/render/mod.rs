@@ -1,7 +1,9 @@
 //! Wording: what outcomes look like as text.
 
+pub mod attention;
 pub mod event;
 pub mod proof;
+pub mod story;
 pub mod table;
 
 use owo_colors::Style;

@@ -4,7 +4,7 @@ use crate::agent::{self, Agent};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 
-/// Takes any words, since agents read a usage error's exit code as a refusal of their action.
+// Takes any words, since agents read a usage error's exit code as a refusal of their action.
 #[derive(clap::Args)]
 pub struct Args {
     /// claude, codex or gemini

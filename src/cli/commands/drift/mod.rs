@@ -10,6 +10,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Look for drift in a card's work, or in a range of commits
     Check(check::Args),

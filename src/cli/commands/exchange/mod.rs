@@ -8,6 +8,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Bring cards from beads, Backlog.md, git-bug, GitHub, GitLab or an export
     Import(import::Args),

@@ -8,6 +8,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Show where a card is in its workflow, or move it
     Step(step::Args),

@@ -7,6 +7,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Watch and steer the board in the terminal
     Tui(tui::Args),

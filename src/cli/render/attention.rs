@@ -1,0 +1,38 @@
+//! Why a card needs somebody, and what they can do.
+
+use crate::model::{Concern, Time};
+use crate::ops::status::Attention;
+
+pub fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
+    let id = &card.id;
+    let seen = card
+        .observation
+        .as_ref()
+        .map(|observation| super::observed(&observation.seen))
+        .unwrap_or_default();
+    match concern {
+        Concern::Flagged => flag.as_ref().map(super::flag).unwrap_or_default(),
+        Concern::Reverted => format!("reverted: {seen}; `git board start {id}` takes it up again"),
+        Concern::Landed => {
+            format!("{seen}, but {}, and `reopen` continues it", super::still_needed(card))
+        }
+        Concern::Exhausted => super::EXHAUSTED.into(),
+        Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
+        Concern::Unproven => super::UNPROVEN.into(),
+        Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
+        Concern::Displaced => format!(
+            "stranded work: a submission lost a race; `git board show {id}` names its branch"
+        ),
+        Concern::PullClosed { number } => {
+            format!("stranded work: pull request {number} was closed without merging")
+        }
+        Concern::PullStale { number, since } => {
+            format!("stranded work: pull request {number} has been open for {}", now.since(*since))
+        }
+        Concern::Waiting { since } => {
+            format!("stranded work: submitted {}, and not on the trunk", super::ago(*since, now))
+        }
+        Concern::Outdated => super::OUTDATED.into(),
+        Concern::Unpushed => super::UNPUSHED.into(),
+    }
+}
