@@ -90,7 +90,7 @@ impl<'a> Hooks<'a> {
         let dir = repo.hooks_dir()?;
         let real = std::fs::canonicalize(&dir).unwrap_or_else(|_| dir.clone());
         Ok(Self {
-            is_tracked: !real.starts_with(repo.common_dir()) && repo.tracks(&real),
+            is_tracked: !real.starts_with(repo.main_git_dir()) && repo.tracks(&real),
             repo,
             dir,
         })
@@ -126,7 +126,7 @@ impl<'a> Hooks<'a> {
             HookStatus { name: hook, installed: self.is_installed(hook), add }
         };
         let dir = relative(&self.dir);
-        let global = dir.is_absolute() && !dir.starts_with(self.repo.common_dir());
+        let global = dir.is_absolute() && !dir.starts_with(self.repo.main_git_dir());
         Status { global, dir, hooks: Hook::ALL.iter().map(status).collect() }
     }
 
@@ -159,7 +159,7 @@ impl<'a> Hooks<'a> {
 
     pub fn uninstall(&self) -> Result<Status> {
         // A hook manager may have moved git's attention elsewhere since we installed.
-        let default = self.repo.common_dir().join("hooks");
+        let default = self.repo.main_git_dir().join("hooks");
         for dir in (!self.is_tracked)
             .then_some(&self.dir)
             .into_iter()

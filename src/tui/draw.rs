@@ -22,13 +22,9 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
     footer.extend(app.prompt.iter().flat_map(|prompt| typed(prompt, width)));
     let cursor = footer.last().filter(|_| app.prompt.is_some()).map(Row::width);
     footer.push(row(&hints(app).fit(width)));
-    let heights = [2, 0, footer.len() as u16];
-    let [top, body, bottom] =
-        frame
-            .area()
-            .layout(&Layout::vertical(heights.map(|rows| {
-                if rows == 0 { Constraint::Fill(1) } else { Constraint::Length(rows) }
-            })));
+    let heights =
+        [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(footer.len() as u16)];
+    let [top, body, bottom] = frame.area().layout(&Layout::vertical(heights));
     frame.render_widget(Text::from_iter(wrap(&header(app), width, 0)), top);
     match app.pages.last_mut() {
         Some(page) => draw_page(frame, body, page),

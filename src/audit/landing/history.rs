@@ -166,6 +166,8 @@ pub struct History {
     range: Range,
     /// The places in `range` of the first-parent line. Each commit's second parents' history comes just before it.
     spine: Vec<usize>,
+    /// A first step that is only a place to start from, so that what it changed is not read.
+    ground: Option<Oid>,
     line: Line,
     /// The place in `range` of the last commit whose parents a shallow clone left out.
     last_cut: Option<usize>,
@@ -200,7 +202,21 @@ impl History {
         };
         let spine = line.iter().rev().filter_map(|&id| range.position(id)).collect();
         let last_cut = range.commits.iter().rposition(|commit| commit.cut);
-        Ok(Self { range, spine, last_cut, line: Line::default(), side: Mutex::default() })
+        Ok(Self {
+            range,
+            spine,
+            last_cut,
+            ground: None,
+            line: Line::default(),
+            side: Mutex::default(),
+        })
+    }
+
+    /// Spares reading the oldest step, unless it `is_sought`. A partial clone may lack its parent's tree.
+    #[must_use]
+    pub fn after_ground(self, is_sought: impl Fn(Oid) -> bool) -> Self {
+        let oldest = self.range.commits.first().filter(|_| self.spine.first() == Some(&0));
+        Self { ground: oldest.map(|commit| commit.id).filter(|&id| !is_sought(id)), ..self }
     }
 
     /// Loads a history with `load`, and reads what each of its steps changed.
@@ -214,22 +230,26 @@ impl History {
         load: impl FnOnce() -> Result<(Self, T)>,
     ) -> Result<(Self, T)> {
         // What a shallow clone's first commit changed is unknown, so it is a step that changes nothing.
-        let before = |commit: &Commit| if commit.cut { Some(commit.id) } else { commit.parent() };
+        let before = |commit: &Commit, ground| {
+            if commit.cut || Some(commit.id) == ground { Some(commit.id) } else { commit.parent() }
+        };
         let ((mut history, loaded), edits) = repo.diff_all(progress, |ask| {
             let (mut next, mut asked) = (Some(tip), 0);
             while let Some(commit) = next.map(|id| repo.commit(id)).transpose()?
                 && commit.time > sure
             {
-                ask(before(&commit), commit.id)?;
+                ask(before(&commit, None), commit.id)?;
                 (next, asked) = (commit.parent(), asked + 1);
             }
             let (history, loaded) = load()?;
             for commit in history.spine().rev().skip(asked) {
-                ask(before(commit), commit.id)?;
+                ask(before(commit, history.ground), commit.id)?;
             }
             Ok((history, loaded))
         })?;
-        let step = |(commit, edits): (&Commit, _)| Step::new(before(commit), commit.id, edits);
+        let step = |(commit, edits): (&Commit, _)| {
+            Step::new(before(commit, history.ground), commit.id, edits)
+        };
         let mut steps: Vec<_> = history.spine().rev().zip(edits?).map(step).collect();
         steps.reverse();
         history.line = Line::new(steps);

@@ -144,7 +144,15 @@ impl<'a> Judge<'a> {
                 );
                 sought.push((question.work, floor));
             }
-            let load = || Ok((History::load(self.repo, self.trunk, &anchors, since)?, ()));
+            let is_sought = |commit| {
+                since < Time(i64::MAX) || ends.iter().any(|&(head, _)| head == Some(commit))
+            };
+            let load = || {
+                Ok((
+                    History::load(self.repo, self.trunk, &anchors, since)?.after_ground(is_sought),
+                    (),
+                ))
+            };
             let start = (self.trunk, Time(i64::MAX));
             let (history, ()) = History::read(self.repo, start, self.progress, load)?;
             self.each(&sought, |judge, (work, floor)| judge.find(&history, work, floor))

@@ -108,7 +108,7 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
         ));
     }
     // Having no hooks is a choice. Having some that do not run is a fault.
-    let usual = board.repo.common_dir().join("hooks");
+    let usual = board.repo.main_git_dir().join("hooks");
     let was_installed = status.hooks.iter().any(|hook| {
         let script = std::fs::read_to_string(usual.join(hook.name.as_str())).unwrap_or_default();
         hook.installed || script.contains(&format!("git-hook {}", hook.name))

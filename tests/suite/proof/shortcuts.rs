@@ -15,7 +15,7 @@ fn no_run(gated: Repo) {
 ! Running test: sh check
 ! bad
 ! error: gate test did not pass: exit 1
-! hint: `git board output --event jcqhjjnz4ahte489` shows what it printed; fix that, commit, and try again
+! hint: `git board output --event e7sw0jrj32s2kc81` shows what it printed; fix that, commit, and try again
 ? 1
 
 "#]]);

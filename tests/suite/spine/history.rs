@@ -83,7 +83,7 @@ fn a_stale_clone_never_moves_a_card_back(team: Team) {
 
 #[rstest]
 #[case::dropped("drop", "dropped")]
-#[case::reopened("reopen", "open")]
+#[case::reopened("reopen", "landed")]
 fn a_withdrawn_submission_confirms_nothing(repo: Repo, #[case] verb: &str, #[case] state: &str) {
     let id = submit(&repo, "fix");
     repo.board(&format!("{verb} {id} 'Wrong approach'")).ok();
