@@ -9,6 +9,9 @@ use super::{Filter, Page, View};
 use crate::error::Result;
 use crate::model::{Card, CardId, State, Time};
 
+/// The row of `counts`, beside those of the states, for the cards that are or will be ready.
+const AVAILABLE: u8 = 100;
+
 fn unfinished() -> String {
     state_list(State::ALL.iter().copied().filter(|state| !state.is_finished()))
 }
@@ -36,8 +39,32 @@ impl View<'_> {
             available = None;
         }
         let unblocks = if available.is_some() { around("after")? as i64 } else { 0 };
-        let sql = "UPDATE cards SET available = ?1, unblocks = ?2 WHERE id = ?3 AND (available IS NOT ?1 OR unblocks != ?2)";
-        self.run(sql, (available, unblocks, card.id.as_str())).map(drop)
+        self.set_available(&card.id, available, unblocks)
+    }
+
+    /// Keeps the count of available cards level with the column.
+    pub(super) fn set_available(
+        &self,
+        id: &CardId,
+        available: Option<i64>,
+        unblocks: i64,
+    ) -> Result<()> {
+        let sql = "SELECT available, unblocks FROM cards WHERE id = ?";
+        let old = self.one(sql, [id.as_str()], |row| {
+            Ok((row.get::<_, Option<i64>>(0)?, row.get::<_, i64>(1)?))
+        })?;
+        let Some((was, _)) = old.filter(|&old| old != (available, unblocks)) else { return Ok(()) };
+        self.run(
+            "UPDATE cards SET available = ?, unblocks = ? WHERE id = ?",
+            (available, unblocks, id.as_str()),
+        )?;
+        self.recount(AVAILABLE, i64::from(available.is_some()) - i64::from(was.is_some()))
+    }
+
+    /// Adds to a row of `counts`.
+    pub(super) fn recount(&self, row: u8, change: i64) -> Result<()> {
+        let sql = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cards = cards + ?2";
+        if change == 0 { Ok(()) } else { self.run(sql, (row, change)).map(drop) }
     }
 
     /// Ready cards as stored, by priority, then by how many cards wait for them, then by age.
@@ -71,6 +98,15 @@ impl View<'_> {
 
     pub fn count_ready(&self, filter: &Filter, now: Time) -> Result<usize> {
         let (details, params) = filter.details(now);
+        if details.is_empty() {
+            let later = self.count(
+                "SELECT count(*) FROM cards WHERE available > 0 AND available > ?",
+                [now.0],
+            )?;
+            return Ok(self
+                .count("SELECT cards FROM counts WHERE state = ?", [AVAILABLE])?
+                .saturating_sub(later));
+        }
         let sql = format!(
             "SELECT count(*) FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}",
             now.0

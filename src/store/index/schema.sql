@@ -17,6 +17,7 @@ CREATE INDEX cards_in_order ON cards(state, rank);
 CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
 CREATE INDEX cards_of_concern ON cards(concern) WHERE concern NOT NULL;
 CREATE INDEX cards_ready ON cards(priority, unblocks DESC, n, available) WHERE available NOT NULL;
+CREATE INDEX cards_later ON cards(available) WHERE available > 0;
 CREATE TABLE counts(state INTEGER PRIMARY KEY, cards);
 
 -- What a card is found by: its labels, blockers, parent, source and the like.

@@ -207,6 +207,9 @@ impl<'db> Writer<'db> {
     /// Writes only what changed: each page that a write touches slows the next process's start.
     fn store(&self, Slot { n, stored, current }: &Slot) -> Result<()> {
         let tables = self.tables;
+        if let (Some(card), None) = (stored, current) {
+            tables.set_available(&card.id, None, 0)?;
+        }
         let (old, new) = (stored.as_ref().map(Keys::of), current.as_ref().map(Keys::of));
         match (current, &new) {
             (Some(card), _) if old == new => {
@@ -221,11 +224,8 @@ impl<'db> Writer<'db> {
         };
         let states = [old, new].map(|keys| keys.map(|keys| keys.state));
         if states[0] != states[1] {
-            for (state, change) in
-                states.into_iter().zip([-1, 1]).filter(|(state, _)| state.is_some())
-            {
-                let sql = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cards = cards + ?2";
-                tables.run(sql, (state, change))?;
+            for (state, change) in states.into_iter().zip([-1, 1]) {
+                state.map_or(Ok(()), |state| tables.recount(state, change))?;
             }
         }
         let (old, new) = (links(stored.as_ref()), links(current.as_ref()));
