@@ -142,7 +142,10 @@ fn recorded(
     if let Some(seen) = observations.find(|seen| seen.state == State::Done && is_hidden(seen))
         && let Some(Some(work)) = known(stand_in(audit.repo, &case.work, oid(&seen.commit)))?
     {
-        (case.work, case.stands_in) = (work, Some(seen.method));
+        // A replay may have brought only the rest of the work. An undo of one of its commits still counts.
+        let own = case.work.commits.iter().filter(|_| seen.method == Method::Replay).cloned();
+        let commits = own.chain(work.commits.clone()).collect();
+        (case.work, case.stands_in) = (Work { commits, ..work }, Some(seen.method));
     }
     Ok(Some(case))
 }

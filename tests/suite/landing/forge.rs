@@ -298,7 +298,7 @@ fn land_merges_through_the_forge_only_at_the_reviewed_head(
     let ana = review.forge.connect(&review.project.ana, true);
     ana.actor("ben").board(&format!("review {id} --pass")).ok();
     review.forge.state().on_merge = Some(Box::new(move || {
-        for args in ["merge -q --squash origin/fix", "commit -qm Squash", "push -q origin main"] {
+        for args in ["merge -q --squash fix", "commit -qm Squash", "push -q origin main"] {
             ben.git(args);
         }
     }));

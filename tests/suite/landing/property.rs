@@ -127,7 +127,7 @@ fn check(project: &Project, seed: u64) {
 #[rstest]
 fn done_means_that_all_of_the_work_is_on_the_trunk(
     project: Project,
-    #[values(1, 2, 3, 4, 5, 6)] seed: u64,
+    #[values(1, 2, 3, 4, 5, 6, 100, 216)] seed: u64,
 ) {
     check(&project, seed);
 }

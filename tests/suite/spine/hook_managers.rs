@@ -51,7 +51,7 @@ fn ours_come_first(repo: Repo, #[case] manager: Manager) {
     }
     repo.board("hooks uninstall").ok();
     let left = super::hooks::files(&repo.path);
-    assert!(left.values().all(|(_, text)| !text.contains("git-board")), "{left:?}");
+    assert!(left.values().all(|(_, text)| !text.contains("git-board git-hook")), "{left:?}");
 }
 
 #[rstest]

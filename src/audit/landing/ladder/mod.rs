@@ -240,7 +240,9 @@ impl<'a> Search<'a> {
             Standing::Undone { by, wholly: true }
         } else if let Some(n) = self.find_part(true, |print| commit.inverts(differ, print))? {
             // A commit that the work itself took back can be taken back again at no loss.
-            if is_in && self.all_files(|file| file.is_present(differ))? {
+            // A landing that stands in for the work cannot show that: it may lack this commit's change.
+            let is_shown = !self.has_commits || self.repo.commit(self.parts[n].commit).is_ok();
+            if is_in && is_shown && self.all_files(|file| file.is_present(differ))? {
                 return Ok(());
             }
             (self.parts[n].on_trunk, self.parts[n].copy) = (false, None);
