@@ -37,7 +37,7 @@ impl View<'_> {
     }
 
     pub fn cards_logged(&self) -> Result<usize> {
-        self.count("SELECT sum(cards) FROM counts", [])
+        self.count("SELECT count(*) FROM cards", [])
     }
 
     /// A card's events that applied, oldest first.
