@@ -74,10 +74,6 @@ impl View<'_> {
         self.all(sql, (mark.key(), if matches!(mark, Mark::Shape(_)) { 16 } else { -1 }), card)
     }
 
-    pub fn has_mark(&self, mark: Mark<'_>) -> Result<bool> {
-        Ok(self.one("SELECT 1 FROM marks WHERE mark = ?", [mark.key()], first::<u8>)?.is_some())
-    }
-
     pub fn has_queued(&self, deferred_too: bool) -> Result<bool> {
         Ok(self
             .one("SELECT 1 FROM queue WHERE deferred <= ?", [deferred_too], first::<u8>)?
