@@ -44,8 +44,7 @@ impl Review {
     /// Lands it beside a changed line, where its fingerprints no longer match.
     fn merge(&self) {
         self.merged_as(self.project.push(|ben| {
-            edit(ben, "app", "app 11", "app eleven");
-            edit(ben, "app", "app 10", "app ten");
+            one_commit_beside_another(ben);
             tip(ben)
         }));
     }

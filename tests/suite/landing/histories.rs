@@ -47,6 +47,12 @@ pub fn one_commit(repo: &Repo) {
     edit(repo, "app", "app 10", "app ten");
 }
 
+/// The change of [`one_commit`] after one to the next line, so that its fingerprints differ.
+pub fn one_commit_beside_another(repo: &Repo) {
+    edit(repo, "app", "app 11", "app eleven");
+    one_commit(repo);
+}
+
 /// Somebody else's commit, far from the lines that any work changes.
 pub fn elsewhere(repo: &Repo) {
     edit(repo, "app", "app 38", "app 38, and more");

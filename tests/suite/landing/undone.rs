@@ -200,10 +200,7 @@ fn a_revert_is_seen_in_disguise(
 #[rstest]
 fn a_clone_without_the_commits_sees_a_replayed_landing_undone(project: Project) {
     let id = project.submit(one_commit);
-    project.push(|ben| {
-        edit(ben, "app", "app 11", "app eleven");
-        edit(ben, "app", "app 10", "app ten");
-    });
+    project.push(one_commit_beside_another);
     project.ana.board("sync").ok();
     let ci = project.runner("ci");
     assert_eq!(audited(&ci, &id), "done by replay");

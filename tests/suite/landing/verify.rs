@@ -53,10 +53,7 @@ fn a_forged_confirmation_fails_here_and_is_flagged_where_it_arrives(
 #[rstest]
 fn only_the_commits_can_verify_a_replay(project: Project) {
     let id = project.submit(one_commit);
-    project.push(|ben| {
-        edit(ben, "app", "app 11", "app eleven");
-        edit(ben, "app", "app 10", "app ten");
-    });
+    project.push(one_commit_beside_another);
     project.ana.board("sync").ok();
     assert_eq!(standing(&project.ana, &id), "done by replay");
     project.ana.board("verify").ok();
