@@ -44,8 +44,14 @@ impl Repo {
         if gix::refs::FullName::try_from(name).is_err() {
             return Ok(None);
         }
-        let found = self.gix.refs.try_find(name).cannot(format_args!("read {name}"))?;
-        Ok(found.filter(|found| found.name.as_bstr() == name).map(|found| found.target))
+        // `git gc` packs a ref and then removes its file, so the file is read first, as git does.
+        // `try_find` alone takes `packed-refs` first, and can miss a ref that moves meanwhile.
+        let found = match self.gix.refs.try_find_loose(name).cannot(format_args!("read {name}"))? {
+            Some(loose) => Some(loose.into()),
+            None => self.gix.refs.try_find(name).cannot(format_args!("read {name}"))?,
+        };
+        let is_exact = |found: &gix::refs::Reference| found.name.as_bstr() == name;
+        Ok(found.filter(is_exact).map(|found| found.target))
     }
 
     /// The refs under `prefix`, which ends in a slash, sorted by name.
