@@ -8,11 +8,13 @@ mod objects;
 mod reflog;
 mod refs;
 mod remote;
+mod swap;
 mod tree;
 mod worktree;
 
 use std::cell::RefCell;
 use std::fmt::Display;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
@@ -23,6 +25,7 @@ pub use graph::{Commit, Range};
 pub use objects::Signature;
 pub use reflog::{Move, ReflogEntry};
 pub use remote::{Network, Pushed};
+use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
 pub use worktree::{Head, Status};
 
@@ -113,6 +116,28 @@ impl Repo {
         let text = String::from_utf8_lossy(&listed);
         let pairs = text.split_terminator('\0').map(|e| e.split_once('\n').unwrap_or((e, "")));
         Ok(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    }
+
+    /// Makes a folder and its parents, open to the group where `core.sharedRepository` says so.
+    pub fn create_dir(&self, path: &Path) -> std::io::Result<()> {
+        let permissions = self.gix.refs.shared_repository_permissions;
+        gix::fs::dir::create::all(path, Default::default(), permissions).map(drop)
+    }
+
+    /// A new file that is removed again unless it is persisted, with the permissions of git's own.
+    pub fn draft_in(&self, dir: &Path, prefix: &str) -> std::io::Result<NamedTempFile> {
+        let create = |path: &Path| File::create_new(path);
+        let draft = || tempfile::Builder::new().prefix(prefix).make_in(dir, create);
+        let draft = draft().or_else(|_| self.create_dir(dir).and_then(|()| draft()))?;
+        self.share(draft.path()).map(|()| draft)
+    }
+
+    /// Opens a file to the group where `core.sharedRepository` says so.
+    pub fn share(&self, path: &Path) -> std::io::Result<()> {
+        gix::fs::set_shared_repository_permissions(
+            path,
+            self.gix.refs.shared_repository_permissions,
+        )
     }
 
     /// The folder in which git looks for hooks.

@@ -1,5 +1,8 @@
 //! Reflogs: the only record of which commits were made in a worktree and which merely arrived.
 
+use gix::refs::file::log::LineRef;
+use gix::refs::file::log::iter::Forward;
+
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
 use crate::model::Time;
@@ -53,22 +56,40 @@ impl ReflogEntry {
     }
 }
 
+fn entry(line: LineRef<'_>) -> ReflogEntry {
+    let (at, message) = (Time(line.signature.seconds()), line.message.to_string());
+    ReflogEntry { new: line.new_oid(), at, message }
+}
+
 impl Repo {
     /// A ref's log, oldest first, or `None` if git keeps none.
     pub fn reflog(&self, name: &str) -> Result<Option<Vec<ReflogEntry>>> {
         if self.reftable {
             return Ok(self.reflog_with_git(name));
         }
-        let Ok(full) = gix::refs::FullName::try_from(name) else { return Ok(None) };
         let mut buffer = Vec::new();
-        let lines = self.gix.refs.reflog_iter(full.as_ref(), &mut buffer);
-        let entry = |line: gix::refs::file::log::LineRef<'_>| ReflogEntry {
-            new: line.new_oid(),
-            at: Time(line.signature.seconds()),
-            message: line.message.to_string(),
-        };
-        let lines = lines.cannot(format_args!("read the reflog of {name}"))?;
+        let lines = self.reflog_lines(name, &mut buffer)?;
         Ok(lines.map(|lines| lines.filter_map(Result::ok).map(entry).collect()))
+    }
+
+    /// How long a ref's log is, and its last entry, without the cost of reading each.
+    pub fn reflog_end(&self, name: &str) -> Result<(usize, Option<ReflogEntry>)> {
+        if self.reftable {
+            let mut log = self.reflog_with_git(name).unwrap_or_default();
+            return Ok((log.len(), log.pop()));
+        }
+        let mut text = Vec::new();
+        self.reflog_lines(name, &mut text)?;
+        let mut newest_first = text.rsplit(|&byte| byte == b'\n').map(LineRef::from_bytes);
+        let last = newest_first.find_map(Result::ok).map(entry);
+        Ok((memchr::memchr_iter(b'\n', &text).count(), last))
+    }
+
+    /// Reads a ref's whole log into `buffer`.
+    fn reflog_lines<'a>(&self, name: &str, buffer: &'a mut Vec<u8>) -> Result<Option<Forward<'a>>> {
+        let Ok(full) = gix::refs::FullName::try_from(name) else { return Ok(None) };
+        let lines = self.gix.refs.reflog_iter(full.as_ref(), buffer);
+        lines.cannot(format_args!("read the reflog of {name}"))
     }
 
     fn reflog_with_git(&self, name: &str) -> Option<Vec<ReflogEntry>> {

@@ -43,9 +43,8 @@ pub fn give_name(repo: &Repo, fresh: &str) -> Result<String> {
             fs::remove_file(&path)
                 .or_else(|e| if e.kind() == ErrorKind::NotFound { Ok(()) } else { Err(e) })?;
         }
-        let mut draft = tempfile::NamedTempFile::new_in(git_dir)?;
+        let mut draft = repo.draft_in(git_dir, ".")?;
         write!(draft, "{fresh}\n{}", git_dir.display())?;
-        draft.as_file().set_permissions(git_dir.join("HEAD").metadata()?.permissions())?;
         draft.as_file().sync_data()?;
         // Of several first commands at once, one names the worktree for all.
         match draft.persist_noclobber(&path) {

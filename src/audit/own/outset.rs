@@ -43,12 +43,12 @@ impl Outset {
         claim: &Claim,
         trunk: Option<&Trunk>,
     ) -> Result<()> {
-        let log = repo.reflog("HEAD")?.unwrap_or_default();
+        let (entries, last) = repo.reflog_end("HEAD")?;
         let outset = Self {
             claim: claim.id.clone(),
             head: repo.head_name(),
-            entries: log.len(),
-            last: log.last().map(label),
+            entries,
+            last: last.as_ref().map(label),
             branches: repo.branches()?,
             local_trunk: trunk
                 .map(|trunk| repo.branch_tip(&trunk.branch))

@@ -181,3 +181,40 @@ fn a_busy_board_packs_its_own_commits(repo: Repo) {
     assert!(loose() < 20, "{}", loose());
     repo.git("fsck");
 }
+
+/// `packed-refs` is a pipe, so that the packing comes at the very moment when it is being read.
+#[cfg(unix)]
+#[rstest]
+fn a_ref_is_found_while_gc_packs_it(repo: Repo, #[values(false, true)] is_listed: bool) {
+    repo.board("add Task").ok();
+    let (tip, git) = (tip(&repo), git_board::git::Repo::at(&repo.path).unwrap());
+    repo.run("mkfifo .git/packed-refs").ok();
+    let packed = repo.path.join(".git/packed-refs");
+    let found = std::thread::scope(|scope| {
+        scope.spawn(|| {
+            let _reader_has_come = fs::File::options().write(true).open(&packed).unwrap();
+            repo.write(".git/packed-refs.new", format!("{tip} {BOARD}\n"));
+            fs::rename(packed.with_extension("new"), &packed).unwrap();
+            fs::remove_file(repo.path.join(".git").join(BOARD)).unwrap();
+        });
+        let read = (!is_listed).then(|| git.read_ref(BOARD).unwrap());
+        let listed = git.list_refs("refs/board/").unwrap();
+        read.unwrap_or(listed.first().map(|&(_, id)| id))
+    });
+    assert_eq!(found.map(|id| id.to_string()), Some(tip));
+}
+
+#[rstest]
+fn packed_refs_are_read_again_whatever_their_date(repo: Repo) {
+    repo.board("add One").ok();
+    repo.git("pack-refs --all");
+    let (git, packed) =
+        (git_board::git::Repo::at(&repo.path).unwrap(), repo.path.join(".git/packed-refs"));
+    let (before, date) =
+        (git.read_ref(BOARD).unwrap(), packed.metadata().unwrap().modified().unwrap());
+    repo.board("add Two").ok();
+    repo.git("pack-refs --all");
+    fs::File::options().write(true).open(&packed).unwrap().set_modified(date).unwrap();
+    assert!(!git.swap_ref(BOARD, before, before.unwrap(), None).unwrap());
+    assert_eq!(titles(&repo, "list"), ["One", "Two"]);
+}

@@ -1,0 +1,192 @@
+//! Moving refs: the compare-and-swap that is the board's write lock.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use gix::lock::acquire::Fail;
+
+use super::objects::sync;
+use super::{Oid, Repo, Signature, converse};
+use crate::error::{Code, Context, Error, Result};
+
+/// Git holds a ref's lock for milliseconds. One that stays this long was left by a killed writer.
+const STALE_LOCK: Duration = Duration::from_secs(2);
+
+/// A swap that others can see. Dropping it makes it durable, which need not hold up the next writer.
+#[derive(Default)]
+pub struct Swapped {
+    folder: Option<PathBuf>,
+    /// The file system frees the ref's old file when this closes, and not during the swap.
+    _replaced: Option<fs::File>,
+}
+
+impl Drop for Swapped {
+    fn drop(&mut self) {
+        // The swap has happened, so this is no longer a failure to report.
+        let _ = self.folder.as_deref().map(sync);
+    }
+}
+
+impl Repo {
+    /// As [`Self::begin_swap`], but durable on return. Says whether the ref moved.
+    pub fn swap_ref(
+        &self,
+        name: &str,
+        old: Option<Oid>,
+        new: Oid,
+        log: Option<(&Signature, &str)>,
+    ) -> Result<bool> {
+        Ok(self.begin_swap(name, old, new, log)?.is_some())
+    }
+
+    /// Points `name` at `new` if it still points at `old`. With `log`, it gets a reflog entry.
+    pub fn begin_swap(
+        &self,
+        name: &str,
+        old: Option<Oid>,
+        new: Oid,
+        log: Option<(&Signature, &str)>,
+    ) -> Result<Option<Swapped>> {
+        let old_hex = old.unwrap_or(Oid::null(new.kind())).to_string();
+        if self.reftable {
+            let message = log.map(|(_, message)| message);
+            return Ok(self
+                .swap_with_git(name, old, &old_hex, new, message)?
+                .then(Swapped::default));
+        }
+        // gix's own ref transaction also takes `packed-refs.lock`. That fails during `git gc`, and
+        // a kill would leave it in the way of the user's commands. One loose ref needs one lock.
+        let path = self.common_dir().join(name);
+        let mut lock = self.lock_ref(&path)?;
+        if self.read_ref(name)? != old {
+            return Ok(None);
+        }
+        // Windows will not replace a file that is open.
+        let replaced = cfg!(unix).then(|| fs::File::open(&path).ok()).flatten();
+        let write = || {
+            lock.with_mut(|file| {
+                file.write_all(format!("{new}\n").as_bytes()).and_then(|()| file.sync_data())
+            })?;
+            if let Some((by, message)) = log {
+                self.append_reflog(name, &format!("{old_hex} {new} {}\t{message}\n", by.as_str()))?;
+            }
+            lock.commit().map_err(|failure| failure.error)
+        };
+        write().cannot(format_args!("update {name}"))?;
+        Ok(Some(Swapped { folder: Some(path.with_file_name("")), _replaced: replaced }))
+    }
+
+    /// Overwrites a ref that cannot be read, or that still names the `broken` commit.
+    pub fn restore_ref(&self, name: &str, broken: Option<Oid>, whole: Oid) -> Result<()> {
+        if self.reftable {
+            return self.git_line(&["update-ref", name, &whole.to_string()]).map(drop);
+        }
+        let mut lock = self.lock_ref(&self.common_dir().join(name))?;
+        if self.read_ref(name).ok().flatten() == broken {
+            lock.with_mut(|file| writeln!(file, "{whole}").and_then(|()| file.sync_data()))
+                .and_then(|()| lock.commit().map_err(|failure| failure.error))
+                .cannot(format_args!("restore {name}"))?;
+            // `git fsck` objects to a reflog that names a lost commit.
+            let keep = ["--expire=never", "--expire-unreachable=never"];
+            self.git_line(&[&["reflog", "expire", "--stale-fix"][..], &keep, &[name]].concat())?;
+        }
+        Ok(())
+    }
+
+    /// Waits for a ref's lock to go, and removes one that a killed process left.
+    pub fn clear_lock(&self, name: &str) {
+        let path = self.common_dir().join(name);
+        if !self.reftable && path.with_added_extension("lock").exists() {
+            let _ = self.lock_ref(&path);
+        }
+    }
+
+    fn lock_ref(&self, path: &Path) -> Result<gix::lock::File> {
+        let permissions = self.gix.refs.shared_repository_permissions;
+        let lock_path = path.with_added_extension("lock");
+        let modified = || fs::metadata(&lock_path).and_then(|lock| lock.modified()).ok();
+        let (mut seen, mut since, began) = (None, Instant::now(), Instant::now());
+        loop {
+            let boundary = Some(self.common_dir().join("refs"));
+            let lock = gix::lock::File::acquire_to_update_resource(
+                path,
+                Fail::Immediately,
+                boundary,
+                permissions,
+            );
+            let current = if lock.is_err() { modified() } else { None };
+            // With no lock in the way, only `git gc` pruning the folder is worth another try.
+            let patience =
+                if current.or(seen).is_some() { STALE_LOCK * 5 } else { STALE_LOCK / 40 };
+            if lock.is_ok() || began.elapsed() > patience {
+                return lock.cannot(format_args!("lock {}", path.display()));
+            }
+            if current != seen {
+                (seen, since) = (current, Instant::now());
+            } else if since.elapsed() > STALE_LOCK {
+                let _ = fs::remove_file(&lock_path);
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    fn append_reflog(&self, name: &str, line: &str) -> std::io::Result<()> {
+        let path = self.common_dir().join("logs").join(name);
+        let mut file = match fs::File::options().append(true).open(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                self.create_dir(&path.with_file_name(""))?;
+                let file = fs::File::options().append(true).create(true).open(&path)?;
+                self.share(&path).map(|()| file)?
+            }
+            opened => opened?,
+        };
+        file.write_all(line.as_bytes())
+    }
+
+    fn swap_with_git(
+        &self,
+        name: &str,
+        old: Option<Oid>,
+        old_hex: &str,
+        new: Oid,
+        message: Option<&str>,
+    ) -> Result<bool> {
+        let new_hex = new.to_string();
+        let mut args =
+            vec!["-c", "core.fsync=reference", "-c", "reftable.lockTimeout=5000", "update-ref"];
+        args.extend(message.into_iter().flat_map(|message| ["--create-reflog", "-m", message]));
+        args.extend([name, &new_hex, old_hex]);
+        // Git before 2.48 does not wait for the table's lock.
+        let began = Instant::now();
+        loop {
+            // With a deadline git has its own process group. A kill of ours then lets it finish,
+            // and leaves no lock on the table of all refs.
+            let reply = converse(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
+            let now = match &reply {
+                Some(reply) if reply.success => return Ok(true),
+                _ => self.read_ref(name)?,
+            };
+            if now != old {
+                return Ok(reply.is_none() && now == Some(new));
+            }
+            let error = reply.map_or("git did not finish".into(), |r| r.stderr.trim().to_owned());
+            if began.elapsed() > STALE_LOCK || !error.contains("lock") {
+                return Err(Error::new(Code::Git, format!("cannot update {name}: {error}")));
+            }
+        }
+    }
+
+    pub fn clear_reflog(&self, name: &str) -> Result<()> {
+        self.git_line(&["reflog", "expire", "--expire=all", name]).map(drop)
+    }
+
+    pub fn delete_refs(&self, names: &[String]) -> Result<()> {
+        if names.is_empty() {
+            return Ok(());
+        }
+        let input: String = names.iter().map(|name| format!("delete {name}\n")).collect();
+        self.git_with_input(&["update-ref", "--no-deref", "--stdin"], input.as_bytes()).map(drop)
+    }
+}
