@@ -36,8 +36,11 @@ impl News {
         }
         // A first audit takes over from whoever confirmed a card last.
         let done = Filter { states: vec![State::Done], ..Filter::default() };
-        let newest_done =
-            view.list(&done, Some(1), Time(0))?.cards.pop().and_then(|card| card.observation);
+        let newest_done = view
+            .list::<Card>(&done, Some(1), Time(0))?
+            .cards
+            .pop()
+            .and_then(|card| card.observation);
         let is_idle = newest_done.is_none()
             && view.counts(Time(0))?.iter().all(|&(state, n)| n == 0 || !state.is_in_hand());
         let from: Option<Sha> =

@@ -1,37 +1,36 @@
-//! A card in a list's JSON: enough to choose by, and small enough for an agent's context.
+//! A card in a list: enough to choose by, and small enough for an agent's context.
 
-use serde::{Serialize, Serializer};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Card, CardId, State, Time};
+use super::{Card, CardId, State, Time, is_default};
 
-#[derive(Serialize)]
-struct Summary<'a> {
-    id: &'a CardId,
-    title: &'a str,
-    state: State,
-    owner: Option<&'a str>,
-    priority: u8,
-    labels: &'a [String],
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    after: &'a [CardId],
-    #[serde(skip_serializing_if = "Option::is_none")]
-    parent: Option<&'a CardId>,
-    updated: Time,
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Summary {
+    pub id: CardId,
+    pub title: String,
+    pub state: State,
+    pub owner: Option<String>,
+    pub priority: u8,
+    pub labels: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub after: Vec<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parent: Option<CardId>,
+    pub updated: Time,
 }
 
-impl<'a> From<&'a Card> for Summary<'a> {
-    fn from(card: &'a Card) -> Self {
-        let Card { id, title, state, owner, priority, labels, after, parent, updated, .. } = card;
+impl From<&Card> for Summary {
+    fn from(card: &Card) -> Self {
         Self {
-            id,
-            title,
-            state: *state,
-            owner: owner.as_deref(),
-            priority: *priority,
-            labels,
-            after,
-            parent: parent.as_ref(),
-            updated: *updated,
+            id: card.id.clone(),
+            title: card.title.clone(),
+            state: card.state,
+            owner: card.owner.clone(),
+            priority: card.priority,
+            labels: card.labels.clone(),
+            after: card.after.clone(),
+            parent: card.parent.clone(),
+            updated: card.updated,
         }
     }
 }

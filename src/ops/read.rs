@@ -9,11 +9,17 @@ use super::{Board, audit, lease, plan, ready};
 use crate::audit::{Flag, Trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::oid;
+use crate::model::summary::Summary;
 use crate::model::{Action, Card, Sha, State, is_default};
 use crate::store::{Filter, Page, Record};
 
 /// With no state named, finished cards are left out unless `all`.
-pub fn list(board: &Board, mut filter: Filter, all: bool, limit: Option<usize>) -> Result<Page> {
+pub fn list(
+    board: &Board,
+    mut filter: Filter,
+    all: bool,
+    limit: Option<usize>,
+) -> Result<Page<Summary>> {
     if filter.states.is_empty() && !all {
         filter.states = State::ALL.iter().copied().filter(|state| !state.is_finished()).collect();
     }
@@ -21,15 +27,18 @@ pub fn list(board: &Board, mut filter: Filter, all: bool, limit: Option<usize>) 
 }
 
 /// The cards to offer for a prefix of an id: with none, those that head the list.
-pub fn candidates(board: &Board, prefix: &str) -> Result<Vec<Card>> {
+pub fn candidates(board: &Board, prefix: &str) -> Result<Vec<Summary>> {
     const MOST: usize = 50;
     match prefix {
         "" => Ok(list(board, Filter::default(), false, Some(MOST))?.cards),
-        _ => board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST)),
+        _ => {
+            let cards = board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST))?;
+            Ok(cards.iter().map(Summary::from).collect())
+        }
     }
 }
 
-pub fn search(board: &Board, query: &[String], limit: Option<usize>) -> Result<Page> {
+pub fn search(board: &Board, query: &[String], limit: Option<usize>) -> Result<Page<Summary>> {
     const MOST_WORDS: usize = 32;
     let words: Vec<_> =
         query.iter().flat_map(|words| words.split_whitespace()).map(str::to_owned).collect();
@@ -40,6 +49,7 @@ pub fn search(board: &Board, query: &[String], limit: Option<usize>) -> Result<P
         )
         .hint("git board search WORD..."));
     }
+    board.aside(board.store.prepare_search());
     board.store.read(|view| view.search(&words, limit, board.now))
 }
 

@@ -4,13 +4,14 @@ use serde::Serialize;
 
 use super::Board;
 use crate::error::{Code, Error, Result};
+use crate::model::summary::Summary;
 use crate::model::text::{count, some_of};
 use crate::model::{Card, CardId, State};
 use crate::store::{Filter, Page, View};
 
 const CYCLES: &str = "cycles";
 
-pub fn ready(board: &Board, filter: &Filter, limit: Option<usize>) -> Result<Page> {
+pub fn ready(board: &Board, filter: &Filter, limit: Option<usize>) -> Result<Page<Summary>> {
     board.store.read(|view| view.ready(filter, limit, board.now))
 }
 
@@ -62,7 +63,7 @@ pub(super) fn nothing_ready(board: &Board, view: &View<'_>, filter: &Filter) -> 
     let unfinished = State::ALL.iter().copied().filter(|state| !state.is_finished());
     let mut parts = Vec::new();
     for state in unfinished {
-        let page =
+        let page: Page<Summary> =
             view.list(&Filter { states: vec![state], ..filter.clone() }, Some(1), board.now)?;
         let Some(first) =
             page.cards.first().map(|first| view.card(&first.id)).transpose()?.flatten()
@@ -139,7 +140,7 @@ pub(super) fn known_cycles(view: &View<'_>) -> Result<Vec<Vec<CardId>>> {
 
 /// Cards in the order of their hierarchy, each with its depth and its children's progress.
 pub struct Tree {
-    pub page: Page,
+    pub page: Page<Summary>,
     pub rows: Vec<(usize, Option<Progress>)>,
 }
 

@@ -8,12 +8,13 @@ mod transaction;
 pub mod worktree;
 
 use std::cell::RefCell;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 pub use epoch::Redaction;
 use index::Index;
-pub use index::{Filter, Mark, Page, Queued, Record, Status, View};
+pub use index::{Filter, Listed, Mark, Page, Queued, Record, Status, View};
 pub use index::{dump, facts};
 use log::Log;
 use queue::Turn;
@@ -114,12 +115,10 @@ impl Store {
     /// Replaces a local file in one step.
     pub fn save(&self, name: &str, value: &impl serde::Serialize) -> Result<()> {
         let path = self.dir.join(name);
-        let draft = path.with_added_extension(std::process::id().to_string());
         let save = || {
-            self.repo.create_dir(&path.with_file_name(""))?;
-            std::fs::write(&draft, serde_json::to_vec(value)?)?;
-            self.repo.share(&draft)?;
-            std::fs::rename(&draft, &path)
+            let mut draft = self.repo.draft_in(&path.with_file_name(""), ".")?;
+            draft.write_all(&serde_json::to_vec(value)?)?;
+            std::io::Result::Ok(draft.persist(&path).map(drop)?)
         };
         save().cannot(format_args!("write {}", path.display()))
     }
@@ -150,7 +149,7 @@ impl Store {
             return Ok(());
         };
         if !self.is_writable()
-            && let Ok(index) = Index::open(&self.dir)
+            && let Ok(Some(index)) = Index::open(&self.dir)
         {
             self.index.replace(index);
         }
@@ -183,7 +182,12 @@ impl Store {
     ) -> Result<T> {
         let mut attempt = || {
             if !self.is_writable() {
-                self.index.replace(Index::create(&self.repo, &self.dir)?);
+                let Some(index) = Index::open(&self.dir)? else {
+                    let (index, result) = Index::build(&self.repo, &self.dir, &mut work)?;
+                    self.index.replace(index);
+                    return Ok(result);
+                };
+                self.index.replace(index);
             }
             self.index.borrow().write(&mut work)
         };
@@ -235,6 +239,16 @@ impl Store {
             writer.replay(&mut Log::new(&self.repo), self.tip()?)?;
             change(&writer.view()?)
         })
+    }
+
+    /// Brings the tables that make searches quick up to date. A search is right without them.
+    pub fn prepare_search(&self) -> Result<()> {
+        if self.is_writable() && !self.read(|view| view.spans_to_digest())?.is_empty() {
+            self.annotate(|view| {
+                view.spans_to_digest()?.into_iter().try_for_each(|span| view.digest(span))
+            })?;
+        }
+        Ok(())
     }
 
     /// Appends the events that `decide` pushes: all of them, durably, or none.
@@ -325,7 +339,7 @@ impl Store {
         let turn = Turn::wait(&self.repo, &self.dir)?;
         let mut log = Log::new(&self.repo);
         for _ in 0..SWAPS {
-            let (mut won, mut lost, mut to_pack) = (None, false, None);
+            let (mut won, mut lost, mut swapped, mut to_pack) = (None, false, None, None);
             let indexed = self.with_writer(&turn, |writer| {
                 let tip = self.tip()?;
                 writer.replay(&mut log, tip)?;
@@ -333,15 +347,18 @@ impl Store {
                     // The swap is made, and this was a rebuild of a damaged index.
                     return Ok(());
                 }
-                let (before, base) = writer.view()?.commits_back(PACK_EVERY)?;
+                let before = writer.view()?.commits_logged()?;
                 let (next, result) = step(writer, &mut log, tip)?;
-                let is_due = before > 0
-                    && writer.view()?.commits_back(0)?.0 / PACK_EVERY > before / PACK_EVERY;
-                to_pack = next.as_ref().filter(|_| is_due).map(|&(next, _)| (next, base));
+                let view = writer.view()?;
+                if before > 0 && view.commits_logged()? / PACK_EVERY > before / PACK_EVERY {
+                    let base = view.spine_at(before.saturating_sub(PACK_EVERY))?;
+                    to_pack = next.as_ref().map(|&(next, _)| (next, base));
+                }
                 if let Some((next, subject)) = next {
                     let by = author.signature();
-                    lost =
-                        !self.repo.swap_ref(&self.ref_name(), tip, next, Some((&by, &subject)))?;
+                    swapped =
+                        self.repo.begin_swap(&self.ref_name(), tip, next, Some((&by, &subject)))?;
+                    lost = swapped.is_none();
                 }
                 if lost {
                     return Err(Error::new(Code::Busy, "lost the swap"));
@@ -352,6 +369,7 @@ impl Store {
             // Once the ref has moved the write stands, and the index can catch up later.
             if let Some(result) = won {
                 drop(turn);
+                drop(swapped);
                 // Loose objects only cost space and time, so a failure here is none of the write's.
                 let _ = to_pack.map(|(tip, base)| self.repo.pack(tip, base));
                 return Ok(result);

@@ -72,7 +72,7 @@ fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, nothing: Vec<Line>) {
         return table::page(ui, page, nothing);
     }
     let lines = page.cards.iter().zip(rows).map(|(card, (depth, progress))| {
-        let mut row = table::card_row(card);
+        let mut row = table::summary_row(card);
         let progress = progress
             .map_or(String::new(), |progress| format!("  ({})", render::progress(progress)));
         let title =

@@ -3,6 +3,7 @@
 use crate::cli::line::{Line, line};
 use crate::cli::ui::Ui;
 use crate::model::Card;
+use crate::model::summary::Summary;
 use crate::store::Page;
 
 /// Lines of aligned cells, cut to `width`. A column with nothing in it takes no room.
@@ -32,6 +33,10 @@ pub fn actor(name: &str) -> Line {
 }
 
 pub fn card_row(card: &Card) -> Vec<Line> {
+    summary_row(&card.into())
+}
+
+pub fn summary_row(card: &Summary) -> Vec<Line> {
     let labels = if card.labels.is_empty() {
         String::new()
     } else {
@@ -54,9 +59,9 @@ pub fn cut_notice(shown: usize, total: usize, what: &str) -> Option<Line> {
 }
 
 /// Prints a list of cards, or `nothing` if it is empty.
-pub fn page(ui: &mut Ui, page: &Page, nothing: Vec<Line>) {
+pub fn page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
     ui.result(page, |ui| {
-        ui.print_all(table(page.cards.iter().map(card_row).collect(), ui.width()));
+        ui.print_all(table(page.cards.iter().map(summary_row).collect(), ui.width()));
         ui.print_all(cut_notice(page.cards.len(), page.total, "cards"));
     });
     nothing.into_iter().filter(|_| page.total == 0).for_each(|line| ui.remark(line));

@@ -58,7 +58,7 @@ impl Query {
             let is_narrow = !labels.is_empty() || owner.is_some() || !priorities.is_empty();
             return is_narrow.then(|| Ok(view.list(&self.filter, None, now)?.cards)).transpose();
         }
-        let mut cards = view.search(&self.words, None, now)?.cards;
+        let mut cards = view.search::<Card>(&self.words, None, now)?.cards;
         // Shorter words would too often begin an id by chance.
         if let [word] = &self.words[..]
             && word.len() >= 4

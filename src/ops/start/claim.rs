@@ -48,12 +48,38 @@ impl<'a> Claimant<'a> {
         Ok(Self { board, trunk, seat, head, lease })
     }
 
+    /// A card of the best priority, by lot among the first `among`, if this claimant can take it
+    /// without overlap. Clones that all took the first would lose to each other again and again.
+    pub fn draw(
+        &self,
+        view: &View<'_>,
+        filter: &Filter,
+        among: usize,
+        lot: usize,
+    ) -> Result<Option<Card>> {
+        let mut cards = view.ready_stored(filter, 0..among, self.board.now)?;
+        cards.truncate(cards.partition_point(|card| card.priority == cards[0].priority));
+        let others = self.in_progress(view)?;
+        let start = lot % cards.len().max(1);
+        cards.rotate_left(start);
+        for card in cards {
+            if !others.iter().any(|other| overlaps(&card, other))
+                && lease::earned(self.board, view, self.trunk, &card)?.is_none()
+                && self.check_base(view, &card).is_ok()
+            {
+                return Ok(Some(card));
+            }
+        }
+        Ok(None)
+    }
+
     /// The first ready card that this claimant can take without overlap, or else the first that it can take.
     pub fn next(&self, view: &View<'_>, filter: &Filter) -> Result<Card> {
         let (mut overlapping, mut refusal, mut seen) = (None, None, 0);
         let in_progress = std::cell::OnceCell::new();
         while overlapping.is_none() || seen < CHOICE {
-            let batch = view.ready_stored(filter, Some(seen.clamp(1, 64)), seen, self.board.now)?;
+            let batch =
+                view.ready_stored(filter, seen..seen + seen.clamp(1, 64), self.board.now)?;
             if batch.is_empty() {
                 break;
             }

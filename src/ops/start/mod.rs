@@ -24,6 +24,8 @@ pub const DEFAULT_LEASE: Seconds = Seconds::hours(4);
 const NETWORK_LIMIT: Duration = Duration::from_secs(30);
 /// How often `--next` may lose its pick to another clone.
 const PICKS: usize = 100;
+/// With each loss, `--next` draws from this many more cards.
+const SPREAD: usize = 32;
 
 pub enum Target {
     Card(String),
@@ -68,9 +70,9 @@ pub fn start(board: &Board, target: &Target, options: Options) -> Result<Started
     }
     let seat = options.worktree.then(|| worktree::Seat::new(board)).transpose()?;
     let mut is_settled = false;
-    for _ in 0..PICKS {
+    for losses in 0..PICKS {
         let trunk = board.trunk()?;
-        let picked = pick(board, trunk.as_ref(), target, seat.as_ref(), options.lease);
+        let picked = pick(board, trunk.as_ref(), target, seat.as_ref(), options.lease, losses);
         if let (Err(refusal), Target::Card(id), Some(link)) = (&picked, target, &link)
             && refusal.code == Code::Claimed
             && !std::mem::replace(&mut is_settled, true)
@@ -112,6 +114,7 @@ fn pick(
     target: &Target,
     seat: Option<&worktree::Seat>,
     lease: Seconds,
+    losses: usize,
 ) -> Result<(Card, Vec<Error>)> {
     let author = match seat {
         Some(seat) => seat.author(board, trunk)?,
@@ -123,6 +126,11 @@ fn pick(
         let card = match target {
             Target::Card(id) => view.resolve(id)?,
             Target::New(new) => super::add::create(transaction, new)?,
+            Target::Next(filter) if losses > 0 => {
+                let lot = usize::from(u16::from_le_bytes([author.entropy[0], author.entropy[1]]));
+                let drawn = claimant.draw(&view, filter, SPREAD * losses.min(8), lot)?;
+                drawn.map_or_else(|| claimant.next(&view, filter), Ok)?
+            }
             Target::Next(filter) => claimant.next(&view, filter)?,
         };
         let warnings = claimant.overlap(&view, &card)?.into_iter().collect();

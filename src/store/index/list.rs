@@ -1,15 +1,14 @@
-//! Lists of cards: filtered, counted and searched.
+//! Lists of cards: filtered and counted.
 
 use std::collections::HashMap;
 
-use memchr::memmem::Finder;
-use rusqlite::params_from_iter;
+use rusqlite::{Row, params_from_iter};
 use serde::Serialize;
 
-use super::View;
 use super::view::{card, state_list};
+use super::{View, from_json};
 use crate::error::Result;
-use crate::model::text::searchable;
+use crate::model::summary::Summary;
 use crate::model::{Card, State, Time};
 
 /// Which cards to list. An empty field lets every card through.
@@ -25,11 +24,36 @@ pub struct Filter {
 }
 
 /// The first cards of a list, and the length of the whole.
-#[derive(Debug, Default, Serialize)]
-pub struct Page {
-    #[serde(serialize_with = "crate::model::summary::all")]
-    pub cards: Vec<Card>,
+#[derive(Debug, Serialize)]
+pub struct Page<T = Card> {
+    pub cards: Vec<T>,
     pub total: usize,
+}
+
+/// What a list can hold: whole cards, or their summaries, which are much quicker to read.
+pub trait Listed: Sized {
+    const COLUMNS: &str;
+
+    /// The card in a row of those columns, as users see it at `now`.
+    fn read(row: &Row<'_>, now: Time) -> Result<Self>;
+}
+
+impl Listed for Card {
+    const COLUMNS: &str = "json";
+
+    fn read(row: &Row<'_>, now: Time) -> Result<Self> {
+        Ok(card(row)?.at(now))
+    }
+}
+
+impl Listed for Summary {
+    const COLUMNS: &str = "summary, expires";
+
+    fn read(row: &Row<'_>, now: Time) -> Result<Self> {
+        let summary: Self = from_json(row.get_ref(0)?.as_bytes()?)?;
+        let has_lapsed = row.get::<_, Option<i64>>(1)?.is_some_and(|end| end <= now.0);
+        Ok(if has_lapsed { Self { state: State::Open, owner: None, ..summary } } else { summary })
+    }
 }
 
 const STARTED: u8 = State::Started as u8;
@@ -94,12 +118,17 @@ impl View<'_> {
     }
 
     /// Cards by state, then by priority and age; finished ones newest first.
-    pub fn list(&self, filter: &Filter, limit: Option<usize>, now: Time) -> Result<Page> {
+    pub fn list<T: Listed>(
+        &self,
+        filter: &Filter,
+        limit: Option<usize>,
+        now: Time,
+    ) -> Result<Page<T>> {
         let (details, params) = filter.details(now);
         let from = format!("FROM cards WHERE {}{details}", filter.states(now));
         let most = limit.map_or(-1, |limit| limit as i64);
-        let sql = format!("SELECT json {from} ORDER BY state, rank, n LIMIT {most}");
-        let cards = self.all(&sql, params_from_iter(&params), |row| Ok(card(row)?.at(now)))?;
+        let sql = format!("SELECT {} {from} ORDER BY state, rank, n LIMIT {most}", T::COLUMNS);
+        let cards = self.all(&sql, params_from_iter(&params), |row| T::read(row, now))?;
         let total = if Some(cards.len()) != limit {
             cards.len()
         } else if details.is_empty() {
@@ -113,45 +142,10 @@ impl View<'_> {
     /// The cards that need attention at `now`, most pressing first.
     pub fn concerning(&self, limit: usize, now: Time) -> Result<Page> {
         let sql = "SELECT json FROM cards WHERE concern <= ? ORDER BY concern, n LIMIT ?";
-        let cards = self.all(sql, (now.0, limit as i64), |row| Ok(card(row)?.at(now)))?;
+        let cards = self.all(sql, (now.0, limit as i64), |row| Card::read(row, now))?;
         Ok(Page {
             cards,
             total: self.count("SELECT count(*) FROM cards WHERE concern <= ?", [now.0])?,
         })
-    }
-
-    /// Cards whose title, body and notes hold all of `words`: title matches first, then newest first.
-    pub fn search(&self, words: &[String], limit: Option<usize>, now: Time) -> Result<Page> {
-        let words: Vec<_> = words.iter().map(|word| searchable(word)).collect();
-        let finders: Vec<_> = words.iter().map(Finder::new).collect();
-        // For each card, a bit for each word that it has, and how many of them are in its title.
-        let mut hits = HashMap::<i64, (u64, usize)>::new();
-        self.all("SELECT text, n, seq FROM texts", [], |row| {
-            let text = row.get_ref(0)?.as_bytes()?;
-            let (mut has, mut in_title) = (0, 0);
-            for (word, at) in
-                finders.iter().enumerate().filter_map(|(word, f)| Some((word, f.find(text)?)))
-            {
-                has |= 1 << word;
-                in_title += usize::from(memchr::memchr(0, &text[..at]).is_none());
-            }
-            if has != 0 {
-                let (n, seq): (i64, i64) = (row.get(1)?, row.get(2)?);
-                let hit = hits.entry(n).or_default();
-                *hit = (hit.0 | has, if n == seq { in_title } else { hit.1 });
-            }
-            Ok(())
-        })?;
-        let matches =
-            hits.into_iter().filter(|(_, (has, _))| has.count_ones() as usize == words.len());
-        let mut ranked: Vec<_> = matches.map(|(n, (_, in_title))| (in_title, n)).collect();
-        ranked.sort_unstable_by(|a, b| b.cmp(a));
-        let mut cards = Vec::new();
-        for (_, n) in ranked.iter().take(limit.unwrap_or(usize::MAX)) {
-            cards.extend(
-                self.one("SELECT json FROM cards WHERE n = ?", [n], card)?.map(|card| card.at(now)),
-            );
-        }
-        Ok(Page { cards, total: ranked.len() })
     }
 }

@@ -6,6 +6,7 @@ pub mod facts;
 mod list;
 mod ready;
 mod replay;
+mod search;
 mod view;
 mod writer;
 
@@ -14,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use audit::{Mark, Queued};
-pub use list::{Filter, Page};
+pub use list::{Filter, Listed, Page};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 pub use view::{Record, Status, View};
@@ -24,7 +25,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 
 /// Raise this with any change to the fold or the schema. Each version has a file of its own.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// Every process reads the whole write-ahead log when it opens the index, so it stays short.
 const WAL_LIMIT: u64 = 128 * 1024;
@@ -35,8 +36,21 @@ pub enum Index {
     OnDisk(Connection, PathBuf),
 }
 
+fn name() -> String {
+    format!("index-{VERSION}.sqlite")
+}
+
 fn file(dir: &Path, suffix: &str) -> PathBuf {
-    dir.join(format!("index-{VERSION}.sqlite{suffix}"))
+    dir.join(name() + suffix)
+}
+
+fn connect(path: &Path) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let db = Connection::open_with_flags(path, flags)?;
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+    db.busy_timeout(Duration::from_secs(10))?;
+    db.set_prepared_statement_cache_capacity(48);
+    Ok(db)
 }
 
 impl Index {
@@ -47,45 +61,45 @@ impl Index {
     }
 
     /// Opens the index if it exists, read-only if need be.
-    pub fn open(dir: &Path) -> Result<Self> {
-        Self::connect(dir, OpenFlags::empty()).map(|db| Self::OnDisk(db, dir.to_owned()))
-    }
-
-    pub fn create(repo: &Repo, dir: &Path) -> Result<Self> {
+    pub fn open(dir: &Path) -> Result<Option<Self>> {
         let path = file(dir, "");
-        if !path.exists() {
-            // SQLite would replay a leftover write-ahead log into the new file.
-            Self::delete(dir)?;
-            std::fs::File::options()
-                .append(true)
-                .create(true)
-                .open(&path)
-                .and_then(|_| repo.share(&path))
-                .cannot("create the index")?;
-        }
-        let db = Self::connect(dir, OpenFlags::SQLITE_OPEN_CREATE)?;
-        if db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0))? == 0 {
-            db.execute_batch(concat!(
-                "PRAGMA page_size = 2048; PRAGMA journal_mode = WAL; BEGIN IMMEDIATE;",
-                include_str!("schema.sql"),
-                "PRAGMA user_version = 1; COMMIT;"
-            ))?;
-        }
-        Ok(Self::OnDisk(db, dir.to_owned()))
+        path.exists().then(|| Ok(Self::OnDisk(connect(&path)?, dir.to_owned()))).transpose()
     }
 
-    fn connect(dir: &Path, flags: OpenFlags) -> Result<Connection> {
-        let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let db = Connection::open_with_flags(file(dir, ""), flags)?;
-        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.busy_timeout(Duration::from_secs(10))?;
-        db.set_prepared_statement_cache_capacity(48);
-        Ok(db)
+    /// Makes the index, with `work` as its first transaction. Nobody else sees the file until it is
+    /// whole, so it needs no journal.
+    pub fn build<T>(
+        repo: &Repo,
+        dir: &Path,
+        work: impl FnOnce(&mut Writer<'_>) -> Result<T>,
+    ) -> Result<(Self, T)> {
+        // SQLite would replay a leftover write-ahead log into the new file.
+        Self::delete(dir)?;
+        let (path, action) = (file(dir, ""), "create the index");
+        let draft = repo.draft_in(dir, &format!("{}-", name())).cannot(action)?;
+        let db = connect(draft.path())?;
+        db.execute_batch(concat!(
+            "PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;",
+            "PRAGMA cache_size = -4096; BEGIN;",
+            include_str!("schema.sql")
+        ))?;
+        let result = work(&mut Writer::new(&db)?)?;
+        db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
+        drop(db);
+        draft.as_file().sync_data().cannot(action)?;
+        draft.persist_noclobber(&path).map_err(|failure| failure.error).cannot(action)?;
+        Ok((Self::OnDisk(connect(&path)?, dir.to_owned()), result))
     }
 
+    /// Removes the index, its journals, and any draft that a killed process left.
     pub fn delete(dir: &Path) -> Result<()> {
-        for suffix in ["", "-wal", "-shm"] {
-            match std::fs::remove_file(file(dir, suffix)) {
+        let files = dir.read_dir().into_iter().flatten().flatten();
+        let mut files: Vec<_> =
+            files.filter(|file| file.file_name().to_string_lossy().starts_with(&name())).collect();
+        // The index goes before its journals.
+        files.sort_by_key(|file| file.file_name());
+        for file in files {
+            match std::fs::remove_file(file.path()) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {}
                 removed => removed.cannot("remove the index")?,
             }
@@ -105,8 +119,12 @@ impl Index {
     }
 
     pub fn read<T>(&self, query: impl FnOnce(&View<'_>) -> Result<T>) -> Result<T> {
-        let snapshot = self.db()?.unchecked_transaction()?;
-        query(&View { db: &snapshot })
+        let db = self.db()?;
+        // Prepared once, since a command takes several snapshots.
+        db.prepare_cached("BEGIN")?.execute([])?;
+        let result = query(&View { db });
+        let _ = db.prepare_cached("ROLLBACK").and_then(|mut end| end.execute([]));
+        result
     }
 
     pub fn write<T>(&self, work: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {

@@ -1,12 +1,14 @@
 //! Which cards are ready, and what the others wait for.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use rusqlite::params_from_iter;
 
 use super::view::{card, state_list};
-use super::{Filter, Page, View};
+use super::{Filter, Listed, Page, View};
 use crate::error::Result;
+use crate::model::summary::Summary;
 use crate::model::{Card, CardId, State, Time};
 
 /// The row of `counts`, beside those of the states, for the cards that are or will be ready.
@@ -67,38 +69,40 @@ impl View<'_> {
         if change == 0 { Ok(()) } else { self.run(sql, (row, change)).map(drop) }
     }
 
-    /// Ready cards as stored, by priority, then by how many cards wait for them, then by age.
+    /// The query for ready cards: by priority, then by how many cards wait for them, then by age.
+    fn ready_query<'f>(columns: &str, filter: &'f Filter, now: Time) -> (String, Vec<&'f str>) {
+        let (details, params) = filter.details(now);
+        let sql = format!(
+            "SELECT {columns} FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}
+             ORDER BY priority, unblocks DESC, n",
+            now.0
+        );
+        (sql, params)
+    }
+
+    /// The ready cards at some places of that order, as stored: an expired claim is still a claim.
     pub fn ready_stored(
         &self,
         filter: &Filter,
-        limit: Option<usize>,
-        skip: usize,
+        places: Range<usize>,
         now: Time,
     ) -> Result<Vec<Card>> {
-        let ((details, params), most) =
-            (filter.details(now), limit.map_or(-1, |limit| limit as i64));
-        let sql = format!(
-            "SELECT json FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}
-             ORDER BY priority, unblocks DESC, n LIMIT {most} OFFSET {skip}",
-            now.0
-        );
+        let (sql, params) = Self::ready_query("json", filter, now);
+        let sql = format!("{sql} LIMIT {} OFFSET {}", places.len(), places.start);
         self.all(&sql, params_from_iter(&params), card)
     }
 
-    pub fn ready(&self, filter: &Filter, limit: Option<usize>, now: Time) -> Result<Page> {
-        let cards: Vec<_> = self
-            .ready_stored(filter, limit, 0, now)?
-            .into_iter()
-            .map(|card| card.at(now))
-            .collect();
+    pub fn ready(&self, filter: &Filter, limit: Option<usize>, now: Time) -> Result<Page<Summary>> {
+        let (sql, params) = Self::ready_query(Summary::COLUMNS, filter, now);
+        let sql = format!("{sql} LIMIT {}", limit.map_or(-1, |limit| limit as i64));
+        let cards = self.all(&sql, params_from_iter(&params), |row| Summary::read(row, now))?;
         let total =
             if Some(cards.len()) == limit { self.count_ready(filter, now)? } else { cards.len() };
         Ok(Page { cards, total })
     }
 
     pub fn count_ready(&self, filter: &Filter, now: Time) -> Result<usize> {
-        let (details, params) = filter.details(now);
-        if details.is_empty() {
+        if filter.details(now).0.is_empty() {
             let later = self.count(
                 "SELECT count(*) FROM cards WHERE available > 0 AND available > ?",
                 [now.0],
@@ -107,10 +111,7 @@ impl View<'_> {
                 .count("SELECT cards FROM counts WHERE state = ?", [AVAILABLE])?
                 .saturating_sub(later));
         }
-        let sql = format!(
-            "SELECT count(*) FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}",
-            now.0
-        );
+        let (sql, params) = Self::ready_query("count(*)", filter, now);
         self.count(&sql, params_from_iter(&params))
     }
 

@@ -128,7 +128,7 @@ impl Writer<'_> {
             tables.one("SELECT seq FROM commits WHERE pos = ?", [position], first)?.unwrap_or(0);
         let undone = tables.records("seq > ? ORDER BY seq", [self.seq])?;
         tables.run("DELETE FROM events WHERE seq > ?", [self.seq])?;
-        tables.run("DELETE FROM texts WHERE seq > ?", [self.seq])?;
+        tables.forget_texts(self.seq)?;
         let cards: BTreeSet<_> =
             undone.iter().filter_map(|record| record.event.card.as_ref()).collect();
         for id in cards {

@@ -11,9 +11,9 @@ CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
 -- `concern` is the time from which the card needs attention, and `available` that from which it
--- is ready. `unblocks` counts the cards that wait for a ready one.
-CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, json);
-CREATE INDEX cards_in_order ON cards(state, rank);
+-- is ready. `unblocks` counts the cards that wait for a ready one. A list reads `cards_in_order` alone.
+CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, summary, json);
+CREATE INDEX cards_in_order ON cards(state, rank, n, expires, summary);
 CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
 CREATE INDEX cards_of_concern ON cards(concern) WHERE concern NOT NULL;
 CREATE INDEX cards_ready ON cards(priority, unblocks DESC, n, available) WHERE available NOT NULL;
@@ -25,6 +25,10 @@ CREATE TABLE links(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
 
 -- Titles, bodies and notes, as `search` compares them.
 CREATE TABLE texts(seq INTEGER PRIMARY KEY, n, text);
+
+-- The digests of `search.rs`. A word's `place` is its span and its offset in that span's `words`.
+CREATE TABLE digests(span INTEGER PRIMARY KEY, last, words);
+CREATE TABLE postings(place INTEGER PRIMARY KEY, cards);
 
 -- Commits and fingerprints, for finding the cards that may concern them. A tested tree leads
 -- to its evidence instead, whose `seq` is stored negated.

@@ -244,11 +244,14 @@ impl View<'_> {
         )
     }
 
-    /// How many commits there are, and the first-parent commit at least `back` before the last.
-    pub fn commits_back(&self, back: usize) -> Result<(usize, Option<Oid>)> {
-        let commits = self.count("SELECT max(pos) FROM commits", [])?;
+    pub fn commits_logged(&self) -> Result<usize> {
+        self.count("SELECT max(pos) FROM commits", [])
+    }
+
+    /// The last commit of the first-parent line up to a place in the log.
+    pub fn spine_at(&self, position: usize) -> Result<Option<Oid>> {
         let sql = "SELECT sha FROM commits WHERE pos <= ? AND spine ORDER BY pos DESC LIMIT 1";
-        Ok((commits, self.one(sql, [commits as i64 - back as i64], oid)?))
+        self.one(sql, [position as i64], oid)
     }
 
     /// Every run on a tree, newest first.
@@ -269,7 +272,7 @@ impl View<'_> {
     /// The commit that holds an event.
     pub fn commit_of(&self, event: &EventId) -> Result<Option<Oid>> {
         let seq = self.count("SELECT seq FROM events WHERE id = ?", [event.as_str()])?;
-        let (mut low, mut high) = (1, self.count("SELECT max(pos) FROM commits", [])?);
+        let (mut low, mut high) = (1, self.commits_logged()?);
         while low < high {
             let middle = low.midpoint(high);
             let reached =

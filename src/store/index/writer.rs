@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold::{self, Outcome};
 use crate::model::message::{Malformed, Trailers};
-use crate::model::text::searchable;
+use crate::model::summary::Summary;
 use crate::model::{Action, Card, CardId, Event, EventId, State};
 
 /// A card on its way from what the tables hold to what they should.
@@ -179,7 +179,7 @@ impl<'db> Writer<'db> {
             return Ok(outcome);
         }
         if let Action::Note { text } = &event.action {
-            tables.run("INSERT INTO texts VALUES (?, ?, ?)", (seq, n, searchable(text)))?;
+            tables.keep_text(seq, n, text)?;
         }
         if let Action::Evidence(evidence) = &event.action {
             self.marks.push((Mark::Tree(&evidence.tree).key(), -seq));
@@ -213,12 +213,12 @@ impl<'db> Writer<'db> {
         let (old, new) = (stored.as_ref().map(Keys::of), current.as_ref().map(Keys::of));
         match (current, &new) {
             (Some(card), _) if old == new => {
-                tables.run("UPDATE cards SET expires = ?, json = ? WHERE n = ?", (card.expires().map(|at| at.0), to_json(card)?, n))?
+                tables.run("UPDATE cards SET expires = ?, summary = ?, json = ? WHERE n = ?", (card.expires().map(|at| at.0), to_json(&Summary::from(card))?, to_json(card)?, n))?
             }
             (Some(card), Some(keys)) => tables.run(
-                "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10) ON CONFLICT (n) DO UPDATE
-                 SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8, concern = ?9, json = ?10",
-                (n, card.id.as_str(), keys.state, keys.rank, card.priority, keys.owner, keys.holder, card.expires().map(|at| at.0), keys.concern, to_json(card)?),
+                "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10, ?11) ON CONFLICT (n) DO UPDATE
+                 SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8, concern = ?9, summary = ?10, json = ?11",
+                (n, card.id.as_str(), keys.state, keys.rank, card.priority, keys.owner, keys.holder, card.expires().map(|at| at.0), keys.concern, to_json(&Summary::from(card))?, to_json(card)?),
             )?,
             _ => tables.run("DELETE FROM cards WHERE n = ?", [n])?,
         };
@@ -240,8 +240,10 @@ impl<'db> Writer<'db> {
                 .as_ref()
                 .is_none_or(|old| (&old.title, &old.body) != (&card.title, &card.body))
         {
-            let text = searchable(&format!("{}\0{}", card.title, card.body));
-            tables.run("INSERT OR REPLACE INTO texts VALUES (?1, ?1, ?2)", (n, text))?;
+            if stored.is_some() {
+                tables.forget_digests(*n..=*n)?;
+            }
+            tables.keep_text(*n, *n, &format!("{}\0{}", card.title, card.body))?;
         }
         Ok(())
     }

@@ -150,3 +150,29 @@ fn wait_blocks_until_a_card_is_ready(repo: Repo) {
     assert!(waiter.wait().unwrap().success());
     assert_eq!(repo.state(&id), "started");
 }
+
+#[cfg(unix)]
+#[rstest]
+fn a_pick_that_is_lost_is_followed_by_a_draw_of_the_same_priority(team: Team) {
+    add_many(&team.ana, 30);
+    (0..3).for_each(|n| drop(team.ana.board(&format!("add Minor{n} -p 4")).ok()));
+    for clone in [&team.ana, &team.ben] {
+        clone.board("sync").ok();
+    }
+    // Before each first push of ana's, ben takes the card that she picked.
+    let rival = "#!/bin/sh\nif rm \"$HOME/armed\" 2>/dev/null; then\n\
+                 (unset GIT_DIR GIT_WORK_TREE GIT_BOARD_TEST_SEED; cd ../ben && GIT_BOARD_ACTOR=ben git-board start --next) >&2\n\
+                 fi\nexec git receive-pack \"$@\"\n";
+    crate::spine::steps::script(&team.ana, "../rival", rival);
+    let rival = team.ana.world.root().join("rival");
+    team.ana.git(&format!("config remote.origin.receivepack '{}'", rival.display()));
+    let mut places = BTreeSet::new();
+    for _ in 0..4 {
+        let ready = titles(&team.ana, "ready --limit 0");
+        team.ana.write("../home/armed", "");
+        let answer = team.ana.json("start --next");
+        assert!(answer["provisional"] == false && answer["card"]["priority"] == 2, "{answer}");
+        places.insert(ready.iter().position(|title| answer["card"]["title"] == **title).unwrap());
+    }
+    assert!(places.len() > 1 && !places.contains(&0), "{places:?}");
+}

@@ -54,7 +54,7 @@ fn check(view: &View<'_>, now: Time) -> git_board::error::Result<usize> {
             Reverse(unfinished().filter(|other| other.after.contains(&card.id)).count()),
         )
     });
-    assert_eq!(view.ready_stored(&Filter::default(), None, 0, now)?, ready);
+    assert_eq!(view.ready_stored(&Filter::default(), 0..cards.len(), now)?, ready);
     assert_eq!(view.count_ready(&Filter::default(), now)?, ready.len());
     Ok(ready.len())
 }

@@ -44,7 +44,7 @@ fn check(repo: &Repo) -> (Vec<Event>, Vec<Card>) {
     let compare = |view: &git_board::store::View<'_>| {
         let indexed = view.history(None, None)?.0.into_iter().rev();
         assert_eq!(indexed.map(|r| (r.event, r.applied)).collect::<Vec<_>>(), outcomes);
-        let mut listed = view.list(&Filter::default(), None, now)?.cards;
+        let mut listed = view.list::<Card>(&Filter::default(), None, now)?.cards;
         listed.sort_by_key(|card| card.id.clone());
         assert_eq!(listed, cards);
         assert_eq!(view.settings()?, settings);

@@ -94,19 +94,23 @@ pub fn store(repo: &Repo) -> Store {
     Store::open(Rc::new(git_board::git::Repo::at(&repo.path).unwrap())).unwrap()
 }
 
-/// Adds cards named `Card 0`, `Card 1` and so on in one transaction.
-pub fn add_many(repo: &Repo, cards: usize) {
-    let author = Author {
+/// Who writes through the library.
+pub fn author(repo: &Repo) -> Author {
+    Author {
         actor: "bulk".into(),
         email: "bulk@example.com".into(),
         at: Time(1_799_053_200),
         worktree: None,
         origin: None,
         entropy: blake3::hash(repo.path.file_name().unwrap().as_encoded_bytes()).into(),
-    };
+    }
+}
+
+/// Adds cards named `Card 0`, `Card 1` and so on in one transaction.
+pub fn add_many(repo: &Repo, cards: usize) {
     let draft = |n| Draft { title: format!("Card {n}"), ..Draft::default() };
     store(repo)
-        .write(&author, |write| (0..cards).try_for_each(|n| write.create(draft(n)).map(drop)))
+        .write(&author(repo), |write| (0..cards).try_for_each(|n| write.create(draft(n)).map(drop)))
         .unwrap();
 }
 

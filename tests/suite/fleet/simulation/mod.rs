@@ -91,7 +91,8 @@ impl Fleet {
             clones.iter().all(|clone| tip(clone) == tip(remote))
         });
         assert!(agree, "the clones never agree");
-        let cards = |clone| store(clone).read(|view| view.list(&Filter::default(), None, Time(0)));
+        let cards =
+            |clone| store(clone).read(|view| view.list::<Card>(&Filter::default(), None, Time(0)));
         let all: Vec<_> = clones.iter().map(|clone| cards(clone).unwrap().cards).collect();
         assert!(all.iter().all(|cards| *cards == all[0]), "the clones' cards differ");
         let (log, _) = store(&clones[0]).read(|view| view.history(None, None)).unwrap();
