@@ -18,6 +18,18 @@ pub fn words(random: &mut Rng, count: usize) -> String {
     Vec::from_iter((0..count).map(|_| ALL[random.usize(..ALL.len())])).join(" ")
 }
 
+/// Text with a large vocabulary, in which the nth word is about n times as rare as the first.
+pub fn prose(random: &mut Rng, count: usize) -> String {
+    let mut word = || match 50_000_f64.powf(random.f64()) as u64 {
+        20..60 => words(random, 1),
+        rank => {
+            let mut letters = Rng::with_seed(rank);
+            (0..2 + rank.ilog(4)).map(|_| letters.lowercase()).collect()
+        }
+    };
+    Vec::from_iter((0..count).map(|_| word())).join(" ")
+}
+
 pub fn path(file: usize) -> String {
     format!("src/part{}/file{file}.rs", file % 25)
 }

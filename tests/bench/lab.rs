@@ -9,17 +9,18 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 
-use crate::board::Project;
+use crate::board::{Project, Shape};
 
 pub struct Lab {
     root: TempDir,
-    projects: RefCell<BTreeMap<usize, Project>>,
+    projects: RefCell<BTreeMap<Shape, Project>>,
 }
 
 impl Lab {
     /// Under `target`, since the system's temporary folder may be in memory, where a sync is free.
     pub fn new() -> Self {
-        let root = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        let mut root = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+        root.disable_cleanup(std::env::var_os("GIT_BOARD_BENCH_KEEP").is_some());
         let config = "[user]\nname = ana\nemail = ana@example.com\n[init]\ndefaultBranch = main\n";
         fs::write(root.path().join(".gitconfig"), config).unwrap();
         Self { root, projects: RefCell::default() }
@@ -40,10 +41,15 @@ impl Lab {
         self.at(name)
     }
 
-    /// The project with a board of this size. It is built once, and scenarios share it.
+    /// The project with a board of this size.
     pub fn project(&self, cards: usize) -> Project {
+        self.shaped(Shape::Cards(cards))
+    }
+
+    /// Each is built once, and scenarios share it.
+    pub fn shaped(&self, shape: Shape) -> Project {
         let mut projects = self.projects.borrow_mut();
-        projects.entry(cards).or_insert_with(|| Project::build(self, cards)).clone()
+        projects.entry(shape).or_insert_with(|| Project::build(self, shape)).clone()
     }
 }
 
@@ -75,7 +81,7 @@ impl Dir {
         command.args(&words[1..]).current_dir(&self.path).stdin(Stdio::null()).env_clear();
         command.env("PATH", std::env::join_paths(path).unwrap());
         command.envs(["HOME", "GIT_CEILING_DIRECTORIES"].map(|name| (name, &self.home)));
-        command.env("GIT_CONFIG_NOSYSTEM", "1");
+        command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("BD_NO_AUTO_UPGRADE", "1")]);
         command
     }
 

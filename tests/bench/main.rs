@@ -6,6 +6,8 @@
 mod board;
 mod history;
 mod lab;
+mod log;
+mod matrix;
 mod measure;
 mod scenarios;
 
@@ -26,8 +28,8 @@ fn main() {
     }
     let lab = lab::Lab::new();
     eprintln!("{}", lab.at("").git("--version"));
-    measure::print_header();
-    for (_, run) in picked {
+    for (name, run) in picked {
+        measure::heading(name);
         run(&lab);
     }
 }

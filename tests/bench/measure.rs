@@ -1,6 +1,9 @@
 //! Interleaved timing, and the table's rows.
 
-use std::process::Stdio;
+use std::fs::File;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::lab::Dir;
@@ -10,17 +13,31 @@ pub struct Job<'a> {
     dir: &'a Dir,
     line: String,
     exit: i32,
+    input: Option<PathBuf>,
     prepare: Option<Box<dyn FnMut() + 'a>>,
 }
 
 impl<'a> Job<'a> {
     pub fn new(dir: &'a Dir, line: impl Into<String>) -> Self {
-        Self { dir, line: line.into(), exit: 0, prepare: None }
+        Self { dir, line: line.into(), exit: 0, input: None, prepare: None }
     }
 
     /// The exit code that it must end with, if not 0.
     pub fn exits(self, exit: i32) -> Self {
         Self { exit, ..self }
+    }
+
+    /// Gives it a file as its standard input.
+    pub fn fed(self, input: PathBuf) -> Self {
+        Self { input: Some(input), ..self }
+    }
+
+    fn command(&self) -> Command {
+        let mut command = self.dir.command(&self.line);
+        if let Some(input) = &self.input {
+            command.stdin(File::open(input).unwrap());
+        }
+        command
     }
 
     /// Runs `prepare`, untimed, before each run.
@@ -33,22 +50,18 @@ impl<'a> Job<'a> {
         if let Some(prepare) = &mut self.prepare {
             prepare();
         }
-        let mut command = self.dir.command(&self.line);
+        let mut command = self.command();
         command.stdout(Stdio::null()).stderr(Stdio::null());
         let began = Instant::now();
         let status = command.status().unwrap();
         let elapsed = began.elapsed();
-        assert_eq!(status.code(), Some(self.exit), "{}: {:?}", self.line, self.again());
+        assert_eq!(status.code(), Some(self.exit), "{}: {:?}", self.line, self.command().output());
         elapsed
-    }
-
-    fn again(&self) -> std::process::Output {
-        self.dir.command(&self.line).output().unwrap()
     }
 
     /// The most resident memory that Linux reported during one run, in megabytes.
     pub fn peak_megabytes(&self) -> Option<f64> {
-        let mut child = self.dir.command(&self.line).stdout(Stdio::null()).spawn().unwrap();
+        let mut child = self.command().stdout(Stdio::null()).spawn().unwrap();
         let (status, mut peak) = (format!("/proc/{}/status", child.id()), None);
         while child.try_wait().unwrap().is_none() {
             let text = std::fs::read_to_string(&status).unwrap_or_default();
@@ -70,18 +83,31 @@ pub fn medians<const N: usize>(rounds: usize, mut jobs: [Job<'_>; N]) -> [Durati
         random.shuffle(&mut order);
         order.iter().for_each(|&n| times[n].push(jobs[n].time()));
     }
-    times.map(|mut times| {
-        times[1..].sort();
-        times[1 + rounds / 2]
-    })
+    times.map(|mut times| median(times.split_off(1)))
 }
 
-pub fn print_header() {
-    println!("| Scenario | Measured | Baseline | Ratio | Target | Result |");
-    println!("|---|--:|---|--:|--:|---|");
+pub fn median(mut times: Vec<Duration>) -> Duration {
+    let middle = times.len() / 2;
+    *times.select_nth_unstable(middle).1
 }
 
-fn show(time: Duration) -> String {
+/// Begins a family's output.
+pub fn heading(name: &str) {
+    println!("\n## {name}");
+    IS_IN_TABLE.store(false, Ordering::Relaxed);
+}
+
+static IS_IN_TABLE: AtomicBool = AtomicBool::new(false);
+
+fn row(cells: std::fmt::Arguments<'_>) {
+    if !IS_IN_TABLE.swap(true, Ordering::Relaxed) {
+        println!("\n| Scenario | Measured | Baseline | Ratio | Target | Result |");
+        println!("|---|--:|---|--:|--:|---|");
+    }
+    println!("| {cells} |");
+}
+
+pub fn show(time: Duration) -> String {
     match time.as_secs_f64() {
         seconds @ ..0.1 => format!("{:.2} ms", seconds * 1e3),
         seconds => format!("{seconds:.2} s"),
@@ -97,15 +123,15 @@ pub fn compare(scenario: &str, time: Duration, baseline: (&str, Duration), most:
     let ratio = time.as_secs_f64() / baseline.1.as_secs_f64();
     let target = most.map_or("|".into(), |most| format!("≤ {most} | {}", verdict(ratio, most)));
     let (time, (name, base)) = (show(time), (baseline.0, show(baseline.1)));
-    println!("| {scenario} | {time} | {name}: {base} | {ratio:.2} | {target} |");
+    row(format_args!("{scenario} | {time} | {name}: {base} | {ratio:.2} | {target}"));
 }
 
 /// A time with nothing to compare it to.
 pub fn report(scenario: &str, time: Duration) {
-    println!("| {scenario} | {} | | | | |", show(time));
+    row(format_args!("{scenario} | {} | | | |", show(time)));
 }
 
 pub fn report_memory(scenario: &str, megabytes: f64, most: f64) {
     let result = verdict(megabytes, most);
-    println!("| {scenario} | {megabytes:.0} MB | | | ≤ {most} MB | {result} |");
+    row(format_args!("{scenario} | {megabytes:.0} MB | | | ≤ {most} MB | {result}"));
 }

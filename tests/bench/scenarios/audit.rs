@@ -29,11 +29,6 @@ fn move_trunk(clone: &Dir, tip: &str) {
 }
 
 pub fn run(lab: &Lab) {
-    let project = lab.project(10_000);
-    let jobs = ["git-board audit", "git rev-parse HEAD"].map(|line| Job::new(&project.clone, line));
-    let [idle, git] = medians(101, jobs);
-    compare("`audit` of nothing, 10,000 cards", idle, ("`git rev-parse HEAD`", git), Some(2.0));
-
     let clones = [100, 10_000].map(|commits| clone_with_future(lab, commits));
     let jobs = clones.each_ref().map(|(clone, tips)| {
         let mut tips = tips.iter();

@@ -9,6 +9,7 @@ const PLAIN: &str = "with no board";
 
 pub fn run(lab: &Lab) {
     let project = lab.project(10_000);
+    project.clone.run("git-board sync");
     let both = |line| [&project.clone, &project.plain].map(|dir| Job::new(dir, line));
 
     let [with, without] = medians(101, both("git status"));
@@ -23,8 +24,12 @@ pub fn run(lab: &Lab) {
         let commit = project.remote.git("commit-tree -p main -m Later main^{tree}");
         project.remote.git(&format!("update-ref refs/heads/main {commit}"));
     };
-    let [with, without] = medians(31, both("git fetch").map(|job| job.after(catch_up_and_advance)));
-    compare("`git fetch` of one commit, 10,000 cards", with, (PLAIN, without), SAME);
+    for (unpublished, name) in [(0, "10,000 cards"), (200, "with 200 unpublished events")] {
+        (0..unpublished).for_each(|_| drop(project.clone.run("git-board note Unpublished")));
+        let jobs = both("git fetch").map(|job| job.after(catch_up_and_advance));
+        let [with, without] = medians(31, jobs);
+        compare(&format!("`git fetch` of one commit, {name}"), with, (PLAIN, without), SAME);
+    }
 
     // Two plain commands against one of ours.
     let note = || drop(project.clone.run("git-board note Progress"));

@@ -10,9 +10,9 @@ use crate::measure::{Job, compare, medians, report, report_memory};
 const IMPORT: &str = "git-board import issues.jsonl";
 
 /// A repository with a file of `cards` tasks. Each has two comments, and every fifth waits for another.
-fn source(lab: &Lab, cards: usize) -> Dir {
-    let dir = lab.at(&format!("import-{cards}"));
-    lab.at("").git(&format!("init -q import-{cards}"));
+pub fn source(lab: &Lab, name: &str, cards: usize) -> Dir {
+    let dir = lab.at(name);
+    lab.at("").git(&format!("init -q {name}"));
     dir.git("commit -q --allow-empty -m Begin");
     let record = |n: usize| {
         let at = "2026-03-01T09:00:00Z";
@@ -40,7 +40,8 @@ fn empty(dir: &Dir) {
 }
 
 pub fn run(lab: &Lab) {
-    let [medium, large] = [10_000, 100_000].map(|cards| source(lab, cards));
+    let [medium, large] =
+        [10_000, 100_000].map(|cards| source(lab, &format!("import-{cards}"), cards));
     let [first, tenfold] =
         medians(3, [&medium, &large].map(|dir| Job::new(dir, IMPORT).after(|| empty(dir))));
     assert_eq!(large.json("list --all --limit 1")["total"], 100_000);

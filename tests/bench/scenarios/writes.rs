@@ -1,13 +1,34 @@
 //! Durable writes, against a commit that git does not make durable.
 
-use super::at_every_size;
+use super::COMMIT;
 use crate::lab::Lab;
-
-const GIT: (&str, &str) = ("`git commit --allow-empty`", "git commit -q --allow-empty -m Empty");
+use crate::matrix;
 
 pub fn run(lab: &Lab) {
-    let note = "git-board note 'The retry loop hides the first error'";
-    at_every_size(lab, "`note`", |_| note.into(), GIT, 1.0);
-    let add = "git-board add 'Report the first error' --label bug --body 'It is lost on retry.'";
-    at_every_size(lab, "`add`", |_| add.into(), GIT, 1.0);
+    matrix::run(lab, COMMIT, 31, |round| {
+        let clone = &round.project.clone;
+        // A worktree of its own, which holds no other card.
+        let writer = lab.at(&format!("{}-writer", clone.path.display()));
+        if round.number == 0 {
+            clone
+                .git(&format!("worktree add -q -b writer '{}' origin/main", writer.path.display()));
+        }
+        clone.git("config board.offline true");
+        let add = "add 'Report the first error' --label bug --body 'It is lost on retry.'";
+        let id = writer.json(add)["card"]["id"].as_str().unwrap().to_owned();
+        round.board("`note`", clone, "note 'The retry loop hides the first error'", Some(1.0));
+        for (name, args) in [
+            ("`add`", add),
+            ("`edit`", &format!("edit {id} --title 'Keep the first error'")),
+            ("local `start ID`", &format!("start {id}")),
+            ("`hold`", "hold 'It waits for a decision'"),
+            ("`drop`", &format!("drop {id} 'Not wanted after all'")),
+            ("`reopen`", &format!("reopen {id}")),
+            ("local `start --next`", "start --next"),
+            ("`release`", "release"),
+        ] {
+            round.board(name, &writer, args, Some(1.0));
+        }
+        clone.git("config --unset board.offline");
+    });
 }
