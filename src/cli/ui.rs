@@ -27,6 +27,8 @@ pub struct Ui {
     colour: bool,
     failure: Option<io::Error>,
     exit: u8,
+    /// The board that was used last. It stays open, since exiting is quicker than closing it.
+    board: Option<Board>,
 }
 
 fn has_colour(stream: &impl anstream::stream::RawStream) -> bool {
@@ -65,7 +67,8 @@ impl Ui {
         // anstream translates colours for old Windows consoles. Plain text needs no pass through it.
         let out: Box<dyn Write> =
             if colour { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
-        Self { json, out: BufWriter::with_capacity(64 << 10, out), colour, failure: None, exit: 0 }
+        let out = BufWriter::with_capacity(64 << 10, out);
+        Self { json, out, colour, failure: None, exit: 0, board: None }
     }
 
     pub fn is_json(&self) -> bool {
@@ -84,11 +87,13 @@ impl Ui {
 
     /// Runs `operation` on the board as stored, then tells what else happened.
     pub fn with_stored<T>(&mut self, operation: impl FnOnce(&Board) -> Result<T>) -> Result<T> {
+        self.board = None;
         let board = Board::open(Repo::discover()?, progress())?;
         let result = operation(&board);
         for line in board.take_notices().iter().flat_map(render::notice) {
             self.remark(line);
         }
+        self.board = Some(board);
         result
     }
 
@@ -104,7 +109,7 @@ impl Ui {
     pub fn result(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self)) {
         if self.json {
             let json = serde_json::to_string(value).unwrap_or_else(|error| serde_json::json!({"error": {"code": "io", "message": error.to_string(), "hint": null}}).to_string());
-            self.write(&if json.bytes().all(|byte| byte < 0x7f) {
+            self.write(&if json.is_ascii() && !json.contains('\x7f') {
                 json
             } else {
                 message::escape(&json, |_| false)
@@ -179,6 +184,7 @@ impl Ui {
 
     /// The exit code. A reader that closed the pipe has had all that it wanted.
     pub fn finish(mut self) -> u8 {
+        std::mem::forget(self.board.take());
         self.flush();
         match self
             .failure

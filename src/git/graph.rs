@@ -126,6 +126,11 @@ impl Repo {
         Ok(commit)
     }
 
+    /// How many commits have been read, as a measure of the work done.
+    pub fn commits_read(&self) -> usize {
+        self.commits.borrow().len()
+    }
+
     fn with_cuts<T>(&self, ask: impl FnOnce(&OidSet) -> T) -> Result<T> {
         let mut shallow = self.shallow.borrow_mut();
         if shallow.is_none() {
@@ -183,6 +188,9 @@ impl Repo {
         const BOTH: u8 = WANTED | HIDDEN;
         /// How far the walk goes on once it looks finished, in case a clock ran backwards.
         const SLOP: u8 = 16;
+        if tips.is_empty() {
+            return Ok(Range::default());
+        }
         let (mut slop, mut oldest_wanted) = (SLOP, Time(i64::MAX));
         let mut marks = OidMap::<Oid, u8>::default();
         // Newest first; among equal times, in the order of discovery.

@@ -16,6 +16,7 @@ pub mod land;
 pub mod landed;
 mod lease;
 pub mod note;
+mod origins;
 pub mod overview;
 pub mod plan;
 pub mod read;

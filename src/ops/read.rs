@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::report::{Assessment, assess};
-use super::{Board, audit, lease, plan, ready};
+use super::{Board, audit, lease, origins, plan, ready};
 use crate::audit::{Flag, Trunk};
-use crate::error::{Code, Error, Result, known};
-use crate::git::oid;
+use crate::error::{Code, Error, Result};
 use crate::model::summary::Summary;
-use crate::model::{Action, Card, Sha, State, is_default};
+use crate::model::{Action, Card, State, is_default};
 use crate::store::{Filter, Page, Record};
 
 /// With no state named, finished cards are left out unless `all`.
@@ -113,7 +112,7 @@ pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Sto
         unpushed = !audit::unpushed(board, trunk, std::slice::from_ref(&card))?.is_empty();
         let notes =
             records.iter().filter(|record| matches!(record.event.action, Action::Note { .. }));
-        on_trunk = origins_on_trunk(
+        on_trunk = origins::on_trunk(
             board,
             trunk,
             &card,
@@ -177,37 +176,6 @@ pub(super) fn mark_outdated(board: &Board, trunk: &Trunk, card: &mut Card) -> Re
         }
     }
     Ok(())
-}
-
-/// Whether each commit is on the trunk, itself or as part of the card's landed work.
-fn origins_on_trunk(
-    board: &Board,
-    trunk: &Trunk,
-    card: &Card,
-    mut origins: Vec<Sha>,
-) -> Result<HashMap<Sha, bool>> {
-    let mut answers = HashMap::new();
-    origins.sort();
-    origins.dedup();
-    let has_landed = matches!(card.state, State::Done | State::Landed) && !origins.is_empty();
-    if let Some(subject) = card.subject().filter(|_| has_landed)
-        && let Some(work) = board.store.read(|view| view.work(subject))?
-    {
-        let commits = work.commits.into_iter().map(|commit| commit.sha);
-        answers.extend(commits.chain([work.head]).chain(work.floor).map(|commit| (commit, true)));
-    }
-    origins
-        .retain(|origin| !answers.contains_key(origin) && board.repo.commit(oid(origin)).is_ok());
-    let tips: Vec<_> = origins.iter().map(oid).collect();
-    if let Some(off) = known(board.repo.range(&tips, trunk.tip.as_slice()))? {
-        let is_whole = off.commits.is_empty() || board.repo.cuts()?.is_empty();
-        let decided = origins
-            .into_iter()
-            .map(|origin| (!off.contains(oid(&origin)), origin))
-            .filter(|(on, _)| *on || is_whole);
-        answers.extend(decided.map(|(on, origin)| (origin, on)));
-    }
-    Ok(answers)
 }
 
 /// Events, newest first.

@@ -28,6 +28,8 @@ pub struct Project {
     pub plain: Dir,
     /// A done card with notes.
     pub done: String,
+    /// One of the first cards, still open, with a note.
+    pub old: String,
     /// How long `git board init` took to fetch and index the board.
     pub init: Duration,
     /// How long the first sync took, which checks the confirmations that `init` put off.
@@ -121,6 +123,7 @@ impl Project {
         // The same branches, so that the board is the only difference.
         plain.git(&format!("fetch -q -u '{}' +refs/heads/*:refs/heads/*", clone.path.display()));
         plain.git("switch -q current");
-        Self { remote, clone, plain, done: card_id(cards / 40 * 20).to_string(), init, sync }
+        let [done, old] = [cards / 40 * 20, 12].map(|card| card_id(card).to_string());
+        Self { remote, clone, plain, done, old, init, sync }
     }
 }

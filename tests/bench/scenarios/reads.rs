@@ -11,6 +11,7 @@ pub fn run(lab: &Lab) {
         for (name, args, most) in [
             ("status", "", Some(2.0)),
             ("`show` of a done card", &format!("show {done}"), Some(2.0)),
+            ("`show` of an old open card", &format!("show {}", round.project.old), Some(2.0)),
             ("`show` of the card in hand", "show", Some(2.0)),
             ("`ready`", "ready", Some(2.0)),
             ("`prime`", "prime", Some(2.0)),

@@ -191,3 +191,25 @@ fn the_demo_leaves_a_repository_to_explore_whatever_the_users_settings(world: Wo
     let left = home.cd(demo["path"].as_str().unwrap());
     assert_eq!(column(&left.json("list --all")["cards"], "state"), ["open", "done"]);
 }
+
+#[rstest]
+fn a_notes_place_stays_right_across_a_long_and_rewritten_trunk(repo: Repo) {
+    let id = repo.id("add Old");
+    repo.git("switch -qc side");
+    let side = repo.commit("side", "side");
+    repo.board(&format!("note {id} Aside")).ok();
+    repo.git("switch -q main");
+    repo.board(&format!("note {id} Early")).ok();
+    let filler = "commit refs/heads/main\ncommitter x <x> 1899053200 +0000\ndata 0\n";
+    let stream = format!("{filler}from refs/heads/main^0\n{}", filler.repeat(99));
+    repo.feed("git fast-import --quiet", stream.as_bytes()).ok();
+    let places = || {
+        let events = repo.card(&id)["events"].as_array().unwrap().clone();
+        events.iter().filter_map(|note| note["on_trunk"].as_bool()).collect::<Vec<_>>()
+    };
+    assert_eq!([places(), places()], [[false, true]; 2]);
+    repo.git(&format!("merge -q --no-edit {side}"));
+    assert_eq!([places(), places()], [[true, true]; 2]);
+    repo.git("reset -q --hard HEAD^");
+    assert_eq!(places(), [false, true]);
+}
