@@ -55,7 +55,7 @@ impl Board {
 
     /// Joins what `git fetch` brought and audits what the trunk gained. A failure is only a notice.
     pub fn catch_up(&self) {
-        if let Some(alarm) = super::worktree::tripwire(&self.repo) {
+        if let Some(alarm) = super::doctor::tripwire(&self.repo) {
             self.notify(Notice::Warning(alarm));
         }
         self.aside(self.join_fetched());

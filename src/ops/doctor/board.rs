@@ -2,15 +2,30 @@
 
 use super::{Check, Grade};
 use crate::audit::trunk;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
 use crate::model::text::{count, some_of};
 use crate::model::{Card, Concern, State};
-use crate::ops::{Board, audit, worktree};
+use crate::ops::{Board, audit};
 use crate::stats;
 use crate::store::Status;
 
+/// A test that inherits `GIT_DIR` and runs `git init` makes a checkout bare. Only a checkout has an index.
+pub fn tripwire(repo: &Repo) -> Option<Error> {
+    let common = (repo.config_flag("core.bare") == Some(true)).then(|| repo.main_git_dir())?;
+    let message = "core.bare has flipped to true in a repository that has a work tree, \
+                   and git will refuse to work there";
+    (common.ends_with(".git") && common.join("index").exists()).then(|| {
+        Error::new(Code::Git, message).hint(format!(
+            "cure it with `git config --file {} core.bare false`; \
+             a `git init` that inherited GIT_DIR is the usual cause",
+            common.join("config").display()
+        ))
+    })
+}
+
 pub(super) fn config(board: &Board) -> Result<Check> {
-    worktree::tripwire(&board.repo).map_or(Ok(()), Err)?;
+    tripwire(&board.repo).map_or(Ok(()), Err)?;
     let policy = trunk::policy(&board.repo, board.trunk()?.as_ref())?;
     for gate in policy.workflows.values().flat_map(|flow| &flow.steps).flat_map(|step| &step.gates)
     {

@@ -5,9 +5,10 @@ mod observer;
 
 use serde::Serialize;
 
+pub(super) use board::tripwire;
 pub(super) use observer::stalled;
 
-use super::{Board, setup, worktree};
+use super::{Board, setup};
 use crate::audit::{Audit, Depth};
 use crate::error::Result;
 use crate::model::text::words;
@@ -86,7 +87,7 @@ pub fn examine(board: &Board, max_age: Option<Seconds>, fixed: Vec<String>) -> R
 /// Mends what needs no network, no judgement and no change outside this repository.
 pub fn fix(board: &Board) -> Result<Vec<String>> {
     let mut fixed = Vec::new();
-    if worktree::tripwire(&board.repo).is_some() {
+    if tripwire(&board.repo).is_some() {
         board.repo.configure(&["core.bare", "false"])?;
         fixed.push("set core.bare back to false".into());
     }

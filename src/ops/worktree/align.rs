@@ -1,0 +1,53 @@
+//! Moving a worktree up to the trunk.
+
+use serde::Serialize;
+
+use super::tip;
+use crate::audit::Trunk;
+use crate::error::{Code, Error, Result};
+use crate::git::sha;
+use crate::model::Sha;
+use crate::ops::{Board, start};
+
+#[derive(Debug, Serialize)]
+pub struct Aligned {
+    pub base: String,
+    pub head: Sha,
+    pub moved: bool,
+}
+
+/// Fast-forwards this worktree to the trunk, or to `base`. It never merges or rebases.
+pub fn align(board: &Board, base: Option<&str>) -> Result<Aligned> {
+    if let (None, Some(link)) = (base, board.shared_link()?) {
+        board.aside(start::fetch(board, &link));
+    }
+    let (repo, trunk) = (&board.repo, board.trunk()?);
+    let (base, target) = match base {
+        Some(name) => {
+            let unknown = || {
+                Error::new(Code::InvalidInput, format!("{name:?} names no commit in this clone"))
+                    .hint("`git branch --all` lists the branches")
+            };
+            (name.to_owned(), repo.resolve(name).ok_or_else(unknown)?)
+        }
+        None => (trunk.as_ref().map(Trunk::name).unwrap_or_default(), tip(trunk.as_ref())?),
+    };
+    if let Some(head) = repo.head()?.commit {
+        if repo.reaches(head, target)? {
+            return Ok(Aligned { base, head: sha(head), moved: false });
+        }
+        if !repo.reaches(target, head)? {
+            return Err(Error::new(
+                Code::Diverged,
+                format!("this worktree has commits that {base} lacks, so it cannot fast-forward"),
+            )
+            .hint(format!(
+                "merge or rebase it yourself, or begin afresh with `git switch -c BRANCH {base}`"
+            )));
+        }
+    }
+    repo.fast_forward(target).map_err(|error| {
+        error.hint("nothing has moved; commit or stash your changes, then try again")
+    })?;
+    Ok(Aligned { base, head: sha(target), moved: true })
+}

@@ -1,0 +1,59 @@
+//! Removing the worktrees of finished cards.
+
+use std::path::PathBuf;
+
+use serde::Serialize;
+
+use super::{card_of, tip};
+use crate::audit::landing::Judge;
+use crate::error::{Context, Result};
+use crate::git::Repo;
+use crate::model::Verdict;
+use crate::ops::Board;
+use crate::store::worktree;
+
+#[derive(Debug, Serialize)]
+pub struct Pruned {
+    pub path: PathBuf,
+    /// Why it stays.
+    pub kept: Option<&'static str>,
+}
+
+/// Removes the worktrees, and their branches, that `start --worktree` made for cards that are finished.
+pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
+    let (repo, trunk) = (&board.repo, board.trunk()?);
+    let mut results = Vec::new();
+    for tree in repo.worktrees()?.into_iter().skip(1).filter(|tree| tree.path.exists()) {
+        let id = tree.branch.as_deref().and_then(card_of);
+        if !id.is_some_and(|id| board.card(id).is_ok_and(|card| card.state.is_finished())) {
+            continue;
+        }
+        let (other, tip) = (Repo::at(&tree.path)?, tip(trunk.as_ref())?);
+        let (status, head) = (other.status()?, other.head()?.commit.unwrap_or(tip));
+        let here = std::env::current_dir().cannot("read the current directory")?;
+        let kept = if !status.changed().is_empty() || !status.untracked().is_empty() {
+            Some("it has uncommitted or untracked files")
+        } else if !board
+            .store
+            .read(|view| view.held_in(worktree::name(other.git_dir()).as_deref()))?
+            .is_empty()
+        {
+            Some("it holds another card")
+        } else if !repo.reaches(tip, head)?
+            && Judge::new(repo, tip, board.progress())
+                .heads(&[head])?
+                .iter()
+                .any(|(_, found)| found.verdict != Verdict::Landed)
+        {
+            Some("it has commits that have not landed")
+        } else {
+            here.starts_with(&tree.path).then_some("it is the current directory")
+        };
+        let is_refused = kept.is_none()
+            && !dry_run
+            && board.aside(board.store.in_network_turn(|| repo.remove_worktree(&tree))).is_none();
+        let kept = kept.or(is_refused.then_some("git would not remove it"));
+        results.push(Pruned { path: tree.path, kept });
+    }
+    Ok(results)
+}

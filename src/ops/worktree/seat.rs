@@ -1,0 +1,88 @@
+//! Making a branch and a worktree for a claim.
+
+use std::path::PathBuf;
+
+use super::{PREFIX, tip};
+use crate::audit::Trunk;
+use crate::error::Result;
+use crate::git::{Repo, sha};
+use crate::model::{Action, Card, token};
+use crate::ops::{Board, git_hook};
+use crate::store::{Author, worktree};
+
+/// A worktree that does not exist yet. It is named first, so that the claim can be its own.
+pub struct Seat {
+    name: String,
+}
+
+impl Seat {
+    pub fn new(board: &Board) -> Result<Self> {
+        Ok(Self { name: token(&[b"seat", &board.observer()?.entropy]) })
+    }
+
+    pub fn author(&self, board: &Board, trunk: Option<&Trunk>) -> Result<Author> {
+        Ok(Author {
+            worktree: Some(self.name.clone()),
+            origin: Some(sha(tip(trunk)?)),
+            ..board.observer()?
+        })
+    }
+
+    /// A branch that no earlier attempt at the card has used.
+    pub fn branch(&self, board: &Board, card: &Card) -> Result<String> {
+        let (earlier, mut n) = (card.claim.is_some() || card.attempt.is_some(), 0);
+        loop {
+            let suffix = if n == 0 && !earlier {
+                String::new()
+            } else {
+                format!("-{}", &token(&[self.name.as_bytes(), &[n]])[..4])
+            };
+            let branch = format!("{PREFIX}{}{suffix}", card.id);
+            if board.repo.branch_tip(&branch)?.is_none() && !path_for(&board.repo, &branch).exists()
+            {
+                return Ok(branch);
+            }
+            n = n.wrapping_add(1);
+        }
+    }
+
+    /// Makes the worktree for a claim that has been won. If that fails, the card is given back.
+    pub fn build(self, board: &Board, trunk: Option<&Trunk>, card: &Card) -> Result<PathBuf> {
+        let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
+        let path = path_for(&board.repo, &branch);
+        let build = || {
+            // Git's own fetches, and its other `worktree add`s, trip over a half-made worktree.
+            let add = || board.repo.add_worktree(&path, &branch, tip(trunk)?);
+            let repo = board.store.in_network_turn(add)?;
+            worktree::give_name(&repo, &self.name)?;
+            board.begin_work(&repo, card, trunk)
+        };
+        if let Err(error) = build() {
+            let release = Action::Release {
+                over: card.stamp.clone(),
+                reason: Some("its worktree could not be made".into()),
+                failed: false,
+            };
+            board.aside(board.write(|transaction| transaction.push(&card.id, release.clone())));
+            if let Some(link) = board.shared_link()? {
+                board.aside(git_hook::send_along(board, &link));
+            }
+            return Err(error);
+        }
+        Ok(path)
+    }
+}
+
+/// `board.worktrees`, or else a folder beside the repository.
+fn path_for(repo: &Repo, branch: &str) -> PathBuf {
+    let common = &repo.main_git_dir();
+    let home = if common.ends_with(".git") || common.ends_with(".bare") {
+        common.parent().unwrap_or(common)
+    } else {
+        common
+    };
+    let folder = repo
+        .config("board.worktrees")
+        .map_or_else(|| home.with_added_extension("worktrees"), |folder| home.join(folder));
+    folder.join(branch.trim_start_matches(PREFIX))
+}
