@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 
 use super::Agent;
 use super::payload::Call;
-use crate::guard::{Finding, cut, explain};
+use crate::guard::{Finding, explain};
 use crate::model::drift::Mode;
+use crate::model::text::cut;
 
 /// Bytes of text that every agent passes on whole.
 const LIMIT: usize = 8000;

@@ -13,7 +13,7 @@ use crate::env;
 use crate::error::Result;
 use crate::model::gate::Gate;
 use crate::model::secrets::{MASK, is_secret_option};
-use crate::model::{Evidence, Seconds, Sha, Stage};
+use crate::model::{Evidence, Seconds, Sha, Stage, limits, text};
 
 /// Evidence, and the files that are stored with it.
 pub struct Run {
@@ -129,7 +129,7 @@ fn execute(
     let evidence = Evidence {
         gate: None,
         definition: None,
-        command: line[..line.floor_char_boundary(crate::model::limits::TEXT)].to_owned(),
+        command: text::head(&line, limits::TEXT).to_owned(),
         tree,
         stage: Stage::Work,
         ending,

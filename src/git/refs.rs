@@ -95,6 +95,14 @@ impl Repo {
         self.gix.rev_parse_single(spec.as_str()).ok().map(gix::Id::detach)
     }
 
+    /// As [`Self::resolve`], where the commit must be there.
+    pub fn commit_named(&self, revision: &str) -> Result<Oid> {
+        self.resolve(revision).ok_or_else(|| {
+            Error::new(Code::InvalidInput, format!("{revision:?} names no commit in this clone"))
+                .hint("`git branch --all` lists the branches, and `git fetch` brings new ones")
+        })
+    }
+
     /// Points `name` at `new` if it still points at `old`, and says whether it did.
     ///
     /// The change is durable on return. With `log`, it also gets a reflog entry.

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::git::diff::File;
 use crate::model::drift::{self, Check, Checks, Mode};
-use crate::model::text::words;
+use crate::model::text::{brief, cut, words};
 use crate::model::{Card, token};
 
 /// A broken rule.
@@ -88,19 +88,6 @@ pub fn explain(findings: &[Finding]) -> Vec<String> {
         lines.extend([format!("  Rule: {rule}"), format!("  Instead: {instead}")]);
     }
     lines
-}
-
-/// Somebody's text, cut to fit in a message.
-pub fn brief(text: &str) -> String {
-    cut(&text.split_whitespace().collect::<Vec<_>>().join(" "), 200)
-}
-
-/// At most `bytes` of the text, ending in an ellipsis if there was more.
-pub fn cut(text: &str, bytes: usize) -> String {
-    if text.len() <= bytes {
-        return text.to_owned();
-    }
-    format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
 }
 
 words! {

@@ -5,6 +5,39 @@ pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// The text, with a space for each unsafe character but line ends and tabs.
+pub fn printable(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(|c| is_unsafe(c) && !matches!(c, '\n' | '\t'), " ")
+}
+
+/// The text's words, with one space between them.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// At most the first `bytes` of the text.
+pub fn head(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// At most the last `bytes` of the text.
+pub fn tail(text: &str, bytes: usize) -> &str {
+    &text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..]
+}
+
+/// At most `bytes` of the text, ending in an ellipsis if there was more.
+pub fn cut(text: &str, bytes: usize) -> String {
+    if text.len() <= bytes {
+        return text.to_owned();
+    }
+    format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())))
+}
+
+/// Somebody's text, cut to fit in a message.
+pub fn brief(text: &str) -> String {
+    cut(&one_line(text), 200)
+}
+
 /// "1 card", "2 cards".
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })

@@ -1,7 +1,6 @@
 //! The whole flow, run for real in a scratch repository.
 
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
 
 use serde::Serialize;
 
@@ -26,11 +25,8 @@ pub struct Demo {
 impl Demo {
     /// Runs git, which must succeed exactly if `succeeds`, and returns its stdout.
     fn git(&self, args: &[&str], succeeds: bool) -> Result<(String, String)> {
-        let mut command = Command::new("git");
-        git::clear_repository_env(&mut command)
-            .args(args)
-            .current_dir(&self.path)
-            .stdin(Stdio::null());
+        let mut command = git::git();
+        command.args(args).current_dir(&self.path);
         // The user's own settings may sign commits or point hooks elsewhere.
         command
             .env("GIT_CONFIG_GLOBAL", self.path.join(".git/no-config"))

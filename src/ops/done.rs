@@ -1,6 +1,6 @@
 //! Submitting a card's work, with its proof. Only the audit makes a card `done`.
 
-use super::gates::{Gates, failure};
+use super::gates::{self, Gates, failure};
 use super::state::wrong_state;
 use super::{Board, audit, start};
 use crate::audit::proof::{self, Gap};
@@ -96,7 +96,7 @@ pub(super) fn prove(
     let paths = proof::paths(repo, work)?;
     let required = policy.gates_for(&paths, &card.criteria);
     if is_ours {
-        let status = gates.status(repo)?;
+        let status = gates::status(&policy, repo)?;
         check_committed(&status)?;
         let untracked = status.untracked();
         let at_stake: Vec<_> = untracked

@@ -31,20 +31,14 @@ pub(super) struct Gates<'a> {
     pub echo: Echo,
 }
 
-impl Gates<'_> {
-    /// How a checkout differs from its HEAD, apart from the gates' own reports.
-    pub fn status(&self, checkout: &Repo) -> Result<Status> {
-        let reports: Vec<_> = self
-            .policy
-            .gates()
-            .filter(|(_, gate)| gate.report.is_some())
-            .map(|(_, gate)| gate.reports())
-            .collect();
-        Ok(checkout
-            .status()?
-            .without_untracked(|path| reports.iter().any(|reports| reports.matches(path))))
-    }
+/// How a checkout differs from its HEAD, apart from the gates' own reports.
+pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<Status> {
+    let reporting = policy.gates().filter(|(_, gate)| gate.report.is_some());
+    let reports: Vec<_> = reporting.map(|(_, gate)| gate.reports()).collect();
+    Ok(checkout.status()?.without_untracked(|path| reports.iter().any(|globs| globs.matches(path))))
+}
 
+impl Gates<'_> {
     pub fn record(&self, run: Run) -> Result<Recorded> {
         let card = self.card.filter(|_| run.evidence.stage != Stage::Trunk);
         let action = Action::Evidence(Box::new(run.evidence.clone()));
@@ -69,11 +63,11 @@ impl Gates<'_> {
         committed: bool,
     ) -> Result<Recorded> {
         let top = checkout.workdir().ok_or_else(no_work_tree)?;
-        let before = self.status(checkout)?.without_untracked(|_| committed);
+        let before = status(self.policy, checkout)?.without_untracked(|_| committed);
         let tree = sha(checkout.working_tree(&before)?);
         let known: HashSet<_> = before.untracked().into_iter().collect();
         let mut run = evidence::run_gate(name, gate, top, tree.clone(), stage, self.echo)?;
-        let after = self.status(checkout)?.without_untracked(|path| !known.contains(path));
+        let after = status(self.policy, checkout)?.without_untracked(|path| !known.contains(path));
         if sha(checkout.working_tree(&after)?) != tree {
             let changed = [after.changed(), after.untracked()].concat();
             run.fail(format!(
@@ -160,7 +154,7 @@ impl Gates<'_> {
             Ok(None)
         };
         // Changes that `git status` is told to overlook would be tested in the commit's place.
-        if is_here && sha(repo.working_tree(&self.status(repo)?)?) == tree {
+        if is_here && sha(repo.working_tree(&status(self.policy, repo)?)?) == tree {
             return run_all(repo);
         }
         repo.in_scratch(commit, run_all)

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Board;
 use crate::audit::Trunk;
 use crate::audit::landing::{Finding, Judge};
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::git::{Move, Oid};
 use crate::model::Verdict;
 
@@ -16,18 +16,11 @@ pub struct Answer {
     pub finding: Finding,
 }
 
-fn unknown_revision(revision: &str) -> Error {
-    Error::new(Code::InvalidInput, format!("{revision:?} names no commit in this clone"))
-        .hint("`git branch --all` lists the branches")
-}
-
 /// An answer for each revision, in order; with none, for each local branch but the trunk.
 pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Result<Vec<Answer>> {
     let repo = &board.repo;
     let (tip, name) = match trunk {
-        Some(revision) => {
-            (repo.resolve(revision).ok_or_else(|| unknown_revision(revision))?, revision.to_owned())
-        }
+        Some(revision) => (repo.commit_named(revision)?, revision.to_owned()),
         None => {
             let missing = || Trunk::missing().hint("name it with --trunk REV");
             let trunk = board.trunk()?.ok_or_else(missing)?;
@@ -41,9 +34,9 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
     for revision in revisions {
         let is_object_name =
             revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-        match repo.resolve(revision) {
-            None if !is_object_name => return Err(unknown_revision(revision)),
-            head => asked.push((revision.clone(), head)),
+        match repo.commit_named(revision) {
+            Err(error) if !is_object_name => return Err(error),
+            head => asked.push((revision.clone(), head.ok())),
         }
     }
     if revisions.is_empty() {

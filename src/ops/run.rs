@@ -2,7 +2,7 @@
 
 use super::Board;
 pub use super::gates::Recorded;
-use super::gates::{Gates, no_work_tree};
+use super::gates::{Gates, no_work_tree, status};
 use crate::audit::{Trunk, trunk};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
@@ -46,7 +46,7 @@ pub fn run(
     match target {
         Target::Command { words, timeout } => {
             board.repo.workdir().ok_or_else(no_work_tree)?;
-            let tree = sha(board.repo.working_tree(&gates.status(&board.repo)?)?);
+            let tree = sha(board.repo.working_tree(&status(&policy, &board.repo)?)?);
             runs.push(gates.record(evidence::run_command(words, *timeout, tree, echo)?)?);
         }
         Target::Gates { name, on_trunk } => {

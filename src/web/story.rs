@@ -7,6 +7,7 @@ use crate::cli::line::{Line, line};
 use crate::cli::render::event::describe;
 use crate::cli::render::story::{facts, heading};
 use crate::error::Result;
+use crate::model::text::{head, tail};
 use crate::model::{Action, Event, State};
 use crate::ops::read::{Entry, show};
 use crate::ops::{Board, run};
@@ -47,7 +48,7 @@ pub fn story(board: &Board, id: &str) -> Result<Html> {
 }
 
 fn quote(text: &str) -> Html {
-    let start = &text[..text.floor_char_boundary(MOST_TEXT)];
+    let start = head(text, MOST_TEXT);
     let cut = (start.len() < text.len()).then(|| sentence("… (`git board show` has the rest)"));
     html!("<blockquote>{}{}</blockquote>", start, cut)
 }
@@ -84,7 +85,7 @@ fn output(board: &Board, event: &Event) -> Result<Html> {
     let printed = run::output(board, None, Some(event.id.as_str()))?;
     let stream = |text: &String| {
         let plain = anstream::adapter::strip_str(text).to_string();
-        let end = &plain[plain.ceil_char_boundary(plain.len().saturating_sub(MOST_TEXT))..];
+        let end = tail(&plain, MOST_TEXT);
         let cut = (end.len() < plain.len())
             .then(|| format!("… `git board output --event {}` has the rest\n", event.id));
         html!("{}{}", cut, end)

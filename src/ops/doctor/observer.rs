@@ -5,7 +5,7 @@ use crate::audit::{Audit, Trunk};
 use crate::error::{Result, known};
 use crate::model::text::{count, some_of};
 use crate::model::{Seconds, Time};
-use crate::ops::{Board, setup, stats};
+use crate::ops::{Board, drift, setup};
 
 /// With work waiting, an observer that has been silent for this long has stalled.
 const PATIENCE: Seconds = Seconds::hours(24);
@@ -130,7 +130,7 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
 /// An agent hook that fails lets the action through.
 pub(super) fn agents(board: &Board) -> Check {
     let failures =
-        stats::hook_failures(board, Time(board.now.0 - i64::from(PATIENCE.0)), board.now);
+        drift::hook_failures(&board.repo, Time(board.now.0 - i64::from(PATIENCE.0)), board.now);
     let last = failures.last().map_or(String::new(), |last| format!(", the last in {last}"));
     let message = format!("{} in {PATIENCE}{last}", count(failures.len(), "hook failure"));
     let hint = "`git board check` checks what they let through";

@@ -4,13 +4,11 @@ use std::collections::HashSet;
 
 use crate::audit::Trunk;
 use crate::error::{Code, Error, Result};
-use crate::evidence::Echo;
 use crate::git::diff::File;
 use crate::git::{Edit, Oid, Status, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::{Card, Sha, Work};
-use crate::ops::Board;
-use crate::ops::gates::Gates;
+use crate::ops::{Board, gates};
 
 #[derive(Default)]
 pub(super) struct Change {
@@ -19,12 +17,6 @@ pub(super) struct Change {
     edits: Vec<Edit>,
     /// What is not committed, if this worktree's files count.
     status: Option<Status>,
-}
-
-/// How this worktree differs from its HEAD, as a gate's run sees it.
-pub(super) fn status(board: &Board, policy: &Policy) -> Result<Status> {
-    let echo = Echo { begin: |_, _, _| {}, stdout: |_| {}, stderr: |_| {} };
-    Gates { board, policy, trunk: None, card: None, echo }.status(&board.repo)
 }
 
 impl Change {
@@ -51,12 +43,8 @@ impl Change {
     /// What `B` adds to `A`, from where they parted.
     pub fn of_range(board: &Board, range: &str) -> Result<Self> {
         let (from, to) = range.split_once("...").or(range.split_once("..")).unwrap_or((range, ""));
-        let [from, to] = [from, to].map(|name| {
-            board.repo.resolve(if name.is_empty() { "HEAD" } else { name }).ok_or_else(|| {
-                Error::new(Code::InvalidInput, format!("{name:?} names no commit in this clone"))
-                    .hint("fetch it, or see `git log` for the commits")
-            })
-        });
+        let [from, to] = [from, to]
+            .map(|name| board.repo.commit_named(if name.is_empty() { "HEAD" } else { name }));
         let (from, to) = (from?, to?);
         let base = board.repo.merge_base(from, to)?.ok_or_else(|| {
             Error::new(
@@ -97,7 +85,7 @@ impl Change {
                 Self::between(board, base.flatten().or(head), head)?
             }
         };
-        change.status = is_here.then(|| status(board, policy)).transpose()?;
+        change.status = is_here.then(|| gates::status(policy, &board.repo)).transpose()?;
         Ok(change)
     }
 

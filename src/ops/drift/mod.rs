@@ -2,6 +2,7 @@
 
 mod change;
 mod check;
+mod failures;
 mod ledger;
 mod prime;
 mod session;
@@ -9,7 +10,9 @@ mod watch;
 
 pub(super) use check::before_done;
 pub use check::{Report, Request, check};
+pub(super) use failures::hook_failures;
+pub use failures::note_failure;
 pub use ledger::waive;
 pub use prime::{Brief, prime};
-pub use session::{Session, note_failure};
+pub use session::Session;
 pub use watch::{Act, Advice, Alteration, Ending, Write};

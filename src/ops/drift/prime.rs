@@ -4,8 +4,7 @@ use serde::Serialize;
 
 use crate::audit::trunk;
 use crate::error::{Code, Result};
-use crate::guard::{brief, cut};
-use crate::model::text::{is_unsafe, some_of};
+use crate::model::text::{brief, cut, one_line, printable, some_of};
 use crate::model::{Action, Card, CardId, State};
 use crate::ops::{Board, step};
 
@@ -50,15 +49,6 @@ fn fit(parts: &mut [String], mut room: usize) {
     }
 }
 
-fn plain(text: &str) -> String {
-    let safe = |c| match c {
-        '\n' => c,
-        c if is_unsafe(c) => ' ',
-        c => c,
-    };
-    text.replace("\r\n", "\n").chars().map(safe).collect()
-}
-
 pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     let cards = match id {
         Some(id) => vec![board.card(id)?],
@@ -77,11 +67,10 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
         _ => None,
     });
     let notes: Vec<_> = notes.take(NOTES).collect();
-    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
     let labelled =
         |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
     let standing = card.clone().at(board.now).standing();
-    let summary = board.aside(step::summary(board, &policy, card)).flatten();
+    let summary = board.aside(step::summary(&policy, card)).flatten();
     let mut parts: Vec<_> = [
         labelled(format!("Card {} ({standing})", card.id), &card.title),
         labelled("Goal".into(), &card.body),
@@ -94,7 +83,7 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     .into_iter()
     .chain(notes.iter().rev().map(|note| labelled("Note".into(), note)))
     .flatten()
-    .map(|part| plain(&part))
+    .map(|part| printable(&part))
     .collect();
 
     let knowledge = board.aside(step::knowledge(board, &policy, card, None)).unwrap_or_default();
@@ -108,7 +97,7 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     room = room.saturating_sub(parts.iter().map(|part| part.len() + 1).sum());
     let mut left_out = Vec::new();
     for file in &knowledge {
-        let part = plain(&format!("From {}:\n{}", file.path, file.text.trim()));
+        let part = printable(&format!("From {}:\n{}", file.path, file.text.trim()));
         match room.checked_sub(part.len() + 1) {
             Some(rest) => {
                 room = rest;
@@ -117,7 +106,7 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
             None => left_out.push(file.path.as_str()),
         }
     }
-    parts.extend((!left_out.is_empty()).then(|| plain(&listing(&left_out))));
+    parts.extend((!left_out.is_empty()).then(|| printable(&listing(&left_out))));
     parts.push(footer.into());
     Ok(Brief { cards: cards.iter().map(|card| card.id.clone()).collect(), text: parts.join("\n") })
 }

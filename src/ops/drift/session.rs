@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::Write;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -10,11 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::change::Change;
 use super::prime::{in_hand, prime};
 use crate::audit::trunk;
-use crate::env;
-use crate::error::{Context, Result};
-use crate::git::Repo;
-use crate::guard::brief;
+use crate::error::Result;
 use crate::model::drift::Waiver;
+use crate::model::text::brief;
 use crate::model::{CardId, Sha, State, token};
 use crate::ops::Board;
 use crate::store::Store;
@@ -111,22 +108,4 @@ impl<'a> Session<'a> {
         }
         Ok(None)
     }
-}
-
-/// Counts a hook that failed and let the action through.
-pub fn note_failure(repo: &Repo, agent: &str, message: &str) -> Result<()> {
-    const LIMIT: u64 = 256 << 10;
-    let path = Store::root(repo).join("hook-failures");
-    let line = format!("{}\t{agent}\t{}\n", env::now().0, brief(&env::masker().mask_str(message)));
-    let append = || {
-        repo.create_dir(&Store::root(repo))?;
-        if path.metadata().is_ok_and(|file| file.len() > LIMIT) {
-            let old = fs::read(&path)?;
-            let newer = old[old.len() / 2..].splitn(2, |&byte| byte == b'\n').nth(1);
-            fs::write(&path, newer.unwrap_or_default())?;
-        }
-        fs::File::options().append(true).create(true).open(&path)?.write_all(line.as_bytes())?;
-        repo.share(&path)
-    };
-    append().cannot("count a hook's failure")
 }

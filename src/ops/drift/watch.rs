@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::change::{self, Change};
+use super::change::Change;
 use super::check::role_limit;
 use super::ledger::{self, Ledger};
 use super::prime::in_hand;
@@ -16,7 +16,7 @@ use crate::guard::{self, Finding, Outcome, command, runs};
 use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
 use crate::model::{Action, Card, Sha};
-use crate::ops::{Notice, step};
+use crate::ops::{Notice, gates, step};
 
 /// Bytes of knowledge that one reply carries.
 const KNOWLEDGE: usize = 6000;
@@ -98,7 +98,7 @@ impl Session<'_> {
     }
 
     fn tree(&self, policy: &Policy) -> Result<Sha> {
-        Ok(sha(self.board.repo.working_tree(&change::status(self.board, policy)?)?))
+        Ok(sha(self.board.repo.working_tree(&gates::status(policy, &self.board.repo)?)?))
     }
 
     fn on_writes(

@@ -11,7 +11,7 @@ use crate::model::drift::Mode;
 use crate::model::glob::Globs;
 use crate::model::policy::Policy;
 use crate::model::text::some_of;
-use crate::ops::Board;
+use crate::ops::{Board, gates};
 
 #[derive(Debug, Serialize)]
 pub struct Missing {
@@ -71,13 +71,9 @@ pub(super) fn missing(
     let (repo, role) = (&board.repo, role(board, policy, card)?);
     let (head, mut lacks) = (repo.head()?.commit, Vec::new());
 
-    let is_report = |path: &str| {
-        policy.gates().any(|(_, gate)| gate.report.is_some() && gate.reports().matches(path))
-    };
     let is_strict = role.is_some() || !step.gates.is_empty();
-    let status = repo
-        .status()?
-        .without_untracked(|path| is_report(path) || !is_strict && !step.produces.matches(path));
+    let status = gates::status(policy, repo)?
+        .without_untracked(|path| !is_strict && !step.produces.matches(path));
     let loose = [status.changed(), status.untracked()].concat();
     lacks.extend(
         (!loose.is_empty()).then(|| format!("a commit of the changes to {}", some_of(loose))),

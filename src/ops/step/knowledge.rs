@@ -4,6 +4,7 @@ use super::Place;
 use crate::error::{Code, Error, Result};
 use crate::model::Card;
 use crate::model::policy::{FILE, Policy};
+use crate::model::text::head;
 use crate::ops::{Board, Notice};
 
 /// Bytes of one file that are shown.
@@ -65,7 +66,7 @@ fn read(board: &Board, place: &Place<'_>, path: &str) -> Result<Option<String>> 
         let bytes = if repo.blob_size(file.id)? > LIMIT { None } else { Some(repo.blob(file.id)?) };
         let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-        let shown = text[..text.floor_char_boundary(SHOWN)].trim_end();
+        let shown = head(&text, SHOWN).trim_end();
         return Ok(Some(match bytes.is_none() || text.len() > SHOWN {
             true => format!("{shown}\n[The rest is in {path}.]"),
             false => shown.to_owned(),

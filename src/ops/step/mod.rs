@@ -147,7 +147,7 @@ pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>>
 }
 
 /// One line on where the card is in its workflow, if it has one.
-pub fn summary(_: &Board, policy: &Policy, card: &Card) -> Result<Option<String>> {
+pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
     Ok(Place::find(policy, card)?.map(|place| {
         let Some(step) = place.step() else {
             return format!("At {}; `git board done` submits it.", place.describe());
@@ -161,7 +161,7 @@ pub fn summary(_: &Board, policy: &Policy, card: &Card) -> Result<Option<String>
 
 /// As [`summary`], for a caller that has no policy at hand.
 pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
-    summary(board, &policy(board)?, card)
+    summary(&policy(board)?, card)
 }
 
 /// Refuses to submit a card that has steps left.

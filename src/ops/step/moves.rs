@@ -127,7 +127,7 @@ pub fn start_planned(
         };
         started.card = record(board, &started.card, &action)?;
     }
-    if let Ok(Some(summary)) = super::summary(board, &policy, &started.card) {
+    if let Ok(Some(summary)) = super::summary(&policy, &started.card) {
         board.notify(Notice::Info(summary));
     }
     Ok(started)

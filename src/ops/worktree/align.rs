@@ -23,13 +23,7 @@ pub fn align(board: &Board, base: Option<&str>) -> Result<Aligned> {
     }
     let (repo, trunk) = (&board.repo, board.trunk()?);
     let (base, target) = match base {
-        Some(name) => {
-            let unknown = || {
-                Error::new(Code::InvalidInput, format!("{name:?} names no commit in this clone"))
-                    .hint("`git branch --all` lists the branches")
-            };
-            (name.to_owned(), repo.resolve(name).ok_or_else(unknown)?)
-        }
+        Some(name) => (name.to_owned(), repo.commit_named(name)?),
         None => (trunk.as_ref().map(Trunk::name).unwrap_or_default(), tip(trunk.as_ref())?),
     };
     if let Some(head) = repo.head()?.commit {
