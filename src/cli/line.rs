@@ -2,11 +2,40 @@
 
 use std::fmt::{Display, Write};
 
-use owo_colors::{OwoColorize, Style};
+pub use owo_colors::AnsiColors as Colour;
+use owo_colors::OwoColorize;
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::text::is_unsafe;
+
+/// How a piece of a line looks.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Style {
+    pub colour: Option<Colour>,
+    pub is_bold: bool,
+    pub is_dim: bool,
+}
+
+impl Style {
+    pub const PLAIN: Self = Self { colour: None, is_bold: false, is_dim: false };
+    pub const DIM: Self = Self { is_dim: true, ..Self::PLAIN };
+
+    pub fn of(colour: Colour) -> Self {
+        Self { colour: Some(colour), ..Self::PLAIN }
+    }
+
+    pub fn bold(self) -> Self {
+        Self { is_bold: true, ..self }
+    }
+
+    fn ansi(self) -> owo_colors::Style {
+        let plain = owo_colors::Style::new();
+        let style = self.colour.map_or(plain, |colour| plain.color(colour));
+        let style = if self.is_bold { style.bold() } else { style };
+        if self.is_dim { style.dimmed() } else { style }
+    }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Line(Vec<(Style, String)>);
@@ -41,25 +70,29 @@ impl Line {
     }
 
     pub fn text(self, text: impl Display) -> Self {
-        self.styled(Style::new(), text)
+        self.styled(Style::PLAIN, text)
     }
 
     pub fn dim(self, text: impl Display) -> Self {
-        self.styled(Style::new().dimmed(), text)
+        self.styled(Style::DIM, text)
     }
 
     pub fn bold(self, text: impl Display) -> Self {
-        self.styled(Style::new().bold(), text)
+        self.styled(Style::PLAIN.bold(), text)
     }
 
     /// An id or a commit.
     pub fn id(self, text: impl Display) -> Self {
-        self.styled(Style::new().yellow(), text)
+        self.styled(Style::of(Colour::Yellow), text)
     }
 
     pub fn then(mut self, rest: Self) -> Self {
         self.0.extend(rest.0);
         self
+    }
+
+    pub fn pieces(&self) -> &[(Style, String)] {
+        &self.0
     }
 
     pub fn width(&self) -> usize {
@@ -94,8 +127,8 @@ impl Line {
     pub fn render(&self, colour: bool) -> String {
         let mut text = String::new();
         for (style, piece) in &self.0 {
-            let _ = if colour && !style.is_plain() {
-                write!(text, "{}", piece.style(*style))
+            let _ = if colour && *style != Style::PLAIN {
+                write!(text, "{}", piece.style(style.ansi()))
             } else {
                 text.write_str(piece)
             };

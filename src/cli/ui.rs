@@ -6,7 +6,6 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use owo_colors::Style;
 use serde::Serialize;
 
 use super::line::{Line, line};
@@ -171,9 +170,7 @@ impl Ui {
     pub fn fail(&mut self, error: &Error) {
         self.exit = error.exit_code();
         self.result(&serde_json::json!({ "error": error }), |ui| {
-            render::problem(line("").styled(Style::new().red().bold(), "error: "), error)
-                .into_iter()
-                .for_each(|line| ui.remark(line));
+            render::error(error).into_iter().for_each(|line| ui.remark(line));
         });
     }
 

@@ -4,7 +4,7 @@ use ratatui::widgets::ListState;
 
 use super::act::Prompt;
 use super::pages::{Page, Subject};
-use crate::cli::line::{Line, line};
+use crate::cli::line::Line;
 use crate::cli::render;
 use crate::error::{Error, Result};
 use crate::model::{Card, State};
@@ -176,8 +176,7 @@ impl App {
     }
 
     pub fn tell(&mut self, error: &Error) {
-        let label = line("").styled(owo_colors::Style::new().red().bold(), "error: ");
-        self.message = render::problem(label, error);
+        self.message = render::error(error);
     }
 
     pub fn tell_notices(&mut self, board: &Board) {

@@ -1,6 +1,5 @@
 //! Drawing the columns.
 
-use owo_colors::Style as Ink;
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
@@ -9,7 +8,7 @@ use ratatui::widgets::{Block, Borders, List};
 
 use super::app::{App, Lane};
 use super::text::{row, wrap};
-use crate::cli::line::{Line, line};
+use crate::cli::line::{Colour, Line, Style as Ink, line};
 use crate::cli::render;
 use crate::model::Card;
 
@@ -19,7 +18,7 @@ const TITLE_ROWS: usize = 2;
 
 /// "open 12"
 pub fn heading(lane: &Lane) -> Line {
-    let attention = || line("").styled(Ink::new().red().bold(), "attention");
+    let attention = || line("").styled(Ink::of(Colour::Red).bold(), "attention");
     lane.state.map_or_else(attention, render::state).dim(format!(" {}", lane.total))
 }
 
@@ -66,9 +65,9 @@ fn remark(app: &App, lane: &Lane, place: usize) -> Line {
 
 fn tile(card: &Card, remark: Line, width: usize, is_selected: bool) -> Text<'static> {
     let priority =
-        if card.priority < Card::DEFAULT_PRIORITY { Ink::new().red() } else { Ink::new().dimmed() };
+        if card.priority < Card::DEFAULT_PRIORITY { Ink::of(Colour::Red) } else { Ink::DIM };
     let top = line("").id(&card.id).styled(priority, format!(" P{} ", card.priority)).then(remark);
-    let ink = if is_selected { Ink::new().bold() } else { Ink::new() };
+    let ink = if is_selected { Ink::PLAIN.bold() } else { Ink::PLAIN };
     let whole = line("").styled(ink, &card.title);
     // Words leave gaps at the ends of rows, so cut until it fits.
     let cut = |room| wrap(&whole.clone().fit(room), width, 0);

@@ -86,8 +86,7 @@ fn remarks(app: &App, width: usize) -> Vec<Row<'static>> {
 /// The question, and the end of the answer so far.
 fn typed(prompt: &Prompt, width: usize) -> Vec<Row<'static>> {
     let asked = line("").bold(format!("{}: ", prompt.question()));
-    // A style keeps the spaces at the end, which the cursor follows.
-    let answer = asked.styled(owo_colors::Style::new().default_color(), &prompt.text);
+    let answer = asked.text(&prompt.text);
     let mut rows = wrap(&answer, width.saturating_sub(1), 0);
     rows.split_off(rows.len().saturating_sub(FOOTER_ROWS))
 }

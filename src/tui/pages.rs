@@ -2,8 +2,8 @@
 
 use super::keys::HELP;
 use crate::cli::line::{Line, line};
-use crate::cli::render::story::{facts, heading, indented};
-use crate::cli::render::{self, event, proof, table};
+use crate::cli::render::story::{indented, timeline};
+use crate::cli::render::{self, proof};
 use crate::error::Result;
 use crate::model::{Action, Card, CardId};
 use crate::ops::read::{Story, show};
@@ -37,9 +37,13 @@ impl Page {
         let story = show(board, Some(id.as_str()), Some(MOST_EVENTS))?;
         let title = line("").id(id).text(" ").bold(&story.card.title);
         let mut lines = vec![(title, 11), blank()];
+        let cut = (story.events.len() < story.events_total).then(|| {
+            line("")
+                .dim(format!("The last {MOST_EVENTS} events; `git board show --limit 0` has all"))
+        });
         lines.extend(match subject {
             Subject::Output(_) => output(board, &story)?,
-            _ => timeline(board, &story),
+            _ => timeline(&story, board.now, cut),
         });
         Ok(Self { subject, card: Some(story.card), lines, top: 0 })
     }
@@ -51,28 +55,6 @@ fn blank() -> (Line, usize) {
 
 fn quoted(text: &str) -> impl Iterator<Item = (Line, usize)> {
     indented(text).map(|line| (line, 4))
-}
-
-fn timeline(board: &Board, story: &Story) -> Vec<(Line, usize)> {
-    let known = facts(story, board.now).into_iter().filter(|(_, value)| value.width() > 0);
-    let mut lines: Vec<_> =
-        known.map(|(name, value)| (line("").dim(name).column(11).then(value), 11)).collect();
-    if !story.card.body.is_empty() {
-        lines.push(blank());
-        lines.extend(quoted(&story.card.body));
-    }
-    lines.push(blank());
-    if story.events.len() < story.events_total {
-        let cut = format!("The last {MOST_EVENTS} events; `git board show --limit 0` has all");
-        lines.push((line("").dim(cut), 0));
-    }
-    let headings = story.events.iter().map(|entry| heading(entry, board.now)).collect();
-    for (heading, entry) in table::table(headings, usize::MAX).into_iter().zip(&story.events) {
-        lines.push((heading, 4));
-        let text = event::describe(&entry.record).1.filter(|text| *text != story.card.title);
-        lines.extend(text.into_iter().flat_map(quoted));
-    }
-    lines
 }
 
 /// The latest runs, newest first.

@@ -5,26 +5,18 @@ use ratatui::text::{Line as Row, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::cli::line::Line;
+use crate::cli::line::{Line, Style as Ink};
 
-/// Applies one parameter of a colour sequence.
-fn restyle(style: Style, parameter: &str) -> Style {
-    match parameter.parse() {
-        Ok(1) => style.bold(),
-        Ok(2) => style.dim(),
-        Ok(7) => style.reversed(),
-        Ok(colour @ 30..=37) => style.fg(Color::Indexed(colour - 30)),
-        _ => style,
-    }
+fn style(ink: Ink) -> Style {
+    let plain = Style::new();
+    let style = ink.colour.map_or(plain, |colour| plain.fg(Color::Indexed(colour as u8)));
+    let style = if ink.is_bold { style.bold() } else { style };
+    if ink.is_dim { style.dim() } else { style }
 }
 
-/// A line's text holds no escape character, so each one in its rendering sets a style.
 pub fn row(line: &Line) -> Row<'static> {
-    let span = |piece: &str| {
-        let (parameters, text) = piece.split_once('m')?;
-        Some(Span::styled(text.to_owned(), parameters.split(';').fold(Style::new(), restyle)))
-    };
-    format!("0m{}", line.render(true)).split("\x1b[").filter_map(span).collect()
+    let pieces = line.pieces().iter().filter(|(_, text)| !text.is_empty());
+    pieces.map(|(ink, text)| Span::styled(text.clone(), style(*ink))).collect()
 }
 
 /// Breaks a line between words, or within one that fills a row. Later rows begin at `indent`.
@@ -60,10 +52,14 @@ mod tests {
 
     #[test]
     fn styles_are_ours_alone() {
-        let spans = row(&line("\x1b[31mam").bold("b")).spans;
+        let spans = row(&line("\x1b[31mam").bold("b").id("c")).spans;
         assert_eq!(
-            spans[..2],
-            [Span::raw("\u{fffd}[31mam"), Span::styled("b", Style::new().bold())]
+            spans,
+            [
+                Span::raw("\u{fffd}[31mam"),
+                Span::styled("b", Style::new().bold()),
+                Span::styled("c", Color::Indexed(3))
+            ]
         );
     }
 

@@ -4,11 +4,10 @@ use super::columns::sentence;
 use super::html::{Html, html};
 use super::page::moment;
 use crate::cli::line::{Line, line};
-use crate::cli::render::event::describe;
-use crate::cli::render::story::{facts, heading};
+use crate::cli::render::story::{facts, heading, said};
 use crate::error::Result;
 use crate::model::text::{head, tail};
-use crate::model::{Action, Event, State};
+use crate::model::{Action, Card, Event, State};
 use crate::ops::read::{Entry, show};
 use crate::ops::{Board, run};
 
@@ -30,7 +29,7 @@ pub fn story(board: &Board, id: &str) -> Result<Html> {
         let is_run = matches!(entry.record.event.action, Action::Evidence(_));
         runs += usize::from(is_run);
         let output = (is_run && runs <= MOST_RUNS).then(|| output(board, &entry.record.event));
-        steps.push(step(board, entry, &card.title, output.transpose()?));
+        steps.push(step(board, entry, card, output.transpose()?));
     }
     let cut = (story.events.len() < story.events_total)
         .then(|| format!("the last {} of {} events", story.events.len(), story.events_total));
@@ -53,7 +52,7 @@ fn quote(text: &str) -> Html {
     html!("<blockquote>{}{}</blockquote>", start, cut)
 }
 
-fn step(board: &Board, entry: &Entry, title: &str, output: Option<Html>) -> Html {
+fn step(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html {
     let Event { action, at, actor, .. } = &entry.record.event;
     // The colour of the state that the event leads to.
     let tone = match action {
@@ -75,7 +74,7 @@ fn step(board: &Board, entry: &Entry, title: &str, output: Option<Html>) -> Html
         at,
         moment(*at),
         cells.first(),
-        describe(&entry.record).1.filter(|text| *text != title).map(quote),
+        said(entry, card).map(quote),
         output,
     )
 }

@@ -6,9 +6,7 @@ pub mod proof;
 pub mod story;
 pub mod table;
 
-use owo_colors::Style;
-
-use super::line::{Line, line};
+use super::line::{Colour, Line, Style, line};
 use crate::audit::landing::Finding;
 use crate::audit::{Flag, FlagKind, Moved};
 use crate::error::Error;
@@ -34,13 +32,13 @@ pub const OUTDATED: &str =
 
 pub fn state(state: State) -> Line {
     let style = match state {
-        State::Reverted => Style::new().red().bold(),
-        State::Landed => Style::new().magenta().bold(),
-        State::Started => Style::new().cyan(),
-        State::Submitted => Style::new().blue(),
-        State::Done => Style::new().green(),
-        State::Open => Style::new(),
-        State::Held | State::Closed | State::Dropped => Style::new().dimmed(),
+        State::Reverted => Style::of(Colour::Red).bold(),
+        State::Landed => Style::of(Colour::Magenta).bold(),
+        State::Started => Style::of(Colour::Cyan),
+        State::Submitted => Style::of(Colour::Blue),
+        State::Done => Style::of(Colour::Green),
+        State::Open => Style::PLAIN,
+        State::Held | State::Closed | State::Dropped => Style::DIM,
     };
     Line::default().styled(style, state)
 }
@@ -92,9 +90,13 @@ pub fn problem(label: Line, error: &Error) -> Vec<Line> {
         error
             .hint
             .as_ref()
-            .map(|hint| Line::default().styled(Style::new().cyan(), "hint: ").text(hint)),
+            .map(|hint| Line::default().styled(Style::of(Colour::Cyan), "hint: ").text(hint)),
     );
     lines
+}
+
+pub fn error(error: &Error) -> Vec<Line> {
+    problem(line("").styled(Style::of(Colour::Red).bold(), "error: "), error)
 }
 
 /// What an observation saw: "landed as 1a2b3c4, by squash".
@@ -179,7 +181,7 @@ pub fn changed(record: &Record) -> Line {
     let what = format!("{}'s {} of {card}", record.event.actor, event::noun(&record.event.action));
     match &record.refusal {
         Some(refusal) => Line::default()
-            .styled(Style::new().red().bold(), "Lost ")
+            .styled(Style::of(Colour::Red).bold(), "Lost ")
             .text(format!("{what}: {refusal}")),
         None => Line::default().bold("Restored ").text(what),
     }
@@ -204,7 +206,7 @@ pub fn notice(notice: &Notice) -> Vec<Line> {
         }
         Notice::Warning(error) => {
             return problem(
-                Line::default().styled(Style::new().yellow().bold(), "warning: "),
+                Line::default().styled(Style::of(Colour::Yellow).bold(), "warning: "),
                 error,
             );
         }

@@ -1,9 +1,7 @@
 //! Evidence and criteria as text.
 
-use owo_colors::Style;
-
 use super::event;
-use crate::cli::line::{Line, line};
+use crate::cli::line::{Colour, Line, Style, line};
 use crate::model::text::some_of;
 use crate::model::{Card, Evidence, Stage};
 use crate::ops::report::{Assessment, Criterion};
@@ -20,8 +18,11 @@ pub fn place(stage: Stage) -> &'static str {
 
 /// "Passed test: exit 0, 12 passed"
 pub fn run(run: &Evidence) -> Line {
-    let (style, word) =
-        if run.passed { (Style::new().green(), "Passed") } else { (Style::new().red(), "Failed") };
+    let (style, word) = if run.passed {
+        (Style::of(Colour::Green), "Passed")
+    } else {
+        (Style::of(Colour::Red), "Failed")
+    };
     let name = line(run.name()).fit(60).text(place(run.stage));
     Line::default()
         .styled(style.bold(), word)

@@ -145,3 +145,33 @@ pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
         what,
     ]
 }
+
+/// The text that came with an event. The card's title is not told again as that of its creation.
+pub fn said<'a>(Entry { record, .. }: &'a Entry, card: &Card) -> Option<&'a str> {
+    match &record.event.action {
+        Action::Create(draft) if draft.title == card.title => None,
+        _ => event::describe(record).1,
+    }
+}
+
+/// A card's facts, body and events: each line, and how far to indent the rest of it if it wraps.
+///
+/// `cut` stands before the events, to say that there are more.
+pub fn timeline(story: &Story, now: Time, cut: Option<Line>) -> Vec<(Line, usize)> {
+    let quoted = |text| indented(text).map(|line| (line, 4));
+    let known = facts(story, now).into_iter().filter(|(_, value)| value.width() > 0);
+    let mut lines: Vec<_> =
+        known.map(|(name, value)| (line("").dim(name).column(11).then(value), 11)).collect();
+    if !story.card.body.is_empty() {
+        lines.push(Default::default());
+        lines.extend(quoted(&story.card.body));
+    }
+    lines.push(Default::default());
+    lines.extend(cut.map(|cut| (cut, 0)));
+    let headings = story.events.iter().map(|entry| heading(entry, now)).collect();
+    for (heading, entry) in table::table(headings, usize::MAX).into_iter().zip(&story.events) {
+        lines.push((heading, 4));
+        lines.extend(said(entry, &story.card).into_iter().flat_map(quoted));
+    }
+    lines
+}

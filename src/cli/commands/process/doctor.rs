@@ -1,6 +1,4 @@
-use owo_colors::Style;
-
-use crate::cli::line::{Line, line};
+use crate::cli::line::{Colour, Line, Style, line};
 use crate::cli::render::table::table;
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -36,9 +34,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 
 fn rows(Check { name, status, message, hint }: &Check) -> Vec<Vec<Line>> {
     let style = match status {
-        Grade::Ok => Style::new().green(),
-        Grade::Warn => Style::new().yellow(),
-        Grade::Fail => Style::new().red().bold(),
+        Grade::Ok => Style::of(Colour::Green),
+        Grade::Warn => Style::of(Colour::Yellow),
+        Grade::Fail => Style::of(Colour::Red).bold(),
     };
     let mut rows = vec![vec![Line::default().styled(style, status), line(name), line(message)]];
     rows.extend(hint.iter().map(|hint| vec![line(""), line(""), Line::default().dim(hint)]));
