@@ -63,7 +63,7 @@ fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
             "`git board done` submits the branch, and somebody else reviews it with \
              `git board review {id} --pass`"
         ),
-        Readiness::WaitParent => "land that first".into(),
+        Readiness::WaitParent => "land that first, or rebase this work off it".into(),
         Readiness::MainRed => MEND_TRUNK.into(),
         Readiness::GateConflict | Readiness::GateFail => {
             "merge the trunk into its branch, mend the result, and run `git board done` again"

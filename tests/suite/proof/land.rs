@@ -107,6 +107,20 @@ fn stacked_work_waits_for_what_it_rests_on(gated: Repo, #[values("", "--squash")
     assert_eq!(gated.state(&lower), "done");
 }
 
+#[rstest]
+fn a_commit_among_the_cards_own_that_is_not_its_work_must_land_first(gated: Repo) {
+    let id = begin(&gated, "fix");
+    gated.commit("first.txt", "first");
+    let stranger = gated.commit("wip.txt", "unfinished");
+    gated.commit("last.txt", "last");
+    gated.board("done --commit HEAD --commit HEAD~2").ok();
+    assert_eq!(verdict(&gated, &id), "WAIT-PARENT");
+    refuses(&gated, &format!("land {id}"), &format!("rests on commit {}", &stranger[..7]));
+    gated.git("switch -q main");
+    gated.git(&format!("cherry-pick {stranger}"));
+    assert_eq!(gated.json(&format!("land {id}"))["card"]["state"], "done");
+}
+
 /// A gate that also runs `~/meanwhile`, once.
 const RACED: &str =
     "[gates.test]\nrun = 'sh check && if mv ~/meanwhile ~/now; then sh ~/now; fi'\n";

@@ -1,14 +1,17 @@
 //! Reviews, and the verdict that they and the evidence add up to.
 
+mod waits;
+
+use waits::waits_for;
+
 use super::{Board, read};
-use crate::audit::landing::Judge;
 use crate::audit::{Trunk, proof, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{Oid, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::verdict::{self, Facts, GateFacts, Ruling};
-use crate::model::{Action, Card, Sha, Stage, State, Verdict, Work, limits};
-use crate::store::{Mark, View};
+use crate::model::{Action, Card, Sha, Stage, State, Work, limits};
+use crate::store::View;
 
 /// Records a review of the submitted head. `reviewed` is the head that the reviewer read, if they say.
 pub fn review(
@@ -149,29 +152,4 @@ pub(super) fn tested_tree(board: &Board, view: &View<'_>, card: &Card) -> Result
             _ => None,
         }
     }))
-}
-
-/// The card's blockers, and the work beneath its own that the trunk lacks.
-fn waits_for(
-    board: &Board,
-    view: &View<'_>,
-    tip: Oid,
-    card: &Card,
-    work: &Work,
-) -> Result<Vec<String>> {
-    let mut waits: Vec<_> =
-        view.blockers(card)?.iter().map(|blocker| blocker.id.to_string()).collect();
-    if let Some(base) = work.base.as_ref().filter(|_| work.base != work.floor) {
-        let owner =
-            view.marked(Mark::Submitted(base))?.into_iter().find(|other| other.id != card.id);
-        let has_landed = owner.as_ref().is_some_and(|owner| owner.state == State::Done)
-            || Judge::new(&board.repo, tip, board.progress())
-                .heads(&[oid(base)])?
-                .iter()
-                .all(|(_, found)| found.verdict == Verdict::Landed);
-        let name =
-            owner.map_or_else(|| format!("commit {}", base.short()), |owner| owner.id.to_string());
-        waits.extend((!has_landed && !waits.contains(&name)).then_some(name));
-    }
-    Ok(waits)
 }
