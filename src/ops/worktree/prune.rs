@@ -1,6 +1,6 @@
 //! Removing the worktrees of finished cards.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
@@ -46,8 +46,12 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
                 .any(|(_, found)| found.verdict != Verdict::Landed)
         {
             Some("it has commits that have not landed")
+        } else if here.starts_with(&tree.path) {
+            Some("it is the current directory")
         } else {
-            here.starts_with(&tree.path).then_some("it is the current directory")
+            folders(&tree.path)
+                .any(|folder| has_repository(&folder))
+                .then_some("it has another worktree or repository inside it")
         };
         let is_refused = kept.is_none()
             && !dry_run
@@ -56,4 +60,15 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
         results.push(Pruned { path: tree.path, kept });
     }
     Ok(results)
+}
+
+/// The folders directly in `dir`, without following links.
+fn folders(dir: &Path) -> impl Iterator<Item = PathBuf> {
+    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|e| e.path())
+}
+
+/// Whether a checkout is at or below `dir`. Git removes an ignored one, with all its changes.
+fn has_repository(dir: &Path) -> bool {
+    dir.join(".git").exists() || folders(dir).any(|folder| has_repository(&folder))
 }

@@ -85,6 +85,22 @@ fn prune_removes_only_what_is_clean_and_landed(repo: Repo) {
 }
 
 #[rstest]
+#[case::worktree("worktree add -q --detach ignored/deep/inner")]
+#[case::repository("init -q ignored/deep/inner")]
+fn prune_keeps_a_worktree_with_an_ignored_checkout_inside(repo: Repo, #[case] nest: &str) {
+    repo.commit(".gitignore", "ignored\n");
+    let tree = seat(&repo, "--new Outer");
+    tree.git(nest);
+    tree.write("ignored/deep/inner/README", "unsaved");
+    tree.board("drop Needless").ok();
+    let kept = repo.json("prune")["worktrees"][0]["kept"].take();
+    assert_eq!(kept, "it has another worktree or repository inside it");
+    std::fs::remove_dir_all(tree.path.join("ignored/deep/inner")).unwrap();
+    repo.board("prune").ok();
+    assert!(!tree.path.exists());
+}
+
+#[rstest]
 fn a_flipped_core_bare_trips_the_wire(repo: Repo) {
     repo.board("add Task").ok();
     let linked = repo.worktree("linked");
