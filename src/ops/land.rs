@@ -163,6 +163,10 @@ fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool
             )),
         };
     }
+    if repo.is_mid_operation(&trunk.branch) {
+        let message = format!("{} is being rebased or bisected", trunk.branch);
+        return Err(Error::new(Code::Busy, message).hint("finish or abort that, then land again"));
+    }
     let checkout = repo
         .worktrees()?
         .into_iter()

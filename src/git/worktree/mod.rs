@@ -50,6 +50,23 @@ impl Repo {
         ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists())
     }
 
+    /// Whether any worktree is rebasing or bisecting `branch`, and so will set or return to it.
+    pub fn is_mid_operation(&self, branch: &str) -> bool {
+        const NOTES: [&str; 4] = [
+            "rebase-merge/head-name",
+            "rebase-merge/update-refs",
+            "rebase-apply/head-name",
+            "BISECT_START",
+        ];
+        let names_it = |file: PathBuf| {
+            let text = std::fs::read_to_string(file).unwrap_or_default();
+            text.lines().any(|line| line.strip_prefix("refs/heads/").unwrap_or(line) == branch)
+        };
+        let linked = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten();
+        let mut dirs = linked.flatten().map(|dir| dir.path()).chain([self.common_dir().to_owned()]);
+        dirs.any(|dir| NOTES.iter().any(|note| names_it(dir.join(note))))
+    }
+
     /// Whether git tracks any file at or below `path`.
     pub fn tracks(&self, path: &Path) -> bool {
         let listed = output(self.git().args(["--literal-pathspecs", "ls-files", "--"]).arg(path));

@@ -59,6 +59,24 @@ Landed ggza0ps207 fix
 }
 
 #[rstest]
+#[case("git rebase --exec false HEAD~", "rebase --abort")]
+#[case("git bisect start HEAD HEAD~2", "bisect reset")]
+fn a_trunk_that_is_being_rebased_or_bisected_is_left_alone(
+    gated: Repo,
+    #[case] begin: &str,
+    #[case] end: &str,
+) {
+    let tip = gated.commit("other.txt", "other");
+    let linked = gated.worktree("linked");
+    let id = submit(&linked, "fix");
+    gated.run(begin);
+    refuses(&linked, &format!("land {id}"), "main is being rebased or bisected");
+    assert_eq!(gated.git("rev-parse main"), tip);
+    gated.git(end);
+    assert_eq!(linked.json(&format!("land {id}"))["card"]["state"], "done");
+}
+
+#[rstest]
 #[case::the_two_clash("test ! -e fix.txt -o ! -e other", "GATE-FAIL")]
 #[case::the_trunk_is_broken("test ! -e other", "MAIN-RED")]
 fn a_merge_that_fails_its_gate_changes_nothing(repo: Repo, #[case] run: &str, #[case] word: &str) {
