@@ -38,6 +38,49 @@ pub fn brief(text: &str) -> String {
     cut(&one_line(text), 200)
 }
 
+/// The text on one line, in which a forge finds no mention, issue, link or directive such as
+/// `[skip ci]`. A zero-width space follows the first character of each.
+pub fn inert(text: &str) -> String {
+    let text = text.replace(is_unsafe, " ");
+    let (lower, mut inert) = (text.to_ascii_lowercase(), String::new());
+    for (at, c) in text.char_indices() {
+        let is_sign = matches!(
+            lower.as_bytes()[at..],
+            [b'@' | b'#' | b'[', ..]
+                | [b'!', b'0'..=b'9', ..]
+                | [b':', b'/', ..]
+                | [b'g', b'h', b'-', b'0'..=b'9', ..]
+                | [b'w', b'w', b'w', b'.', ..]
+                | [b'n', b'o', b'_', b'c', b'i', b'*', ..]
+        );
+        inert.push(c);
+        inert.extend(is_sign.then_some('\u{200b}'));
+    }
+    inert
+}
+
+/// As [`inert`], and with no Markdown either, even at the start of a list item.
+pub fn markdown(text: &str) -> String {
+    let text = inert(text.trim_start());
+    let number = text.bytes().take_while(u8::is_ascii_digit).count();
+    let mut escaped = String::new();
+    for (at, c) in text.char_indices() {
+        let opens_block = match number {
+            0 => at == 0 && "-+".contains(c),
+            _ => at == number && ".)".contains(c),
+        };
+        escaped.extend((opens_block || "\\`*_[]<>|~&$@#".contains(c)).then_some('\\'));
+        escaped.push(c);
+    }
+    escaped
+}
+
+/// A Markdown fence that the text cannot close.
+pub fn fence(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(longest.max(2) + 1)
+}
+
 /// "1 card", "2 cards".
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
@@ -96,3 +139,24 @@ macro_rules! words {
     };
 }
 pub(crate) use words;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_what_a_forge_acts_on_is_broken_up() {
+        let shown = |text| inert(text).replace('\u{200b}', "·");
+        assert_eq!(
+            shown("[Skip CI] ***NO_CI*** @ana #1 !2 Gh-3 WWW.a.org ftp://b"),
+            "[·Skip CI] ***N·O_CI*** @·ana #·1 !·2 G·h-3 W·WW.a.org ftp:·//b"
+        );
+        assert_eq!(shown("A high-level fix: wow!\nÉ"), "A high-level fix: wow! É");
+    }
+
+    #[test]
+    fn text_opens_no_markdown_block() {
+        let escaped = ["- a - b", "12. *c*.", "    d", "2 of 3."].map(markdown);
+        assert_eq!(escaped, [r"\- a - b", r"12\. \*c\*.", "d", "2 of 3."]);
+    }
+}

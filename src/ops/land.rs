@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::{Network, Oid, Pushed, Repo, Signature, oid, sha};
 use crate::model::verdict::Readiness;
-use crate::model::{Card, PullStatus, Stage, State, Work};
+use crate::model::{Card, PullStatus, Stage, State, Work, text};
 use crate::sync::Link;
 
 /// How often the trunk may move under a landing.
@@ -138,13 +138,8 @@ fn pull_request(card: &Card) -> Option<u64> {
     submission.pr.or(open.map(|pull| pull.number))
 }
 
-/// The title is one line in which no forge finds a mention, an issue or a link.
 fn message(card: &Card, work: &Work) -> String {
-    let title = card.title.replace(crate::model::text::is_unsafe, " ");
-    let title = ["@", "#", "!", ":/", "GH-"]
-        .iter()
-        .fold(title, |title, sign| title.replace(sign, &format!("{sign}\u{200b}")));
-    format!("{title}\n\nCard: {}\nHead: {}", card.id, work.head)
+    format!("{}\n\nCard: {}\nHead: {}", text::inert(&card.title), card.id, work.head)
 }
 
 /// The compare-and-swap on the trunk. `merge` descends from `tip` alone, so a fast-forward is one.

@@ -3,7 +3,7 @@ use crate::cli::render::{event, proof};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Stage;
-use crate::model::text::count;
+use crate::model::text::{count, fence, markdown};
 use crate::ops::report::{Report, report};
 use crate::store::Record;
 
@@ -15,30 +15,24 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let report = ui.with_board(|board| report(board, args.id.as_deref()))?;
-    ui.result(&report, |ui| ui.print_all(markdown(&report).into_iter().map(line)));
+    ui.result(&report, |ui| ui.print_all(document(&report).into_iter().map(line)));
     Ok(())
 }
 
-/// Board text on one line, in which a forge finds no markup, mention, issue or link.
-pub(super) fn plain(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
-                escaped.extend(['\\', c])
-            }
-            '@' | '#' => escaped.extend(['\\', c, '\u{200b}']),
-            c => escaped.push(c),
-        }
+/// Text as it was written, where a forge reads nothing into it.
+fn fenced(text: &str) -> Vec<String> {
+    if text.is_empty() {
+        return Vec::new();
     }
-    ["://", "GH-"].iter().fold(escaped, |text, sign| text.replace(sign, &format!("{sign}\u{200b}")))
+    let (fence, rows) = (fence(text), text.lines().map(|row| row.replace('\t', "    ")));
+    [format!("{fence}text")].into_iter().chain(rows).chain([fence]).collect()
 }
 
 fn said(record: &Record) -> String {
     let (what, text) = event::describe(record);
     format!(
         "- {}",
-        plain(&format!(
+        markdown(&format!(
             "{} {what}{}",
             record.event.actor,
             text.map_or(String::new(), |text| format!(": {text}"))
@@ -46,14 +40,14 @@ fn said(record: &Record) -> String {
     )
 }
 
-fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<String> {
+fn document(Report { card, assessment, reviews, overrides }: &Report) -> Vec<String> {
     let submitted = card.submission.as_ref().map_or(String::new(), |s| {
         format!(": {} at {}", count(s.commits, "commit"), s.head.short())
     });
     let mut lines = vec![
-        format!("## {}", plain(&card.title)),
+        format!("## {}", markdown(&card.title)),
         String::new(),
-        format!("Card `{}` is {}{submitted}.", card.id, plain(&card.standing())),
+        format!("Card `{}` is {}{submitted}.", card.id, markdown(&card.standing())),
     ];
     let mut section = |title: &str, body: Vec<String>| {
         if !body.is_empty() {
@@ -65,13 +59,13 @@ fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<Str
     let or = |body: Vec<String>, nothing: &str| {
         if body.is_empty() { vec![nothing.to_owned()] } else { body }
     };
-    section("Goal", card.body.lines().map(|text| format!("> {}", plain(text))).collect());
+    section("Goal", fenced(&card.body));
     section(
         "Criteria",
         assessment
             .criteria
             .iter()
-            .map(|criterion| format!("- {} {}", proof::tick(criterion), plain(&criterion.text)))
+            .map(|criterion| format!("- {} {}", proof::tick(criterion), markdown(&criterion.text)))
             .collect(),
     );
     let rows = assessment.evidence.iter().map(|run| &run.evidence).map(|run| {
@@ -80,8 +74,8 @@ fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<Str
         let result = if run.passed { "passed" } else { "**failed**" };
         format!(
             "| {} | {result} | {} | {} |",
-            plain(&name),
-            plain(&run.summary()),
+            markdown(&name),
+            markdown(&run.summary()),
             run.tree.short()
         )
     });
@@ -96,7 +90,7 @@ fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<Str
         "Take note",
         proof::cautions(card, assessment)
             .iter()
-            .map(|caution| format!("- {}", plain(caution)))
+            .map(|caution| format!("- {}", markdown(caution)))
             .collect(),
     );
     section("Review", or(reviews.iter().map(said).collect(), "Nobody has reviewed it."));

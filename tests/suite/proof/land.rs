@@ -210,3 +210,15 @@ fn a_linked_pull_request_is_merged_by_the_forge_at_its_head(team: Team) {
     assert_eq!(ana.json(&format!("land {id}"))["card"]["state"], "done");
     assert_eq!(remote.git("rev-parse main"), head);
 }
+
+#[rstest]
+fn a_cards_text_gives_a_forge_no_orders(gated: Repo) {
+    let id = submit(&gated, "fix");
+    gated.board("edit --title '[skip ci] fixes gh-12' --body 'Safe\n===\n```\n/close'").ok();
+    let report = gated.board("report").ok().stdout.replace('\u{200b}', "·");
+    assert!(report.starts_with("## \\[·skip ci\\] fixes g·h-12\n"), "{report}");
+    assert!(report.contains("\n````text\nSafe\n===\n```\n/close\n````\n"), "{report}");
+    gated.board(&format!("land {id}")).ok();
+    let subject = gated.git("log -1 --format=%s main").replace('\u{200b}', "·");
+    assert_eq!(subject, "[·skip ci] fixes g·h-12");
+}

@@ -1,20 +1,19 @@
 //! The board as one Markdown document, in which cards' text stays text.
 
-use crate::cli::commands::report::plain;
 use crate::cli::line::line;
 use crate::cli::render::event;
+use crate::model::text::{fence, markdown};
 use crate::model::{Action, List, State};
 use crate::ops::exchange::Story;
 
 /// Text on one line, with no markup.
 fn inline(text: &str) -> String {
-    plain(&line(text).render(false))
+    markdown(&line(text).render(false))
 }
 
 /// Text as it was written, in a fence that it cannot close.
 fn fenced(text: &str, indent: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
+    let fence = fence(text);
     let row =
         |row: &str| format!("{}\n", line(indent).text(row.replace('\t', "    ")).render(false));
     format!("{indent}{fence}text\n{}{indent}{fence}\n", text.lines().map(row).collect::<String>())
