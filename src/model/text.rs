@@ -35,7 +35,7 @@ pub fn cut(text: &str, bytes: usize) -> String {
 
 /// Somebody's text, cut to fit in a message.
 pub fn brief(text: &str) -> String {
-    cut(&one_line(text), 200)
+    cut(&one_line(&printable(text)), 200)
 }
 
 /// The text on one line, in which a forge finds no mention, issue, link or directive such as

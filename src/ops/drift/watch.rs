@@ -15,6 +15,7 @@ use crate::git::sha;
 use crate::guard::{self, Finding, Outcome, command, runs};
 use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
+use crate::model::text::printable;
 use crate::model::{Action, Card, Sha};
 use crate::ops::{Notice, gates, step};
 
@@ -175,6 +176,10 @@ impl Session<'_> {
         let ledger = Ledger::of(self.board, card)?;
         findings.retain(|finding| !ledger.excuses(finding));
         ledger.record(self.board, card, &findings);
+        // The agent shows these to a person, and they quote paths and the card.
+        for Finding { what, rule, instead, .. } in &mut findings {
+            [what, rule, instead].into_iter().for_each(|text| *text = printable(text));
+        }
         let (stopping, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::stops);
         let mut context = Vec::new();
         if !warnings.is_empty() && !stopping.iter().any(|finding| finding.mode == Mode::Block) {
@@ -201,10 +206,10 @@ impl Session<'_> {
                         "(too long to show; read the file)"
                     };
                     room = room.saturating_sub(shown.len());
-                    texts.push(format!(
+                    texts.push(printable(&format!(
                         "The project's notes on {}, from {path}:\n{shown}",
                         write.path
-                    ));
+                    )));
                 }
             }
         }

@@ -194,3 +194,14 @@ fn a_submitted_card_rules_only_its_own_branch(repo: Repo) {
     assert_eq!(decision(&repo, "claude", write(&repo, "a")), Value::Null);
     assert_eq!(found(&repo, ""), [""; 0]);
 }
+
+#[rstest]
+fn no_reply_steers_a_terminal(repo: Repo, #[values("", BLOCK)] policy: &str) {
+    begin(&repo, policy, "--scope 'src\u{1b}c'");
+    repo.json("edit --title 'Fix\u{1b}]0;title\u{7}'");
+    let answer = call(&repo, "claude", "PreToolUse", write(&repo, "a\u{1b}c")).to_string();
+    assert!(answer.contains("a c is outside") && answer.contains("covers src c."), "{answer}");
+    repo.write("work", "work");
+    let reminder = call(&repo, "claude", "Stop", json!({})).to_string();
+    assert!(reminder.contains("(Fix ]0;title) has work"), "{reminder}");
+}
