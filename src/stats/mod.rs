@@ -10,6 +10,7 @@ mod window;
 
 pub use ceremony::Ceremony;
 pub use scorecard::{By, Check, Counts, Fallbacks, Gate, Group, Scorecard, Spread, Step};
+pub use trail::wait;
 pub use window::{Bucket, Window};
 
 use crate::error::Result;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::fact::{Fact, Kind};
+use crate::exchange::merge;
 use crate::model::{
     Action, Closing, Event, Method, Observation, Seconds, Stage, State, Stop, Time,
 };
@@ -31,10 +32,18 @@ fn span(from: Time, to: Time) -> Option<Seconds> {
     (![from, to].contains(&Time::UNREADABLE)).then(|| to.since(from))
 }
 
+/// How long submitted work waited to land. A fast-forward makes no commit, so git does not say.
+pub fn wait(submitted: Time, landed: Time) -> Option<Seconds> {
+    span(submitted, landed).filter(|_| landed >= submitted)
+}
+
 impl Trail {
     /// Takes in the event at place `seq` of the log.
     pub fn follow(&mut self, seq: i64, event: &Event, emit: &mut dyn FnMut(Fact<'_>)) {
         let Event { at, actor, .. } = event;
+        // What another tracker recorded says nothing of the process here.
+        let is_imported = event.worktree.as_deref() == Some(merge::MARK);
+        let emit: &mut dyn FnMut(Fact<'_>) = if is_imported { &mut |_| {} } else { emit };
         let plain = Fact {
             kind: Kind::Undated,
             at: *at,
@@ -140,9 +149,8 @@ impl Trail {
         let fact = Fact { at, actor: &self.worker, name: seen.method.as_str(), ..plain };
         match seen.state {
             State::Done if is_news => {
-                // A fast-forward makes no commit, so git does not say how long the work waited.
-                let wait = span(self.submitted, at).filter(|_| at >= self.submitted);
-                let spans = [span(self.created, at), span(self.claimed, at), wait];
+                let spans =
+                    [span(self.created, at), span(self.claimed, at), wait(self.submitted, at)];
                 emit(Fact { kind: Kind::Done, spans, ..fact });
                 (!self.is_proven).then(|| emit(Fact { kind: Kind::Unchecked, ..fact }));
             }

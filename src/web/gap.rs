@@ -7,17 +7,18 @@ use crate::cli::line::line;
 use crate::ops::overview::{Gap, Wait};
 
 pub fn panel(gap: &Gap, links: &Links) -> Html {
-    let longest = gap.waiting.iter().chain(&gap.landed).map(|wait| wait.length.0).max();
+    let longest = gap.waiting.iter().chain(&gap.landed).filter_map(|wait| wait.length).max();
     let bar = |Wait { card, length }: &Wait| {
-        let share = f64::from(length.0) / f64::from(longest.unwrap_or(0).max(1));
+        let share = f64::from(length.unwrap_or_default().0)
+            / f64::from(longest.unwrap_or_default().0.max(1));
         html!(
             "<li class='{}'><a href='{}'><span>{}</span>\
              <svg aria-hidden='true'><rect width='{}%' height='100%' rx='3'/></svg><b>{}</b></a></li>",
             card.state,
             links.to(&card.id),
             line(&card.title).fit(80),
-            (100.0 * share).max(1.5),
-            length,
+            length.map_or(0.0, |_| (100.0 * share).max(1.5)),
+            length.map_or("unknown".into(), |length| length.to_string()),
         )
     };
     let bars = |waits: &[Wait], nothing: &str| match waits {

@@ -22,7 +22,9 @@ pub fn story(board: &Board, id: &str) -> Result<Html> {
     let card = &story.card;
     let fact = |(name, value): (&str, Line)| {
         let value = value.fit(MOST_TEXT).render(false);
-        (!value.is_empty()).then(|| html!("<dt>{}</dt><dd>{}</dd>", name, sentence(&value)))
+        // The other facts hold the card's own text, whose backticks are no markup.
+        let shown = if name == "Attention" { sentence(&value) } else { html!("{}", value) };
+        (!value.is_empty()).then(|| html!("<dt>{}</dt><dd>{}</dd>", name, shown))
     };
     let (mut runs, mut steps) = (0, Vec::new());
     for entry in story.events.iter().rev() {

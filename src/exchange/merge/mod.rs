@@ -18,7 +18,7 @@ use crate::model::{
 use crate::store::{Author, Transaction, View};
 
 /// Stands in an imported event's `worktree`, and so tells what the source said from what people did.
-const MARK: &str = "import";
+pub const MARK: &str = "import";
 
 /// Cards that are written to the index together.
 const STRIDE: usize = 2048;

@@ -3,13 +3,15 @@
 use crate::error::Result;
 use crate::model::{Card, Seconds, State};
 use crate::ops::Board;
+use crate::stats;
 use crate::store::Filter;
 
 /// How long a card's submission has waited, or did.
 #[derive(Debug)]
 pub struct Wait {
     pub card: Card,
-    pub length: Seconds,
+    /// None where the landing made no commit to date it by.
+    pub length: Option<Seconds>,
 }
 
 #[derive(Debug)]
@@ -27,8 +29,12 @@ pub fn gap(board: &Board, limit: usize) -> Result<Gap> {
         Ok((view.in_states(&[State::Submitted])?, view.list(&done, Some(limit), board.now)?))
     })?;
     let wait = |card: Card| {
-        let end = card.observation.as_ref().map_or(board.now, |landing| landing.seen.committed);
-        Some(Wait { length: end.since(card.submission.as_ref()?.at), card })
+        let submitted = card.submission.as_ref()?.at;
+        let length = match &card.observation {
+            Some(landing) => stats::wait(submitted, landing.seen.committed),
+            None => Some(board.now.since(submitted)),
+        };
+        Some(Wait { length, card })
     };
     let mut waiting: Vec<_> = submitted.into_iter().filter_map(wait).collect();
     waiting.sort_by_key(|wait| std::cmp::Reverse(wait.length));

@@ -188,3 +188,13 @@ fn figures_follow_a_sync_that_displaces_what_was_counted(team: Team) {
     ana.board("sync").ok();
     assert_eq!([figures(), figures()], [[0, 1, 200]; 2]);
 }
+
+#[rstest]
+fn what_an_import_brings_is_not_counted(repo: Repo) {
+    let item = json!({"id": "app-1", "title": "Later", "status": "deferred", "comments": [{"text": "Undated"}]});
+    repo.feed("git-board import -", item.to_string().as_bytes()).ok();
+    assert_eq!(repo.state("app-1"), "held");
+    assert_eq!(repo.json("stats")["holds"], 0);
+    let doctor = repo.board("doctor").stdout;
+    assert!(doctor.contains("ok    events"), "{doctor}");
+}

@@ -4,6 +4,7 @@ mod browser;
 mod chromium;
 mod columns;
 mod http;
+mod page;
 mod server;
 #[cfg(unix)]
 mod terminal;

@@ -14,10 +14,10 @@ pub struct Args {
     #[arg(long, conflicts_with = "out")]
     port: Option<u16>,
     /// Write the page as one self-contained HTML file, and exit
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, short, value_name = "FILE")]
     out: Option<PathBuf>,
     /// Show at most N cards in each column; 0 is no limit
-    #[arg(long, value_name = "N", default_value_t = 50)]
+    #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
     limit: u32,
 }
 
