@@ -67,6 +67,14 @@ impl Repo {
         dirs.any(|dir| NOTES.iter().any(|note| names_it(dir.join(note))))
     }
 
+    /// A path from the current folder as one from the top of the work tree, if it is inside that.
+    pub fn path_from_top(&self, path: &Path) -> Option<String> {
+        let here = std::env::current_dir().ok()?;
+        let whole = gix::path::normalize(here.join(path).into(), &here)?;
+        let inside = whole.strip_prefix(gix::path::realpath(self.workdir()?).ok()?).ok()?;
+        Some(inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
     /// Whether git tracks any file at or below `path`.
     pub fn tracks(&self, path: &Path) -> bool {
         let listed = output(self.git().args(["--literal-pathspecs", "ls-files", "--"]).arg(path));

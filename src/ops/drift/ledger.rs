@@ -1,12 +1,14 @@
 //! The findings, waivers and false alarms that a card records.
 
+use std::path::Path;
+
 use crate::error::{Code, Error, Result};
 use crate::guard::Finding;
 use crate::model::drift::{self, Check, Waiver};
 use crate::model::{Action, Card, limits};
 use crate::ops::Board;
 
-/// How many findings of one check are recorded at a time.
+/// How many new findings of one check are recorded at a time.
 const RECORDED: usize = 20;
 
 #[derive(Default)]
@@ -43,11 +45,11 @@ impl Ledger {
     /// Records the findings that the card lacks. Failing to is only a notice.
     pub fn record(&self, board: &Board, card: Option<&Card>, findings: &[Finding]) {
         let Some(card) = card else { return };
-        let firsts =
-            findings.chunk_by(|a, b| a.check == b.check).flat_map(|all| all.iter().take(RECORDED));
         let is_new = |event: &drift::Finding| !self.findings.iter().any(|seen| seen.is_same(event));
-        let events: Vec<_> =
-            firsts.map(Finding::event).filter(is_new).map(Action::Finding).collect();
+        let firsts = findings
+            .chunk_by(|a, b| a.check == b.check)
+            .flat_map(|all| all.iter().map(Finding::event).filter(is_new).take(RECORDED));
+        let events: Vec<_> = firsts.map(Action::Finding).collect();
         if !events.is_empty() {
             board.aside(append(board, card, &events));
         }
@@ -61,6 +63,28 @@ pub(super) fn append(board: &Board, card: &Card, events: &[Action]) -> Result<()
     })
 }
 
+/// A path that was typed from the current folder, as findings name it. Other text stays as it is.
+fn from_top(board: &Board, what: String) -> Result<String> {
+    let (Some(top), path) = (board.repo.workdir(), Path::new(&what)) else { return Ok(what) };
+    let is_dotted = path.starts_with(".") || path.starts_with("..");
+    let is_from_here = path.is_relative() && path.exists() && !top.join(path).exists();
+    match board.repo.path_from_top(path) {
+        // Without a slash, it would match at any depth.
+        Some(found) if is_dotted || is_from_here || path.is_absolute() => {
+            Ok(if found.contains('/') {
+                found
+            } else {
+                format!("./{}", if found.is_empty() { "**" } else { &found })
+            })
+        }
+        None if is_dotted => {
+            Err(Error::new(Code::InvalidInput, format!("{what} is outside the work tree"))
+                .hint("give the path as `git board check` prints it"))
+        }
+        _ => Ok(what),
+    }
+}
+
 /// Lifts a check from a card: all of it, or for one glob, package, test or rule.
 pub fn waive(
     board: &Board,
@@ -71,6 +95,10 @@ pub fn waive(
     reason: &str,
 ) -> Result<Card> {
     let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
+    let is_about_files = !matches!(check, Check::Regression | Check::Loop | Check::Command);
+    let what = what
+        .map(|what| if is_about_files { from_top(board, what) } else { Ok(what) })
+        .transpose()?;
     let path = what.map(|what| crate::env::masker().mask_str(&what));
     let waiver = Waiver {
         check: check.to_string(),

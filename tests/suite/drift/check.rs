@@ -152,3 +152,28 @@ fn prime_keeps_the_beginning_of_every_part_within_its_limit(repo: Repo) {
         assert!(text.contains(part), "{part}: {text}");
     }
 }
+
+#[rstest]
+fn findings_beyond_one_runs_share_are_recorded_by_the_next(repo: Repo) {
+    let id = begin(&repo, "", "--scope src");
+    (10..40).for_each(|n| repo.write(format!("z{n}"), "a"));
+    for expected in [20, 30, 30] {
+        repo.board("check").ok();
+        assert_eq!(recorded(&repo, &id, "finding"), expected);
+    }
+    repo.board("waive scope z39 --false-alarm --reason Generated").ok();
+}
+
+#[rstest]
+fn a_waived_path_is_read_from_the_current_folder(repo: Repo) {
+    begin(&repo, "", "--scope src");
+    for path in ["README", "docs/README", "docs/api/a", "docs/api/b", "docs/c"] {
+        repo.write(path, "changed");
+    }
+    let docs = repo.cd("docs");
+    for path in ["../README", "api/a", "docs/api/b", docs.path.join("c").to_str().unwrap()] {
+        docs.board(&format!("waive scope '{path}' --reason Asked")).ok();
+    }
+    assert_eq!(found(&repo, ""), ["scope docs/README"]);
+    assert_eq!(docs.refusal("waive scope ../../other --reason Asked"), "invalid_input");
+}

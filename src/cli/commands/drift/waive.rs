@@ -8,7 +8,7 @@ use crate::ops::drift::waive;
 pub struct Args {
     /// scope, off-limits, dependency, diff-size, regression, test-weakened, loop, command or judge
     check: Check,
-    /// A path or glob from the top of the work tree, or a package, test, gate or denied command [default: all]
+    /// A path, a glob from the top of the work tree, or a package, test, gate or denied command [default: all]
     what: Option<String>,
     /// Why; `-` reads standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
