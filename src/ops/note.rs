@@ -2,24 +2,68 @@
 
 use super::Board;
 use crate::error::{Code, Error, Result};
-use crate::model::{Action, Card, CardId, limits};
+use crate::model::text::{head, searchable};
+use crate::model::{Action, Card, Time, limits};
+use crate::store::View;
+
+const NOTE: &str = "note";
 
 pub fn note(board: &Board, id: Option<&str>, text: &str) -> Result<Card> {
-    let text = text_for(board, id, "note", text)?;
+    let text = text_for(board, id, NOTE, text)?;
     let card = board.card_or_held(id)?;
     let card = board
         .write(|transaction| transaction.push(&card.id, Action::Note { text: text.clone() }))?;
     Ok(card.at(board.now))
 }
 
-/// Checks the text of `[ID] TEXT`. An id alone means that the text was forgotten.
+/// Checks the text of `[ID] TEXT`. Alone, text that may mean a card is not put on the one held here.
 pub(super) fn text_for(board: &Board, id: Option<&str>, what: &str, text: &str) -> Result<String> {
-    if id.is_none() && CardId::try_from(text.to_lowercase()).is_ok() && board.card(text).is_ok() {
-        return Err(Error::new(
-            Code::Usage,
-            format!("{text} is a card, and the {what} is missing"),
-        )
-        .hint(format!("give the {what} after the id")));
+    let text = limits::text(what, text)?;
+    let doubt =
+        if id.is_none() { board.store.read(|view| doubt(view, what, &text))? } else { None };
+    doubt.map_or(Ok(text), |doubt| {
+        Err(Error::new(Code::Usage, format!("{doubt}, and the {what} is missing"))
+            .hint(format!("give the card's id, and then the {what}")))
+    })
+}
+
+/// Why `text` may be meant as a card.
+fn doubt(view: &View<'_>, what: &str, text: &str) -> Result<Option<String>> {
+    /// Finding a title reads the whole board, which is too much for each note on a large one.
+    const EVENTS_SEARCHED: usize = 5000;
+    const MATCHES: usize = 100;
+    let low = searchable(text);
+    if text.len() > limits::TITLE {
+        return Ok(None);
     }
-    limits::text(what, text)
+    if view.resolve(text).is_ok() {
+        return Ok(Some(format!("{text} is a card")));
+    }
+    // Shorter words begin some id on any large board. Past six characters, the rest may be mistyped.
+    let is_word = (4..=12).contains(&low.len()) && low.bytes().all(|b| b.is_ascii_alphanumeric());
+    if is_word && (is_jumble(&low) || !view.with_prefix(head(&low, 6), 1)?.is_empty()) {
+        return Ok(Some(format!("{text} looks like a card's id")));
+    }
+    if what == NOTE && view.events_logged()? > EVENTS_SEARCHED {
+        return Ok(None);
+    }
+    let found = view.search(std::slice::from_ref(&low), Some(MATCHES), Time::default())?.cards;
+    let titled = found.into_iter().find(|card| searchable(&card.title) == low);
+    Ok(titled.map(|card| format!("{text:?} is the title of {}", card.id)))
+}
+
+/// Whether digits stand among a word's letters as in an id, and not as in `sha256` or a commit's name.
+fn is_jumble(word: &str) -> bool {
+    let is_mixed =
+        word.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit());
+    is_mixed && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn words_and_commits_are_no_jumbles() {
+        let words = ["s9mm", "s9mn2cnypx", "sha256", "regenerate", "19bba37", "2027"];
+        assert_eq!(words.map(super::is_jumble), [true, true, false, false, false, false]);
+    }
 }

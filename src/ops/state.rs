@@ -54,9 +54,9 @@ pub(super) fn record_attempt(
     }
 }
 
-pub fn drop(board: &Board, id: Option<&str>, reason: &str) -> Result<Card> {
+pub fn drop(board: &Board, id: Option<&str>, reason: &str, force: bool) -> Result<Card> {
     let reason = text_for(board, id, "reason", reason)?;
-    change(board, id, true, |over| Action::Drop { over, reason: reason.clone() })
+    change(board, id, force, |over| Action::Drop { over, reason: reason.clone() })
 }
 
 pub fn reopen(board: &Board, id: Option<&str>, reason: Option<&str>) -> Result<Card> {

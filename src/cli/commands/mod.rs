@@ -67,7 +67,7 @@ pub enum Command {
     /// Give a started or held card back
     Release(state::Release),
     /// Decide that a card will not be done, with a reason
-    Drop(state::Args),
+    Drop(state::Forceable),
     /// Open a card again
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it

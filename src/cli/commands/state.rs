@@ -55,9 +55,9 @@ pub fn release(Release { args, error }: Release, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-pub fn drop(args: Args, ui: &mut Ui) -> Result<()> {
+pub fn drop(args: Forceable, ui: &mut Ui) -> Result<()> {
     let (id, reason) = args.reasoned.required()?;
-    let card = ui.with_board(|board| state::drop(board, id.as_deref(), &reason))?;
+    let card = ui.with_board(|board| state::drop(board, id.as_deref(), &reason, args.force))?;
     super::changed(ui, "Dropped", &card)
 }
 

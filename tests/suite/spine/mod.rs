@@ -15,6 +15,7 @@ mod output;
 #[cfg(unix)]
 mod pre_push;
 mod repositories;
+mod slips;
 pub mod steps;
 mod sync;
 mod text;

@@ -1,0 +1,28 @@
+//! Slips and guesses: none acts on the wrong card, and each is answered with the right command.
+
+use rstest::rstest;
+
+use crate::support::{Repo, repo};
+
+#[rstest]
+fn a_lone_argument_that_may_mean_a_card_is_not_text_for_the_held_one(
+    repo: Repo,
+    #[values("drop", "hold", "note")] command: &str,
+) {
+    let other = repo.id("add 'Add changelog'");
+    let held = repo.id("start --new Scratch");
+    let (mistyped, before) = (format!("{}o", &other[..9]), repo.card(&held));
+    for word in [&other, &other[..2], &other[..4], &mistyped, "s9mm", "'add Changelog'"] {
+        assert_eq!(repo.refusal(&format!("{command} {word}")), "usage", "{word}");
+    }
+    assert_eq!(repo.card(&held), before);
+    assert_eq!(repo.id(&format!("{command} changelog")), held);
+    assert_eq!(repo.id(&format!("{command} {other} s9mm")), other);
+}
+
+#[rstest]
+fn dropping_another_worktrees_card_takes_force(repo: Repo) {
+    let id = repo.worktree("other").actor("fay").id("start --new Task");
+    assert_eq!(repo.refusal(&format!("drop {id} Needless")), "claimed");
+    assert_eq!(repo.json(&format!("drop {id} Needless --force"))["card"]["state"], "dropped");
+}
