@@ -1,6 +1,7 @@
 //! Running a gate or a command, as evidence.
 
 use super::Board;
+use super::attempts::without_rivals;
 pub use super::gates::Recorded;
 use super::gates::{Gates, no_work_tree, status};
 use crate::audit::{Trunk, trunk};
@@ -97,7 +98,8 @@ pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<
         Some(event) => vec![board.event(event)?],
         None => {
             let card = board.card_or_held(card)?;
-            board.store.read(|view| view.history(Some(&card.id), None))?.0
+            let (records, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
+            without_rivals(records, board.worktree().as_deref())
         }
     };
     let run = records.into_iter().find_map(|record| match record.event.action {

@@ -13,6 +13,7 @@ use crate::guard::{self, Answer, Finding, Outcome, judge};
 use crate::model::drift::{Check, Mode};
 use crate::model::policy::Policy;
 use crate::model::{Action, Card, CardId, EventId, Evidence, Stage, Stop, Work, is_default};
+use crate::ops::attempts::without_rivals;
 use crate::ops::{Board, Notice, step};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,7 +60,7 @@ pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[String]) -
 fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]> {
     let base = change.base.map(|base| board.repo.commit(base)).transpose()?;
     board.store.read(|view| {
-        let own = view.history(Some(&card.id), None)?.0.into_iter();
+        let own = without_rivals(view.history(Some(&card.id), None)?.0, None).into_iter();
         let own = own.filter_map(|record| match record.event.action {
             Action::Evidence(run) if run.stage == Stage::Work => Some((record.event.id, *run)),
             _ => None,

@@ -4,6 +4,7 @@ mod waits;
 
 use waits::waits_for;
 
+use super::attempts::{has_contributed, is_claim, without_rivals};
 use super::{Board, read};
 use crate::audit::{Trunk, proof, trunk};
 use crate::error::{Code, Error, Result, known};
@@ -30,7 +31,7 @@ pub fn review(
         )
         .hint("its worker submits it with `git board done`"));
     };
-    if card.is_worked_by(&board.actor()) {
+    if card.is_worked_by(&board.actor()) || has_contributed(board, &card, &board.actor())? {
         return Err(Error::new(
             Code::OwnReview,
             format!("{} worked on {} and cannot review it", board.actor(), card.id),
@@ -144,10 +145,9 @@ pub(super) fn tested_tree(board: &Board, view: &View<'_>, card: &Card) -> Result
         let head = known(board.repo.commit(oid(&submission.head)))?.map(|head| sha(head.tree));
         return Ok(submission.proof.as_ref().map(|proof| proof.tree.clone()).or(head));
     }
-    let events =
-        view.history(Some(&card.id), Some(200))?.0.into_iter().map(|record| record.event.action);
-    Ok(events.take_while(|action| !matches!(action, Action::Start(_))).find_map(|action| {
-        match action {
+    let records = without_rivals(view.history(Some(&card.id), Some(200))?.0, None);
+    Ok(records.into_iter().take_while(|record| !is_claim(record)).find_map(|record| {
+        match record.event.action {
             Action::Evidence(run) if run.stage == Stage::Work => Some(run.tree),
             _ => None,
         }

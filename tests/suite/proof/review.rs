@@ -1,9 +1,11 @@
 //! Reviews, and each verdict that needs no landing to be tried.
 
 use rstest::rstest;
+use serde_json::json;
 
 use super::steps::*;
-use crate::support::{Repo, repo};
+use crate::spine::steps::shared_card;
+use crate::support::{Repo, Team, repo, team};
 
 #[rstest]
 fn free_text_is_never_a_verdict(repo: Repo) {
@@ -78,4 +80,59 @@ fn reverted_work_does_not_pass(gated: Repo) {
     gated.git("switch -q main");
     gated.git("revert --no-edit HEAD");
     assert_eq!(verdict(&gated, &id), "NONE");
+}
+
+#[rstest]
+#[case::merged("merge -q first", true)]
+#[case::begun_afresh("commit -q --allow-empty -m Afresh", false)]
+fn whoever_made_some_of_the_commits_cannot_review_them(
+    repo: Repo,
+    #[case] next: &str,
+    #[case] is_refused: bool,
+) {
+    let (dan, eve) = (repo.worktree("first").actor("dan"), repo.worktree("second").actor("eve"));
+    let id = dan.id("start --new Licence");
+    dan.commit("licence", "MIT");
+    repo.world.wait(5 * 3600);
+    eve.board(&format!("start {id}")).ok();
+    eve.git(next);
+    eve.commit("notice", "notice");
+    eve.board("done").ok();
+    dan.git("switch -q --detach");
+    dan.git("branch -qD first");
+    match is_refused {
+        true => assert_eq!(dan.refusal(&format!("review {id} --pass")), "own_review"),
+        false => assert_eq!(dan.id(&format!("review {id} --pass")), id),
+    }
+}
+
+#[rstest]
+fn nor_can_the_maker_of_a_pushed_branch_that_the_board_never_saw(team: Team) {
+    let (Team { ana, ben, .. }, id) = (&team, shared_card(&team));
+    let unhooked = ana.with_env("GIT_CONFIG_PARAMETERS", "'core.hooksPath=/dev/null'");
+    ana.git("switch -qc first");
+    ana.board(&format!("start {id}")).ok();
+    unhooked.commit("licence", "MIT");
+    unhooked.git("push -q origin first");
+    ana.world.wait(5 * 3600);
+    ben.git("switch -qc second");
+    ben.board(&format!("start {id}")).ok();
+    ben.git("pull -q origin first");
+    ben.board("done").ok();
+    assert_eq!(ben.actor("ana").refusal(&format!("review {id} --pass")), "own_review");
+}
+
+#[rstest]
+fn the_runs_of_a_claim_that_lost_are_not_the_winners_evidence(team: Team) {
+    let (Team { ana, ben, .. }, id) = (&team, shared_card(&team));
+    ben.git("config board.offline true");
+    ben.board(&format!("start {id}")).ok();
+    ben.commit("work", "ben's");
+    ben.board("run -- echo lost").ok();
+    ana.board(&format!("start {id}")).ok();
+    ben.board("sync").ok();
+    ana.board("sync").ok();
+    assert_eq!(ana.json("report")["evidence"], json!([]));
+    assert_eq!(ana.refusal("output"), "invalid_input");
+    assert_eq!(ben.json(&format!("output {id}"))["stdout"], "lost\n");
 }
