@@ -28,11 +28,13 @@ impl Seat {
         })
     }
 
-    /// A branch that no earlier attempt at the card has used.
+    /// A branch that no other attempt at the card has used, or may be using in another clone.
     pub fn branch(&self, board: &Board, card: &Card) -> Result<String> {
-        let (earlier, mut n) = (card.claim.is_some() || card.attempt.is_some(), 0);
+        // The branch is named before the remote says whose claim stands, if it answers at all.
+        let is_shared = board.link()?.is_some_and(|link| link.is_shared(&board.repo));
+        let (is_alone, mut n) = (!is_shared && card.claim.is_none() && card.attempt.is_none(), 0);
         loop {
-            let suffix = if n == 0 && !earlier {
+            let suffix = if n == 0 && is_alone {
                 String::new()
             } else {
                 format!("-{}", &token(&[self.name.as_bytes(), &[n]])[..4])

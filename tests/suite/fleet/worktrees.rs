@@ -15,10 +15,20 @@ fn a_worktree_begins_at_the_remotes_trunk_and_holds_its_card(team: Team) {
     let tip = advance(&team.ben, "news");
     let tree = seat(&team.ana, "--next");
     assert_eq!(tree.git("rev-parse HEAD"), tip);
-    assert_eq!(tree.git("branch --show-current"), format!("card/{id}"));
+    assert!(tree.git("branch --show-current").starts_with(&format!("card/{id}-")));
     assert_eq!(team.ana.refusal("done"), "no_card_held");
     tree.commit("work", "all");
     assert_eq!(tree.id("done"), id);
+}
+
+#[rstest]
+fn the_loser_and_the_winner_of_a_claim_can_both_push(team: Team) {
+    let id = shared_card(&team);
+    for tree in [seat(&super::offline(&team.ben), &id), seat(&team.ana, &id)] {
+        tree.commit("work", tree.path.to_str().unwrap());
+        tree.git("push -q origin HEAD");
+    }
+    assert_eq!(team.remote.git("branch --list card/*").lines().count(), 2);
 }
 
 #[rstest]
