@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Board;
 use crate::audit::Trunk;
 use crate::audit::landing::{Finding, Judge};
-use crate::error::Result;
-use crate::git::{Move, Oid};
+use crate::error::{Result, known};
+use crate::git::{Move, Oid, sha};
 use crate::model::Verdict;
 
 #[derive(Debug, Serialize)]
@@ -54,7 +54,7 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
     let mut answers = Vec::new();
     for (rev, head) in asked {
         let finding = match head.and_then(|head| Some((head, findings.next()?))) {
-            Some((head, finding)) if is_idle(board, &rev, head, &finding)? => {
+            Some((head, finding)) if is_idle(board, &rev, head, tip, &finding)? => {
                 Finding::because(Verdict::Absent, "it has no commits of its own")
             }
             Some((_, finding)) => finding,
@@ -70,13 +70,25 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
 
 /// Whether a branch is level with a trunk commit only because nobody committed on it.
 /// History cannot tell that from a fast-forward merge; the branch's reflog can.
-fn is_idle(board: &Board, branch: &str, head: Oid, finding: &Finding) -> Result<bool> {
-    if finding.commit != Some(crate::git::sha(head)) {
+fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, finding: &Finding) -> Result<bool> {
+    if finding.verdict == Verdict::Absent {
         return Ok(false);
     }
     let log = board.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
     let began_here = log.first().is_some_and(
         |first| matches!(first.action(), Move::Created(from) if !from.ends_with(branch)),
     );
-    Ok(began_here && log.iter().all(|entry| entry.action() != Move::Made))
+    Ok(began_here
+        && log.iter().all(|entry| entry.action() != Move::Made)
+        && (finding.commit == Some(sha(head)) || was_tip(board, tip, head)?))
+}
+
+/// Whether `commit` is on the first-parent line of `tip`.
+fn was_tip(board: &Board, tip: Oid, commit: Oid) -> Result<bool> {
+    let Some(since) = known(board.repo.range(&[tip], &[commit]))? else { return Ok(false) };
+    let mut next = Some(tip);
+    while let Some(id) = next.filter(|&id| since.contains(id)) {
+        next = board.repo.commit(id)?.parent();
+    }
+    Ok(next == Some(commit))
 }

@@ -27,8 +27,9 @@ fn row(Answer { rev, finding }: &Answer) -> Vec<Line> {
     let verdict =
         if finding.verdict == Verdict::Unknown { "cannot tell" } else { finding.verdict.as_str() };
     let how = finding.method.zip(finding.commit.as_ref());
-    let how = how
-        .map(|(method, commit)| Line::default().id(commit.short()).text(format!(" by {method}  ")));
+    let how = how.map(|(method, commit)| {
+        Line::default().id(commit.short()).text(format!(" {}  ", render::how(method)))
+    });
     vec![
         line(rev),
         Line::default().bold(verdict),

@@ -106,8 +106,13 @@ pub fn observed(seen: &Observation) -> String {
         Method::Revert => format!("undone by {commit}"),
         Method::Rewrite => format!("the trunk was rewritten without {commit}"),
         Method::Amended => format!("landed as {commit}, amended on the forge"),
-        method => format!("landed as {commit}, by {method}"),
+        method => format!("landed as {commit}, {}", how(method)),
     }
+}
+
+/// "by squash". History cannot tell a rebase from a cherry-pick, or from the squash of one commit.
+pub fn how(method: Method) -> String {
+    if method == Method::Rebase { "patch for patch".into() } else { format!("by {method}") }
 }
 
 /// One line for a card that an audit moved.

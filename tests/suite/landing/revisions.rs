@@ -37,6 +37,16 @@ waiting   absent
 }
 
 #[rstest]
+fn a_branch_with_no_commits_does_not_share_the_fate_of_its_base(code: Repo) {
+    one_commit(&code);
+    code.git("branch idle");
+    for _ in 0..2 {
+        code.git("revert HEAD");
+        assert_eq!(verdict(&code, "idle"), "absent");
+    }
+}
+
+#[rstest]
 fn a_bare_repository_answers_in_the_order_asked(code: Repo) {
     branches(&code);
     let bare = code.clone_as("bare.git", "--bare");
