@@ -123,8 +123,11 @@ impl Board {
 
     /// The link, if the board may use the network without being asked to.
     pub(super) fn shared_link(&self) -> Result<Option<Link>> {
-        let is_online = self.repo.config_flag("board.offline") != Some(true);
-        Ok(self.link()?.filter(|link| is_online && link.is_shared(&self.repo)))
+        Ok(self.link()?.filter(|link| !self.is_offline() && link.is_shared(&self.repo)))
+    }
+
+    pub(super) fn is_offline(&self) -> bool {
+        self.repo.config_flag("board.offline") == Some(true)
     }
 
     pub(super) fn progress(&self) -> audit::landing::Progress<'_> {

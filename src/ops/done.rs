@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result, known};
 use crate::evidence::Echo;
 use crate::git::{oid, sha};
 use crate::model::text::some_of;
-use crate::model::{Action, Card, Closing, Proof, Stage, State, Submit, Work, limits};
+use crate::model::{Action, Card, Closing, Proof, Stage, State, Submission, Submit, Work, limits};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -27,6 +27,8 @@ pub struct Submitted {
     pub unpushed: bool,
     /// What it still needs besides landing.
     pub lacks: Option<&'static str>,
+    /// The remote and the branch to push there, if other clones share the board and lack the work.
+    pub to_push: Option<(String, String)>,
 }
 
 pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> Result<Submitted> {
@@ -44,7 +46,19 @@ pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> R
     let unpushed = !audit::unpushed(board, &trunk, std::slice::from_ref(&card))?.is_empty();
     let lacks =
         trunk::policy(&board.repo, Some(&trunk)).ok().and_then(|policy| card.lacks(&policy));
-    Ok(Submitted { card, trunk: trunk.name(), unpushed, lacks })
+    let to_push = to_push(board, &card)?.filter(|_| !unpushed);
+    Ok(Submitted { card, trunk: trunk.name(), unpushed, lacks, to_push })
+}
+
+fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
+    let submission = card.submission.as_ref().filter(|_| card.state == State::Submitted);
+    let link = board.link()?.filter(|link| link.is_shared(&board.repo));
+    let (Some(Submission { branch: Some(branch), head, .. }), Some(link)) = (submission, link)
+    else {
+        return Ok(None);
+    };
+    let pushed = board.repo.read_ref(&format!("refs/remotes/{}/{branch}", link.remote))?;
+    Ok((pushed != Some(oid(head))).then(|| (link.remote, branch.clone())))
 }
 
 /// The work, and whether it is this worktree's.

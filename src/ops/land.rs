@@ -5,11 +5,11 @@ use super::review::{Judged, judge};
 use super::state::wrong_state;
 use super::{Board, done, sync};
 use crate::audit::{self, Depth, Options, Trunk, proof, trunk};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, known};
 use crate::evidence::Echo;
-use crate::git::{Network, Oid, Pushed, Repo, Signature, oid, sha};
+use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
 use crate::model::verdict::Readiness;
-use crate::model::{Card, PullStatus, Stage, State, Work, text};
+use crate::model::{Card, PullStatus, Stage, State, Submission, Work, text};
 use crate::sync::Link;
 
 /// How often the trunk may move under a landing.
@@ -25,6 +25,11 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
             State::Done => return Ok(card),
             State::Submitted => {}
             _ => return Err(wrong_state(&card)),
+        }
+        if let Some(Submission { branch: Some(branch), head, .. }) = &card.submission
+            && known(board.repo.commit(oid(head)))?.is_none()
+        {
+            fetch_branch(board, &trunk, branch)?;
         }
         if attempt(board, &trunk, card, squash, echo)? {
             // The trunk has moved, and no later failure may say that it has not.
@@ -44,16 +49,28 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
     Err(Error::new(Code::Busy, "the trunk keeps moving").hint("nothing was landed; try again"))
 }
 
-/// Gets the latest trunk, and whatever others have recorded of the card.
+/// Gets the latest trunk, and unless the board is offline, what others have recorded of the card.
 fn refresh(board: &Board) -> Result<Trunk> {
     let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
-    if trunk.remote.is_some() {
+    if board.is_offline() {
+        fetch_branch(board, &trunk, &trunk.branch)?;
+    } else if trunk.remote.is_some() {
         let link = Link::require(&board.repo, board.store.name())?;
         board.report_changes(&sync::pull(board, &link, Network::Attended)?);
     }
     board.with_audit(&trunk, |audit| audit.track_submitted())?;
     board.audit_in_passing(Options { fresh: true, ..Options::default() })?;
     board.trunk()?.ok_or_else(Trunk::missing)
+}
+
+/// Updates this clone's copy of a branch of the trunk's remote, if that has the branch.
+fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
+    let Some(remote) = trunk.remote.as_ref().filter(|_| is_valid_name(branch)) else {
+        return Ok(());
+    };
+    let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+    let fetch = || board.repo.fetch(remote, &refspec, false, Network::Attended);
+    board.store.in_network_turn(fetch).map(drop)
 }
 
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {

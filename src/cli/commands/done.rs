@@ -45,7 +45,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         return super::changed(ui, "Closed", &card);
     }
     let options = Options { commits: args.commit, pr: args.pr };
-    let Submitted { card, trunk, unpushed, lacks } =
+    let Submitted { card, trunk, unpushed, lacks, to_push } =
         ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
     ui.result(&One { card: &card }, |ui| {
         let Some(submission) = card.submission.as_ref().filter(|_| card.state != State::Done)
@@ -69,6 +69,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             State::Landed => format!("It is on {trunk}, but {}.", render::still_needed(&card)),
             _ if unpushed => format!("It is {}.", render::UNPUSHED),
             _ => format!("It will be done when it {review}lands on {trunk}."),
+        }));
+        ui.print_all(to_push.map(|(remote, branch)| {
+            line(format!(
+                "Other clones get it after `git push {remote} {branch}` and `git board sync`."
+            ))
         }));
     });
     Ok(())

@@ -49,6 +49,13 @@ pub fn review(
         )
         .hint(format!("review {} instead", head.short())));
     }
+    let is_unseen = reviewed.is_none() && known(board.repo.commit(oid(&head)))?.is_none();
+    if passed && is_unseen && card.state == State::Submitted {
+        let message = format!("the submitted head, {}, is not in this clone", head.short());
+        return Err(Error::new(Code::CannotTell, message).hint(
+            "`git fetch` brings it once it is pushed; if you read it elsewhere, name it with --head",
+        ));
+    }
     board.write(|transaction| {
         transaction
             .push(&card.id, Action::Review { head: head.clone(), passed, text: text.clone() })
@@ -89,8 +96,9 @@ pub(super) fn judge(
             .flatten();
         let mut merged = None;
         if let (Some(work), Some(tip), State::Submitted) = (&work, trunk.tip, card.state) {
-            repo.commit(oid(&work.head))
-                .map_err(|error| error.hint("fetch the card's branch, then try again"))?;
+            repo.commit(oid(&work.head)).map_err(|error| {
+                error.hint("its worker pushes the card's branch, and `git fetch` brings it")
+            })?;
             facts.waits_for = waits_for(board, view, tip, &card, work)?;
             let stacked_on = work.base.as_ref().filter(|_| work.base != work.floor).map(oid);
             match repo.merge_tree(tip, oid(&work.head), stacked_on)? {

@@ -222,3 +222,35 @@ fn a_cards_text_gives_a_forge_no_orders(gated: Repo) {
     let subject = gated.git("log -1 --format=%s main").replace('\u{200b}', "·");
     assert_eq!(subject, "[·skip ci] fixes g·h-12");
 }
+
+#[rstest]
+fn another_clone_reviews_and_lands_what_was_pushed(team: Team) {
+    let Team { ana, ben, .. } = &team;
+    shared(&team, GATE);
+    let id = submit(ana, "fix");
+    assert!(ana.board("done").ok().stdout.contains("`git push origin fix`"));
+    ana.board("sync").ok();
+    ben.board("sync").ok();
+    assert_eq!(ben.refusal(&format!("review {id} --pass")), "cannot_tell");
+    assert_eq!(ben.refusal(&format!("land {id}")), "cannot_tell");
+    ben.board(&format!("review {id} --pass --head {}", ana.git("rev-parse fix"))).ok();
+    ana.git("push -q origin fix");
+    assert!(!ana.board("done").ok().stdout.contains("git push"));
+    assert_eq!(ben.json(&format!("land {id}"))["card"]["state"], "done");
+}
+
+#[rstest]
+fn an_offline_board_is_neither_fetched_nor_sent(team: Team) {
+    let Team { ana, ben, remote } = &team;
+    shared(&team, GATE);
+    let id = submit(ana, "fix");
+    ana.git("config board.offline true");
+    let news = ben.commit("news.txt", "news");
+    ben.git("push -q");
+    let other = ben.id("add Other");
+    ben.board("sync").ok();
+    let board = remote.git("rev-parse refs/board/main");
+    assert_eq!(ana.json(&format!("land {id}"))["card"]["state"], "done");
+    assert_eq!(remote.git("rev-parse main^1 refs/board/main"), format!("{news}\n{board}"));
+    assert_eq!(ana.refusal(&format!("show {other}")), "unknown_card");
+}
