@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod guess;
 mod help;
 pub(crate) mod line;
 pub(crate) mod render;
@@ -13,8 +14,6 @@ use clap::{CommandFactory, Parser};
 
 use commands::Command;
 use ui::Ui;
-
-use crate::error::{Code, Error};
 
 /// Track tasks in git, with status that is observed and never reported.
 ///
@@ -41,22 +40,16 @@ pub fn main() -> ExitCode {
             let outcome = commands::run(command, &mut ui);
             (ui, outcome)
         }
-        Err(error) if error.use_stderr() && args::has_flag("--json") => {
-            let text = error.render().to_string();
-            let message =
-                text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-            (
-                Ui::new(true),
-                Err(Error::new(Code::Usage, message)
-                    .hint("`git board help` lists the commands and their options")),
-            )
-        }
         // The overview is made only when it is asked for.
         Err(error) if error.kind() == clap::error::ErrorKind::DisplayHelp => {
             let overview = help::overview(&grammar());
             grammar().override_help(overview).try_get_matches().err().unwrap_or(error).exit()
         }
-        Err(error) => error.exit(),
+        Err(error) => {
+            let json = error.use_stderr() && args::has_flag("--json");
+            let ours = guess::mistake(&error).or_else(|| json.then(|| guess::usage(&error)));
+            (Ui::new(json), Err(ours.unwrap_or_else(|| error.exit())))
+        }
     };
     if let Err(error) = &outcome {
         ui.fail(error);

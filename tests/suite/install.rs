@@ -16,7 +16,7 @@ fn help_leads_with_the_everyday_commands(repo: Repo) {
 #[rstest]
 fn commands_options_and_card_ids_complete(repo: Repo) {
     let id = repo.id("add 'Fix\tlogin \u{1b}[2J'");
-    let complete = |words: &str| repo.board(&format!("complete -- {words}")).ok().stdout;
+    let complete = |words: &str| repo.board(&format!("__complete -- {words}")).ok().stdout;
     assert!(complete("reo").starts_with("reopen\t"));
     assert!(complete("list --ow").starts_with("--owner\t"));
     let card = format!("{id}\tFix login\n");

@@ -116,7 +116,7 @@ pub enum Command {
     Manual(shell::ManualArgs),
     /// Print a script that completes commands, options and card ids
     Completions(shell::CompletionsArgs),
-    #[command(hide = true)]
+    #[command(hide = true, name = "__complete")]
     Complete(shell::CompleteArgs),
     /// Walk the whole flow in a scratch repository
     Demo,

@@ -6,6 +6,6 @@ _git_board() {
 	COMPREPLY=()
 	while IFS=$'\t' read -r word _; do
 		COMPREPLY+=("$word")
-	done < <(git-board complete -- "${COMP_WORDS[@]:first+1:COMP_CWORD-first}" 2>/dev/null)
+	done < <(git-board __complete -- "${COMP_WORDS[@]:first+1:COMP_CWORD-first}" 2>/dev/null)
 }
 complete -o default -F _git_board git-board

@@ -1,7 +1,7 @@
 # Zsh's own git completion calls this for `git board`.
 _git-board() {
 	local -a found
-	found=(${(f)"$(git-board complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
+	found=(${(f)"$(git-board __complete -- "${(@)words[2,CURRENT]}" 2>/dev/null)"})
 	found=(${${found//:/\\:}/$'\t'/:})
 	_describe 'git board' found
 }

@@ -26,3 +26,19 @@ fn dropping_another_worktrees_card_takes_force(repo: Repo) {
     assert_eq!(repo.refusal(&format!("drop {id} Needless")), "claimed");
     assert_eq!(repo.json(&format!("drop {id} Needless --force"))["card"]["state"], "dropped");
 }
+
+#[rstest]
+#[case("complete", "did you mean `git board done`?")]
+#[case("status", "did you mean `git board`?")]
+#[case("next", "did you mean `git board start --next`?")]
+#[case("lst", "did you mean `git board list`?")]
+#[case("compleet", "did you mean `git board completions`?")]
+#[case("xyzzy", "hint: `git board help`")]
+#[case("--all", "hint: `git board help`")]
+#[case("run python3 -m 'unit test'", "git board run -- python3 -m 'unit test'")]
+#[case("edit --state done", "`git board done` submits")]
+fn a_guess_fails_with_a_pointer(repo: Repo, #[case] guess: &str, #[case] pointer: &str) {
+    let run = repo.board(guess).exits(2);
+    assert!(run.stderr.contains(pointer), "{run}");
+    assert_eq!(repo.refusal(guess), "usage");
+}
