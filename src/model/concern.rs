@@ -34,6 +34,11 @@ pub enum Concern {
     Overdue {
         since: Time,
     },
+    /// What its events and the policy say: a gate failed in `land`, or a required review is wanting.
+    GateFailed {
+        gate: String,
+    },
+    Unreviewed,
     /// What only this clone knows: the audit flagged it, or its merge has not been pushed.
     Flagged,
     Unpushed,

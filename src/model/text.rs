@@ -1,5 +1,7 @@
 //! Wording that several layers share.
 
+use super::Seconds;
+
 /// Whether a character could steer a terminal or reorder the text around it.
 pub fn is_unsafe(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -84,6 +86,16 @@ pub fn fence(text: &str) -> String {
 /// "1 card", "2 cards".
 pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// "3h59m", where rounding down to hours would mislead.
+pub fn duration(span: Seconds) -> String {
+    match span.0 {
+        seconds @ 3600..172_800 if seconds % 3600 >= 60 => {
+            format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60)
+        }
+        _ => span.to_string(),
+    }
 }
 
 /// The first few items, and how many were left out.

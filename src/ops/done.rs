@@ -82,9 +82,30 @@ fn find_work(board: &Board, trunk: &Trunk, card: &Card, options: &Options) -> Re
     });
     match found.or_else(|error| landed.ok_or(error)) {
         // Work that was never committed is the likelier reason for there being none.
-        Err(error) => check_committed(&board.repo.status()?).and(Err(error)),
+        Err(error) => {
+            let status = board.repo.status()?;
+            check_committed(&status)?;
+            Err(match (status.untracked(), only_parts(board, card)?) {
+                _ if error.code != Code::NoWork => error,
+                (untracked, _) if !untracked.is_empty() => {
+                    let message = format!("{error}; untracked: {}", some_of(untracked));
+                    Error { message, ..error }
+                }
+                (_, Some(hint)) => error.hint(hint),
+                _ => error,
+            })
+        }
         Ok(work) => Ok((work, true)),
     }
+}
+
+/// The next step for a card whose parts may have been all of it, once they are finished.
+pub(super) fn only_parts(board: &Board, card: &Card) -> Result<Option<&'static str>> {
+    let parts = board.store.read(|view| view.children(&card.id))?;
+    let are_finished = !parts.is_empty() && parts.iter().all(|part| part.state.is_finished());
+    Ok((are_finished && card.submission.is_none()).then_some(
+        "its parts are all finished; if nothing is left, `git board done --no-code REASON` closes it",
+    ))
 }
 
 fn check_committed(status: &crate::git::Status) -> Result<()> {

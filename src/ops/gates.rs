@@ -11,6 +11,7 @@ use crate::model::gate::Gate;
 use crate::model::policy::{self, Policy};
 use crate::model::text::some_of;
 use crate::model::{Action, CardId, EventId, Evidence, Stage, Stop, Work};
+use crate::store::Record;
 
 /// How far down the trunk a metric's recorded value is looked for.
 const BASELINE_DEPTH: usize = 100;
@@ -206,6 +207,18 @@ impl Gates<'_> {
             Ok(Some(interruptible(self.record(run)?)?).filter(|run| !run.evidence.passed))
         })
     }
+}
+
+/// The run that stopped the last `land` of a card's submission. Its events come newest first.
+pub(super) fn failed_landing(records: &[Record]) -> Option<Recorded> {
+    let is_submission =
+        |record: &Record| record.applied && matches!(record.event.action, Action::Submit(_));
+    let last = records.iter().take_while(|record| !is_submission(record)).find_map(|record| {
+        let Action::Evidence(run) = &record.event.action else { return None };
+        (run.stage == Stage::Merge && run.ending.stopped != Some(Stop::Interrupt))
+            .then(|| Recorded { id: record.event.id.clone(), evidence: (**run).clone() })
+    });
+    last.filter(|run| !run.evidence.passed)
 }
 
 /// After Ctrl-C, nothing more is run.

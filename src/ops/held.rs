@@ -4,7 +4,7 @@ use super::Board;
 use crate::audit::{Outset, Trunk};
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::model::text::some_of;
+use crate::model::text::{duration, some_of};
 use crate::model::{Action, Card, CardId, State};
 
 impl Board {
@@ -87,16 +87,16 @@ impl Board {
         let place = if self.holds(card) { "this" } else { "another" };
         let lease = card
             .expires()
-            .map_or(String::new(), |end| format!(", for {} more", end.since(self.now)));
+            .map_or(String::new(), |end| format!(", for {} more", duration(end.since(self.now))));
         Error::new(
             Code::Claimed,
             format!("{} is {} in {place} worktree{lease}", card.id, card.standing()),
         )
         .hint(match self.last_card() {
             Ok(Some(last)) if last.id == card.id && !self.holds(card) && card.attempt.is_some() => {
-                "this worktree's claim is gone; its commits are kept on their branch, which a `git board note` can point the new holder to"
+                format!("this worktree's claim is gone; its commits are kept on their branch, which `git board note {} TEXT` can point the new holder to", card.id)
             }
-            _ => "`git board ready` lists the cards that are free",
+            _ => "`git board ready` lists the cards that are free".into(),
         })
     }
 

@@ -76,10 +76,10 @@ fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
     let id = &card.id;
     let hint = match ruling.verdict {
-        Readiness::None => format!(
-            "`git board done` submits the branch, and somebody else reviews it with \
-             `git board review {id} --pass`"
-        ),
+        Readiness::None if card.submission.as_ref().is_some_and(|last| last.outdated) => {
+            "`git board done` submits the branch".into()
+        }
+        Readiness::None => format!("somebody else reviews it with `git board review {id} --pass`"),
         Readiness::WaitParent => "land that first, or rebase this work off it".into(),
         Readiness::MainRed => MEND_TRUNK.into(),
         Readiness::GateConflict | Readiness::GateFail => {

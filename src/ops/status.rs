@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
+use super::gates::failed_landing;
 use super::{Board, audit, read};
-use crate::audit::{Flag, FlagKind};
+use crate::audit::{Flag, FlagKind, Trunk, trunk};
 use crate::error::Result;
 use crate::model::{Card, Concern, State, summary};
-use crate::store::{Record, Status as Skipped};
+use crate::store::{Filter, Record, Status as Skipped};
 
 const SHOWN: usize = 10;
+/// How many submissions, beside those held here, are searched for what the index does not know.
+const SEARCHED: usize = 20;
 
 #[derive(Debug, Serialize)]
 pub struct Attention {
@@ -98,6 +101,12 @@ pub fn status(board: &Board) -> Result<Status> {
             attention.push(Attention { card, concern, flag: None });
         }
     }
+    let is_waiting = counts.iter().any(|&(state, cards)| state == State::Submitted && cards > 0);
+    if is_waiting {
+        let mut stuck = stuck(board, trunk.as_ref(), &held)?;
+        stuck.retain(|item| attention.iter().all(|other| other.card.id != item.card.id));
+        attention.extend(stuck);
+    }
     let attention_total = attention.len() + left_out;
     attention.truncate(SHOWN);
     let unpublished = board
@@ -106,7 +115,6 @@ pub fn status(board: &Board) -> Result<Status> {
         .transpose()?;
     let mut lost = board.losses()?;
     lost.truncate(SHOWN);
-    let is_waiting = counts.iter().any(|&(state, cards)| state == State::Submitted && cards > 0);
     let stalled = super::doctor::stalled(board, trunk.as_ref(), is_waiting)?;
     Ok(Status {
         stalled,
@@ -121,5 +129,35 @@ pub fn status(board: &Board) -> Result<Status> {
         unpublished: unpublished.unwrap_or(0),
         malformed,
         unknown,
+    })
+}
+
+/// Submissions that failed a gate in `land`, and then those that wait for a required review.
+fn stuck(board: &Board, trunk: Option<&Trunk>, held: &[Card]) -> Result<Vec<Attention>> {
+    // `doctor` and `done` report a policy that cannot be read.
+    let policy = trunk::policy(&board.repo, trunk).unwrap_or_default();
+    if policy.gates.is_empty() && !policy.review.required {
+        return Ok(Vec::new());
+    }
+    board.store.read(|view| {
+        let submitted = Filter { states: vec![State::Submitted], ..Filter::default() };
+        let mut cards = view.list(&submitted, Some(SEARCHED), board.now)?.cards;
+        cards.retain(|card| held.iter().all(|own| own.id != card.id));
+        cards.extend(held.iter().filter(|card| card.state == State::Submitted).cloned());
+        let mut stuck = Vec::new();
+        // A card that has a concern of its own is counted already.
+        for card in cards.into_iter().filter(|c| c.concern().is_none_or(|(_, at)| at > board.now)) {
+            let latest = |limit| view.history(Some(&card.id), Some(limit)).map(|(all, _)| all);
+            let is_untouched = latest(1)?.iter().all(|record| record.event.id == card.stamp);
+            let failed = if is_untouched { None } else { failed_landing(&latest(SHOWN)?) };
+            let concern = match failed {
+                Some(run) => Concern::GateFailed { gate: run.evidence.name().to_owned() },
+                None if policy.review.required && card.review().is_none() => Concern::Unreviewed,
+                None => continue,
+            };
+            stuck.push(Attention { card, concern, flag: None });
+        }
+        stuck.sort_by_key(|item| item.concern == Concern::Unreviewed);
+        Ok(stuck)
     })
 }

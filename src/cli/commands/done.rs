@@ -67,6 +67,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
                 format!("This work was reverted on {trunk}. It will be done when it lands again.")
             }
             State::Landed => format!("It is on {trunk}, but {}.", render::still_needed(&card)),
+            _ if let Some(review) = card.review().filter(|review| !review.passed) => format!(
+                "{} failed this head in review, and that stands; `git board show {}` says why.",
+                review.actor, card.id
+            ),
             _ if unpushed => format!("It is {}.", render::UNPUSHED),
             _ => format!("It will be done when it {review}lands on {trunk}."),
         }));

@@ -16,6 +16,15 @@ pub struct Args {
     /// What you found; `-` reads standard input
     #[arg(requires = "word", allow_hyphen_values = true, value_parser = args::text)]
     comment: Option<String>,
+    /// The comment, as an option
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "word",
+        conflicts_with = "comment",
+        allow_hyphen_values = true
+    )]
+    reason: Option<String>,
     /// Approve the submitted head
     #[arg(long, group = "word")]
     pass: bool,
@@ -31,7 +40,11 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
     if !args.pass && !args.fail {
         return report::run(report::Args { id: Some(args.id) }, ui);
     }
-    let comment = args.comment.map(|comment| args::or_stdin("comment", &comment)).transpose()?;
+    let comment = args
+        .comment
+        .or(args.reason)
+        .map(|comment| args::or_stdin("comment", &comment))
+        .transpose()?;
     let report = ui.with_board(|board| {
         let card = ops::review::review(
             board,

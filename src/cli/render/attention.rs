@@ -20,6 +20,12 @@ pub fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
         Concern::Unproven => super::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
+        Concern::GateFailed { gate } => {
+            format!(
+                "gate {gate} failed on its merge with the trunk; `git board output {id}` shows how"
+            )
+        }
+        Concern::Unreviewed => format!("it waits for a review; `git board review {id}` shows it"),
         Concern::Displaced => format!(
             "stranded work: a submission lost a race; `git board show {id}` names its branch"
         ),

@@ -70,15 +70,13 @@ pub fn progress(Progress { done, closed, total }: Progress) -> String {
 }
 
 /// "ana on fix-login, at 1a2b3c4 (2 failed tries)"
-pub fn attempt(Attempt { actor, branch, head }: &Attempt, tries: u32) -> String {
-    let branch = branch.as_ref().map_or(String::new(), |branch| format!(" on {branch}"));
-    let head = head.as_ref().map_or(String::new(), |head| format!(", at {}", head.short()));
+pub fn attempt(attempt: &Attempt, tries: u32) -> String {
     let tries = if tries == 0 {
         String::new()
     } else {
         format!(" ({tries} failed {})", if tries == 1 { "try" } else { "tries" })
     };
-    format!("{actor}{branch}{head}{tries}")
+    format!("{attempt}{tries}")
 }
 
 /// An error or a warning after its label, and its hint.

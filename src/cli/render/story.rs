@@ -2,6 +2,7 @@
 
 use super::{event, proof, table};
 use crate::cli::line::{Line, line};
+use crate::model::text::duration;
 use crate::model::{Action, Card, List, State, Time};
 use crate::ops::read::{Entry, Story};
 
@@ -15,7 +16,7 @@ fn standing(card: &Card, now: Time) -> String {
     match (card.state, &card.claim, &card.observation) {
         (_, _, Some(observation)) => format!(": {}", super::observed(&observation.seen)),
         (State::Started, Some(claim), _) => {
-            format!(" by {owner}, with {} of the lease left", claim.expires().since(now))
+            format!(" by {owner}, with {} of the lease left", duration(claim.expires().since(now)))
         }
         (State::Open, Some(claim), _) => {
             format!(": {}'s claim expired {}", claim.actor, super::ago(claim.expires(), now))

@@ -1,6 +1,6 @@
 //! Running every check on a change.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::change::Change;
 use super::ledger::Ledger;
@@ -12,7 +12,7 @@ use crate::guard::runs::{self, Run};
 use crate::guard::{self, Answer, Finding, Outcome, judge};
 use crate::model::drift::{Check, Mode};
 use crate::model::policy::Policy;
-use crate::model::{Action, Card, CardId, EventId, Evidence, Stage, Stop, Work, is_default};
+use crate::model::{Action, Card, EventId, Evidence, Stage, Stop, Work, is_default, summary};
 use crate::ops::attempts::without_rivals;
 use crate::ops::{Board, Notice, step};
 
@@ -36,12 +36,20 @@ pub struct Standing {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
-    pub card: Option<CardId>,
+    #[serde(serialize_with = "card_or_null")]
+    pub card: Option<Card>,
     /// How many files changed.
     pub files: usize,
     pub findings: Vec<Finding>,
     pub waived: Vec<Finding>,
     pub checks: Vec<Standing>,
+}
+
+fn card_or_null<S: Serializer>(card: &Option<Card>, serializer: S) -> Result<S::Ok, S::Error> {
+    match card {
+        Some(card) => summary::one(card, serializer),
+        None => serializer.serialize_none(),
+    }
 }
 
 impl Report {
@@ -97,8 +105,11 @@ fn examine(
         card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
     let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
     let ledger = Ledger::of(board, card)?;
-    let mut report =
-        Report { card: card.map(|card| card.id.clone()), files: files.len(), ..Report::default() };
+    let mut report = Report {
+        card: card.map(|card| card.clone().at(board.now)),
+        files: files.len(),
+        ..Report::default()
+    };
     for &check in Check::ALL {
         let mode = rules.mode(check);
         let mut outcome = match (check, card.zip(judge)) {

@@ -5,8 +5,10 @@ use serde::Serialize;
 use crate::audit::trunk;
 use crate::error::{Code, Result};
 use crate::model::text::{brief, cut, one_line, printable, some_of};
-use crate::model::{Action, Card, CardId, State};
-use crate::ops::{Board, step};
+use crate::model::{Action, Card, Method, Observation, State, summary};
+use crate::ops::gates::failed_landing;
+use crate::ops::{Board, done, step};
+use crate::store::Record;
 
 /// Bytes in a brief, with room for the last line end.
 const LIMIT: usize = 1990;
@@ -14,7 +16,8 @@ const NOTES: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Brief {
-    pub cards: Vec<CardId>,
+    #[serde(serialize_with = "summary::all")]
+    pub cards: Vec<Card>,
     pub text: String,
 }
 
@@ -49,6 +52,44 @@ fn fit(parts: &mut [String], mut room: usize) {
     }
 }
 
+/// What went wrong with a card, or changes what its worker should do. Its events come newest first.
+fn setbacks(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String>> {
+    let id = &card.id;
+    let events = || records.iter().filter(|record| record.applied).map(|record| &record.event);
+    let review = card.review().filter(|review| !review.passed).map(|review| {
+        let text = events().find_map(|event| match &event.action {
+            Action::Review { text, .. } if event.actor == review.actor => Some(text.as_deref()),
+            _ => None,
+        });
+        format!("Review failed ({}): {}", review.actor, text.flatten().unwrap_or("no comment"))
+    });
+    let gate = failed_landing(records).filter(|_| card.state == State::Submitted).map(|run| {
+        let name = run.evidence.name();
+        format!("Gate {name} failed in `land`; `git board output --event {}` shows how.", run.id)
+    });
+    let seen = events().find_map(|event| match &event.action {
+        Action::Observe(seen) => Some(seen),
+        _ => None,
+    });
+    let revert = seen.filter(|seen| seen.state == State::Reverted);
+    let revert = revert.map(|Observation { method, commit, .. }| match method {
+        Method::Rewrite => format!("Reverted: the trunk was rewritten without {}.", commit.short()),
+        _ => format!("Reverted: its landed work was undone by {}.", commit.short()),
+    });
+    let error = events().find_map(|event| match &event.action {
+        Action::Release { failed: true, reason: Some(error), .. } => {
+            Some(format!("Last failed try: {error}"))
+        }
+        _ => None,
+    });
+    let attempt = card.attempt.as_ref().map(|attempt| format!("Earlier attempt: {attempt}"));
+    let has_lapsed = board.holds(card) && card.expires().is_some_and(|end| end <= board.now);
+    let lapse =
+        has_lapsed.then(|| format!("Your claim has expired; `git board start {id}` renews it."));
+    let parts = done::only_parts(board, card)?.map(|hint| format!("Heading: {hint}."));
+    Ok([review, gate, revert, attempt, error, lapse, parts].into_iter().flatten().collect())
+}
+
 pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     let cards = match id {
         Some(id) => vec![board.card(id)?],
@@ -57,12 +98,14 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     let Some((card, others)) = cards.split_last() else {
         let text = "This project tracks work with `git board`, and this worktree holds no card.\n\
                     `git board ready` lists the free cards; `git board start ID` or `start --new TITLE` takes one.";
-        return Ok(Brief { cards: Vec::new(), text: text.into() });
+        let lost = board.card_or_held(None).err().filter(|error| error.code == Code::Claimed);
+        let lost = lost.map(|error| format!("\nIts claim was lost: {}.", brief(&error.message)));
+        return Ok(Brief { cards: Vec::new(), text: text.to_owned() + &lost.unwrap_or_default() });
     };
     let policy =
         board.aside(trunk::policy(&board.repo, board.trunk()?.as_ref())).unwrap_or_default();
     let (records, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
-    let notes = records.into_iter().filter_map(|record| match record.event.action {
+    let notes = records.iter().filter_map(|record| match &record.event.action {
         Action::Note { text } => Some(text),
         _ => None,
     });
@@ -70,17 +113,18 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     let labelled =
         |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
     let standing = card.clone().at(board.now).standing();
-    let summary = board.aside(step::summary(&policy, card)).flatten();
+    let place = board.aside(step::summary(&policy, card)).flatten();
     let mut parts: Vec<_> = [
         labelled(format!("Card {} ({standing})", card.id), &card.title),
         labelled("Goal".into(), &card.body),
         labelled("Scope".into(), &card.scope.join(", ")),
         labelled("Criteria".into(), &card.criteria.join("; ")),
         card.size.map(|size| format!("Size: about {size} changed lines")),
-        summary,
+        place,
         labelled("Also held here".into(), &some_of(others.iter().map(|card| &card.id))),
     ]
     .into_iter()
+    .chain(setbacks(board, card, &records)?.iter().map(|text| Some(one_line(text))))
     .chain(notes.iter().rev().map(|note| labelled("Note".into(), note)))
     .flatten()
     .map(|part| printable(&part))
@@ -108,5 +152,8 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     }
     parts.extend((!left_out.is_empty()).then(|| printable(&listing(&left_out))));
     parts.push(footer.into());
-    Ok(Brief { cards: cards.iter().map(|card| card.id.clone()).collect(), text: parts.join("\n") })
+    Ok(Brief {
+        cards: cards.into_iter().map(|card| card.at(board.now)).collect(),
+        text: parts.join("\n"),
+    })
 }

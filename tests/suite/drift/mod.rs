@@ -4,6 +4,7 @@ mod check;
 mod content;
 mod hooks;
 mod judge;
+mod prime;
 mod setup;
 
 use serde_json::Value;

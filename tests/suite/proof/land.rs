@@ -254,3 +254,35 @@ fn an_offline_board_is_neither_fetched_nor_sent(team: Team) {
     assert_eq!(remote.git("rev-parse main^1 refs/board/main"), format!("{news}\n{board}"));
     assert_eq!(ana.refusal(&format!("show {other}")), "unknown_card");
 }
+
+#[rstest]
+fn what_keeps_a_submission_from_landing_is_told(repo: Repo) {
+    let policy =
+        "[review]\nrequired = true\n[gates.test]\nrun = 'test ! -e fix.txt -o ! -e other'\n";
+    adopt(&repo, policy);
+    let (linked, ben) = (repo.worktree("linked"), repo.actor("ben"));
+    let id = submit(&linked, "fix");
+    let concern = || ben.json("")["attention"][0]["reason"].take();
+    let says = |args: &str, words: &str| {
+        let run = linked.board(args);
+        assert!(run.to_string().contains(words), "{run}");
+    };
+    assert_eq!(concern(), "unreviewed");
+    says("land", "hint: somebody else reviews it");
+
+    ben.board(&format!("review {id} --fail --reason 'Handle None'")).ok();
+    says("prime", "\nReview failed (ben): Handle None\n");
+    says("done", "ben failed this head in review");
+
+    ben.board(&format!("review {id} --pass")).ok();
+    assert!(concern().is_null());
+    repo.commit("other", "");
+    linked.board("land").exits(1);
+    assert_eq!(concern(), "gate_failed");
+    says("prime", "\nGate test failed in `land`");
+
+    linked.git("mv fix.txt mended.txt");
+    linked.git("commit -qm Mend");
+    linked.board("done").ok();
+    assert_eq!(concern(), "unreviewed");
+}

@@ -61,7 +61,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         for (standing, reason) in report.doubts() {
             ui.print(line(format!("{}: cannot tell: {reason}", standing.check)));
         }
-        let card = report.card.as_ref().map(|id| line("").id(id).text(": "));
+        let card = report.card.as_ref().map(|card| line("").id(&card.id).text(": "));
         ui.print(card.unwrap_or_default().text(summary(&report)));
     });
     Ok(())

@@ -4,7 +4,7 @@ use crate::cli::ui::Ui;
 use crate::env;
 use crate::error::Result;
 use crate::model::Seconds;
-use crate::model::text::count;
+use crate::model::text::{count, duration};
 use crate::ops::stats::{By, Counts, Scorecard, Spread, Window, stats};
 
 /// Rows of each table; `--json` has them all.
@@ -60,13 +60,7 @@ fn chart(scorecard: &Scorecard, room: usize) -> Line {
 }
 
 fn span(span: Option<Seconds>) -> String {
-    match span.map(|span| span.0) {
-        None => "-".into(),
-        Some(seconds @ 3600..172_800) if seconds % 3600 >= 60 => {
-            format!("{}h{:02}m", seconds / 3600, seconds % 3600 / 60)
-        }
-        Some(seconds) => Seconds(seconds).to_string(),
-    }
+    span.map_or("-".into(), duration)
 }
 
 fn spread(spread: &Spread, what: &str) -> Line {
