@@ -3,11 +3,14 @@
 use serde::Serialize;
 
 use super::Board;
+use super::drift::open_findings;
 use super::gates::Recorded;
 use super::review::tested_tree;
 use crate::audit::{proof, trunk};
 use crate::error::Result;
-use crate::model::{Action, Card, Closing, List, Stage};
+use crate::git::oid;
+use crate::guard::Finding;
+use crate::model::{Action, Card, Closing, List, Sha, Stage, Work};
 use crate::store::Record;
 
 #[derive(Debug, Serialize)]
@@ -27,9 +30,21 @@ pub struct Assessment {
     pub evidence: Vec<Recorded>,
 }
 
+/// The submitted change.
+#[derive(Debug, Serialize)]
+pub struct Change {
+    pub branch: Option<String>,
+    pub base: Option<Sha>,
+    pub head: Sha,
+    /// None, and no findings, where this clone lacks the commits.
+    pub diffstat: Option<String>,
+    pub findings: Vec<Finding>,
+}
+
 #[derive(Debug, Serialize)]
 pub struct Report {
     pub card: Card,
+    pub change: Option<Change>,
     #[serde(flatten)]
     pub assessment: Assessment,
     pub reviews: Vec<Record>,
@@ -37,7 +52,7 @@ pub struct Report {
     pub overrides: Vec<Record>,
 }
 
-pub(super) fn assess(board: &Board, card: &Card) -> Result<Assessment> {
+pub fn assess(board: &Board, card: &Card) -> Result<Assessment> {
     let has_criteria =
         !card.criteria.is_empty() || card.edits.contains_key(List::Criteria.as_str());
     if !has_criteria && card.claim.is_none() && card.attempt.is_none() {
@@ -83,6 +98,15 @@ pub(super) fn assess(board: &Board, card: &Card) -> Result<Assessment> {
     })
 }
 
+fn change(board: &Board, card: &Card) -> Result<Option<Change>> {
+    let Some(submission) = &card.submission else { return Ok(None) };
+    let Some(work) = board.store.read(|view| view.work(&submission.id))? else { return Ok(None) };
+    let diffstat = board.repo.diffstat(work.base.as_ref().map(oid), oid(&work.head)).ok();
+    let findings = diffstat.as_ref().and_then(|_| board.aside(open_findings(board, card, &work)));
+    let Work { branch, base, head, .. } = work;
+    Ok(Some(Change { branch, base, head, diffstat, findings: findings.unwrap_or_default() }))
+}
+
 pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {
     let card = board.card_or_held(id)?;
     let history = board
@@ -100,6 +124,7 @@ pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {
         _ => false,
     };
     Ok(Report {
+        change: change(board, &card)?,
         assessment: assess(board, &card)?,
         card: card.at(board.now),
         reviews,

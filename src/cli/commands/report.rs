@@ -2,9 +2,10 @@ use crate::cli::line::line;
 use crate::cli::render::{event, proof};
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::guard::Finding;
 use crate::model::Stage;
 use crate::model::text::{count, fence, markdown};
-use crate::ops::report::{Report, report};
+use crate::ops::report::{Change, Report, report};
 use crate::store::Record;
 
 #[derive(clap::Args)]
@@ -28,6 +29,25 @@ fn fenced(text: &str) -> Vec<String> {
     [format!("{fence}text")].into_iter().chain(rows).chain([fence]).collect()
 }
 
+/// Where the change is, the command that shows it, and its size.
+fn outline(Change { branch, base, head, diffstat, .. }: &Change) -> Vec<String> {
+    let place = branch.as_ref().map_or(String::new(), |name| format!("On {}: ", markdown(name)));
+    let command = match base {
+        Some(base) => format!("git diff {}..{}", base.short(), head.short()),
+        None => format!("git log -p {}", head.short()),
+    };
+    let size = diffstat.as_deref().map_or_else(
+        || {
+            vec![
+                "This clone lacks the commits; `git fetch` brings them once they are pushed."
+                    .into(),
+            ]
+        },
+        fenced,
+    );
+    [format!("{place}`{command}`"), String::new()].into_iter().chain(size).collect()
+}
+
 fn said(record: &Record) -> String {
     let (what, text) = event::describe(record);
     format!(
@@ -40,7 +60,7 @@ fn said(record: &Record) -> String {
     )
 }
 
-fn document(Report { card, assessment, reviews, overrides }: &Report) -> Vec<String> {
+fn document(Report { card, change, assessment, reviews, overrides }: &Report) -> Vec<String> {
     let submitted = card.submission.as_ref().map_or(String::new(), |s| {
         format!(": {} at {}", count(s.commits, "commit"), s.head.short())
     });
@@ -68,6 +88,10 @@ fn document(Report { card, assessment, reviews, overrides }: &Report) -> Vec<Str
             .map(|criterion| format!("- {} {}", proof::tick(criterion), markdown(&criterion.text)))
             .collect(),
     );
+    section("Change", change.iter().flat_map(outline).collect());
+    let findings = change.iter().flat_map(|change| &change.findings);
+    let finding = |found: &Finding| format!("- {}: {}", found.check, markdown(&found.what));
+    section("Open findings", findings.map(finding).collect());
     let rows = assessment.evidence.iter().map(|run| &run.evidence).map(|run| {
         let name =
             format!("{}{}", run.name(), if run.stage == Stage::Base { " fails first" } else { "" });

@@ -45,7 +45,7 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
         .or(args.reason)
         .map(|comment| args::or_stdin("comment", &comment))
         .transpose()?;
-    let report = ui.with_board(|board| {
+    let (assessment, card) = ui.with_board(|board| {
         let card = ops::review::review(
             board,
             &args.id,
@@ -53,15 +53,15 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
             comment.as_deref(),
             args.head.as_deref(),
         )?;
-        ops::report::report(board, Some(card.id.as_str()))
+        Ok((ops::report::assess(board, &card)?, card))
     })?;
-    let card = &report.card;
+    let card = &card;
     ui.result(&One { card }, |ui| {
         let head = card.submission.as_ref().map_or("", |submission| submission.head.short());
         ui.print(
             render::did(if args.pass { "Passed" } else { "Failed" }, card).text(" at ").id(head),
         );
-        ui.print_all(proof::cautions(card, &report.assessment).into_iter().map(line));
+        ui.print_all(proof::cautions(card, &assessment).into_iter().map(line));
     });
     Ok(())
 }

@@ -1,10 +1,16 @@
-//! Merging with no checkout.
+//! Comparing and merging with no checkout.
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature, converse, output};
 use crate::model::Time;
 
 impl Repo {
+    /// Git's summary of what `head` changes, file by file.
+    pub fn diffstat(&self, base: Option<Oid>, head: Oid) -> Result<String> {
+        let [base, head] = [base.unwrap_or(self.empty_tree()), head].map(|id| id.to_string());
+        self.git_line(&["diff-tree", "-r", "-M", "--stat=80", "--stat-count=40", &base, &head])
+    }
+
     /// The tree that merging `head` into `trunk` gives, or the paths that conflict.
     ///
     /// `base` counts as merged already, which it is not by ancestry if it landed as a squash.

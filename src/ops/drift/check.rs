@@ -179,6 +179,16 @@ pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
     Ok(report)
 }
 
+/// What the checks find in submitted work and nobody has waived. Nothing is recorded.
+pub(in crate::ops) fn open_findings(
+    board: &Board,
+    card: &Card,
+    work: &Work,
+) -> Result<Vec<Finding>> {
+    let policy = trunk::policy(&board.repo, board.trunk()?.as_ref())?;
+    Ok(examine(board, &policy, Some(card), &Change::of_work(board, work)?, None)?.0.findings)
+}
+
 /// Runs the checks on work that is about to be submitted. A blocking finding is an error.
 pub(in crate::ops) fn before_done(
     board: &Board,

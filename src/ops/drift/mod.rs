@@ -8,8 +8,8 @@ mod prime;
 mod session;
 mod watch;
 
-pub(super) use check::before_done;
 pub use check::{Report, Request, check};
+pub(super) use check::{before_done, open_findings};
 pub(super) use failures::hook_failures;
 pub use failures::note_failure;
 pub use ledger::waive;

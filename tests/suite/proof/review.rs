@@ -136,3 +136,23 @@ fn the_runs_of_a_claim_that_lost_are_not_the_winners_evidence(team: Team) {
     assert_eq!(ana.refusal("output"), "invalid_input");
     assert_eq!(ben.json(&format!("output {id}"))["stdout"], "lost\n");
 }
+
+#[rstest]
+fn the_reviewer_is_shown_the_change_and_its_open_findings(repo: Repo) {
+    let base = repo.git("rev-parse HEAD");
+    let id = begin(&repo, "fix");
+    repo.board("edit --scope src").ok();
+    repo.write("waived", "one\n");
+    let head = repo.commit("stray", "one\ntwo\n");
+    repo.board("waive scope waived --reason Asked").ok();
+    repo.board("done").ok();
+    let expected = format!(
+        "### Change\n\nOn fix: `git diff {}..{}`\n\n```text\n stray  | 2 ++\n waived | 1 +\n \
+         2 files changed, 3 insertions(+)\n```\n\n### Open findings\n\n\
+         - scope: stray is outside the card's scope\n\n",
+        &base[..7],
+        &head[..7]
+    );
+    let run = repo.actor("ben").board(&format!("review {id}")).ok();
+    assert!(run.stdout.contains(&expected), "{run}");
+}
