@@ -39,6 +39,12 @@ pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> R
         super::step::before_done(board, &card)?;
         super::drift::before_done(board, &trunk, &card, &work)?;
         let proof = prove(board, &trunk, &card, &work, echo, is_ours)?;
+        if proof.is_none()
+            && let Some(stray) = super::doctor::stray_policy(board)?
+        {
+            let message = format!("no gate ran: {stray}");
+            board.notify(super::Notice::Warning(Error { message, ..stray }));
+        }
         submit(board, &trunk, &card, work, proof, options.pr)?;
         board.catch_up();
         card = board.card(card.id.as_str())?;

@@ -4,6 +4,7 @@ use super::{Check, Grade};
 use crate::audit::trunk;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
+use crate::model::policy::FILE;
 use crate::model::text::{count, some_of};
 use crate::model::{Card, Concern, State};
 use crate::ops::{Board, audit};
@@ -24,12 +25,31 @@ pub fn tripwire(repo: &Repo) -> Option<Error> {
     })
 }
 
+/// The warning for a policy that the trunk lacks, and this worktree or the main one has.
+pub fn stray_policy(board: &Board) -> Result<Option<Error>> {
+    let (repo, Some(trunk)) = (&board.repo, board.trunk()?) else { return Ok(None) };
+    if trunk.tip.map(|tip| repo.entry(tip, FILE.as_bytes())).transpose()?.flatten().is_some() {
+        return Ok(None);
+    }
+    let common = repo.main_git_dir();
+    let main = common.parent().filter(|_| common.ends_with(".git"));
+    let holder = repo.workdir().into_iter().chain(main).find(|top| top.join(FILE).is_file());
+    Ok(holder.map(|top| {
+        let message =
+            format!("{FILE} is not on {}, so it counts only in {}", trunk.name(), top.display());
+        Error::new(Code::Policy, message).hint("commit it to the trunk")
+    }))
+}
+
 pub(super) fn config(board: &Board) -> Result<Check> {
     tripwire(&board.repo).map_or(Ok(()), Err)?;
     let policy = trunk::policy(&board.repo, board.trunk()?.as_ref())?;
     for gate in policy.workflows.values().flat_map(|flow| &flow.steps).flat_map(|step| &step.gates)
     {
         policy.gate(gate)?;
+    }
+    if let Some(Error { message, hint, .. }) = stray_policy(board)? {
+        return Ok(Check { name: "config", status: Grade::Warn, message, hint });
     }
     Ok(Check::new("config", "core.bare and the policy are in order"))
 }

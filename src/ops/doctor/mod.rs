@@ -5,7 +5,7 @@ mod observer;
 
 use serde::Serialize;
 
-pub(super) use board::tripwire;
+pub(super) use board::{stray_policy, tripwire};
 pub(super) use observer::stalled;
 
 use super::{Board, setup};

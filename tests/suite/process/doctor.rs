@@ -83,3 +83,16 @@ fn work_that_waits_unseen_is_pointed_out(team: Team) {
     ana.board("sync").ok();
     assert_eq!(ana.json("")["stalled"], Value::Null);
 }
+
+#[rstest]
+fn a_policy_that_is_not_on_the_trunk_is_pointed_out(repo: Repo) {
+    repo.board("init").ok();
+    let linked = repo.worktree("linked");
+    repo.write(".board.toml", "[gates.test]\nrun = 'exit 1'\n");
+    submit(&linked, "fix");
+    let run = linked.board("done").ok();
+    assert!(run.stderr.starts_with("warning: no gate ran: .board.toml is not on main"), "{run}");
+    assert_eq!([faults(&repo, ""), faults(&linked, "")], [["config: warn"]; 2]);
+    repo.commit("other", "");
+    assert_eq!(faults(&linked, ""), [""; 0]);
+}
