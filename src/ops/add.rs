@@ -2,8 +2,10 @@
 
 use super::Board;
 use super::ready::refuse_cycles;
-use crate::error::Result;
-use crate::model::{Card, CardId, Draft, Time, limits};
+use crate::audit::trunk;
+use crate::error::{Code, Error, Result};
+use crate::model::policy::FILE;
+use crate::model::{Card, CardId, Draft, Tie, Time, limits};
 use crate::store::{Transaction, View};
 
 /// A new card as a user describes it: ids may be prefixes, and nothing is checked yet.
@@ -38,16 +40,63 @@ pub(super) fn resolve_all(view: &View<'_>, prefixes: &[String]) -> Result<Vec<Ca
     Ok(ids)
 }
 
+/// The card that a prefix names, unless it is `none`.
+pub(super) fn resolve_parent(view: &View<'_>, prefix: Option<&str>) -> Result<Option<CardId>> {
+    let prefix = prefix.filter(|prefix| !prefix.eq_ignore_ascii_case("none"));
+    prefix.map(|prefix| Ok(view.resolve(prefix)?.id)).transpose()
+}
+
+/// Labels or globs, split at the commas that are not in a glob's brackets.
+pub(super) fn separate(values: &[String]) -> Vec<String> {
+    let mut parts = Vec::new();
+    for value in values {
+        let mut depth = 0;
+        let is_break = |c| {
+            depth += i32::from("{[".contains(c)) - i32::from("}]".contains(c));
+            c == ',' && depth == 0
+        };
+        parts.extend(value.split(is_break).map(str::to_owned));
+    }
+    parts
+}
+
+/// Warns of a workflow or a gate that is named and that the policy lacks. It may yet be written.
+pub(super) fn check_names(
+    board: &Board,
+    workflow: Option<&str>,
+    criteria: &[String],
+) -> Result<()> {
+    let gates: Vec<_> = criteria
+        .iter()
+        .filter_map(|criterion| match Tie::of(criterion)? {
+            Tie::Gate(name) => Some(name),
+            Tie::Test(_) => None,
+        })
+        .collect();
+    if workflow.is_none() && gates.is_empty() {
+        return Ok(());
+    }
+    let policy = trunk::policy(&board.repo, board.trunk()?.as_ref())?;
+    for name in gates {
+        board.aside(policy.gate(name));
+    }
+    match workflow.filter(|&name| !policy.workflows.contains_key(name)) {
+        Some(name) => Err(Error::new(Code::Policy, format!("there is no workflow {name:?}"))
+            .hint(format!("define it under [workflows] in {FILE} on the trunk"))),
+        None => Ok(()),
+    }
+}
+
 impl NewCard {
     fn draft(&self, view: &View<'_>) -> Result<Draft> {
         Ok(Draft {
             title: limits::short("title", &self.title, limits::TITLE)?,
             body: limits::optional_text("body", self.body.as_deref().unwrap_or_default())?,
             priority: self.priority,
-            labels: limits::labels(&self.labels)?,
+            labels: limits::labels(&separate(&self.labels))?,
             after: resolve_all(view, &self.after)?,
-            parent: resolve_all(view, self.parent.as_slice())?.pop(),
-            scope: limits::globs(&self.scope)?,
+            parent: resolve_parent(view, self.parent.as_deref())?,
+            scope: limits::globs(&separate(&self.scope))?,
             criteria: limits::criteria(&self.criteria)?,
             related: resolve_all(view, &self.related)?,
             discovered_from: resolve_all(view, &self.discovered_from)?,
@@ -76,5 +125,7 @@ pub(super) fn create(transaction: &mut Transaction<'_, '_>, new: &NewCard) -> Re
 }
 
 pub fn add(board: &Board, new: &NewCard) -> Result<Card> {
-    board.write(|transaction| create(transaction, new))
+    let card = board.write(|transaction| create(transaction, new))?;
+    board.aside(check_names(board, card.workflow.as_deref(), &card.criteria));
+    Ok(card)
 }

@@ -1,7 +1,7 @@
 //! Editing a card's fields.
 
 use super::Board;
-use super::add::resolve_all;
+use super::add::{check_names, resolve_all, resolve_parent, separate};
 use crate::error::{Code, Error, Result};
 use crate::model::{Action, Card, Field, List, limits};
 use crate::store::View;
@@ -29,7 +29,7 @@ impl Changes {
         let parent = self
             .parent
             .as_ref()
-            .map(|parent| Ok(Field::Parent(resolve_all(view, parent.as_slice())?.pop())));
+            .map(|parent| resolve_parent(view, parent.as_deref()).map(Field::Parent));
         [title, body, parent]
             .into_iter()
             .flatten()
@@ -43,14 +43,18 @@ impl Changes {
             self.fields(view)?.into_iter().filter_map(|field| card.edit(field)).collect();
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
-                List::Labels => limits::labels(values),
-                List::Scope => limits::globs(values),
+                List::Labels => limits::labels(&separate(values)),
+                List::Scope => limits::globs(&separate(values)),
                 List::Criteria => limits::criteria(values),
                 List::After | List::Related | List::DiscoveredFrom | List::DuplicateOf => {
                     Ok(resolve_all(view, values)?.iter().map(ToString::to_string).collect())
                 }
             };
-            actions.extend(card.edit_list(*list, check(add)?, check(remove)?));
+            // An imported label may hold a comma.
+            let whole = remove.iter().filter(|value| value.contains(','));
+            let remove =
+                check(remove)?.into_iter().chain(whole.filter(|_| *list == List::Labels).cloned());
+            actions.extend(card.edit_list(*list, check(add)?, remove.collect()));
         }
         Ok(actions)
     }
@@ -75,5 +79,9 @@ pub fn edit(board: &Board, id: Option<&str>, changes: &Changes) -> Result<Card> 
         Code::WrongState => Error { code: Code::Conflict, ..error },
         _ => error,
     };
-    Ok(card.map_err(conflict)?.at(board.now))
+    let card = card.map_err(conflict)?;
+    let workflow = card.workflow.as_deref().filter(|_| card.workflow != seen.workflow);
+    let criteria = if card.criteria == seen.criteria { &[][..] } else { &card.criteria };
+    board.aside(check_names(board, workflow, criteria));
+    Ok(card.at(board.now))
 }

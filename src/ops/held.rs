@@ -17,10 +17,10 @@ impl Board {
         card.state.is_in_hand() && card.is_held_in(self.worktree().as_deref())
     }
 
-    /// The card that `id` names, or else the one that this worktree is working on.
+    /// The card that `id` or its worktree's branch names, or else the one that this worktree is working on.
     pub(super) fn card_or_held(&self, id: Option<&str>) -> Result<Card> {
         if let Some(id) = id {
-            return self.card(id);
+            return self.card(super::worktree::card_of(id).unwrap_or(id));
         }
         let (mut active, submitted): (Vec<_>, Vec<_>) =
             self.held()?.into_iter().partition(|card| card.state == State::Started);

@@ -35,7 +35,14 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
         let is_object_name =
             revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
         match repo.commit_named(revision) {
-            Err(error) if !is_object_name => return Err(error),
+            Err(error) if !is_object_name => {
+                return Err(match board.card(revision) {
+                    Ok(card) => {
+                        error.hint(format!("for the card, see `git board show {}`", card.id))
+                    }
+                    Err(_) => error,
+                });
+            }
             head => asked.push((revision.clone(), head.ok())),
         }
     }

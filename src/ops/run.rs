@@ -52,7 +52,12 @@ pub fn run(
         }
         Target::Gates { name, on_trunk } => {
             let chosen = match name {
-                Some(name) => vec![policy.gate(name)?],
+                Some(name) => vec![policy.gate(name).map_err(|error| match board.card(name) {
+                    Ok(card) => {
+                        error.hint(format!("for the card, run `git board run --card {}`", card.id))
+                    }
+                    Err(_) => error,
+                })?],
                 None => policy.gates().collect(),
             };
             if chosen.is_empty() {

@@ -76,6 +76,15 @@ impl Change {
                     Err(error) if error.code == Code::NoWork && is_here => {
                         Self { base: head, head, ..Self::default() }
                     }
+                    Err(error) if error.code == Code::NoWork => {
+                        let (id, standing) = (&card.id, card.clone().at(board.now).standing());
+                        let message = format!(
+                            "nothing to check: {id} is {standing}, with no commits in this clone"
+                        );
+                        return Err(Error { message, ..error }.hint(format!(
+                            "`git board check A..B --card {id}` checks a range by its rules"
+                        )));
+                    }
                     found => Self::of_work(board, &found?)?,
                 }
             }

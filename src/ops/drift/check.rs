@@ -166,7 +166,17 @@ fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
 pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
     let needs_card = request.id.is_some() || request.judge || !in_hand(board)?.is_empty();
-    let card = needs_card.then(|| board.card_or_held(request.id)).transpose()?;
+    let card = needs_card.then(|| board.card_or_held(request.id)).transpose().map_err(|error| {
+        match request
+            .id
+            .filter(|name| error.code == Code::UnknownCard && board.repo.resolve(name).is_some())
+        {
+            Some(name) => {
+                error.hint(format!("for commits, give a range: `git board check {name}..HEAD`"))
+            }
+            None => error,
+        }
+    })?;
     let (card, trunk) = (card.as_ref(), board.trunk()?);
     let policy = trunk::policy(&board.repo, trunk.as_ref())?;
     let judge = request.judge.then(|| judge_command(board, trunk.as_ref())).transpose()?;

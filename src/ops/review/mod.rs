@@ -23,7 +23,7 @@ pub fn review(
     reviewed: Option<&str>,
 ) -> Result<Card> {
     let text = text.map(|text| limits::text("comment", text)).transpose()?;
-    let card = board.card(id)?;
+    let card = board.card_or_held(Some(id))?;
     let Some(head) = card.submission.as_ref().map(|submission| submission.head.clone()) else {
         return Err(Error::new(
             Code::WrongState,

@@ -3,12 +3,13 @@
 use super::{Place, Standing, exit, policy, standing_of};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
+use crate::model::policy::Policy;
 use crate::model::text::some_of;
 use crate::model::workflow::Step;
 use crate::model::{Action, Card, Stage, State, limits};
 use crate::ops::gates::{Gates, failure};
 use crate::ops::start::{self, Started, Target};
-use crate::ops::{Board, Notice};
+use crate::ops::{Board, Notice, add};
 
 /// A plan within the limits, so that recording it cannot be refused after the claim is made.
 pub struct Plan(String);
@@ -29,8 +30,9 @@ fn record(board: &Board, card: &Card, action: &Action) -> Result<Card> {
 }
 
 /// A card that this worktree may move: its own, or one whose work has landed, which is anyone's.
-fn movable(board: &Board, id: Option<&str>) -> Result<Card> {
+fn movable(board: &Board, policy: &Policy, id: Option<&str>) -> Result<Card> {
     let card = board.card_or_held(id)?;
+    Place::require(policy, &card)?;
     match card.clone().at(board.now).state {
         _ if board.holds(&card) => Ok(card),
         State::Landed => Ok(card),
@@ -43,7 +45,8 @@ fn movable(board: &Board, id: Option<&str>) -> Result<Card> {
 /// With `force`, leaves it anyway and records what was overridden.
 pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) -> Result<Standing> {
     let reason = force.map(|reason| limits::text("reason", reason)).transpose()?;
-    let (card, policy) = (movable(board, id)?, policy(board)?);
+    let policy = policy(board)?;
+    let card = movable(board, &policy, id)?;
     let place = Place::require(&policy, &card)?;
     let Some(step) = place.step() else {
         return Err(Error::new(Code::Step, format!("{} is at {}", card.id, place.describe()))
@@ -77,7 +80,8 @@ pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) ->
 
 /// Returns to an earlier step, or else to the one before. Each exit from there on must hold again.
 pub fn back(board: &Board, id: Option<&str>, to: Option<&str>) -> Result<Standing> {
-    let (card, policy) = (movable(board, id)?, policy(board)?);
+    let policy = policy(board)?;
+    let card = movable(board, &policy, id)?;
     let place = Place::require(&policy, &card)?;
     let earlier = &place.workflow.steps[..place.position];
     let Some(step) = earlier.iter().rfind(|step| to.is_none_or(|to| step.name == to)) else {
@@ -113,6 +117,9 @@ pub fn start_planned(
     plan: Option<&Plan>,
 ) -> Result<Started> {
     let mut started = start::start(board, target, options)?;
+    if let Target::New(new) = target {
+        board.aside(add::check_names(board, new.workflow.as_deref(), &new.criteria));
+    }
     // The claim stands whatever is wrong with the policy, and `done` will say what is.
     let policy = policy(board).unwrap_or_default();
     let place = board.aside(Place::find(&policy, &started.card)).flatten();

@@ -7,7 +7,7 @@ use crate::audit::Trunk;
 use crate::error::Result;
 use crate::git::{Repo, sha};
 use crate::model::{Action, Card, token};
-use crate::ops::{Board, git_hook};
+use crate::ops::{Board, Notice, git_hook};
 use crate::store::{Author, worktree};
 
 /// A worktree that does not exist yet. It is named first, so that the claim can be its own.
@@ -70,6 +70,16 @@ impl Seat {
                 board.aside(git_hook::send_along(board, &link));
             }
             return Err(error);
+        }
+        let own = card.attempt.as_ref().filter(|attempt| attempt.actor == board.actor());
+        let old =
+            own.and_then(|attempt| attempt.branch.as_ref()).filter(|old| old.starts_with(PREFIX));
+        if let Some(old) = old.map(|old| path_for(&board.repo, old)).filter(|old| old.exists()) {
+            board.notify(Notice::Info(format!(
+                "Your earlier worktree is still at {}. To go on there instead, run `git board release {1} --force` and `git board start {1}` in it.",
+                old.display(),
+                card.id
+            )));
         }
         Ok(path)
     }

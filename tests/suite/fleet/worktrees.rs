@@ -32,6 +32,17 @@ fn the_loser_and_the_winner_of_a_claim_can_both_push(team: Team) {
 }
 
 #[rstest]
+fn a_second_start_offers_the_first_worktree(repo: Repo) {
+    let first = seat(&repo, "--new Task");
+    let id = first.id("release");
+    let offer = repo.board(&format!("start {id} --worktree")).ok().stderr;
+    assert!(offer.contains(&format!("still at {}.", first.path.display())), "{offer}");
+    first.board(&format!("release {id} --force")).ok();
+    first.board(&format!("start {id}")).ok();
+    assert_eq!(first.card(&id)["claim"]["branch"], format!("card/{id}"));
+}
+
+#[rstest]
 fn worktrees_go_beside_the_repository_from_wherever_they_are_made(repo: Repo) {
     let first = seat(&repo, "--new First");
     let second = seat(&first, "--new Second");

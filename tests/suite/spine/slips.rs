@@ -1,6 +1,7 @@
 //! Slips and guesses: none acts on the wrong card, and each is answered with the right command.
 
 use rstest::rstest;
+use serde_json::json;
 
 use crate::support::{Repo, repo};
 
@@ -41,4 +42,41 @@ fn a_guess_fails_with_a_pointer(repo: Repo, #[case] guess: &str, #[case] pointer
     let run = repo.board(guess).exits(2);
     assert!(run.stderr.contains(pointer), "{run}");
     assert_eq!(repo.refusal(guess), "usage");
+}
+
+#[rstest]
+#[case("check ID", "nothing to check")]
+#[case("check main", "`git board check main..HEAD`")]
+#[case("step next ID", "follows no workflow")]
+#[case("step ID next", "follows no workflow")]
+#[case("landed ID", "`git board show ID`")]
+#[case("run ID", "`git board run --card ID`")]
+#[case("land card/ID-cvfp", "ID is open")]
+#[case("add Other --workflow nope", "warning: there is no workflow \"nope\"")]
+#[case("start --new Other --criterion 'Fast [gate: nope]'", "warning: there is no gate \"nope\"")]
+#[case("edit ID --criterion 'Fast [gate: nope]'", "warning: there is no gate \"nope\"")]
+fn a_slip_is_named(repo: Repo, #[case] line: &str, #[case] words: &str) {
+    let id = repo.id("add Task");
+    let run = repo.board(&line.replace("ID", &id));
+    assert!(run.stderr.contains(&words.replace("ID", &id)), "{run}");
+}
+
+#[rstest]
+fn work_that_was_never_added_is_named(repo: Repo) {
+    repo.id("start --new Task");
+    repo.write("new.py", "");
+    let run = repo.board("done").exits(1);
+    assert!(run.stderr.contains("; untracked: new.py"), "{run}");
+}
+
+#[rstest]
+fn commas_separate_and_none_clears(repo: Repo) {
+    let parent = repo.id("add Parent");
+    let id = repo.id(&format!("add Task --parent {parent} -l a,b --scope 'x/**,*.{{c,h}}'"));
+    let card =
+        repo.json(&format!("edit {id} --parent none -l c,d --remove-label a,c"))["card"].take();
+    assert_eq!(
+        [&card["parent"], &card["labels"], &card["scope"]],
+        [&json!(null), &json!(["b", "d"]), &json!(["x/**", "*.{c,h}"])]
+    );
 }

@@ -88,7 +88,7 @@ fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
     .map(|(n, what)| format!("{n} {what}"))
     .collect();
     let rows = [
-        ("Landed", line(format!("{done}: {per_hour:.2} an hour, {per_day:.1} a day"))),
+        ("Done", line(format!("{done}: {per_hour:.2} an hour, {per_day:.1} a day"))),
         ("", chart(scorecard, width.saturating_sub(40).clamp(25, 60))),
         ("Lead time", spread(&scorecard.lead_time, "from creation")),
         ("Work time", spread(&scorecard.work_time, "from the claim")),
@@ -127,11 +127,7 @@ fn breakdowns(ui: &mut Ui, scorecard: &Scorecard) {
         row(name, &[done, forced, tries, failed_tries, holds, reverts], &[group.lead_time.median])
     });
     let by = if scorecard.by == Some(By::Label) { "Label" } else { "Actor" };
-    section(
-        ui,
-        &[by, "landed", "forced", "tries", "failed", "held", "reverts", "lead time"],
-        groups,
-    );
+    section(ui, &[by, "done", "forced", "tries", "failed", "held", "reverts", "lead time"], groups);
 }
 
 fn section(ui: &mut Ui, heads: &[&str], rows: impl ExactSizeIterator<Item = Vec<Line>>) {

@@ -6,7 +6,6 @@ use crate::model::text::some_of;
 use crate::ops::step::{self, Standing};
 
 #[derive(clap::Args)]
-#[command(args_conflicts_with_subcommands = true)]
 pub struct Args {
     /// The card [default: the one held here]
     id: Option<String>,
@@ -37,10 +36,15 @@ enum Move {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let standing = ui.with_board(|board| match &args.movement {
         None => step::standing(board, args.id.as_deref()),
-        Some(Move::Next { id, force }) => {
-            step::next(board, id.as_deref(), force.as_deref(), Ui::echo(false))
+        Some(Move::Next { id, force }) => step::next(
+            board,
+            id.as_deref().or(args.id.as_deref()),
+            force.as_deref(),
+            Ui::echo(false),
+        ),
+        Some(Move::Back { id, to }) => {
+            step::back(board, id.as_deref().or(args.id.as_deref()), to.as_deref())
         }
-        Some(Move::Back { id, to }) => step::back(board, id.as_deref(), to.as_deref()),
     })?;
     ui.result(&standing, |ui| print(ui, &standing, args.movement.is_some()));
     Ok(())
