@@ -33,7 +33,7 @@ fn figures(scorecard: &Scorecard) -> Html {
     let counts = &scorecard.counts;
     let runs = scorecard.gates.values().map(|gate| gate.passed + gate.failed).sum();
     let figures = [
-        (thousands(counts.done), "done", format!("{:.1} a day", scorecard.per_day)),
+        (thousands(counts.done), "landed", format!("{:.1} a day", scorecard.per_day)),
         median("lead time", &scorecard.lead_time),
         median("wait to land", &scorecard.wait),
         (
@@ -57,7 +57,7 @@ fn chart(title: &str, window: &str, buckets: &[Bucket]) -> Html {
     let bar = |(n, bucket): (usize, &Bucket)| {
         let height = 100.0 * bucket.done as f64 / most.max(1) as f64;
         html!(
-            "<rect x='{}%' y='{}%' width='{}%' height='{}%' rx='2'><title>{}: {} done</title></rect>",
+            "<rect x='{}%' y='{}%' width='{}%' height='{}%' rx='2'><title>{}: {} landed</title></rect>",
             (n as f64 + 0.12) * pitch,
             100.0 - height,
             0.76 * pitch,
@@ -69,8 +69,8 @@ fn chart(title: &str, window: &str, buckets: &[Bucket]) -> Html {
     // Without the year.
     let label = |bucket: Option<&Bucket>| Some(bucket?.label.split_once('-')?.1.to_owned());
     html!(
-        "<div><h3>{0} <small>{1} done in {2}</small></h3>\
-         <svg class='chart' role='img' aria-label='{0}: at most {3} done'>{4}</svg>\
+        "<div><h3>{0} <small>{1} landed in {2}</small></h3>\
+         <svg class='chart' role='img' aria-label='{0}: at most {3} landed'>{4}</svg>\
          <p class='axis'><span>{5}</span><span>peak {3}</span><span>{6}</span></p></div>",
         title,
         thousands(buckets.iter().map(|bucket| bucket.done).sum()),

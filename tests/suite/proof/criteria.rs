@@ -67,11 +67,22 @@ Card `t5ed0b87m5` is submitted by ana: 1 commit at ba222c7.
 
 ### Goal
 
-> Ask \@​ben; fixes \#​1
+```text
+Ask @ben; fixes #1
+```
 
 ### Criteria
 
-- [x] Logs in \[test: login\]
+- [x] Logs in \[​test: login\]
+
+### Change
+
+On fix: `git diff 13a9841..ba222c7`
+
+```text
+ results | 1 +
+ 1 file changed, 1 insertion(+)
+```
 
 ### Evidence
 
@@ -82,7 +93,7 @@ Card `t5ed0b87m5` is submitted by ana: 1 commit at ba222c7.
 ### Take note
 
 - The work changes what its gates run: results
-- After the start, ana changed criteria: -Is fast \[test: speed\]
+- After the start, ana changed criteria: -Is fast \[​test: speed\]
 
 ### Review
 

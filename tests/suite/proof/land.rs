@@ -262,7 +262,7 @@ fn what_keeps_a_submission_from_landing_is_told(repo: Repo) {
     adopt(&repo, policy);
     let (linked, ben) = (repo.worktree("linked"), repo.actor("ben"));
     let id = submit(&linked, "fix");
-    let concern = || ben.json("")["attention"][0]["reason"].take();
+    let concern = || ben.json("")["attention"][0]["reason"].clone();
     let says = |args: &str, words: &str| {
         let run = linked.board(args);
         assert!(run.to_string().contains(words), "{run}");

@@ -74,9 +74,9 @@ fn commas_separate_and_none_clears(repo: Repo) {
     let parent = repo.id("add Parent");
     let id = repo.id(&format!("add Task --parent {parent} -l a,b --scope 'x/**,*.{{c,h}}'"));
     let card =
-        repo.json(&format!("edit {id} --parent none -l c,d --remove-label a,c"))["card"].take();
+        repo.json(&format!("edit {id} --parent none -l d,e --remove-label a,c"))["card"].take();
     assert_eq!(
         [&card["parent"], &card["labels"], &card["scope"]],
-        [&json!(null), &json!(["b", "d"]), &json!(["x/**", "*.{c,h}"])]
+        [&json!(null), &json!(["b", "d", "e"]), &json!(["x/**", "*.{c,h}"])]
     );
 }

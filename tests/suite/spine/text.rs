@@ -34,7 +34,7 @@ fn any_text_survives_storage_sync_and_search(team: Team) {
 fn text_cannot_steer_a_terminal(repo: Repo) {
     let text = "a\u{1b}[2J\u{9b}\u{7}\r\u{202e}b";
     let id = repo.actor(text).id(&format!("start --new '{text}' -l '{text}' --body '{text}'"));
-    repo.board(&format!("note '{text}'")).ok();
+    repo.board(&format!("note {id} '{text}'")).ok();
     for command in ["", "list", "log", "show", "show --json", &format!("hold {id} '{text}'")] {
         let run = repo.board(command).ok();
         assert!(!run.stdout.contains(['\u{1b}', '\u{9b}', '\u{7}', '\r', '\u{202e}']), "{run}");
