@@ -129,13 +129,13 @@ pub struct Fields {
     /// From 0, the highest, to 4 [default for a new card: 2]
     #[arg(long, short, value_name = "0-4", value_parser = priority)]
     pub priority: Option<u8>,
-    /// Add a label; may be repeated
+    /// Add labels, separated by commas; may be repeated
     #[arg(long, short)]
     pub label: Vec<String>,
     /// Wait for another card; may be repeated
     #[arg(long, value_name = "ID")]
     pub after: Vec<String>,
-    /// Make it part of another card
+    /// Make it part of another card, or `none`
     #[arg(long, value_name = "ID")]
     pub parent: Option<String>,
     /// Declare files that the work may touch; may be repeated
