@@ -132,7 +132,7 @@ fn recorded(
         Method::Replay => audit.repo.commit(oid(&case.work.head)).is_err(),
         _ => false,
     };
-    let (history, _) = view.history(Some(&card.id), None)?;
+    let history = view.course(&card.id)?;
     let mut observations = history.iter().filter(|record| record.applied).filter_map(|record| {
         match &record.event.action {
             Action::Observe(seen) if seen.subject == *subject => Some(seen),

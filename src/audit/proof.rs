@@ -221,7 +221,7 @@ fn is_of_this_work(
     tree: &Sha,
     work: &Work,
 ) -> Result<bool> {
-    for record in view.history(Some(&card.id), None)?.0 {
+    for record in view.course(&card.id)? {
         let commit = match &record.event.action {
             crate::model::Action::Observe(seen) => {
                 Some(&seen.commit).filter(|commit| repo.commit(oid(commit)).is_ok())

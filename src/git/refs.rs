@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Oid, Repo};
-use crate::error::{Context, Result};
+use crate::error::{Code, Context, Error, Result};
 
 impl Repo {
     /// The object that a full ref name points to, through symbolic refs.
@@ -117,5 +117,13 @@ impl Repo {
             return found.ok()?.parse().ok();
         }
         self.gix.rev_parse_single(spec.as_str()).ok().map(gix::Id::detach)
+    }
+
+    /// As [`Self::resolve`], where the commit must be there.
+    pub fn commit_named(&self, revision: &str) -> Result<Oid> {
+        self.resolve(revision).ok_or_else(|| {
+            Error::new(Code::InvalidInput, format!("{revision:?} names no commit in this clone"))
+                .hint("`git branch --all` lists the branches, and `git fetch` brings new ones")
+        })
     }
 }

@@ -8,6 +8,7 @@ use crate::audit::{self, Audit, Flag, FlagKind, Moved, Trunk};
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Repo, sha};
+use crate::model::policy::Policy;
 use crate::model::{Action, Card, Time, limits};
 use crate::store::{Author, Joined, Record, Store, Transaction, worktree};
 use crate::sync::{Link, Syncer};
@@ -55,7 +56,7 @@ impl Board {
 
     /// Joins what `git fetch` brought and audits what the trunk gained. A failure is only a notice.
     pub fn catch_up(&self) {
-        if let Some(alarm) = super::worktree::tripwire(&self.repo) {
+        if let Some(alarm) = super::doctor::tripwire(&self.repo) {
             self.notify(Notice::Warning(alarm));
         }
         self.aside(self.join_fetched());
@@ -117,14 +118,21 @@ impl Board {
         Trunk::find(&self.repo, self.store.read(|view| view.settings())?.trunk.as_deref())
     }
 
+    pub(super) fn policy(&self) -> Result<Policy> {
+        audit::trunk::policy(&self.repo, self.trunk()?.as_ref())
+    }
+
     pub(super) fn link(&self) -> Result<Option<Link>> {
         Link::find(&self.repo, self.store.name())
     }
 
     /// The link, if the board may use the network without being asked to.
     pub(super) fn shared_link(&self) -> Result<Option<Link>> {
-        let is_online = self.repo.config_flag("board.offline") != Some(true);
-        Ok(self.link()?.filter(|link| is_online && link.is_shared(&self.repo)))
+        Ok(self.link()?.filter(|link| !self.is_offline() && link.is_shared(&self.repo)))
+    }
+
+    pub(super) fn is_offline(&self) -> bool {
+        self.repo.config_flag("board.offline") == Some(true)
     }
 
     pub(super) fn progress(&self) -> audit::landing::Progress<'_> {

@@ -1,6 +1,6 @@
 //! Submitting a card's work, with its proof. Only the audit makes a card `done`.
 
-use super::gates::{Gates, failure};
+use super::gates::{self, Gates, failure};
 use super::state::wrong_state;
 use super::{Board, audit, start};
 use crate::audit::proof::{self, Gap};
@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result, known};
 use crate::evidence::Echo;
 use crate::git::{oid, sha};
 use crate::model::text::some_of;
-use crate::model::{Action, Card, Closing, Proof, Stage, State, Submit, Work, limits};
+use crate::model::{Action, Card, Closing, Proof, Stage, State, Submission, Submit, Work, limits};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -27,6 +27,8 @@ pub struct Submitted {
     pub unpushed: bool,
     /// What it still needs besides landing.
     pub lacks: Option<&'static str>,
+    /// The remote and the branch to push there, if other clones share the board and lack the work.
+    pub to_push: Option<(String, String)>,
 }
 
 pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> Result<Submitted> {
@@ -37,6 +39,12 @@ pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> R
         super::step::before_done(board, &card)?;
         super::drift::before_done(board, &trunk, &card, &work)?;
         let proof = prove(board, &trunk, &card, &work, echo, is_ours)?;
+        if proof.is_none()
+            && let Some(stray) = super::doctor::stray_policy(board)?
+        {
+            let message = format!("no gate ran: {stray}");
+            board.notify(super::Notice::Warning(Error { message, ..stray }));
+        }
         submit(board, &trunk, &card, work, proof, options.pr)?;
         board.catch_up();
         card = board.card(card.id.as_str())?;
@@ -44,7 +52,19 @@ pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> R
     let unpushed = !audit::unpushed(board, &trunk, std::slice::from_ref(&card))?.is_empty();
     let lacks =
         trunk::policy(&board.repo, Some(&trunk)).ok().and_then(|policy| card.lacks(&policy));
-    Ok(Submitted { card, trunk: trunk.name(), unpushed, lacks })
+    let to_push = to_push(board, &card)?.filter(|_| !unpushed);
+    Ok(Submitted { card, trunk: trunk.name(), unpushed, lacks, to_push })
+}
+
+fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
+    let submission = card.submission.as_ref().filter(|_| card.state == State::Submitted);
+    let link = board.link()?.filter(|link| link.is_shared(&board.repo));
+    let (Some(Submission { branch: Some(branch), head, .. }), Some(link)) = (submission, link)
+    else {
+        return Ok(None);
+    };
+    let pushed = board.repo.read_ref(&format!("refs/remotes/{}/{branch}", link.remote))?;
+    Ok((pushed != Some(oid(head))).then(|| (link.remote, branch.clone())))
 }
 
 /// The work, and whether it is this worktree's.
@@ -68,9 +88,30 @@ fn find_work(board: &Board, trunk: &Trunk, card: &Card, options: &Options) -> Re
     });
     match found.or_else(|error| landed.ok_or(error)) {
         // Work that was never committed is the likelier reason for there being none.
-        Err(error) => check_committed(&board.repo.status()?).and(Err(error)),
+        Err(error) => {
+            let status = board.repo.status()?;
+            check_committed(&status)?;
+            Err(match (status.untracked(), only_parts(board, card)?) {
+                _ if error.code != Code::NoWork => error,
+                (untracked, _) if !untracked.is_empty() => {
+                    let message = format!("{error}; untracked: {}", some_of(untracked));
+                    Error { message, ..error }
+                }
+                (_, Some(hint)) => error.hint(hint),
+                _ => error,
+            })
+        }
         Ok(work) => Ok((work, true)),
     }
+}
+
+/// The next step for a card whose parts may have been all of it, once they are finished.
+pub(super) fn only_parts(board: &Board, card: &Card) -> Result<Option<&'static str>> {
+    let parts = board.store.read(|view| view.children(&card.id))?;
+    let are_finished = !parts.is_empty() && parts.iter().all(|part| part.state.is_finished());
+    Ok((are_finished && card.submission.is_none()).then_some(
+        "its parts are all finished; if nothing is left, `git board done --no-code REASON` closes it",
+    ))
 }
 
 fn check_committed(status: &crate::git::Status) -> Result<()> {
@@ -96,7 +137,7 @@ pub(super) fn prove(
     let paths = proof::paths(repo, work)?;
     let required = policy.gates_for(&paths, &card.criteria);
     if is_ours {
-        let status = gates.status(repo)?;
+        let status = gates::status(&policy, repo)?;
         check_committed(&status)?;
         let untracked = status.untracked();
         let at_stake: Vec<_> = untracked

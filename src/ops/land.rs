@@ -5,11 +5,11 @@ use super::review::{Judged, judge};
 use super::state::wrong_state;
 use super::{Board, done, sync};
 use crate::audit::{self, Depth, Options, Trunk, proof, trunk};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, known};
 use crate::evidence::Echo;
-use crate::git::{Network, Oid, Pushed, Repo, Signature, oid, sha};
+use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
 use crate::model::verdict::Readiness;
-use crate::model::{Card, PullStatus, Stage, State, Work};
+use crate::model::{Card, PullStatus, Stage, State, Submission, Work, text};
 use crate::sync::Link;
 
 /// How often the trunk may move under a landing.
@@ -25,6 +25,11 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
             State::Done => return Ok(card),
             State::Submitted => {}
             _ => return Err(wrong_state(&card)),
+        }
+        if let Some(Submission { branch: Some(branch), head, .. }) = &card.submission
+            && known(board.repo.commit(oid(head)))?.is_none()
+        {
+            fetch_branch(board, &trunk, branch)?;
         }
         if attempt(board, &trunk, card, squash, echo)? {
             // The trunk has moved, and no later failure may say that it has not.
@@ -44,10 +49,12 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
     Err(Error::new(Code::Busy, "the trunk keeps moving").hint("nothing was landed; try again"))
 }
 
-/// Gets the latest trunk, and whatever others have recorded of the card.
+/// Gets the latest trunk, and unless the board is offline, what others have recorded of the card.
 fn refresh(board: &Board) -> Result<Trunk> {
     let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
-    if trunk.remote.is_some() {
+    if board.is_offline() {
+        fetch_branch(board, &trunk, &trunk.branch)?;
+    } else if trunk.remote.is_some() {
         let link = Link::require(&board.repo, board.store.name())?;
         board.report_changes(&sync::pull(board, &link, Network::Attended)?);
     }
@@ -56,14 +63,24 @@ fn refresh(board: &Board) -> Result<Trunk> {
     board.trunk()?.ok_or_else(Trunk::missing)
 }
 
+/// Updates this clone's copy of a branch of the trunk's remote, if that has the branch.
+fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
+    let Some(remote) = trunk.remote.as_ref().filter(|_| is_valid_name(branch)) else {
+        return Ok(());
+    };
+    let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+    let fetch = || board.repo.fetch(remote, &refspec, false, Network::Attended);
+    board.store.in_network_turn(fetch).map(drop)
+}
+
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
     let id = &card.id;
     let hint = match ruling.verdict {
-        Readiness::None => format!(
-            "`git board done` submits the branch, and somebody else reviews it with \
-             `git board review {id} --pass`"
-        ),
-        Readiness::WaitParent => "land that first".into(),
+        Readiness::None if card.submission.as_ref().is_some_and(|last| last.outdated) => {
+            "`git board done` submits the branch".into()
+        }
+        Readiness::None => format!("somebody else reviews it with `git board review {id} --pass`"),
+        Readiness::WaitParent => "land that first, or rebase this work off it".into(),
         Readiness::MainRed => MEND_TRUNK.into(),
         Readiness::GateConflict | Readiness::GateFail => {
             "merge the trunk into its branch, mend the result, and run `git board done` again"
@@ -138,13 +155,8 @@ fn pull_request(card: &Card) -> Option<u64> {
     submission.pr.or(open.map(|pull| pull.number))
 }
 
-/// The title is one line in which no forge finds a mention, an issue or a link.
 fn message(card: &Card, work: &Work) -> String {
-    let title = card.title.replace(crate::model::text::is_unsafe, " ");
-    let title = ["@", "#", "!", ":/", "GH-"]
-        .iter()
-        .fold(title, |title, sign| title.replace(sign, &format!("{sign}\u{200b}")));
-    format!("{title}\n\nCard: {}\nHead: {}", card.id, work.head)
+    format!("{}\n\nCard: {}\nHead: {}", text::inert(&card.title), card.id, work.head)
 }
 
 /// The compare-and-swap on the trunk. `merge` descends from `tip` alone, so a fast-forward is one.
@@ -162,6 +174,10 @@ fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool
                 "open a pull request, link it with `git board done --pr NUMBER`, and land again",
             )),
         };
+    }
+    if repo.is_mid_operation(&trunk.branch) {
+        let message = format!("{} is being rebased or bisected", trunk.branch);
+        return Err(Error::new(Code::Busy, message).hint("finish or abort that, then land again"));
     }
     let checkout = repo
         .worktrees()?

@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Board;
 use crate::audit::Trunk;
 use crate::audit::landing::{Finding, Judge};
-use crate::error::{Code, Error, Result};
-use crate::git::{Move, Oid};
+use crate::error::{Result, known};
+use crate::git::{Move, Oid, sha};
 use crate::model::Verdict;
 
 #[derive(Debug, Serialize)]
@@ -16,18 +16,11 @@ pub struct Answer {
     pub finding: Finding,
 }
 
-fn unknown_revision(revision: &str) -> Error {
-    Error::new(Code::InvalidInput, format!("{revision:?} names no commit in this clone"))
-        .hint("`git branch --all` lists the branches")
-}
-
 /// An answer for each revision, in order; with none, for each local branch but the trunk.
 pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Result<Vec<Answer>> {
     let repo = &board.repo;
     let (tip, name) = match trunk {
-        Some(revision) => {
-            (repo.resolve(revision).ok_or_else(|| unknown_revision(revision))?, revision.to_owned())
-        }
+        Some(revision) => (repo.commit_named(revision)?, revision.to_owned()),
         None => {
             let missing = || Trunk::missing().hint("name it with --trunk REV");
             let trunk = board.trunk()?.ok_or_else(missing)?;
@@ -41,9 +34,16 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
     for revision in revisions {
         let is_object_name =
             revision.len() >= 7 && revision.bytes().all(|byte| byte.is_ascii_hexdigit());
-        match repo.resolve(revision) {
-            None if !is_object_name => return Err(unknown_revision(revision)),
-            head => asked.push((revision.clone(), head)),
+        match repo.commit_named(revision) {
+            Err(error) if !is_object_name => {
+                return Err(match board.card(revision) {
+                    Ok(card) => {
+                        error.hint(format!("for the card, see `git board show {}`", card.id))
+                    }
+                    Err(_) => error,
+                });
+            }
+            head => asked.push((revision.clone(), head.ok())),
         }
     }
     if revisions.is_empty() {
@@ -61,7 +61,7 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
     let mut answers = Vec::new();
     for (rev, head) in asked {
         let finding = match head.and_then(|head| Some((head, findings.next()?))) {
-            Some((head, finding)) if is_idle(board, &rev, head, &finding)? => {
+            Some((head, finding)) if is_idle(board, &rev, head, tip, &finding)? => {
                 Finding::because(Verdict::Absent, "it has no commits of its own")
             }
             Some((_, finding)) => finding,
@@ -77,13 +77,25 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
 
 /// Whether a branch is level with a trunk commit only because nobody committed on it.
 /// History cannot tell that from a fast-forward merge; the branch's reflog can.
-fn is_idle(board: &Board, branch: &str, head: Oid, finding: &Finding) -> Result<bool> {
-    if finding.commit != Some(crate::git::sha(head)) {
+fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, finding: &Finding) -> Result<bool> {
+    if finding.verdict == Verdict::Absent {
         return Ok(false);
     }
     let log = board.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
     let began_here = log.first().is_some_and(
         |first| matches!(first.action(), Move::Created(from) if !from.ends_with(branch)),
     );
-    Ok(began_here && log.iter().all(|entry| entry.action() != Move::Made))
+    Ok(began_here
+        && log.iter().all(|entry| entry.action() != Move::Made)
+        && (finding.commit == Some(sha(head)) || was_tip(board, tip, head)?))
+}
+
+/// Whether `commit` is on the first-parent line of `tip`.
+fn was_tip(board: &Board, tip: Oid, commit: Oid) -> Result<bool> {
+    let Some(since) = known(board.repo.range(&[tip], &[commit]))? else { return Ok(false) };
+    let mut next = Some(tip);
+    while let Some(id) = next.filter(|&id| since.contains(id)) {
+        next = board.repo.commit(id)?.parent();
+    }
+    Ok(next == Some(commit))
 }

@@ -1,8 +1,9 @@
 //! Running a gate or a command, as evidence.
 
 use super::Board;
+use super::attempts::without_rivals;
 pub use super::gates::Recorded;
-use super::gates::{Gates, no_work_tree};
+use super::gates::{Gates, no_work_tree, status};
 use crate::audit::{Trunk, trunk};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
@@ -46,12 +47,17 @@ pub fn run(
     match target {
         Target::Command { words, timeout } => {
             board.repo.workdir().ok_or_else(no_work_tree)?;
-            let tree = sha(board.repo.working_tree(&gates.status(&board.repo)?)?);
+            let tree = sha(board.repo.working_tree(&status(&policy, &board.repo)?)?);
             runs.push(gates.record(evidence::run_command(words, *timeout, tree, echo)?)?);
         }
         Target::Gates { name, on_trunk } => {
             let chosen = match name {
-                Some(name) => vec![policy.gate(name)?],
+                Some(name) => vec![policy.gate(name).map_err(|error| match board.card(name) {
+                    Ok(card) => {
+                        error.hint(format!("for the card, run `git board run --card {}`", card.id))
+                    }
+                    Err(_) => error,
+                })?],
                 None => policy.gates().collect(),
             };
             if chosen.is_empty() {
@@ -97,7 +103,8 @@ pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<
         Some(event) => vec![board.event(event)?],
         None => {
             let card = board.card_or_held(card)?;
-            board.store.read(|view| view.history(Some(&card.id), None))?.0
+            let records = board.store.read(|view| view.course(&card.id))?;
+            without_rivals(records, board.worktree().as_deref())
         }
     };
     let run = records.into_iter().find_map(|record| match record.event.action {

@@ -4,10 +4,10 @@ use super::columns::sentence;
 use super::html::{Html, html};
 use super::page::moment;
 use crate::cli::line::{Line, line};
-use crate::cli::render::event::describe;
-use crate::cli::render::story::{facts, heading};
+use crate::cli::render::story::{facts, heading, said};
 use crate::error::Result;
-use crate::model::{Action, Event, State};
+use crate::model::text::{head, tail};
+use crate::model::{Action, Card, Event, State};
 use crate::ops::read::{Entry, show};
 use crate::ops::{Board, run};
 
@@ -22,14 +22,16 @@ pub fn story(board: &Board, id: &str) -> Result<Html> {
     let card = &story.card;
     let fact = |(name, value): (&str, Line)| {
         let value = value.fit(MOST_TEXT).render(false);
-        (!value.is_empty()).then(|| html!("<dt>{}</dt><dd>{}</dd>", name, sentence(&value)))
+        // The other facts hold the card's own text, whose backticks are no markup.
+        let shown = if name == "Attention" { sentence(&value) } else { html!("{}", value) };
+        (!value.is_empty()).then(|| html!("<dt>{}</dt><dd>{}</dd>", name, shown))
     };
     let (mut runs, mut steps) = (0, Vec::new());
     for entry in story.events.iter().rev() {
         let is_run = matches!(entry.record.event.action, Action::Evidence(_));
         runs += usize::from(is_run);
         let output = (is_run && runs <= MOST_RUNS).then(|| output(board, &entry.record.event));
-        steps.push(step(board, entry, &card.title, output.transpose()?));
+        steps.push(step(board, entry, card, output.transpose()?));
     }
     let cut = (story.events.len() < story.events_total)
         .then(|| format!("the last {} of {} events", story.events.len(), story.events_total));
@@ -47,12 +49,12 @@ pub fn story(board: &Board, id: &str) -> Result<Html> {
 }
 
 fn quote(text: &str) -> Html {
-    let start = &text[..text.floor_char_boundary(MOST_TEXT)];
+    let start = head(text, MOST_TEXT);
     let cut = (start.len() < text.len()).then(|| sentence("… (`git board show` has the rest)"));
     html!("<blockquote>{}{}</blockquote>", start, cut)
 }
 
-fn step(board: &Board, entry: &Entry, title: &str, output: Option<Html>) -> Html {
+fn step(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html {
     let Event { action, at, actor, .. } = &entry.record.event;
     // The colour of the state that the event leads to.
     let tone = match action {
@@ -74,7 +76,7 @@ fn step(board: &Board, entry: &Entry, title: &str, output: Option<Html>) -> Html
         at,
         moment(*at),
         cells.first(),
-        describe(&entry.record).1.filter(|text| *text != title).map(quote),
+        said(entry, card).map(quote),
         output,
     )
 }
@@ -84,7 +86,7 @@ fn output(board: &Board, event: &Event) -> Result<Html> {
     let printed = run::output(board, None, Some(event.id.as_str()))?;
     let stream = |text: &String| {
         let plain = anstream::adapter::strip_str(text).to_string();
-        let end = &plain[plain.ceil_char_boundary(plain.len().saturating_sub(MOST_TEXT))..];
+        let end = tail(&plain, MOST_TEXT);
         let cut = (end.len() < plain.len())
             .then(|| format!("… `git board output --event {}` has the rest\n", event.id));
         html!("{}{}", cut, end)

@@ -67,7 +67,7 @@ pub enum Command {
     /// Give a started or held card back
     Release(state::Release),
     /// Decide that a card will not be done, with a reason
-    Drop(state::Args),
+    Drop(state::Forceable),
     /// Open a card again
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it
@@ -116,7 +116,7 @@ pub enum Command {
     Manual(shell::ManualArgs),
     /// Print a script that completes commands, options and card ids
     Completions(shell::CompletionsArgs),
-    #[command(hide = true)]
+    #[command(hide = true, name = "__complete")]
     Complete(shell::CompleteArgs),
     /// Walk the whole flow in a scratch repository
     Demo,

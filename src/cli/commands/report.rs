@@ -2,9 +2,10 @@ use crate::cli::line::line;
 use crate::cli::render::{event, proof};
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::guard::Finding;
 use crate::model::Stage;
-use crate::model::text::count;
-use crate::ops::report::{Report, report};
+use crate::model::text::{count, fence, markdown};
+use crate::ops::report::{Change, Report, report};
 use crate::store::Record;
 
 #[derive(clap::Args)]
@@ -15,30 +16,43 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let report = ui.with_board(|board| report(board, args.id.as_deref()))?;
-    ui.result(&report, |ui| ui.print_all(markdown(&report).into_iter().map(line)));
+    ui.result(&report, |ui| ui.print_all(document(&report).into_iter().map(line)));
     Ok(())
 }
 
-/// Board text on one line, in which a forge finds no markup, mention, issue or link.
-pub(super) fn plain(text: &str) -> String {
-    let mut escaped = String::new();
-    for c in text.chars() {
-        match c {
-            '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '~' | '&' | '$' => {
-                escaped.extend(['\\', c])
-            }
-            '@' | '#' => escaped.extend(['\\', c, '\u{200b}']),
-            c => escaped.push(c),
-        }
+/// Text as it was written, where a forge reads nothing into it.
+fn fenced(text: &str) -> Vec<String> {
+    if text.is_empty() {
+        return Vec::new();
     }
-    ["://", "GH-"].iter().fold(escaped, |text, sign| text.replace(sign, &format!("{sign}\u{200b}")))
+    let (fence, rows) = (fence(text), text.lines().map(|row| row.replace('\t', "    ")));
+    [format!("{fence}text")].into_iter().chain(rows).chain([fence]).collect()
+}
+
+/// Where the change is, the command that shows it, and its size.
+fn outline(Change { branch, base, head, diffstat, .. }: &Change) -> Vec<String> {
+    let place = branch.as_ref().map_or(String::new(), |name| format!("On {}: ", markdown(name)));
+    let command = match base {
+        Some(base) => format!("git diff {}..{}", base.short(), head.short()),
+        None => format!("git log -p {}", head.short()),
+    };
+    let size = diffstat.as_deref().map_or_else(
+        || {
+            vec![
+                "This clone lacks the commits; `git fetch` brings them once they are pushed."
+                    .into(),
+            ]
+        },
+        fenced,
+    );
+    [format!("{place}`{command}`"), String::new()].into_iter().chain(size).collect()
 }
 
 fn said(record: &Record) -> String {
     let (what, text) = event::describe(record);
     format!(
         "- {}",
-        plain(&format!(
+        markdown(&format!(
             "{} {what}{}",
             record.event.actor,
             text.map_or(String::new(), |text| format!(": {text}"))
@@ -46,14 +60,14 @@ fn said(record: &Record) -> String {
     )
 }
 
-fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<String> {
+fn document(Report { card, change, assessment, reviews, overrides }: &Report) -> Vec<String> {
     let submitted = card.submission.as_ref().map_or(String::new(), |s| {
         format!(": {} at {}", count(s.commits, "commit"), s.head.short())
     });
     let mut lines = vec![
-        format!("## {}", plain(&card.title)),
+        format!("## {}", markdown(&card.title)),
         String::new(),
-        format!("Card `{}` is {}{submitted}.", card.id, plain(&card.standing())),
+        format!("Card `{}` is {}{submitted}.", card.id, markdown(&card.standing())),
     ];
     let mut section = |title: &str, body: Vec<String>| {
         if !body.is_empty() {
@@ -65,23 +79,27 @@ fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<Str
     let or = |body: Vec<String>, nothing: &str| {
         if body.is_empty() { vec![nothing.to_owned()] } else { body }
     };
-    section("Goal", card.body.lines().map(|text| format!("> {}", plain(text))).collect());
+    section("Goal", fenced(&card.body));
     section(
         "Criteria",
         assessment
             .criteria
             .iter()
-            .map(|criterion| format!("- {} {}", proof::tick(criterion), plain(&criterion.text)))
+            .map(|criterion| format!("- {} {}", proof::tick(criterion), markdown(&criterion.text)))
             .collect(),
     );
+    section("Change", change.iter().flat_map(outline).collect());
+    let findings = change.iter().flat_map(|change| &change.findings);
+    let finding = |found: &Finding| format!("- {}: {}", found.check, markdown(&found.what));
+    section("Open findings", findings.map(finding).collect());
     let rows = assessment.evidence.iter().map(|run| &run.evidence).map(|run| {
         let name =
             format!("{}{}", run.name(), if run.stage == Stage::Base { " fails first" } else { "" });
         let result = if run.passed { "passed" } else { "**failed**" };
         format!(
             "| {} | {result} | {} | {} |",
-            plain(&name),
-            plain(&run.summary()),
+            markdown(&name),
+            markdown(&run.summary()),
             run.tree.short()
         )
     });
@@ -96,7 +114,7 @@ fn markdown(Report { card, assessment, reviews, overrides }: &Report) -> Vec<Str
         "Take note",
         proof::cautions(card, assessment)
             .iter()
-            .map(|caution| format!("- {}", plain(caution)))
+            .map(|caution| format!("- {}", markdown(caution)))
             .collect(),
     );
     section("Review", or(reviews.iter().map(said).collect(), "Nobody has reviewed it."));

@@ -16,6 +16,15 @@ pub struct Args {
     /// What you found; `-` reads standard input
     #[arg(requires = "word", allow_hyphen_values = true, value_parser = args::text)]
     comment: Option<String>,
+    /// The comment, as an option
+    #[arg(
+        long,
+        value_name = "TEXT",
+        requires = "word",
+        conflicts_with = "comment",
+        allow_hyphen_values = true
+    )]
+    reason: Option<String>,
     /// Approve the submitted head
     #[arg(long, group = "word")]
     pass: bool,
@@ -31,8 +40,12 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
     if !args.pass && !args.fail {
         return report::run(report::Args { id: Some(args.id) }, ui);
     }
-    let comment = args.comment.map(|comment| args::or_stdin("comment", &comment)).transpose()?;
-    let report = ui.with_board(|board| {
+    let comment = args
+        .comment
+        .or(args.reason)
+        .map(|comment| args::or_stdin("comment", &comment))
+        .transpose()?;
+    let (assessment, card) = ui.with_board(|board| {
         let card = ops::review::review(
             board,
             &args.id,
@@ -40,15 +53,15 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
             comment.as_deref(),
             args.head.as_deref(),
         )?;
-        ops::report::report(board, Some(card.id.as_str()))
+        Ok((ops::report::assess(board, &card)?, card))
     })?;
-    let card = &report.card;
+    let card = &card;
     ui.result(&One { card }, |ui| {
         let head = card.submission.as_ref().map_or("", |submission| submission.head.short());
         ui.print(
             render::did(if args.pass { "Passed" } else { "Failed" }, card).text(" at ").id(head),
         );
-        ui.print_all(proof::cautions(card, &report.assessment).into_iter().map(line));
+        ui.print_all(proof::cautions(card, &assessment).into_iter().map(line));
     });
     Ok(())
 }

@@ -6,9 +6,7 @@ pub mod proof;
 pub mod story;
 pub mod table;
 
-use owo_colors::Style;
-
-use super::line::{Line, line};
+use super::line::{Colour, Line, Style, line};
 use crate::audit::landing::Finding;
 use crate::audit::{Flag, FlagKind, Moved};
 use crate::error::Error;
@@ -34,13 +32,13 @@ pub const OUTDATED: &str =
 
 pub fn state(state: State) -> Line {
     let style = match state {
-        State::Reverted => Style::new().red().bold(),
-        State::Landed => Style::new().magenta().bold(),
-        State::Started => Style::new().cyan(),
-        State::Submitted => Style::new().blue(),
-        State::Done => Style::new().green(),
-        State::Open => Style::new(),
-        State::Held | State::Closed | State::Dropped => Style::new().dimmed(),
+        State::Reverted => Style::of(Colour::Red).bold(),
+        State::Landed => Style::of(Colour::Magenta).bold(),
+        State::Started => Style::of(Colour::Cyan),
+        State::Submitted => Style::of(Colour::Blue),
+        State::Done => Style::of(Colour::Green),
+        State::Open => Style::PLAIN,
+        State::Held | State::Closed | State::Dropped => Style::DIM,
     };
     Line::default().styled(style, state)
 }
@@ -72,15 +70,13 @@ pub fn progress(Progress { done, closed, total }: Progress) -> String {
 }
 
 /// "ana on fix-login, at 1a2b3c4 (2 failed tries)"
-pub fn attempt(Attempt { actor, branch, head }: &Attempt, tries: u32) -> String {
-    let branch = branch.as_ref().map_or(String::new(), |branch| format!(" on {branch}"));
-    let head = head.as_ref().map_or(String::new(), |head| format!(", at {}", head.short()));
+pub fn attempt(attempt: &Attempt, tries: u32) -> String {
     let tries = if tries == 0 {
         String::new()
     } else {
         format!(" ({tries} failed {})", if tries == 1 { "try" } else { "tries" })
     };
-    format!("{actor}{branch}{head}{tries}")
+    format!("{attempt}{tries}")
 }
 
 /// An error or a warning after its label, and its hint.
@@ -92,9 +88,13 @@ pub fn problem(label: Line, error: &Error) -> Vec<Line> {
         error
             .hint
             .as_ref()
-            .map(|hint| Line::default().styled(Style::new().cyan(), "hint: ").text(hint)),
+            .map(|hint| Line::default().styled(Style::of(Colour::Cyan), "hint: ").text(hint)),
     );
     lines
+}
+
+pub fn error(error: &Error) -> Vec<Line> {
+    problem(line("").styled(Style::of(Colour::Red).bold(), "error: "), error)
 }
 
 /// What an observation saw: "landed as 1a2b3c4, by squash".
@@ -104,8 +104,13 @@ pub fn observed(seen: &Observation) -> String {
         Method::Revert => format!("undone by {commit}"),
         Method::Rewrite => format!("the trunk was rewritten without {commit}"),
         Method::Amended => format!("landed as {commit}, amended on the forge"),
-        method => format!("landed as {commit}, by {method}"),
+        method => format!("landed as {commit}, {}", how(method)),
     }
+}
+
+/// "by squash". History cannot tell a rebase from a cherry-pick, or from the squash of one commit.
+pub fn how(method: Method) -> String {
+    if method == Method::Rebase { "patch for patch".into() } else { format!("by {method}") }
 }
 
 /// One line for a card that an audit moved.
@@ -179,7 +184,7 @@ pub fn changed(record: &Record) -> Line {
     let what = format!("{}'s {} of {card}", record.event.actor, event::noun(&record.event.action));
     match &record.refusal {
         Some(refusal) => Line::default()
-            .styled(Style::new().red().bold(), "Lost ")
+            .styled(Style::of(Colour::Red).bold(), "Lost ")
             .text(format!("{what}: {refusal}")),
         None => Line::default().bold("Restored ").text(what),
     }
@@ -204,7 +209,7 @@ pub fn notice(notice: &Notice) -> Vec<Line> {
         }
         Notice::Warning(error) => {
             return problem(
-                Line::default().styled(Style::new().yellow().bold(), "warning: "),
+                Line::default().styled(Style::of(Colour::Yellow).bold(), "warning: "),
                 error,
             );
         }

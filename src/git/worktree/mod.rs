@@ -50,6 +50,31 @@ impl Repo {
         ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists())
     }
 
+    /// Whether any worktree is rebasing or bisecting `branch`, and so will set or return to it.
+    pub fn is_mid_operation(&self, branch: &str) -> bool {
+        const NOTES: [&str; 4] = [
+            "rebase-merge/head-name",
+            "rebase-merge/update-refs",
+            "rebase-apply/head-name",
+            "BISECT_START",
+        ];
+        let names_it = |file: PathBuf| {
+            let text = std::fs::read_to_string(file).unwrap_or_default();
+            text.lines().any(|line| line.strip_prefix("refs/heads/").unwrap_or(line) == branch)
+        };
+        let linked = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten();
+        let mut dirs = linked.flatten().map(|dir| dir.path()).chain([self.common_dir().to_owned()]);
+        dirs.any(|dir| NOTES.iter().any(|note| names_it(dir.join(note))))
+    }
+
+    /// A path from the current folder as one from the top of the work tree, if it is inside that.
+    pub fn path_from_top(&self, path: &Path) -> Option<String> {
+        let here = std::env::current_dir().ok()?;
+        let whole = gix::path::normalize(here.join(path).into(), &here)?;
+        let inside = whole.strip_prefix(gix::path::realpath(self.workdir()?).ok()?).ok()?;
+        Some(inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+    }
+
     /// Whether git tracks any file at or below `path`.
     pub fn tracks(&self, path: &Path) -> bool {
         let listed = output(self.git().args(["--literal-pathspecs", "ls-files", "--"]).arg(path));

@@ -1,20 +1,54 @@
 //! Whether the repository, the log and the cards are in order.
 
 use super::{Check, Grade};
-use crate::audit::trunk;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+use crate::model::policy::FILE;
 use crate::model::text::{count, some_of};
 use crate::model::{Card, Concern, State};
-use crate::ops::{Board, audit, worktree};
+use crate::ops::{Board, audit};
 use crate::stats;
 use crate::store::Status;
 
+/// A test that inherits `GIT_DIR` and runs `git init` makes a checkout bare. Only a checkout has an index.
+pub fn tripwire(repo: &Repo) -> Option<Error> {
+    let common = (repo.config_flag("core.bare") == Some(true)).then(|| repo.main_git_dir())?;
+    let message = "core.bare has flipped to true in a repository that has a work tree, \
+                   and git will refuse to work there";
+    (common.ends_with(".git") && common.join("index").exists()).then(|| {
+        Error::new(Code::Git, message).hint(format!(
+            "cure it with `git config --file {} core.bare false`; \
+             a `git init` that inherited GIT_DIR is the usual cause",
+            common.join("config").display()
+        ))
+    })
+}
+
+/// The warning for a policy that the trunk lacks, and this worktree or the main one has.
+pub fn stray_policy(board: &Board) -> Result<Option<Error>> {
+    let (repo, Some(trunk)) = (&board.repo, board.trunk()?) else { return Ok(None) };
+    if trunk.tip.map(|tip| repo.entry(tip, FILE.as_bytes())).transpose()?.flatten().is_some() {
+        return Ok(None);
+    }
+    let common = repo.main_git_dir();
+    let main = common.parent().filter(|_| common.ends_with(".git"));
+    let holder = repo.workdir().into_iter().chain(main).find(|top| top.join(FILE).is_file());
+    Ok(holder.map(|top| {
+        let message =
+            format!("{FILE} is not on {}, so it counts only in {}", trunk.name(), top.display());
+        Error::new(Code::Policy, message).hint("commit it to the trunk")
+    }))
+}
+
 pub(super) fn config(board: &Board) -> Result<Check> {
-    worktree::tripwire(&board.repo).map_or(Ok(()), Err)?;
-    let policy = trunk::policy(&board.repo, board.trunk()?.as_ref())?;
+    tripwire(&board.repo).map_or(Ok(()), Err)?;
+    let policy = board.policy()?;
     for gate in policy.workflows.values().flat_map(|flow| &flow.steps).flat_map(|step| &step.gates)
     {
         policy.gate(gate)?;
+    }
+    if let Some(Error { message, hint, .. }) = stray_policy(board)? {
+        return Ok(Check { name: "config", status: Grade::Warn, message, hint });
     }
     Ok(Check::new("config", "core.bare and the policy are in order"))
 }

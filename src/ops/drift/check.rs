@@ -1,6 +1,6 @@
 //! Running every check on a change.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::change::Change;
 use super::ledger::Ledger;
@@ -12,7 +12,8 @@ use crate::guard::runs::{self, Run};
 use crate::guard::{self, Answer, Finding, Outcome, judge};
 use crate::model::drift::{Check, Mode};
 use crate::model::policy::Policy;
-use crate::model::{Action, Card, CardId, EventId, Evidence, Stage, Stop, Work, is_default};
+use crate::model::{Action, Card, EventId, Evidence, Stage, Stop, Work, is_default, summary};
+use crate::ops::attempts::without_rivals;
 use crate::ops::{Board, Notice, step};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -35,12 +36,20 @@ pub struct Standing {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
-    pub card: Option<CardId>,
+    #[serde(serialize_with = "card_or_null")]
+    pub card: Option<Card>,
     /// How many files changed.
     pub files: usize,
     pub findings: Vec<Finding>,
     pub waived: Vec<Finding>,
     pub checks: Vec<Standing>,
+}
+
+fn card_or_null<S: Serializer>(card: &Option<Card>, serializer: S) -> Result<S::Ok, S::Error> {
+    match card {
+        Some(card) => summary::one(card, serializer),
+        None => serializer.serialize_none(),
+    }
 }
 
 impl Report {
@@ -59,7 +68,7 @@ pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[String]) -
 fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]> {
     let base = change.base.map(|base| board.repo.commit(base)).transpose()?;
     board.store.read(|view| {
-        let own = view.history(Some(&card.id), None)?.0.into_iter();
+        let own = without_rivals(view.course(&card.id)?, None).into_iter();
         let own = own.filter_map(|record| match record.event.action {
             Action::Evidence(run) if run.stage == Stage::Work => Some((record.event.id, *run)),
             _ => None,
@@ -96,8 +105,11 @@ fn examine(
         card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
     let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
     let ledger = Ledger::of(board, card)?;
-    let mut report =
-        Report { card: card.map(|card| card.id.clone()), files: files.len(), ..Report::default() };
+    let mut report = Report {
+        card: card.map(|card| card.clone().at(board.now)),
+        files: files.len(),
+        ..Report::default()
+    };
     for &check in Check::ALL {
         let mode = rules.mode(check);
         let mut outcome = match (check, card.zip(judge)) {
@@ -154,7 +166,17 @@ fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
 pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
     let needs_card = request.id.is_some() || request.judge || !in_hand(board)?.is_empty();
-    let card = needs_card.then(|| board.card_or_held(request.id)).transpose()?;
+    let card = needs_card.then(|| board.card_or_held(request.id)).transpose().map_err(|error| {
+        match request
+            .id
+            .filter(|name| error.code == Code::UnknownCard && board.repo.resolve(name).is_some())
+        {
+            Some(name) => {
+                error.hint(format!("for commits, give a range: `git board check {name}..HEAD`"))
+            }
+            None => error,
+        }
+    })?;
     let (card, trunk) = (card.as_ref(), board.trunk()?);
     let policy = trunk::policy(&board.repo, trunk.as_ref())?;
     let judge = request.judge.then(|| judge_command(board, trunk.as_ref())).transpose()?;
@@ -165,6 +187,16 @@ pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
     let (report, ledger) = examine(board, &policy, card, &change, judge.as_deref())?;
     ledger.record(board, card.filter(|_| request.range.is_none()), &report.findings);
     Ok(report)
+}
+
+/// What the checks find in submitted work and nobody has waived. Nothing is recorded.
+pub(in crate::ops) fn open_findings(
+    board: &Board,
+    card: &Card,
+    work: &Work,
+) -> Result<Vec<Finding>> {
+    let policy = board.policy()?;
+    Ok(examine(board, &policy, Some(card), &Change::of_work(board, work)?, None)?.0.findings)
 }
 
 /// Runs the checks on work that is about to be submitted. A blocking finding is an error.

@@ -2,12 +2,12 @@
 
 use serde::Serialize;
 
-use crate::audit::trunk;
 use crate::error::{Code, Result};
-use crate::guard::{brief, cut};
-use crate::model::text::{is_unsafe, some_of};
-use crate::model::{Action, Card, CardId, State};
-use crate::ops::{Board, step};
+use crate::model::text::{brief, cut, one_line, printable, some_of};
+use crate::model::{Action, Card, Method, Observation, State, summary};
+use crate::ops::gates::failed_landing;
+use crate::ops::{Board, done, step};
+use crate::store::Record;
 
 /// Bytes in a brief, with room for the last line end.
 const LIMIT: usize = 1990;
@@ -15,7 +15,8 @@ const NOTES: usize = 3;
 
 #[derive(Debug, Serialize)]
 pub struct Brief {
-    pub cards: Vec<CardId>,
+    #[serde(serialize_with = "summary::all")]
+    pub cards: Vec<Card>,
     pub text: String,
 }
 
@@ -50,13 +51,42 @@ fn fit(parts: &mut [String], mut room: usize) {
     }
 }
 
-fn plain(text: &str) -> String {
-    let safe = |c| match c {
-        '\n' => c,
-        c if is_unsafe(c) => ' ',
-        c => c,
-    };
-    text.replace("\r\n", "\n").chars().map(safe).collect()
+/// What went wrong with a card, or changes what its worker should do. Its events come newest first.
+fn setbacks(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String>> {
+    let id = &card.id;
+    let events = || records.iter().filter(|record| record.applied).map(|record| &record.event);
+    let review = card.review().filter(|review| !review.passed).map(|review| {
+        let text = events().find_map(|event| match &event.action {
+            Action::Review { text, .. } if event.actor == review.actor => Some(text.as_deref()),
+            _ => None,
+        });
+        format!("Review failed ({}): {}", review.actor, text.flatten().unwrap_or("no comment"))
+    });
+    let gate = failed_landing(records).filter(|_| card.state == State::Submitted).map(|run| {
+        let name = run.evidence.name();
+        format!("Gate {name} failed in `land`; `git board output --event {}` shows how.", run.id)
+    });
+    let seen = events().find_map(|event| match &event.action {
+        Action::Observe(seen) => Some(seen),
+        _ => None,
+    });
+    let revert = seen.filter(|seen| seen.state == State::Reverted);
+    let revert = revert.map(|Observation { method, commit, .. }| match method {
+        Method::Rewrite => format!("Reverted: the trunk was rewritten without {}.", commit.short()),
+        _ => format!("Reverted: its landed work was undone by {}.", commit.short()),
+    });
+    let error = events().find_map(|event| match &event.action {
+        Action::Release { failed: true, reason: Some(error), .. } => {
+            Some(format!("Last failed try: {error}"))
+        }
+        _ => None,
+    });
+    let attempt = card.attempt.as_ref().map(|attempt| format!("Earlier attempt: {attempt}"));
+    let has_lapsed = board.holds(card) && card.expires().is_some_and(|end| end <= board.now);
+    let lapse =
+        has_lapsed.then(|| format!("Your claim has expired; `git board start {id}` renews it."));
+    let parts = done::only_parts(board, card)?.map(|hint| format!("Heading: {hint}."));
+    Ok([review, gate, revert, attempt, error, lapse, parts].into_iter().flatten().collect())
 }
 
 pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
@@ -67,34 +97,32 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     let Some((card, others)) = cards.split_last() else {
         let text = "This project tracks work with `git board`, and this worktree holds no card.\n\
                     `git board ready` lists the free cards; `git board start ID` or `start --new TITLE` takes one.";
-        return Ok(Brief { cards: Vec::new(), text: text.into() });
+        let lost = board.card_or_held(None).err().filter(|error| error.code == Code::Claimed);
+        let lost = lost.map(|error| format!("\nIts claim was lost: {}.", brief(&error.message)));
+        return Ok(Brief { cards: Vec::new(), text: text.to_owned() + &lost.unwrap_or_default() });
     };
-    let policy =
-        board.aside(trunk::policy(&board.repo, board.trunk()?.as_ref())).unwrap_or_default();
-    let (records, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
-    let notes = records.into_iter().filter_map(|record| match record.event.action {
-        Action::Note { text } => Some(text),
-        _ => None,
-    });
-    let notes: Vec<_> = notes.take(NOTES).collect();
-    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let policy = board.aside(board.policy()).unwrap_or_default();
+    let (records, notes) = board
+        .store
+        .read(|view| Ok((view.course(&card.id)?, view.latest_notes(&card.id, NOTES)?)))?;
     let labelled =
         |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
     let standing = card.clone().at(board.now).standing();
-    let summary = board.aside(step::summary(board, &policy, card)).flatten();
+    let place = board.aside(step::summary(&policy, card)).flatten();
     let mut parts: Vec<_> = [
         labelled(format!("Card {} ({standing})", card.id), &card.title),
         labelled("Goal".into(), &card.body),
         labelled("Scope".into(), &card.scope.join(", ")),
         labelled("Criteria".into(), &card.criteria.join("; ")),
         card.size.map(|size| format!("Size: about {size} changed lines")),
-        summary,
+        place,
         labelled("Also held here".into(), &some_of(others.iter().map(|card| &card.id))),
     ]
     .into_iter()
+    .chain(setbacks(board, card, &records)?.iter().map(|text| Some(one_line(text))))
     .chain(notes.iter().rev().map(|note| labelled("Note".into(), note)))
     .flatten()
-    .map(|part| plain(&part))
+    .map(|part| printable(&part))
     .collect();
 
     let knowledge = board.aside(step::knowledge(board, &policy, card, None)).unwrap_or_default();
@@ -108,7 +136,7 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
     room = room.saturating_sub(parts.iter().map(|part| part.len() + 1).sum());
     let mut left_out = Vec::new();
     for file in &knowledge {
-        let part = plain(&format!("From {}:\n{}", file.path, file.text.trim()));
+        let part = printable(&format!("From {}:\n{}", file.path, file.text.trim()));
         match room.checked_sub(part.len() + 1) {
             Some(rest) => {
                 room = rest;
@@ -117,7 +145,10 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
             None => left_out.push(file.path.as_str()),
         }
     }
-    parts.extend((!left_out.is_empty()).then(|| plain(&listing(&left_out))));
+    parts.extend((!left_out.is_empty()).then(|| printable(&listing(&left_out))));
     parts.push(footer.into());
-    Ok(Brief { cards: cards.iter().map(|card| card.id.clone()).collect(), text: parts.join("\n") })
+    Ok(Brief {
+        cards: cards.into_iter().map(|card| card.at(board.now)).collect(),
+        text: parts.join("\n"),
+    })
 }

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::change::{self, Change};
+use super::change::Change;
 use super::check::role_limit;
 use super::ledger::{self, Ledger};
 use super::prime::in_hand;
 use super::session::Session;
-use crate::audit::trunk;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::diff::{Content, File};
@@ -15,8 +14,9 @@ use crate::git::sha;
 use crate::guard::{self, Finding, Outcome, command, runs};
 use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
+use crate::model::text::printable;
 use crate::model::{Action, Card, Sha};
-use crate::ops::{Notice, step};
+use crate::ops::{Notice, gates, step};
 
 /// Bytes of knowledge that one reply carries.
 const KNOWLEDGE: usize = 6000;
@@ -83,7 +83,7 @@ impl Alteration {
 
 impl Session<'_> {
     fn policy(&self) -> Result<Policy> {
-        trunk::policy(&self.board.repo, self.board.trunk()?.as_ref())
+        self.board.policy()
     }
 
     /// Of several cards in hand, the newest that covers the writes.
@@ -98,7 +98,7 @@ impl Session<'_> {
     }
 
     fn tree(&self, policy: &Policy) -> Result<Sha> {
-        Ok(sha(self.board.repo.working_tree(&change::status(self.board, policy)?)?))
+        Ok(sha(self.board.repo.working_tree(&gates::status(policy, &self.board.repo)?)?))
     }
 
     fn on_writes(
@@ -175,6 +175,10 @@ impl Session<'_> {
         let ledger = Ledger::of(self.board, card)?;
         findings.retain(|finding| !ledger.excuses(finding));
         ledger.record(self.board, card, &findings);
+        // The agent shows these to a person, and they quote paths and the card.
+        for Finding { what, rule, instead, .. } in &mut findings {
+            [what, rule, instead].into_iter().for_each(|text| *text = printable(text));
+        }
         let (stopping, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::stops);
         let mut context = Vec::new();
         if !warnings.is_empty() && !stopping.iter().any(|finding| finding.mode == Mode::Block) {
@@ -201,10 +205,10 @@ impl Session<'_> {
                         "(too long to show; read the file)"
                     };
                     room = room.saturating_sub(shown.len());
-                    texts.push(format!(
+                    texts.push(printable(&format!(
                         "The project's notes on {}, from {path}:\n{shown}",
                         write.path
-                    ));
+                    )));
                 }
             }
         }

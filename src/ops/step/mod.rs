@@ -11,7 +11,6 @@ pub use knowledge::{Knowledge, knowledge};
 pub use moves::{Plan, back, next, start_planned};
 
 use super::Board;
-use crate::audit::trunk;
 use crate::error::{Code, Error, Result};
 use crate::model::glob::Globs;
 use crate::model::policy::{FILE, Policy};
@@ -97,7 +96,7 @@ impl<'a> Place<'a> {
 }
 
 fn policy(board: &Board) -> Result<Policy> {
-    trunk::policy(&board.repo, board.trunk()?.as_ref())
+    board.policy()
 }
 
 pub fn standing(board: &Board, id: Option<&str>) -> Result<Standing> {
@@ -126,7 +125,7 @@ fn standing_of(board: &Board, policy: &Policy, card: Card) -> Result<Standing> {
 pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>> {
     let role = Place::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
     let Some((name, writes)) = role else { return Ok(None) };
-    let (newest_first, _) = board.store.read(|view| view.history(Some(&card.id), None))?;
+    let newest_first = board.store.read(|view| view.course(&card.id))?;
     // Claiming the card again in the same worktree does not begin the step again.
     let mut since = None;
     for Event { action, worktree, origin, .. } in
@@ -147,7 +146,7 @@ pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>>
 }
 
 /// One line on where the card is in its workflow, if it has one.
-pub fn summary(_: &Board, policy: &Policy, card: &Card) -> Result<Option<String>> {
+pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
     Ok(Place::find(policy, card)?.map(|place| {
         let Some(step) = place.step() else {
             return format!("At {}; `git board done` submits it.", place.describe());
@@ -161,7 +160,7 @@ pub fn summary(_: &Board, policy: &Policy, card: &Card) -> Result<Option<String>
 
 /// As [`summary`], for a caller that has no policy at hand.
 pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
-    summary(board, &policy(board)?, card)
+    summary(&policy(board)?, card)
 }
 
 /// Refuses to submit a card that has steps left.

@@ -6,9 +6,10 @@ use serde::de::DeserializeOwned;
 use super::view::{card, first};
 use super::{View, damaged, from_json, to_json};
 use crate::error::Result;
-use crate::model::{Action, Card, CardId, Print, Sha, State};
+use crate::model::text::searchable;
+use crate::model::{Action, Card, CardId, Field, Print, Sha, State};
 
-/// Something about a card's work that a commit may share. A mark is a lead, and never proof.
+/// Something that a card can be traced by, mostly what its work may share with a commit. A mark is a lead, and never proof.
 #[derive(Clone, Copy, Debug)]
 pub enum Mark<'a> {
     /// The card submitted this commit.
@@ -21,6 +22,8 @@ pub enum Mark<'a> {
     Shape(u32),
     /// Its work, one of its commits or one of its files has this fingerprint.
     Print(&'a Print),
+    /// The card has had this title, in any case.
+    Title(&'a str),
 }
 
 impl Mark<'_> {
@@ -32,6 +35,10 @@ impl Mark<'_> {
             Self::Tree(sha) => commit(sha) | 1 << 62,
             Self::Shape(shape) => shape.into(),
             Self::Print(print) => print.hash as i64,
+            Self::Title(title) => {
+                let hash = blake3::hash(searchable(title).as_bytes());
+                hash.as_bytes()[..8].iter().fold(0, |key, &byte| key << 8 | i64::from(byte))
+            }
         }
     }
 
@@ -52,6 +59,8 @@ impl Mark<'_> {
                 marks.extend(submit.work.commits.iter().map(|c| Mark::Submitted(&c.sha)))
             }
             Action::Observe(seen) => marks.push(Mark::Landing(&seen.commit)),
+            Action::Create(draft) => marks.push(Mark::Title(&draft.title)),
+            Action::Edit { field: Field::Title(title), .. } => marks.push(Mark::Title(title)),
             _ => {}
         }
         marks

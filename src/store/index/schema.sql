@@ -4,9 +4,9 @@ CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB, spine, seq, epoch, oldes
 CREATE UNIQUE INDEX commits_by_sha ON commits(sha);
 
 -- Events in fold order. `card` is empty for the board's settings, and `-` for its other events.
-CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, refusal, line);
+CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, is_note INT, refusal, line);
 CREATE UNIQUE INDEX events_by_id ON events(id);
-CREATE INDEX events_of_card ON events(card);
+CREATE INDEX events_of_card ON events(card, seq, is_note);
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.

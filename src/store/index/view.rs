@@ -229,6 +229,22 @@ impl View<'_> {
         Ok((records, total))
     }
 
+    /// A card's events, newest first, apart from its notes, of which it may have thousands.
+    pub fn course(&self, card: &CardId) -> Result<Vec<Record>> {
+        self.records("card = ? AND NOT is_note ORDER BY seq DESC", [card.as_str()])
+    }
+
+    /// A card's last `limit` notes, newest first.
+    pub fn latest_notes(&self, card: &CardId, limit: usize) -> Result<Vec<String>> {
+        let condition = "card = ? AND is_note ORDER BY seq DESC LIMIT ?";
+        let text = |record: Record| match record.event.action {
+            Action::Note { text } => Some(text),
+            _ => None,
+        };
+        let notes = self.records(condition, (card.as_str(), limit as i64))?;
+        Ok(notes.into_iter().filter_map(text).collect())
+    }
+
     /// Whether the remote, whose board is at `theirs`, has an event.
     pub fn is_published(&self, event: &EventId, theirs: Option<Oid>) -> Result<bool> {
         let seq = self.count("SELECT seq FROM events WHERE id = ?", [event.as_str()])?;

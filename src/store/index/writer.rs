@@ -127,7 +127,7 @@ impl<'db> Writer<'db> {
                 self.fold(&event, line, audit).map(drop)
             }
             Err(malformed) => {
-                self.log(malformed.id.as_ref(), None, Status::Malformed, line).map(drop)
+                self.log(malformed.id.as_ref(), None, Status::Malformed, false, line).map(drop)
             }
         }
     }
@@ -138,6 +138,7 @@ impl<'db> Writer<'db> {
         id: Option<&EventId>,
         card: Option<&str>,
         status: Status,
+        is_note: bool,
         line: &[u8],
     ) -> Result<bool> {
         if let Some((seen, id)) = self.seen.as_mut().zip(id)
@@ -145,9 +146,10 @@ impl<'db> Writer<'db> {
         {
             return Ok(false);
         }
-        let row = (self.seq + 1, id.map(EventId::as_str), card, status as u8, line);
+        let row = (self.seq + 1, id.map(EventId::as_str), card, status as u8, is_note, line);
         let added =
-            self.tables.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, NULL, ?)", row)? > 0;
+            self.tables.run("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, NULL, ?)", row)?
+                > 0;
         self.seq += i64::from(added);
         Ok(added)
     }
@@ -157,7 +159,8 @@ impl<'db> Writer<'db> {
         let is_setting = matches!(event.action, Action::Trunk { .. });
         let settings = is_setting.then(|| tables.settings()).transpose()?;
         let card = event.card.as_ref().map_or(if is_setting { "" } else { "-" }, CardId::as_str);
-        if !self.log(Some(&event.id), Some(card), Status::Applied, line)? {
+        let is_note = matches!(event.action, Action::Note { .. });
+        if !self.log(Some(&event.id), Some(card), Status::Applied, is_note, line)? {
             return Ok(Err("the event is already in the log".into()));
         }
         let seq = self.seq;

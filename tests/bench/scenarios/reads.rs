@@ -24,7 +24,7 @@ pub fn run(lab: &Lab) {
             ("`log`", "log", None),
             ("`report`", "report", None),
             ("`check`", "check", None),
-            ("completing an id", &format!("complete -- show {}", &done[..2]), None),
+            ("completing an id", &format!("__complete -- show {}", &done[..2]), None),
         ] {
             round.board(name, clone, args, most);
         }

@@ -15,10 +15,31 @@ fn a_worktree_begins_at_the_remotes_trunk_and_holds_its_card(team: Team) {
     let tip = advance(&team.ben, "news");
     let tree = seat(&team.ana, "--next");
     assert_eq!(tree.git("rev-parse HEAD"), tip);
-    assert_eq!(tree.git("branch --show-current"), format!("card/{id}"));
+    assert!(tree.git("branch --show-current").starts_with(&format!("card/{id}-")));
     assert_eq!(team.ana.refusal("done"), "no_card_held");
     tree.commit("work", "all");
     assert_eq!(tree.id("done"), id);
+}
+
+#[rstest]
+fn the_loser_and_the_winner_of_a_claim_can_both_push(team: Team) {
+    let id = shared_card(&team);
+    for tree in [seat(&super::offline(&team.ben), &id), seat(&team.ana, &id)] {
+        tree.commit("work", tree.path.to_str().unwrap());
+        tree.git("push -q origin HEAD");
+    }
+    assert_eq!(team.remote.git("branch --list card/*").lines().count(), 2);
+}
+
+#[rstest]
+fn a_second_start_offers_the_first_worktree(repo: Repo) {
+    let first = seat(&repo, "--new Task");
+    let id = first.id("release");
+    let offer = repo.board(&format!("start {id} --worktree")).ok().stderr;
+    assert!(offer.contains(&format!("still at {}.", first.path.display())), "{offer}");
+    first.board(&format!("release {id} --force")).ok();
+    first.board(&format!("start {id}")).ok();
+    assert_eq!(first.card(&id)["claim"]["branch"], format!("card/{id}"));
 }
 
 #[rstest]
@@ -82,6 +103,22 @@ fn prune_removes_only_what_is_clean_and_landed(repo: Repo) {
     assert!(trees[0].path.exists());
     repo.board("prune").ok();
     assert_eq!(trees.map(|tree| tree.path.exists()), [false, true, true, true, true, true]);
+}
+
+#[rstest]
+#[case::worktree("worktree add -q --detach ignored/deep/inner")]
+#[case::repository("init -q ignored/deep/inner")]
+fn prune_keeps_a_worktree_with_an_ignored_checkout_inside(repo: Repo, #[case] nest: &str) {
+    repo.commit(".gitignore", "ignored\n");
+    let tree = seat(&repo, "--new Outer");
+    tree.git(nest);
+    tree.write("ignored/deep/inner/README", "unsaved");
+    tree.board("drop Needless").ok();
+    let kept = repo.json("prune")["worktrees"][0]["kept"].take();
+    assert_eq!(kept, "it has another worktree or repository inside it");
+    std::fs::remove_dir_all(tree.path.join("ignored/deep/inner")).unwrap();
+    repo.board("prune").ok();
+    assert!(!tree.path.exists());
 }
 
 #[rstest]

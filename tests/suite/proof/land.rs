@@ -59,6 +59,24 @@ Landed ggza0ps207 fix
 }
 
 #[rstest]
+#[case("git rebase --exec false HEAD~", "rebase --abort")]
+#[case("git bisect start HEAD HEAD~2", "bisect reset")]
+fn a_trunk_that_is_being_rebased_or_bisected_is_left_alone(
+    gated: Repo,
+    #[case] begin: &str,
+    #[case] end: &str,
+) {
+    let tip = gated.commit("other.txt", "other");
+    let linked = gated.worktree("linked");
+    let id = submit(&linked, "fix");
+    gated.run(begin);
+    refuses(&linked, &format!("land {id}"), "main is being rebased or bisected");
+    assert_eq!(gated.git("rev-parse main"), tip);
+    gated.git(end);
+    assert_eq!(linked.json(&format!("land {id}"))["card"]["state"], "done");
+}
+
+#[rstest]
 #[case::the_two_clash("test ! -e fix.txt -o ! -e other", "GATE-FAIL")]
 #[case::the_trunk_is_broken("test ! -e other", "MAIN-RED")]
 fn a_merge_that_fails_its_gate_changes_nothing(repo: Repo, #[case] run: &str, #[case] word: &str) {
@@ -105,6 +123,20 @@ fn stacked_work_waits_for_what_it_rests_on(gated: Repo, #[values("", "--squash")
     }
     assert_eq!(gated.git("diff upper main"), "");
     assert_eq!(gated.state(&lower), "done");
+}
+
+#[rstest]
+fn a_commit_among_the_cards_own_that_is_not_its_work_must_land_first(gated: Repo) {
+    let id = begin(&gated, "fix");
+    gated.commit("first.txt", "first");
+    let stranger = gated.commit("wip.txt", "unfinished");
+    gated.commit("last.txt", "last");
+    gated.board("done --commit HEAD --commit HEAD~2").ok();
+    assert_eq!(verdict(&gated, &id), "WAIT-PARENT");
+    refuses(&gated, &format!("land {id}"), &format!("rests on commit {}", &stranger[..7]));
+    gated.git("switch -q main");
+    gated.git(&format!("cherry-pick {stranger}"));
+    assert_eq!(gated.json(&format!("land {id}"))["card"]["state"], "done");
 }
 
 /// A gate that also runs `~/meanwhile`, once.
@@ -177,4 +209,80 @@ fn a_linked_pull_request_is_merged_by_the_forge_at_its_head(team: Team) {
     script(&ana, "../bin/gh", &format!("#!/bin/sh\necho \"$@\" | grep -q {head} && {merge}\n"));
     assert_eq!(ana.json(&format!("land {id}"))["card"]["state"], "done");
     assert_eq!(remote.git("rev-parse main"), head);
+}
+
+#[rstest]
+fn a_cards_text_gives_a_forge_no_orders(gated: Repo) {
+    let id = submit(&gated, "fix");
+    gated.board("edit --title '[skip ci] fixes gh-12' --body 'Safe\n===\n```\n/close'").ok();
+    let report = gated.board("report").ok().stdout.replace('\u{200b}', "·");
+    assert!(report.starts_with("## \\[·skip ci\\] fixes g·h-12\n"), "{report}");
+    assert!(report.contains("\n````text\nSafe\n===\n```\n/close\n````\n"), "{report}");
+    gated.board(&format!("land {id}")).ok();
+    let subject = gated.git("log -1 --format=%s main").replace('\u{200b}', "·");
+    assert_eq!(subject, "[·skip ci] fixes g·h-12");
+}
+
+#[rstest]
+fn another_clone_reviews_and_lands_what_was_pushed(team: Team) {
+    let Team { ana, ben, .. } = &team;
+    shared(&team, GATE);
+    let id = submit(ana, "fix");
+    assert!(ana.board("done").ok().stdout.contains("`git push origin fix`"));
+    ana.board("sync").ok();
+    ben.board("sync").ok();
+    assert_eq!(ben.refusal(&format!("review {id} --pass")), "cannot_tell");
+    assert_eq!(ben.refusal(&format!("land {id}")), "cannot_tell");
+    ben.board(&format!("review {id} --pass --head {}", ana.git("rev-parse fix"))).ok();
+    ana.git("push -q origin fix");
+    assert!(!ana.board("done").ok().stdout.contains("git push"));
+    assert_eq!(ben.json(&format!("land {id}"))["card"]["state"], "done");
+}
+
+#[rstest]
+fn an_offline_board_is_neither_fetched_nor_sent(team: Team) {
+    let Team { ana, ben, remote } = &team;
+    shared(&team, GATE);
+    let id = submit(ana, "fix");
+    ana.git("config board.offline true");
+    let news = ben.commit("news.txt", "news");
+    ben.git("push -q");
+    let other = ben.id("add Other");
+    ben.board("sync").ok();
+    let board = remote.git("rev-parse refs/board/main");
+    assert_eq!(ana.json(&format!("land {id}"))["card"]["state"], "done");
+    assert_eq!(remote.git("rev-parse main^1 refs/board/main"), format!("{news}\n{board}"));
+    assert_eq!(ana.refusal(&format!("show {other}")), "unknown_card");
+}
+
+#[rstest]
+fn what_keeps_a_submission_from_landing_is_told(repo: Repo) {
+    let policy =
+        "[review]\nrequired = true\n[gates.test]\nrun = 'test ! -e fix.txt -o ! -e other'\n";
+    adopt(&repo, policy);
+    let (linked, ben) = (repo.worktree("linked"), repo.actor("ben"));
+    let id = submit(&linked, "fix");
+    let concern = || ben.json("")["attention"][0]["reason"].clone();
+    let says = |args: &str, words: &str| {
+        let run = linked.board(args);
+        assert!(run.to_string().contains(words), "{run}");
+    };
+    assert_eq!(concern(), "unreviewed");
+    says("land", "hint: somebody else reviews it");
+
+    ben.board(&format!("review {id} --fail --reason 'Handle None'")).ok();
+    says("prime", "\nReview failed (ben): Handle None\n");
+    says("done", "ben failed this head in review");
+
+    ben.board(&format!("review {id} --pass")).ok();
+    assert!(concern().is_null());
+    repo.commit("other", "");
+    linked.board("land").exits(1);
+    assert_eq!(concern(), "gate_failed");
+    says("prime", "\nGate test failed in `land`");
+
+    linked.git("mv fix.txt mended.txt");
+    linked.git("commit -qm Mend");
+    linked.board("done").ok();
+    assert_eq!(concern(), "unreviewed");
 }

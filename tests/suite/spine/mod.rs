@@ -16,6 +16,7 @@ mod output;
 mod pre_push;
 mod repositories;
 mod search;
+mod slips;
 pub mod steps;
 mod sync;
 mod text;

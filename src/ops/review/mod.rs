@@ -1,14 +1,18 @@
 //! Reviews, and the verdict that they and the evidence add up to.
 
+mod waits;
+
+use waits::waits_for;
+
+use super::attempts::{has_contributed, is_claim, without_rivals};
 use super::{Board, read};
-use crate::audit::landing::Judge;
 use crate::audit::{Trunk, proof, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{Oid, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::verdict::{self, Facts, GateFacts, Ruling};
-use crate::model::{Action, Card, Sha, Stage, State, Verdict, Work, limits};
-use crate::store::{Mark, View};
+use crate::model::{Action, Card, Sha, Stage, State, Work, limits};
+use crate::store::View;
 
 /// Records a review of the submitted head. `reviewed` is the head that the reviewer read, if they say.
 pub fn review(
@@ -19,7 +23,7 @@ pub fn review(
     reviewed: Option<&str>,
 ) -> Result<Card> {
     let text = text.map(|text| limits::text("comment", text)).transpose()?;
-    let card = board.card(id)?;
+    let card = board.card_or_held(Some(id))?;
     let Some(head) = card.submission.as_ref().map(|submission| submission.head.clone()) else {
         return Err(Error::new(
             Code::WrongState,
@@ -27,7 +31,7 @@ pub fn review(
         )
         .hint("its worker submits it with `git board done`"));
     };
-    if card.is_worked_by(&board.actor()) {
+    if card.is_worked_by(&board.actor()) || has_contributed(board, &card, &board.actor())? {
         return Err(Error::new(
             Code::OwnReview,
             format!("{} worked on {} and cannot review it", board.actor(), card.id),
@@ -44,6 +48,13 @@ pub fn review(
             format!("{named} is not the submitted head, {}", head.short()),
         )
         .hint(format!("review {} instead", head.short())));
+    }
+    let is_unseen = reviewed.is_none() && known(board.repo.commit(oid(&head)))?.is_none();
+    if passed && is_unseen && card.state == State::Submitted {
+        let message = format!("the submitted head, {}, is not in this clone", head.short());
+        return Err(Error::new(Code::CannotTell, message).hint(
+            "`git fetch` brings it once it is pushed; if you read it elsewhere, name it with --head",
+        ));
     }
     board.write(|transaction| {
         transaction
@@ -85,8 +96,9 @@ pub(super) fn judge(
             .flatten();
         let mut merged = None;
         if let (Some(work), Some(tip), State::Submitted) = (&work, trunk.tip, card.state) {
-            repo.commit(oid(&work.head))
-                .map_err(|error| error.hint("fetch the card's branch, then try again"))?;
+            repo.commit(oid(&work.head)).map_err(|error| {
+                error.hint("its worker pushes the card's branch, and `git fetch` brings it")
+            })?;
             facts.waits_for = waits_for(board, view, tip, &card, work)?;
             let stacked_on = work.base.as_ref().filter(|_| work.base != work.floor).map(oid);
             match repo.merge_tree(tip, oid(&work.head), stacked_on)? {
@@ -141,37 +153,11 @@ pub(super) fn tested_tree(board: &Board, view: &View<'_>, card: &Card) -> Result
         let head = known(board.repo.commit(oid(&submission.head)))?.map(|head| sha(head.tree));
         return Ok(submission.proof.as_ref().map(|proof| proof.tree.clone()).or(head));
     }
-    let events =
-        view.history(Some(&card.id), Some(200))?.0.into_iter().map(|record| record.event.action);
-    Ok(events.take_while(|action| !matches!(action, Action::Start(_))).find_map(|action| {
-        match action {
+    let records = without_rivals(view.course(&card.id)?, None);
+    Ok(records.into_iter().take_while(|record| !is_claim(record)).find_map(|record| {
+        match record.event.action {
             Action::Evidence(run) if run.stage == Stage::Work => Some(run.tree),
             _ => None,
         }
     }))
-}
-
-/// The card's blockers, and the work beneath its own that the trunk lacks.
-fn waits_for(
-    board: &Board,
-    view: &View<'_>,
-    tip: Oid,
-    card: &Card,
-    work: &Work,
-) -> Result<Vec<String>> {
-    let mut waits: Vec<_> =
-        view.blockers(card)?.iter().map(|blocker| blocker.id.to_string()).collect();
-    if let Some(base) = work.base.as_ref().filter(|_| work.base != work.floor) {
-        let owner =
-            view.marked(Mark::Submitted(base))?.into_iter().find(|other| other.id != card.id);
-        let has_landed = owner.as_ref().is_some_and(|owner| owner.state == State::Done)
-            || Judge::new(&board.repo, tip, board.progress())
-                .heads(&[oid(base)])?
-                .iter()
-                .all(|(_, found)| found.verdict == Verdict::Landed);
-        let name =
-            owner.map_or_else(|| format!("commit {}", base.short()), |owner| owner.id.to_string());
-        waits.extend((!has_landed && !waits.contains(&name)).then_some(name));
-    }
-    Ok(waits)
 }
