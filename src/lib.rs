@@ -12,6 +12,7 @@ pub mod exchange;
 pub mod git;
 pub mod guard;
 pub mod hooks;
+pub mod input;
 pub mod mcp;
 pub mod model;
 pub mod ops;

@@ -1,7 +1,7 @@
 //! Coding agents' hooks and settings.
 
 mod patch;
-mod payload;
+pub mod payload;
 mod place;
 mod reply;
 pub mod setup;
@@ -12,15 +12,18 @@ use std::path::Path;
 use payload::{Call, Moment};
 use reply::Reply;
 
-use crate::error::{Code, Context, Error, Result};
+use crate::error::Result;
 use crate::git::Repo;
+use crate::input;
 use crate::model::drift::Mode;
 use crate::model::text::words;
 use crate::ops::Board;
 use crate::ops::drift::{Act, Session, note_failure};
 
 /// Bytes in a hook's payload.
-const LIMIT: u64 = 32 << 20;
+const LIMIT: usize = 32 << 20;
+/// Bytes of a longer one that are read and dropped. The agent would take a closed pipe for a broken hook.
+const DRAINED: u64 = 1 << 30;
 
 words! {
     Agent {
@@ -35,15 +38,11 @@ pub fn count_failure(agent: Agent, dir: &Path, message: &str) {
     let _ = Repo::at(dir).and_then(|repo| note_failure(&repo, agent.as_str(), message));
 }
 
-fn read(agent: Agent, mut input: impl Read) -> Result<Call> {
-    let mut bytes = Vec::new();
-    input.by_ref().take(LIMIT + 1).read_to_end(&mut bytes).cannot("read the payload")?;
-    if bytes.len() as u64 > LIMIT {
-        // The agent would take a closed pipe for a broken hook.
-        std::io::copy(&mut input, &mut std::io::sink()).cannot("read the payload")?;
-        return Err(Error::new(Code::TooLarge, format!("the payload is over {LIMIT} bytes")));
-    }
-    Call::parse(agent, &bytes)
+fn read(agent: Agent, mut stream: impl Read) -> Result<Call> {
+    let bytes = input::read(&mut stream, "payload", LIMIT).inspect_err(|_| {
+        let _ = std::io::copy(&mut stream.take(DRAINED), &mut std::io::sink());
+    });
+    Call::parse(agent, &bytes?)
 }
 
 /// Answers one call of a hook. A pass has no answer, and neither has a failure, which is counted.

@@ -1,7 +1,7 @@
 //! Putting our hooks and the MCP server into an agent's project settings, and taking them out.
 
 use std::fs;
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::path::Path;
 
 use serde::Serialize;
@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::Agent;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
-use crate::model::limits::too_large;
+use crate::input;
 
 /// Bytes in a settings file.
 const LIMIT: usize = 4 << 20;
@@ -128,7 +128,7 @@ fn edit_json(
         return Ok(if after == before { text.into() } else { String::new() });
     }
     let indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
-    let indent = indents.into_iter().find(|indent| !indent.is_empty()).unwrap_or("  ");
+    let indent = indents.into_iter().find(|indent| (1..=8).contains(&indent.len())).unwrap_or("  ");
     let (mut bytes, style) =
         (Vec::new(), serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()));
     after
@@ -205,13 +205,15 @@ pub fn setup(agent: Agent, remove: bool) -> Result<Vec<Touched>> {
     };
     let mut edits = Vec::new();
     for &path in paths {
-        let saved = match fs::read_to_string(top.join(path)) {
-            Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
-            read => read.cannot(format_args!("read {path}"))?,
+        let refusal = |problem: String| {
+            Error::new(Code::InvalidInput, format!("cannot change {path}: {problem}")).hint(
+                format!("nothing was changed; correct it and run `git board setup {agent}` again"),
+            )
         };
-        if saved.len() > LIMIT {
-            return Err(too_large(path, LIMIT));
-        }
+        let (file, what) = (top.join(path), format!("file {path}"));
+        let saved = file.exists().then(|| input::read_file(&file, &what, LIMIT)).transpose()?;
+        let saved = String::from_utf8(saved.unwrap_or_default())
+            .map_err(|_| refusal("it is not UTF-8 text".into()))?;
         let text = saved.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let edited = match path {
             ".codex/config.toml" => edit_toml(&text, remove),
@@ -221,11 +223,7 @@ pub fn setup(agent: Agent, remove: bool) -> Result<Vec<Touched>> {
             }),
             _ => edit_json(&text, |top| hooks(agent, top, remove)),
         };
-        let edited = edited.map_err(|problem| {
-            Error::new(Code::InvalidInput, format!("cannot change {path}: {problem}")).hint(
-                format!("nothing was changed; correct it and run `git board setup {agent}` again"),
-            )
-        })?;
+        let edited = edited.map_err(refusal)?;
         let line_end = if saved.contains("\r\n") { "\r\n" } else { "\n" };
         edits.push((path, (edited != text).then(|| edited.replace('\n', line_end))));
     }

@@ -1,13 +1,11 @@
 //! Arguments that several commands share, so that each means the same everywhere.
 
-use std::io::Read;
-
 use clap::Args;
 
-use crate::env;
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::model::{Time, limits};
 use crate::ops::add::NewCard;
+use crate::{env, input};
 
 /// Whether `flag` was given before any `--`.
 pub fn has_flag(flag: &str) -> bool {
@@ -39,15 +37,7 @@ pub fn or_stdin(what: &str, value: &str) -> Result<String> {
     if value != "-" {
         return Ok(value.to_owned());
     }
-    let mut bytes = Vec::new();
-    std::io::stdin()
-        .take(limits::TEXT as u64 + 1)
-        .read_to_end(&mut bytes)
-        .cannot("read standard input")?;
-    if bytes.len() > limits::TEXT {
-        return Err(limits::too_large(what, limits::TEXT));
-    }
-    String::from_utf8(bytes).map_err(|_| {
+    String::from_utf8(input::read(std::io::stdin(), what, limits::TEXT)?).map_err(|_| {
         Error::new(Code::InvalidInput, format!("the {what} is not UTF-8 text"))
             .hint("save it as UTF-8")
     })

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use crate::input;
 use crate::model::gate::Gate;
 use crate::model::glob::stem;
 use crate::model::junit::{LIMIT, Results};
@@ -69,10 +70,8 @@ impl Stamps {
         let (mut results, masker) = (Results::default(), crate::env::masker());
         for (path, _) in fresh {
             let mut read = || {
-                if top.join(path).metadata().is_ok_and(|file| file.len() > LIMIT) {
-                    return Err(format!("it is over the limit of {LIMIT} bytes"));
-                }
-                let xml = std::fs::read(top.join(path)).map_err(|error| error.to_string())?;
+                let xml = input::read_file(&top.join(path), "file", LIMIT)
+                    .map_err(|error| error.message)?;
                 results.read(&String::from_utf8_lossy(&xml), &masker)
             };
             read()

@@ -7,7 +7,7 @@ use super::secrets::Masker;
 use super::text::words;
 
 /// Bytes in a report.
-pub const LIMIT: u64 = 64 << 20;
+pub const LIMIT: usize = 64 << 20;
 
 words! {
     /// Among several results for one test, the last of these wins.

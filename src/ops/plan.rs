@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::{Board, Notice, ready};
 use crate::error::{Code, Context, Error, Result, known};
 use crate::git::{Oid, sha};
+use crate::input;
 use crate::model::plan::{self, Item};
 use crate::model::{
     Action, Card, CardId, Closing, Draft, Field, List, Sha, Source, State, limits, summary,
@@ -46,11 +47,7 @@ fn parse(bytes: &[u8], path: &str) -> Result<Vec<Item>> {
 }
 
 fn read(file: &Path, path: &str) -> Result<Vec<Item>> {
-    let action = format!("read {}", file.display());
-    if file.metadata().cannot(&action)?.len() > plan::LIMIT as u64 {
-        return Err(limits::too_large("plan", plan::LIMIT));
-    }
-    parse(&std::fs::read(file).cannot(action)?, path)
+    parse(&input::read_file(file, "plan", plan::LIMIT)?, path)
 }
 
 /// The plan's name on the board: its path in the repository, which is the same in every clone.
