@@ -3,6 +3,9 @@
 //! An event's outcome depends only on the earlier events of its own card, so the index can refold
 //! a card alone. Times are copied and never compared.
 
+use std::collections::HashSet;
+use std::hash::Hash;
+
 use super::{
     Action, Attempt, Card, CardId, Claim, Draft, Event, EventId, Field, List, Observation,
     Observed, Review, Start, State, Stranded, Submission, Submit,
@@ -206,15 +209,16 @@ fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -
 }
 
 fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> Outcome {
-    fn update<T: TryFrom<String> + PartialEq>(set: &mut Vec<T>, add: &[String], remove: &[String]) {
+    fn update<T: TryFrom<String> + Clone + Eq + Hash>(
+        set: &mut Vec<T>,
+        add: &[String],
+        remove: &[String],
+    ) {
         let parse = |text: &String| T::try_from(text.clone()).ok();
-        let remove: Vec<T> = remove.iter().filter_map(parse).collect();
+        let remove: HashSet<T> = remove.iter().filter_map(parse).collect();
         set.retain(|item| !remove.contains(item));
-        for item in add.iter().filter_map(parse) {
-            if !set.contains(&item) {
-                set.push(item);
-            }
-        }
+        let mut present: HashSet<T> = set.iter().cloned().collect();
+        set.extend(add.iter().filter_map(parse).filter(|item| present.insert(item.clone())));
     }
     match list {
         List::Labels => update(&mut card.labels, add, remove),

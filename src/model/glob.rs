@@ -4,6 +4,8 @@
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
+use super::limits;
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
 pub struct Globs {
@@ -27,8 +29,12 @@ impl TryFrom<Vec<String>> for Globs {
     type Error = String;
 
     fn try_from(patterns: Vec<String>) -> Result<Self, String> {
+        limits::entries("globs", patterns.len()).map_err(|error| error.message)?;
         let mut set = GlobSetBuilder::new();
         for pattern in &patterns {
+            if pattern.trim_start_matches('/').len() > limits::WORD {
+                return Err(limits::too_large("glob", limits::WORD).message);
+            }
             let itself = anchored(pattern);
             for text in [format!("{itself}/**"), itself] {
                 let glob = GlobBuilder::new(&text).literal_separator(true).build();
@@ -37,7 +43,10 @@ impl TryFrom<Vec<String>> for Globs {
                 );
             }
         }
-        Ok(Self { set: set.build().map_err(|error| error.to_string())?, patterns })
+        let set = set
+            .build()
+            .map_err(|_| "these globs are too intricate to match; write fewer or plainer ones")?;
+        Ok(Self { set, patterns })
     }
 }
 

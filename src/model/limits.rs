@@ -1,5 +1,7 @@
 //! The stated size limits, and the checks that hold users' text to them.
 
+use std::collections::HashSet;
+
 use super::glob::Globs;
 use crate::error::{Code, Error, Result};
 
@@ -9,6 +11,8 @@ pub const TITLE: usize = 1024;
 pub const WORD: usize = 256;
 /// Bytes in a body, a note or a reason.
 pub const TEXT: usize = 64 * 1024;
+/// Labels, globs, criteria or links that are given at once.
+pub const ENTRIES: usize = 2000;
 /// Bytes in one stored event.
 pub const EVENT: usize = 900_000;
 /// Bytes in a board commit's message.
@@ -20,6 +24,15 @@ pub const LISTED: usize = 2000;
 pub fn too_large(what: &str, limit: usize) -> Error {
     Error::new(Code::TooLarge, format!("the {what} is over the limit of {limit} bytes"))
         .hint("shorten it; long text belongs in a committed file")
+}
+
+/// Refuses a list of more than [`ENTRIES`].
+pub fn entries(what: &str, count: usize) -> Result<()> {
+    if count <= ENTRIES {
+        return Ok(());
+    }
+    Err(Error::new(Code::TooLarge, format!("{count} {what} are over the limit of {ENTRIES}"))
+        .hint("give fewer, or split the card"))
 }
 
 /// Text of any number of lines, possibly empty, with LF line ends and no padding around it.
@@ -51,21 +64,20 @@ pub fn short(what: &str, value: &str, limit: usize) -> Result<String> {
 
 /// Short texts, each checked, without repeats.
 fn set(what: &str, values: &[String], limit: usize) -> Result<Vec<String>> {
-    let mut set = Vec::new();
-    for value in values {
-        let text = short(what, value, limit)?;
-        if !set.contains(&text) {
-            set.push(text);
-        }
-    }
+    let mut set =
+        values.iter().map(|value| short(what, value, limit)).collect::<Result<Vec<_>>>()?;
+    let mut seen = HashSet::new();
+    set.retain(|text| seen.insert(text.clone()));
     Ok(set)
 }
 
 pub fn labels(values: &[String]) -> Result<Vec<String>> {
+    entries("labels", values.len())?;
     set("label", values, WORD)
 }
 
 pub fn globs(values: &[String]) -> Result<Vec<String>> {
+    entries("globs", values.len())?;
     let globs = set("glob", values, WORD)?;
     let invalid = |problem| {
         Error::new(Code::InvalidInput, problem)
@@ -75,5 +87,6 @@ pub fn globs(values: &[String]) -> Result<Vec<String>> {
 }
 
 pub fn criteria(values: &[String]) -> Result<Vec<String>> {
+    entries("criteria", values.len())?;
     set("criterion", values, TITLE)
 }
