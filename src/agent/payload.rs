@@ -6,8 +6,11 @@ use serde_json::Value;
 
 use super::{Agent, patch};
 use crate::error::{Code, Error, Result};
-use crate::model::token;
+use crate::model::{limits, token};
 use crate::ops::drift::{Act, Alteration, Ending, Write};
+
+/// Bytes in a path.
+const PATH: usize = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {
@@ -135,6 +138,11 @@ impl Call {
         }
         let cwd = text(&payload, &["cwd"]).or(payload["workspace_roots"][0].as_str());
         let below = text(input, &["dir_path", "workdir", "working_directory"]);
+        limits::entries("files", tool_act.writes.len())?;
+        let written = tool_act.writes.iter().map(|write| write.path.as_str());
+        if written.chain(cwd).chain(below).any(|path| path.len() > PATH) {
+            return Err(limits::too_large("path", PATH));
+        }
         let [session, subagent] = [&["session_id", "conversation_id"][..], &["agent_id"]]
             .map(|keys| text(&payload, keys).unwrap_or_default());
         Ok(Self {

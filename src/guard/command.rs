@@ -4,9 +4,6 @@ use super::paths::file_name;
 use super::{Finding, Outcome, brief, shell};
 use crate::model::drift::{Check, Commands, Denial};
 
-/// Bytes in a command line that is parsed.
-const LIMIT: usize = 1 << 20;
-
 fn is_option(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
@@ -62,10 +59,10 @@ pub fn check(rules: &Commands, line: &str) -> Outcome {
     if rules.deny.is_empty() && !line.contains("refs/board/") {
         return Outcome::of([]);
     }
-    if line.len() > LIMIT {
-        return Outcome::doubtful(format!("the command line is over {LIMIT} bytes"));
-    }
-    let commands = shell::commands(line);
+    let commands = match shell::commands(line) {
+        Ok(commands) => commands,
+        Err(doubt) => return Outcome::doubtful(doubt),
+    };
     let denied = rules.deny.iter().filter(|rule| commands.iter().any(|c| matches(&rule.run.0, c)));
     let denied = denied.map(|Denial { run, instead }| {
         let run = brief(&run.0.join(" "));
@@ -92,10 +89,10 @@ pub fn only_reads(line: &str) -> bool {
         READERS.contains(&command[0].as_str())
             || ["status", "diff", "log", "show"].iter().any(|verb| matches(&["git", verb], command))
     };
-    line.len() <= LIMIT && !line.contains('>') && shell::commands(line).iter().all(reads)
+    !line.contains('>') && shell::commands(line).is_ok_and(|all| all.iter().all(reads))
 }
 
 /// Whether a line waits for something outside, so that running it again is no loop.
 pub fn polls(line: &str) -> bool {
-    line.len() <= LIMIT && shell::commands(line).iter().any(|command| command[0] == "sleep")
+    shell::commands(line).is_ok_and(|all| all.iter().any(|command| command[0] == "sleep"))
 }

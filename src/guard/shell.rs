@@ -1,8 +1,30 @@
 //! The commands that a shell line runs.
 
-use tree_sitter::{Node, Parser};
+use std::cell::Cell;
+use std::ops::ControlFlow;
+
+use tree_sitter::{Node, ParseOptions, Parser};
 
 use super::paths::file_name;
+
+/// Bytes in a line that is parsed.
+const LIMIT: usize = 1 << 20;
+/// Bytes that reading one line may look at. Nested commands, and the parser itself, go over text again.
+const EFFORT: usize = 32 * LIMIT;
+/// Bytes that the parser is given at a time.
+const CHUNK: usize = 256;
+/// What a hundred steps of the parser count for.
+const STEPS: usize = 8192;
+
+/// The effort that is left, which is none once it was overdrawn.
+struct Budget(Cell<Option<usize>>);
+
+impl Budget {
+    fn spend(&self, bytes: usize) -> Option<()> {
+        self.0.update(|left| left?.checked_sub(bytes));
+        self.0.get().map(drop)
+    }
+}
 
 /// Programs that run their arguments, and their options that take a value.
 fn wrapper(program: &str) -> Option<&'static [&'static str]> {
@@ -18,7 +40,7 @@ fn wrapper(program: &str) -> Option<&'static [&'static str]> {
 }
 
 /// Adds a command, and whatever it runs in its turn.
-fn add(mut words: &[String], depth: usize, found: &mut Vec<Vec<String>>) {
+fn add(mut words: &[String], depth: usize, budget: &Budget, found: &mut Vec<Vec<String>>) {
     const DEEPEST: usize = 8;
     let Some(first) = words.first().filter(|_| depth < DEEPEST) else { return };
     let program = file_name(first).trim_end_matches(".exe");
@@ -28,10 +50,15 @@ fn add(mut words: &[String], depth: usize, found: &mut Vec<Vec<String>>) {
         let is_script =
             |flag: &str| flag.starts_with('-') && !flag.starts_with("--") && flag.ends_with('c');
         words.windows(2).filter(|pair| is_script(&pair[0])).for_each(|pair| {
-            parse(&pair[1], depth + 1, found);
+            parse(&pair[1], depth + 1, budget, found);
         });
     } else if program == "git" && words.starts_with(&["board".into(), "run".into()]) {
-        add(words.splitn(2, |word| word == "--").nth(1).unwrap_or_default(), depth + 1, found);
+        add(
+            words.splitn(2, |word| word == "--").nth(1).unwrap_or_default(),
+            depth + 1,
+            budget,
+            found,
+        );
     } else if let Some(valued) = wrapper(program) {
         while let Some(word) = words.first()
             && (word.starts_with(|c: char| c == '-' || c.is_ascii_digit()) || word.contains('='))
@@ -42,7 +69,7 @@ fn add(mut words: &[String], depth: usize, found: &mut Vec<Vec<String>>) {
             words =
                 words.get(1 + usize::from(valued.contains(&word.as_str()))..).unwrap_or_default();
         }
-        add(words, depth + 1, found);
+        add(words, depth + 1, budget, found);
     }
 }
 
@@ -59,24 +86,40 @@ fn words(command: Node<'_>, line: &str) -> Vec<String> {
         .collect()
 }
 
-fn parse(line: &str, depth: usize, found: &mut Vec<Vec<String>>) -> Option<()> {
+fn parse(line: &str, depth: usize, budget: &Budget, found: &mut Vec<Vec<String>>) -> Option<()> {
+    budget.spend(STEPS + line.len())?;
     let mut parser = Parser::new();
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
-    let tree = parser.parse(line, None)?;
+    // The grammar's scanner hands characters to C's `isdigit`, which crashes on those beyond ASCII.
+    let ascii: Vec<_> =
+        line.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }).collect();
+    let mut read = |at: usize, _| {
+        let chunk = ascii.get(at..ascii.len().min(at + CHUNK));
+        budget.spend(CHUNK).and(chunk).unwrap_or_default()
+    };
+    let mut proceed =
+        |_: &_| budget.spend(STEPS).map_or(ControlFlow::Break(()), ControlFlow::Continue);
+    let options = ParseOptions::new().progress_callback(&mut proceed);
+    let tree = parser.parse_with_options(&mut read, None, Some(options))?;
     let mut nodes = vec![tree.root_node()];
     while let Some(node) = nodes.pop() {
         if node.kind() == "command" {
-            add(&words(node, line), depth, found);
+            budget.spend(node.byte_range().len())?;
+            add(&words(node, line), depth, budget, found);
         }
         nodes.extend(node.named_children(&mut node.walk()));
     }
-    Some(())
+    budget.spend(0)
 }
 
 /// Each command as its program's name and its arguments, unquoted. Comments, here-documents and
 /// quoted text hold none, except in a substitution or as the script of `sh -c`.
-pub fn commands(line: &str) -> Vec<Vec<String>> {
+pub fn commands(line: &str) -> Result<Vec<Vec<String>>, String> {
+    if line.len() > LIMIT {
+        return Err(format!("the command line is over {LIMIT} bytes"));
+    }
     let mut found = Vec::new();
-    parse(line, 0, &mut found);
-    found
+    parse(line, 0, &Budget(Cell::new(Some(EFFORT))), &mut found)
+        .ok_or("the command line is too intricate to read")?;
+    Ok(found)
 }

@@ -20,6 +20,8 @@ use crate::ops::{Notice, step};
 
 /// Bytes of knowledge that one reply carries.
 const KNOWLEDGE: usize = 6000;
+/// Bytes that a file's edits may search and write between them. One that replaces all can double it.
+const EDITING: usize = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Alteration {
@@ -66,14 +68,18 @@ pub struct Advice {
 impl Alteration {
     fn apply(&self, before: &Content) -> Content {
         let lf = |text: &str| text.replace("\r\n", "\n");
-        let replace = |text: String, (old, new, all): &(String, String, bool)| match lf(old) {
-            old if old.is_empty() => text + new,
-            old => text.replacen(&old, new, if *all { usize::MAX } else { 1 }),
+        let mut room = EDITING;
+        let replace = |text: String, (old, new, all): &(String, String, bool)| {
+            let old = lf(old);
+            let times = if *all && !old.is_empty() { text.matches(&old).count() } else { 1 };
+            room = room.checked_sub(text.len())?.checked_sub(times.checked_mul(new.len())?)?;
+            Some(if old.is_empty() { text + new } else { text.replacen(&old, new, times) })
         };
         match (self, before) {
             (Self::Whole(text), _) => Content::of(text.as_bytes()),
             (Self::Replace(edits), Content::Text(_) | Content::Absent) => {
-                Content::of(edits.iter().fold(before.text().to_owned(), replace).as_bytes())
+                let after = edits.iter().try_fold(before.text().to_owned(), replace);
+                after.map_or(Content::Unreadable, |text| Content::of(text.as_bytes()))
             }
             (Self::Delete, _) => Content::Absent,
             _ => before.clone(),
