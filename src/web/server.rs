@@ -1,32 +1,38 @@
 //! Serving the page on loopback. Nothing here can change a card.
 
-use std::io::{self, Cursor};
+use std::cell::RefCell;
+use std::convert::Infallible;
+use std::io;
 use std::net::{Ipv4Addr, TcpListener};
-use std::sync::{Mutex, PoisonError};
+use std::rc::Rc;
 
+use hyper::header::{HeaderName, HeaderValue};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, StatusCode};
+use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
-use tiny_http::{Header, Method, Request};
 
 use super::page::{self, Links};
 use super::story::story;
 use crate::error::{Code, Context, Result};
 use crate::ops::overview::{self, Watch};
 
-type Response = tiny_http::Response<Cursor<Vec<u8>>>;
+type Request = hyper::Request<hyper::body::Incoming>;
+type Response = hyper::Response<String>;
 
 /// Tried first, so that a bookmark keeps working.
 const USUAL_PORT: u16 = 7420;
-/// So that one slow browser does not hold up the others.
-const WORKERS: usize = 4;
+/// Bytes in a request's line and headers. A body is never kept.
+const LIMIT: usize = 64 * 1024;
 
 pub struct Server {
-    http: tiny_http::Server,
+    listener: TcpListener,
     pub url: String,
     /// How many cards each column shows.
     limit: usize,
-    /// Whether what was last sent is still current. Only its holder reads the board, whose local
-    /// files are guarded against other processes and not against other threads.
-    watch: Mutex<Option<Watch>>,
+    /// Whether what was last sent is still current.
+    watch: RefCell<Option<Watch>>,
 }
 
 impl Server {
@@ -38,77 +44,81 @@ impl Server {
             .cannot(format!("listen on port {}", port.unwrap_or(USUAL_PORT)))
             .map_err(|error| error.hint("`git board web --port 0` takes any free port"))?;
         let url = format!("http://{}/", listener.local_addr().cannot("find the port")?);
-        let http = tiny_http::Server::from_listener(listener, None).map_err(io::Error::other);
-        Ok(Self { http: http.cannot("start the server")?, url, limit, watch: Mutex::default() })
+        Ok(Self { listener, url, limit, watch: RefCell::default() })
     }
 
-    /// Answers until the process is ended, or the listener fails.
-    pub fn run(&self) -> Result<()> {
-        let work = || {
-            let failure = loop {
-                match self.http.recv() {
-                    Ok(request) => {
-                        let response = self.answer(&request);
-                        // A browser that has gone away needs no answer.
-                        let _ = request.respond(response);
-                    }
-                    Err(error) => break error,
-                }
-            };
-            self.http.unblock();
-            failure
-        };
-        let failure = std::thread::scope(|scope| {
-            (1..WORKERS).for_each(|_| drop(scope.spawn(work)));
-            work()
-        });
-        Err(failure).cannot("accept connections")
+    /// Answers until the process is ended, or the listener fails. One thread does so, since the
+    /// board's local files are guarded against other processes and not against other threads.
+    pub fn run(self) -> Result<()> {
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build();
+        let runtime = runtime.cannot("start the server")?;
+        let accepted = tokio::task::LocalSet::new().block_on(&runtime, Rc::new(self).accept());
+        accepted.cannot("accept connections")
+    }
+
+    async fn accept(self: Rc<Self>) -> io::Result<()> {
+        self.listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(self.listener.try_clone()?)?;
+        loop {
+            let (stream, server) = (TokioIo::new(listener.accept().await?.0), self.clone());
+            let service = service_fn(move |request| {
+                std::future::ready(Ok::<_, Infallible>(server.answer(&request)))
+            });
+            let mut http = http1::Builder::new();
+            http.max_header_size(LIMIT).half_close(true).title_case_headers(true);
+            // A browser that has gone away needs no answer.
+            tokio::task::spawn_local(http.serve_connection(stream, service));
+        }
     }
 
     fn answer(&self, request: &Request) -> Response {
         // Another site can point a name of its own at 127.0.0.1, but cannot choose this header.
         if !header(request, "Host").is_some_and(is_loopback) {
-            return refusal(403, &format!("this page is served only at {}", self.url));
+            return refusal(
+                StatusCode::FORBIDDEN,
+                &format!("this page is served only at {}", self.url),
+            );
         }
-        if !matches!(request.method(), Method::Get | Method::Head) {
-            return with(refusal(405, "this page is read-only"), "Allow", "GET, HEAD");
+        if !matches!(*request.method(), Method::GET | Method::HEAD) {
+            return with(
+                refusal(StatusCode::METHOD_NOT_ALLOWED, "this page is read-only"),
+                "Allow",
+                "GET, HEAD",
+            );
         }
         self.route(request).unwrap_or_else(|error| match error.code {
-            Code::UnknownCard | Code::AmbiguousCard | Code::NoBoard => refusal(404, &error.message),
-            Code::InvalidInput => refusal(400, &error.message),
-            _ => refusal(500, &error.message),
+            Code::UnknownCard | Code::AmbiguousCard | Code::NoBoard => {
+                refusal(StatusCode::NOT_FOUND, &error.message)
+            }
+            Code::InvalidInput => refusal(StatusCode::BAD_REQUEST, &error.message),
+            _ => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error.message),
         })
     }
 
     fn route(&self, request: &Request) -> Result<Response> {
-        let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
+        let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
         let parameter = |name: &str| {
             let value =
                 query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
             percent_decode_str(value.unwrap_or_default()).decode_utf8_lossy().into_owned()
         };
-        let mut last = self.watch.lock().unwrap_or_else(PoisonError::into_inner);
         match path {
             "/" => {
                 let document = page::live(&overview::open()?.0, self.limit)?;
-                Ok(response(200, "text/html", document.html, &document.policy))
+                Ok(response(StatusCode::OK, "text/html", document.html, &document.policy))
             }
             "/card" => Ok(fragment(story(&overview::open()?.0, &parameter("id"))?.into_string())),
-            "/board" => self.board(&mut last, &parameter("q"), header(request, "If-None-Match")),
-            _ => Ok(refusal(404, "there is no such page")),
+            "/board" => self.board(&parameter("q"), header(request, "If-None-Match")),
+            _ => Ok(refusal(StatusCode::NOT_FOUND, "there is no such page")),
         }
     }
 
     /// The page's content, unless the browser has the current one: that costs a few file reads.
-    fn board(
-        &self,
-        last: &mut Option<Watch>,
-        filter: &str,
-        known: Option<&str>,
-    ) -> Result<Response> {
+    fn board(&self, filter: &str, known: Option<&str>) -> Result<Response> {
+        let mut last = self.watch.borrow_mut();
         let tag = |watch: &Watch| format!("\"{:x}\"", watch.seen);
         if last.as_ref().is_some_and(|watch| known == Some(&tag(watch)) && !watch.is_stale()) {
-            return Ok(refusal(304, ""));
+            return Ok(refusal(StatusCode::NOT_MODIFIED, ""));
         }
         let (board, watch) = overview::open()?;
         let overview = overview::overview(&board, &filter.parse()?, self.limit)?;
@@ -120,8 +130,7 @@ impl Server {
 }
 
 fn header<'a>(request: &'a Request, name: &'static str) -> Option<&'a str> {
-    let found = request.headers().iter().find(|header| header.field.equiv(name));
-    found.map(|header| header.value.as_str())
+    request.headers().get(name)?.to_str().ok()
 }
 
 /// Any port will do, since `ssh -L` may have changed it.
@@ -132,11 +141,12 @@ fn is_loopback(host: &str) -> bool {
 }
 
 fn with(mut response: Response, name: &str, value: &str) -> Response {
-    Header::from_bytes(name, value).into_iter().for_each(|header| response.add_header(header));
+    let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+    response.headers_mut().extend(header);
     response
 }
 
-fn response(status: u16, kind: &str, body: String, policy: &str) -> Response {
+fn response(status: StatusCode, kind: &str, body: String, policy: &str) -> Response {
     let headers = [
         ("Content-Type", &*format!("{kind}; charset=utf-8")),
         ("Content-Security-Policy", &format!("{policy}; frame-ancestors 'none'")),
@@ -144,15 +154,15 @@ fn response(status: u16, kind: &str, body: String, policy: &str) -> Response {
         ("Cross-Origin-Resource-Policy", "same-origin"),
         ("Cache-Control", "no-store"),
     ];
-    let bare =
-        Response::from_data(body).with_status_code(status).with_chunked_threshold(usize::MAX);
+    let mut bare = Response::new(body);
+    *bare.status_mut() = status;
     headers.into_iter().fold(bare, |response, (name, value)| with(response, name, value))
 }
 
 fn fragment(html: String) -> Response {
-    response(200, "text/html", html, "default-src 'none'")
+    response(StatusCode::OK, "text/html", html, "default-src 'none'")
 }
 
-fn refusal(status: u16, why: &str) -> Response {
+fn refusal(status: StatusCode, why: &str) -> Response {
     response(status, "text/plain", why.into(), "default-src 'none'")
 }

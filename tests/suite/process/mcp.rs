@@ -42,12 +42,16 @@ impl Client {
         writeln!(self.server.stdin.as_mut().unwrap(), "{message}").unwrap();
     }
 
+    fn receive(&mut self) -> Value {
+        let mut line = String::new();
+        self.answers.read_line(&mut line).unwrap();
+        serde_json::from_str(&line).expect("stdout carries only JSON-RPC")
+    }
+
     fn ask(&mut self, method: &str, mut params: Value) -> Value {
         params["_meta"] = self.meta.clone();
         self.send(&json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}));
-        let mut line = String::new();
-        self.answers.read_line(&mut line).unwrap();
-        let mut answer: Value = serde_json::from_str(&line).expect("stdout carries only JSON-RPC");
+        let mut answer = self.receive();
         assert!(answer["result"].is_object(), "{answer}");
         answer["result"].take()
     }
@@ -118,6 +122,17 @@ fn nothing_is_forced_and_only_gates_run(repo: Repo) {
     assert!(!repo.path.join("ran").exists());
     assert_eq!(repo.state(&id), "started");
     assert_eq!(client.call("release", json!({"reason": "Later"}))["card"]["state"], "open");
+    client.close();
+}
+
+#[rstest]
+fn a_request_beyond_the_limit_is_refused_and_the_next_is_answered(repo: Repo) {
+    let mut client = Client::connect(&repo, "2025-11-25");
+    let call = json!({"name": "add", "arguments": {"title": "A", "body": "x".repeat(4 << 20)}});
+    client.send(&json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": call}));
+    let answer = client.receive();
+    assert_eq!([&answer["id"], &answer["error"]["code"]], [7, -32600]);
+    assert_eq!(client.call("ready", json!({}))["total"], 0);
     client.close();
 }
 

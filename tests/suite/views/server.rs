@@ -1,6 +1,8 @@
 //! The page's server and its file, without a browser.
 
 use std::fs;
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
 
 use rstest::rstest;
 
@@ -28,6 +30,19 @@ fn only_reads_from_this_machine_are_answered(repo: Repo) {
     let policy = page.header("Content-Security-Policy").unwrap();
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     assert_eq!(repo.refusal(&format!("web --port {}", web.port)), "io");
+}
+
+#[rstest]
+fn a_request_that_does_not_end_holds_up_no_other_and_is_cut_off(repo: Repo) {
+    repo.id("add Fix");
+    let web = Service::web(&repo);
+    let mut endless = TcpStream::connect(("127.0.0.1", web.port)).unwrap();
+    endless.write_all(b"GET / HTTP/1.1\r\nCookie: ").unwrap();
+    let cookie = |bytes| format!("Cookie: {}", "x".repeat(bytes));
+    assert_eq!(web.ask("GET /", &["Host: localhost", &cookie(60_000)], "").status, 200);
+    assert_eq!(web.ask("GET /", &["Host: localhost", &cookie(66_000)], "").status, 431);
+    assert!(io::copy(&mut io::repeat(b'x').take(1 << 28), &mut endless).is_err());
+    assert_eq!(web.get("/").status, 200);
 }
 
 #[rstest]
