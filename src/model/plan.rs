@@ -3,9 +3,18 @@
 use std::collections::HashMap;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use unicode_normalization::UnicodeNormalization;
+
+use super::limits;
 
 /// Bytes in a plan.
 pub const LIMIT: usize = 4 << 20;
+/// Boxes and headings in a plan.
+const ITEMS: usize = 100_000;
+/// Bytes of keys, labels, globs and links, once each item has what it inherits and waits for.
+const SPELLED_OUT: usize = 32 << 20;
+/// What a link counts for, and a label or a glob beyond its text.
+const ENTRY: usize = 16;
 
 /// A box, or a heading with boxes under it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -36,8 +45,10 @@ struct Node {
 /// What is wrong with a plan, and on which line.
 pub type Problem = (usize, String);
 
+/// A name apart from its spacing, emphasis, case and Unicode form.
 fn normal(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ").replace(['`', '*'], "").to_lowercase()
+    let plain = text.split_whitespace().collect::<Vec<_>>().join(" ").replace(['`', '*'], "");
+    plain.to_lowercase().nfc().collect()
 }
 
 impl Node {
@@ -83,7 +94,7 @@ impl Node {
         {
             title = rest.trim_end();
         }
-        self.item.title = title.to_owned();
+        self.item.title = title.nfc().collect();
         if title.is_empty() && self.level.is_none() {
             Err((self.item.line, "the box has no text".into()))
         } else {
@@ -208,6 +219,12 @@ fn read(text: &str) -> Result<Vec<Node>, Problem> {
         nodes
             .last_mut()
             .map_or(Ok(()), |last| last.add_text(&text[rest.min(line_start)..line_start]))?;
+        if nodes.len() == ITEMS {
+            return Err((
+                line + 1,
+                format!("the plan is over the limit of {ITEMS} boxes and headings"),
+            ));
+        }
         node.set_title(title)?;
         nodes.push(node);
         rest = end;
@@ -228,15 +245,25 @@ fn order(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
             .for_each(|name| named.entry(name).or_default().push(n));
     }
     named.values_mut().for_each(Vec::dedup);
-    let mut keys = HashMap::new();
+    let (mut keys, mut spent) = (HashMap::new(), 0);
+    let mut spend = |line, bytes: usize| {
+        spent += bytes;
+        (spent <= SPELLED_OUT).then_some(()).ok_or_else(|| {
+            let what = "plan, with what its items inherit and wait for,";
+            (line, limits::too_large(what, SPELLED_OUT).message)
+        })
+    };
     for &n in kept {
         let (node, title) = (&nodes[n], normal(&nodes[n].item.title));
+        limits::short("title", &node.item.title, limits::TITLE)
+            .map_err(|error| (node.item.line, error.message))?;
         let within = node
             .item
             .parent
             .filter(|_| named[&title].len() > 1)
             .map(|parent| format!("{} / {title}", nodes[parent].item.key));
         let key = node.id.clone().or(within).unwrap_or(title);
+        spend(node.item.line, key.len())?;
         if let Some(other) = keys.insert(key.clone(), node.item.line) {
             return Err((
                 node.item.line,
@@ -266,7 +293,10 @@ fn order(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
             };
             for name in names {
                 match named.get(&normal(name)).map(Vec::as_slice) {
-                    Some(&[only]) => after.extend(&boxes[only]),
+                    Some(&[only]) => {
+                        spend(line, ENTRY * boxes[only].len())?;
+                        after.extend(&boxes[only]);
+                    }
                     Some(_) => {
                         return Err((
                             line,
@@ -280,17 +310,22 @@ fn order(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
                 }
             }
         }
-        let outer =
-            nodes[n].item.parent.map(|parent| nodes[parent].item.clone()).unwrap_or_default();
-        let item = &mut nodes[n].item;
-        after.extend(outer.after);
+        let (above, below) = nodes.split_at_mut(n);
+        let item = &mut below[0].item;
+        if let Some(outer) = item.parent.map(|parent| &above[parent].item) {
+            after.extend(&outer.after);
+            item.priority = item.priority.or(outer.priority);
+            item.labels.extend_from_slice(&outer.labels);
+            if item.scope.is_empty() {
+                item.scope.clone_from(&outer.scope);
+            }
+            spend(line, ENTRY * outer.after.len())?;
+        }
+        spend(line, item.labels.iter().chain(&item.scope).map(|text| ENTRY + text.len()).sum())?;
         after.sort_unstable();
         after.dedup();
-        (item.after, item.priority) = (after, item.priority.or(outer.priority));
-        item.labels.extend(outer.labels);
-        if item.scope.is_empty() {
-            item.scope = outer.scope;
-        }
+        limits::entries("blockers", after.len()).map_err(|error| (line, error.message))?;
+        item.after = after;
     }
     Ok(())
 }

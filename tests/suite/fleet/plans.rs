@@ -45,6 +45,17 @@ fn a_plan_becomes_cards_once(repo: Repo) {
 }
 
 #[rstest]
+fn either_unicode_form_of_a_name_is_the_same_item(team: Team) {
+    let text =
+        |e: &str, han: &str| format!("## Caf{e}\n- [ ] {han} (id: {e})\n- [ ] B (after: É)\n");
+    let [composed, decomposed] = [text("é", "한"), text("e\u{301}", "\u{1112}\u{1161}\u{11ab}")];
+    let ids = plan(&team.ana, &composed);
+    assert_eq!(plan(&team.ben, &decomposed), ids);
+    let before = tip(&team.ana);
+    assert_eq!((plan(&team.ana, &decomposed), tip(&team.ana)), (ids, before));
+}
+
+#[rstest]
 fn a_new_item_never_inherits_a_finished_card(repo: Repo) {
     let old = plan(&repo, "## One\n- [ ] Migrate the invoices of shard 1\n- [ ] Write tests\n");
     for id in &old[1..] {
