@@ -5,13 +5,16 @@ use std::io::Write;
 use data_encoding::BASE64;
 use serde::{Deserialize, Serialize};
 
-use super::json::{Record, parse};
+use super::json::{Record, parse, parse_within};
 use super::{Broken, Format, Input, Parsed};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::model::message::{self, FORMAT};
 use crate::model::text::is_unsafe;
 use crate::store::View;
+
+/// Bytes in the record of a file, which may list every test of a run.
+const FILE: usize = 128 << 20;
 
 /// A line of the log, with the files that were stored beside it.
 pub struct Line {
@@ -85,9 +88,10 @@ fn file(name: String, base64: &str) -> Parsed<(String, Vec<u8>)> {
 pub(super) fn read(records: &[Record<'_>]) -> Result<Input> {
     let (mut input, mut promised, mut follows_event) = (Input::new(Format::Export), 0, false);
     for &(line, record) in records {
+        input.check_broken()?;
         let place = format!("line {line}");
         let text = match parse::<crate::model::Event>(record)
-            .map_err(|problem| (problem, parse(record)))
+            .map_err(|problem| (problem, parse_within(record, FILE)))
         {
             Ok(_) => Ok(String::from_utf8_lossy(record).into_owned()),
             Err((_, Ok(Aside::Unreadable { unreadable }))) => Ok(unreadable),

@@ -72,12 +72,11 @@ fn dependencies(item: &mut Item, records: Vec<Value>) -> Parsed<()> {
         ("discoveredfrom", Link::DiscoveredFrom),
         ("duplicates", Link::DuplicateOf),
     ];
-    let mut others = Vec::new();
+    let (mut others, mut has_parent) = (Vec::new(), false);
     for record in records {
         let mut record = Fields::of(record)?;
         let kind = record.word("type")?.unwrap_or_else(|| "blocks".into());
         let target = record.text("dependsonid")?.ok_or("a dependency has no `depends_on_id`")?;
-        let has_parent = item.links.iter().any(|(link, _)| *link == Link::Parent);
         let exact = EXACT
             .iter()
             .find(|(name, link)| is(&kind, name) && !(has_parent && *link == Link::Parent));
@@ -89,6 +88,7 @@ fn dependencies(item: &mut Item, records: Vec<Value>) -> Parsed<()> {
                 Link::Related
             }
         });
+        has_parent |= link == Link::Parent;
         item.links.push((link, target));
     }
     if !others.is_empty() {

@@ -1,6 +1,6 @@
 //! git-bug's bugs: operations in commits under `refs/bugs/`, replayed.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -12,7 +12,7 @@ use super::{Format, Input, Parsed};
 use crate::error::Result;
 use crate::git::foreign::sha256;
 use crate::git::{Oid, Repo};
-use crate::model::Time;
+use crate::model::{Time, limits};
 
 const BUGS: &str = "refs/bugs/";
 const IDENTITIES: &str = "refs/identities/";
@@ -46,7 +46,7 @@ struct Operation {
     message: Option<String>,
     status: Option<u8>,
     added: Option<Vec<String>>,
-    removed: Option<Vec<String>>,
+    removed: Option<HashSet<String>>,
     target: Option<String>,
     metadata: Option<Map<String, Value>>,
 }
@@ -110,6 +110,8 @@ fn bug(repo: &Repo, id: &str, tip: Oid, names: &HashMap<String, String>) -> Pars
                     let removed = op.removed.unwrap_or_default();
                     item.draft.labels.extend(op.added.unwrap_or_default());
                     item.draft.labels.retain(|label| !removed.contains(label));
+                    limits::entries("labels", item.draft.labels.len())
+                        .map_err(|error| error.message)?;
                 }
                 EDIT_COMMENT => match op.target.and_then(|target| places.get(&target)) {
                     Some(Some(place)) => item.comments[*place].text = said.text,

@@ -73,8 +73,7 @@ impl Project<'_> {
 
 /// Moves a page's nodes to `nodes`, and returns the cursor of the next page if there is one.
 fn drain(page: &mut Value, nodes: &mut Vec<Value>) -> Option<Value> {
-    nodes.append(page.get_mut("nodes")?.as_array_mut()?);
-    nodes.retain(Value::is_object);
+    nodes.extend(page.get_mut("nodes")?.as_array_mut()?.drain(..).filter(Value::is_object));
     (page["pageInfo"]["hasNextPage"] == true).then(|| page["pageInfo"]["endCursor"].clone())
 }
 

@@ -90,8 +90,9 @@ impl Item {
     /// Adds a part of the body under a heading.
     pub(super) fn section(&mut self, heading: &str, text: Option<String>) {
         if let Some(text) = text {
-            let body = tidy(std::mem::take(&mut self.draft.body));
-            self.draft.body = format!("{body}\n\n## {heading}\n\n{}", tidy(text));
+            let body = &mut self.draft.body;
+            body.truncate(body.trim_end().len());
+            *body += &format!("\n\n## {heading}\n\n{}", tidy(text));
         }
     }
 
@@ -106,7 +107,7 @@ impl Item {
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             match (list_item(line), criteria.last_mut()) {
                 (None, Some(last)) if in_item && line.starts_with([' ', '\t']) => {
-                    *last = format!("{last} {}", line.trim());
+                    last.extend([" ", line.trim()]);
                 }
                 (item, _) => {
                     in_item = item.is_some();
@@ -129,6 +130,7 @@ impl Item {
         if self.draft.extra.values().any(|value| depth(value) > DEPTH) {
             return Err(format!("a field is nested more than {DEPTH} deep"));
         }
+        limits::entries("links", self.links.len()).map_err(|error| error.message)?;
         self.key = short("id", &self.key, limits::WORD)?;
         self.draft.title = short("title", &self.draft.title, limits::TITLE)?;
         self.draft.labels = limits::labels(&self.draft.labels).map_err(|error| error.message)?;

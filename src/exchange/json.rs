@@ -3,14 +3,30 @@
 use serde_json::value::RawValue;
 
 use super::fields::Fields;
-use super::{Format, Input, Parsed, archive, beads, forge, unrecognised};
+use super::{Format, Input, Parsed, SPLIT, archive, beads, forge, unrecognised};
 use crate::error::{Code, Error, Result};
+use crate::model::limits::too_large;
+
+/// Bytes in a record.
+const LIMIT: usize = 16 << 20;
+/// Records in a file.
+const RECORDS: usize = 5_000_000;
+/// How many of the first records may tell the format.
+const SAMPLED: usize = 1000;
 
 /// A record's first line, and its bytes.
 pub type Record<'a> = (usize, &'a [u8]);
 
 /// A record's content, or serde's complaint without its line, which counts from the record's start.
 pub fn parse<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Parsed<T> {
+    parse_within(bytes, LIMIT)
+}
+
+/// As [`parse`], for a kind of record that has a limit of its own.
+pub fn parse_within<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8], limit: usize) -> Parsed<T> {
+    if bytes.len() > limit {
+        return Err(too_large("record", limit).message);
+    }
     serde_json::from_slice(bytes).map_err(|error| {
         let said = error.to_string();
         format!(
@@ -20,12 +36,12 @@ pub fn parse<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Parsed<T> {
     })
 }
 
-/// JSON lines, or any run of arrays and indented objects.
+/// JSON lines, or any run of arrays and indented objects. It stops once there are too many.
 fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<Record<'a>>> {
     let lines = (1..).zip(bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii));
     let mut lines = lines.filter(|(_, line)| !line.is_empty()).peekable();
     if !lines.peek().is_some_and(|(_, first)| first.starts_with(b"[") || *first == b"{") {
-        return Ok(lines.collect());
+        return Ok(lines.take(RECORDS + 1).collect());
     }
     let invalid = |error: serde_json::Error| {
         Error::new(Code::InvalidInput, format!("{name} is not valid JSON: {error}"))
@@ -42,6 +58,9 @@ fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<Record<'a>>> {
             line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
             counted = start;
             records.push((line, record));
+            if records.len() > RECORDS {
+                return Ok(records);
+            }
         }
     }
     Ok(records)
@@ -69,18 +88,29 @@ pub fn read(bytes: &[u8], name: &str, only: Option<Format>) -> Result<Input> {
     if records.is_empty() {
         return Err(unrecognised(format!("{name} holds no records")));
     }
-    let format = only.or_else(|| records.iter().find_map(|(_, record)| recognise(record)));
+    if records.len() > RECORDS {
+        let message = format!("{name} is over the limit of {RECORDS} records");
+        return Err(Error::new(Code::TooLarge, message).hint(SPLIT));
+    }
+    let format =
+        only.or_else(|| records.iter().take(SAMPLED).find_map(|(_, record)| recognise(record)));
     let (format, item): (_, fn(Fields) -> _) = match format {
         Some(Format::Export) => return archive::read(&records),
         Some(format @ Format::Beads) => (format, beads::item),
         Some(format @ Format::GitHub) => (format, forge::github),
         Some(format @ Format::GitLab) => (format, forge::gitlab),
-        _ => return Err(unrecognised(format!("{name} has no record of a known format"))),
+        _ => {
+            let (line, first) = records[0];
+            let why =
+                parse::<Fields>(first).err().map(|problem| format!("; line {line}: {problem}"));
+            let why = why.unwrap_or_default();
+            return Err(unrecognised(format!("{name} has no record of a known format{why}")));
+        }
     };
     let mut input = Input::new(format);
-    input.items.reserve(records.len());
     for (line, record) in records {
         input.add(format!("line {line}"), parse(record).and_then(item));
+        input.check_broken()?;
     }
     Ok(input)
 }

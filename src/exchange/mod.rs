@@ -16,13 +16,19 @@ use std::path::Path;
 pub use item::Item;
 use serde::Serialize;
 
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::model::limits;
+use crate::input;
 use crate::model::text::words;
 
 /// Bytes in a file to import.
 const LIMIT: usize = 2_000_000_000;
+/// Bytes from a pipe, which must be held before it is known to end.
+const PIPED: usize = 250_000_000;
+/// Broken records in a file, each of which is kept to be named.
+const BROKEN: usize = 100_000;
+
+const SPLIT: &str = "split it, and import each part";
 
 words! {
     /// A kind of input.
@@ -63,6 +69,17 @@ impl Input {
         Self { format, items: Vec::new(), lines: Vec::new(), skipped: 0, broken: Vec::new() }
     }
 
+    /// Gives up on a file with too many broken records.
+    fn check_broken(&self) -> Result<()> {
+        let [Broken { place, problem }, ..] = &self.broken[..] else { return Ok(()) };
+        if self.broken.len() <= BROKEN {
+            return Ok(());
+        }
+        let message =
+            format!("the input is over the limit of {BROKEN} broken records; {place}: {problem}");
+        Err(Error::new(Code::TooLarge, message).hint("nothing was written; correct the input"))
+    }
+
     /// Takes one record, which is `None` if it is to be skipped.
     fn add(&mut self, place: String, record: Parsed<Option<Item>>) {
         match record.and_then(|item| item.map(Item::checked).transpose()) {
@@ -79,31 +96,26 @@ fn unrecognised(message: String) -> Error {
     )
 }
 
-fn read_limited(reader: impl std::io::Read, name: &str, limit: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    std::io::Read::read_to_end(&mut reader.take(limit as u64 + 1), &mut bytes)
-        .cannot(format_args!("read {name}"))?;
-    if bytes.len() > limit {
-        return Err(limits::too_large("file", limit).hint("split it, and import each part"));
-    }
-    Ok(bytes)
-}
-
-fn read_file(path: &Path, limit: usize) -> Result<Vec<u8>> {
-    let name = path.display().to_string();
-    read_limited(std::fs::File::open(path).cannot(format_args!("read {name}"))?, &name, limit)
+/// Reads JSON from a file, a pipe, or with `-` the standard input.
+fn read_json(path: &Path, only: Option<Format>) -> Result<Input> {
+    const SAVE: &str = "save it as a file, and import that";
+    let (is_stdin, name) = (path == Path::new("-"), path.display().to_string());
+    let (name, bytes, remedy) = if is_stdin {
+        ("the standard input", input::read(std::io::stdin(), "standard input", PIPED), SAVE)
+    } else if path.is_file() {
+        (&*name, input::read_file(path, "file", LIMIT), SPLIT)
+    } else {
+        (&*name, input::read_file(path, "stream", PIPED), SAVE)
+    };
+    let bytes = bytes
+        .map_err(|error| if error.code == Code::TooLarge { error.hint(remedy) } else { error })?;
+    json::read(&bytes, name, only)
 }
 
 /// Reads a file, a folder, or with `-` the standard input. `only` picks one of a folder's trackers.
 pub fn read(path: &Path, only: Option<Format>) -> Result<Input> {
-    if path == Path::new("-") {
-        let name = "the standard input";
-        return json::read(&read_limited(std::io::stdin(), name, LIMIT)?, name, only);
-    }
-    let from_file =
-        |file: &Path| json::read(&read_file(file, LIMIT)?, &file.display().to_string(), only);
-    if !path.is_dir() {
-        return from_file(path);
+    if path == Path::new("-") || !path.is_dir() {
+        return read_json(path, only);
     }
     let wanted = |format| only.is_none_or(|only| only == format);
     let names = [".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl"];
@@ -115,7 +127,7 @@ pub fn read(path: &Path, only: Option<Format>) -> Result<Input> {
         backlog::find(path).filter(|_| wanted(Format::Backlog)),
         repo.filter(git_bug::is_in),
     ) {
-        (Some(file), None, None) => from_file(&file),
+        (Some(file), None, None) => read_json(&file, only),
         (None, Some(folder), None) => backlog::read(&folder),
         (None, None, Some(repo)) => git_bug::read(&repo),
         (None, None, None) => {

@@ -81,6 +81,8 @@ fn json(yaml: Yaml) -> Value {
         Yaml::Hash(fields) => {
             let name = |key| match json(key) {
                 Value::String(name) => name,
+                // As JSON, a key within a key would double its escapes at each level.
+                Value::Array(_) | Value::Object(_) => "?".to_owned(),
                 other => other.to_string(),
             };
             Value::Object(fields.into_iter().map(|(key, value)| (name(key), json(value))).collect())

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use super::fields::is_any;
 use super::item::{Comment, Item, Link, Standing};
-use super::{Format, Input, Parsed, read_file};
+use super::{Format, Input, Parsed};
 use crate::error::{Context, Result};
+use crate::input::read_file;
 
 /// Bytes in one task's file.
 const LIMIT: usize = 4_000_000;
@@ -61,7 +62,7 @@ fn number(id: &str) -> Vec<u64> {
 }
 
 pub fn read(root: &Path) -> Result<Input> {
-    let config = read_file(&root.join("config.yml"), LIMIT).unwrap_or_default();
+    let config = read_file(&root.join("config.yml"), "file", LIMIT).unwrap_or_default();
     let config = front::parse(String::from_utf8_lossy(&config).trim_start_matches('\u{feff}'));
     let mut columns = config.and_then(|mut config| config.texts("statuses")).unwrap_or_default();
     // Where no column is called Done, the last is the finished one.
@@ -72,7 +73,7 @@ pub fn read(root: &Path) -> Result<Input> {
         for file in files(&root.join(folder))? {
             let place = format!("{folder}/{}", file.file_name().unwrap_or_default().display());
             let task = || {
-                let bytes = read_file(&file, LIMIT).map_err(|error| error.message)?;
+                let bytes = read_file(&file, "file", LIMIT).map_err(|error| error.message)?;
                 let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text")?;
                 task(text, folder, last.as_deref())
             };

@@ -57,6 +57,13 @@ fn is_same(item: &Item, base: &Card, source: &Card) -> bool {
     item.created == Some(base.created) || (is_alike && urls.is_none_or(|(was, new)| was == new))
 }
 
+/// Whether a URL or a time of creation shows that `item` is `base`'s. Two projects may share a day.
+fn is_proven(item: &Item, base: &Card, source: &Card) -> bool {
+    const DAY: i64 = 24 * 3600;
+    item.created.is_some_and(|at| at == base.created && at.0 % DAY != 0)
+        || base.extra.get("url").is_some_and(|url| source.extra.get("url") == Some(url))
+}
+
 impl Merger<'_> {
     pub(super) fn update(
         &mut self,
@@ -84,6 +91,9 @@ impl Merger<'_> {
             );
             return Err(Error::new(Code::Conflict, problem));
         };
+        if !says(&base.title, &source.title) && !is_proven(item, &base, &source) {
+            self.strangers.push(item.key.clone());
+        }
         let mut events = self.notes(&id, item, &notes);
         let known = base.extra.get(UPDATED).and_then(|at| time(at.as_str()?).ok());
         // An older copy of the source has no news but its comments.
@@ -174,6 +184,9 @@ impl Merger<'_> {
 fn list_edits(base: &Card, source: &Card, unasked: &[&str]) -> Vec<(&'static str, Action)> {
     let edit = |&list: &List| {
         let (was, new) = (base.list(list), source.list(list));
+        if was == new {
+            return None;
+        }
         let added = new.iter().filter(|new| !was.iter().any(|was| says(was, new)));
         let removed = was.iter().filter(|was| !new.iter().any(|new| says(was, new)));
         let (add, remove): (Vec<_>, Vec<_>) = (

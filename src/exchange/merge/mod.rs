@@ -10,8 +10,9 @@ use serde::Serialize;
 use super::item::{Comment, Link, Standing};
 use super::{Broken, Item};
 use crate::env;
-use crate::error::{Code, Result};
-use crate::model::secrets::Masker;
+use crate::error::{Code, Error, Result};
+use crate::model::secrets::{MASK, Masker};
+use crate::model::text::some_of;
 use crate::model::{
     Action, CardId, Closing, Draft, Event, EventId, List, Source, State, Time, limits,
 };
@@ -49,6 +50,10 @@ pub struct Merger<'a> {
     author: &'a Author,
     masker: Masker,
     tally: Tally,
+    /// The user said that the input is the project that was imported under this name.
+    is_vouched: bool,
+    /// The items with a new title, of which nothing else shows that they are their cards'.
+    strangers: Vec<String>,
 }
 
 /// One item on its way to its card.
@@ -58,10 +63,48 @@ struct Arrival<'a> {
     draft: Draft,
 }
 
+/// A card's imported notes of one author and time.
+#[derive(Default)]
+struct Known<'a> {
+    places: u64,
+    /// How often each text is there that no comment has matched yet.
+    whole: HashMap<&'a str, usize>,
+    /// The unmatched texts with secrets blanked.
+    masked: Vec<&'a str>,
+}
+
+impl<'a> Known<'a> {
+    fn add(&mut self, text: &'a str) {
+        self.places += 1;
+        if text.contains(MASK) {
+            self.masked.push(text);
+        } else {
+            *self.whole.entry(text).or_default() += 1;
+        }
+    }
+
+    /// Whether a note says what this comment does. Each matches once.
+    fn take(&mut self, comment: &str) -> bool {
+        if let Some(left @ 1..) = self.whole.get_mut(comment) {
+            *left -= 1;
+            return true;
+        }
+        let found = self.masked.iter().position(|text| changes::says(text, comment));
+        found.map(|at| self.masked.remove(at)).is_some()
+    }
+}
+
 impl<'a> Merger<'a> {
     /// `from` names the tracker.
-    pub fn new(from: &'a str, author: &'a Author) -> Self {
-        Self { from, author, masker: env::masker(), tally: Tally::default() }
+    pub fn new(from: &'a str, author: &'a Author, is_vouched: bool) -> Self {
+        Self {
+            from,
+            author,
+            masker: env::masker(),
+            tally: Tally::default(),
+            is_vouched,
+            strangers: Vec::new(),
+        }
     }
 
     fn card_id(&self, key: &str) -> CardId {
@@ -103,8 +146,25 @@ impl<'a> Merger<'a> {
             }
             progress(n + 1, items.len());
         }
+        self.refuse_another_project()?;
         self.mark_cycles(transaction, suspects)?;
         Ok(self.tally)
+    }
+
+    /// A few new titles among many known ones are edits. Half or more may be another project's.
+    fn refuse_another_project(&self) -> Result<()> {
+        let (strangers, known) = (self.strangers.len(), self.tally.updated + self.tally.unchanged);
+        if self.is_vouched || strangers == 0 || 2 * strangers < known {
+            return Ok(());
+        }
+        let message = format!(
+            "this may be another project than the one imported from {}: it has other titles for {}, and no creation time or URL tells",
+            self.from,
+            some_of(&self.strangers)
+        );
+        Err(Error::new(Code::Conflict, message).hint(
+            "nothing was written; keep it apart with `--name NAME`, or update those cards with `--same-project`",
+        ))
     }
 
     fn refuse(&mut self, item: &Item, problem: String) {
@@ -223,31 +283,27 @@ impl<'a> Merger<'a> {
 
     /// The item's comments, but for those among the `known` notes.
     fn notes(&self, card: &CardId, item: &Item, known: &[Event]) -> Vec<Event> {
-        let (mut unmatched, mut notes) = (known.iter().collect::<Vec<_>>(), Vec::new());
         // A note's id is its author, its time, and its place among the notes that share those.
-        let mut places = HashMap::<_, u64>::new();
-        known
-            .iter()
-            .for_each(|note| *places.entry((note.actor.clone(), note.at.0)).or_default() += 1);
+        let (mut known_by, mut notes) = (HashMap::<_, Known<'_>>::new(), Vec::new());
+        for note in known {
+            if let Action::Note { text } = &note.action {
+                known_by.entry((note.actor.clone(), note.at.0)).or_default().add(text);
+            }
+        }
         for Comment { author, at, text } in &item.comments {
             let by = (author.as_deref(), at.or(item.created).or(Some(Time::UNREADABLE)));
             let mut note = self.event(card, &[], by, Action::Note { text: text.clone() });
-            let is_it = |old: &&Event| {
-                (&old.actor, old.at) == (&note.actor, note.at)
-                    && matches!(&old.action, Action::Note { text: stored } if changes::says(stored, text))
-            };
-            if let Some(at) = unmatched.iter().position(is_it) {
-                unmatched.remove(at);
+            let known = known_by.entry((note.actor.clone(), note.at.0)).or_default();
+            if known.take(text) {
                 continue;
             }
-            let place = places.entry((note.actor.clone(), note.at.0)).or_default();
             note.id = EventId::derive(&[
                 note.id.as_str().as_bytes(),
                 note.actor.as_bytes(),
                 &note.at.0.to_le_bytes(),
-                &place.to_le_bytes(),
+                &known.places.to_le_bytes(),
             ]);
-            *place += 1;
+            known.places += 1;
             notes.push(note);
         }
         notes

@@ -29,6 +29,8 @@ pub enum Origin<'a> {
 pub struct Options {
     /// Sets this project's items apart from another's with the same ids.
     pub name: Option<String>,
+    /// The input is the project that was imported before, whatever its titles now are.
+    pub same_project: bool,
     pub dry_run: bool,
     pub skip_broken: bool,
 }
@@ -59,7 +61,11 @@ pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<I
     let decide = |transaction: &mut Transaction<'_, '_>| {
         let mut tally = match format {
             Format::Export => replay(board, transaction, &input.lines)?,
-            _ => Merger::new(&from, &author).run(transaction, &input.items, board.progress())?,
+            _ => Merger::new(&from, &author, options.same_project).run(
+                transaction,
+                &input.items,
+                board.progress(),
+            )?,
         };
         tally.broken.splice(0..0, input.broken.iter().cloned());
         if !tally.broken.is_empty() && !options.skip_broken {

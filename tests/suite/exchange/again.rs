@@ -108,6 +108,30 @@ fn another_project_with_the_same_ids_needs_a_name(repo: Repo) {
 }
 
 #[rstest]
+fn titles_tell_projects_apart_where_nothing_else_does(
+    repo: Repo,
+    #[values(json!(null), json!("2026-03-01"))] created: Value,
+) {
+    let project = |titles: [&str; 3]| {
+        let record = |n: usize| json!({"id": n, "title": titles[n], "created_at": created});
+        repo.write("in", lines(&[0, 1, 2].map(record)));
+    };
+    project(["Set up CI", "Add login", "Add search"]);
+    repo.board("import in").ok();
+    assert_eq!(repo.json("import in")["events"], 0);
+    project(["Set up CI", "Add login", "Add a search"]);
+    assert_eq!(repo.json("import in")["updated"], 1);
+
+    project(["Set up CI", "Draw the map", "Print it"]);
+    let before = tip(&repo);
+    assert!(repo.board("import in --skip-broken").exits(1).stderr.contains("--name"));
+    assert_eq!((repo.refusal("import in").as_str(), tip(&repo)), ("conflict", before));
+    assert_eq!(repo.json("import in --name maps")["added"], 3);
+    assert_eq!(repo.json("import in --name maps")["events"], 0);
+    assert_eq!(repo.json("import in --same-project")["updated"], 2);
+}
+
+#[rstest]
 fn an_earlier_closing_at_the_source_does_not_undo_a_reopen(repo: Repo) {
     import(&repo, &[bead("app-1", json!({}))]);
     repo.board("drop app-1 Needless").ok();

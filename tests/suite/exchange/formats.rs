@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{assert_has, bead, import, lines, notes};
 use crate::support::{Repo, World, repo, world};
 
-fn beads() -> Vec<Value> {
+pub fn beads() -> Vec<Value> {
     let link = |kind, id| json!({"type": kind, "depends_on_id": id});
     vec![
         bead(
@@ -70,7 +70,7 @@ fn a_file_as_people_save_it_gives_the_same_cards(world: World, #[case] save: fn(
     assert_eq!(clean, saved);
 }
 
-const TASK: &str = "---\nid: task-2\ntitle: 'Add: search'\nstatus: In Progress\nassignee: @cy\n\
+pub const TASK: &str = "---\nid: task-2\ntitle: 'Add: search'\nstatus: In Progress\nassignee: @cy\n\
 created_date: '2026-03-01 09:30'\nlabels: [ui]\ndependencies:\n  - old-001\npriority: High\n---\n\n\
 ## Description\n\n<!-- SECTION:DESCRIPTION:BEGIN -->\nFind things.\n\n## Comments\n\nInside.\n<!-- SECTION:DESCRIPTION:END -->\n\n\
 ## Acceptance Criteria\n<!-- AC:BEGIN -->\n- [x] #1 It finds\n- [ ] #2 It is fast\n<!-- AC:END -->\n\n\

@@ -3,7 +3,7 @@
 mod again;
 mod bad_input;
 mod export;
-mod formats;
+pub mod formats;
 mod github;
 
 use serde_json::{Value, json};

@@ -21,6 +21,9 @@ pub struct Args {
     /// Keep this project's ids apart from those of another that was imported
     #[arg(long)]
     name: Option<String>,
+    /// Update the cards with these ids, even if most of their titles have changed
+    #[arg(long)]
+    same_project: bool,
     /// Say what would change, and write nothing
     #[arg(long, short = 'n')]
     dry_run: bool,
@@ -30,8 +33,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let Args { path, github, format, name, dry_run, skip_broken } = args;
-    let (path, options) = (path.unwrap_or_default(), Options { name, dry_run, skip_broken });
+    let Args { path, github, format, name, same_project, dry_run, skip_broken } = args;
+    let (path, options) =
+        (path.unwrap_or_default(), Options { name, same_project, dry_run, skip_broken });
     let origin = github.as_deref().map_or(Origin::Path(&path, format), Origin::GitHub);
     let imported = ui.with_stored(|board| {
         if !dry_run {
