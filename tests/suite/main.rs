@@ -7,6 +7,8 @@ mod exchange;
 mod fleet;
 mod install;
 mod landing;
+#[cfg(target_os = "linux")]
+mod limits;
 mod mutations;
 mod process;
 mod proof;

@@ -1,14 +1,21 @@
 //! Our own parsers, on mangled copies of good input. `ROUNDS` in the environment runs more.
 
 use fastrand::Rng;
+use git_board::agent::Agent;
+use git_board::agent::payload::Call;
+use git_board::error::Code;
+use git_board::exchange::{self, Input};
+use git_board::guard::command;
 use git_board::model::policy::Policy;
 use git_board::model::secrets::Masker;
-use git_board::model::{Card, fold, junit, message, plan};
+use git_board::model::{Card, fold, junit, limits, message, plan};
 use rstest::rstest;
+use serde_json::json;
 
-use crate::support::{Repo, repo};
+use crate::exchange::formats::{TASK, beads};
+use crate::support::{Repo, World, repo, world};
 
-const SPLICES: [&str; 22] = [
+const SPLICES: [&str; 23] = [
     "\n",
     "\r",
     "\"",
@@ -28,6 +35,7 @@ const SPLICES: [&str; 22] = [
     "4294967295",
     "9223372036854775807",
     "한",
+    "{\u{e0100}",
     "\u{feff}",
     "\0",
     "    ",
@@ -129,4 +137,76 @@ fn a_known_value_never_survives_masking() {
             assert!(!masker.mask_str(text).contains("swordfish-12"));
         },
     );
+}
+
+#[rstest]
+#[case("MultiEdit", json!({"file_path": "a.rs", "edits": [{"old_string": "a", "new_string": "b"}]}))]
+#[case("apply_patch", json!({"command": "*** Begin Patch\n*** Update File: a\n*** Move to: b\n@@\n c\n-d\n+e\n*** Add File: f\n+g\n*** End Patch"}))]
+#[case("Bash", json!({"command": ["sh", "-c", "apply_patch <<E\n*** Begin Patch\n*** Delete File: a\nE"]}))]
+fn a_mangled_payload_invents_no_write_or_is_refused(
+    #[case] tool: &str,
+    #[case] input: serde_json::Value,
+) {
+    let good = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input});
+    let writes =
+        |text: &str| Call::parse(Agent::Codex, text.as_bytes()).map(|call| call.act.writes);
+    assert!(!writes(&good.to_string()).unwrap().is_empty());
+    mangle(&good.to_string(), |text| match writes(text) {
+        Ok(writes) => assert!(writes.len() <= text.matches(": ").count().max(1)),
+        Err(error) => assert_eq!(error.code, Code::InvalidInput),
+    });
+}
+
+#[test]
+fn a_mangled_command_hides_no_denied_one_before_it() {
+    let policy = b"[[checks.command.deny]]\nrun = 'rm -rf'\ninstead = 'Ask.'";
+    let rules = Policy::parse(policy, "policy").unwrap().checks.command;
+    let good = "for n in {1..3}; do env A=$n sh -c \"b $(c `d`)\"; done; cat <<'E' | e >f\ng\nE";
+    mangle(good, |line| {
+        let line =
+            format!("rm -rf a; sh -c {}", shlex::try_quote(&line.replace('\0', "")).unwrap());
+        assert_eq!(command::check(&rules, &line).findings.len(), 1);
+    });
+}
+
+/// Each record fits a card or is named as broken, unless the whole input is refused.
+fn assert_sound(read: git_board::error::Result<Input>) {
+    let Ok(input) = read.inspect_err(|error| assert!(error.hint.is_some(), "{error}")) else {
+        return;
+    };
+    for item in input.items {
+        assert!(!item.key.is_empty() && (1..=limits::TITLE).contains(&item.draft.title.len()));
+        assert!(item.comments.iter().all(|comment| !comment.text.is_empty()));
+    }
+    assert!(
+        input.broken.iter().all(|record| !record.place.is_empty() && !record.problem.is_empty())
+    );
+}
+
+#[rstest]
+#[case::beads("in", beads().iter().map(|record| format!("{record}\n")).collect())]
+#[case::github("in", json!([{"number": 7, "title": "A", "state": "CLOSED", "createdAt": "2026/03/01 09:00", "labels": {"nodes": [{"name": "b"}]}, "comments": [{"body": "C"}], "parent": {"number": 8}}]).to_string())]
+#[case::gitlab("in", json!([{"iid": 7, "title": "A", "due_date": "1 March 2026", "assignees": [{"username": "b"}]}]).to_string())]
+#[case::backlog("tasks/a - b.md", TASK.into())]
+fn a_mangled_import_is_sound_or_refused(world: World, #[case] file: &str, #[case] good: String) {
+    let folder = world.at("source");
+    let read = |text: &str| {
+        folder.write(file, text);
+        exchange::read(&folder.path.join(if file == "in" { file } else { "" }), None)
+    };
+    assert!(read(&good).is_ok_and(|input| input.broken.is_empty() && !input.items.is_empty()));
+    mangle(&good, |text| assert_sound(read(text)));
+}
+
+#[rstest]
+fn a_mangled_export_gives_only_events(repo: Repo) {
+    repo.board("start --new Fix").ok();
+    repo.board("run -- git --version").ok();
+    mangle(&repo.board("export").ok().stdout, |text| {
+        repo.write("in", text);
+        let read = exchange::read(&repo.path.join("in"), None);
+        let mut lines = read.iter().flat_map(|input| &input.lines);
+        assert!(lines.all(|line| message::decode(line.text.as_bytes()).is_ok()));
+        assert_sound(read);
+    });
 }
