@@ -16,6 +16,7 @@ pub mod input;
 pub mod mcp;
 pub mod model;
 pub mod ops;
+mod render;
 pub mod stats;
 pub mod store;
 pub mod sync;

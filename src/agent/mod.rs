@@ -54,7 +54,7 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
     for (repo, act) in place::acts(&call, &cwd) {
         let dir = repo.as_ref().map_or(cwd.clone(), |repo| repo.git_dir().to_owned());
         let outcome = repo.and_then(|repo| {
-            let board = Board::open(repo, Box::new(|_, _| {}))?;
+            let board = Board::open(repo)?;
             let mut session = Session::open(&board, &call.session);
             let answered = answer(&call, &act, &mut session, &mut reply);
             let aside = session.close();

@@ -4,8 +4,6 @@ mod args;
 mod commands;
 mod guess;
 mod help;
-pub(crate) mod line;
-pub(crate) mod render;
 mod ui;
 
 use std::process::ExitCode;

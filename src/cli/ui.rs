@@ -8,14 +8,13 @@ use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
-use super::line::{Line, line};
-use super::render;
 use crate::env;
 use crate::error::{Error, Result};
 use crate::evidence::Echo;
-use crate::git::Repo;
 use crate::model::{Stage, message};
 use crate::ops::Board;
+use crate::render;
+use crate::render::line::{Line, line};
 
 /// Where nothing says how wide the output is, lists are cut here to spare an agent's context.
 const PIPE_WIDTH: usize = 160;
@@ -87,7 +86,7 @@ impl Ui {
     /// Runs `operation` on the board as stored, then tells what else happened.
     pub fn with_stored<T>(&mut self, operation: impl FnOnce(&Board) -> Result<T>) -> Result<T> {
         self.board = None;
-        let board = Board::open(Repo::discover()?, progress())?;
+        let board = Board::discover()?.reporting(progress());
         let result = operation(&board);
         for line in board.take_notices().iter().flat_map(render::notice) {
             self.remark(line);

@@ -5,10 +5,9 @@ use serde_json::value::RawValue;
 use super::fields::Fields;
 use super::{Format, Input, Parsed, SPLIT, archive, beads, forge, unrecognised};
 use crate::error::{Code, Error, Result};
+use crate::model::limits;
 use crate::model::limits::too_large;
 
-/// Bytes in a record.
-const LIMIT: usize = 16 << 20;
 /// Records in a file.
 const RECORDS: usize = 5_000_000;
 /// How many of the first records may tell the format.
@@ -19,7 +18,7 @@ pub type Record<'a> = (usize, &'a [u8]);
 
 /// A record's content, or serde's complaint without its line, which counts from the record's start.
 pub fn parse<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Parsed<T> {
-    parse_within(bytes, LIMIT)
+    parse_within(bytes, limits::RECORD)
 }
 
 /// As [`parse`], for a kind of record that has a limit of its own.

@@ -62,7 +62,7 @@ impl Repo {
         if !is_wanted || !entry.is_file() {
             return Ok(Content::Other);
         }
-        Ok(match known(self.blob_size(entry.id))? {
+        Ok(match known(self.size(entry.id))? {
             Some(..=TEXT_LIMIT) => Content::of(&self.blob(entry.id)?),
             _ => Content::Unreadable,
         })

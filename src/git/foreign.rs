@@ -2,6 +2,7 @@
 
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
+use crate::model::limits;
 
 /// One commit of a git-bug entity.
 pub struct Pack {
@@ -25,6 +26,9 @@ impl Repo {
             });
             let found = files.iter().find(|file| file.path == name.as_bytes());
             if let Some(entry) = found.and_then(|file| file.after) {
+                if self.size(entry.id)? > limits::RECORD as u64 {
+                    return Err(limits::too_large("record", limits::RECORD));
+                }
                 packs.push(Pack { clock: clock.unwrap_or(0), content: self.blob(entry.id)? });
             }
         }

@@ -68,7 +68,7 @@ impl Repo {
         Ok(buffer)
     }
 
-    pub fn blob_size(&self, id: Oid) -> Result<u64> {
+    pub fn size(&self, id: Oid) -> Result<u64> {
         let header = self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"))?;
         header.map(|header| header.size).ok_or_else(|| missing(id))
     }

@@ -7,7 +7,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::tools::Tool;
-use crate::cli::render;
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::Repo;
@@ -15,6 +14,7 @@ use crate::model::{Card, State, summary};
 use crate::ops::start::{Options, Target};
 use crate::ops::step::Plan;
 use crate::ops::{self, Board};
+use crate::render;
 use crate::store::Filter;
 
 /// Cards or events in one answer: by default, and at most.
@@ -72,7 +72,7 @@ impl Arguments {
 pub fn call(tool: &Tool, given: JsonObject) -> (bool, Value) {
     let mut notices = Vec::new();
     let result = tool.parse(given).and_then(|arguments| {
-        let board = Board::open(open(arguments.cwd.as_deref())?, Box::new(|_, _| {}))?;
+        let board = Board::open(open(arguments.cwd.as_deref())?)?;
         board.catch_up();
         let result = (tool.run)(&board, arguments);
         notices = board.take_notices();

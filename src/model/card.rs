@@ -1,6 +1,6 @@
 //! A card: the fold of its events.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -261,9 +261,9 @@ impl Card {
         mut add: Vec<String>,
         mut remove: Vec<String>,
     ) -> Option<Action> {
-        let has = self.list(list);
-        add.retain(|value| !has.contains(&value.as_str()));
-        remove.retain(|value| has.contains(&value.as_str()));
+        let has: HashSet<_> = self.list(list).into_iter().collect();
+        add.retain(|value| !has.contains(value.as_str()));
+        remove.retain(|value| has.contains(value.as_str()));
         (!add.is_empty() || !remove.is_empty()).then_some(Action::EditList { list, add, remove })
     }
 

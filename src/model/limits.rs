@@ -17,6 +17,10 @@ pub const ENTRIES: usize = 2000;
 pub const EVENT: usize = 900_000;
 /// Bytes in a board commit's message.
 pub const MESSAGE: usize = 990_000;
+/// Bytes in a board commit that is read, which a redaction or a later version may have made larger.
+pub const COMMIT: usize = 16 << 20;
+/// Bytes in an imported record.
+pub const RECORD: usize = 16 << 20;
 /// Files, and commits, that a submission lists one by one.
 pub const LISTED: usize = 2000;
 

@@ -41,7 +41,7 @@ pub struct Board {
 
 impl Board {
     /// Opens the board as it is stored. Most callers go on to [`Self::catch_up`].
-    pub fn open(repo: Repo, progress: Box<dyn Fn(usize, usize) + Sync>) -> Result<Self> {
+    pub fn open(repo: Repo) -> Result<Self> {
         let repo = Rc::new(repo);
         Ok(Self {
             store: Store::open(repo.clone())?,
@@ -49,9 +49,20 @@ impl Board {
             worktree: RefCell::new(worktree::name(repo.git_dir())),
             author: OnceCell::new(),
             notices: RefCell::default(),
-            progress,
+            progress: Box::new(|_, _| ()),
             repo,
         })
+    }
+
+    /// The board of the repository that git would use in the current directory.
+    pub fn discover() -> Result<Self> {
+        Self::open(Repo::discover()?)
+    }
+
+    /// Has long searches tell `progress` how many of how many steps they have done.
+    #[must_use]
+    pub fn reporting(self, progress: Box<dyn Fn(usize, usize) + Sync>) -> Self {
+        Self { progress, ..self }
     }
 
     /// Joins what `git fetch` brought and audits what the trunk gained. A failure is only a notice.

@@ -238,8 +238,7 @@ fn update(
 
 /// The keys of the ticked boxes in one version of a plan. One that cannot be read has none.
 fn ticked(board: &Board, path: &str, blob: Oid) -> Result<HashSet<String>> {
-    let is_small =
-        known(board.repo.blob_size(blob))?.is_some_and(|size| size <= plan::LIMIT as u64);
+    let is_small = known(board.repo.size(blob))?.is_some_and(|size| size <= plan::LIMIT as u64);
     let items = if is_small {
         parse(&board.repo.blob(blob)?, path).unwrap_or_default()
     } else {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, OidMap, OidSet, Repo};
+use crate::model::limits;
 use crate::model::message::Trailers;
 
 pub struct LogCommit {
@@ -33,10 +34,15 @@ impl<'a> Log<'a> {
         if let Some(commit) = self.read.get(&id) {
             return Ok(commit.clone());
         }
-        let (parents, message) = self.repo.parents_and_message(id).map_err(|cause| {
+        let incomplete = |cause: Error| {
             Error::new(cause.code, format!("the board's history is incomplete: {cause}"))
                 .hint("`git board sync` fetches the rest")
-        })?;
+        };
+        if self.repo.size(id).map_err(incomplete)? > limits::COMMIT as u64 {
+            return Err(limits::too_large(&format!("board's commit {id}"), limits::COMMIT)
+                .hint("another program wrote it; move the ref that has it back to its parent"));
+        }
+        let (parents, message) = self.repo.parents_and_message(id).map_err(incomplete)?;
         let commit = Rc::new(LogCommit { parents, message });
         self.read.insert(id, commit.clone());
         Ok(commit)

@@ -1,13 +1,13 @@
 //! Asking for a line of text, and doing with it what the command of the same name does.
 
 use super::app::App;
-use crate::cli::line::{Line, line};
-use crate::cli::render;
 use crate::error::{Code, Error, Result};
 use crate::model::{Card, CardId, Sha, limits};
 use crate::ops::add::NewCard;
 use crate::ops::start::{Options, Target};
 use crate::ops::{self, Board, overview};
+use crate::render;
+use crate::render::line::{Line, line};
 
 /// Each names its card, since the columns may change while the user types.
 pub enum Intent {

@@ -4,12 +4,12 @@ use ratatui::widgets::ListState;
 
 use super::act::Prompt;
 use super::pages::{Page, Subject};
-use crate::cli::line::Line;
-use crate::cli::render;
 use crate::error::{Error, Result};
 use crate::model::{Card, State};
 use crate::ops::Board;
 use crate::ops::overview::{self, Overview, Watch};
+use crate::render;
+use crate::render::line::Line;
 
 /// How many cards of each column are read at first. Reaching the last one doubles that.
 const FIRST: usize = 100;

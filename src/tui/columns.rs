@@ -8,9 +8,9 @@ use ratatui::widgets::{Block, Borders, List};
 
 use super::app::{App, Lane};
 use super::text::{row, wrap};
-use crate::cli::line::{Colour, Line, Style as Ink, line};
-use crate::cli::render;
 use crate::model::Card;
+use crate::render;
+use crate::render::line::{Colour, Line, Style as Ink, line};
 
 /// As many columns show as can have this width.
 const NARROWEST: u16 = 26;

@@ -9,9 +9,9 @@ use super::app::App;
 use super::columns;
 use super::pages::Page;
 use super::text::{row, wrap};
-use crate::cli::line::{Line, line};
-use crate::cli::render;
-use crate::cli::render::attention::why;
+use crate::render;
+use crate::render::attention::why;
+use crate::render::line::{Line, line};
 
 /// The most rows that a message or a prompt may take.
 const FOOTER_ROWS: usize = 4;

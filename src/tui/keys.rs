@@ -5,8 +5,8 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::act::Intent;
 use super::app::App;
 use super::pages::Subject;
-use crate::cli::line::line;
 use crate::ops::start::DEFAULT_LEASE;
+use crate::render::line::line;
 
 /// How far Page Up and Page Down move.
 const LEAP: isize = 10;

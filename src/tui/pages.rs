@@ -1,13 +1,13 @@
 //! Text that covers the columns: a card's timeline, its runs' output, and the keys.
 
 use super::keys::HELP;
-use crate::cli::line::{Line, line};
-use crate::cli::render::story::{indented, timeline};
-use crate::cli::render::{self, proof};
 use crate::error::Result;
 use crate::model::{Action, Card, CardId};
 use crate::ops::read::{Story, show};
 use crate::ops::{Board, run};
+use crate::render::line::{Line, line};
+use crate::render::story::{indented, timeline};
+use crate::render::{self, proof};
 
 const MOST_EVENTS: usize = 500;
 const MOST_RUNS: usize = 10;

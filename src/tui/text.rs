@@ -5,7 +5,7 @@ use ratatui::text::{Line as Row, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::cli::line::{Line, Style as Ink};
+use crate::render::line::{Line, Style as Ink};
 
 fn style(ink: Ink) -> Style {
     let plain = Style::new();
@@ -48,7 +48,7 @@ pub fn wrap(line: &Line, width: usize, indent: usize) -> Vec<Row<'static>> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cli::line::line;
+    use crate::render::line::line;
 
     #[test]
     fn styles_are_ours_alone() {

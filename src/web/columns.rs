@@ -2,12 +2,12 @@
 
 use super::html::{Html, html};
 use super::page::Links;
-use crate::cli::line::line;
-use crate::cli::render;
-use crate::cli::render::attention::why;
 use crate::model::text::count;
 use crate::model::{Card, State, Time};
 use crate::ops::overview::{Column, Overview, Tile};
+use crate::render;
+use crate::render::attention::why;
+use crate::render::line::line;
 
 const MOST_LABELS: usize = 3;
 /// The columns that are folded away.

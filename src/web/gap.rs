@@ -3,8 +3,8 @@
 use super::columns::thousands;
 use super::html::{Html, html};
 use super::page::Links;
-use crate::cli::line::line;
 use crate::ops::overview::{Gap, Wait};
+use crate::render::line::line;
 
 pub fn panel(gap: &Gap, links: &Links) -> Html {
     let longest = gap.waiting.iter().chain(&gap.landed).filter_map(|wait| wait.length).max();

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use super::columns::thousands;
 use super::html::{Html, html};
 use super::page::Links;
-use crate::cli::line::line;
 use crate::model::Card;
 use crate::ops::overview::{Cluster, Graph};
+use crate::render::line::line;
 
 /// A node's size, and the distance from one node to the next.
 const NODE: (usize, usize) = (200, 44);

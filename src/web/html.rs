@@ -2,9 +2,9 @@
 
 use std::fmt::{self, Display, Write};
 
-use crate::cli::line::Line;
 use crate::model::text::is_unsafe;
 use crate::model::{CardId, Seconds, State, Time};
+use crate::render::line::Line;
 
 /// Markup of our own. Only [`html!`] and [`Html::asset`] make it.
 #[derive(Clone, Debug, Default)]

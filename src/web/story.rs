@@ -3,13 +3,13 @@
 use super::columns::sentence;
 use super::html::{Html, html};
 use super::page::moment;
-use crate::cli::line::{Line, line};
-use crate::cli::render::story::{facts, heading, said};
 use crate::error::Result;
 use crate::model::text::{head, tail};
 use crate::model::{Action, Card, Event, State};
 use crate::ops::read::{Entry, show};
 use crate::ops::{Board, run};
+use crate::render::line::{Line, line};
+use crate::render::story::{facts, heading, said};
 
 const MOST_EVENTS: usize = 100;
 /// How many of the latest runs come with their output.

@@ -82,7 +82,7 @@ impl<'a> Differ<'a> {
             return Ok(text.clone());
         }
         let bytes =
-            (self.repo.blob_size(id)? <= LARGEST_TEXT).then(|| self.repo.blob(id)).transpose()?;
+            (self.repo.size(id)? <= LARGEST_TEXT).then(|| self.repo.blob(id)).transpose()?;
         let is_text =
             |bytes: &Vec<u8>| memchr::memchr(0, &bytes[..bytes.len().min(8000)]).is_none();
         let text = bytes.filter(is_text).map(Text::from);
@@ -145,7 +145,7 @@ impl<'a> Differ<'a> {
         let size = |entry: Option<Entry>| match entry.filter(|entry| !entry.is_submodule()) {
             Some(entry) => match self.texts.borrow().0.get(&entry.id) {
                 Some(Some(text)) => Ok(text.len() as i64),
-                _ => self.repo.blob_size(entry.id).map(|size| size as i64),
+                _ => self.repo.size(entry.id).map(|size| size as i64),
             },
             None => Ok(0),
         };

@@ -113,15 +113,7 @@ impl Finder<'_> {
     /// The work that somebody names, commit by commit or as ranges.
     pub fn told(&self, card: &Card, revisions: &[String]) -> Result<Work> {
         let resolve = |revision: &str| {
-            self.repo.resolve(if revision.is_empty() { "HEAD" } else { revision }).ok_or_else(
-                || {
-                    Error::new(
-                        Code::InvalidInput,
-                        format!("{revision:?} names no commit in this clone"),
-                    )
-                    .hint("`git log` lists the commits")
-                },
-            )
+            self.repo.commit_named(if revision.is_empty() { "HEAD" } else { revision })
         };
         let mut named = Vec::new();
         for revision in revisions {

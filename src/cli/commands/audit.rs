@@ -1,10 +1,10 @@
 use crate::audit::{Depth, FlagKind, Report};
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::count;
 use crate::ops::{self, audit::Audited};
+use crate::render;
+use crate::render::line::line;
 
 /// Flags beyond this are counted and not listed.
 const SHOWN: usize = 20;

@@ -1,7 +1,7 @@
-use crate::cli::line::{Line, line};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
+use crate::render::line::{Line, line};
 
 pub fn run(ui: &mut Ui) -> Result<()> {
     let demo = ops::demo::demo()?;

@@ -1,11 +1,11 @@
 use super::One;
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::{count, some_of};
 use crate::model::{Closing, State};
 use crate::ops::done::{Options, Submitted, close, done};
+use crate::render;
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

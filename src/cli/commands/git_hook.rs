@@ -1,8 +1,8 @@
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops::git_hook;
+use crate::render;
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,8 +1,8 @@
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::hooks::Status;
 use crate::ops::setup;
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,9 +1,9 @@
 use super::hooks;
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::count;
 use crate::ops::setup;
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,9 +1,9 @@
-use crate::cli::line::{Line, line};
-use crate::cli::render::{self, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Verdict;
 use crate::ops::landed::{Answer, landed};
+use crate::render::line::{Line, line};
+use crate::render::{self, table};
 
 #[derive(clap::Args)]
 #[command(

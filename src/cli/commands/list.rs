@@ -1,12 +1,13 @@
 use crate::cli::args::{self, Limit};
-use crate::cli::line::{Line, line};
-use crate::cli::render::{self, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::State;
+use crate::model::summary::Summary;
 use crate::ops::ready::Tree;
 use crate::ops::{self, Board};
-use crate::store::Filter;
+use crate::render::line::{Line, line};
+use crate::render::{self, table};
+use crate::store::{Filter, Page};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -61,7 +62,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let (page, nothing) = ui.with_board(|board| {
         Ok((ops::read::list(board, filter, args.all, args.limit.get())?, nothing(board, text)))
     })?;
-    table::page(ui, &page, nothing);
+    print_page(ui, &page, nothing);
     Ok(())
 }
 
@@ -69,7 +70,7 @@ fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, nothing: Vec<Line>) {
     /// Deeper cards are indented no further.
     const DEEPEST: usize = 12;
     if ui.is_json() || page.total == 0 {
-        return table::page(ui, page, nothing);
+        return print_page(ui, page, nothing);
     }
     let lines = page.cards.iter().zip(rows).map(|(card, (depth, progress))| {
         let mut row = table::summary_row(card);
@@ -81,4 +82,13 @@ fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, nothing: Vec<Line>) {
     });
     ui.print_all(table::table(lines.collect(), ui.width()));
     ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
+}
+
+/// Prints a list of cards, or `nothing` if it is empty.
+pub fn print_page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
+    ui.result(page, |ui| {
+        ui.print_all(table::table(page.cards.iter().map(table::summary_row).collect(), ui.width()));
+        ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
+    });
+    nothing.into_iter().filter(|_| page.total == 0).for_each(|line| ui.remark(line));
 }

@@ -1,10 +1,10 @@
 use super::list::nothing;
 use crate::cli::args::Limit;
-use crate::cli::line::{Line, line};
-use crate::cli::render::{self, event, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
+use crate::render::line::{Line, line};
+use crate::render::{self, event, table};
 use crate::store::Record;
 
 #[derive(clap::Args)]

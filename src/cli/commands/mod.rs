@@ -33,10 +33,10 @@ mod sync;
 mod views;
 mod worktree;
 
-use super::render;
 use super::ui::Ui;
 use crate::error::Result;
 use crate::model::Card;
+use crate::render;
 
 // Deferred, so that a run builds the arguments of one command only.
 #[derive(clap::Subcommand)]

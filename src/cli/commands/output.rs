@@ -1,8 +1,8 @@
-use crate::cli::line::line;
-use crate::cli::render::proof;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
+use crate::render::line::line;
+use crate::render::proof;
 
 #[derive(clap::Args)]
 pub struct Args {

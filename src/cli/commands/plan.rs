@@ -1,13 +1,13 @@
 use std::path::PathBuf;
 
 use crate::cli::args::Limit;
-use crate::cli::line::line;
-use crate::cli::render::table;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Card;
 use crate::model::text::{count, some_of};
 use crate::ops;
+use crate::render::line::line;
+use crate::render::table;
 
 #[derive(clap::Args)]
 pub struct Args {

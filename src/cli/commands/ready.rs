@@ -1,6 +1,5 @@
 use super::list::nothing;
 use crate::cli::args::{self, Limit};
-use crate::cli::render::table;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
@@ -26,6 +25,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             nothing(board, "Nothing is ready; `git board show ID` says what a card waits for."),
         ))
     })?;
-    table::page(ui, &page, nothing);
+    super::list::print_page(ui, &page, nothing);
     Ok(())
 }

@@ -1,10 +1,10 @@
 use crate::cli::args;
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::count;
 use crate::ops;
+use crate::render;
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,11 @@
-use crate::cli::line::line;
-use crate::cli::render::{event, proof};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::guard::Finding;
 use crate::model::Stage;
 use crate::model::text::{count, fence, markdown};
 use crate::ops::report::{Change, Report, report};
+use crate::render::line::line;
+use crate::render::{event, proof};
 use crate::store::Record;
 
 #[derive(clap::Args)]

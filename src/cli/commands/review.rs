@@ -1,12 +1,12 @@
 use super::{One, report};
 use crate::cli::args;
-use crate::cli::line::{Line, line};
-use crate::cli::render::{self, proof};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Card;
 use crate::model::verdict::Ruling;
 use crate::ops;
+use crate::render::line::{Line, line};
+use crate::render::{self, proof};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("word"), after_help = "With neither --pass nor --fail, prints what there is to review.")]

@@ -1,9 +1,9 @@
-use crate::cli::render::proof;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::{Card, Seconds};
 use crate::ops;
 use crate::ops::run::{Recorded, Target};
+use crate::render::proof;
 
 #[derive(clap::Args)]
 #[command(

@@ -1,6 +1,5 @@
 use super::list::nothing;
 use crate::cli::args::Limit;
-use crate::cli::render::table;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
@@ -21,6 +20,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             nothing(board, "No cards match."),
         ))
     })?;
-    table::page(ui, &page, nothing);
+    super::list::print_page(ui, &page, nothing);
     Ok(())
 }

@@ -6,13 +6,12 @@ use std::path::PathBuf;
 use clap::{Arg, Command};
 use clap_complete::engine::{self, ArgValueCompleter, CompletionCandidate};
 
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::env;
 use crate::error::{Context, Result};
-use crate::git::Repo;
 use crate::model::text::count;
 use crate::ops::{self, Board};
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct ManualArgs {
@@ -92,8 +91,7 @@ pub fn complete(args: CompleteArgs, ui: &mut Ui) -> Result<()> {
 }
 
 fn cards(typed: &std::ffi::OsStr) -> Vec<CompletionCandidate> {
-    let board = Repo::discover().and_then(|repo| Board::open(repo, Box::new(|_, _| ())));
-    let cards = board
+    let cards = Board::discover()
         .and_then(|board| ops::read::candidates(&board, &typed.to_string_lossy()))
         .unwrap_or_default();
     cards

@@ -1,12 +1,12 @@
 use super::One;
 use crate::cli::args::Limit;
-use crate::cli::line::Line;
-use crate::cli::render::story::timeline;
-use crate::cli::render::table;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Time;
 use crate::ops::read::{Story, show};
+use crate::render::line::Line;
+use crate::render::story::timeline;
+use crate::render::table;
 
 #[derive(clap::Args)]
 #[command(mut_arg("limit", |arg| arg.help("Show the last N events; 0 is no limit [default: 20, and all as JSON]")))]

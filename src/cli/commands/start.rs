@@ -1,18 +1,12 @@
-use std::time::{Duration, Instant};
-
 use crate::cli::args::{Fields, or_stdin};
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::model::Seconds;
-use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target};
+use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target, patiently};
 use crate::ops::step::{Plan, start_planned};
+use crate::render;
+use crate::render::line::line;
 use crate::store::Filter;
-
-/// While waiting: how often to look at this clone, and how often to ask the remote.
-const LOOK: Duration = Duration::from_millis(250);
-const FETCH: Duration = Duration::from_secs(15);
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("target").required(true))]
@@ -64,25 +58,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         }
     };
     let plan = args.plan.map(|plan| Plan::new(&or_stdin("plan", &plan)?)).transpose()?;
-    let (began, mut fetched) = (Instant::now(), None::<Instant>);
-    let started = loop {
-        let fetch = fetched.is_none_or(|last| last.elapsed() > FETCH);
+    let mut attempt = |fetch, reason: Option<Error>| {
+        reason.iter().for_each(|reason| ui.remark(line(format!("Waiting, since {reason}"))));
         let options = Options { lease: args.lease, worktree: args.worktree, fetch };
-        let has_time = args.wait.is_some_and(|limit| {
-            limit.is_none_or(|limit| began.elapsed().as_secs() < limit.0.into())
-        });
-        match ui.with_board(|board| start_planned(board, &target, options, plan.as_ref())) {
-            Err(error)
-                if has_time && matches!(error.code, Code::NothingReady | Code::NothingLeft) =>
-            {
-                if fetched.is_none() {
-                    ui.remark(line(format!("Waiting, since {error}")));
-                }
-                fetched = if fetch { Some(Instant::now()) } else { fetched };
-                std::thread::sleep(LOOK);
-            }
-            result => break result?,
-        }
+        ui.with_board(|board| start_planned(board, &target, options, plan.as_ref()))
+    };
+    let started = match args.wait {
+        Some(limit) => patiently(limit, attempt)?,
+        None => attempt(true, None)?,
     };
     ui.result(&started, |ui| print(ui, &started));
     Ok(())

@@ -1,9 +1,9 @@
 use crate::cli::args::{Reasoned, or_stdin};
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::State;
 use crate::ops::state;
+use crate::render;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,11 +1,11 @@
-use crate::cli::line::{Line, line};
-use crate::cli::render::attention::why;
-use crate::cli::render::{self, table};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Time;
 use crate::model::text::count;
 use crate::ops::status::{Attention, Status, status};
+use crate::render::attention::why;
+use crate::render::line::{Line, line};
+use crate::render::{self, table};
 
 pub fn run(ui: &mut Ui) -> Result<()> {
     let (status, now, absence) =

@@ -1,9 +1,9 @@
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::count;
 use crate::ops;
+use crate::render;
+use crate::render::line::line;
 
 pub fn run(ui: &mut Ui) -> Result<()> {
     let synced = ui.with_stored(ops::sync::sync)?;

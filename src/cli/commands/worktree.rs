@@ -1,7 +1,7 @@
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops::worktree::{self, Pruned};
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct AlignArgs {

@@ -69,7 +69,7 @@ impl Overview {
 
 /// Opens the board afresh and catches up, with a watch that notices every change from then on.
 pub fn open() -> Result<(Board, Watch)> {
-    let board = Board::open(Repo::discover()?, Box::new(|_, _| ()))?;
+    let board = Board::discover()?;
     let watch = Watch::new(&board)?;
     board.store.refresh()?;
     board.catch_up();

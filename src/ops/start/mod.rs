@@ -2,12 +2,14 @@
 
 mod claim;
 pub(super) mod earlier;
+mod wait;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use claim::Claimant;
 pub(super) use claim::claim;
+pub use wait::patiently;
 
 use super::add::NewCard;
 use super::{Board, Notice, setup, sync, worktree};

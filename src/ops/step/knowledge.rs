@@ -63,7 +63,7 @@ fn read(board: &Board, place: &Place<'_>, path: &str) -> Result<Option<String>> 
         else {
             continue;
         };
-        let bytes = if repo.blob_size(file.id)? > LIMIT { None } else { Some(repo.blob(file.id)?) };
+        let bytes = if repo.size(file.id)? > LIMIT { None } else { Some(repo.blob(file.id)?) };
         let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
         let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let shown = head(&text, SHOWN).trim_end();

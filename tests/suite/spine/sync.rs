@@ -219,3 +219,12 @@ fn simultaneous_syncs_all_get_through(team: Team) {
     });
     assert_eq!(team.remote.json("list")["total"], 8);
 }
+
+#[rstest]
+fn a_huge_commit_on_the_remote_is_refused_and_the_board_stays(team: Team) {
+    let id = super::steps::shared_card(&team);
+    super::steps::append(&team.remote, vec![b'x'; 17 << 20], "Board-Format: 1");
+    let before = tip(&team.ana);
+    assert_eq!(team.ana.refusal("sync"), "too_large");
+    assert_eq!((tip(&team.ana), team.ana.state(&id)), (before, "open".into()));
+}

@@ -1,9 +1,9 @@
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::guard::{Answer, explain};
 use crate::model::text::count;
 use crate::ops::drift::{Report, Request, check};
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 #[command(

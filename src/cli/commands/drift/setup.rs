@@ -1,8 +1,8 @@
 use crate::agent::Agent;
 use crate::agent::setup::setup;
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::markdown;
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::{Context, Result};
 use crate::model::text::count;
 use crate::ops::exchange::{Exported, export, stories};
+use crate::render::line::line;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {

@@ -1,11 +1,11 @@
 use std::path::PathBuf;
 
-use crate::cli::line::line;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::exchange::Format;
 use crate::model::text::{count, some_of};
 use crate::ops::exchange::{Imported, Options, Origin, import};
+use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,10 +1,10 @@
 //! The board as one Markdown document, in which cards' text stays text.
 
-use crate::cli::line::line;
-use crate::cli::render::event;
 use crate::model::text::{fence, markdown};
 use crate::model::{Action, List, State};
 use crate::ops::exchange::Story;
+use crate::render::event;
+use crate::render::line::line;
 
 /// Text on one line, with no markup.
 fn inline(text: &str) -> String {

@@ -1,10 +1,10 @@
-use crate::cli::line::{Colour, Line, Style, line};
-use crate::cli::render::table::table;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Seconds;
 use crate::model::text::some_of;
 use crate::ops::doctor::{self, Check, Grade};
+use crate::render::line::{Colour, Line, Style, line};
+use crate::render::table::table;
 
 #[derive(clap::Args)]
 #[command(after_help = "Exits with 1 if a check fails. Warnings leave the exit code at 0.")]

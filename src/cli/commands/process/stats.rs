@@ -1,11 +1,11 @@
-use crate::cli::line::{Line, line};
-use crate::cli::render::table::table;
 use crate::cli::ui::Ui;
 use crate::env;
 use crate::error::Result;
 use crate::model::Seconds;
 use crate::model::text::{count, duration};
 use crate::ops::stats::{By, Counts, Scorecard, Spread, Window, stats};
+use crate::render::line::{Line, line};
+use crate::render::table::table;
 
 /// Rows of each table; `--json` has them all.
 const SHOWN: usize = 20;

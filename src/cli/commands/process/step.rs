@@ -1,9 +1,9 @@
-use crate::cli::line::{Line, line};
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::some_of;
 use crate::ops::step::{self, Standing};
+use crate::render;
+use crate::render::line::{Line, line};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,10 +2,10 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::cli::line::line;
-use crate::cli::render;
 use crate::cli::ui::Ui;
 use crate::error::{Context, Result};
+use crate::render;
+use crate::render::line::line;
 use crate::web::{Server, snapshot};
 
 #[derive(clap::Args)]

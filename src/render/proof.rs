@@ -1,10 +1,10 @@
 //! Evidence and criteria as text.
 
 use super::event;
-use crate::cli::line::{Colour, Line, Style, line};
 use crate::model::text::some_of;
 use crate::model::{Card, Evidence, Stage};
 use crate::ops::report::{Assessment, Criterion};
+use crate::render::line::{Colour, Line, Style, line};
 
 /// Where a run was, unless on the work itself.
 pub fn place(stage: Stage) -> &'static str {

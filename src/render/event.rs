@@ -94,7 +94,7 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         }
         Action::Evidence(run) => {
             let verb = if run.passed { "passed" } else { "failed" };
-            let name = crate::cli::line::line(run.name()).fit(60).render(false);
+            let name = crate::render::line::line(run.name()).fit(60).render(false);
             (
                 format!(
                     "{verb} {name}{} at tree {}: {}",

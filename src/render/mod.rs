@@ -2,11 +2,11 @@
 
 pub mod attention;
 pub mod event;
+pub mod line;
 pub mod proof;
 pub mod story;
 pub mod table;
 
-use super::line::{Colour, Line, Style, line};
 use crate::audit::landing::Finding;
 use crate::audit::{Flag, FlagKind, Moved};
 use crate::error::Error;
@@ -16,6 +16,7 @@ use crate::model::{Card, Method, Observation, State, Time};
 use crate::ops::Notice;
 use crate::ops::ready::Progress;
 use crate::store::Record;
+use line::{Colour, Line, Style, line};
 
 /// Titles in a sentence are cut here.
 const TITLE_WIDTH: usize = 72;

@@ -1,10 +1,8 @@
 //! Columns that fit the width.
 
-use crate::cli::line::{Line, line};
-use crate::cli::ui::Ui;
 use crate::model::Card;
 use crate::model::summary::Summary;
-use crate::store::Page;
+use crate::render::line::{Line, line};
 
 /// Lines of aligned cells, cut to `width`. A column with nothing in it takes no room.
 pub fn table(rows: Vec<Vec<Line>>, width: usize) -> Vec<Line> {
@@ -56,13 +54,4 @@ pub fn cut_notice(shown: usize, total: usize, what: &str) -> Option<Line> {
     (total > shown).then(|| {
         Line::default().dim(format!("{shown} of {total} {what} shown; --limit 0 shows all"))
     })
-}
-
-/// Prints a list of cards, or `nothing` if it is empty.
-pub fn page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
-    ui.result(page, |ui| {
-        ui.print_all(table(page.cards.iter().map(summary_row).collect(), ui.width()));
-        ui.print_all(cut_notice(page.cards.len(), page.total, "cards"));
-    });
-    nothing.into_iter().filter(|_| page.total == 0).for_each(|line| ui.remark(line));
 }

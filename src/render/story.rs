@@ -1,10 +1,10 @@
 //! One card as text: its facts, and the headings of its events.
 
 use super::{event, proof, table};
-use crate::cli::line::{Line, line};
 use crate::model::text::duration;
 use crate::model::{Action, Card, List, State, Time};
 use crate::ops::read::{Entry, Story};
+use crate::render::line::{Line, line};
 
 /// Indented, so that no text can pass for a line of ours.
 pub fn indented(text: &str) -> impl Iterator<Item = Line> {
