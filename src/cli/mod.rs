@@ -32,7 +32,9 @@ pub fn grammar() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
-    let (mut ui, outcome) = match Cli::try_parse() {
+    let is_bare = std::env::args_os().len() == 1;
+    let parsed = if is_bare { Ok(Cli { json: false, command: None }) } else { Cli::try_parse() };
+    let (mut ui, outcome) = match parsed {
         Ok(Cli { json, command }) => {
             let mut ui = Ui::new(json);
             let outcome = commands::run(command, &mut ui);

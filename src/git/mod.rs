@@ -4,6 +4,7 @@ mod command;
 pub mod diff;
 pub mod foreign;
 mod graph;
+mod loose;
 mod objects;
 mod reflog;
 mod refs;

@@ -1,11 +1,8 @@
-//! Reading objects, and writing them so that they survive a power cut.
+//! Reading objects, and composing commits and trees.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
 
-use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind, Write};
+use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind};
 
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
@@ -40,12 +37,6 @@ pub(super) fn read<'a>(
 ) -> Result<&'a [u8]> {
     let found = objects.try_find(&id, buffer).cannot(format_args!("read object {id}"))?;
     found.filter(|object| object.kind == kind).map(|object| object.data).ok_or_else(|| missing(id))
-}
-
-/// Makes a file's or a folder's content durable.
-pub(super) fn sync(path: &Path) -> std::io::Result<()> {
-    // Windows flushes only handles that were opened for writing, and objects are read-only.
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
 }
 
 impl Repo {
@@ -150,56 +141,5 @@ impl Repo {
         let by = by.as_str();
         let commit = format!("tree {tree}\n{parents}author {by}\ncommitter {by}\n\n{message}");
         self.write(Kind::Commit, commit.as_bytes())
-    }
-
-    /// gix does not sync what it writes, and a ref that names an empty object breaks `git gc`.
-    fn write(&self, kind: Kind, bytes: &[u8]) -> Result<Oid> {
-        // `git gc` removes empty object folders, among them one that was only just made for this.
-        let write = || self.gix.objects.write_buf(kind, bytes);
-        let id = (0..3).fold(write(), |last, _| last.or_else(|_| write()));
-        let id = id.cannot("write to the repository")?;
-        match sync(&self.loose_path(id)) {
-            // A concurrent repack took it, and git syncs its packs.
-            Err(error) if error.kind() == ErrorKind::NotFound => Ok(id),
-            synced => synced.map(|()| id).cannot("make the write durable"),
-        }
-    }
-
-    /// Removes a loose object that a power cut left empty, which would break `git gc` and `git fetch`.
-    /// Says whether it was one.
-    pub fn discard_if_empty(&self, id: Oid) -> bool {
-        let path = self.loose_path(id);
-        let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
-        if is_empty {
-            let _ = std::fs::remove_file(path);
-        }
-        is_empty
-    }
-
-    /// Packs the loose objects that `tip` has and `base` lacks, and lets git tidy up as it would after a commit.
-    pub fn pack(&self, tip: Oid, base: Option<Oid>) -> Result<()> {
-        let revisions =
-            format!("{tip}\n{}", base.map_or(String::new(), |base| format!("^{base}\n")));
-        let prefix = self.gix.objects.store_ref().path().join("pack/pack");
-        let pack = [
-            "pack-objects",
-            "-q",
-            "--revs",
-            "--incremental",
-            "--non-empty",
-            "--local",
-            &prefix.to_string_lossy(),
-        ];
-        self.git_with_input(&pack, revisions.as_bytes())?;
-        self.git_line(&["prune-packed", "-q"])?;
-        if self.config_flag("maintenance.auto") != Some(false) {
-            super::converse(self.git().args(["maintenance", "run", "--auto", "--quiet"]), None)?;
-        }
-        Ok(())
-    }
-
-    fn loose_path(&self, id: Oid) -> PathBuf {
-        let hex = id.to_string();
-        self.gix.objects.store_ref().path().join(&hex[..2]).join(&hex[2..])
     }
 }

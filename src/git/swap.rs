@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use gix::lock::acquire::Fail;
 
-use super::objects::sync;
 use super::{Oid, Repo, Signature, converse};
 use crate::error::{Code, Context, Error, Result};
 
@@ -25,7 +24,7 @@ pub struct Swapped {
 impl Drop for Swapped {
     fn drop(&mut self) {
         // The swap has happened, so this is no longer a failure to report.
-        let _ = self.folder.as_deref().map(sync);
+        let _ = self.folder.as_ref().map(|folder| fs::File::open(folder)?.sync_all());
     }
 }
 

@@ -10,15 +10,15 @@ use crate::audit::{Flag, Trunk};
 use crate::error::{Code, Error, Result};
 use crate::model::summary::Summary;
 use crate::model::{Action, Card, State, is_default};
-use crate::store::{Filter, Page, Record};
+use crate::store::{Filter, Listed, Page, Record};
 
 /// With no state named, finished cards are left out unless `all`.
-pub fn list(
+pub fn list<T: Listed>(
     board: &Board,
     mut filter: Filter,
     all: bool,
     limit: Option<usize>,
-) -> Result<Page<Summary>> {
+) -> Result<Page<T>> {
     if filter.states.is_empty() && !all {
         filter.states = State::ALL.iter().copied().filter(|state| !state.is_finished()).collect();
     }

@@ -145,7 +145,7 @@ pub struct Tree {
 }
 
 pub fn tree(board: &Board, filter: Filter, all: bool, limit: Option<usize>) -> Result<Tree> {
-    let Page { cards, total } = super::read::list(board, filter, all, None)?;
+    let Page { cards, total } = super::read::list::<Summary>(board, filter, all, None)?;
     let places: std::collections::HashMap<_, _> =
         cards.iter().enumerate().map(|(n, card)| (&card.id, n)).collect();
     let parent = |n: usize| cards[n].parent.as_ref().and_then(|parent| places.get(parent)).copied();

@@ -1,3 +1,5 @@
+use serde_json::value::RawValue;
+
 use crate::cli::args::{self, Limit};
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -57,6 +59,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             Ok((ops::ready::tree(board, filter, args.all, args.limit.get())?, nothing(board, text)))
         })?;
         print_tree(ui, &tree, nothing);
+        return Ok(());
+    }
+    if ui.is_json() {
+        let list = |board: &Board| ops::read::list(board, filter, args.all, args.limit.get());
+        let page: Page<Box<RawValue>> = ui.with_board(list)?;
+        ui.result(&page, |_| ());
         return Ok(());
     }
     let (page, nothing) = ui.with_board(|board| {

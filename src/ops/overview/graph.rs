@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
-use crate::model::{Card, CardId, State};
+use crate::model::summary::Summary;
+use crate::model::{Card, CardId, State, Time};
 use crate::ops::Board;
+use crate::store::{Filter, View};
 
 /// Cards that are joined by waiting for each other.
 #[derive(Debug)]
@@ -23,9 +25,12 @@ pub struct Graph {
 
 /// At most `limit` cards, beginning with those in hand and those of the highest priority.
 pub fn graph(board: &Board, limit: usize) -> Result<Graph> {
-    let states: Vec<_> = State::ALL.iter().copied().filter(|state| !state.unblocks()).collect();
-    let stored = board.store.read(|view| view.in_states(&states))?;
-    let mut cards: Vec<_> = stored.into_iter().map(|card| card.at(board.now)).collect();
+    board.store.read(|view| clusters(view, limit, board.now))
+}
+
+fn clusters(view: &View<'_>, limit: usize, now: Time) -> Result<Graph> {
+    let states = State::ALL.iter().copied().filter(|state| !state.unblocks()).collect();
+    let mut cards = view.list::<Summary>(&Filter { states, ..Filter::default() }, None, now)?.cards;
     cards.sort_by_key(|card| (card.state, card.priority));
     let places: HashMap<_, _> = cards.iter().enumerate().map(|(n, card)| (&card.id, n)).collect();
     let mut neighbours = vec![Vec::new(); cards.len()];
@@ -49,7 +54,7 @@ pub fn graph(board: &Board, limit: usize) -> Result<Graph> {
         }
         members.truncate(room);
         graph.shown += members.len();
-        graph.clusters.push(layered(members.iter().map(|&n| cards[n].clone()).collect()));
+        graph.clusters.push(layered(super::whole(view, members.iter().map(|&n| &cards[n]), now)?));
     }
     Ok(graph)
 }

@@ -18,6 +18,7 @@ use super::Board;
 use super::status::{Attention, status};
 use crate::error::Result;
 use crate::git::Repo;
+use crate::model::summary::Summary;
 use crate::model::{Card, State, Time, is_default, summary};
 use crate::store::{Filter, Page, View};
 
@@ -79,6 +80,9 @@ pub fn open() -> Result<(Board, Watch)> {
 /// The first `limit` cards that match `query` in each column.
 pub fn overview(board: &Board, query: &Query, limit: usize) -> Result<Overview> {
     let (now, status) = (board.now, status(board)?);
+    if query.has_words() {
+        board.aside(board.store.prepare_search());
+    }
     let (found, concerning, columns) = board.store.read(|view| {
         let found = query.find(view, now)?;
         let ids = found.as_ref().map(|found| found.iter().map(|card| card.id.clone()).collect());
@@ -107,7 +111,7 @@ pub fn overview(board: &Board, query: &Query, limit: usize) -> Result<Overview> 
 fn column(
     view: &View<'_>,
     state: State,
-    found: Option<&[Card]>,
+    found: Option<&[Summary]>,
     limit: usize,
     now: Time,
 ) -> Result<Column> {
@@ -117,7 +121,7 @@ fn column(
         }
         Some(found) => {
             let cards = found.iter().filter(|card| card.state == state);
-            Page { total: cards.clone().count(), cards: cards.take(limit).cloned().collect() }
+            Page { total: cards.clone().count(), cards: whole(view, cards.take(limit), now)? }
         }
     };
     let tile = |card: Card| {
@@ -125,6 +129,16 @@ fn column(
         Ok(Tile { card, blockers })
     };
     Ok(Column { state, cards: cards.into_iter().map(tile).collect::<Result<_>>()?, total })
+}
+
+/// The cards that some summaries stand for.
+fn whole<'a>(
+    view: &View<'_>,
+    summaries: impl Iterator<Item = &'a Summary>,
+    now: Time,
+) -> Result<Vec<Card>> {
+    let cards = summaries.filter_map(|summary| view.card(&summary.id).transpose());
+    cards.map(|card| Ok(card?.at(now))).collect()
 }
 
 fn project(repo: &Repo) -> String {

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::error::{Code, Error, Result};
+use crate::model::summary::Summary;
 use crate::model::{Card, Time};
 use crate::store::{Filter, View};
 
@@ -51,21 +52,25 @@ impl FromStr for Query {
 }
 
 impl Query {
+    pub(super) fn has_words(&self) -> bool {
+        !self.words.is_empty()
+    }
+
     /// Every card that matches, or `None` if the query lets all through.
-    pub(super) fn find(&self, view: &View<'_>, now: Time) -> Result<Option<Vec<Card>>> {
+    pub(super) fn find(&self, view: &View<'_>, now: Time) -> Result<Option<Vec<Summary>>> {
         let Filter { labels, owner, priorities, .. } = &self.filter;
         if self.words.is_empty() {
             let is_narrow = !labels.is_empty() || owner.is_some() || !priorities.is_empty();
             return is_narrow.then(|| Ok(view.list(&self.filter, None, now)?.cards)).transpose();
         }
-        let mut cards = view.search::<Card>(&self.words, None, now)?.cards;
+        let mut cards = view.search::<Summary>(&self.words, None, now)?.cards;
         // Shorter words would too often begin an id by chance.
         if let [word] = &self.words[..]
             && word.len() >= 4
             && let Ok(named) = view.resolve(word)
             && cards.iter().all(|card| card.id != named.id)
         {
-            cards.insert(0, named.at(now));
+            cards.insert(0, Summary::from(&named.at(now)));
         }
         cards.retain(|card| {
             labels.iter().all(|label| card.labels.contains(label))

@@ -4,9 +4,10 @@ use std::collections::HashMap;
 
 use rusqlite::{Row, params_from_iter};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use super::view::{card, state_list};
-use super::{View, from_json};
+use super::{View, from_json, to_json};
 use crate::error::Result;
 use crate::model::summary::Summary;
 use crate::model::{Card, State, Time};
@@ -46,13 +47,32 @@ impl Listed for Card {
     }
 }
 
+fn has_lapsed(row: &Row<'_>, now: Time) -> Result<bool> {
+    Ok(row.get::<_, Option<i64>>(1)?.is_some_and(|end| end <= now.0))
+}
+
+/// A summary's JSON, for printing as it is.
+impl Listed for Box<RawValue> {
+    const COLUMNS: &str = Summary::COLUMNS;
+
+    fn read(row: &Row<'_>, now: Time) -> Result<Self> {
+        match has_lapsed(row, now)? {
+            true => from_json(&to_json(&Summary::read(row, now)?)?),
+            false => from_json(row.get_ref(0)?.as_bytes()?),
+        }
+    }
+}
+
 impl Listed for Summary {
     const COLUMNS: &str = "summary, expires";
 
     fn read(row: &Row<'_>, now: Time) -> Result<Self> {
         let summary: Self = from_json(row.get_ref(0)?.as_bytes()?)?;
-        let has_lapsed = row.get::<_, Option<i64>>(1)?.is_some_and(|end| end <= now.0);
-        Ok(if has_lapsed { Self { state: State::Open, owner: None, ..summary } } else { summary })
+        Ok(if has_lapsed(row, now)? {
+            Self { state: State::Open, owner: None, ..summary }
+        } else {
+            summary
+        })
     }
 }
 

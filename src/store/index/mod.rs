@@ -84,7 +84,8 @@ impl Index {
             include_str!("schema.sql")
         ))?;
         let result = work(&mut Writer::new(&db)?)?;
-        db.execute_batch("COMMIT; PRAGMA journal_mode = WAL")?;
+        // A reader seldom wants a page twice, and fresh memory costs more than reading one again.
+        db.execute_batch("PRAGMA default_cache_size = 24; COMMIT; PRAGMA journal_mode = WAL")?;
         drop(db);
         draft.as_file().sync_data().cannot(action)?;
         draft.persist_noclobber(&path).map_err(|failure| failure.error).cannot(action)?;

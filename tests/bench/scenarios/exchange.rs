@@ -16,15 +16,16 @@ pub fn source(lab: &Lab, name: &str, cards: usize) -> Dir {
     dir.git("commit -q --allow-empty -m Begin");
     let record = |n: usize| {
         let at = "2026-03-01T09:00:00Z";
-        let comment = |text| json!({"author": "ben", "text": format!("{text} in case {n}."), "created_at": at});
-        let blockers = (n % 5 == 4)
-            .then(|| json!([{"type": "blocks", "depends_on_id": format!("app-{}", n - 1)}]));
+        let id = format!("app-{n}");
+        let comment = |k, text| json!({"id": 2 * n + k, "issue_id": id, "author": "ben", "text": format!("{text} in case {n}."), "created_at": at});
+        let blocker = |n| json!({"type": "blocks", "issue_id": id, "depends_on_id": format!("app-{n}"), "created_at": at});
+        let blockers = Vec::from_iter((n % 5 == 4).then(|| blocker(n - 1)));
         let record = json!({
-            "id": format!("app-{n}"), "title": format!("Report the first error of retry loop {n}"),
+            "id": id, "title": format!("Report the first error of retry loop {n}"),
             "description": "The loop keeps only its last error, so the log hides the cause. Keep the first as well.",
             "status": if n.is_multiple_of(3) { "closed" } else { "open" }, "priority": n % 5, "issue_type": "task",
             "labels": [format!("area-{}", n % 20)], "created_at": at, "updated_at": at, "dependencies": blockers,
-            "comments": [comment("Reproduced"), comment("The timeout matters too")],
+            "comments": [comment(0, "Reproduced"), comment(1, "The timeout matters too")],
         });
         format!("{record}\n")
     };

@@ -12,7 +12,8 @@ pub fn run(lab: &Lab) {
         let id = clone.json("add 'Rework a file'")["card"]["id"].as_str().unwrap().to_owned();
         clone.git("config board.worktrees ../flow");
         round.board("shared `start --worktree`", clone, &format!("start {id} --worktree"), None);
-        let tree = lab.at(&format!("flow/{id}"));
+        let branch = clone.json(&format!("show {id}"))["card"]["claim"]["branch"].take();
+        let tree = lab.at(&branch.as_str().unwrap().replace("card/", "flow/"));
         let file = tree.path.join(history::path(100 + round.number));
         std::fs::write(&file, std::fs::read_to_string(&file).unwrap() + "// Reworked\n").unwrap();
         round.time("`git commit` with the hooks", None, || {
