@@ -1,10 +1,10 @@
 //! Audits that somebody asks for.
 
-use super::{Board, sync};
+use super::{Board, on_trunk, sync};
 use crate::audit::landing::{Judge, Question};
 use crate::audit::{Depth, Options, Report, Trunk};
 use crate::error::{Code, Error, Result};
-use crate::git::{Network, Oid, oid};
+use crate::git::{Network, Oid, oid, sha};
 use crate::model::{Card, State, Verdict};
 use crate::sync::Link;
 
@@ -64,7 +64,9 @@ pub(super) fn unpushed(board: &Board, trunk: &Trunk, cards: &[Card]) -> Result<V
     let Some(local) = local.filter(|&local| Some(local) != trunk.tip) else {
         return Ok(Vec::new());
     };
-    if trunk.tip.map(|tip| board.repo.reaches(tip, local)).transpose()? == Some(true) {
+    // Where all work is done in worktrees, the local trunk falls far behind.
+    if on_trunk::commits(board, trunk, "local", vec![sha(local)])?.into_values().any(|is_on| is_on)
+    {
         return Ok(Vec::new());
     }
     let mut works = Vec::new();

@@ -17,7 +17,7 @@ pub mod land;
 pub mod landed;
 mod lease;
 pub mod note;
-mod origins;
+mod on_trunk;
 pub mod overview;
 pub mod plan;
 pub mod read;

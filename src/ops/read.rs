@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use super::report::{Assessment, assess};
-use super::{Board, audit, lease, origins, plan, ready};
+use super::{Board, audit, lease, on_trunk, plan, ready};
 use crate::audit::{Flag, Trunk};
 use crate::error::{Code, Error, Result};
 use crate::model::summary::Summary;
@@ -112,7 +112,7 @@ pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Sto
         unpushed = !audit::unpushed(board, trunk, std::slice::from_ref(&card))?.is_empty();
         let notes =
             records.iter().filter(|record| matches!(record.event.action, Action::Note { .. }));
-        on_trunk = origins::on_trunk(
+        on_trunk = on_trunk::origins(
             board,
             trunk,
             &card,

@@ -1,4 +1,4 @@
-//! Whether the commits at which a card's notes were written are on the trunk.
+//! Whether old commits are on the trunk, without walking back to them each time.
 
 use std::collections::HashMap;
 
@@ -22,9 +22,8 @@ struct Kept {
     answers: Answers,
 }
 
-/// Whether each commit is on the trunk, itself or as part of the card's landed work. Those of which
-/// this clone cannot tell are left out.
-pub fn on_trunk(
+/// As [`commits`], for the origins of a card's notes. A commit of its landed work counts too.
+pub fn origins(
     board: &Board,
     trunk: &Trunk,
     card: &Card,
@@ -41,21 +40,32 @@ pub fn on_trunk(
         answers.extend(commits.chain([work.head]).chain(work.floor).map(|commit| (commit, true)));
     }
     origins.retain(|origin| !answers.contains_key(origin));
-    if origins.is_empty() {
-        return Ok(answers);
-    }
+    answers.extend(commits(board, trunk, card.id.as_str(), origins)?);
+    Ok(answers)
+}
 
-    let (key, before) = (format!("origins/{}", card.id), board.repo.commits_read());
+/// Whether each commit is on the trunk. Those of which this clone cannot tell are left out.
+/// `asker` names the place where the answers are kept.
+pub fn commits(
+    board: &Board,
+    trunk: &Trunk,
+    asker: &str,
+    mut commits: Vec<Sha>,
+) -> Result<Answers> {
+    if commits.is_empty() {
+        return Ok(Answers::new());
+    }
+    let (key, before) = (format!("on-trunk/{asker}"), board.repo.commits_read());
     let kept = board.store.read(|view| view.note::<Kept>(&key))?.zip(trunk.tip);
     let carried = kept.map(|(kept, tip)| known(carry(board, kept, tip))).transpose()?;
     let mut found = carried.flatten().unwrap_or_default();
-    origins.retain(|origin| !found.contains_key(origin));
-    found.extend(walk(board, trunk, origins)?);
+    found.retain(|commit, _| commits.contains(commit));
+    commits.retain(|commit| !found.contains_key(commit));
+    found.extend(walk(board, trunk, commits)?);
     if let Some(tip) = trunk.tip.filter(|_| board.repo.commits_read() > before + LONG_WALK) {
         let kept = Kept { tip: sha(tip), answers: found.clone() };
         board.aside(board.store.annotate(|view| view.set_note(&key, Some(&kept))));
     }
-    found.extend(answers);
     Ok(found)
 }
 
@@ -66,18 +76,18 @@ fn carry(board: &Board, Kept { tip: old, mut answers }: Kept, tip: Oid) -> Resul
             return Ok(Answers::new());
         }
         let gained = board.repo.range(&[tip], &[oid(&old)])?;
-        answers.iter_mut().for_each(|(origin, is_on)| *is_on |= gained.contains(oid(origin)));
+        answers.iter_mut().for_each(|(commit, is_on)| *is_on |= gained.contains(oid(commit)));
     }
     Ok(answers)
 }
 
-fn walk(board: &Board, trunk: &Trunk, mut origins: Vec<Sha>) -> Result<Answers> {
-    origins.retain(|origin| board.repo.commit(oid(origin)).is_ok());
-    let tips: Vec<_> = origins.iter().map(oid).collect();
+fn walk(board: &Board, trunk: &Trunk, mut commits: Vec<Sha>) -> Result<Answers> {
+    commits.retain(|commit| board.repo.commit(oid(commit)).is_ok());
+    let tips: Vec<_> = commits.iter().map(oid).collect();
     let Some(off) = known(board.repo.range(&tips, trunk.tip.as_slice()))? else {
         return Ok(Answers::new());
     };
     let is_whole = off.commits.is_empty() || board.repo.cuts()?.is_empty();
-    let answers = origins.into_iter().map(|origin| (origin.clone(), !off.contains(oid(&origin))));
+    let answers = commits.into_iter().map(|commit| (commit.clone(), !off.contains(oid(&commit))));
     Ok(answers.filter(|&(_, is_on)| is_on || is_whole).collect())
 }
