@@ -67,7 +67,7 @@ fn verdict(reply: &str) -> Option<(String, String)> {
     let json: serde_json::Value = serde_json::from_str(reply).unwrap_or_default();
     let fields = json["verdict"].as_str().zip(json["reason"].as_str());
     let (word, reason) = fields.or_else(|| reply.split_once([':', '\n']))?;
-    let reason = brief(&env::masker().mask_str(reason));
+    let reason = brief(reason);
     (!reason.is_empty()).then(|| (word.trim().to_lowercase(), reason))
 }
 
@@ -87,7 +87,7 @@ pub fn ask(line: &str, dir: &Path, rules: &Checks, card: &Card, files: &[File]) 
         return Ok(Outcome::doubtful(format!("the judge gave no answer in {timeout}")));
     };
     if !reply.success {
-        let said = brief(&env::masker().mask_str(&reply.stderr));
+        let said = brief(&reply.stderr);
         return Ok(Outcome::doubtful(format!("the judge's command failed. {said}").trim_end()));
     }
     let (word, reason) = verdict(&reply.stdout).unwrap_or_default();

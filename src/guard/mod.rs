@@ -11,10 +11,16 @@ pub mod weakened;
 
 use serde::Serialize;
 
+use crate::env;
 use crate::git::diff::File;
 use crate::model::drift::{self, Check, Checks, Mode};
-use crate::model::text::{brief, cut, words};
+use crate::model::text::{self, cut, words};
 use crate::model::{Card, token};
+
+/// Somebody's text, to go in a finding. It is masked first, since a cut could leave half a secret.
+fn brief(text: &str) -> String {
+    text::brief(&env::masker().mask_str(text))
+}
 
 /// A broken rule.
 #[derive(Clone, Debug, PartialEq)]

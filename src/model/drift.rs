@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::glob::Globs;
+use super::secrets::says;
 use super::text::words;
 use super::{Seconds, is_default};
 
@@ -138,6 +139,16 @@ impl Finding {
     /// Whether both are about one thing, whatever their words.
     pub fn is_same(&self, other: &Self) -> bool {
         (&self.check, &self.path, &self.subject) == (&other.check, &other.path, &other.subject)
+    }
+
+    /// Whether this stored finding may be `other`, with secrets blanked.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        let fits = |stored: &Option<String>, found: &Option<String>| {
+            stored.as_ref().zip(found.as_ref()).map_or(stored == found, |(a, b)| says(a, b))
+        };
+        self.check == other.check
+            && fits(&self.path, &other.path)
+            && fits(&self.subject, &other.subject)
     }
 }
 

@@ -16,6 +16,7 @@ pub mod patch;
 pub mod plan;
 pub mod policy;
 pub mod secrets;
+pub mod strings;
 pub mod summary;
 pub mod text;
 mod time;

@@ -7,6 +7,8 @@ use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
+use super::strings;
+
 /// What stands in a secret's place.
 pub const MASK: &str = "[redacted]";
 
@@ -189,41 +191,19 @@ impl Masker {
     /// Masks the users' text in an event, and says whether there was any to mask.
     pub fn mask_event(&self, event: &mut Value) -> bool {
         let mut changed = false;
-        for text in texts(event) {
+        strings::visit_text(event, |text| {
             let masked = self.mask_str(text);
             changed |= masked != *text;
             *text = masked;
-        }
+        });
         changed
     }
 }
 
-/// The strings of an event that hold users' text, and not its structure.
-pub fn texts(event: &mut Value) -> Vec<&mut String> {
-    const KEYS: [&str; 14] = [
-        "title", "body", "text", "reason", "error", "labels", "scope", "criteria", "value", "add",
-        "remove", "command", "problem", "failures",
-    ];
-    let holds_text = |key: &str| ["title", "body", "labels", "scope", "criteria"].contains(&key);
-    let edits_ids = ["field", "list"]
-        .iter()
-        .any(|key| event[key].as_str().is_some_and(|name| !holds_text(name)));
-    // Everything in `extra` is text, however deep it lies and whatever its key.
-    let extra = if event["field"] == "extra" { "value" } else { "extra" };
-    let (mut found, mut todo) = (Vec::new(), vec![(event, false, false)]);
-    while let Some((value, is_text, is_extra)) = todo.pop() {
-        match value {
-            Value::String(text) if is_extra || (is_text && !edits_ids) => found.push(text),
-            Value::Array(items) => {
-                todo.extend(items.iter_mut().map(|item| (item, is_text, is_extra)))
-            }
-            Value::Object(fields) => todo.extend(fields.iter_mut().map(|(key, value)| {
-                (value, KEYS.contains(&key.as_str()), is_extra || key == extra)
-            })),
-            _ => {}
-        }
-    }
-    found
+/// Whether `stored` is the source's text, perhaps with secrets blanked.
+pub fn says(stored: &str, source: &str) -> bool {
+    stored == source
+        || stored.contains(MASK) && removed(source.as_bytes(), stored.as_bytes()).is_some()
 }
 
 /// If `masked` is `original` with some stretches replaced by [`MASK`], those stretches.

@@ -45,7 +45,8 @@ impl Ledger {
     /// Records the findings that the card lacks. Failing to is only a notice.
     pub fn record(&self, board: &Board, card: Option<&Card>, findings: &[Finding]) {
         let Some(card) = card else { return };
-        let is_new = |event: &drift::Finding| !self.findings.iter().any(|seen| seen.is_same(event));
+        let is_new =
+            |event: &drift::Finding| !self.findings.iter().any(|seen| seen.stands_for(event));
         let firsts = findings
             .chunk_by(|a, b| a.check == b.check)
             .flat_map(|all| all.iter().map(Finding::event).filter(is_new).take(RECORDED));

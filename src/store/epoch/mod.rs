@@ -7,7 +7,7 @@ pub use cross::cross;
 use page::Page;
 
 use super::Author;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::git::{Oid, OidMap, OidSet, Repo};
 use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
@@ -47,7 +47,7 @@ fn latest(repo: &Repo, commits: &[Oid]) -> Result<u32> {
     commits.iter().try_fold(0, |epoch, &commit| Ok(epoch.max(of(repo, commit)?)))
 }
 
-/// Writes the next epoch. Returns its tip, and how many events changed.
+/// Writes the next epoch. Returns its tip, and how many events changed. Fails if a text would remain.
 pub fn redact(
     repo: &Repo,
     author: &Author,
@@ -62,6 +62,14 @@ pub fn redact(
         let original = Page::read(repo, id)?;
         let mut page = original.clone();
         events.extend(page.blank(&masker, &redaction.events));
+        if let Some(place) = page.remnant(&masker) {
+            let message = format!(
+                "the text would remain in {place}: names of actors, branches, files, gates and steps cannot be blanked"
+            );
+            return Err(Error::new(Code::InvalidInput, message).hint(
+                "nothing has changed; replace the secret, and blank any other event with `git board redact --event ID`",
+            ));
+        }
         page.parents
             .iter_mut()
             .for_each(|parent| *parent = copies.get(parent).copied().unwrap_or(*parent));

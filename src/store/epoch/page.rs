@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::model::secrets::{self, MASK, Masker};
-use crate::model::{EventId, message};
+use crate::model::{EventId, message, strings};
 
 /// A board commit, taken apart.
 #[derive(Clone, PartialEq)]
@@ -68,7 +68,7 @@ impl Page {
             let (original, mut has_changed_file) = (event.clone(), false);
             masker.mask_event(&mut event);
             if wholly.contains(&id) {
-                secrets::texts(&mut event).into_iter().for_each(|text| *text = MASK.to_owned());
+                strings::visit_text(&mut event, |text| *text = MASK.to_owned());
             }
             for (_, content) in
                 self.files.iter_mut().filter(|(name, _)| name.starts_with(id.as_str()))
@@ -88,6 +88,23 @@ impl Page {
             }
         }
         changed
+    }
+
+    /// Where something that `masker` would blank still is, in words.
+    pub fn remnant(&self, masker: &Masker) -> Option<String> {
+        let holds = |bytes: &[u8]| masker.mask(bytes).is_some();
+        let is_in_event = |line: &&Vec<u8>| {
+            let Ok(mut event) = serde_json::from_slice(line) else { return holds(line) };
+            let mut found = false;
+            strings::visit(&mut event, &mut |_, text| found |= holds(text.as_bytes()));
+            found
+        };
+        let line = self.lines.iter().filter(|line| line.starts_with(b"{")).find(is_in_event);
+        match line.map(|line| id_of(line)) {
+            Some(Some(id)) => Some(format!("event {id}")),
+            None if !self.files.values().any(|content| holds(content)) => None,
+            _ => Some(format!("commit {}", self.id)),
+        }
     }
 
     pub fn write(&self, repo: &Repo) -> Result<Oid> {
@@ -115,10 +132,8 @@ pub fn difference(
     let [ours, theirs] = [original, copy].map(|(page, line)| {
         let mut event: Value = serde_json::from_slice(line).ok()?;
         forget_hashes(&mut event);
-        let mut texts: Vec<_> = secrets::texts(&mut event)
-            .into_iter()
-            .map(|text| std::mem::take(text).into_bytes())
-            .collect();
+        let mut texts = Vec::new();
+        strings::visit_text(&mut event, |text| texts.push(std::mem::take(text).into_bytes()));
         texts.extend(
             page.files_of(id)
                 .flat_map(|(name, content)| [name.clone().into_bytes(), content.clone()]),

@@ -1,0 +1,98 @@
+//! Telling the users' text in an event's JSON from its structure. A string is text unless its key
+//! is named here, so a new field is masked and can be redacted until somebody decides otherwise.
+
+use serde_json::{Map, Value};
+
+use super::secrets::MASK;
+
+/// Keys of ids, hashes, times and words of our own.
+const CODES: &str = "kind card id at worktree origin over field list after parent related \
+    discovered_from discovered-from duplicate_of duplicate-of due defer lease life trunk claim seen \
+    follows head base floor sha print tree gates subject supersedes state method commit committed \
+    merged_head submission status opened definition stage stopped blake3 how check events";
+
+/// Keys of names that somebody chose, and that the fold or the audit goes by.
+const NAMES: &str = "actor branch path from to touched gate metrics workflow finished overridden";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    /// It may be masked.
+    Text,
+    /// It must stay as it is.
+    Name,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Ordinary,
+    Code,
+    Name,
+    /// Imported fields, where even the keys are text.
+    Extra,
+}
+
+fn place(key: &str) -> Place {
+    let is_in = |keys: &str| keys.split(' ').any(|known| known == key);
+    match key {
+        "extra" => Place::Extra,
+        _ if is_in(CODES) => Place::Code,
+        _ if is_in(NAMES) => Place::Name,
+        _ => Place::Ordinary,
+    }
+}
+
+/// Visits each string of an event that somebody chose.
+pub fn visit(event: &mut Value, visitor: &mut dyn FnMut(Role, &mut String)) {
+    let edited = event["field"].as_str().or(event["list"].as_str()).map_or(Place::Ordinary, place);
+    let is_of_a_check = event["kind"] == "finding" || event["kind"] == "waive";
+    for (key, value) in event.as_object_mut().into_iter().flatten() {
+        let place = match key.as_str() {
+            "value" | "add" | "remove" => edited,
+            "path" | "subject" if is_of_a_check => Place::Ordinary,
+            key => place(key),
+        };
+        walk(value, place, visitor);
+    }
+}
+
+/// Visits each string of an event that is users' text.
+pub fn visit_text(event: &mut Value, mut visitor: impl FnMut(&mut String)) {
+    visit(event, &mut |role, text| {
+        if role == Role::Text {
+            visitor(text);
+        }
+    });
+}
+
+fn walk(value: &mut Value, at: Place, visitor: &mut dyn FnMut(Role, &mut String)) {
+    match (value, at) {
+        (_, Place::Code) => {}
+        (Value::String(name), Place::Name) => visitor(Role::Name, name),
+        (Value::String(text), _) => visitor(Role::Text, text),
+        (Value::Array(items), _) => items.iter_mut().for_each(|item| walk(item, at, visitor)),
+        (Value::Object(fields), Place::Extra) => walk_extra(fields, visitor),
+        (Value::Object(fields), Place::Name) => {
+            fields.keys().for_each(|name| visitor(Role::Name, &mut name.clone()))
+        }
+        (Value::Object(fields), _) => {
+            fields.iter_mut().for_each(|(key, value)| walk(value, place(key), visitor))
+        }
+        _ => {}
+    }
+}
+
+/// Keys that blanking makes equal are told apart by their places, which the visitor does not see.
+fn walk_extra(fields: &mut Map<String, Value>, visitor: &mut dyn FnMut(Role, &mut String)) {
+    for (n, (mut key, mut value)) in std::mem::take(fields).into_iter().enumerate() {
+        let number = format!(" ({n})");
+        if key.contains(MASK) && key.ends_with(&number) {
+            key.truncate(key.len() - number.len());
+        }
+        visitor(Role::Text, &mut key);
+        walk(&mut value, Place::Extra, visitor);
+        while fields.contains_key(&key) {
+            key += &number;
+        }
+        fields.insert(key, value);
+    }
+}
