@@ -1,7 +1,7 @@
 //! Path patterns, as in `.gitignore`: one with no slash matches at any depth, and one that names a
-//! folder covers all that is in it.
+//! folder covers all that is in it. Brackets also stand for themselves, as in `app/[id]/page.tsx`.
 
-use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{ErrorKind, GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
 use super::limits;
@@ -35,12 +35,21 @@ impl TryFrom<Vec<String>> for Globs {
             if pattern.trim_start_matches('/').len() > limits::WORD {
                 return Err(limits::too_large("glob", limits::WORD).message);
             }
-            let itself = anchored(pattern);
-            for text in [format!("{itself}/**"), itself] {
-                let glob = GlobBuilder::new(&text).literal_separator(true).build();
-                set.add(
-                    glob.map_err(|error| format!("{pattern:?} is not a glob: {}", error.kind()))?,
-                );
+            let is_escaped = pattern.contains("\\]");
+            let plain = pattern.replace("\\[", "[").replace("\\]", "]");
+            let itself = anchored(if is_escaped { &plain } else { pattern });
+            let literal = itself.contains('[').then(|| itself.replace('[', "[[]"));
+            for form in literal.into_iter().chain((!is_escaped).then_some(itself)) {
+                for text in [format!("{form}/**"), form] {
+                    match GlobBuilder::new(&text).literal_separator(true).build() {
+                        Ok(glob) => _ = set.add(glob),
+                        // `[user-id]` is no class, and so only a name.
+                        Err(error) if matches!(error.kind(), ErrorKind::InvalidRange(..)) => {}
+                        Err(error) => {
+                            return Err(format!("{pattern:?} is not a glob: {}", error.kind()));
+                        }
+                    }
+                }
             }
         }
         let set = set
@@ -113,6 +122,19 @@ mod tests {
         for pattern in ["sr", "src/*.rs", "/db", "*.py"] {
             assert!(!matches(pattern, "src/db/a.rs"), "{pattern}");
         }
+    }
+
+    #[test]
+    fn brackets_are_a_class_and_also_themselves() {
+        let matching = |pattern: &str| {
+            let globs = Globs::try_from(vec![pattern.to_owned()]).unwrap();
+            ["app/[id]/a.tsx", "app/i/a.tsx", "app/[user-id]/a.tsx"].map(|path| globs.matches(path))
+        };
+        for pattern in ["app/[id]/a.tsx", "app/[id]/*.tsx", "[id]", r"app\[id]\a.tsx"] {
+            assert_eq!(matching(pattern), [true, true, false], "{pattern}");
+        }
+        assert_eq!(matching(r"app/\[id\]"), [true, false, false]);
+        assert_eq!(matching("app/[user-id]/**"), [false, false, true]);
     }
 
     #[test]
