@@ -1,10 +1,9 @@
-//! Coding agents' hooks and settings.
+//! Coding agents' hooks.
 
 mod patch;
 pub mod payload;
 mod place;
 mod reply;
-pub mod setup;
 
 use std::io::Read;
 use std::path::Path;
@@ -16,22 +15,14 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::input;
 use crate::model::drift::Mode;
-use crate::model::text::words;
 use crate::ops::Board;
-use crate::ops::drift::{Act, Session, note_failure};
+use crate::ops::drift::{Act, Session, is_watched, note_failure};
+pub use crate::settings::Agent;
 
 /// Bytes in a hook's payload.
 const LIMIT: usize = 32 << 20;
 /// Bytes of a longer one that are read and dropped. The agent would take a closed pipe for a broken hook.
 const DRAINED: u64 = 1 << 30;
-
-words! {
-    Agent {
-        Claude = "claude",
-        Codex = "codex",
-        Gemini = "gemini",
-    }
-}
 
 /// Counts a failure in the repository at `dir`, if there is one.
 pub fn count_failure(agent: Agent, dir: &Path, message: &str) {
@@ -55,6 +46,9 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
         let dir = repo.as_ref().map_or(cwd.clone(), |repo| repo.git_dir().to_owned());
         let outcome = repo.and_then(|repo| {
             let board = Board::open(repo)?;
+            if !is_watched(&board) {
+                return Ok(None);
+            }
             let mut session = Session::open(&board, &call.session);
             let answered = answer(&call, &act, &mut session, &mut reply);
             let aside = session.close();

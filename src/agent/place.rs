@@ -1,35 +1,15 @@
 //! Which worktree a call concerns: that of each edited path, whatever the agent's directory.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::payload::{Call, Moment};
 use crate::error::{Code, Result};
-use crate::git::Repo;
+use crate::git::{Repo, real_path};
 use crate::ops::drift::{Act, Write};
-
-/// Where a write to `path` would go. Neither the file nor a link's target need exist.
-fn resolve(path: &Path, links: &mut u32) -> PathBuf {
-    let mut resolved = PathBuf::new();
-    for part in path.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => drop(resolved.pop()),
-            part => resolved.push(part),
-        }
-        if *links > 0
-            && let Ok(target) = resolved.read_link()
-        {
-            *links -= 1;
-            resolved = resolve(&resolved.with_file_name("").join(target), links);
-        }
-    }
-    resolved
-}
 
 /// The top of the work tree that holds a file, and the file's path below it.
 fn locate(file: &Path) -> Option<(PathBuf, String)> {
-    const MOST_LINKS: u32 = 40;
-    let file = resolve(file, &mut { MOST_LINKS });
+    let file = real_path(file)?;
     let top = file.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
     let parts: Vec<_> =
         file.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy()).collect();

@@ -27,7 +27,7 @@ pub use reflog::{Move, ReflogEntry};
 pub use remote::{Network, Pushed};
 use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
-pub use worktree::{Head, Status};
+pub use worktree::{Head, Status, real_path};
 
 use crate::env;
 use crate::error::{Code, Context, Error, Result};

@@ -1,6 +1,7 @@
 //! One function for each thing that a user does. They return data and print nothing.
 
 pub mod add;
+pub mod agents;
 mod attempts;
 pub mod audit;
 mod board;

@@ -18,6 +18,9 @@ fn file(repo: &Repo) -> PathBuf {
 /// Counts a hook that failed and let the action through.
 pub fn note_failure(repo: &Repo, agent: &str, message: &str) -> Result<()> {
     const LIMIT: u64 = 256 << 10;
+    if !super::session::is_adopted(repo) {
+        return Ok(());
+    }
     let path = file(repo);
     let line = format!("{}\t{agent}\t{}\n", env::now().0, brief(&env::masker().mask_str(message)));
     let append = || {

@@ -14,5 +14,5 @@ pub(super) use failures::hook_failures;
 pub use failures::note_failure;
 pub use ledger::waive;
 pub use prime::{Brief, prime};
-pub use session::Session;
+pub use session::{Session, is_watched};
 pub use watch::{Act, Advice, Alteration, Ending, Write};

@@ -10,9 +10,10 @@ use super::change::Change;
 use super::prime::{in_hand, prime};
 use crate::audit::trunk;
 use crate::error::Result;
+use crate::git::Repo;
 use crate::model::drift::Waiver;
 use crate::model::text::brief;
-use crate::model::{CardId, Sha, State, token};
+use crate::model::{CardId, Sha, State, policy, token};
 use crate::ops::Board;
 use crate::store::Store;
 
@@ -33,6 +34,16 @@ pub(super) struct Memory {
     /// By action: what a person approves by letting it run.
     pub asked: BTreeMap<String, Vec<(CardId, Waiver)>>,
     reminders: BTreeMap<String, u32>,
+}
+
+/// Whether the repository has our folder or a policy. Hooks leave no trace in any other.
+pub(super) fn is_adopted(repo: &Repo) -> bool {
+    Store::root(repo).exists() || repo.workdir().is_some_and(|top| top.join(policy::FILE).exists())
+}
+
+/// Whether an agent's hooks have anything to do here.
+pub fn is_watched(board: &Board) -> bool {
+    !board.store.is_empty() || is_adopted(&board.repo)
 }
 
 pub struct Session<'a> {

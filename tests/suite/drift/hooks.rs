@@ -205,3 +205,16 @@ fn no_reply_steers_a_terminal(repo: Repo, #[values("", BLOCK)] policy: &str) {
     let reminder = call(&repo, "claude", "Stop", json!({})).to_string();
     assert!(reminder.contains("(Fix ]0;title) has work"), "{reminder}");
 }
+
+#[rstest]
+fn a_repository_with_no_board_and_no_policy_is_left_alone(repo: Repo) {
+    repo.commit("Cargo.toml", "[dependencies]\n");
+    let content = "[dependencies]\nnew = '1'\n";
+    let edit =
+        tool("Write", json!({"file_path": repo.path.join("Cargo.toml"), "content": content}));
+    assert_eq!(call(&repo, "claude", "PreToolUse", edit.clone()), Value::Null);
+    repo.feed("git-board hook claude", b"{").says("");
+    assert!(!repo.path.join(".git/board").exists());
+    repo.commit(".board.toml", BLOCK);
+    assert_eq!(decision(&repo, "claude", edit), "deny");
+}

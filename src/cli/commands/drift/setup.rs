@@ -1,8 +1,8 @@
-use crate::agent::Agent;
-use crate::agent::setup::setup;
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::ops::agents::setup;
 use crate::render::line::line;
+use crate::settings::Agent;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +23,13 @@ pub fn run(Args { agent, remove }: Args, ui: &mut Ui) -> Result<()> {
                 (false, false) => "git board is already in",
                 (false, true) => "git board is not in",
             };
-            ui.print(line(format!("{verb} {}", file.path)));
+            if file.changed || !file.kept {
+                ui.print(line(format!("{verb} {}", file.path)));
+            }
+            if file.kept {
+                let why = "runs git board, but is not as `setup` writes it";
+                ui.print(line(format!("Left an entry in {} that {why}", file.path)));
+            }
         }
         if !remove && files.iter().any(|file| file.changed) {
             let step = match agent {

@@ -8,6 +8,7 @@ use crate::cli::ui::Ui;
 use crate::error::{Context, Result};
 use crate::model::text::count;
 use crate::ops::exchange::{Exported, export, stories};
+use crate::output::replace_file;
 use crate::render::line::line;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -53,7 +54,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let Exported { cards, events } = exported;
     match &args.out {
         Some(path) => {
-            save(path, &text).cannot(format_args!("write {}", path.display()))?;
+            replace_file(path, &text).cannot(format_args!("write {}", path.display()))?;
             let said = format!(
                 "Exported {} and {} to {}.",
                 count(cards, "card"),
@@ -71,21 +72,4 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         },
     }
     Ok(())
-}
-
-/// Replaces a file in one step, so that a full disk does not cost the last export too.
-fn save(path: &Path, text: &str) -> std::io::Result<()> {
-    let found = path.symlink_metadata().ok();
-    if found.as_ref().is_some_and(|found| !found.is_file()) {
-        return std::fs::write(path, text);
-    }
-    let draft = path.with_added_extension(std::process::id().to_string());
-    let write = || {
-        let mut file = std::fs::File::create_new(&draft)?;
-        found.map_or(Ok(()), |found| file.set_permissions(found.permissions()))?;
-        file.write_all(text.as_bytes())?;
-        file.sync_all()?;
-        std::fs::rename(&draft, path)
-    };
-    write().inspect_err(|_| drop(std::fs::remove_file(&draft)))
 }

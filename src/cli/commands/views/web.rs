@@ -4,6 +4,7 @@ use serde_json::json;
 
 use crate::cli::ui::Ui;
 use crate::error::{Context, Result};
+use crate::output::replace_file;
 use crate::render;
 use crate::render::line::line;
 use crate::web::{Server, snapshot};
@@ -26,10 +27,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     if let Some(path) = args.out {
         let (page, absence) =
             ui.with_board(|board| Ok((snapshot(board, limit)?, board.absence())))?;
-        path.parent()
-            .map_or(Ok(()), std::fs::create_dir_all)
-            .and_then(|()| std::fs::write(&path, &page))
-            .cannot(format!("write {}", path.display()))?;
+        replace_file(&path, &page).cannot(format!("write {}", path.display()))?;
         let written = json!({"path": path.to_string_lossy(), "bytes": page.len()});
         ui.result(&written, |ui| ui.print(line("").bold("Wrote ").text(path.display())));
         let warnings = absence.iter().flat_map(|absence| render::problem(line(""), absence));
