@@ -10,7 +10,7 @@ use super::tools::Tool;
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::Repo;
-use crate::model::{Card, State, summary};
+use crate::model::{Card, State, summary, text};
 use crate::ops::start::{Options, Target};
 use crate::ops::step::Plan;
 use crate::ops::{self, Board};
@@ -64,7 +64,7 @@ impl Arguments {
     }
 
     fn filter(&self) -> Filter {
-        Filter { labels: self.labels.clone(), ..Filter::default() }
+        Filter { labels: ops::add::wanted_labels(&self.labels), ..Filter::default() }
     }
 }
 
@@ -124,14 +124,9 @@ fn briefing(card: &Card) -> Value {
     answer
 }
 
-fn ending(text: &str) -> String {
-    let from = text.ceil_char_boundary(text.len().saturating_sub(EXCERPT));
-    format!("{}{}", if from > 0 { "…" } else { "" }, &text[from..])
-}
-
-fn beginning(text: &str) -> String {
-    let to = text.floor_char_boundary(EXCERPT);
-    format!("{}{}", &text[..to], if to < text.len() { "…" } else { "" })
+fn ending(stream: &str) -> String {
+    let end = text::tail(stream, EXCERPT);
+    format!("{}{end}", if end.len() < stream.len() { "…" } else { "" })
 }
 
 pub fn add(board: &Board, arguments: Arguments) -> Result<Value> {
@@ -183,7 +178,7 @@ pub fn show(board: &Board, arguments: Arguments) -> Result<Value> {
     let events = story.events.iter().map(|ops::read::Entry { record, .. }| {
         let ((what, text), event) = (render::event::describe(record), &record.event);
         let mut told = json!({"kind": event.action.kind(), "at": event.at, "actor": event.actor, "what": what});
-        extend(&mut told, json!({"text": text.map(beginning), "not_applied": record.refusal}));
+        extend(&mut told, json!({"text": text.map(|said| text::cut(said, EXCERPT)), "not_applied": record.refusal}));
         told
     });
     let is_started = story.card.state == State::Started;

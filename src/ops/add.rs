@@ -59,6 +59,11 @@ pub(super) fn separate(values: &[String]) -> Vec<String> {
     parts
 }
 
+/// The labels that a filter asks for, read as `add` reads them.
+pub fn wanted_labels(values: &[String]) -> Vec<String> {
+    separate(values).iter().map(|label| label.trim().to_owned()).collect()
+}
+
 /// Warns of a workflow or a gate that is named and that the policy lacks. It may yet be written.
 pub(super) fn check_names(
     board: &Board,

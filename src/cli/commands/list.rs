@@ -17,7 +17,7 @@ pub struct Args {
     /// Only cards in one of these states
     #[arg(long, short, value_delimiter = ',')]
     state: Vec<State>,
-    /// Only cards with this label; may be repeated
+    /// Only cards with these labels, separated by commas; may be repeated
     #[arg(long, short)]
     label: Vec<String>,
     /// Only cards that this actor holds or finished
@@ -48,7 +48,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     let filter = Filter {
         states: args.state,
-        labels: args.label,
+        labels: ops::add::wanted_labels(&args.label),
         owner: args.owner,
         priorities: args.priority,
     };

@@ -7,7 +7,7 @@ use crate::store::Filter;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Only cards with this label; may be repeated
+    /// Only cards with these labels, separated by commas; may be repeated
     #[arg(long, short)]
     label: Vec<String>,
     /// Only cards with one of these priorities
@@ -18,7 +18,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let filter = Filter { labels: args.label, priorities: args.priority, ..Filter::default() };
+    let labels = ops::add::wanted_labels(&args.label);
+    let filter = Filter { labels, priorities: args.priority, ..Filter::default() };
     let (page, nothing) = ui.with_board(|board| {
         Ok((
             ops::ready::ready(board, &filter, args.limit.get())?,

@@ -2,6 +2,7 @@ use crate::cli::args::{Fields, or_stdin};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::model::Seconds;
+use crate::ops::add::wanted_labels;
 use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target, patiently};
 use crate::ops::step::{Plan, start_planned};
 use crate::render;
@@ -43,7 +44,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         (None, false) => Target::New(Box::new(new)),
         (None, true) => {
             let filter = Filter {
-                labels: std::mem::take(&mut new.labels),
+                labels: wanted_labels(&std::mem::take(&mut new.labels)),
                 priorities: new.priority.take().into_iter().collect(),
                 ..Filter::default()
             };

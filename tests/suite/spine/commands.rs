@@ -171,3 +171,13 @@ fn config_picks_another_board(repo: Repo) {
     assert_eq!(titles(&repo, "list"), ["Idea"]);
     assert_eq!(repo.json("log")["events"][0]["actor"], "O'Neil");
 }
+
+#[rstest]
+fn a_label_filter_splits_as_add_does(repo: Repo) {
+    repo.board("add One -l a").ok();
+    let both = repo.id("add Both -l a,b");
+    for command in ["list", "ready"] {
+        assert_eq!(titles(&repo, &format!("{command} -l 'a, b'")), ["Both"]);
+    }
+    assert_eq!(repo.id("start --next -l a,b"), both);
+}

@@ -25,7 +25,7 @@ pub struct Args {
     #[arg(long)]
     same_project: bool,
     /// Say what would change, and write nothing
-    #[arg(long, short = 'n')]
+    #[arg(long)]
     dry_run: bool,
     /// Leave out broken records, and import the rest
     #[arg(long)]
