@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Parsed;
 use super::fields::Fields;
-use super::item::{Comment, Item, Link, Standing};
+use super::item::{Comment, Item, Link, Standing, UNLINKED};
 
 /// Each field that `gh` prints only on request: our name for it, and theirs.
 const ON_REQUEST: [(&str, &[&str]); 6] = [
@@ -13,7 +13,7 @@ const ON_REQUEST: [(&str, &[&str]); 6] = [
     ("state", &["state", "closed"]),
     ("parent", &["parent"]),
     ("after", &["blockedby"]),
-    ("extra", &["url", "weburl"]),
+    ("due", &["duedate"]),
 ];
 
 pub fn github(fields: Fields) -> Parsed<Option<Item>> {
@@ -31,6 +31,8 @@ fn author(fields: &mut Fields) -> Parsed<Option<String>> {
 fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<Item> {
     let unasked = ON_REQUEST.iter().filter(|(_, names)| !names.iter().any(|name| fields.has(name)));
     let mut item = Item { unasked: unasked.map(|(ours, _)| *ours).collect(), ..Item::default() };
+    let unlinked = (fields.has("parent") || fields.has("blockedby")).then_some(UNLINKED);
+    item.mentioned = Some(fields.names().chain(unlinked).map(str::to_owned).collect());
     item.key = fields.required(number)?;
     item.author = author(&mut fields)?;
     item.created = fields.time("createdat")?;

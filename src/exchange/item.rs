@@ -8,6 +8,9 @@ use crate::model::{Draft, State, Time, limits};
 /// The key in `extra` of the time at which the source last changed the item.
 pub const UPDATED: &str = "updated";
 
+/// The key in `extra` of the links whose targets are missing.
+pub const UNLINKED: &str = "unlinked";
+
 /// Levels of nesting in a field. A card that JSON's reader found too deep could not be read back.
 pub const DEPTH: usize = 32;
 
@@ -56,6 +59,8 @@ pub struct Item {
     pub standing: Standing,
     /// Our names of the fields that the input did not ask for, and so says nothing about.
     pub unasked: Vec<&'static str>,
+    /// Where the input has only the fields that were asked for: the keys of `extra` that it speaks of.
+    pub mentioned: Option<Vec<String>>,
 }
 
 fn depth(value: &Value) -> usize {

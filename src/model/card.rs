@@ -216,6 +216,10 @@ impl Card {
         self
     }
 
+    pub fn is_heading(&self) -> bool {
+        self.source.as_ref().is_some_and(|source| source.heading)
+    }
+
     /// Whether `worktree` holds the card's claim.
     pub fn is_held_in(&self, worktree: Option<&str>) -> bool {
         worktree.is_some() && self.claim.as_ref().is_some_and(|c| c.worktree.as_deref() == worktree)

@@ -324,6 +324,8 @@ words! {
         NoCode = "no-code",
         /// Its box is ticked in a plan on the trunk.
         Plan = "plan",
+        /// It is a plan's heading, and its parts are finished.
+        Parts = "parts",
         Import = "import",
     }
 }
@@ -335,17 +337,36 @@ pub struct Source {
     pub from: String,
     /// Its item in the plan, or its id in the other tracker.
     pub key: String,
+    /// It is a plan's heading, with no work of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heading: bool,
 }
 
 impl Source {
+    const PLAN: &str = "plan:";
+
     pub fn plan(path: &str) -> String {
-        format!("plan:{path}")
+        format!("{}{path}", Self::PLAN)
     }
 
-    /// The plan's path, if that is inside the work tree.
-    pub fn plan_path(&self) -> Option<&str> {
-        self.from.strip_prefix("plan:").filter(|path| {
+    pub fn is_plan(from: &str) -> bool {
+        from.starts_with(Self::PLAN)
+    }
+
+    /// The path of the plan that `from` names, if that is inside the work tree.
+    pub fn path_of(from: &str) -> Option<&str> {
+        from.strip_prefix(Self::PLAN).filter(|path| {
             !path.contains(['\\', ':']) && path.split('/').all(|part| !matches!(part, "" | ".."))
         })
+    }
+
+    pub fn plan_path(&self) -> Option<&str> {
+        Self::path_of(&self.from)
+    }
+
+    /// What commands take in place of the card's id: an old id, or a plan's key of one word.
+    pub fn alias(&self) -> Option<String> {
+        let is_title = Self::is_plan(&self.from) && self.key.contains(' ');
+        (!is_title).then(|| self.key.to_lowercase())
     }
 }

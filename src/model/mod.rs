@@ -15,6 +15,7 @@ pub mod message;
 pub mod patch;
 pub mod plan;
 pub mod policy;
+pub mod restate;
 pub mod secrets;
 pub mod strings;
 pub mod summary;

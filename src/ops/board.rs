@@ -281,7 +281,9 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         Action::Submit(submit) => submit.follows.is_none(),
         Action::Create(draft) => draft.source.is_none(),
         Action::Start(_) => record.event.worktree.is_some(),
-        Action::Close { how, .. } => *how != crate::model::Closing::Plan,
+        Action::Close { .. } | Action::Reopen { .. } => {
+            record.event.worktree.as_deref() != Some(crate::model::plan::MARK)
+        }
         _ => true,
     }
 }

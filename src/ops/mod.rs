@@ -24,6 +24,7 @@ pub mod plan;
 pub mod read;
 pub mod ready;
 pub mod redact;
+mod rehearse;
 pub mod report;
 pub mod review;
 pub mod run;

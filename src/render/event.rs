@@ -63,7 +63,7 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Release { reason, failed: true, .. } => {
             ("failed, and released".into(), reason.as_ref())
         }
-        Action::Close { how: Closing::Plan | Closing::Import, reason, .. } => {
+        Action::Close { how: Closing::Plan | Closing::Parts | Closing::Import, reason, .. } => {
             ("closed".into(), Some(reason))
         }
         Action::EditList { list, add, remove } => {

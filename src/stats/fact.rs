@@ -15,6 +15,7 @@ words! {
         Reverted = "reverted",
         Forced = "forced",
         NoCode = "no-code",
+        Ticked = "ticked",
         Dropped = "dropped",
         Started = "started",
         FailedTry = "failed-try",

@@ -53,6 +53,8 @@ pub struct Counts {
     pub done: usize,
     pub forced: usize,
     pub no_code: usize,
+    /// Closed by a tick in a plan on the trunk.
+    pub ticked: usize,
     pub dropped: usize,
     pub reverts: usize,
     /// Claims.

@@ -42,6 +42,7 @@ impl Counts {
             Kind::Done => &mut self.done,
             Kind::Forced => &mut self.forced,
             Kind::NoCode => &mut self.no_code,
+            Kind::Ticked => &mut self.ticked,
             Kind::Dropped => &mut self.dropped,
             Kind::Reverted => &mut self.reverts,
             Kind::Started => &mut self.tries,

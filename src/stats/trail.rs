@@ -89,6 +89,7 @@ impl Trail {
                 }
             }
             Action::Close { how: Closing::NoCode, .. } => emit(fact(Kind::NoCode)),
+            Action::Close { how: Closing::Plan, .. } => emit(fact(Kind::Ticked)),
             Action::Drop { .. } => emit(fact(Kind::Dropped)),
             Action::Hold { .. } => emit(fact(Kind::Held)),
             Action::Release { failed: true, .. } => emit(fact(Kind::FailedTry)),

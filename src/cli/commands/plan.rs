@@ -13,12 +13,20 @@ use crate::render::table;
 pub struct Args {
     /// A Markdown file of headings and `- [ ]` boxes
     file: PathBuf,
+    /// Say what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
     #[command(flatten)]
     limit: Limit,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let plan = ui.with_board(|board| ops::plan::plan(board, &args.file))?;
+    let plan = ui.with_stored(|board| {
+        if !args.dry_run {
+            board.catch_up();
+        }
+        ops::plan::plan(board, &args.file, args.dry_run)
+    })?;
     let row = |card: &Card| {
         let mut row = table::card_row(card);
         if let (Some(place), Some(title)) = (plan.in_flight.get(&card.id), row.last_mut()) {
@@ -30,7 +38,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         let rows: Vec<_> = plan.cards.iter().take(args.limit.get().unwrap_or(usize::MAX)).map(row).collect();
         let cut = table::cut_notice(rows.len(), plan.total, "cards");
         ui.print_all(table::table(rows, ui.width()).into_iter().chain(cut));
-        ui.print(line(format!("Added {} and updated {}.", count(plan.added, "card"), plan.updated)));
+        let (add, update) = if plan.dry_run { ("Would add", "update") } else { ("Added", "updated") };
+        ui.print(line(format!("{add} {} and {update} {}.", count(plan.added, "card"), plan.updated)));
+        if !plan.redacted.is_empty() {
+            let ids = some_of(&plan.redacted);
+            ui.print(line(format!("Changed in the plan, and left with their redacted text: {ids}; `git board edit` changes one.")));
+        }
         if !plan.removed.is_empty() {
             let ids = some_of(plan.removed.iter().map(|card| &card.id));
             ui.print(line(format!("No longer in the plan, and left as they are: {ids}; `git board drop ID REASON` drops one.")));

@@ -4,14 +4,10 @@ use super::{Arrival, Kept, MARK, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
 use crate::exchange::item::{Item, UPDATED};
-use crate::model::secrets::{self, MASK};
+use crate::model::restate::{self, Change};
+use crate::model::secrets::says;
 use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
 use crate::store::{Transaction, View};
-
-/// Whether `stored` is the source's text, perhaps with secrets blanked.
-pub fn says(stored: &str, source: &str) -> bool {
-    stored == source || secrets::removed(source.as_bytes(), stored.as_bytes()).is_some()
-}
 
 fn fields(card: &Card) -> [Field; 7] {
     [
@@ -23,31 +19,6 @@ fn fields(card: &Card) -> [Field; 7] {
         Field::Defer(card.defer),
         Field::Extra(card.extra.clone()),
     ]
-}
-
-/// The card as the source last described it, from the imported events alone.
-fn as_imported(events: &[Event]) -> Option<Card> {
-    let mut base: Option<Card> = None;
-    for event in events {
-        // They applied to the real card, over events that are left out here.
-        let mut event = event.clone();
-        match (&mut event.action, &base) {
-            (Action::Edit { field, over }, Some(base)) => {
-                *over = base.edits.get(field.name()).cloned()
-            }
-            (
-                Action::Close { over, .. }
-                | Action::Hold { over, .. }
-                | Action::Reopen { over, .. },
-                Some(base),
-            ) => {
-                over.clone_from(&base.stamp);
-            }
-            _ => {}
-        }
-        let _ = fold::apply(&mut base, &event);
-    }
-    base
 }
 
 /// Whether `item` is the one that `base` came from, and not another project's with the same id.
@@ -62,6 +33,19 @@ fn is_proven(item: &Item, base: &Card, source: &Card) -> bool {
     const DAY: i64 = 24 * 3600;
     item.created.is_some_and(|at| at == base.created && at.0 % DAY != 0)
         || base.extra.get("url").is_some_and(|url| source.extra.get("url") == Some(url))
+}
+
+/// Gives `source` the fields of `extra` that an earlier input had, and that this one did not ask for.
+fn keep_unmentioned(item: &Item, base: &Card, source: &mut Card) {
+    let Some(mentioned) = &item.mentioned else { return };
+    let mut given = std::mem::take(&mut source.extra);
+    for (key, value) in &base.extra {
+        let name = given.get_key_value(key).map(|(name, _)| name);
+        let name = name.or_else(|| given.keys().find(|name| says(key, name))).cloned();
+        let kept = || (!mentioned.contains(key)).then(|| (key.clone(), value.clone()));
+        source.extra.extend(name.and_then(|name| given.shift_remove_entry(&name)).or_else(kept));
+    }
+    source.extra.extend(given);
 }
 
 impl Merger<'_> {
@@ -82,8 +66,9 @@ impl Merger<'_> {
             &mut source,
             &self.event(&id, &[], (None, None), Action::Create(Box::new(draft))),
         );
-        let Some((base, source)) =
-            as_imported(&events).zip(source).filter(|(base, source)| is_same(item, base, source))
+        let Some((base, mut source)) = restate::as_told(events)
+            .zip(source)
+            .filter(|(base, source)| is_same(item, base, source))
         else {
             let problem = format!(
                 "card {id} came from another item with the id {}; import another project with `--name NAME`",
@@ -94,6 +79,7 @@ impl Merger<'_> {
         if !says(&base.title, &source.title) && !is_proven(item, &base, &source) {
             self.strangers.push(item.key.clone());
         }
+        keep_unmentioned(item, &base, &mut source);
         let mut events = self.notes(&id, item, &notes);
         let known = base.extra.get(UPDATED).and_then(|at| time(at.as_str()?).ok());
         // An older copy of the source has no news but its comments.
@@ -158,18 +144,11 @@ impl Merger<'_> {
         let mut edits = Vec::new();
         for ((was, new), now) in fields(base).into_iter().zip(fields(source)).zip(fields(card)) {
             let name = new.name();
-            if was == new || unasked.contains(&name) {
+            let change = restate::change(&was, &new, &self.masker);
+            if change == Change::None || unasked.contains(&name) {
                 continue;
             }
-            let [stored, given] =
-                [&was, &new].map(|field| serde_json::to_string(field).unwrap_or_default());
-            if says(&stored, &given) {
-                continue;
-            }
-            // The new text may still hold what somebody redacted.
-            let is_redacted =
-                stored.matches(MASK).count() > self.masker.mask_str(&given).matches(MASK).count();
-            if (now != was && now != new) || is_redacted {
+            if (now != was && now != new) || change == Change::Redacted {
                 self.tally.kept.push(Kept { card: card.id.clone(), field: name });
             } else {
                 edits
@@ -183,18 +162,7 @@ impl Merger<'_> {
 /// What the source added to each list and removed from it.
 fn list_edits(base: &Card, source: &Card, unasked: &[&str]) -> Vec<(&'static str, Action)> {
     let edit = |&list: &List| {
-        let (was, new) = (base.list(list), source.list(list));
-        if was == new {
-            return None;
-        }
-        let added = new.iter().filter(|new| !was.iter().any(|was| says(was, new)));
-        let removed = was.iter().filter(|was| !new.iter().any(|new| says(was, new)));
-        let (add, remove): (Vec<_>, Vec<_>) = (
-            added.map(|text| text.to_string()).collect(),
-            removed.map(|text| text.to_string()).collect(),
-        );
-        (add.len() + remove.len() > 0)
-            .then_some((list.as_str(), Action::EditList { list, add, remove }))
+        Some((list.as_str(), restate::list_edit(list, &base.list(list), &source.list(list))?))
     };
     List::ALL.iter().filter(|list| !unasked.contains(&list.as_str())).filter_map(edit).collect()
 }

@@ -7,11 +7,11 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
-use super::item::{Comment, Link, Standing};
+use super::item::{Comment, Link, Standing, UNLINKED};
 use super::{Broken, Item};
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::model::secrets::{MASK, Masker};
+use crate::model::secrets::{MASK, Masker, says};
 use crate::model::text::some_of;
 use crate::model::{
     Action, CardId, Closing, Draft, Event, EventId, List, Source, State, Time, limits,
@@ -89,7 +89,7 @@ impl<'a> Known<'a> {
             *left -= 1;
             return true;
         }
-        let found = self.masked.iter().position(|text| changes::says(text, comment));
+        let found = self.masked.iter().position(|text| says(text, comment));
         found.map(|at| self.masked.remove(at)).is_some()
     }
 }
@@ -205,7 +205,7 @@ impl<'a> Merger<'a> {
     ) -> Result<Draft> {
         let key = item.alias.as_ref().unwrap_or(&item.key).clone();
         let mut draft = Draft {
-            source: Some(Source { from: self.from.to_owned(), key }),
+            source: Some(Source { from: self.from.to_owned(), key, heading: false }),
             ..item.draft.clone()
         };
         let mut unlinked = Vec::new();
@@ -229,7 +229,7 @@ impl<'a> Merger<'a> {
         }
         if !unlinked.is_empty() {
             self.tally.unlinked += unlinked.len();
-            draft.extra.insert("unlinked".into(), unlinked.into());
+            draft.extra.insert(UNLINKED.into(), unlinked.into());
         }
         Ok(draft)
     }

@@ -11,6 +11,7 @@ use crate::exchange::merge::{Merger, Tally};
 use crate::exchange::{self, Broken, Format, Input};
 use crate::model::limits;
 use crate::model::text::count;
+use crate::ops::rehearse::unless_dry;
 use crate::ops::{Board, Notice, ready};
 use crate::store::{Status, Transaction};
 use crate::sync::Link;
@@ -57,7 +58,7 @@ pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<I
     };
     let format = input.format;
     let from = name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
-    let (author, is_new, mut rehearsed) = (board.observer()?, board.store.is_empty(), None);
+    let (author, is_new) = (board.observer()?, board.store.is_empty());
     let decide = |transaction: &mut Transaction<'_, '_>| {
         let mut tally = match format {
             Format::Export => replay(board, transaction, &input.lines)?,
@@ -71,19 +72,17 @@ pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<I
         if !tally.broken.is_empty() && !options.skip_broken {
             return Err(refusal(&input, &tally.broken));
         }
-        if options.dry_run {
-            rehearsed = Some(tally);
-            // Only a failure takes a transaction back.
-            return Err(Error::new(Code::Usage, "a dry run writes nothing"));
-        }
         Ok(tally)
     };
     // An export has its own choice of trunk.
-    let written = match format {
-        Format::Export => board.store.write(&author, decide),
-        _ => board.write_as(&author, decide),
-    };
-    let tally = rehearsed.map_or(written, Ok)?;
+    let tally = unless_dry(
+        options.dry_run,
+        |decide| match format {
+            Format::Export => board.store.write(&author, decide),
+            _ => board.write_as(&author, decide),
+        },
+        decide,
+    )?;
     if !options.dry_run && tally.events > 0 {
         board.aside(ready::note_cycles_made_by(board, "the import"));
         if format == Format::Export {

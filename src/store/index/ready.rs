@@ -9,7 +9,7 @@ use super::view::{card, state_list};
 use super::{Filter, Listed, Page, View};
 use crate::error::Result;
 use crate::model::summary::Summary;
-use crate::model::{Card, CardId, State, Time};
+use crate::model::{Card, CardId, Source, State, Time, plan};
 
 /// The row of `counts`, beside those of the states, for the cards that are or will be ready.
 const AVAILABLE: u8 = 100;
@@ -21,6 +21,11 @@ fn unfinished() -> String {
 impl View<'_> {
     /// Brings a card's `available` and `unblocks` level with the cards around it.
     pub(super) fn reckon(&self, card: &Card) -> Result<()> {
+        // Whether a plan closes this card may have changed, so the plan is followed again.
+        let is_followed = |source: &&Source| Source::is_plan(&source.from) && card.claim.is_none();
+        if let Some(source) = card.source.as_ref().filter(is_followed) {
+            self.run("DELETE FROM notes WHERE key IN (?, ?)", (plan::OBSERVED, &source.from))?;
+        }
         let around = |link: &str| {
             let sql = format!(
                 "SELECT count(*) FROM links JOIN cards USING (n) WHERE target = ? AND +state IN ({})",

@@ -290,10 +290,7 @@ fn links(card: Option<&Card>) -> BTreeSet<String> {
     let is_open = !card.state.is_finished();
     if let Some(source) = &card.source {
         links.insert(format!("from {}", source.from));
-        match source.plan_path() {
-            Some(path) => links.extend(is_open.then(|| format!("planned {path}"))),
-            None => links.extend([format!("was {}", source.key.to_lowercase())]),
-        }
+        links.extend(source.alias().map(|alias| format!("was {alias}")));
     }
     // Each cycle has an edited link, or a new card that both waits and is waited for.
     let is_edited = card.edits.contains_key("after") || card.edits.contains_key("parent");

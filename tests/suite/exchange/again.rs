@@ -141,3 +141,29 @@ fn an_earlier_closing_at_the_source_does_not_undo_a_reopen(repo: Repo) {
         assert_eq!(repo.state("app-1"), state);
     }
 }
+
+#[rstest]
+fn a_field_that_was_not_asked_for_stays_and_an_emptied_one_goes(repo: Repo) {
+    let url = "https://github.com/o/r/issues/1";
+    let extra = |more: Value| {
+        let mut issue = json!({"number": 1, "title": "A"});
+        issue.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        import(&repo, &[issue]);
+        repo.card("1")["extra"].take()
+    };
+    let all = json!({"url": url, "milestone": "v1", "assignees": ["cy"]});
+    assert_eq!(extra(all.clone()), all);
+    assert_eq!([extra(json!({"url": url})), extra(json!({}))], [all.clone(), all]);
+    assert_eq!(
+        extra(json!({"milestone": "v2", "assignees": []})),
+        json!({"url": url, "milestone": "v2"})
+    );
+}
+
+#[rstest]
+fn a_comment_with_no_time_arrives_once_and_troubles_nobody(repo: Repo) {
+    let record = [json!({"id": "app-1", "title": "A", "comments": [{"text": "One"}]})];
+    assert_eq!([1, 0].map(|_| import(&repo, &record)["notes"].take()), [1, 0]);
+    let doctor = repo.board("doctor");
+    assert!(doctor.stdout.contains("events") && !doctor.stdout.contains("unreadable"), "{doctor}");
+}

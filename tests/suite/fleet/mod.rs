@@ -8,6 +8,7 @@ mod links;
 mod plans;
 mod readiness;
 mod simulation;
+mod ticks;
 mod worktrees;
 
 use crate::support::Repo;

@@ -1,11 +1,13 @@
 //! Cards from Markdown plans.
 
 use rstest::rstest;
+use serde_json::json;
+use snapbox::str;
 
 use crate::spine::steps::{column, tip, titles};
 use crate::support::{Repo, Team, repo, team};
 
-const PLAN: &str = "# Billing
+pub const PLAN: &str = "# Billing
 
 ## Store (scope: db/**)
 
@@ -22,7 +24,7 @@ const PLAN: &str = "# Billing
 - [ ] Document it
 ";
 
-fn plan(repo: &Repo, text: &str) -> Vec<String> {
+pub fn plan(repo: &Repo, text: &str) -> Vec<String> {
     repo.write("plan.md", text);
     column(&repo.json("plan plan.md")["cards"], "id")
 }
@@ -34,7 +36,7 @@ fn a_plan_becomes_cards_once(repo: Repo) {
     let table = repo.card(&ids[1]);
     assert_eq!(table["body"], "```yaml\npriority: high\n  id: 7\n```");
     assert!(table["scope"][0] == "db/**" && table["parent"] == ids[0], "{table}");
-    assert_eq!(repo.card(&ids[4])["after"], serde_json::json!(ids[1..3]));
+    assert_eq!(repo.card(&ids[4])["after"], json!(ids[1..3]));
     let before = tip(&repo);
     assert_eq!(plan(&repo, &format!("\u{feff}{}", PLAN.replace('\n', " \r\n"))), ids);
     assert_eq!(tip(&repo), before);
@@ -72,6 +74,7 @@ fn a_new_item_never_inherits_a_finished_card(repo: Repo) {
 #[case("- [ ] A\n- [ ] B (after: C)\n", "line 2: no item is called \"C\"")]
 #[case("- [ ] A\n- [ ] A\n", "line 2: this is the same as line 1")]
 #[case("- [ ] A\n- [ ] B (priority: 9)\n", "line 2: priority")]
+#[case("- [ ] A (scope: a, depends: B)\n", "line 1: `depends` is not one of the settings")]
 #[case("Only prose\n", "has no boxes")]
 fn a_bad_plan_writes_nothing(repo: Repo, #[case] text: &str, #[case] said: &str) {
     repo.write("plan.md", text);
@@ -81,26 +84,10 @@ fn a_bad_plan_writes_nothing(repo: Repo, #[case] text: &str, #[case] said: &str)
 }
 
 #[rstest]
-fn a_tick_counts_only_on_the_trunk(repo: Repo) {
-    repo.commit("plan.md", PLAN);
-    let ids = plan(&repo, PLAN);
-    let (branch, stale) = (repo.worktree("store"), repo.worktree("stale"));
-    branch.commit("plan.md", PLAN.replace(". [ ]", ". [x]"));
-    assert_eq!(repo.json("plan plan.md")["in_flight"][&ids[1]], "store");
-    assert_eq!(repo.state(&ids[1]), "open");
-    repo.git("merge -q store");
-    assert_eq!(titles(&repo, "list -s closed").len(), 3);
-    assert_eq!(titles(&repo, "ready"), ["Add the route", "Document it"]);
-    assert_eq!(stale.refusal("start --next"), "stale_base");
-    stale.board("align").ok();
-    assert_eq!(stale.id("start --next"), ids[4]);
-}
-
-#[rstest]
 fn two_clones_that_read_one_plan_make_the_same_cards(team: Team) {
     assert_eq!(plan(&team.ana, PLAN), plan(&team.ben, PLAN));
     team.ana.board("sync").ok();
-    assert_eq!(team.ben.json("sync")["changed"], serde_json::json!([]));
+    assert_eq!(team.ben.json("sync")["changed"], json!([]));
     assert_eq!(team.ben.json("list")["total"], 6);
 }
 
@@ -111,4 +98,69 @@ fn a_chain_may_be_ten_thousand_deep(repo: Repo) {
     assert_eq!(repo.refusal(&format!("edit {} --after {}", ids[0], ids[9999])), "cycle");
     repo.board(&format!("done {} --no-code Trivial", ids[0])).ok();
     assert_eq!(titles(&repo, "ready"), ["Step 1"]);
+}
+
+#[rstest]
+#[case("- [ ] A (scope: a, {b,c}, priority: 3, label: area:db)")]
+#[case("- [ ] A (priority: 3; scope: a, {b,c}) (label: area:db)")]
+#[case("- [ ] A (label: area:db)\n  Priority: 3, scope: a, {b,c}")]
+fn settings_may_share_parentheses_or_a_line(repo: Repo, #[case] text: &str) {
+    let card = repo.card(&plan(&repo, text)[0]);
+    let read = ["title", "priority", "scope", "labels"].map(|field| &card[field]);
+    assert_eq!(json!(read), json!(["A", 3, ["a", "{b,c}"], ["area:db"]]));
+}
+
+#[rstest]
+fn a_dry_run_warns_of_what_looks_like_a_setting_and_writes_nothing(repo: Repo) {
+    let text = "- [ ] A [priority: 3]\n- [ ] B (depends: A)\n- [ ] Call f(x: u8) (https://a.org)\n  Needs: A\n";
+    repo.write("plan.md", text);
+    repo.board("plan plan.md --dry-run").says(str![[r#"
+pzkpe8wgkr  open  P2  A [priority: 3]
+w23teh5njs  open  P2  B (depends: A)
+qf3s4ejeer  open  P2  Call f(x: u8) (https://a.org)
+Would add 3 cards and update 0.
+! warning: plan.md, line 1: `priority` stays in the title: settings go in parentheses at its end
+! warning: plan.md, line 2: `depends` is not one of the settings after, scope, priority, label and id, so it stays in the title
+! warning: plan.md, line 3: `Needs` is not one of the settings after, scope, priority, label and id, so it stays in the body
+
+"#]]);
+    assert_eq!(tip(&repo), "");
+}
+
+#[rstest]
+fn only_what_the_plan_changed_overrides_an_edit(repo: Repo) {
+    let text = "- [ ] Add the table (id: table, priority: 1, scope: db, label: a)\n";
+    plan(&repo, text);
+    repo.board("edit table --title Mine -p 0 --scope docs --remove-label a").ok();
+    let fields = || {
+        let card = repo.card("table");
+        json!(["title", "priority", "scope", "labels"].map(|field| &card[field]))
+    };
+    let before = tip(&repo);
+    plan(&repo, text);
+    assert_eq!((fields(), tip(&repo)), (json!(["Mine", 0, ["db", "docs"], []]), before));
+    let changed = text.replace('1', "3").replace("db", "sql");
+    plan(&repo, &changed);
+    assert_eq!(fields(), json!(["Mine", 3, ["docs", "sql"], []]));
+    repo.board("edit table -p 4").ok();
+    plan(&repo, &changed);
+    assert_eq!(fields()[1], 4);
+}
+
+#[rstest]
+fn a_plan_is_known_by_its_place(repo: Repo) {
+    let ids = plan(&repo, "- [ ] Add the users table\n");
+    repo.write("../plan.md", "- [ ] Add the orders table\n");
+    assert_eq!([1, 0].map(|_| repo.json("plan ../plan.md")["added"].take()), [1, 0]);
+    assert_eq!(titles(&repo, "list"), ["Add the users table", "Add the orders table"]);
+    assert_eq!(column(&repo.worktree("other").json("plan ../repo/plan.md")["cards"], "id"), ids);
+}
+
+#[rstest]
+fn an_items_id_names_its_card_while_it_is_unique(repo: Repo) {
+    let ids = plan(&repo, "- [ ] Count words (id: Words)\n");
+    assert_eq!(repo.id("start words"), ids[0]);
+    repo.write("other.md", "- [ ] Spell words (id: words)\n");
+    repo.board("plan other.md").ok();
+    assert_eq!(repo.refusal("show words"), "ambiguous_card");
 }

@@ -58,3 +58,30 @@ fn in_the_name_of_a_test_even_where_that_is_cut_short(repo: Repo) {
     assert_eq!(evidence(&repo, "test", 1)["tests"]["failed"], 1);
     assert!(!stores(&repo, CORE));
 }
+
+#[rstest]
+fn in_a_plans_keys_a_findings_subject_a_waiver_and_an_imported_key(repo: Repo) {
+    let token = |n| format!("{}_{}{n}", "ghp", CORE.repeat(6));
+    let (one, two) = (token(1), token(2));
+    let boxes = format!("- [ ] Use DB_PASSWORD={CORE}1 now\n- [ ] Use DB_PASSWORD={CORE}2 now\n");
+    repo.write("../plan.md", format!("{boxes}- [ ] Rotate it (id: {one})\n"));
+    repo.write("../in", format!(r#"{{"id":"a-1","title":"A","meta":{{"{one}":1,"{two}":2}}}}"#));
+    for added in [[3, 1], [0, 0]] {
+        let runs = ["plan ../plan.md", "import ../in"].map(|command| repo.json(command));
+        assert_eq!(
+            runs.map(|run| [run["added"].clone(), run["updated"].clone()]),
+            added.map(|n| [n, 0])
+        );
+    }
+    let meta = &repo.card("a-1")["extra"]["meta"];
+    assert_eq!(meta.to_string(), r#"{"[redacted]":1,"[redacted] (1)":2}"#);
+
+    repo.commit("a.test.js", format!("it('accepts {one}', () => {{ expect(a).toBe(1) }})\n"));
+    begin(&repo, "fix");
+    repo.commit("a.test.js", "\n");
+    assert_eq!(repo.board("--json check").json()["findings"][0]["subject"], "accepts [redacted]");
+    repo.board(&format!("waive test-weakened 'accepts {one}' --reason Gone")).ok();
+    assert_eq!(repo.json("check")["findings"].to_string(), "[]");
+    let log = repo.git("log refs/board/main").to_lowercase();
+    assert!(log.contains("\"subject\"") && !log.contains(&CORE.to_lowercase()), "{log}");
+}

@@ -75,6 +75,70 @@ fn on_a_board_that_was_never_shared(
 }
 
 #[rstest]
+fn from_keys_findings_and_waivers_and_no_second_run_brings_it_back(team: Team) {
+    let Team { ana, ben, .. } = &team;
+    let secret = "Open-Sesame";
+    let plan = format!("- [ ] Log in with {secret} (label: {secret})\n- [ ] Log in with a key\n");
+    ana.write("../plan.md", &plan);
+    let meta = format!(r#"{{"{secret}":1,"[redacted]":2}}"#);
+    ana.write("../in", format!(r#"{{"id":"a-1","title":"A","meta":{meta}}}"#));
+    begin(ana, "fix");
+    ana.write(secret, "a");
+    ana.board("edit --scope src").ok();
+    let again = || {
+        ana.board("plan ../plan.md").ok();
+        ana.board("import ../in").ok();
+        ana.board("check");
+    };
+    again();
+    ana.board(&format!("waive dependency {secret} --reason Mine")).ok();
+    sync(&[ana, ben]);
+    assert_eq!(ana.json(&format!("redact {secret}"))["events"], 4);
+    let expected = events(ana);
+    again();
+    ana.write("../plan.md", plan.replace("Log in with O", "Log on with O"));
+    assert_eq!(ana.json("plan ../plan.md")["redacted"].as_array().unwrap().len(), 1);
+    sync(&[ana, ben]);
+    assert_eq!(events(ben), expected);
+    assert!(!ben.git(&format!("log {BOARD}")).to_lowercase().contains(SECRET));
+}
+
+#[rstest]
+fn a_text_that_would_remain_in_a_name_is_refused(leaked: Team) {
+    let ana = &leaked.ana;
+    begin(ana, SECRET);
+    sync(&[ana]);
+    let before = ana.git("for-each-ref");
+    refuses(ana, &format!("redact {SECRET}"), "would remain in event");
+    assert_eq!(ana.git("for-each-ref"), before);
+}
+
+#[rstest]
+fn blanking_every_event_leaves_the_course_of_the_work(team: Team) {
+    let Team { ana, ben, .. } = &team;
+    adopt(ana, GATE);
+    ana.git("push -q");
+    let id = submit(ana, "work");
+    let other = ana.id(&format!("add Other --due 2030-01-01 --related {id} --workflow w"));
+    ana.board(&format!("edit {other} --parent {id} --defer 2029-01-01 --duplicate-of {id}")).ok();
+    ana.actor("cy").board(&format!("review {id} --pass Good")).ok();
+    ana.git("push -q origin HEAD:main");
+    sync(&[ana, ben]);
+    let course = || {
+        let [work, other] = [&id, &other].map(|id| ben.card(id));
+        let of_work = ["state", "claim", "submission", "observation", "reviews", "events_total"];
+        let of_other = ["parent", "due", "defer", "related", "duplicate_of", "workflow"];
+        (of_work.map(|key| work[key].clone()), of_other.map(|key| other[key].clone()))
+    };
+    let before = course();
+    let all: String = events(ana).iter().map(|id| format!(" --event {id}")).collect();
+    ana.board(&format!("redact{all}")).ok();
+    sync(&[ben]);
+    assert!(before.0[0] == "done" && ben.card(&id)["title"] == "[redacted]");
+    assert_eq!(course(), before);
+}
+
+#[rstest]
 fn a_whole_event(leaked: Team) {
     let event = leaked.ana.json("output")["evidence"]["id"].as_str().unwrap().to_owned();
     leaked.ana.board(&format!("redact --event {event}")).ok();
@@ -164,6 +228,8 @@ fn forge(repo: &Repo, alter: fn(&mut Vec<String>)) -> String {
 #[rstest]
 #[case::text(|lines: &mut Vec<String>| lines[1] = lines[1].replace("Try", "Fry"), "differs")]
 #[case::result(|lines: &mut Vec<String>| lines[3] = lines[3].replace("true", "false"), "differs")]
+#[case::actor(|lines: &mut Vec<String>| lines[1] = lines[1].replace("\"ana\"", "\"[redacted]\""), "differs")]
+#[case::branch(|lines: &mut Vec<String>| lines[2] = lines[2].replace("main", "[redacted]"), "differs")]
 #[case::dropped(|lines: &mut Vec<String>| drop(lines.pop()), "missing")]
 #[case::reordered(|lines: &mut Vec<String>| lines.swap(2, 3), "out of place")]
 #[case::inserted(|lines: &mut Vec<String>| lines.insert(2, r#"{"id":"0000000000000002"}"#.into()), "out of place")]

@@ -73,7 +73,9 @@ fn spread(spread: &Spread, what: &str) -> Line {
 
 fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
     let Scorecard { counts, per_hour, per_day, fallbacks, .. } = scorecard;
-    let Counts { done, forced, no_code, dropped, reverts, tries, failed_tries, holds, .. } = counts;
+    let Counts {
+        done, forced, no_code, ticked, dropped, reverts, tries, failed_tries, holds, ..
+    } = counts;
     let share = scorecard.forced_share.map_or(String::new(), |share| {
         format!(" of {} finished ({:.0}%)", done + forced, share * 100.0)
     });
@@ -94,7 +96,10 @@ fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
         ("Work time", spread(&scorecard.work_time, "from the claim")),
         ("Wait", spread(&scorecard.wait, "from submission")),
         ("Forced", line(format!("{forced}{share}"))),
-        ("Other ends", line(format!("{no_code} with no code, {dropped} dropped"))),
+        (
+            "Other ends",
+            line(format!("{no_code} with no code, {ticked} ticked in a plan, {dropped} dropped")),
+        ),
         ("Tries", line(format!("{tries}, {failed_tries} failed, {holds} held"))),
         ("Reverts", line(reverts)),
         ("Fallbacks", line(if fallen.is_empty() { "0".into() } else { fallen.join(", ") })),

@@ -1,11 +1,20 @@
 //! A Markdown plan: headings and checklists, with order and scope.
 
+mod settings;
+
 use std::collections::HashMap;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use unicode_normalization::UnicodeNormalization;
 
 use super::limits;
+use super::text::one_line;
+
+/// Stands in the `worktree` of a plan's events, and so tells them from what people did.
+pub const MARK: &str = "plan";
+/// The index's note of the trunk's tip when every plan was last followed. The note named by a
+/// plan's source has its version then.
+pub const OBSERVED: &str = "plans";
 
 /// Bytes in a plan.
 pub const LIMIT: usize = 4 << 20;
@@ -19,11 +28,13 @@ const ENTRY: usize = 16;
 /// A box, or a heading with boxes under it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Item {
-    /// What finds the item's card again: its `id`, or else its title.
+    /// What finds the item's card again: its `id`, or else its title. It is spelt as there, so
+    /// that masking and redaction find the same text in both; keys are compared in [`normal`] form.
     pub key: String,
     pub title: String,
     pub body: String,
     pub line: usize,
+    pub is_heading: bool,
     pub ticked: bool,
     pub priority: Option<u8>,
     pub labels: Vec<String>,
@@ -31,6 +42,8 @@ pub struct Item {
     /// Places in the plan's list of items.
     pub parent: Option<usize>,
     pub after: Vec<usize>,
+    /// What looks like a setting and is not read as one.
+    pub doubt: Option<String>,
 }
 
 #[derive(Default)]
@@ -46,54 +59,13 @@ struct Node {
 pub type Problem = (usize, String);
 
 /// A name apart from its spacing, emphasis, case and Unicode form.
-fn normal(text: &str) -> String {
-    let plain = text.split_whitespace().collect::<Vec<_>>().join(" ").replace(['`', '*'], "");
-    plain.to_lowercase().nfc().collect()
+pub fn normal(text: &str) -> String {
+    one_line(&text.replace(['`', '*'], "")).to_lowercase().nfc().collect()
 }
 
 impl Node {
-    /// Takes `name: value` if it is one of the plan's settings.
-    fn set(&mut self, setting: &str) -> Result<bool, Problem> {
-        let Some((name, value)) = setting.split_once(':') else { return Ok(false) };
-        let value = value.strip_prefix("** ").unwrap_or(value).trim();
-        let mut depth = 0;
-        let is_comma = |c: char| {
-            depth += i32::from(c == '{') - i32::from(c == '}');
-            c == ',' && depth == 0
-        };
-        let values = value
-            .split(is_comma)
-            .map(|value| value.trim().trim_matches('`').to_owned())
-            .filter(|value| !value.is_empty());
-        match normal(name).as_str() {
-            "scope" => self.item.scope.extend(values),
-            "label" | "labels" => self.item.labels.extend(values),
-            "after" => self.waits.push(value.to_owned()),
-            "id" => self.id = Some(normal(value)),
-            "priority" => {
-                let priority = value
-                    .trim_start_matches(['p', 'P'])
-                    .parse()
-                    .ok()
-                    .filter(|&n| n <= super::Card::LOWEST_PRIORITY);
-                self.item.priority = Some(
-                    priority
-                        .ok_or((self.item.line, format!("priority {value:?} is not 0 to 4")))?,
-                );
-            }
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
-
     fn set_title(&mut self, text: &str) -> Result<(), Problem> {
-        let mut title = text.trim();
-        while let Some((rest, setting)) =
-            title.strip_suffix(')').and_then(|text| text.rsplit_once('('))
-            && self.set(setting)?
-        {
-            title = rest.trim_end();
-        }
+        let title = self.set_from_title(text)?;
         self.item.title = title.nfc().collect();
         if title.is_empty() && self.level.is_none() {
             Err((self.item.line, "the box has no text".into()))
@@ -114,8 +86,7 @@ impl Node {
                 fence = (fence.is_none() || !is_fence).then_some(outer);
                 continue;
             }
-            let is_setting =
-                self.set(line.trim().trim_start_matches(['-', '+']).trim_start_matches("* "))?;
+            let is_setting = self.set_from_line(line)?;
             if !is_setting && (!line.trim().is_empty() || !self.item.body.ends_with("\n\n")) {
                 self.item.body += line.trim();
                 self.item.body += "\n";
@@ -182,7 +153,7 @@ fn read(text: &str) -> Result<Vec<Node>, Problem> {
         let mut node = Node { item: Item { line: line + 1, ..Item::default() }, ..Node::default() };
         let (title, end) = match event {
             Event::Start(Tag::Heading { level, .. }) if items.is_empty() => {
-                node.level = Some(level as u8);
+                (node.level, node.item.is_heading) = (Some(level as u8), true);
                 headings.retain(|&outer| nodes[outer].level < node.level);
                 node.item.parent = headings.last().copied();
                 headings.push(nodes.len());
@@ -240,9 +211,8 @@ fn order(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
         nodes[n]
             .id
             .iter()
-            .cloned()
-            .chain([normal(&nodes[n].item.title)])
-            .for_each(|name| named.entry(name).or_default().push(n));
+            .chain([&nodes[n].item.title])
+            .for_each(|name| named.entry(normal(name)).or_default().push(n));
     }
     named.values_mut().for_each(Vec::dedup);
     let (mut keys, mut spent) = (HashMap::new(), 0);
@@ -254,17 +224,18 @@ fn order(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
         })
     };
     for &n in kept {
-        let (node, title) = (&nodes[n], normal(&nodes[n].item.title));
+        let (node, title) = (&nodes[n], &nodes[n].item.title);
         limits::short("title", &node.item.title, limits::TITLE)
             .map_err(|error| (node.item.line, error.message))?;
         let within = node
             .item
             .parent
-            .filter(|_| named[&title].len() > 1)
+            .filter(|_| named[&normal(title)].len() > 1)
             .map(|parent| format!("{} / {title}", nodes[parent].item.key));
-        let key = node.id.clone().or(within).unwrap_or(title);
+        let id = node.id.as_ref().map(|id| id.trim_matches(['`', '*']).nfc().collect());
+        let key = id.or(within).unwrap_or_else(|| title.clone());
         spend(node.item.line, key.len())?;
-        if let Some(other) = keys.insert(key.clone(), node.item.line) {
+        if let Some(other) = keys.insert(normal(&key), node.item.line) {
             return Err((
                 node.item.line,
                 format!("this is the same as line {other}; tell them apart with (id: NAME)"),

@@ -1,0 +1,73 @@
+//! A card that a plan or another tracker describes again: what that source said before, and what
+//! it has changed since.
+
+use std::collections::HashSet;
+
+use super::secrets::{MASK, Masker, says};
+use super::{Action, Card, Event, Field, List, fold};
+
+/// The card as its source last described it, from the source's events alone.
+pub fn as_told(events: impl IntoIterator<Item = Event>) -> Option<Card> {
+    let mut base: Option<Card> = None;
+    for mut event in events {
+        // They applied to the real card, over events that are left out here.
+        match (&mut event.action, &base) {
+            (Action::Edit { field, over }, Some(base)) => {
+                *over = base.edits.get(field.name()).cloned()
+            }
+            (
+                Action::Close { over, .. }
+                | Action::Hold { over, .. }
+                | Action::Reopen { over, .. },
+                Some(base),
+            ) => {
+                over.clone_from(&base.stamp);
+            }
+            _ => {}
+        }
+        let _ = fold::apply(&mut base, &event);
+    }
+    base
+}
+
+/// How the value that a source gives a field compares with the one that is stored from it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Change {
+    None,
+    New,
+    /// It is new, and may still hold what somebody redacted.
+    Redacted,
+}
+
+pub fn change(was: &Field, new: &Field, masker: &Masker) -> Change {
+    if was == new {
+        return Change::None;
+    }
+    let [stored, mut given] = [was, new].map(|field| serde_json::json!(field));
+    let (stored, raw) = (stored.to_string(), given.to_string());
+    masker.mask_event(&mut given);
+    let masked = given.to_string();
+    if stored == masked || says(&stored, &raw) {
+        Change::None
+    } else if stored.matches(MASK).count() > masked.matches(MASK).count() {
+        Change::Redacted
+    } else {
+        Change::New
+    }
+}
+
+/// What the source has added to a list and removed from it.
+pub fn list_edit(list: List, was: &[&str], new: &[&str]) -> Option<Action> {
+    if was == new {
+        return None;
+    }
+    let only_in = |one: &[&str], other: &[&str]| -> Vec<String> {
+        let other: HashSet<_> = other.iter().collect();
+        one.iter().filter(|text| !other.contains(text)).map(ToString::to_string).collect()
+    };
+    let (mut add, mut remove) = (only_in(new, was), only_in(was, new));
+    let blanked: Vec<_> = was.iter().filter(|was| was.contains(MASK)).collect();
+    add.retain(|new| !blanked.iter().any(|was| says(was, new)));
+    remove.retain(|was| !was.contains(MASK) || !new.iter().any(|new| says(was, new)));
+    (add.len() + remove.len() > 0).then_some(Action::EditList { list, add, remove })
+}
