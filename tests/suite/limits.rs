@@ -57,6 +57,7 @@ fn an_endless_report_fails_its_gate(repo: Repo) {
 
 #[rstest]
 fn an_endless_payload_passes_and_is_counted(repo: Repo) {
+    repo.board("add One").ok();
     let run = capped(&repo, "git-board hook claude </dev/zero && cat .git/board/hook-failures");
     assert!(run.ok().stdout.ends_with("the payload is over the limit of 33554432 bytes\n"));
 }
