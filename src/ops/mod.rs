@@ -1,6 +1,7 @@
 //! One function for each thing that a user does. They return data and print nothing.
 
 pub mod add;
+pub mod agents;
 mod attempts;
 pub mod audit;
 mod board;
@@ -23,6 +24,7 @@ pub mod plan;
 pub mod read;
 pub mod ready;
 pub mod redact;
+mod rehearse;
 pub mod report;
 pub mod review;
 pub mod run;
