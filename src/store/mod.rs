@@ -153,7 +153,9 @@ impl Store {
         {
             self.index.replace(index);
         }
-        if self.index.borrow().read(|view| view.tip()).is_ok_and(|indexed| indexed == Some(tip)) {
+        // On a busy board the ref may have moved on since it was read.
+        let is_level = |indexed| indexed == Some(tip) || self.tip().is_ok_and(|now| now == indexed);
+        if self.index.borrow().read(|view| view.tip()).is_ok_and(is_level) {
             return Ok(());
         }
         match Turn::wait(&self.repo, &self.dir).and_then(|turn| self.catch_up(&turn)) {

@@ -22,8 +22,12 @@ pub fn run(lab: &Lab) {
         peak.into_iter().for_each(|peak| report_memory(name, peak, 20.0));
     }
 
-    let forget =
-        || std::fs::remove_file(clone.path.join(".git/board/main/index-2.sqlite")).unwrap();
+    let forget = || {
+        let files = clone.path.join(".git/board/main").read_dir().unwrap();
+        let mut paths = files.map(|file| file.unwrap().path());
+        let index = paths.find(|path| path.extension().is_some_and(|end| end == "sqlite"));
+        std::fs::remove_file(index.unwrap()).unwrap();
+    };
     let count = Job::new(clone, "git rev-list --count refs/board/main");
     let [first, count] = medians(5, [Job::new(clone, "git-board list").after(forget), count]);
     compare(
