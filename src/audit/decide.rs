@@ -227,10 +227,7 @@ impl Bench<'_> {
             return Ok(is_lost);
         }
         // It may have come and gone between two audits, or before this clone had the card.
-        let log = repo.reflog(&self.audit.trunk.ref_name())?.unwrap_or_default();
-        let tips: Vec<_> =
-            log.iter().map(|entry| entry.new).filter(|&tip| repo.commit(tip).is_ok()).collect();
-        Ok(known(repo.range(&[commit], &tips))?.is_some_and(|unseen| unseen.commits.is_empty()))
+        self.audit.trunk.once_had(repo, commit)
     }
 
     /// Whether a landing is older than the revert that the card records. A clone without the

@@ -1,6 +1,6 @@
 //! Which branch is the trunk, and where this clone keeps its copy.
 
-use crate::error::{Code, Context, Error, Result};
+use crate::error::{Code, Context, Error, Result, known};
 use crate::git::{self, Oid, Repo};
 use crate::model::limits::too_large;
 use crate::model::policy::{self, Policy};
@@ -56,6 +56,17 @@ impl Trunk {
     pub fn ref_name(&self) -> String {
         let folder = if self.remote.is_some() { "remotes" } else { "heads" };
         format!("refs/{folder}/{}", self.name())
+    }
+
+    /// Whether its reflog says that this clone's copy has ever had `commit`.
+    pub fn once_had(&self, repo: &Repo, commit: Oid) -> Result<bool> {
+        if repo.commit(commit).is_err() {
+            return Ok(false);
+        }
+        let log = repo.reflog(&self.ref_name())?.unwrap_or_default();
+        let tips: Vec<_> =
+            log.iter().map(|entry| entry.new).filter(|&tip| repo.commit(tip).is_ok()).collect();
+        Ok(known(repo.range(&[commit], &tips))?.is_some_and(|unseen| unseen.commits.is_empty()))
     }
 
     /// What fetches it, if it is a remote's.

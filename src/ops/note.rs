@@ -47,14 +47,16 @@ fn doubt(view: &View<'_>, text: &str) -> Result<Option<String>> {
 fn is_jumble(word: &str) -> bool {
     let is_mixed =
         word.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit());
-    is_mixed && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    // No id has these letters, though a whole one that was mistyped may.
+    let could_be_id = word.len() >= 9 || !word.contains(['i', 'l', 'o', 'u']);
+    is_mixed && could_be_id && !word.bytes().all(|byte| byte.is_ascii_hexdigit())
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn words_and_commits_are_no_jumbles() {
-        let words = ["s9mm", "s9mn2cnypx", "sha256", "regenerate", "19bba37", "2027"];
-        assert_eq!(words.map(super::is_jumble), [true, true, false, false, false, false]);
+        let words = ["s9mm", "s9mn2cnypx", "sha256", "regenerate", "19bba37", "2027", "i18n"];
+        assert_eq!(words.map(super::is_jumble), [true, true, false, false, false, false, false]);
     }
 }

@@ -29,33 +29,43 @@ pub fn by_key<'c>(items: &[Item], cards: &'c [Card]) -> Vec<Option<&'c Card>> {
     let mut found: Vec<_> = items.iter().map(|item| whole.remove(&normal(&item.key))).collect();
     let Some((first, _)) = blanked.first() else { return found };
 
-    // An id still tells the item that its card was made for, where several fit what is left of a key.
+    // An id still tells the item that its card was made for, unless two were made under one masked key.
     let (from, masker) = (&first.from, crate::env::masker());
     let mut left: HashMap<_, _> = blanked.iter().map(|(_, card)| (&card.id, *card)).collect();
     for (item, found) in items.iter().zip(&mut found).filter(|(_, found)| found.is_none()) {
-        *found = ids(from, item, &masker).next().and_then(|id| left.remove(&id));
+        let mut ids = ids(from, item, &masker);
+        let own = ids.next().filter(|_| ids.next().is_some_and(|twin| !left.contains_key(&twin)));
+        *found = own.and_then(|id| left.remove(&id));
     }
+    found
+}
+
+/// Gives each card that is left, and has a blanked key, to the first item left that fits the key.
+/// That spares a duplicate card, and is too weak a match to close one by.
+fn fit_blanked<'c>(items: &[Item], cards: &'c [Card], found: &mut [Option<&'c Card>]) {
+    let taken: HashSet<_> = found.iter().flatten().map(|card| &card.id).collect();
     let unmatched: Vec<_> = (0..items.len())
         .filter(|&n| found[n].is_none())
         .map(|n| (n, normal(&items[n].key)))
         .collect();
+    let keyed = cards.iter().filter_map(|card| Some((&card.source.as_ref()?.key, card)));
     let rest =
-        blanked.iter().filter(|(source, card)| source.key != MASK && left.contains_key(&card.id));
-    for (source, card) in rest.take(PAIRS / unmatched.len().max(1)) {
-        let stored = normal(&source.key);
+        keyed.filter(|(key, card)| key.contains(MASK) && *key != MASK && !taken.contains(&card.id));
+    for (key, card) in rest.take(PAIRS / unmatched.len().max(1)) {
+        let stored = normal(key);
         if let Some((n, _)) =
             unmatched.iter().find(|(n, key)| found[*n].is_none() && says(&stored, key))
         {
             found[*n] = Some(card);
         }
     }
-    found
 }
 
 /// Each item's card: the one with its key, else that of a vanished item with a like title, else a new one.
 pub fn identify(from: &str, items: &[Item], existing: &[Card], masker: &Masker) -> Vec<CardId> {
-    let mut found: Vec<_> =
-        by_key(items, existing).into_iter().map(|card| Some(card?.id.clone())).collect();
+    let mut found = by_key(items, existing);
+    fit_blanked(items, existing, &mut found);
+    let mut found: Vec<_> = found.into_iter().map(|card| Some(card?.id.clone())).collect();
     let matched: HashSet<_> = found.iter().flatten().collect();
     let vanished: Vec<_> = existing.iter().filter(|card| !matched.contains(&card.id)).collect();
     let unmatched = items.iter().enumerate().filter(|(n, _)| found[*n].is_none());

@@ -5,11 +5,12 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::ticks;
+use crate::audit::Trunk;
 use crate::error::{Result, known};
 use crate::git::{Oid, oid, sha};
 use crate::model::plan::{Item, MARK, OBSERVED};
 use crate::model::text::some_of;
-use crate::model::{Action, Card, CardId, Closing, Event, Sha, Source, State};
+use crate::model::{Action, Card, CardId, Closing, Event, Source, State};
 use crate::ops::{Board, Notice};
 use crate::store::{Author, View};
 
@@ -58,7 +59,15 @@ pub fn follow(board: &Board, from: &str, tip: Oid) -> Result<bool> {
         Source::path_of(from).unwrap_or(from),
         sha(tip).short()
     );
-    let observer = Observer { board, from, items: &items, tip, place, is_behind: Cell::new(false) };
+    let observer = Observer {
+        board,
+        from,
+        items: &items,
+        trunk: board.trunk()?,
+        tip,
+        place,
+        is_behind: Cell::new(false),
+    };
     for _ in 0..PASSES {
         if board.store.read(|view| observer.due(view))?.is_empty() {
             break;
@@ -95,6 +104,7 @@ struct Observer<'a> {
     board: &'a Board,
     from: &'a str,
     items: &'a [Item],
+    trunk: Option<Trunk>,
     tip: Oid,
     /// Where the ticks were read, in words.
     place: String,
@@ -117,6 +127,7 @@ impl Observer<'_> {
         let (ticks, mut due) = (ticks::of(self.items, &cards), Vec::new());
         for card in cards.iter().filter(|card| is_untouched(card)) {
             let action = match card.state {
+                State::Held if card.is_heading() => None,
                 State::Open | State::Held => self.closing(view, card, &ticks)?,
                 State::Closed => self.reopening(view, card, &ticks)?,
                 _ => None,
@@ -149,7 +160,7 @@ impl Observer<'_> {
         let may_close =
             match events.find(|record| matches!(record.event.action, Action::Reopen { .. })) {
                 Some(last) => {
-                    is_ours(&last.event) && (card.is_heading() || self.has_seen(&last.event)?)
+                    is_ours(&last.event) && (card.is_heading() || self.outdates(&last.event)?)
                 }
                 None => true,
             };
@@ -172,15 +183,19 @@ impl Observer<'_> {
         let last = reason.as_ref().map(|_| view.event(&card.stamp)).transpose()?.flatten();
         let Some(last) = last.map(|record| record.event).filter(is_ours) else { return Ok(None) };
         let may_reopen = matches!(last.action, Action::Close { how, .. } if how == closed_by)
-            && (card.is_heading() || self.has_seen(&last)?);
+            && (card.is_heading() || self.outdates(&last)?);
         Ok(may_reopen.then(|| Action::Reopen { over: card.stamp.clone(), reason }))
     }
 
-    /// Whether this clone's trunk has the commit that an observer read. A stale one undoes nothing.
-    fn has_seen(&self, event: &Event) -> Result<bool> {
-        let reaches = |read: &Sha| known(self.board.repo.reaches(self.tip, oid(read)));
-        let has_seen = event.origin.as_ref().map(reaches).transpose()?.flatten() == Some(true);
+    /// Whether this clone has a later plan than the one that an observer read. So a stale clone
+    /// undoes nothing, and neither do two that read one plan differently.
+    fn outdates(&self, event: &Event) -> Result<bool> {
+        let Some(read) = event.origin.as_ref().map(oid) else { return Ok(false) };
+        let (board, repo) = (self.board, &self.board.repo);
+        let has_seen = known(repo.reaches(self.tip, read))? == Some(true)
+            || self.trunk.as_ref().map(|trunk| trunk.once_had(repo, read)).transpose()?
+                == Some(true);
         self.is_behind.update(|is_behind| is_behind || !has_seen);
-        Ok(has_seen)
+        Ok(has_seen && version(board, self.from, read)? != version(board, self.from, self.tip)?)
     }
 }

@@ -8,7 +8,9 @@ use crate::error::{Code, Error, Result};
 use crate::git::Oid;
 use crate::model::fold::{self, Settings};
 use crate::model::message::Trailers;
-use crate::model::{Action, Card, CardId, Event, EventId, Evidence, Sha, State, Work, is_default};
+use crate::model::{
+    Action, Card, CardId, Event, EventId, Evidence, Sha, Source, State, Work, is_default,
+};
 
 /// One consistent state of the board.
 #[derive(Clone, Copy)]
@@ -149,20 +151,29 @@ impl View<'_> {
         } else {
             self.linked("was", &low)?
         };
-        if found.is_empty() {
-            found = self.with_prefix(&low, SHOWN + 1)?;
+        // A plan's one-word title does not.
+        if found.iter().all(|card| card.source.as_ref().is_some_and(|s| Source::is_plan(&s.from))) {
+            let mut more = self.with_prefix(&low, SHOWN + 1)?;
+            more.retain(|card| !found.contains(card));
+            found.extend(more);
         }
         if found.is_empty() {
             found = self.linked("was", &low)?;
         }
         if found.len() > 1 {
-            let mut message = format!("more than one card's id begins with {low}:");
+            let are_prefixed = found.iter().all(|card| card.id.as_str().starts_with(&low));
+            let (mut message, hint) = match are_prefixed {
+                true => {
+                    (format!("more than one card's id begins with {low}:"), "type more of the id")
+                }
+                false => (format!("{low} may mean more than one card:"), "name one by its id"),
+            };
             for card in found.iter().take(SHOWN) {
                 message +=
                     &format!("\n  {} {}", card.id, card.title.lines().next().unwrap_or_default());
             }
             message += if found.len() > SHOWN { "\n  and more" } else { "" };
-            return Err(Error::new(Code::AmbiguousCard, message).hint("type more of the id"));
+            return Err(Error::new(Code::AmbiguousCard, message).hint(hint));
         }
         found.pop().ok_or_else(|| {
             let shown: String = prefix.chars().take(40).collect();

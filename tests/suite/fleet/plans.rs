@@ -164,3 +164,10 @@ fn an_items_id_names_its_card_while_it_is_unique(repo: Repo) {
     repo.board("plan other.md").ok();
     assert_eq!(repo.refusal("show words"), "ambiguous_card");
 }
+
+#[rstest]
+fn a_title_that_is_also_a_prefix_names_no_card(repo: Repo) {
+    let id = repo.id("add Other");
+    plan(&repo, &format!("- [ ] {}\n", &id[..4]));
+    assert_eq!(repo.refusal(&format!("drop {} Why", &id[..4])), "ambiguous_card");
+}

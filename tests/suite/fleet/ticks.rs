@@ -125,3 +125,43 @@ fn a_heading_follows_its_parts(repo: Repo) {
     plan(&repo, &format!("{text}- [ ] Three\n"));
     assert_eq!(titles(&repo, "list"), ["Outer", "Core", "Three"]);
 }
+
+#[rstest]
+fn an_untick_by_rewriting_the_trunk_opens_the_card(repo: Repo) {
+    adopt(&repo);
+    repo.commit("plan.md", TICKED);
+    assert_eq!(states(&repo), ["closed"; 2]);
+    repo.git("reset -q --hard HEAD^");
+    assert_eq!(states(&repo), ["open"; 2]);
+}
+
+#[rstest]
+fn a_held_heading_stays_held(repo: Repo) {
+    adopt(&repo);
+    repo.board("hold core 'It waits for legal'").ok();
+    repo.commit("plan.md", TICKED);
+    assert_eq!(states(&repo), ["closed", "held"]);
+}
+
+#[rstest]
+fn no_other_items_tick_closes_a_redacted_card(repo: Repo) {
+    let id = plan(&repo, "- [ ] Rotate hunter2pass\n").remove(0);
+    repo.board("redact hunter2pass").ok();
+    repo.commit("plan.md", "- [x] Rotate the log files\n- [ ] Rotate the password\n");
+    assert_eq!(repo.state(&id), "open");
+}
+
+#[rstest]
+fn clones_that_know_different_secrets_agree_and_close_nothing_wrongly(team: Team) {
+    let [first, second] = ["Zq81hdkwPa7731xx", "Mm42ppqrTb9902yy"];
+    let text = format!("- [x] Rotate {first}\n- [ ] Rotate {second}\n");
+    let ana = team.ana.with_env("A_TOKEN", first).with_env("B_TOKEN", second);
+    let ben = team.ben.with_env("B_TOKEN", second);
+    ana.commit("plan.md", &text);
+    ana.git("push -q");
+    let ids = plan(&ana, &text);
+    let round = || [&ana, &ben].map(|clone| clone.json("sync")["sent"].as_u64());
+    round();
+    assert_eq!(round(), [Some(0); 2]);
+    assert_eq!(ben.state(&ids[1]), "open");
+}
