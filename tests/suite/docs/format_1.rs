@@ -1,8 +1,9 @@
-//! A board that the first version wrote. Every later version must pass these tests unchanged.
+//! Boards that the first version wrote. Every later version must pass these tests unchanged.
 
 use rstest::{fixture, rstest};
 use serde_json::{Value, json};
 
+use crate::spine::steps::{column, notes, tip};
 use crate::support::{Repo, World, world};
 
 const LOGIN: &str = "ahf9nxbttk";
@@ -12,13 +13,17 @@ const EXPORT: &str = "07hmqr228r";
 const PORT: &str = "79xx83fn8v";
 const REWRITE: &str = "nvnm7nhdhp";
 
-#[fixture]
-fn old(world: World) -> Repo {
-    let bundle = super::project().join("tests/fixtures/format-1.bundle");
+fn clone(world: &World, bundle: &str) -> Repo {
+    let bundle = super::project().join("tests/fixtures").join(bundle);
     world.at("").git(&format!("clone -q '{}' old", bundle.display()));
     let repo = world.at("old");
     repo.git("fetch -q origin refs/board/main:refs/board/main");
     repo
+}
+
+#[fixture]
+fn old(world: World) -> Repo {
+    clone(&world, "format-1.bundle")
 }
 
 /// Asserts the keys that `expected` names. Later versions may add others.
@@ -92,4 +97,22 @@ fn it_can_be_written_to(old: Repo) {
     old.json(&format!("edit {ANNOUNCE} --title 'Announce it at last'"));
     assert_eq!(old.json(&format!("start {ANNOUNCE}"))["card"]["state"], "started");
     assert_eq!(old.json(&format!("done {CACHE}"))["card"]["state"], "done");
+}
+
+#[rstest]
+fn evidence_reviews_plans_imports_and_a_redaction_read_the_same(world: World) {
+    let (old, login) = (clone(&world, "format-1-proof.bundle"), "4fs1z285gx");
+    let events = old.json("log --limit 0")["events"].take();
+    assert!(events.as_array().unwrap().iter().all(|event| event["applied"] == true));
+    let story = "redact close create observe evidence review submit evidence step note waive \
+                 finding step start create close close create create trunk";
+    assert_eq!(column(&events, "kind").join(" "), story);
+    assert_has(&old.card(login), &json!({"state": "done", "workflow": "feature", "checked": true}));
+    assert_eq!(old.card(login)["assessment"]["criteria"][0]["met"], true);
+    assert!(notes(&old, login).contains(&"The password is [redacted]".to_owned()));
+    assert_eq!(old.board("output --event 60kdp49mtjgh8yms").ok().stdout, "All good\n");
+    assert_eq!(["store", "table", "app-1"].map(|name| old.state(name)), ["closed"; 3]);
+    assert_has(&old.json("verify"), &json!({"moved": [], "flags": [], "verified": 1}));
+    old.json("plan plan.md");
+    assert_eq!(tip(&old), "f6e95903ba880a01fceabdd0df36f842a48ae89d");
 }
