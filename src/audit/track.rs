@@ -11,7 +11,9 @@ use crate::store::View;
 impl Audit<'_> {
     /// Follows the amends, rebases and later commits of every card that this clone submitted.
     pub fn track_submitted(&self) -> Result<()> {
-        self.track(&self.store.read(|view| view.in_states(&[State::Submitted]))?).map(drop)
+        let mut cards = self.store.read(|view| view.in_states(&[State::Submitted]))?;
+        cards.retain(|card| Outset::exists(self.store, &card.id));
+        self.track(&cards).map(drop)
     }
 
     /// Records what has become of the branches of `cards`, and returns those that this changed.

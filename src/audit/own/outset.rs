@@ -72,6 +72,11 @@ impl Outset {
             .filter(|outset| card.claim.as_ref().is_some_and(|c| c.id == outset.claim))
     }
 
+    /// Whether any claim of a card began in this clone.
+    pub fn exists(store: &Store, card: &CardId) -> bool {
+        store.dir().join(file(card)).exists()
+    }
+
     pub fn forget(store: &Store, card: &CardId) {
         let _ = std::fs::remove_file(store.dir().join(file(card)));
     }
