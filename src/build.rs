@@ -1,4 +1,4 @@
-//! Links the program at a fixed address on Linux.
+//! Links the program for a quick start on Linux: at a fixed address, and with one library fewer to load.
 //!
 //! A position-independent program relocates its tables on every start, which here costs more than
 //! answering a query does. Libraries, the heap and the stack are still placed at random.
