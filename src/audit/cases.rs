@@ -206,7 +206,7 @@ fn unsubmitted(
         } else if let (Some(remote), Some(branch), None) =
             (&audit.trunk.remote, &claim.branch, &claim.progress)
             && *branch != audit.trunk.branch
-            && let Some(head) = audit.repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?
+            && let Some(head) = audit.repo.remote_tip(remote, branch)?
             && let Some(then) = claim.trunk.as_ref().map(oid)
             && known(audit.repo.reaches(then, head))? == Some(false)
         {

@@ -7,6 +7,7 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::{Map, Value};
 
 use super::Parsed;
+use crate::model::text::head;
 use crate::model::{Card, Time};
 
 pub struct Fields(Vec<(String, Value)>);
@@ -89,7 +90,7 @@ pub fn time(text: &str) -> Parsed<Time> {
     moment.map(Time::from).ok_or_else(|| {
         format!(
             "{:?} is not a clear time; write it as 2027-03-01 or 2027-03-01T09:00:00Z",
-            &given[..given.floor_char_boundary(40)]
+            head(given, 40)
         )
     })
 }

@@ -109,6 +109,11 @@ impl Repo {
         self.read_ref(&format!("refs/heads/{branch}"))
     }
 
+    /// A remote's branch as last fetched.
+    pub fn remote_tip(&self, remote: &str, branch: &str) -> Result<Option<Oid>> {
+        self.read_ref(&format!("refs/remotes/{remote}/{branch}"))
+    }
+
     /// The commit that a user's revision names, if this clone has it.
     pub fn resolve(&self, revision: &str) -> Option<Oid> {
         let spec = format!("{revision}^{{commit}}");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Tally;
 use super::secrets::Masker;
-use super::text::words;
+use super::text::{head, words};
 
 /// Bytes in a report.
 pub const LIMIT: usize = 64 << 20;
@@ -58,10 +58,8 @@ impl Results {
         let [passed, skipped, failed] =
             [TestResult::Passed, TestResult::Skipped, TestResult::Failed]
                 .map(|r| self.named(r).count());
-        let failures = self
-            .named(TestResult::Failed)
-            .take(10)
-            .map(|name| name[..name.floor_char_boundary(200)].to_owned());
+        let failures =
+            self.named(TestResult::Failed).take(10).map(|name| head(name, 200).to_owned());
         Tally { passed, failed, skipped, failures: failures.collect() }
     }
 

@@ -47,7 +47,7 @@ fn takes_in(board: &Board, work: &Work, branch: Option<&str>) -> Result<bool> {
     };
     let mut tips = Vec::from_iter(repo.branch_tip(branch)?);
     if let Some(remote) = &trunk.remote {
-        tips.extend(repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?);
+        tips.extend(repo.remote_tip(remote, branch)?);
     }
     let theirs = known(repo.range(&tips, trunk.tip.as_slice()))?.unwrap_or_default();
     Ok(work.commits.iter().any(|commit| theirs.contains(oid(&commit.sha))))

@@ -9,6 +9,7 @@ use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Repo, sha};
 use crate::model::policy::Policy;
+use crate::model::text::head;
 use crate::model::{Action, Card, Time, limits};
 use crate::store::{Author, Joined, Record, Store, Transaction, worktree};
 use crate::sync::{Link, Syncer};
@@ -137,9 +138,14 @@ impl Board {
         Link::find(&self.repo, self.store.name())
     }
 
+    /// The link, if the board is shared through it, even while it is offline.
+    pub(super) fn sharing(&self) -> Result<Option<Link>> {
+        Ok(self.link()?.filter(|link| link.is_shared(&self.repo)))
+    }
+
     /// The link, if the board may use the network without being asked to.
     pub(super) fn shared_link(&self) -> Result<Option<Link>> {
-        Ok(self.link()?.filter(|link| !self.is_offline() && link.is_shared(&self.repo)))
+        Ok(self.sharing()?.filter(|_| !self.is_offline()))
     }
 
     pub(super) fn is_offline(&self) -> bool {
@@ -174,7 +180,7 @@ impl Board {
         let git_user = || self.repo.config("user.name").or_else(|| env::var("GIT_AUTHOR_NAME"));
         let actor = env::actor().or_else(git_user).filter(|name| !name.trim().is_empty());
         let actor = actor.unwrap_or_else(|| "unknown".into());
-        actor[..actor.floor_char_boundary(limits::WORD)].trim().to_owned()
+        head(&actor, limits::WORD).trim().to_owned()
     }
 
     /// The author of what this process merely notices, which is no sign of a worker's life.

@@ -58,12 +58,12 @@ pub fn done(board: &Board, id: Option<&str>, options: &Options, echo: Echo) -> R
 
 fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
     let submission = card.submission.as_ref().filter(|_| card.state == State::Submitted);
-    let link = board.link()?.filter(|link| link.is_shared(&board.repo));
+    let link = board.sharing()?;
     let (Some(Submission { branch: Some(branch), head, .. }), Some(link)) = (submission, link)
     else {
         return Ok(None);
     };
-    let pushed = board.repo.read_ref(&format!("refs/remotes/{}/{branch}", link.remote))?;
+    let pushed = board.repo.remote_tip(&link.remote, branch)?;
     Ok((pushed != Some(oid(head))).then(|| (link.remote, branch.clone())))
 }
 

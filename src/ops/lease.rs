@@ -83,7 +83,7 @@ pub(super) fn earned(
             .ok()
             .map(|work| oid(&work.head))
     } else if let (Some(remote), Some(branch)) = (&trunk.remote, &claim.branch) {
-        let pushed = board.repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?;
+        let pushed = board.repo.remote_tip(remote, branch)?;
         let is_on_trunk = pushed
             .zip(trunk.tip)
             .map(|(pushed, tip)| known(board.repo.reaches(tip, pushed)))

@@ -131,11 +131,7 @@ pub fn show(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Sto
     let (assessment, checked) =
         (assess(board, &card)?, card.submission.as_ref().map(|s| s.proof.is_some()));
     let claim = card.claim.as_ref().filter(|_| card.state == State::Started);
-    let link = if claim.is_some() {
-        board.link()?.filter(|link| link.is_shared(&board.repo))
-    } else {
-        None
-    };
+    let link = if claim.is_some() { board.sharing()? } else { None };
     let theirs = link.map(|link| board.repo.read_ref(&link.tracking)).transpose()?;
     let (not_ready, progress, provisional) = board.store.read(|view| {
         let is_published = claim

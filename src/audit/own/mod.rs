@@ -158,7 +158,7 @@ impl Finder<'_> {
         if let Some(branch) = attempt.branch.as_ref().filter(|&name| *name != self.trunk.branch) {
             tips.extend(self.repo.branch_tip(branch)?);
             if let Some(remote) = &self.trunk.remote {
-                tips.extend(self.repo.read_ref(&format!("refs/remotes/{remote}/{branch}"))?);
+                tips.extend(self.repo.remote_tip(remote, branch)?);
             }
         }
         let unlanded = known(self.repo.range(&tips, &self.trunks()?))?.unwrap_or_default();

@@ -12,7 +12,7 @@ use super::{Broken, Item};
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::model::secrets::{MASK, Masker, says};
-use crate::model::text::some_of;
+use crate::model::text::{head, some_of};
 use crate::model::{
     Action, CardId, Closing, Draft, Event, EventId, List, Source, State, Time, limits,
 };
@@ -250,7 +250,7 @@ impl<'a> Merger<'a> {
             action,
             card: Some(card.clone()),
             at: by.1.unwrap_or(self.author.at),
-            actor: actor[..actor.floor_char_boundary(limits::WORD)].to_owned(),
+            actor: head(actor, limits::WORD).to_owned(),
             worktree: Some(MARK.to_owned()),
             origin: None,
         }

@@ -75,7 +75,7 @@ pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
 }
 
 pub(super) fn sync(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Result<Check> {
-    let Some(link) = board.link()?.filter(|link| link.is_shared(&board.repo)) else {
+    let Some(link) = board.sharing()? else {
         return Ok(Check::new("sync", "the board is not shared"));
     };
     let unpublished = board.with_syncer(&link, |syncer| syncer.unpublished())?;

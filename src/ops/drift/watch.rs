@@ -88,10 +88,6 @@ impl Alteration {
 }
 
 impl Session<'_> {
-    fn policy(&self) -> Result<Policy> {
-        self.board.policy()
-    }
-
     /// Of several cards in hand, the newest that covers the writes.
     fn card_for(&self, act: &Act) -> Result<Option<Card>> {
         let mut cards = in_hand(self.board)?;
@@ -223,7 +219,7 @@ impl Session<'_> {
 
     /// With `prompts`, the agent puts a finding in `ask` mode to a person, whose yes is a waiver.
     pub fn before_tool(&mut self, act: &Act, prompts: bool) -> Result<Advice> {
-        let (policy, card) = (self.policy()?, self.card_for(act)?);
+        let (policy, card) = (self.board.policy()?, self.card_for(act)?);
         let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
         if let Some(line) = &act.command {
             let rules = &policy.checks;
@@ -276,7 +272,7 @@ impl Session<'_> {
             }
             return Ok(Vec::new());
         }
-        let policy = self.policy()?;
+        let policy = self.board.policy()?;
         if policy.checks.mode(Check::Loop) == Mode::Off || line.is_some_and(command::polls) {
             return Ok(Vec::new());
         }

@@ -62,7 +62,7 @@ pub struct Started {
 }
 
 pub fn start(board: &Board, target: &Target, options: Options) -> Result<Started> {
-    let is_shared = board.link()?.is_some_and(|link| link.is_shared(&board.repo));
+    let is_shared = board.sharing()?.is_some();
     let mut link = board.shared_link()?;
     if options.fetch {
         link = link.filter(|link| board.aside(fetch(board, link)).is_some());

@@ -95,12 +95,8 @@ impl<'a> Place<'a> {
     }
 }
 
-fn policy(board: &Board) -> Result<Policy> {
-    board.policy()
-}
-
 pub fn standing(board: &Board, id: Option<&str>) -> Result<Standing> {
-    standing_of(board, &policy(board)?, board.card_or_held(id)?)
+    standing_of(board, &board.policy()?, board.card_or_held(id)?)
 }
 
 fn standing_of(board: &Board, policy: &Policy, card: Card) -> Result<Standing> {
@@ -160,12 +156,12 @@ pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
 
 /// As [`summary`], for a caller that has no policy at hand.
 pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
-    summary(&policy(board)?, card)
+    summary(&board.policy()?, card)
 }
 
 /// Refuses to submit a card that has steps left.
 pub(super) fn before_done(board: &Board, card: &Card) -> Result<()> {
-    let policy = policy(board)?;
+    let policy = board.policy()?;
     let Some(place) = Place::find(&policy, card)?.filter(|place| place.step().is_some()) else {
         return Ok(());
     };

@@ -1,6 +1,6 @@
 //! Moving a card from one step to another.
 
-use super::{Place, Standing, exit, policy, standing_of};
+use super::{Place, Standing, exit, standing_of};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::model::policy::Policy;
@@ -45,7 +45,7 @@ fn movable(board: &Board, policy: &Policy, id: Option<&str>) -> Result<Card> {
 /// With `force`, leaves it anyway and records what was overridden.
 pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) -> Result<Standing> {
     let reason = force.map(|reason| limits::text("reason", reason)).transpose()?;
-    let policy = policy(board)?;
+    let policy = board.policy()?;
     let card = movable(board, &policy, id)?;
     let place = Place::require(&policy, &card)?;
     let Some(step) = place.step() else {
@@ -80,7 +80,7 @@ pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) ->
 
 /// Returns to an earlier step, or else to the one before. Each exit from there on must hold again.
 pub fn back(board: &Board, id: Option<&str>, to: Option<&str>) -> Result<Standing> {
-    let policy = policy(board)?;
+    let policy = board.policy()?;
     let card = movable(board, &policy, id)?;
     let place = Place::require(&policy, &card)?;
     let earlier = &place.workflow.steps[..place.position];
@@ -121,7 +121,7 @@ pub fn start_planned(
         board.aside(add::check_names(board, new.workflow.as_deref(), &new.criteria));
     }
     // The claim stands whatever is wrong with the policy, and `done` will say what is.
-    let policy = policy(board).unwrap_or_default();
+    let policy = board.policy().unwrap_or_default();
     let place = board.aside(Place::find(&policy, &started.card)).flatten();
     if let Some(Plan(text)) = plan {
         let action = match place.filter(|place| place.step().is_some_and(|step| step.planning)) {

@@ -31,7 +31,7 @@ impl Seat {
     /// A branch that no other attempt at the card has used, or may be using in another clone.
     pub fn branch(&self, board: &Board, card: &Card) -> Result<String> {
         // The branch is named before the remote says whose claim stands, if it answers at all.
-        let is_shared = board.link()?.is_some_and(|link| link.is_shared(&board.repo));
+        let is_shared = board.sharing()?.is_some();
         let (is_alone, mut n) = (!is_shared && card.claim.is_none() && card.attempt.is_none(), 0);
         loop {
             let suffix = if n == 0 && is_alone {
