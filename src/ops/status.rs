@@ -147,9 +147,9 @@ fn stuck(board: &Board, trunk: Option<&Trunk>, held: &[Card]) -> Result<Vec<Atte
         let mut stuck = Vec::new();
         // A card that has a concern of its own is counted already.
         for card in cards.into_iter().filter(|c| c.concern().is_none_or(|(_, at)| at > board.now)) {
-            let latest = |limit| view.history(Some(&card.id), Some(limit)).map(|(all, _)| all);
-            let is_untouched = latest(1)?.iter().all(|record| record.event.id == card.stamp);
-            let failed = if is_untouched { None } else { failed_landing(&latest(SHOWN)?) };
+            let (latest, _) = view.history(Some(&card.id), Some(1))?;
+            let is_untouched = latest.iter().all(|record| record.event.id == card.stamp);
+            let failed = if is_untouched { None } else { failed_landing(&view.course(&card.id)?) };
             let concern = match failed {
                 Some(run) => Concern::GateFailed { gate: run.evidence.name().to_owned() },
                 None if policy.review.required && card.review().is_none() => Concern::Unreviewed,

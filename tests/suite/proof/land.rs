@@ -280,6 +280,8 @@ fn what_keeps_a_submission_from_landing_is_told(repo: Repo) {
     linked.board("land").exits(1);
     assert_eq!(concern(), "gate_failed");
     says("prime", "\nGate test failed in `land`");
+    (0..10).for_each(|n| drop(linked.board(&format!("note {id} 'Looking, {n}'")).ok()));
+    assert_eq!(concern(), "gate_failed");
 
     linked.git("mv fix.txt mended.txt");
     linked.git("commit -qm Mend");
