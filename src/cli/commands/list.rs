@@ -62,9 +62,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         return Ok(());
     }
     if ui.is_json() {
-        let list = |board: &Board| ops::read::list(board, filter, args.all, args.limit.get());
-        let page: Page<Box<RawValue>> = ui.with_board(list)?;
+        let (page, nothing): (Page<Box<RawValue>>, _) = ui.with_board(|board| {
+            Ok((ops::read::list(board, filter, args.all, args.limit.get())?, nothing(board, text)))
+        })?;
         ui.result(&page, |_| ());
+        remark_if_empty(ui, &page, nothing);
         return Ok(());
     }
     let (page, nothing) = ui.with_board(|board| {
@@ -98,5 +100,9 @@ pub fn print_page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
         ui.print_all(table::table(page.cards.iter().map(table::summary_row).collect(), ui.width()));
         ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
     });
+    remark_if_empty(ui, page, nothing);
+}
+
+fn remark_if_empty<T>(ui: &mut Ui, page: &Page<T>, nothing: Vec<Line>) {
     nothing.into_iter().filter(|_| page.total == 0).for_each(|line| ui.remark(line));
 }

@@ -80,3 +80,9 @@ fn a_terminal_gets_colour_and_its_own_width(repo: Repo) {
     let plain = on_terminal(&repo.with_env("NO_COLOR", "1"), "list");
     assert!(!plain.contains('\u{1b}') && plain.trim().width() == 40, "{plain}");
 }
+
+#[rstest]
+fn an_empty_list_says_why_beside_its_json(repo: Repo, #[values("list", "ready")] command: &str) {
+    let run = repo.board(&format!("--json {command}")).ok();
+    assert!(run.json()["total"] == 0 && run.stderr.contains("has no board yet"), "{run}");
+}
