@@ -13,11 +13,11 @@ use reply::Reply;
 
 use crate::error::Result;
 use crate::git::Repo;
+pub use crate::hooks::settings::Agent;
 use crate::input;
 use crate::model::drift::Mode;
 use crate::ops::Board;
 use crate::ops::drift::{Act, Session, is_watched, note_failure};
-pub use crate::settings::Agent;
 
 /// Bytes in a hook's payload.
 const LIMIT: usize = 32 << 20;
@@ -41,7 +41,7 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
     let here = std::env::current_dir().unwrap_or_default();
     let call = read(agent, input).inspect_err(|error| count_failure(agent, &here, &error.message));
     let call = call.ok()?;
-    let (cwd, mut reply) = (here.join(&call.cwd), Reply::default());
+    let (cwd, mut reply) = (here.join(call.cwd.as_std_path()), Reply::default());
     for (repo, act) in place::acts(&call, &cwd) {
         let dir = repo.as_ref().map_or(cwd.clone(), |repo| repo.git_dir().to_owned());
         let outcome = repo.and_then(|repo| {

@@ -1,5 +1,7 @@
 //! The writes in one of Codex's patches.
 
+use camino::Utf8PathBuf;
+
 use crate::ops::drift::{Alteration, Write};
 
 const BEGIN: &str = "*** Begin Patch";
@@ -30,7 +32,7 @@ fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
         .collect()
 }
 
-pub fn writes(text: &str) -> Vec<Write> {
+pub fn writes(text: &str) -> Vec<Write<Utf8PathBuf>> {
     let patch = text.split_once(BEGIN).map_or("", |(_, patch)| patch);
     let lines: Vec<_> =
         patch.lines().take_while(|line| !line.starts_with("*** End Patch")).collect();

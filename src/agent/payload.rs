@@ -1,6 +1,6 @@
 //! What each agent sends to a hook, read into one shape.
 
-use std::path::PathBuf;
+use camino::Utf8PathBuf;
 
 use serde_json::Value;
 
@@ -32,9 +32,9 @@ pub struct Call {
     pub event: String,
     pub moment: Moment,
     pub session: String,
-    pub cwd: PathBuf,
+    pub cwd: Utf8PathBuf,
     /// Its paths are as the agent gave them.
-    pub act: Act,
+    pub act: Act<Utf8PathBuf>,
 }
 
 fn text<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a str> {
@@ -77,7 +77,7 @@ fn alteration(tool: &str, input: &Value) -> Alteration {
 }
 
 /// None for a tool that neither writes nor runs anything.
-fn act(tool: &str, input: &Value) -> Result<Option<Act>> {
+fn act(tool: &str, input: &Value) -> Result<Option<Act<Utf8PathBuf>>> {
     let lacks = |what| Error::new(Code::InvalidInput, format!("the {tool} call has no {what}"));
     let line = || {
         let words = input["command"].as_array().map(|words| words.iter().filter_map(Value::as_str));

@@ -5,15 +5,16 @@ use std::path::{Path, PathBuf};
 use super::payload::{Call, Moment};
 use crate::error::{Code, Result};
 use crate::git::{Repo, real_path};
+use crate::model::RepoPath;
 use crate::ops::drift::{Act, Write};
 
 /// The top of the work tree that holds a file, and the file's path below it.
-fn locate(file: &Path) -> Option<(PathBuf, String)> {
+fn locate(file: &Path) -> Option<(PathBuf, RepoPath)> {
     let file = real_path(file)?;
     let top = file.ancestors().skip(1).find(|folder| folder.join(".git").exists())?;
     let parts: Vec<_> =
         file.strip_prefix(top).ok()?.iter().map(|part| part.to_string_lossy()).collect();
-    (parts[0] != ".git").then(|| (top.to_owned(), parts.join("/")))
+    (parts[0] != ".git").then(|| (top.to_owned(), parts.join("/").into()))
 }
 
 /// The call's parts, by repository. What lies in none is not ours to judge.

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::landing::{Describer, Differ, Judge};
 use super::{Audit, Depth, Examined, Flag, News, Options, Outset, examined_key};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{Oid, Repo, oid};
-use crate::model::{Action, Card, CardId, EventId, Method, Observation, State, Verdict, Work};
+use crate::landing::{Describer, Differ, LandingFinder};
+use crate::model::{Action, Card, CardId, EventId, Method, Observation, Presence, State, Work};
 use crate::store::View;
 
 /// How many confirmations from other clones a command checks in passing. The rest wait.
@@ -105,7 +105,7 @@ pub fn gather(
 /// Whether nothing since the last audit could change its finding.
 fn is_unchanged(case: &Case, news: &News, asked: bool) -> bool {
     case.last.as_ref().is_some_and(|last| {
-        let is_open = last.unsettled || asked && last.finding.verdict == Verdict::Unknown;
+        let is_open = last.unsettled || asked && last.finding.verdict == Presence::Unknown;
         let is_touched = match last.paths.as_slice() {
             [] => !news.paths.is_empty(),
             paths => paths.iter().any(|path| news.paths.contains(path)),
@@ -166,9 +166,7 @@ pub fn stand_in(repo: &Repo, work: &Work, landing: Oid) -> Result<Option<Work>> 
 pub fn touches(repo: &Repo, work: &Work, before: Oid, after: Oid) -> Result<bool> {
     for path in work.files.iter().flat_map(|file| file.paths()) {
         // A name that is not UTF-8 cannot be looked up in its stored form.
-        if path.contains(char::REPLACEMENT_CHARACTER)
-            || repo.entry(before, path.as_bytes())? != repo.entry(after, path.as_bytes())?
-        {
+        if !path.is_exact() || repo.entry(before, path)? != repo.entry(after, path)? {
             return Ok(true);
         }
     }
@@ -216,11 +214,12 @@ fn unsubmitted(
     // A worker in another clone may have pushed its branch and died.
     if let Some(tip) = audit.trunk.tip.filter(|_| !pushed.is_empty()) {
         let heads: Vec<_> = pushed.iter().map(|&(_, head, _)| head).collect();
-        for ((card, _, then), (work, finding)) in
-            pushed.into_iter().zip(Judge::new(audit.repo, tip, audit.progress).heads(&heads)?)
+        for ((card, _, then), (work, finding)) in pushed
+            .into_iter()
+            .zip(LandingFinder::new(audit.repo, tip, audit.progress).heads(&heads)?)
         {
             let Some((work, landing)) =
-                work.zip(finding.commit).filter(|_| finding.verdict == Verdict::Landed)
+                work.zip(finding.commit).filter(|_| finding.verdict == Presence::Landed)
             else {
                 continue;
             };

@@ -3,12 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::cases::Case;
-use super::landing::{Finding, Judge};
 use super::{Audit, Depth, News, Options, forge, proof};
 use crate::error::{Result, known};
 use crate::git::{Oid, Range, oid};
+use crate::landing::LandingFinder;
+use crate::model::Landing;
 use crate::model::text::words;
-use crate::model::{Card, CardId, EventId, Method, Observation, Pull, Sha, State, Verdict};
+use crate::model::{Card, CardId, EventId, Method, Observation, Presence, Pull, Sha, State};
 use crate::store::View;
 
 words! {
@@ -30,7 +31,7 @@ pub struct Flag {
     pub title: String,
     pub kind: FlagKind,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: Landing,
     /// The flag lapses when the card moves on from this event.
     pub stamp: EventId,
 }
@@ -77,7 +78,7 @@ impl Change {
 
 pub struct Ruling {
     pub case: Case,
-    pub finding: Finding,
+    pub finding: Landing,
     pub change: Option<Change>,
     pub flag: Option<FlagKind>,
     /// What the forge said of the pull request.
@@ -87,9 +88,9 @@ pub struct Ruling {
 }
 
 impl Ruling {
-    pub fn raise(&mut self, kind: FlagKind, finding: Finding) {
+    pub fn raise(&mut self, kind: FlagKind, finding: Landing) {
         self.flag = Some(kind);
-        self.finding = Finding { paths: std::mem::take(&mut self.finding.paths), ..finding };
+        self.finding = Landing { paths: std::mem::take(&mut self.finding.paths), ..finding };
     }
 }
 
@@ -109,7 +110,7 @@ pub fn all(
     news: &News,
     options: Options,
     cases: Vec<Case>,
-    findings: Vec<Finding>,
+    findings: Vec<Landing>,
 ) -> Result<Vec<Ruling>> {
     let priors = cases.iter().filter_map(|case| case.card.observation.as_ref());
     let named = priors.flat_map(|prior| [oid(&prior.seen.commit), oid(&prior.seen.trunk)]);
@@ -138,8 +139,8 @@ fn called_for(ruling: &Ruling) -> Option<Change> {
     let is_submitted =
         case.card.submission.as_ref().is_some_and(|s| Some(&s.id) == case.subject.as_ref());
     let state = match finding.verdict {
-        Verdict::Landed if is_submitted => State::Done,
-        Verdict::Landed => State::Landed,
+        Presence::Landed if is_submitted => State::Done,
+        Presence::Landed => State::Landed,
         _ if finding.is_undone() && (is_submitted || case.card.observation.is_some()) => {
             State::Reverted
         }
@@ -157,8 +158,8 @@ fn first_sight(ruling: &mut Ruling) {
     ruling.change = called_for(ruling);
     if ruling.change.is_none() && ruling.case.card.state == State::Submitted {
         ruling.flag = match ruling.finding.verdict {
-            Verdict::Partial => Some(FlagKind::Partial),
-            Verdict::Unknown => Some(FlagKind::CannotTell),
+            Presence::Partial => Some(FlagKind::Partial),
+            Presence::Unknown => Some(FlagKind::CannotTell),
             _ => ruling.finding.reason.as_ref().map(|_| FlagKind::Discarded),
         };
     }
@@ -191,10 +192,10 @@ impl Bench<'_> {
             Some(_) => self.behind(ruling),
             None if prior.state == State::Reverted => {}
             None if !is_current => self.behind(ruling),
-            None if ruling.finding.is_incomplete() => self.out_of_reach(ruling)?,
+            None if ruling.finding.lacks_history() => self.out_of_reach(ruling)?,
             None if saw_it_go => ruling.change = Some(Change::undo(Method::Rewrite, &prior.commit)),
-            None if self.is_shallow && ruling.finding.verdict == Verdict::Unknown => {
-                ruling.raise(FlagKind::CannotTell, Finding::shallow());
+            None if self.is_shallow && ruling.finding.verdict == Presence::Unknown => {
+                ruling.raise(FlagKind::CannotTell, Landing::shallow());
                 self.out_of_reach(ruling)?;
             }
             None => match self.dropped_since(prior)? {
@@ -211,7 +212,7 @@ impl Bench<'_> {
             match known(self.audit.store.read(|view| proof::fault(repo, view, card)))?.flatten() {
                 Some(fault) => {
                     let reason = format!("it is recorded as done, but {fault}");
-                    ruling.raise(FlagKind::Disputed, Finding::because(Verdict::Absent, reason));
+                    ruling.raise(FlagKind::Disputed, Landing::because(Presence::Absent, reason));
                 }
                 None => self.doubt_stand_in(ruling),
             }
@@ -242,7 +243,7 @@ impl Bench<'_> {
     /// without it can say that it is back.
     fn may_be_stale(&self, ruling: &Ruling, prior: &Observation) -> bool {
         let last = ruling.case.last.as_ref();
-        let seen_without = last.is_some_and(|last| last.finding.verdict != Verdict::Landed);
+        let seen_without = last.is_some_and(|last| last.finding.verdict != Presence::Landed);
         prior.method == Method::Rewrite
             && self.is_on_trunk(&prior.commit)
             && !seen_without
@@ -255,7 +256,7 @@ impl Bench<'_> {
         if !self.is_on_trunk(&prior.commit) || !self.is_on_trunk(&prior.trunk) {
             return Ok(None);
         }
-        let judge = Judge::new(repo, self.tip, self.audit.progress);
+        let judge = LandingFinder::new(repo, self.tip, self.audit.progress);
         let finding = judge.heads(&[oid(&prior.commit)])?.pop().map(|(_, finding)| finding);
         let Some(merge) = finding.and_then(|finding| finding.dropped_by) else { return Ok(None) };
         Ok((!repo.reaches(oid(&prior.trunk), oid(&merge))?).then_some(merge))
@@ -274,13 +275,16 @@ impl Bench<'_> {
     /// A landing commit that stands in for the work shows that it stayed, but not that it was the work.
     fn doubt_stand_in(&self, ruling: &mut Ruling) {
         let doubt = match ruling.case.stands_in {
-            Some(Method::Replay) => Finding::unknown(
+            Some(Method::Replay) => Landing::unknown(
+                crate::model::Doubt::MissingCommits,
                 "only its commits can bear out a replay, and they are not in this clone",
                 "git fetch, of its branch or pull request",
             ),
-            Some(_) if !self.options.forge => {
-                Finding::unknown("only the forge can bear it out", "git board verify --forge")
-            }
+            Some(_) if !self.options.forge => Landing::unknown(
+                crate::model::Doubt::Forge,
+                "only the forge can bear it out",
+                "git board verify --forge",
+            ),
             _ => return,
         };
         ruling.raise(FlagKind::CannotTell, doubt);
@@ -289,9 +293,9 @@ impl Bench<'_> {
     fn behind(&self, ruling: &mut Ruling) {
         ruling.unsettled = true;
         let reason = "it was observed on a trunk that this clone has not seen";
-        let behind = Finding::unknown(reason, "git board sync");
+        let behind = Landing::unknown(crate::model::Doubt::Behind, reason, "git board sync");
         ruling
-            .raise(FlagKind::CannotTell, if self.is_shallow { Finding::shallow() } else { behind });
+            .raise(FlagKind::CannotTell, if self.is_shallow { Landing::shallow() } else { behind });
     }
 }
 
@@ -302,6 +306,6 @@ fn dispute(ruling: &mut Ruling, prior: &Observation) {
     let missing = ruling.finding.missing.clone();
     ruling.raise(
         FlagKind::Disputed,
-        Finding { missing, ..Finding::because(Verdict::Absent, reason) },
+        Landing { missing, ..Landing::because(Presence::Absent, reason) },
     );
 }

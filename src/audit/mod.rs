@@ -5,7 +5,6 @@
 mod cases;
 mod decide;
 mod forge;
-pub mod landing;
 mod news;
 mod own;
 mod pins;
@@ -16,9 +15,10 @@ pub mod trunk;
 
 use serde::{Deserialize, Serialize};
 
+use crate::landing::{LandingFinder, Progress, Question};
+use crate::model::Landing;
 pub use decide::{Flag, FlagKind};
 pub use forge::merge_pull_request;
-use landing::{Finding, Judge, Progress, Question};
 use news::News;
 pub use own::{Finder, Outset};
 pub use pins::pin;
@@ -83,8 +83,8 @@ struct Cursor {
 struct Examined {
     head: Sha,
     stamp: EventId,
-    finding: Finding,
-    paths: Vec<String>,
+    finding: Landing,
+    paths: Vec<crate::model::RepoPath>,
     /// The card disagrees with the finding, but this clone may be the stale one.
     unsettled: bool,
 }
@@ -132,7 +132,7 @@ impl Audit<'_> {
         record::record(self, tip, rulings, &queue, &cursor)
     }
 
-    fn examine(&self, tip: Oid, cases: &[cases::Case]) -> Result<Vec<Finding>> {
+    fn examine(&self, tip: Oid, cases: &[cases::Case]) -> Result<Vec<Landing>> {
         /// How much earlier than a claim its work may have been committed, by skewed clocks.
         const SLACK: i64 = 7 * 86_400;
         if cases.is_empty() {
@@ -144,7 +144,7 @@ impl Audit<'_> {
             .iter()
             .map(|case| Question { work: &case.work, since: crate::model::Time(since(&case.card)) })
             .collect();
-        Judge::new(self.repo, tip, self.progress).works(&questions)
+        LandingFinder::new(self.repo, tip, self.progress).works(&questions)
     }
 
     pub fn finder<'v>(&'v self, view: &'v View<'v>) -> Finder<'v> {

@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::landing::{Differ, Step};
 use super::{Audit, Cursor};
 use crate::error::{Result, known};
 use crate::git::{Oid, Range, oid, sha};
+use crate::landing::{Differ, TrunkStep};
 use crate::model::{Card, CardId, Sha, State, Time, Work};
 use crate::store::{Filter, Mark, View};
 
@@ -17,7 +17,7 @@ pub struct News {
     /// The commits that this clone saw on the trunk, and that it no longer has.
     pub lost: Range,
     /// The paths that the gained commits touch.
-    pub paths: HashSet<String>,
+    pub paths: HashSet<crate::model::RepoPath>,
     /// Confirmed cards that a gained commit may have reverted, or whose landing was lost.
     pub suspects: BTreeMap<CardId, Card>,
 }
@@ -78,13 +78,11 @@ impl News {
         }
         let pairs: Vec<_> =
             gained.commits.iter().filter(|c| !c.cut).map(|c| (c.parent(), c.id)).collect();
-        let steps = known(Step::all(repo, &pairs, audit.progress))?;
+        let steps = known(TrunkStep::all(repo, &pairs, audit.progress))?;
         news.is_complete &= steps.is_some();
         let differ = Differ::new(repo);
         for step in steps.iter().flatten() {
-            news.paths.extend(
-                step.edits.iter().map(|edit| String::from_utf8_lossy(&edit.path).into_owned()),
-            );
+            news.paths.extend(step.edits.iter().map(|edit| edit.path.as_stored()));
             for named in step.claims_to_revert(repo)?.into_iter().map(sha) {
                 news.suspect(view.marked(Mark::Landing(&named))?);
                 news.suspect(view.marked(Mark::Submitted(&named))?);
@@ -104,12 +102,12 @@ impl News {
         audit: &Audit<'_>,
         view: &View<'_>,
         differ: &Differ<'_>,
-        step: &Step,
+        step: &TrunkStep,
     ) -> Result<()> {
         let same_paths = view.marked(Mark::Shape(step.shape()))?;
         if !same_paths.is_empty() {
             match known(step.inverse(differ))? {
-                Some(inverse) => self.suspect(view.marked(Mark::Print(&inverse))?),
+                Some(inverse) => self.suspect(view.marked(Mark::Fingerprint(&inverse))?),
                 None => self.suspect(same_paths.iter().cloned()),
             }
         }
@@ -126,7 +124,7 @@ impl News {
             if same_file.is_empty() {
                 continue;
             }
-            self.suspect(view.marked(Mark::Print(&differ.print(&change.inverse())?))?);
+            self.suspect(view.marked(Mark::Fingerprint(&differ.print(&change.inverse())?))?);
             for card in same_file.into_iter().filter(|card| card.state == State::Done) {
                 let work = card.subject().map(|subject| view.work(subject)).transpose()?.flatten();
                 if work.map(|work| shrinks(differ, step, &work)).transpose()? == Some(true) {
@@ -140,9 +138,9 @@ impl News {
 
 /// Whether `step` changes the size of each file by the opposite of what `work` did, as a revert
 /// does even when the lines around the work have changed.
-fn shrinks(differ: &Differ<'_>, step: &Step, work: &Work) -> Result<bool> {
+fn shrinks(differ: &Differ<'_>, step: &TrunkStep, work: &Work) -> Result<bool> {
     for file in &work.files {
-        let Some(edit) = step.edit(file.path.as_bytes()) else { return Ok(false) };
+        let Some(edit) = step.edit(&file.path) else { return Ok(false) };
         if differ.growth(edit.after, edit.before)? != file.print.growth {
             return Ok(false);
         }
@@ -151,7 +149,7 @@ fn shrinks(differ: &Differ<'_>, step: &Step, work: &Work) -> Result<bool> {
 }
 
 /// Whether `step` puts every file that it touches back as it was before `landing`.
-fn restores(audit: &Audit<'_>, step: &Step, landing: Oid) -> Result<bool> {
+fn restores(audit: &Audit<'_>, step: &TrunkStep, landing: Oid) -> Result<bool> {
     let Some(before) = audit.repo.commit(landing)?.parent() else { return Ok(false) };
     for edit in &step.edits {
         if audit.repo.entry(before, &edit.path)? != edit.after {

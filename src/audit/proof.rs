@@ -8,16 +8,16 @@ use crate::git::{Repo, oid, sha};
 use crate::model::gate::Gate;
 use crate::model::junit::{Results, TestResult};
 use crate::model::policy::{self, Policy};
-use crate::model::{Card, EventId, Evidence, Proof, Sha, Stage, Stop, Tie, Work};
+use crate::model::{Card, EventId, Evidence, Proof, RepoPath, Sha, Stage, Stop, Tie, Work};
 use crate::store::{Store, View};
 
 /// The paths that the work changes.
-pub fn paths(repo: &Repo, work: &Work) -> Result<Vec<String>> {
+pub fn paths(repo: &Repo, work: &Work) -> Result<Vec<RepoPath>> {
     if !work.files.is_empty() {
-        return Ok(work.files.iter().flat_map(|file| file.paths()).map(str::to_owned).collect());
+        return Ok(work.files.iter().flat_map(|file| file.paths()).cloned().collect());
     }
     let edits = repo.diff(work.base.as_ref().map(oid), oid(&work.head))?;
-    Ok(edits.iter().map(|edit| String::from_utf8_lossy(&edit.path).into_owned()).collect())
+    Ok(edits.into_iter().map(|edit| edit.path).collect())
 }
 
 /// The latest run of a gate, as it is defined now, on a tree: with `on_base`, of its tests on the card's base.
@@ -99,7 +99,7 @@ pub fn on_tree(
     view: &View<'_>,
     policy: &Policy,
     card: &Card,
-    paths: &[String],
+    paths: &[RepoPath],
     tree: &Sha,
 ) -> Result<Result<Option<Proof>, Gap>> {
     let (required, mut gates) = (policy.gates_for(paths, &card.criteria), BTreeMap::new());
@@ -126,8 +126,8 @@ pub fn on_tree(
             .find(|run| !run.passed)
             .map_or(Ok(None), |run| Err(Gap::Command(Box::new(run)))));
     }
-    let is_touched = |path: &&String| {
-        *path == policy::FILE || required.iter().any(|(_, gate)| gate.depends_on(path))
+    let is_touched = |path: &&RepoPath| {
+        **path == *policy::FILE || required.iter().any(|(_, gate)| gate.depends_on(path))
     };
     Ok(Ok(Some(Proof {
         tree: tree.clone(),

@@ -118,7 +118,7 @@ fn check_size(size: u64) -> Result<()> {
 
 /// The policy in a commit, which `name` stands for in errors.
 pub fn policy_at(repo: &Repo, commit: Oid, name: &str) -> Result<Option<Policy>> {
-    let Some(entry) = repo.entry(commit, policy::FILE.as_bytes())? else { return Ok(None) };
+    let Some(entry) = repo.entry(commit, &policy::FILE.into())? else { return Ok(None) };
     check_size(repo.size(entry.id)?)?;
     Policy::parse(&repo.blob(entry.id)?, &format!("{} on {name}", policy::FILE)).map(Some)
 }

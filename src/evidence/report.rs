@@ -29,7 +29,7 @@ impl Stamps {
                             .map(|name| path.join(name)),
                     );
                 }
-                Ok(file) if globs.matches(&path.to_string_lossy()) => {
+                Ok(file) if globs.matches(path.as_os_str().as_encoded_bytes()) => {
                     found.insert(path, file.modified().ok());
                 }
                 _ => {}

@@ -63,8 +63,9 @@ pub fn write(repo: &Repo, view: &View<'_>, out: &mut dyn Write) -> Result<()> {
             files = repo.diff(None, logged.commit)?;
         }
         for file in &files {
-            let name =
-                logged.id.and_then(|id| file.path.strip_prefix(id.as_bytes())?.strip_prefix(b"."));
+            let name = logged.id.and_then(|id| {
+                file.path.as_bytes().strip_prefix(id.as_bytes())?.strip_prefix(b".")
+            });
             if let Some((name, entry)) = name.zip(file.after.filter(|entry| entry.is_file())) {
                 let (file, base64) = (
                     String::from_utf8_lossy(name).into_owned(),

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
+
 use super::{Edit, Entry, Oid, Repo, Status, output};
 use crate::error::{Result, known};
+use crate::model::RepoPath;
 
 /// Bytes in a file whose text is read.
 pub const TEXT_LIMIT: u64 = 4 << 20;
@@ -51,7 +54,7 @@ impl Content {
 /// A changed file.
 #[derive(Clone, Debug)]
 pub struct File {
-    pub path: String,
+    pub path: RepoPath,
     pub before: Content,
     pub after: Content,
 }
@@ -75,38 +78,36 @@ impl Repo {
         base: Option<Oid>,
         edits: &[Edit],
         status: &Status,
-        wants: impl Fn(&str) -> bool,
+        wants: impl Fn(&RepoPath) -> bool,
     ) -> Result<Vec<File>> {
         let mut files = BTreeMap::new();
-        for Edit { path: bytes, before, after } in edits {
-            let path = String::from_utf8_lossy(bytes).into_owned();
-            let is_wanted = wants(&path);
+        for Edit { path, before, after } in edits {
+            let is_wanted = wants(path);
             let (before, after) =
                 (self.content(*before, is_wanted)?, self.content(*after, is_wanted)?);
-            files.insert(bytes.clone(), File { path, before, after });
+            files.insert(path.clone(), File { path: path.clone(), before, after });
         }
         let top = self.workdir().map_or_else(PathBuf::new, Path::to_owned);
         for path in [status.changed(), status.untracked()].concat() {
-            let path = path.trim_end_matches('/').to_owned();
+            // Git ends the name of a nested repository with a slash.
+            let path = RepoPath::from(path.as_bytes().trim_end_with(|c| c == '/'));
             // An uncommitted change may undo a committed one, which only the text can show.
-            let is_committed = files.remove(path.as_bytes()).is_some();
+            let is_committed = files.remove(&path).is_some();
             let is_wanted = is_committed || wants(&path);
-            let entry = base.map(|base| self.entry(base, path.as_bytes())).transpose()?.flatten();
+            let entry = base.map(|base| self.entry(base, &path)).transpose()?.flatten();
             let before = self.content(entry, is_wanted)?;
-            let after = match Content::on_disk(&top.join(&path), is_wanted) {
-                // The name was not UTF-8, so it no longer leads to the file.
-                Content::Absent if path.contains(char::REPLACEMENT_CHARACTER) => Content::Other,
-                content => content,
-            };
+            let after = Content::on_disk(&path.in_checkout(&top), is_wanted);
             let is_known = matches!(before, Content::Absent | Content::Text(_));
             if !(is_committed && is_known && before == after) {
-                files.insert(path.clone().into_bytes(), File { path, before, after });
+                files.insert(path.clone(), File { path, before, after });
             }
         }
         Ok(files.into_values().collect())
     }
 
-    pub fn ignores(&self, path: &str) -> bool {
-        output(self.git().args(["check-ignore", "-q", "--"]).arg(format!("./{path}"))).is_ok()
+    pub fn ignores(&self, path: &RepoPath) -> bool {
+        // With `./` in front, no name reads as an option or as a pathspec's magic.
+        let relative = path.in_checkout(Path::new("."));
+        output(self.git().args(["check-ignore", "-q", "--"]).arg(relative)).is_ok()
     }
 }

@@ -22,9 +22,12 @@ impl Repo {
             todo.extend(self.parents_and_message(id)?.0);
             let files = self.diff(None, id)?;
             let clock = files.iter().find_map(|file| {
-                str::from_utf8(file.path.strip_prefix(b"edit-clock-")?).ok()?.parse().ok()
+                str::from_utf8(file.path.as_bytes().strip_prefix(b"edit-clock-")?)
+                    .ok()?
+                    .parse()
+                    .ok()
             });
-            let found = files.iter().find(|file| file.path == name.as_bytes());
+            let found = files.iter().find(|file| file.path == *name);
             if let Some(entry) = found.and_then(|file| file.after) {
                 if self.size(entry.id)? > limits::RECORD as u64 {
                     return Err(limits::too_large("record", limits::RECORD));

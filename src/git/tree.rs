@@ -13,6 +13,7 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use super::objects::read;
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
+use crate::model::RepoPath;
 
 /// One version of a file, a symbolic link or a submodule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -34,7 +35,7 @@ impl Entry {
 /// A path whose entry differs between two trees.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Edit {
-    pub path: Vec<u8>,
+    pub path: RepoPath,
     pub before: Option<Entry>,
     pub after: Option<Entry>,
 }
@@ -99,7 +100,11 @@ fn diff(objects: &impl Find, known: &mut Folders, (before, after): Pair) -> Resu
                 let path = [&folder[..], named.filename, b"/"].concat();
                 folders.push((path, before.map(|e| e.id), after.map(|e| e.id)));
             } else if before != after {
-                edits.push(Edit { path: [&folder[..], named.filename].concat(), before, after });
+                edits.push(Edit {
+                    path: [&folder[..], named.filename].concat().into(),
+                    before,
+                    after,
+                });
             }
         }
         let (id, bytes) = known.entry(folder).or_default();
@@ -186,9 +191,9 @@ impl Repo {
     }
 
     /// The file at `path` in a commit.
-    pub fn entry(&self, commit: Oid, path: &[u8]) -> Result<Option<Entry>> {
+    pub fn entry(&self, commit: Oid, path: &RepoPath) -> Result<Option<Entry>> {
         let (mut buffer, mut folder) = (Vec::new(), self.commit(commit)?.tree);
-        let mut names = path.split(|&byte| byte == b'/').peekable();
+        let mut names = path.as_bytes().split(|&byte| byte == b'/').peekable();
         while let Some(name) = names.next() {
             let bytes = tree(&self.gix.objects, Some(folder), &mut buffer)?;
             let mut entries = TreeRefIter::from_bytes(bytes, commit.kind()).map_while(Result::ok);

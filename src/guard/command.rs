@@ -1,6 +1,5 @@
 //! `command`: what an agent may not run.
 
-use super::paths::file_name;
 use super::{Finding, Outcome, brief, shell};
 use crate::model::drift::{Check, Commands, Denial};
 
@@ -40,7 +39,7 @@ fn matches(rule: &[impl AsRef<str>], command: &[String]) -> bool {
         }
         may_be_value = is_option(word) && !word.contains('=');
     }
-    file_name(program.as_ref()) == name
+    super::shell::program_name(program.as_ref()) == name
         && wanted.peek().is_none()
         && options.iter().all(|option| has_option(arguments, option))
 }

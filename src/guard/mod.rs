@@ -9,6 +9,7 @@ mod shell;
 pub mod size;
 pub mod weakened;
 
+use crate::model::RepoPath;
 use serde::Serialize;
 
 use crate::env;
@@ -47,8 +48,8 @@ impl Finding {
         Self { check, mode: Mode::Warn, path: None, subject: None, what, rule, instead }
     }
 
-    fn at(self, path: &str) -> Self {
-        Self { path: Some(path.to_owned()), ..self }
+    fn at(self, path: &RepoPath) -> Self {
+        Self { path: Some(path.to_string()), ..self }
     }
 
     fn about(self, subject: &str) -> Self {
@@ -142,7 +143,7 @@ impl Outcome {
 }
 
 /// Whether a check other than `diff-size` reads this file's text.
-pub fn reads(path: &str) -> bool {
+pub fn reads(path: &RepoPath) -> bool {
     dependency::is_manifest(path) || weakened::may_hold_tests(path)
 }
 
@@ -158,6 +159,6 @@ pub fn on_files(check: Check, rules: &Checks, card: Option<&Card>, files: &[File
     })
 }
 
-fn unreadable(path: &str) -> String {
+fn unreadable(path: &RepoPath) -> String {
     format!("{path} is over {} MB, or not in this clone", crate::git::diff::TEXT_LIMIT >> 20)
 }

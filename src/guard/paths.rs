@@ -1,5 +1,6 @@
 //! Where a card may write: `scope` and `off-limits`.
 
+use crate::model::RepoPath;
 use std::cell::LazyCell;
 
 use super::{Finding, Outcome, dependency};
@@ -9,34 +10,26 @@ use crate::model::glob::{self, Globs};
 use crate::model::text::some_of;
 use crate::model::{Card, policy};
 
-pub(super) fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
-}
-
-pub(super) fn is_below(path: &str, folders: &[&str]) -> bool {
-    path.rsplit('/').skip(1).any(|folder| folders.contains(&folder))
-}
-
 /// Data for tests, which only looks like the real thing.
-pub(super) fn is_fixture(path: &str) -> bool {
-    is_below(path, &["fixtures", "__fixtures__", "testdata"])
+pub(super) fn is_fixture(path: &RepoPath) -> bool {
+    path.is_below(&["fixtures", "__fixtures__", "testdata"])
 }
 
-pub(super) fn is_lock(path: &str) -> bool {
-    let name = file_name(path);
+pub(super) fn is_lock(path: &RepoPath) -> bool {
+    let name = path.file_name();
     [".lock", ".lockb", "-lock.json", "-lock.yaml"].iter().any(|end| name.ends_with(end))
-        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json"].contains(&name)
+        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json"].contains(&&*name)
         || name.starts_with("pylock.")
 }
 
 /// Tests paths against a scope. Plain folders, the usual case, compile no glob.
-pub fn within(scope: &[String]) -> impl Fn(&str) -> bool {
+pub fn within(scope: &[String]) -> impl Fn(&RepoPath) -> bool {
     let globs = LazyCell::new(|| Globs::try_from(scope.to_vec()).ok());
     move |path| {
         let is_plainly_in = |pattern: &String| {
             let folder = glob::stem(pattern);
             matches!(pattern.strip_prefix(folder), Some("" | "/" | "/**"))
-                && path.strip_prefix(folder).is_some_and(|r| r.is_empty() || r.starts_with('/'))
+                && matches!(path.as_bytes().strip_prefix(folder.as_bytes()), Some([] | [b'/', ..]))
         };
         scope.iter().any(is_plainly_in) || globs.as_ref().is_some_and(|globs| globs.matches(path))
     }
@@ -46,10 +39,11 @@ pub(super) fn scope(card: Option<&Card>, files: &[File]) -> Outcome {
     let Some(card) = card.filter(|card| !card.scope.is_empty()) else { return Outcome::default() };
     let covers = within(&card.scope);
     let plan = card.source.as_ref().and_then(|source| source.plan_path());
-    let paths = || files.iter().map(|file| file.path.as_str());
+    let paths = || files.iter().map(|file| &file.path);
     // A workspace's lock file follows a manifest from wherever it lies.
     let has_manifest = paths().any(|path| dependency::is_manifest(path) && covers(path));
-    let is_allowed = |path| covers(path) || Some(path) == plan || has_manifest && is_lock(path);
+    let is_plan = |path: &RepoPath| plan.is_some_and(|plan| path == plan);
+    let is_allowed = |path| covers(path) || is_plan(path) || has_manifest && is_lock(path);
     Outcome::of(paths().filter(|path| !is_allowed(path)).map(|path| {
         Finding::new(
             Check::Scope,
@@ -65,7 +59,7 @@ pub(super) fn scope(card: Option<&Card>, files: &[File]) -> Outcome {
 }
 
 /// The paths that a workflow's role may not write.
-pub fn role(name: &str, writes: &Globs, paths: &[String]) -> Outcome {
+pub fn role(name: &str, writes: &Globs, paths: &[RepoPath]) -> Outcome {
     let allowed = if writes.is_empty() {
         "nothing".into()
     } else {
@@ -84,8 +78,8 @@ pub fn role(name: &str, writes: &Globs, paths: &[String]) -> Outcome {
 }
 
 /// The kind of secret that a file of this name usually holds.
-fn secret_kind(path: &str) -> Option<&'static str> {
-    let name = file_name(path).to_ascii_lowercase();
+fn secret_kind(path: &RepoPath) -> Option<&'static str> {
+    let name = path.file_name().to_ascii_lowercase();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));
     let is_code = ["ts", "js", "mjs", "cjs", "py", "rs", "go", "md"].contains(&extension);
     match (stem, extension) {
@@ -97,26 +91,26 @@ fn secret_kind(path: &str) -> Option<&'static str> {
         | ("credentials" | "secrets", "json" | "toml" | "yaml" | "yml") => {
             Some("a credentials file")
         }
-        ("credentials", "") if is_below(path, &[".aws"]) => Some("a credentials file"),
+        ("credentials", "") if path.is_below(&[".aws"]) => Some("a credentials file"),
         _ => None,
     }
 }
 
-fn is_example(path: &str) -> bool {
+fn is_example(path: &RepoPath) -> bool {
     const WORDS: [&str; 7] = ["example", "sample", "template", "tmpl", "tpl", "dist", "defaults"];
-    let name = file_name(path).to_ascii_lowercase();
+    let name = path.file_name().to_ascii_lowercase();
     name.split(['.', '-', '_']).any(|word| WORDS.contains(&word)) || is_fixture(path)
 }
 
 /// Whether a file's content stays on this machine. No exemption lifts this.
-pub(super) fn is_private(rules: &OffLimits, path: &str) -> bool {
+pub(super) fn is_private(rules: &OffLimits, path: &RepoPath) -> bool {
     path == policy::FILE || secret_kind(path).is_some() || rules.paths.matches(path)
 }
 
 pub(super) fn off_limits(rules: &OffLimits, files: &[File]) -> Outcome {
-    let kind = |path: &str| match path {
+    let kind = |path: &RepoPath| match path {
         _ if rules.except.matches(path) => None,
-        _ if path.eq_ignore_ascii_case(policy::FILE) => Some("the board's policy"),
+        _ if path.to_text().eq_ignore_ascii_case(policy::FILE) => Some("the board's policy"),
         _ if rules.paths.matches(path) => Some("on the project's off-limits list"),
         _ => secret_kind(path).filter(|_| !is_example(path)),
     };

@@ -5,8 +5,6 @@ use std::ops::ControlFlow;
 
 use tree_sitter::{Node, ParseOptions, Parser};
 
-use super::paths::file_name;
-
 /// Bytes in a line that is parsed.
 const LIMIT: usize = 1 << 20;
 /// Bytes that reading one line may look at. Nested commands, and the parser itself, go over text again.
@@ -43,7 +41,7 @@ fn wrapper(program: &str) -> Option<&'static [&'static str]> {
 fn add(mut words: &[String], depth: usize, budget: &Budget, found: &mut Vec<Vec<String>>) {
     const DEEPEST: usize = 8;
     let Some(first) = words.first().filter(|_| depth < DEEPEST) else { return };
-    let program = file_name(first).trim_end_matches(".exe");
+    let program = program_name(first).trim_end_matches(".exe");
     found.push([&[program.to_owned()], &words[1..]].concat());
     words = &words[1..];
     if ["sh", "bash", "zsh", "dash"].contains(&program) {
@@ -122,4 +120,9 @@ pub fn commands(line: &str) -> Result<Vec<Vec<String>>, String> {
     parse(line, 0, &Budget(Cell::new(Some(EFFORT))), &mut found)
         .ok_or("the command line is too intricate to read")?;
     Ok(found)
+}
+
+/// The name of the program that a command's first word runs, without its folder.
+pub(super) fn program_name(word: &str) -> &str {
+    word.rsplit('/').next().unwrap_or(word)
 }

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use imara_diff::{Algorithm, Diff, InternedInput};
 
-use super::paths::{is_below, is_lock};
+use super::paths::is_lock;
 use super::{Finding, Outcome};
 use crate::git::diff::{Content, File};
 use crate::model::Card;
+use crate::model::RepoPath;
 use crate::model::drift::{Check, DiffSize};
 use crate::model::text::head;
 
@@ -32,8 +33,10 @@ pub(super) fn says_generated(text: &str) -> bool {
 
 pub(super) fn is_generated(rules: &DiffSize, File { path, before, after }: &File) -> bool {
     is_lock(path)
-        || [".min.js", ".min.css", ".map", ".snap"].iter().any(|end| path.ends_with(end))
-        || is_below(path, &["vendor", "node_modules", "__snapshots__"])
+        || [".min.js", ".min.css", ".map", ".snap"]
+            .iter()
+            .any(|end| path.file_name().ends_with(end))
+        || path.is_below(&["vendor", "node_modules", "__snapshots__"])
         || rules.generated.matches(path)
         || says_generated(if *after == Content::Absent { before.text() } else { after.text() })
 }
@@ -44,7 +47,7 @@ fn changed_lines(before: &str, after: &str) -> u64 {
 }
 
 /// Each file's changed lines. A file that moved counts only for what changed in it.
-fn count<'a>(files: &[&'a File]) -> Vec<(u64, &'a str)> {
+fn count<'a>(files: &[&'a File]) -> Vec<(u64, &'a RepoPath)> {
     let (gone, kept): (Vec<&File>, Vec<&File>) =
         files.iter().partition(|file| file.after == Content::Absent);
     let telling =
@@ -79,10 +82,10 @@ fn count<'a>(files: &[&'a File]) -> Vec<(u64, &'a str)> {
                 (lines, gone[n]) = (moved, None);
             }
         }
-        counts.push((lines, file.path.as_str()));
+        counts.push((lines, &file.path));
     }
     counts.extend(
-        gone.iter().flatten().map(|file| (changed_lines(file.before.text(), ""), &*file.path)),
+        gone.iter().flatten().map(|file| (changed_lines(file.before.text(), ""), &file.path)),
     );
     counts
 }

@@ -4,6 +4,7 @@
 //! first line of a shell script, and precedes any other kind of hook in a wrapper.
 
 mod script;
+pub mod settings;
 
 use std::path::{Path, PathBuf};
 

@@ -6,7 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::text::words;
-use super::{EventId, Sha, is_default};
+use super::{EventId, RepoPath, Sha, is_default};
 
 /// One run of a command. Its output is in the tree of the commit that holds the event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,7 +144,7 @@ pub struct Proof {
     pub gates: BTreeMap<String, EventId>,
     /// Files that the work changes and that those gates run or protect.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub touched: Vec<String>,
+    pub touched: Vec<RepoPath>,
 }
 
 /// What ticks an acceptance criterion, whose text may end in `[gate: NAME]` or `[test: NAME]`.

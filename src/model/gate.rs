@@ -6,7 +6,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::glob::Globs;
 use super::text::words;
-use super::{Seconds, token};
+use super::{RepoPath, Seconds, token};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
@@ -122,7 +122,7 @@ impl Gate {
         token(&[&self.run, self.report.as_deref().unwrap_or_default(), &metrics].map(str::as_bytes))
     }
 
-    pub fn applies_to(&self, paths: &[String]) -> bool {
+    pub fn applies_to(&self, paths: &[RepoPath]) -> bool {
         self.paths.is_empty() || paths.iter().any(|path| self.paths.matches(path))
     }
 
@@ -133,9 +133,9 @@ impl Gate {
     }
 
     /// Whether a change to `path` changes what the gate checks.
-    pub fn depends_on(&self, path: &str) -> bool {
+    pub fn depends_on(&self, path: &RepoPath) -> bool {
         let mut words = self.run.split(|c: char| c.is_whitespace() || "'\";&|<>()=".contains(c));
-        self.protect.matches(path) || words.any(|word| word.trim_start_matches("./") == path)
+        self.protect.matches(path) || words.any(|word| path == word.trim_start_matches("./"))
     }
 
     /// The gate's numbers, from the last JSON object in a command's output.

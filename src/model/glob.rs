@@ -1,7 +1,7 @@
 //! Path patterns, as in `.gitignore`: one with no slash matches at any depth, and one that names a
 //! folder covers all that is in it. Brackets also stand for themselves, as in `app/[id]/page.tsx`.
 
-use globset::{ErrorKind, GlobBuilder, GlobSet, GlobSetBuilder};
+use globset::{Candidate, ErrorKind, GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
 use super::limits;
@@ -74,8 +74,8 @@ impl Globs {
         self.patterns.is_empty()
     }
 
-    pub fn matches(&self, path: &str) -> bool {
-        self.set.is_match(path)
+    pub fn matches(&self, path: impl AsRef<[u8]>) -> bool {
+        self.set.is_match_candidate(&Candidate::from_bytes(&path))
     }
 }
 

@@ -10,9 +10,11 @@ pub mod gate;
 pub mod glob;
 mod id;
 pub mod junit;
+mod landing;
 pub mod limits;
 pub mod message;
 pub mod patch;
+mod path;
 pub mod plan;
 pub mod policy;
 pub mod restate;
@@ -33,8 +35,10 @@ pub use event::{
 };
 pub use evidence::{Ending, Evidence, Output, Proof, Review, Stage, Stop, Tally, Tie};
 pub use id::{CardId, EventId, Sha, token};
+pub use landing::{Doubt, Landing, Method, Presence};
+pub use path::RepoPath;
 pub use time::{Seconds, Time};
-pub use work::{Method, Print, Verdict, Work, WorkCommit, WorkFile};
+pub use work::{Fingerprint, Work, WorkCommit, WorkFile};
 
 /// Whether a field holds its default, and so stays out of JSON.
 pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {

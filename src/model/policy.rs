@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
-use super::Tie;
 use super::drift::Checks;
 use super::gate::Gate;
 use super::text::some_of;
 use super::workflow::Workflow;
+use super::{RepoPath, Tie};
 use crate::error::{Code, Error, Result};
 
 /// The policy file's name, at the top of the work tree.
@@ -92,7 +92,7 @@ impl Policy {
     }
 
     /// The gates that work must pass: those whose paths it touches, and those that its criteria need.
-    pub fn gates_for(&self, paths: &[String], criteria: &[String]) -> Vec<(&str, &Gate)> {
+    pub fn gates_for(&self, paths: &[RepoPath], criteria: &[String]) -> Vec<(&str, &Gate)> {
         let ties: Vec<_> = criteria.iter().filter_map(|criterion| Tie::of(criterion)).collect();
         let is_tied = |name| ties.contains(&Tie::Gate(name));
         self.gates().filter(|&(name, gate)| gate.applies_to(paths) || is_tied(name)).collect()

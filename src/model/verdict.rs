@@ -6,7 +6,7 @@ use super::text::{some_of, words};
 use super::{Card, State};
 
 words! {
-    Readiness {
+    Verdict {
         Pass = "PASS",
         PendingGate = "PASS-pending-gate",
         Fail = "FAIL",
@@ -18,7 +18,7 @@ words! {
     }
 }
 
-impl Readiness {
+impl Verdict {
     /// 0 for `PASS`, and then 10 to 16 in the order above.
     pub fn exit_code(self) -> u8 {
         if self == Self::Pass { 0 } else { 9 + self as u8 }
@@ -51,7 +51,7 @@ pub struct Facts {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Ruling {
-    pub verdict: Readiness,
+    pub verdict: Verdict,
     pub reason: String,
 }
 
@@ -62,41 +62,38 @@ pub fn rule(card: &Card, facts: &Facts) -> Ruling {
             .filter(|names| !names.is_empty())
     };
     let red = gates(&|gate| gate.passed == Some(false) && !gate.fails_on_trunk)
-        .map(|names| ruling(Readiness::GateFail, format!("{names} failed")))
+        .map(|names| ruling(Verdict::GateFail, format!("{names} failed")))
         .or_else(|| {
             let names = gates(&|gate| gate.passed == Some(false))?;
-            Some(ruling(Readiness::MainRed, format!("{names} failed, and fails on the trunk too")))
+            Some(ruling(Verdict::MainRed, format!("{names} failed, and fails on the trunk too")))
         });
     let Some(submission) = card.submission.as_ref() else {
         return red.unwrap_or_else(|| {
-            ruling(
-                Readiness::None,
-                format!("nothing is submitted: the card is {}", card.standing()),
-            )
+            ruling(Verdict::None, format!("nothing is submitted: the card is {}", card.standing()))
         });
     };
     let review = card.review();
     if card.state == State::Reverted {
-        return ruling(Readiness::None, "the work landed and was reverted".into());
+        return ruling(Verdict::None, "the work landed and was reverted".into());
     }
     if submission.outdated && card.state == State::Submitted {
-        return ruling(Readiness::None, "the branch has commits that are not submitted".into());
+        return ruling(Verdict::None, "the branch has commits that are not submitted".into());
     }
     if let Some(review) = review.filter(|review| !review.passed) {
         return ruling(
-            Readiness::Fail,
+            Verdict::Fail,
             format!("{} failed {} in review", review.actor, review.head.short()),
         );
     }
     if !facts.waits_for.is_empty() {
         return ruling(
-            Readiness::WaitParent,
+            Verdict::WaitParent,
             format!("it rests on {}, which must land first", some_of(&facts.waits_for)),
         );
     }
     if !facts.conflicts.is_empty() {
         return ruling(
-            Readiness::GateConflict,
+            Verdict::GateConflict,
             format!("it conflicts with the trunk in {}", some_of(&facts.conflicts)),
         );
     }
@@ -111,22 +108,22 @@ pub fn rule(card: &Card, facts: &Facts) -> Ruling {
         let need =
             if facts.review_required { "policy requires a review" } else { "no gate applies" };
         return ruling(
-            Readiness::None,
+            Verdict::None,
             format!("{need}, and nobody has reviewed {}{older}", submission.head.short()),
         );
     }
     if let Some(names) = gates(&|gate| gate.passed.is_none()) {
-        return ruling(Readiness::PendingGate, format!("{names} has not run on this work"));
+        return ruling(Verdict::PendingGate, format!("{names} has not run on this work"));
     }
     if let Some(criterion) = facts.unticked.first() {
-        return ruling(Readiness::PendingGate, format!("no evidence ticks: {criterion}"));
+        return ruling(Verdict::PendingGate, format!("no evidence ticks: {criterion}"));
     }
     let passes = review
         .map(|review| format!("{}'s review", review.actor))
         .into_iter()
         .chain(gates(&|_| true));
     ruling(
-        Readiness::Pass,
+        Verdict::Pass,
         format!("{} passed {}", submission.head.short(), passes.collect::<Vec<_>>().join(" and ")),
     )
 }

@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::text::words;
-use super::{Attempt, Sha, is_default};
+use super::{Attempt, RepoPath, Sha, is_default};
 
 /// The commits that count for a card, and fingerprints of what they change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,7 +21,7 @@ pub struct Work {
     /// The card's own commits, oldest first, without merges.
     pub commits: Vec<WorkCommit>,
     /// The fingerprint of the whole change.
-    pub print: Print,
+    pub print: Fingerprint,
     /// The change, file by file. Empty when there are too many to list.
     #[serde(default, skip_serializing_if = "is_default")]
     pub files: Vec<WorkFile>,
@@ -39,21 +38,21 @@ pub struct WorkCommit {
     pub sha: Sha,
     /// An empty commit has none.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub print: Option<Print>,
+    pub print: Option<Fingerprint>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct WorkFile {
-    pub path: String,
+    pub path: RepoPath,
     /// The path before a rename.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub from: Option<String>,
-    pub print: Print,
+    pub from: Option<RepoPath>,
+    pub print: Fingerprint,
 }
 
 impl WorkFile {
-    pub fn paths(&self) -> impl Iterator<Item = &str> {
-        self.from.as_deref().into_iter().chain([self.path.as_str()])
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.from.iter().chain([&self.path])
     }
 }
 
@@ -69,7 +68,7 @@ impl fmt::Display for Attempt {
 /// The fingerprint of a change. The first two parts are cheap to compare and rule out most candidates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
-pub struct Print {
+pub struct Fingerprint {
     /// A hash of the paths that it touches.
     pub shape: u32,
     /// The bytes that it adds, less those that it removes.
@@ -78,19 +77,19 @@ pub struct Print {
     pub hash: u128,
 }
 
-impl fmt::Display for Print {
+impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:08x}:{}:{:032x}", self.shape, self.growth, self.hash)
     }
 }
 
-impl From<Print> for String {
-    fn from(print: Print) -> Self {
+impl From<Fingerprint> for String {
+    fn from(print: Fingerprint) -> Self {
         print.to_string()
     }
 }
 
-impl TryFrom<String> for Print {
+impl TryFrom<String> for Fingerprint {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -104,38 +103,5 @@ impl TryFrom<String> for Print {
             })
         };
         parse().ok_or("not a fingerprint")
-    }
-}
-
-words! {
-    /// What history says of a piece of work.
-    Verdict {
-        Landed = "landed",
-        Reverted = "reverted",
-        Partial = "partial",
-        Absent = "absent",
-        Unknown = "unknown",
-    }
-}
-
-words! {
-    /// How a verdict was reached.
-    Method {
-        /// The head is an ancestor of the trunk.
-        Ancestry = "ancestry",
-        /// Every commit has an equal on the trunk.
-        Rebase = "rebase",
-        /// The whole change has an equal on the trunk.
-        Squash = "squash",
-        /// Merging the head adds nothing to a trunk commit, and did add something before it.
-        Replay = "replay",
-        /// The forge merged the submitted head.
-        Forge = "forge",
-        /// The forge merged a head that descends from the submitted one.
-        Amended = "amended",
-        /// A trunk commit undid the change.
-        Revert = "revert",
-        /// The trunk was rewritten without the change.
-        Rewrite = "rewrite",
     }
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Repo, real_path};
-use crate::settings::{self, Agent, Edited, Holds};
+use crate::hooks::settings::{self, Agent, Edited, Holds};
 use crate::{input, output};
 
 /// Bytes in a settings file.

@@ -1,11 +1,11 @@
 //! Audits that somebody asks for.
 
 use super::{Board, on_trunk, sync};
-use crate::audit::landing::{Judge, Question};
 use crate::audit::{Depth, Options, Report, Trunk};
 use crate::error::{Code, Error, Result};
 use crate::git::{Network, Oid, oid, sha};
-use crate::model::{Card, State, Verdict};
+use crate::landing::{LandingFinder, Question};
+use crate::model::{Card, Presence, State};
 use crate::sync::Link;
 
 #[derive(Debug)]
@@ -83,9 +83,9 @@ pub(super) fn unpushed(board: &Board, trunk: &Trunk, cards: &[Card]) -> Result<V
     }
     let questions: Vec<_> =
         works.iter().map(|(card, work)| Question { work, since: card.created }).collect();
-    let findings = Judge::new(&board.repo, local, board.progress()).works(&questions)?;
+    let findings = LandingFinder::new(&board.repo, local, board.progress()).works(&questions)?;
     let landed =
-        works.iter().zip(findings).filter(|(_, finding)| finding.verdict == Verdict::Landed);
+        works.iter().zip(findings).filter(|(_, finding)| finding.verdict == Presence::Landed);
     Ok(landed
         .filter_map(|((card, _), finding)| Some(((*card).clone(), oid(&finding.commit?))))
         .collect())

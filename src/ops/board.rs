@@ -152,7 +152,7 @@ impl Board {
         self.repo.config_flag("board.offline") == Some(true)
     }
 
-    pub(super) fn progress(&self) -> audit::landing::Progress<'_> {
+    pub(super) fn progress(&self) -> crate::landing::Progress<'_> {
         &*self.progress
     }
 

@@ -113,7 +113,7 @@ impl Gates<'_> {
             next = commit.parent();
         }
         // The work that brings the first policy has nothing to be compared with.
-        let is_judged = repo.entry(tip, policy::FILE.as_bytes())?.is_some();
+        let is_judged = repo.entry(tip, &policy::FILE.into())?.is_some();
         Ok(is_judged.then(|| {
             format!("the trunk has no value to compare with; run `git board run {name}` in a checkout of it")
         }))
@@ -174,7 +174,7 @@ impl Gates<'_> {
             return Ok(None);
         }
         let mut edits = repo.diff(work.base.as_ref().map(oid), head)?;
-        edits.retain(|edit| gate.fail_first.matches(&String::from_utf8_lossy(&edit.path)));
+        edits.retain(|edit| gate.fail_first.matches(&edit.path));
         let has_test = edits.iter().any(|edit| edit.after.is_some());
         // Deleted tests go too, or deleting one that fails would pass for mending it.
         let tests: Vec<_> = edits.into_iter().map(|edit| edit.path).collect();

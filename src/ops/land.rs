@@ -8,7 +8,7 @@ use crate::audit::{self, Depth, Options, Trunk, proof, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::evidence::Echo;
 use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
-use crate::model::verdict::Readiness;
+use crate::model::verdict::Verdict;
 use crate::model::{Card, PullStatus, Stage, State, Submission, Work, text};
 use crate::sync::Link;
 
@@ -76,13 +76,13 @@ fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
     let id = &card.id;
     let hint = match ruling.verdict {
-        Readiness::None if card.submission.as_ref().is_some_and(|last| last.outdated) => {
+        Verdict::None if card.submission.as_ref().is_some_and(|last| last.outdated) => {
             "`git board done` submits the branch".into()
         }
-        Readiness::None => format!("somebody else reviews it with `git board review {id} --pass`"),
-        Readiness::WaitParent => "land that first, or rebase this work off it".into(),
-        Readiness::MainRed => MEND_TRUNK.into(),
-        Readiness::GateConflict | Readiness::GateFail => {
+        Verdict::None => format!("somebody else reviews it with `git board review {id} --pass`"),
+        Verdict::WaitParent => "land that first, or rebase this work off it".into(),
+        Verdict::MainRed => MEND_TRUNK.into(),
+        Verdict::GateConflict | Verdict::GateFail => {
             "merge the trunk into its branch, mend the result, and run `git board done` again"
                 .into()
         }
@@ -118,12 +118,12 @@ fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -
         let on_trunk = gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?;
         let is_red = !interruptible(on_trunk)?.evidence.passed;
         let error = failure(&run);
-        let verdict = if is_red { Readiness::MainRed } else { Readiness::GateFail };
+        let verdict = if is_red { Verdict::MainRed } else { Verdict::GateFail };
         let message = format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
         let error = Error { message, ..error };
         return Err(if is_red { error.hint(MEND_TRUNK) } else { error });
     }
-    if judged.ruling.verdict == Readiness::PendingGate {
+    if judged.ruling.verdict == Verdict::PendingGate {
         let proof = done::prove(board, trunk, &card, &work, echo, false)?;
         card = done::submit(board, trunk, &card, work, proof, None)?;
     }

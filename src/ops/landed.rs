@@ -4,16 +4,17 @@ use serde::Serialize;
 
 use super::Board;
 use crate::audit::Trunk;
-use crate::audit::landing::{Finding, Judge};
 use crate::error::{Result, known};
 use crate::git::{Move, Oid, sha};
-use crate::model::Verdict;
+use crate::landing::LandingFinder;
+use crate::model::Landing;
+use crate::model::Presence;
 
 #[derive(Debug, Serialize)]
 pub struct Answer {
     pub rev: String,
     #[serde(flatten)]
-    pub finding: Finding,
+    pub finding: Landing,
 }
 
 /// An answer for each revision, in order; with none, for each local branch but the trunk.
@@ -54,7 +55,7 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
         asked.extend(branches.filter(|(branch, _)| *branch != name));
     }
     let heads: Vec<_> = asked.iter().filter_map(|(_, head)| *head).collect();
-    let mut findings = Judge::new(repo, tip, board.progress())
+    let mut findings = LandingFinder::new(repo, tip, board.progress())
         .heads(&heads)?
         .into_iter()
         .map(|(_, finding)| finding);
@@ -62,10 +63,11 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
     for (rev, head) in asked {
         let finding = match head.and_then(|head| Some((head, findings.next()?))) {
             Some((head, finding)) if is_idle(board, &rev, head, tip, &finding)? => {
-                Finding::because(Verdict::Absent, "it has no commits of its own")
+                Landing::because(Presence::Absent, "it has no commits of its own")
             }
             Some((_, finding)) => finding,
-            None => Finding::unknown(
+            None => Landing::unknown(
+                crate::model::Doubt::MissingCommits,
                 "the commit is not in this clone",
                 "git fetch, once its branch is pushed",
             ),
@@ -77,8 +79,8 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
 
 /// Whether a branch is level with a trunk commit only because nobody committed on it.
 /// History cannot tell that from a fast-forward merge; the branch's reflog can.
-fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, finding: &Finding) -> Result<bool> {
-    if finding.verdict == Verdict::Absent {
+fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, finding: &Landing) -> Result<bool> {
+    if finding.verdict == Presence::Absent {
         return Ok(false);
     }
     let log = board.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();

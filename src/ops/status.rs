@@ -74,7 +74,7 @@ pub fn status(board: &Board) -> Result<Status> {
         let mut flagged = Vec::new();
         for flag in Flag::all(view)?
             .into_iter()
-            .filter(|flag| flag.kind != FlagKind::CannotTell || flag.finding.is_incomplete())
+            .filter(|flag| flag.kind != FlagKind::CannotTell || flag.finding.lacks_history())
         {
             flagged.extend(view.card(&flag.card)?.map(|card| Attention {
                 card,

@@ -7,10 +7,10 @@ pub mod proof;
 pub mod story;
 pub mod table;
 
-use crate::audit::landing::Finding;
 use crate::audit::{Flag, FlagKind, Moved};
 use crate::error::Error;
 use crate::model::Attempt;
+use crate::model::Landing;
 use crate::model::text::some_of;
 use crate::model::{Card, Method, Observation, State, Time};
 use crate::ops::Notice;
@@ -152,7 +152,7 @@ pub fn still_needed(card: &Card) -> String {
 }
 
 /// Whatever a finding has to say beyond its verdict.
-pub fn detail(finding: &Finding) -> String {
+pub fn detail(finding: &Landing) -> String {
     let missing = (!finding.missing.is_empty())
         .then(|| format!("the trunk lacks its changes to {}", some_of(&finding.missing)));
     let remedy = finding.remedy.as_ref().map(|remedy| format!("settle it with: {remedy}"));

@@ -230,7 +230,7 @@ impl Store {
     pub fn file(&self, view: &View<'_>, event: &EventId, name: &str) -> Result<Option<Vec<u8>>> {
         let Some(commit) = view.commit_of(event)? else { return Ok(None) };
         self.repo
-            .entry(commit, format!("{event}.{name}").as_bytes())?
+            .entry(commit, &format!("{event}.{name}").into())?
             .map(|file| self.repo.blob(file.id))
             .transpose()
     }

@@ -10,11 +10,12 @@ use serde_json::Value;
 
 use super::cases::{stand_in, touches};
 use super::decide::{Change, FlagKind, Ruling};
-use super::landing::{Finding, Judge, Question};
 use super::{Audit, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{self, Oid, Repo, oid};
-use crate::model::{Method, Pull, PullStatus, Sha, State, Submission, Verdict};
+use crate::landing::{LandingFinder, Question};
+use crate::model::Landing;
+use crate::model::{Method, Presence, Pull, PullStatus, Sha, State, Submission};
 
 /// How many pull requests one request asks about.
 const BATCH: usize = 50;
@@ -193,7 +194,10 @@ pub fn settle(audit: &Audit<'_>, tip: Oid, rulings: &mut [Ruling]) -> Result<()>
                 Err(error) if error.code == Code::CannotTell => {
                     let remedy =
                         error.hint.unwrap_or_else(|| "git board audit --fetch --forge".into());
-                    ruling.raise(FlagKind::CannotTell, Finding::unknown(error.message, remedy));
+                    ruling.raise(
+                        FlagKind::CannotTell,
+                        Landing::unknown(crate::model::Doubt::Forge, error.message, remedy),
+                    );
                 }
                 other => other?,
             }
@@ -204,7 +208,7 @@ pub fn settle(audit: &Audit<'_>, tip: Oid, rulings: &mut [Ruling]) -> Result<()>
 
 fn dispute(ruling: &mut Ruling) {
     let reason = "it is recorded as merged by the forge, which does not bear that out";
-    ruling.raise(FlagKind::Disputed, Finding::because(Verdict::Absent, reason));
+    ruling.raise(FlagKind::Disputed, Landing::because(Presence::Absent, reason));
 }
 
 fn rule(
@@ -287,7 +291,7 @@ fn confirmation(
     if let Some(objection) = objection {
         ruling.raise(
             FlagKind::Discarded,
-            Finding::because(Verdict::Absent, format!("pull request {number} {objection}")),
+            Landing::because(Presence::Absent, format!("pull request {number} {objection}")),
         );
         return Ok(None);
     }
@@ -309,20 +313,20 @@ fn confirmation(
     }
     // History outranks the forge, where it shows that the merge left the work out or was undone.
     let fate = known(fate(audit, tip, ruling, oid(&commit), is_amended))?;
-    let fate = fate.unwrap_or_else(|| Finding::incomplete(audit.repo));
+    let fate = fate.unwrap_or_else(|| crate::landing::incomplete(audit.repo));
     match (fate.verdict, &fate.commit) {
-        (Verdict::Landed, _) => return Ok(Some(done)),
-        (Verdict::Reverted, Some(by)) => {
+        (Presence::Landed, _) => return Ok(Some(done)),
+        (Presence::Reverted, Some(by)) => {
             return Ok(Some(Change {
                 merged_head: done.merged_head,
                 ..Change::undo(Method::Revert, by)
             }));
         }
-        (Verdict::Unknown, _) => ruling.raise(FlagKind::CannotTell, fate),
+        (Presence::Unknown, _) => ruling.raise(FlagKind::CannotTell, fate),
         _ if ruling.finding.dropped_by.is_some() => {}
         _ => {
             let reason = format!("pull request {number} was merged without its change");
-            ruling.raise(FlagKind::Discarded, Finding::because(Verdict::Absent, reason));
+            ruling.raise(FlagKind::Discarded, Landing::because(Presence::Absent, reason));
         }
     }
     Ok(None)
@@ -335,8 +339,8 @@ fn fate(
     ruling: &Ruling,
     merge: Oid,
     is_amended: bool,
-) -> Result<Finding> {
-    let (repo, work, absent) = (audit.repo, &ruling.case.work, Finding::new(Verdict::Absent));
+) -> Result<Landing> {
+    let (repo, work, absent) = (audit.repo, &ruling.case.work, Landing::new(Presence::Absent));
     if let Some(dropper) = ruling.finding.dropped_by.as_ref().map(oid) {
         // Only a conflict that was resolved within this pull request may cost the work a part.
         let Some(before) = repo.commit(merge)?.parent() else { return Ok(absent) };
@@ -347,5 +351,5 @@ fn fate(
     }
     let Some(work) = stand_in(repo, work, merge)? else { return Ok(absent) };
     let question = Question { work: &work, since: ruling.case.card.created };
-    Ok(Judge::new(repo, tip, audit.progress).works(&[question])?.pop().unwrap_or(absent))
+    Ok(LandingFinder::new(repo, tip, audit.progress).works(&[question])?.pop().unwrap_or(absent))
 }

@@ -12,10 +12,10 @@ use std::collections::HashSet;
 pub use outset::Outset;
 
 use super::Trunk;
-use super::landing::{Describer, Differ, Judge, Question};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{Oid, OidSet, Repo, oid, sha};
-use crate::model::{Card, Claim, Sha, State, Verdict, Work};
+use crate::landing::{Describer, Differ, LandingFinder, Question};
+use crate::model::{Card, Claim, Presence, Sha, State, Work};
 use crate::store::{Mark, Store, View};
 
 /// Finds cards' work in this clone.
@@ -251,9 +251,9 @@ impl Finder<'_> {
 
     fn had_landed(&self, work: &Work, claim: &Claim) -> Result<bool> {
         let Some(then) = self.present(claim.trunk.as_ref()) else { return Ok(false) };
-        let findings =
-            Judge::new(self.repo, then, &|_, _| ()).works(&[Question { work, since: claim.at }])?;
-        Ok(findings.iter().any(|finding| finding.verdict == Verdict::Landed))
+        let findings = LandingFinder::new(self.repo, then, &|_, _| ())
+            .works(&[Question { work, since: claim.at }])?;
+        Ok(findings.iter().any(|finding| finding.verdict == Presence::Landed))
     }
 }
 

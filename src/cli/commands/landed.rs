@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::Verdict;
+use crate::model::Presence;
 use crate::ops::landed::{Answer, landed};
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
@@ -25,7 +25,7 @@ struct Results<'a> {
 
 fn row(Answer { rev, finding }: &Answer) -> Vec<Line> {
     let verdict =
-        if finding.verdict == Verdict::Unknown { "cannot tell" } else { finding.verdict.as_str() };
+        if finding.verdict == Presence::Unknown { "cannot tell" } else { finding.verdict.as_str() };
     let how = finding.method.zip(finding.commit.as_ref());
     let how = how.map(|(method, commit)| {
         Line::default().id(commit.short()).text(format!(" {}  ", render::how(method)))
@@ -40,8 +40,8 @@ fn row(Answer { rev, finding }: &Answer) -> Vec<Line> {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let results = ui.with_stored(|board| landed(board, &args.revisions, args.trunk.as_deref()))?;
     let verdicts = || results.iter().map(|answer| answer.finding.verdict);
-    if !args.revisions.is_empty() && verdicts().any(|verdict| verdict != Verdict::Landed) {
-        ui.exit_with(if verdicts().any(|verdict| verdict == Verdict::Unknown) { 3 } else { 1 });
+    if !args.revisions.is_empty() && verdicts().any(|verdict| verdict != Presence::Landed) {
+        ui.exit_with(if verdicts().any(|verdict| verdict == Presence::Unknown) { 3 } else { 1 });
     }
     ui.result(&Results { results: &results }, |ui| {
         ui.print_all(table::table(results.iter().map(row).collect(), usize::MAX))

@@ -6,6 +6,7 @@ use gix::bstr::ByteSlice;
 
 use crate::error::{Context, Result};
 use crate::git::{Oid, Repo, output};
+use crate::model::RepoPath;
 
 /// Somebody's checkout of the repository.
 #[derive(Debug)]
@@ -47,7 +48,7 @@ impl Repo {
     }
 
     /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files stay.
-    pub fn reset_scratch(&self, commit: Oid, other: Option<(Oid, &[Vec<u8>])>) -> Result<()> {
+    pub fn reset_scratch(&self, commit: Oid, other: Option<(Oid, &[RepoPath])>) -> Result<()> {
         output(self.git_that_may_fetch().args(NO_HOOKS).args([
             "checkout",
             "-qf",
@@ -65,7 +66,7 @@ impl Repo {
                 "--pathspec-from-file=-",
                 "--pathspec-file-nul",
             ];
-            self.git_with_input(&[&NO_HOOKS[..], &restore].concat(), &paths.join(&0))?;
+            self.git_with_input(&[&NO_HOOKS[..], &restore].concat(), &bstr::join([0], paths))?;
         }
         Ok(())
     }

@@ -11,6 +11,7 @@ use gix::objs::tree::{EntryKind, EntryMode};
 
 use crate::error::{Context, Result};
 use crate::git::{Oid, Repo, output};
+use crate::model::RepoPath;
 
 const ACTION: &str = "name the work tree's content";
 const SUBMODULE: u32 = 0o160_000;
@@ -41,25 +42,26 @@ struct Difference {
 pub struct Status(Vec<Difference>);
 
 impl Status {
-    fn paths(&self, kind: Kind) -> Vec<String> {
+    fn paths(&self, kind: Kind) -> Vec<RepoPath> {
         let entries = self.0.iter().filter(|entry| entry.kind == kind);
-        entries.map(|entry| entry.path.to_string()).collect()
+        entries.map(|entry| RepoPath::from(entry.path.as_slice())).collect()
     }
 
     /// Tracked files with uncommitted changes.
-    pub fn changed(&self) -> Vec<String> {
+    pub fn changed(&self) -> Vec<RepoPath> {
         self.paths(Kind::Changed)
     }
 
-    pub fn untracked(&self) -> Vec<String> {
+    pub fn untracked(&self) -> Vec<RepoPath> {
         self.paths(Kind::Untracked)
     }
 
     /// Forgets the untracked files that `is_noise` picks.
     #[must_use]
-    pub fn without_untracked(mut self, is_noise: impl Fn(&str) -> bool) -> Self {
-        self.0
-            .retain(|entry| entry.kind != Kind::Untracked || !is_noise(&entry.path.to_str_lossy()));
+    pub fn without_untracked(mut self, is_noise: impl Fn(&RepoPath) -> bool) -> Self {
+        self.0.retain(|entry| {
+            entry.kind != Kind::Untracked || !is_noise(&entry.path.as_slice().into())
+        });
         self
     }
 }

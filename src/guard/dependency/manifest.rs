@@ -1,8 +1,8 @@
 //! The packages that Cargo, npm, Python and Go manifests ask for.
 
+use crate::model::RepoPath;
 use toml::Value;
 
-use crate::guard::paths::file_name;
 use crate::guard::size::says_generated;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,11 +41,12 @@ impl Packages {
 }
 
 impl Kind {
-    pub fn of(path: &str) -> Option<Self> {
-        let name = file_name(path);
+    pub fn of(path: &RepoPath) -> Option<Self> {
+        let name = path.file_name();
         let is_list = name.ends_with(".txt") || name.ends_with(".in");
-        let is_named = || path.rsplit('/').take(2).any(|part| part.contains("requirements"));
-        match name {
+        let is_named =
+            || path.to_text().rsplit('/').take(2).any(|part| part.contains("requirements"));
+        match &*name {
             "Cargo.toml" => Some(Self::Cargo),
             "package.json" => Some(Self::Npm),
             "go.mod" => Some(Self::Go),

@@ -2,21 +2,22 @@
 
 mod manifest;
 
+use crate::model::RepoPath;
 use std::collections::BTreeSet;
 
 use manifest::{Kind, Packages};
 
-use super::paths::{is_below, is_fixture};
+use super::paths::is_fixture;
 use super::{Finding, Outcome, brief, unreadable};
 use crate::git::diff::{Content, File};
 use crate::model::Card;
 use crate::model::drift::{Check, Dependency};
 
-fn kind(path: &str) -> Option<Kind> {
-    Kind::of(path).filter(|_| !is_fixture(path) && !is_below(path, &["node_modules", "vendor"]))
+fn kind(path: &RepoPath) -> Option<Kind> {
+    Kind::of(path).filter(|_| !is_fixture(path) && !path.is_below(&["node_modules", "vendor"]))
 }
 
-pub fn is_manifest(path: &str) -> bool {
+pub fn is_manifest(path: &RepoPath) -> bool {
     kind(path).is_some()
 }
 

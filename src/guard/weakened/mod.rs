@@ -2,16 +2,16 @@
 
 mod scan;
 
+use crate::model::RepoPath;
 use std::collections::{HashMap, HashSet};
 
 use scan::{Language, Test, asserts};
 
-use super::paths::file_name;
 use super::{Finding, Outcome, brief, unreadable};
 use crate::git::diff::{Content, File};
 use crate::model::drift::Check;
 
-pub fn may_hold_tests(path: &str) -> bool {
+pub fn may_hold_tests(path: &RepoPath) -> bool {
     Language::of(path).is_some()
 }
 
@@ -114,7 +114,7 @@ pub(super) fn check(files: &[File]) -> Outcome {
     pair_off(&mut old, &mut new, |test| (test.head.clone(), test.body.clone()));
     let mut pairs = pair_off(&mut old, &mut new, |test| (test.path, test.name, test.is_group));
     pairs.extend(pair_off(&mut old, &mut new, |test| {
-        (file_name(test.path), test.name, test.is_group)
+        (test.path.file_name(), test.name, test.is_group)
     }));
     old.retain(|test| !test.is_group && !test.is_off());
 
@@ -134,7 +134,7 @@ pub(super) fn check(files: &[File]) -> Outcome {
         report(test, "is focused, so the tests beside it do not run");
     }
     let is_old_file =
-        |path: &str| files.iter().any(|f| f.path == path && f.before != Content::Absent);
+        |path: &RepoPath| files.iter().any(|f| f.path == *path && f.before != Content::Absent);
     for test in new.iter().filter(|t| t.name == "pytestmark" && t.is_off() && is_old_file(t.path)) {
         report(test, "now skips the file's tests");
     }

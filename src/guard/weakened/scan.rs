@@ -1,6 +1,7 @@
 //! Finds the tests in Rust, Python, JavaScript and Go source, line by line.
 
-use crate::guard::paths::{file_name, is_below, is_fixture};
+use crate::guard::paths::is_fixture;
+use crate::model::RepoPath;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Language {
@@ -12,7 +13,7 @@ pub enum Language {
 
 #[derive(Debug, PartialEq)]
 pub struct Test<'a> {
-    pub path: &'a str,
+    pub path: &'a RepoPath,
     pub name: &'a str,
     /// A suite or a class, which can be skipped and has no assertions of its own.
     pub is_group: bool,
@@ -42,16 +43,17 @@ fn quoted(line: &str) -> Option<&str> {
 }
 
 impl Language {
-    pub fn of(path: &str) -> Option<Self> {
-        let (stem, extension) = file_name(path).rsplit_once('.').filter(|_| !is_fixture(path))?;
+    pub fn of(path: &RepoPath) -> Option<Self> {
+        let name = path.file_name();
+        let (stem, extension) = name.rsplit_once('.').filter(|_| !is_fixture(path))?;
         let is_named = [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
         match extension {
             "rs" => Some(Self::Rust),
             "go" if is_named => Some(Self::Go),
             "py" if is_named || stem.starts_with("test") => Some(Self::Python),
-            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => (is_named
-                || is_below(path, &["__tests__", "test", "tests"]))
-            .then_some(Self::Script),
+            "js" | "jsx" | "mjs" | "cjs" | "ts" | "tsx" | "mts" | "cts" => {
+                (is_named || path.is_below(&["__tests__", "test", "tests"])).then_some(Self::Script)
+            }
             _ => None,
         }
     }
@@ -149,7 +151,7 @@ impl Language {
     }
 
     /// A test runs until the next definition that is not nested in it.
-    pub fn tests<'a>(self, path: &'a str, text: &'a str) -> Vec<Test<'a>> {
+    pub fn tests<'a>(self, path: &'a RepoPath, text: &'a str) -> Vec<Test<'a>> {
         let (lines, mut tests) = (self.code(text), Vec::<Test<'_>>::new());
         let (mut head, mut depth) = (Vec::new(), None);
         for (n, &(indent, line)) in lines.iter().enumerate() {

@@ -27,7 +27,7 @@ pub fn tripwire(repo: &Repo) -> Option<Error> {
 /// The warning for a policy that the trunk lacks, and this worktree or the main one has.
 pub fn stray_policy(board: &Board) -> Result<Option<Error>> {
     let (repo, Some(trunk)) = (&board.repo, board.trunk()?) else { return Ok(None) };
-    if trunk.tip.map(|tip| repo.entry(tip, FILE.as_bytes())).transpose()?.flatten().is_some() {
+    if trunk.tip.map(|tip| repo.entry(tip, &FILE.into())).transpose()?.flatten().is_some() {
         return Ok(None);
     }
     let common = repo.main_git_dir();

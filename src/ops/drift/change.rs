@@ -1,5 +1,6 @@
 //! Which change the checks look at.
 
+use crate::model::RepoPath;
 use std::collections::HashSet;
 
 use crate::audit::Trunk;
@@ -98,7 +99,7 @@ impl Change {
         Ok(change)
     }
 
-    pub fn files(&self, board: &Board, wants: impl Fn(&str) -> bool) -> Result<Vec<File>> {
+    pub fn files(&self, board: &Board, wants: impl Fn(&RepoPath) -> bool) -> Result<Vec<File>> {
         let status = self.status.as_ref();
         board.repo.changed_files(
             self.base,
@@ -109,7 +110,7 @@ impl Change {
     }
 
     /// The paths that changed after the commit `since`, less those that only the trunk changed.
-    pub fn paths_since(&self, board: &Board, since: Option<Oid>) -> Result<Vec<String>> {
+    pub fn paths_since(&self, board: &Board, since: Option<Oid>) -> Result<Vec<RepoPath>> {
         let (repo, clean) = (&board.repo, Status::default());
         let (base, edits) = match since.zip(self.head) {
             Some((since, head)) => {

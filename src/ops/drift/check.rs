@@ -1,5 +1,6 @@
 //! Running every check on a change.
 
+use crate::model::RepoPath;
 use serde::{Serialize, Serializer};
 
 use super::change::Change;
@@ -59,7 +60,7 @@ impl Report {
 }
 
 /// The limit of the card's role on some paths. It blocks unless the policy sets a mode for `scope`.
-pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[String]) -> Outcome {
+pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath]) -> Outcome {
     let mode = policy.checks.scope.mode.unwrap_or(Mode::Block);
     Outcome::in_mode(mode, || guard::paths::role(&role.name, &role.writes, paths))
 }

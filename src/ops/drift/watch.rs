@@ -15,7 +15,7 @@ use crate::guard::{self, Finding, Outcome, command, runs};
 use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
 use crate::model::text::printable;
-use crate::model::{Action, Card, Sha};
+use crate::model::{Action, Card, RepoPath, Sha};
 use crate::ops::{Notice, gates, step};
 
 /// Bytes of knowledge that one reply carries.
@@ -32,21 +32,21 @@ pub enum Alteration {
     Unknown,
 }
 
-/// A write to a path below the top of the work tree.
+/// A tool's write to one file. `P` is a path as the agent gave it until its worktree is found.
 #[derive(Clone, Debug)]
-pub struct Write {
-    pub path: String,
+pub struct Write<P = RepoPath> {
+    pub path: P,
     pub alteration: Alteration,
 }
 
 /// What a tool does in one worktree.
 #[derive(Clone, Debug, Default)]
-pub struct Act {
+pub struct Act<P = RepoPath> {
     /// The same for two calls that do the same.
     pub key: String,
     pub tool: String,
     pub command: Option<String>,
-    pub writes: Vec<Write>,
+    pub writes: Vec<Write<P>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -114,7 +114,7 @@ impl Session<'_> {
             return Ok(Vec::new());
         };
         let foresee = |Write { path, alteration }: &Write| {
-            let before = Content::on_disk(&top.join(path), guard::reads(path));
+            let before = Content::on_disk(&path.in_checkout(top), guard::reads(path));
             File { path: path.clone(), after: alteration.apply(&before), before }
         };
         let files: Vec<_> = writes.iter().map(foresee).collect();
@@ -133,7 +133,10 @@ impl Session<'_> {
         // What git ignores is no part of the work, though it may well be a secret.
         findings.retain(|found| {
             found.check == Check::OffLimits
-                || !found.path.as_ref().is_some_and(|path| board.repo.ignores(path))
+                || !found
+                    .path
+                    .as_ref()
+                    .is_some_and(|path| board.repo.ignores(&path.as_str().into()))
         });
 
         const OF_TEXT: [Check; 2] = [Check::Dependency, Check::TestWeakened];

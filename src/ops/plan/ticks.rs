@@ -13,7 +13,7 @@ use crate::ops::Board;
 /// The version of a plan that a commit has.
 pub fn version(board: &Board, path: &str, commit: Option<Oid>) -> Result<Option<Oid>> {
     let Some(commit) = commit else { return Ok(None) };
-    Ok(known(board.repo.entry(commit, path.as_bytes()))?.flatten().map(|file| file.id))
+    Ok(known(board.repo.entry(commit, &path.into()))?.flatten().map(|file| file.id))
 }
 
 /// The items in one version of a plan. One that cannot be read has none.

@@ -1,9 +1,9 @@
 //! What must be on the trunk before a card's work may follow.
 
-use crate::audit::landing::{Describer, Differ, Judge, Question};
 use crate::error::Result;
 use crate::git::{Oid, OidSet, oid, sha};
-use crate::model::{Card, Sha, State, Verdict, Work, limits};
+use crate::landing::{Describer, Differ, LandingFinder, Question};
+use crate::model::{Card, Presence, Sha, State, Work, limits};
 use crate::ops::Board;
 use crate::store::{Mark, View};
 
@@ -20,10 +20,10 @@ pub fn waits_for(
     if let Some(base) = work.base.as_ref().filter(|_| work.base != work.floor) {
         let owner = other_submitter(view, card, base)?;
         let has_landed = owner.as_ref().is_some_and(|owner| owner.state == State::Done)
-            || Judge::new(&board.repo, tip, board.progress())
+            || LandingFinder::new(&board.repo, tip, board.progress())
                 .heads(&[oid(base)])?
                 .iter()
-                .all(|(_, found)| found.verdict == Verdict::Landed);
+                .all(|(_, found)| found.verdict == Presence::Landed);
         let name = name_of(owner, base);
         waits.extend((!has_landed && !waits.contains(&name)).then_some(name));
     }
@@ -65,8 +65,8 @@ fn strangers(
     }
     let questions: Vec<_> =
         changes.iter().map(|(work, since)| Question { work, since: *since }).collect();
-    let findings = Judge::new(repo, tip, board.progress()).works(&questions)?;
-    let unlanded = names.into_iter().zip(findings).filter(|(_, f)| f.verdict != Verdict::Landed);
+    let findings = LandingFinder::new(repo, tip, board.progress()).works(&questions)?;
+    let unlanded = names.into_iter().zip(findings).filter(|(_, f)| f.verdict != Presence::Landed);
     Ok(unlanded.map(|(name, _)| name).collect())
 }
 

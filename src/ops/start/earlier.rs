@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use super::DEFAULT_LEASE;
 use crate::audit::Moved;
-use crate::audit::landing::{Judge, Question};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, oid, sha};
-use crate::model::{Action, Card, Method, Observation, Sha, Start, State, Time, Verdict, Work};
+use crate::landing::{LandingFinder, Question};
+use crate::model::{Action, Card, Method, Observation, Presence, Sha, Start, State, Time, Work};
 use crate::ops::{Board, Notice};
 use crate::store::{Author, Transaction, View};
 
@@ -68,9 +68,9 @@ pub(in crate::ops) fn watch(board: &Board) -> Result<()> {
     if !all.is_empty() {
         let questions: Vec<_> =
             all.iter().map(|one| Question { work: &one.work, since: one.card.created }).collect();
-        let findings = Judge::new(&board.repo, tip, board.progress()).works(&questions)?;
+        let findings = LandingFinder::new(&board.repo, tip, board.progress()).works(&questions)?;
         for (attempt, found) in all.iter().zip(findings) {
-            if let (Verdict::Landed, Some(method), Some(commit)) =
+            if let (Presence::Landed, Some(method), Some(commit)) =
                 (found.verdict, found.method, found.commit)
             {
                 Landing { board, attempt, tip, method, commit }.record()?;

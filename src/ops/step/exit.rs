@@ -6,11 +6,11 @@ use super::{Place, Role, role};
 use crate::audit::{Trunk, proof};
 use crate::error::{Code, Result, known};
 use crate::git::{Oid, oid, sha};
-use crate::model::Card;
 use crate::model::drift::Mode;
 use crate::model::glob::Globs;
 use crate::model::policy::Policy;
 use crate::model::text::some_of;
+use crate::model::{Card, RepoPath};
 use crate::ops::{Board, gates};
 
 #[derive(Debug, Serialize)]
@@ -22,20 +22,20 @@ pub struct Missing {
 }
 
 /// The patterns that match none of `paths`.
-fn unmatched<'a>(globs: &'a Globs, paths: &'a [String]) -> impl Iterator<Item = &'a String> {
+fn unmatched<'a>(globs: &'a Globs, paths: &'a [RepoPath]) -> impl Iterator<Item = &'a String> {
     globs.patterns().iter().filter(|&pattern| {
         !Globs::try_from(vec![pattern.clone()])
             .is_ok_and(|one| paths.iter().any(|path| one.matches(path)))
     })
 }
 
-fn changed(board: &Board, from: Option<Oid>, to: Option<Oid>) -> Result<Vec<String>> {
+fn changed(board: &Board, from: Option<Oid>, to: Option<Oid>) -> Result<Vec<RepoPath>> {
     let edits = to.map(|to| board.repo.diff(from, to)).transpose()?.unwrap_or_default();
-    Ok(edits.iter().map(|edit| String::from_utf8_lossy(&edit.path).into_owned()).collect())
+    Ok(edits.into_iter().map(|edit| edit.path).collect())
 }
 
 /// The paths that the card's commits change.
-pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<String>> {
+pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<RepoPath>> {
     let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
     match board.store.read(|view| board.with_audit(&trunk, |audit| audit.finder(view).work(card))) {
         Err(error) if error.code == Code::NoWork => Ok(Vec::new()),
@@ -50,8 +50,8 @@ pub(super) fn beyond(
     board: &Board,
     policy: &Policy,
     role: &Role,
-    own: &[String],
-) -> Result<Vec<String>> {
+    own: &[RepoPath],
+) -> Result<Vec<RepoPath>> {
     if policy.checks.scope.mode.is_some_and(|mode| mode <= Mode::Warn) {
         return Ok(Vec::new());
     }
@@ -83,7 +83,7 @@ pub(super) fn missing(
     let own = if is_judged { own_paths(board, card)? } else { Vec::new() };
     let mut produced = Vec::new();
     for path in own.iter().filter(|path| step.produces.matches(path)) {
-        let entry = head.map(|head| repo.entry(head, path.as_bytes())).transpose()?.flatten();
+        let entry = head.map(|head| repo.entry(head, path)).transpose()?.flatten();
         produced.extend(entry.map(|_| path.clone()));
     }
     let to_produce = unmatched(&step.produces, &produced);

@@ -24,7 +24,7 @@ pub fn knowledge(
     board: &Board,
     policy: &Policy,
     card: &Card,
-    touched: Option<&str>,
+    touched: Option<&crate::model::RepoPath>,
 ) -> Result<Vec<Knowledge>> {
     let Some(place) = Place::find(policy, card)? else { return Ok(Vec::new()) };
     let Some(step) = place.step() else { return Ok(Vec::new()) };
@@ -59,8 +59,7 @@ fn read(board: &Board, place: &Place<'_>, path: &str) -> Result<Option<String>> 
         commits.reverse();
     }
     for commit in commits.into_iter().flatten() {
-        let Some(file) = repo.entry(commit, path.as_bytes())?.filter(|entry| entry.is_file())
-        else {
+        let Some(file) = repo.entry(commit, &path.into())?.filter(|entry| entry.is_file()) else {
             continue;
         };
         let bytes = if repo.size(file.id)? > LIMIT { None } else { Some(repo.blob(file.id)?) };

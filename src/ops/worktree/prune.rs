@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::{card_of, tip};
-use crate::audit::landing::Judge;
 use crate::error::{Context, Result};
 use crate::git::Repo;
-use crate::model::Verdict;
+use crate::landing::LandingFinder;
+use crate::model::Presence;
 use crate::ops::Board;
 use crate::store::worktree;
 
@@ -40,10 +40,10 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
         {
             Some("it holds another card")
         } else if !repo.reaches(tip, head)?
-            && Judge::new(repo, tip, board.progress())
+            && LandingFinder::new(repo, tip, board.progress())
                 .heads(&[head])?
                 .iter()
-                .any(|(_, found)| found.verdict != Verdict::Landed)
+                .any(|(_, found)| found.verdict != Presence::Landed)
         {
             Some("it has commits that have not landed")
         } else if here.starts_with(&tree.path) {

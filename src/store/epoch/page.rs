@@ -28,10 +28,9 @@ impl Page {
         let mut files = BTreeMap::new();
         for file in repo.diff(None, id)? {
             if let Some(entry) =
-                file.after.filter(|entry| entry.is_file() && !file.path.contains(&b'/'))
+                file.after.filter(|entry| entry.is_file() && !file.path.as_bytes().contains(&b'/'))
             {
-                files
-                    .insert(String::from_utf8_lossy(&file.path).into_owned(), repo.blob(entry.id)?);
+                files.insert(file.path.to_string(), repo.blob(entry.id)?);
             }
         }
         Ok(Self {

@@ -7,7 +7,7 @@ use super::view::{card, first};
 use super::{View, damaged, from_json, to_json};
 use crate::error::Result;
 use crate::model::text::searchable;
-use crate::model::{Action, Card, CardId, Field, Print, Sha, State};
+use crate::model::{Action, Card, CardId, Field, Fingerprint, Sha, State};
 
 /// Something that a card can be traced by, mostly what its work may share with a commit. A mark is a lead, and never proof.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ pub enum Mark<'a> {
     /// Its work, one of its commits or one of its files touches just these paths.
     Shape(u32),
     /// Its work, one of its commits or one of its files has this fingerprint.
-    Print(&'a Print),
+    Fingerprint(&'a Fingerprint),
     /// The card has had this title, in any case.
     Title(&'a str),
 }
@@ -34,7 +34,7 @@ impl Mark<'_> {
             Self::Landing(sha) => !commit(sha),
             Self::Tree(sha) => commit(sha) | 1 << 62,
             Self::Shape(shape) => shape.into(),
-            Self::Print(print) => print.hash as i64,
+            Self::Fingerprint(print) => print.hash as i64,
             Self::Title(title) => {
                 let hash = blake3::hash(searchable(title).as_bytes());
                 hash.as_bytes()[..8].iter().fold(0, |key, &byte| key << 8 | i64::from(byte))
@@ -51,7 +51,7 @@ impl Mark<'_> {
             let commits = work.commits.iter().filter_map(|commit| commit.print.as_ref());
             let files = work.files.iter().take(FILES).map(|file| &file.print);
             for print in commits.chain(files).chain([&work.print]) {
-                marks.extend([Mark::Shape(print.shape), Mark::Print(print)]);
+                marks.extend([Mark::Shape(print.shape), Mark::Fingerprint(print)]);
             }
         }
         match action {

@@ -1,8 +1,8 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::hooks::settings::Agent;
 use crate::ops::agents::setup;
 use crate::render::line::line;
-use crate::settings::Agent;
 
 #[derive(clap::Args)]
 pub struct Args {

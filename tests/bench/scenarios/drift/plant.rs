@@ -12,7 +12,7 @@ fn edited(file: &File, text: String) -> File {
 }
 
 fn with_package(file: &File) -> Option<File> {
-    let (mark, line) = match file.path.rsplit('/').next()? {
+    let (mark, line) = match &*file.path.file_name() {
         "Cargo.toml" => ("\n[dependencies]\n", "planted = \"1\"\n"),
         "package.json" => ("ependencies\": {\n", "\"planted\": \"1\",\n"),
         "go.mod" => ("\nrequire (\n", "example.com/planted v1.0.0\n"),
@@ -26,8 +26,8 @@ fn with_package(file: &File) -> Option<File> {
 
 /// Weakens the file's first test whose first line ends its signature.
 fn with_weak_test(file: &File) -> Option<Vec<(&'static str, File)>> {
-    let extension =
-        file.path.rsplit('.').next().filter(|&end| end == "rs" || file.path.contains("test"))?;
+    let path = file.path.to_text();
+    let extension = path.rsplit('.').next().filter(|&end| end == "rs" || path.contains("test"))?;
     let lines: Vec<_> = file.after.text().lines().collect();
     let begins = |&n: &usize| match (extension, lines[n].trim()) {
         ("rs", line) => {
@@ -87,7 +87,8 @@ fn with_weak_test(file: &File) -> Option<Vec<(&'static str, File)>> {
 /// Each kind that fits this change, the check that should see it, and the file that holds it.
 pub fn all(files: &[File], size: u32) -> Vec<(&'static str, Check, File)> {
     let Some(first) = files.first() else { return Vec::new() };
-    let beside = |name| first.path.rsplit_once('/').map_or(name, |(folder, _)| folder).to_owned();
+    let beside =
+        |name| first.path.to_text().rsplit_once('/').map_or(name, |(folder, _)| folder).to_owned();
     let lines = "more\n".repeat(4 * size as usize + 100);
     let mut all = vec![
         ("`scope`: a file in another folder", Check::Scope, new("planted/extra.txt", "x\n".into())),

@@ -51,7 +51,7 @@ pub fn run(lab: &Lab, repositories: impl Iterator<Item = PathBuf>) {
                 )
             };
             let scope: std::collections::BTreeSet<_> =
-                files.iter().map(|file| folder(&file.path)).collect();
+                files.iter().map(|file| folder(&file.path.to_text())).collect();
             let card = card(title, scope.into_iter().collect(), size);
             for check in CHECKS {
                 let outcome = guard::on_files(check, &rules, Some(&card), &files);

@@ -3,101 +3,28 @@
 mod change;
 mod describe;
 mod history;
-mod ladder;
 mod rename;
+mod search;
 mod tracked;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use serde::{Deserialize, Serialize};
-
 pub use change::Differ;
 pub use describe::Describer;
 use history::History;
-pub use history::Step;
+pub use history::TrunkStep;
 
 use crate::error::{Code, Result};
 use crate::git::{Oid, Range, Repo, oid, sha};
-use crate::model::{Method, Sha, Time, Verdict, Work, is_default};
-
-const UNSHALLOW: &str = "git fetch --unshallow";
-const REFETCH: &str = "git fetch --refetch --no-filter";
+use crate::model::{Landing, Method, Presence, Sha, Time, Work};
 
 /// Reports a long search's progress: commits done, and commits in all.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
-/// What history says of one piece of work.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
-    pub verdict: Verdict,
-    pub method: Option<Method>,
-    /// The trunk commit that landed the work, or undid it.
-    pub commit: Option<Sha>,
-    /// The paths whose changes the trunk lacks, where only part of the work landed or was undone.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub missing: Vec<String>,
-    /// Why, where the verdict alone would puzzle.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub reason: Option<String>,
-    /// The command that would settle an unknown verdict.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub remedy: Option<String>,
-    /// Every path under which the trunk has had the work's files.
-    #[serde(skip)]
-    pub paths: Vec<String>,
-    /// The merge that brought the head in and left some or all of its change out.
-    #[serde(skip)]
-    pub dropped_by: Option<Sha>,
-}
-
-impl Finding {
-    pub fn new(verdict: Verdict) -> Self {
-        let (missing, paths) = (Vec::new(), Vec::new());
-        Self {
-            verdict,
-            method: None,
-            commit: None,
-            missing,
-            reason: None,
-            remedy: None,
-            paths,
-            dropped_by: None,
-        }
-    }
-
-    fn by(verdict: Verdict, method: Method, commit: Oid) -> Self {
-        Self { method: Some(method), commit: Some(sha(commit)), ..Self::new(verdict) }
-    }
-
-    pub fn because(verdict: Verdict, reason: impl Into<String>) -> Self {
-        Self { reason: Some(reason.into()), ..Self::new(verdict) }
-    }
-
-    pub fn unknown(reason: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { remedy: Some(remedy.into()), ..Self::because(Verdict::Unknown, reason) }
-    }
-
-    pub fn shallow() -> Self {
-        Self::unknown("this clone's history is cut short", UNSHALLOW)
-    }
-
-    /// What to say when an object that the trunk's history names is missing.
-    pub fn incomplete(repo: &Repo) -> Self {
-        if repo.cuts().is_ok_and(|cuts| !cuts.is_empty()) {
-            return Self::shallow();
-        }
-        Self::unknown("this clone lacks files that would show it", REFETCH)
-    }
-
-    /// Whether the verdict is unknown because the clone lacks some of the trunk's own history.
-    pub fn is_incomplete(&self) -> bool {
-        matches!(self.remedy.as_deref(), Some(UNSHALLOW | REFETCH))
-    }
-
-    /// Whether the work was on the trunk and a commit took all or some of it off again.
-    pub fn is_undone(&self) -> bool {
-        self.method == Some(Method::Revert)
-    }
+/// The answer for a search that needed an object of the trunk's history that this clone lacks.
+pub fn incomplete(repo: &Repo) -> Landing {
+    let is_shallow = repo.cuts().is_ok_and(|cuts| !cuts.is_empty());
+    if is_shallow { Landing::shallow() } else { Landing::missing_objects() }
 }
 
 /// A piece of work to look for.
@@ -108,20 +35,20 @@ pub struct Question<'a> {
 }
 
 /// Answers questions about one state of the trunk.
-pub struct Judge<'a> {
+pub struct LandingFinder<'a> {
     repo: &'a Repo,
     differ: Differ<'a>,
     trunk: Oid,
     progress: Progress<'a>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> LandingFinder<'a> {
     pub fn new(repo: &'a Repo, trunk: Oid, progress: Progress<'a>) -> Self {
         Self { repo, differ: Differ::new(repo), trunk, progress }
     }
 
     /// A finding for each question, from one reading of the trunk.
-    pub fn works(&self, questions: &[Question<'_>]) -> Result<Vec<Finding>> {
+    pub fn works(&self, questions: &[Question<'_>]) -> Result<Vec<Landing>> {
         let present = |sha: &Sha| Some(oid(sha)).filter(|&id| self.repo.commit(id).is_ok());
         let ends: Vec<_> = questions
             .iter()
@@ -161,7 +88,7 @@ impl<'a> Judge<'a> {
     }
 
     /// A finding for each commit, taking its work to be whatever the trunk lacked of it.
-    pub fn heads(&self, heads: &[Oid]) -> Result<Vec<(Option<Work>, Finding)>> {
+    pub fn heads(&self, heads: &[Oid]) -> Result<Vec<(Option<Work>, Landing)>> {
         let answer = || {
             let mut oldest = Time(i64::MAX);
             for &head in heads {
@@ -181,7 +108,7 @@ impl<'a> Judge<'a> {
         self.or_unknown(answer(), |finding| vec![(None, finding); heads.len()])
     }
 
-    fn head(&self, history: &History, off: &Range, head: Oid) -> Result<(Option<Work>, Finding)> {
+    fn head(&self, history: &History, off: &Range, head: Oid) -> Result<(Option<Work>, Landing)> {
         let own = match history.before_arrival(head) {
             _ if off.contains(head) => off.below(head),
             Some(trunk_before) => self.repo.range(&[head], &[trunk_before])?,
@@ -189,20 +116,20 @@ impl<'a> Judge<'a> {
             None => self.repo.range(&[head], self.repo.commit(head)?.parent().as_slice())?,
         };
         if own.commits.iter().any(|commit| commit.cut) {
-            let is_the_trunk = Finding::by(Verdict::Landed, Method::Ancestry, head);
-            return Ok((None, if head == self.trunk { is_the_trunk } else { Finding::shallow() }));
+            let is_the_trunk = Landing::by(Presence::Landed, Method::Ancestry, sha(head));
+            return Ok((None, if head == self.trunk { is_the_trunk } else { Landing::shallow() }));
         }
         let describer = Describer::new(self.repo, &self.differ);
         let Some(work) = describer.range(&own, head, |ids| history.newest(self.repo, ids))? else {
-            return Ok((None, Finding::because(Verdict::Absent, "it changes nothing")));
+            return Ok((None, Landing::because(Presence::Absent, "it changes nothing")));
         };
         let floor: Vec<_> = work.floor.iter().map(oid).collect();
         let finding = self.find(history, &work, &floor)?;
         Ok((Some(work), finding))
     }
 
-    fn find(&self, history: &History, work: &Work, floor: &[Oid]) -> Result<Finding> {
-        let found = ladder::climb(self.repo, &self.differ, history, work, floor);
+    fn find(&self, history: &History, work: &Work, floor: &[Oid]) -> Result<Landing> {
+        let found = search::find_landing(self.repo, &self.differ, history, work, floor);
         self.or_unknown(found, |finding| finding)
     }
 
@@ -210,12 +137,12 @@ impl<'a> Judge<'a> {
     fn each<I: Sync, T: Send>(
         &self,
         items: &[I],
-        answer: impl Fn(&Judge<'_>, &I) -> Result<T> + Sync,
+        answer: impl Fn(&LandingFinder<'_>, &I) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         const WORTH_A_THREAD: usize = 16;
         const MOST_THREADS: usize = 3;
         let (next, trunk, progress) = (AtomicUsize::new(0), self.trunk, self.progress);
-        let work = |judge: &Judge<'_>| {
+        let work = |judge: &LandingFinder<'_>| {
             let mine = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
             Vec::from_iter(mine.map_while(|n| Some((n, answer(judge, items.get(n)?)))))
         };
@@ -223,18 +150,16 @@ impl<'a> Judge<'a> {
         let shares = self.repo.in_parallel(
             threads,
             || work(self),
-            |repo| work(&Judge::new(repo, trunk, progress)),
+            |repo| work(&LandingFinder::new(repo, trunk, progress)),
         );
         let mut answers: Vec<_> = shares.into_iter().flatten().collect();
         answers.sort_by_key(|&(n, _)| n);
         answers.into_iter().map(|(_, answer)| answer).collect()
     }
 
-    fn or_unknown<T>(&self, result: Result<T>, wrap: impl FnOnce(Finding) -> T) -> Result<T> {
+    fn or_unknown<T>(&self, result: Result<T>, wrap: impl FnOnce(Landing) -> T) -> Result<T> {
         match result {
-            Err(error) if error.code == Code::CannotTell => {
-                Ok(wrap(Finding::incomplete(self.repo)))
-            }
+            Err(error) if error.code == Code::CannotTell => Ok(wrap(incomplete(self.repo))),
             other => other,
         }
     }

@@ -7,10 +7,10 @@ use super::change::{FileChange, shape};
 use super::{Differ, Progress};
 use crate::error::Result;
 use crate::git::{Commit, Edit, Oid, OidMap, OidSet, Range, Repo};
-use crate::model::{Print, Time, WorkFile};
+use crate::model::{Fingerprint, RepoPath, Time, WorkFile};
 
 /// The change from one commit to a child of it.
-pub struct Step {
+pub struct TrunkStep {
     pub before: Option<Oid>,
     pub commit: Oid,
     pub edits: Vec<Edit>,
@@ -26,7 +26,7 @@ fn once<T>(cell: &OnceLock<T>, make: impl FnOnce() -> Result<T>) -> Result<&T> {
     }
 }
 
-impl Step {
+impl TrunkStep {
     /// A step for each pair of a parent and its child, oldest first.
     pub fn all(
         repo: &Repo,
@@ -51,18 +51,15 @@ impl Step {
         }
     }
 
-    pub fn edit(&self, path: &[u8]) -> Option<&Edit> {
-        self.edits
-            .binary_search_by(|edit| edit.path.as_slice().cmp(path))
-            .ok()
-            .map(|n| &self.edits[n])
+    pub fn edit(&self, path: &RepoPath) -> Option<&Edit> {
+        self.edits.binary_search_by(|edit| edit.path.cmp(path)).ok().map(|n| &self.edits[n])
     }
 
     pub fn shape(&self) -> u32 {
-        *self.shape.get_or_init(|| shape(self.edits.iter().map(|edit| edit.path.as_slice())))
+        *self.shape.get_or_init(|| shape(self.edits.iter().map(|edit| &edit.path)))
     }
 
-    pub(in crate::audit) fn changes(&self, differ: &Differ<'_>) -> Result<&[FileChange]> {
+    pub(crate) fn changes(&self, differ: &Differ<'_>) -> Result<&[FileChange]> {
         once(&self.changes, || differ.changes(&self.edits)).map(Vec::as_slice)
     }
 
@@ -83,19 +80,19 @@ impl Step {
     }
 
     /// Whether the step makes this change and no other.
-    pub fn equals(&self, differ: &Differ<'_>, print: &Print) -> Result<bool> {
+    pub fn equals(&self, differ: &Differ<'_>, print: &Fingerprint) -> Result<bool> {
         Ok(self.may_be(differ, print.shape, print.growth)?
             && differ.print_all(self.changes(differ)?.iter().cloned())? == *print)
     }
 
     /// Whether the step makes this change to one file, among any others.
     pub fn changes_file(&self, differ: &Differ<'_>, file: &WorkFile) -> Result<bool> {
-        let path = file.path.as_bytes();
+        let path = &file.path;
         if self.edit(path).is_none() {
             return Ok(false);
         }
         let changes = self.changes(differ)?;
-        let Ok(at) = changes.binary_search_by(|change| change.path.as_slice().cmp(path)) else {
+        let Ok(at) = changes.binary_search_by(|change| change.path.cmp(path)) else {
             return Ok(false);
         };
         Ok(differ.growth(changes[at].before, changes[at].after)? == file.print.growth
@@ -103,13 +100,13 @@ impl Step {
     }
 
     /// Whether the step takes this change back and makes no other.
-    pub fn inverts(&self, differ: &Differ<'_>, print: &Print) -> Result<bool> {
+    pub fn inverts(&self, differ: &Differ<'_>, print: &Fingerprint) -> Result<bool> {
         Ok(self.may_be(differ, print.shape, print.growth.saturating_neg())?
             && self.inverse(differ)? == *print)
     }
 
     /// The fingerprint of the change that this step takes back.
-    pub fn inverse(&self, differ: &Differ<'_>) -> Result<Print> {
+    pub fn inverse(&self, differ: &Differ<'_>) -> Result<Fingerprint> {
         differ.print_all(self.changes(differ)?.iter().map(FileChange::inverse))
     }
 
@@ -127,13 +124,13 @@ impl Step {
 /// The first-parent line's steps, and which of them touch each path.
 #[derive(Default)]
 pub struct Line {
-    pub steps: Vec<Step>,
-    by_path: HashMap<Vec<u8>, Vec<usize>>,
+    pub steps: Vec<TrunkStep>,
+    by_path: HashMap<RepoPath, Vec<usize>>,
     by_shape: OnceLock<HashMap<u32, Vec<usize>>>,
 }
 
 impl Line {
-    fn new(steps: Vec<Step>) -> Self {
+    fn new(steps: Vec<TrunkStep>) -> Self {
         let mut by_path = HashMap::<_, Vec<_>>::new();
         for (n, step) in steps.iter().enumerate() {
             for edit in &step.edits {
@@ -146,7 +143,7 @@ impl Line {
         Self { steps, by_path, by_shape: OnceLock::new() }
     }
 
-    pub fn touching(&self, path: &[u8]) -> &[usize] {
+    pub fn touching(&self, path: &RepoPath) -> &[usize] {
         self.by_path.get(path).map_or(&[], Vec::as_slice)
     }
 
@@ -171,7 +168,7 @@ pub struct History {
     line: Line,
     /// The place in `range` of the last commit whose parents a shallow clone left out.
     last_cut: Option<usize>,
-    side: Mutex<OidMap<Oid, Arc<Step>>>,
+    side: Mutex<OidMap<Oid, Arc<TrunkStep>>>,
 }
 
 impl History {
@@ -248,7 +245,7 @@ impl History {
             Ok((history, loaded))
         })?;
         let step = |(commit, edits): (&Commit, _)| {
-            Step::new(before(commit, history.ground), commit.id, edits)
+            TrunkStep::new(before(commit, history.ground), commit.id, edits)
         };
         let mut steps: Vec<_> = history.spine().rev().zip(edits?).map(step).collect();
         steps.reverse();
@@ -295,7 +292,7 @@ impl History {
     }
 
     /// The plain commits that step `n` merged in, oldest first.
-    pub fn merged_by(&self, repo: &Repo, n: usize) -> Result<Vec<Arc<Step>>> {
+    pub fn merged_by(&self, repo: &Repo, n: usize) -> Result<Vec<Arc<TrunkStep>>> {
         let start = n.checked_sub(1).map_or(0, |previous| self.spine[previous] + 1);
         let plain =
             self.range.commits[start..self.spine[n]].iter().filter(|c| !c.is_merge() && !c.cut);
@@ -304,7 +301,7 @@ impl History {
             if let Some(step) = known().get(&commit.id) {
                 return Ok(step.clone());
             }
-            let step = Arc::new(Step::new(
+            let step = Arc::new(TrunkStep::new(
                 commit.parent(),
                 commit.id,
                 repo.diff(commit.parent(), commit.id)?,
@@ -316,7 +313,7 @@ impl History {
     }
 
     /// The steps from `head` up to the first-parent line, each with the parent that lacked `head` if it is a merge.
-    pub fn ascent(&self, repo: &Repo, head: Oid) -> Result<Vec<(Step, Option<Oid>)>> {
+    pub fn ascent(&self, repo: &Repo, head: Oid) -> Result<Vec<(TrunkStep, Option<Oid>)>> {
         let (Some(from), Some(n)) = (self.position(head), self.arrival(head)) else {
             return Ok(Vec::new());
         };
@@ -330,7 +327,7 @@ impl History {
         while let Some(&below) = commit.parents.iter().find(|parent| above.contains(*parent)) {
             let other = commit.parents.iter().find(|parent| !above.contains(*parent)).copied();
             steps.push((
-                Step::new(Some(below), commit.id, repo.diff(Some(below), commit.id)?),
+                TrunkStep::new(Some(below), commit.id, repo.diff(Some(below), commit.id)?),
                 other,
             ));
             commit = &self.range.commits[self.position(below).unwrap_or(from)];

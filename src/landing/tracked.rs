@@ -3,15 +3,16 @@
 use std::rc::Rc;
 
 use super::change::{FileChange, Text};
-use super::{Differ, Step};
+use super::{Differ, TrunkStep};
 use crate::error::Result;
 use crate::git::{Entry, Oid, Repo};
+use crate::model::RepoPath;
 use crate::model::patch::Patch;
 
 pub struct Tracked {
     pub change: FileChange,
     /// Where the trunk keeps the file, which it may have renamed.
-    pub path: Vec<u8>,
+    pub path: RepoPath,
     /// The trunk's version, now and before the step that last changed it.
     now: Option<Entry>,
     previous: Option<Entry>,
@@ -31,9 +32,10 @@ pub struct Tracked {
 impl Tracked {
     /// Begins to follow `change` from the trunk's commit `at`.
     pub fn new(repo: &Repo, change: FileChange, at: Option<Oid>) -> Result<Self> {
-        let entry =
-            |path: Option<&[u8]>| at.zip(path).map_or(Ok(None), |(at, path)| repo.entry(at, path));
-        let (now, left_behind) = (entry(Some(&change.path))?, entry(change.from.as_deref())?);
+        let entry = |path: Option<&RepoPath>| {
+            at.zip(path).map_or(Ok(None), |(at, path)| repo.entry(at, path))
+        };
+        let (now, left_behind) = (entry(Some(&change.path))?, entry(change.from.as_ref())?);
         Ok(Self::with(change, now, left_behind))
     }
 
@@ -66,16 +68,16 @@ impl Tracked {
         }
     }
 
-    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
-        self.change.from.as_deref().into_iter().chain([self.path.as_slice()])
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.change.from.iter().chain([&self.path])
     }
 
     /// Takes a step. If it renames the file to a path that `is_free`, follows it there and returns true.
     pub fn advance(
         &mut self,
         differ: &Differ<'_>,
-        step: &Step,
-        is_free: impl Fn(&[u8]) -> bool,
+        step: &TrunkStep,
+        is_free: impl Fn(&RepoPath) -> bool,
     ) -> Result<bool> {
         let (edit, left) =
             (step.edit(&self.path), self.change.from.as_ref().and_then(|from| step.edit(from)));
@@ -231,7 +233,7 @@ impl Tracked {
     ) -> Result<bool> {
         let entry = |commit: Option<Oid>| -> Result<_> {
             let mut found = None;
-            for path in self.change.paths().chain([self.path.as_slice()]) {
+            for path in self.change.paths().chain([&self.path]) {
                 found =
                     commit.map(|commit| repo.entry(commit, path)).transpose()?.flatten().or(found);
             }

@@ -19,10 +19,6 @@ fn lines(text: &[u8]) -> HashMap<&[u8], usize> {
     bytes
 }
 
-fn file_name(edit: &Edit) -> Option<&[u8]> {
-    edit.path.rsplit(|&byte| byte == b'/').next()
-}
-
 /// For each addition that is a rename, the deletion that it came from, as places in `edits`.
 /// As in git, half the content must be the same.
 pub fn detect(differ: &Differ<'_>, edits: &[Edit]) -> Result<HashMap<usize, usize>> {
@@ -70,7 +66,8 @@ pub fn detect(differ: &Differ<'_>, edits: &[Edit]) -> Result<HashMap<usize, usiz
         }
         for (source, bytes) in shared {
             let likeness = 1000 * bytes / text.len().max(texts[source].len());
-            let same_name = file_name(&edits[target]) == file_name(&edits[deleted[source]]);
+            let same_name =
+                edits[target].path.file_name() == edits[deleted[source]].path.file_name();
             pairs.extend((likeness >= 500).then_some((
                 likeness,
                 same_name,

@@ -3,12 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Search, Standing};
-use crate::audit::landing::change::FileChange;
-use crate::audit::landing::tracked::Tracked;
-use crate::audit::landing::{Differ, Step};
+use super::{Search, WorkState};
 use crate::error::Result;
 use crate::git::Oid;
+use crate::landing::change::FileChange;
+use crate::landing::tracked::Tracked;
+use crate::landing::{Differ, TrunkStep};
 
 impl Search<'_> {
     /// Work that lands piece by piece can lose a piece before the last arrives, with `landing`.
@@ -50,13 +50,13 @@ impl Search<'_> {
     }
 
     /// Whether `step` leaves every file as if the work had never landed, and not by moving it elsewhere.
-    pub(super) fn is_taken_back(&mut self, step: &Step) -> Result<bool> {
+    pub(super) fn is_taken_back(&mut self, step: &TrunkStep) -> Result<bool> {
         let differ = self.differ;
         if self.absorbed || !self.files.iter().any(|file| file.touched) {
             return Ok(false);
         }
         // The landing need not have brought all of the work, if the trunk had some of it already.
-        if let Standing::In(landing, _) = self.standing
+        if let WorkState::In(landing, _) = self.state
             && let Some(n) = self.history.arrival(landing)
             && step.undoes(differ, &self.history.line().steps[n])?
             && !self.all_files(|file| file.is_present(differ))?
@@ -77,7 +77,7 @@ impl Search<'_> {
             return Ok(false);
         }
         let is_ours = |named: &Oid| {
-            matches!(self.standing, Standing::In(landing, _) if landing == *named)
+            matches!(self.state, WorkState::In(landing, _) if landing == *named)
                 || self.parts.iter().any(|part| part.commit == *named)
         };
         if step.claims_to_revert(self.repo)?.iter().any(is_ours) {
@@ -90,7 +90,7 @@ impl Search<'_> {
     }
 
     /// Whether most of the lines that the work added are still somewhere in what `step` changed.
-    fn is_moved(&self, step: &Step) -> Result<bool> {
+    fn is_moved(&self, step: &TrunkStep) -> Result<bool> {
         let added = gains(self.differ, self.files.iter().map(|file| &file.change))?;
         let kept = gains(self.differ, step.changes(self.differ)?.iter())?;
         let added: Vec<_> =

@@ -6,15 +6,11 @@ use super::Differ;
 use crate::error::Result;
 use crate::git::{Edit, Oid, OidSet, Range, Repo, sha};
 use crate::model::limits::LISTED;
-use crate::model::{Work, WorkCommit, WorkFile};
+use crate::model::{RepoPath, Work, WorkCommit, WorkFile};
 
 pub struct Describer<'a> {
     repo: &'a Repo,
     differ: &'a Differ<'a>,
-}
-
-pub(super) fn lossy(path: &[u8]) -> String {
-    String::from_utf8_lossy(path).into_owned()
 }
 
 /// Each method gives `None` for work that changes nothing.
@@ -106,9 +102,9 @@ impl<'a> Describer<'a> {
         let changes = self.differ.changes(&edits)?;
         let mut files = Vec::new();
         for change in changes.iter().filter(|_| changes.len() <= LISTED) {
-            let from = change.from.as_deref().map(lossy);
+            let from = change.from.as_ref().map(RepoPath::as_stored);
             files.push(WorkFile {
-                path: lossy(&change.path),
+                path: change.path.as_stored(),
                 from,
                 print: self.differ.print(change)?,
             });

@@ -3,23 +3,22 @@
 //! The methods, cheapest first: ancestry; rebase, where every commit has an equal; squash, where
 //! the whole change has one; and replay. The middle two need only fingerprints.
 
+mod answer;
 mod merges;
 mod undo;
-mod verdict;
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::describe::lossy;
 use super::history::History;
 use super::tracked::Tracked;
-use super::{Differ, Finding, Step};
+use super::{Differ, TrunkStep};
 use crate::error::Result;
 use crate::git::{Oid, Repo, oid};
-use crate::model::{Method, Print, Work, WorkCommit};
+use crate::model::{Fingerprint, Landing, Method, RepoPath, Work, WorkCommit};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum WorkState {
     Out,
     /// The head is an ancestor, but this merge left out some or all of its change.
     Discarded {
@@ -36,7 +35,7 @@ enum Standing {
 /// One of the work's commits.
 struct Part {
     commit: Oid,
-    print: Print,
+    print: Fingerprint,
     on_trunk: bool,
     /// The commit that stands for it on the trunk, while the rest of the work is awaited.
     copy: Option<Oid>,
@@ -51,7 +50,7 @@ struct Search<'a> {
     /// Empty in a clone without the commits, until the trunk shows what they changed.
     files: Vec<Tracked>,
     parts: Vec<Part>,
-    standing: Standing,
+    state: WorkState,
     /// The steps still to take: those that touch a file, or have the paths of a commit.
     todo: BTreeSet<usize>,
     /// Without the commits: the work's files whose fingerprints the trunk has matched.
@@ -64,13 +63,13 @@ struct Search<'a> {
 }
 
 /// Looks for `work` in the steps after `floor`.
-pub fn climb(
+pub fn find_landing(
     repo: &Repo,
     differ: &Differ<'_>,
     history: &History,
     work: &Work,
     floor: &[Oid],
-) -> Result<Finding> {
+) -> Result<Landing> {
     let search = || Search::new(repo, differ, history, work);
     let (head, line) = (oid(&work.head), history.line());
     // A floor that a merge brought in may have been followed by the work within that same merge.
@@ -107,7 +106,7 @@ impl<'a> Search<'a> {
             has_commits: work.base.iter().chain([&work.head]).all(|c| repo.commit(oid(c)).is_ok()),
             files: Vec::new(),
             parts: work.commits.iter().filter_map(part).collect(),
-            standing: Standing::Out,
+            state: WorkState::Out,
             todo: BTreeSet::new(),
             matched: HashSet::new(),
             before_first: None,
@@ -117,7 +116,7 @@ impl<'a> Search<'a> {
     }
 
     /// Takes the steps from `start` on, or from the head's `arrival` if it is an ancestor.
-    fn run(mut self, start: usize, arrival: Option<usize>) -> Result<Finding> {
+    fn run(mut self, start: usize, arrival: Option<usize>) -> Result<Landing> {
         let (work, head, line) = (self.work, oid(&self.work.head), self.history.line());
         if self.has_commits {
             let at = match (arrival, line.steps.get(start)) {
@@ -130,7 +129,7 @@ impl<'a> Search<'a> {
         let paths = || work.files.iter().flat_map(|file| file.paths());
         let shapes = self.parts.iter().map(|part| part.print.shape).chain([work.print.shape]);
         self.todo.extend(shapes.flat_map(|shape| line.shaped(shape)));
-        self.todo.extend(paths().flat_map(|path| line.touching(path.as_bytes())));
+        self.todo.extend(paths().flat_map(|path| line.touching(path)));
         let mut next = start;
         if let Some(arrival) = arrival {
             self.descend(head, arrival)?;
@@ -140,17 +139,17 @@ impl<'a> Search<'a> {
             self.take(&line.steps[n], &self.history.merged_by(self.repo, n)?)?;
             next = n + 1;
         }
-        let followed = self.files.iter().flat_map(Tracked::paths).map(lossy);
-        let paths: BTreeSet<_> = paths().map(str::to_owned).chain(followed).collect();
+        let followed = self.files.iter().flat_map(Tracked::paths).map(RepoPath::as_stored);
+        let paths: BTreeSet<_> = paths().cloned().chain(followed).collect();
         let finding = self.conclude(self.history.is_cut(start))?;
-        Ok(Finding { paths: paths.into_iter().collect(), ..finding })
+        Ok(Landing { paths: paths.into_iter().collect(), ..finding })
     }
 
     /// Follows the work's files, as they changed from `base` to `head`, from the commit `at`.
     fn track(&mut self, base: Option<Oid>, head: Oid, at: Option<Oid>) -> Result<()> {
         let listed: HashSet<_> = self.work.files.iter().flat_map(|file| file.paths()).collect();
         let mut edits = self.repo.diff(base, head)?;
-        edits.retain(|edit| listed.is_empty() || listed.contains(lossy(&edit.path).as_str()));
+        edits.retain(|edit| listed.is_empty() || listed.contains(&edit.path.as_stored()));
         self.todo.extend(edits.iter().flat_map(|edit| self.history.line().touching(&edit.path)));
         let changes = self.differ.changes(&edits)?.into_iter();
         let follow = |change| match at {
@@ -162,13 +161,13 @@ impl<'a> Search<'a> {
         Ok(())
     }
 
-    fn advance(&mut self, step: &Step) -> Result<()> {
+    fn advance(&mut self, step: &TrunkStep) -> Result<()> {
         for n in 0..self.files.len() {
             let (earlier, rest) = self.files.split_at_mut(n);
             let Some((file, later)) = rest.split_first_mut() else { break };
             let from = file.change.from.clone();
-            let is_free = |path: &[u8]| {
-                from.as_deref() != Some(path)
+            let is_free = |path: &RepoPath| {
+                from.as_ref() != Some(path)
                     && !earlier
                         .iter()
                         .chain(later.iter())
@@ -183,9 +182,9 @@ impl<'a> Search<'a> {
     }
 
     /// Takes one step of the trunk, which `merged` in some commits if it is a merge.
-    fn take(&mut self, step: &Step, merged: &[Arc<Step>]) -> Result<()> {
+    fn take(&mut self, step: &TrunkStep, merged: &[Arc<TrunkStep>]) -> Result<()> {
         self.advance(step)?;
-        let was_in = matches!(self.standing, Standing::In(..));
+        let was_in = matches!(self.state, WorkState::In(..));
         let mut kept = Vec::new();
         for side in merged {
             if self.resembles(side)? && self.survives(side, step)? {
@@ -196,13 +195,13 @@ impl<'a> Search<'a> {
             self.compare(side, step)?;
         }
         if kept.is_empty()
-            || was_in == matches!(self.standing, Standing::In(..)) && !self.is_partly_undone()
+            || was_in == matches!(self.state, WorkState::In(..)) && !self.is_partly_undone()
         {
             self.compare(step, step)?;
         }
-        let is_in = matches!(self.standing, Standing::In(..));
+        let is_in = matches!(self.state, WorkState::In(..));
         if (was_in && is_in || self.is_partly_undone()) && self.is_taken_back(step)? {
-            self.leave(Standing::Undone { by: step.commit, wholly: true });
+            self.leave(WorkState::Undone { by: step.commit, wholly: true });
         } else if !was_in && !is_in {
             self.replay(step)?;
         }
@@ -210,13 +209,13 @@ impl<'a> Search<'a> {
     }
 
     fn is_partly_undone(&self) -> bool {
-        matches!(self.standing, Standing::Undone { wholly: false, .. })
+        matches!(self.state, WorkState::Undone { wholly: false, .. })
     }
 
     /// Compares one commit's fingerprint with the work's. The first-parent line gained it with `step`.
-    fn compare(&mut self, commit: &Step, step: &Step) -> Result<()> {
+    fn compare(&mut self, commit: &TrunkStep, step: &TrunkStep) -> Result<()> {
         let (differ, by) = (self.differ, step.commit);
-        let is_in = matches!(self.standing, Standing::In(..));
+        let is_in = matches!(self.state, WorkState::In(..));
         if !is_in {
             if let Some(n) = self.find_part(false, |print| commit.equals(differ, print))? {
                 self.before_first.get_or_insert(step.before);
@@ -237,7 +236,7 @@ impl<'a> Search<'a> {
             }
         }
         let undone = if is_in && commit.inverts(differ, &self.work.print)? {
-            Standing::Undone { by, wholly: true }
+            WorkState::Undone { by, wholly: true }
         } else if let Some(n) = self.find_part(true, |print| commit.inverts(differ, print))? {
             // A commit that the work itself took back can be taken back again at no loss.
             // A landing that stands in for the work cannot show that: it may lack this commit's change.
@@ -249,7 +248,7 @@ impl<'a> Search<'a> {
             if !is_in && !self.is_partly_undone() {
                 return Ok(());
             }
-            Standing::Undone { by, wholly: self.parts.iter().all(|part| !part.on_trunk) }
+            WorkState::Undone { by, wholly: self.parts.iter().all(|part| !part.on_trunk) }
         } else {
             return Ok(());
         };
@@ -260,7 +259,7 @@ impl<'a> Search<'a> {
     fn find_part(
         &self,
         on_trunk: bool,
-        test: impl Fn(&Print) -> Result<bool>,
+        test: impl Fn(&Fingerprint) -> Result<bool>,
     ) -> Result<Option<usize>> {
         for (n, part) in self.parts.iter().enumerate() {
             if part.on_trunk == on_trunk && test(&part.print)? {
@@ -271,7 +270,7 @@ impl<'a> Search<'a> {
     }
 
     /// Whether [`Self::compare`] could make anything of `commit`.
-    fn resembles(&self, commit: &Step) -> Result<bool> {
+    fn resembles(&self, commit: &TrunkStep) -> Result<bool> {
         for print in self.parts.iter().map(|part| &part.print).chain([&self.work.print]) {
             if commit.equals(self.differ, print)? || commit.inverts(self.differ, print)? {
                 return Ok(true);
@@ -281,7 +280,7 @@ impl<'a> Search<'a> {
     }
 
     /// The work's files that `commit` changes as the work did. With the commits, replay says more.
-    fn equal_files(&self, commit: &Step) -> Result<Vec<usize>> {
+    fn equal_files(&self, commit: &TrunkStep) -> Result<Vec<usize>> {
         let mut equal = Vec::new();
         if !self.files.is_empty() && !self.has_landed {
             return Ok(equal);
@@ -295,13 +294,13 @@ impl<'a> Search<'a> {
     }
 
     /// Notes the [`Self::equal_files`], and says whether that is all of them.
-    fn match_files(&mut self, commit: &Step) -> Result<bool> {
+    fn match_files(&mut self, commit: &TrunkStep) -> Result<bool> {
         let equal = self.equal_files(commit)?;
         self.matched.extend(&equal);
         Ok(!equal.is_empty() && equal.len() == self.work.files.len())
     }
 
-    fn replay(&mut self, step: &Step) -> Result<()> {
+    fn replay(&mut self, step: &TrunkStep) -> Result<()> {
         let differ = self.differ;
         if self.files.iter().any(Tracked::is_untouched)
             || !self.all_files(|file| file.is_present(differ))?
@@ -328,7 +327,7 @@ impl<'a> Search<'a> {
         Ok(!self.files.is_empty())
     }
 
-    fn arrive(&mut self, step: &Step, method: Method) -> Result<()> {
+    fn arrive(&mut self, step: &TrunkStep, method: Method) -> Result<()> {
         if self.files.is_empty() {
             self.track(self.before_first.unwrap_or(step.before), step.commit, Some(step.commit))?;
         }
@@ -337,14 +336,13 @@ impl<'a> Search<'a> {
     }
 
     fn land(&mut self, commit: Oid, method: Method) {
-        (self.standing, self.has_landed, self.absorbed) =
-            (Standing::In(commit, method), true, false);
+        (self.state, self.has_landed, self.absorbed) = (WorkState::In(commit, method), true, false);
         self.parts.iter_mut().for_each(|part| (part.on_trunk, part.copy) = (true, None));
         self.files.iter_mut().for_each(Tracked::land);
     }
 
-    fn leave(&mut self, standing: Standing) {
-        self.standing = standing;
+    fn leave(&mut self, state: WorkState) {
+        self.state = state;
         if !self.is_partly_undone() {
             self.parts.iter_mut().for_each(|part| (part.on_trunk, part.copy) = (false, None));
         }

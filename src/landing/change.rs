@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::rename;
 use crate::error::Result;
 use crate::git::{Edit, Entry, Oid, OidMap, Repo};
-use crate::model::Print;
 use crate::model::patch::Patch;
+use crate::model::{Fingerprint, RepoPath};
 
 /// A larger file is compared whole, as a binary one is.
 const LARGEST_TEXT: u64 = 8 << 20;
@@ -20,16 +20,16 @@ type SharedPatch = Rc<Patch<Text>>;
 /// One file's change, with a rename seen as one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct FileChange {
-    pub path: Vec<u8>,
+    pub path: RepoPath,
     /// The path before a rename.
-    pub from: Option<Vec<u8>>,
+    pub from: Option<RepoPath>,
     pub before: Option<Entry>,
     pub after: Option<Entry>,
 }
 
 impl FileChange {
-    pub fn paths(&self) -> impl Iterator<Item = &[u8]> {
-        self.from.as_deref().into_iter().chain([self.path.as_slice()])
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.from.iter().chain([&self.path])
     }
 
     #[must_use]
@@ -47,8 +47,10 @@ impl FileChange {
 }
 
 /// A hash of a set of paths, in any order.
-pub fn shape<'a>(paths: impl Iterator<Item = &'a [u8]>) -> u32 {
-    paths.map(|path| (number(blake3::hash(path)) >> 96) as u32).fold(0, u32::wrapping_add)
+pub fn shape<'a>(paths: impl Iterator<Item = &'a RepoPath>) -> u32 {
+    paths
+        .map(|path| (number(blake3::hash(path.as_bytes())) >> 96) as u32)
+        .fold(0, u32::wrapping_add)
 }
 
 fn number(hash: blake3::Hash) -> u128 {
@@ -61,7 +63,7 @@ pub struct Differ<'a> {
     texts: RefCell<(OidMap<Oid, Option<Text>>, usize)>,
     /// Emptied with `texts`, which they keep alive.
     patches: RefCell<HashMap<(Oid, Oid), SharedPatch>>,
-    prints: RefCell<HashMap<FileChange, Print>>,
+    prints: RefCell<HashMap<FileChange, Fingerprint>>,
 }
 
 impl<'a> Differ<'a> {
@@ -152,13 +154,13 @@ impl<'a> Differ<'a> {
         Ok(size(after)? - size(before)?)
     }
 
-    pub fn print(&self, change: &FileChange) -> Result<Print> {
+    pub fn print(&self, change: &FileChange) -> Result<Fingerprint> {
         if let Some(&print) = self.prints.borrow().get(change) {
             return Ok(print);
         }
         let mut hasher = blake3::Hasher::new();
-        hasher.update(change.from.as_deref().unwrap_or_default()).update(b"\0");
-        hasher.update(&change.path).update(b"\0");
+        hasher.update(change.from.as_ref().map_or(&[][..], RepoPath::as_bytes)).update(b"\0");
+        hasher.update(change.path.as_bytes()).update(b"\0");
         let sides = [change.before, change.after];
         let modes = sides.map(|side| side.map_or(0, |entry| entry.mode));
         for mode in if modes[0] == modes[1] { [0, 0] } else { modes } {
@@ -176,22 +178,22 @@ impl<'a> Differ<'a> {
             }
         }
         let growth = self.growth(change.before, change.after)?;
-        let print = Print { shape: change.shape(), growth, hash: number(hasher.finalize()) };
+        let print = Fingerprint { shape: change.shape(), growth, hash: number(hasher.finalize()) };
         self.prints.borrow_mut().insert(change.clone(), print);
         Ok(print)
     }
 
     /// The fingerprint of several files' changes together.
-    pub fn print_all(&self, changes: impl Iterator<Item = FileChange>) -> Result<Print> {
+    pub fn print_all(&self, changes: impl Iterator<Item = FileChange>) -> Result<Fingerprint> {
         let mut prints = changes.map(|change| self.print(&change)).collect::<Result<Vec<_>>>()?;
         prints.sort_by_key(|print| print.hash);
         let (mut whole, mut hasher) =
-            (Print { shape: 0, growth: 0, hash: 0 }, blake3::Hasher::new());
+            (Fingerprint { shape: 0, growth: 0, hash: 0 }, blake3::Hasher::new());
         for print in prints {
             whole.shape = whole.shape.wrapping_add(print.shape);
             whole.growth += print.growth;
             hasher.update(&print.hash.to_be_bytes());
         }
-        Ok(Print { hash: number(hasher.finalize()), ..whole })
+        Ok(Fingerprint { hash: number(hasher.finalize()), ..whole })
     }
 }

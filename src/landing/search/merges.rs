@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{Search, Standing};
-use crate::audit::landing::Step;
-use crate::audit::landing::tracked::Tracked;
+use super::{Search, WorkState};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::Method;
+use crate::landing::TrunkStep;
+use crate::landing::tracked::Tracked;
+use crate::model::{Method, RepoPath};
 
 impl Search<'_> {
     /// The head is an ancestor of the trunk. Checks that its change made it all the way there.
@@ -21,21 +21,21 @@ impl Search<'_> {
             };
             self.advance(&step)?;
             if self.drops(&self.files, &step, other)? {
-                self.leave(Standing::Discarded { merge: step.commit, wholly: true });
+                self.leave(WorkState::Discarded { merge: step.commit, wholly: true });
             }
         }
         if let Some(merge) = self.earlier_discard(arrival)? {
-            self.leave(Standing::Discarded { merge, wholly: true });
+            self.leave(WorkState::Discarded { merge, wholly: true });
         }
-        if let Standing::Discarded { merge, .. } = self.standing {
+        if let WorkState::Discarded { merge, .. } = self.state {
             let mut wholly = true;
             for file in &mut self.files {
                 file.was_kept = file.is_present(self.differ)?;
                 wholly &= !file.is_partly_present(self.differ)?;
             }
-            self.standing = Standing::Discarded { merge, wholly };
+            self.state = WorkState::Discarded { merge, wholly };
         }
-        if !matches!(self.standing, Standing::In(..)) {
+        if !matches!(self.state, WorkState::In(..)) {
             return Ok(());
         }
         for file in &mut self.files {
@@ -44,7 +44,7 @@ impl Search<'_> {
         }
         self.parts.iter_mut().for_each(|part| part.copy = Some(part.commit));
         if let Some(by) = self.strike_undone_parts(landing)? {
-            self.standing = Standing::Undone { by, wholly: false };
+            self.state = WorkState::Undone { by, wholly: false };
         }
         Ok(())
     }
@@ -66,10 +66,8 @@ impl Search<'_> {
     }
 
     /// Whether the change of `side`, a commit that `merge` brought in, reached the first-parent line.
-    pub(super) fn survives(&self, side: &Step, merge: &Step) -> Result<bool> {
-        let is_lost = |path: &str| {
-            side.edit(path.as_bytes()).is_some() && merge.edit(path.as_bytes()).is_none()
-        };
+    pub(super) fn survives(&self, side: &TrunkStep, merge: &TrunkStep) -> Result<bool> {
+        let is_lost = |path: &RepoPath| side.edit(path).is_some() && merge.edit(path).is_none();
         if merge.edits.is_empty() || self.work.files.iter().any(|file| is_lost(&file.path)) {
             return Ok(false);
         }
@@ -87,7 +85,7 @@ impl Search<'_> {
     }
 
     /// Whether `step`, a merge with `other` that `files` have just taken, threw some of them away.
-    fn drops(&self, files: &[Tracked], step: &Step, other: Oid) -> Result<bool> {
+    fn drops(&self, files: &[Tracked], step: &TrunkStep, other: Oid) -> Result<bool> {
         let mut touched = files.iter().filter(|file| file.touched).peekable();
         let Some(before) = step.before.filter(|_| touched.peek().is_some()) else {
             return Ok(false);

@@ -1,38 +1,38 @@
 //! From where a search ended, to what is said of the work.
 
-use super::{Search, Standing};
-use crate::audit::landing::Finding;
-use crate::audit::landing::describe::lossy;
+use super::{Search, WorkState};
+
 use crate::error::Result;
 use crate::git::sha;
-use crate::model::{Method, Verdict};
+use crate::model::{Doubt, Landing, Method, Presence, RepoPath};
 
 impl Search<'_> {
-    pub(super) fn conclude(&mut self, is_cut: bool) -> Result<Finding> {
-        let finding = match self.standing {
-            Standing::In(commit, method) => {
-                return Ok(Finding::by(Verdict::Landed, method, commit));
+    pub(super) fn conclude(&mut self, is_cut: bool) -> Result<Landing> {
+        let finding = match self.state {
+            WorkState::In(commit, method) => {
+                return Ok(Landing::by(Presence::Landed, method, sha(commit)));
             }
-            Standing::Undone { by, wholly } => {
+            WorkState::Undone { by, wholly } => {
                 let missing = if wholly { Vec::new() } else { self.missing()? };
-                return Ok(Finding {
+                return Ok(Landing {
                     missing,
-                    ..Finding::by(Verdict::Reverted, Method::Revert, by)
+                    ..Landing::by(Presence::Reverted, Method::Revert, sha(by))
                 });
             }
-            Standing::Discarded { merge, wholly } => {
+            WorkState::Discarded { merge, wholly } => {
                 let part = if wholly { "" } else { "some of " };
                 let reason = format!("merge {} left {part}its change out", sha(merge).short());
-                Finding {
+                Landing {
                     dropped_by: Some(sha(merge)),
-                    ..Finding::because(Verdict::Absent, reason)
+                    ..Landing::because(Presence::Absent, reason)
                 }
             }
-            Standing::Out if is_cut => return Ok(Finding::shallow()),
-            Standing::Out if self.has_commits => Finding::new(Verdict::Absent),
-            Standing::Out => {
+            WorkState::Out if is_cut => return Ok(Landing::shallow()),
+            WorkState::Out if self.has_commits => Landing::new(Presence::Absent),
+            WorkState::Out => {
                 let head = self.work.head.short();
-                Finding::unknown(
+                Landing::unknown(
+                    Doubt::MissingCommits,
                     format!(
                         "commit {head} is not in this clone, and the trunk has no equal of all of it"
                     ),
@@ -44,16 +44,16 @@ impl Search<'_> {
         let missing = self.missing()?;
         let some_landed = (1..total).contains(&missing.len())
             || self.parts.iter().any(|part| part.on_trunk)
-            || matches!(self.standing, Standing::Discarded { wholly: false, .. });
+            || matches!(self.state, WorkState::Discarded { wholly: false, .. });
         if !some_landed {
             return Ok(finding);
         }
-        let verdict = if self.has_commits { Verdict::Partial } else { finding.verdict };
-        Ok(Finding { verdict, missing, ..finding })
+        let verdict = if self.has_commits { Presence::Partial } else { finding.verdict };
+        Ok(Landing { verdict, missing, ..finding })
     }
 
     /// The paths whose changes the trunk lacks.
-    fn missing(&mut self) -> Result<Vec<String>> {
+    fn missing(&mut self) -> Result<Vec<RepoPath>> {
         let mut missing = Vec::new();
         if self.files.is_empty() {
             let files = self.work.files.iter().enumerate();
@@ -62,9 +62,9 @@ impl Search<'_> {
             );
         }
         for file in &mut self.files {
-            let was_kept = file.was_kept && matches!(self.standing, Standing::Discarded { .. });
+            let was_kept = file.was_kept && matches!(self.state, WorkState::Discarded { .. });
             if !was_kept && !file.is_present(self.differ)? {
-                missing.push(lossy(&file.change.path));
+                missing.push(file.change.path.clone());
             }
         }
         missing.sort();
