@@ -51,6 +51,8 @@ pub enum Code {
     ReadOnly,
     Git,
     Io,
+    /// A fault in this program.
+    Internal,
 }
 
 /// A refusal or a failure, with the next step where there is one.
@@ -104,7 +106,7 @@ impl<T> Context<T> for std::io::Result<T> {
 }
 
 /// Turns "cannot tell" into `None` and keeps every other failure.
-pub fn known<T>(result: Result<T>) -> Result<Option<T>> {
+pub fn none_if_unknown<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.code == Code::CannotTell => Ok(None),
         other => other.map(Some),

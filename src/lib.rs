@@ -3,12 +3,13 @@
 //! The command line is the supported interface. This library's items may change in any release.
 
 pub mod agent;
-pub mod audit;
+pub mod attribution;
 pub mod cli;
 pub mod env;
 pub mod error;
 pub mod evidence;
 pub mod exchange;
+pub mod forge;
 pub mod git;
 pub mod guard;
 pub mod hooks;
@@ -16,8 +17,10 @@ pub mod input;
 pub mod landing;
 pub mod mcp;
 pub mod model;
+pub mod observe;
 pub mod ops;
 mod output;
+pub mod project;
 mod render;
 pub mod stats;
 pub mod store;

@@ -19,3 +19,8 @@ pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
     draft.as_file().sync_all()?;
     Ok(draft.persist(path).map(drop)?)
 }
+
+/// A path as JSON and the terminal carry it, with U+FFFD for whatever is not UTF-8.
+pub fn shown_path(path: &Path) -> camino::Utf8PathBuf {
+    path.to_string_lossy().into_owned().into()
+}

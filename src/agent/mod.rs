@@ -45,14 +45,14 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
     for (repo, act) in place::acts(&call, &cwd) {
         let dir = repo.as_ref().map_or(cwd.clone(), |repo| repo.git_dir().to_owned());
         let outcome = repo.and_then(|repo| {
-            let board = Board::open(repo)?;
+            let mut board = Board::open(repo)?;
             if !is_watched(&board) {
                 return Ok(None);
             }
-            let mut session = Session::open(&board, &call.session);
+            let mut session = Session::open(&mut board, &call.session);
             let answered = answer(&call, &act, &mut session, &mut reply);
-            let aside = session.close();
-            answered.map(|()| aside)
+            let side_failure = session.close();
+            answered.map(|()| side_failure)
         });
         if let Some(failure) = outcome.unwrap_or_else(|error| Some(error.message)) {
             count_failure(agent, &dir, &failure);

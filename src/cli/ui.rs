@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use serde::Serialize;
 
 use crate::env;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::model::{Stage, message};
 use crate::ops::Board;
@@ -84,19 +84,17 @@ impl Ui {
     }
 
     /// Runs `operation` on the board as stored, then tells what else happened.
-    pub fn with_stored<T>(&mut self, operation: impl FnOnce(&Board) -> Result<T>) -> Result<T> {
+    pub fn with_stored<T>(&mut self, operation: impl FnOnce(&mut Board) -> Result<T>) -> Result<T> {
         self.board = None;
-        let board = Board::discover()?.reporting(progress());
-        let result = operation(&board);
-        for line in board.take_notices().iter().flat_map(render::notice) {
-            self.remark(line);
-        }
+        let mut board = Board::discover()?.reporting(progress());
+        let result = operation(&mut board);
+        self.remark_all(board.take_notices().iter().flat_map(render::notice));
         self.board = Some(board);
         result
     }
 
     /// As [`Self::with_stored`], after catching up with the trunk and the last fetch.
-    pub fn with_board<T>(&mut self, operation: impl FnOnce(&Board) -> Result<T>) -> Result<T> {
+    pub fn with_board<T>(&mut self, operation: impl FnOnce(&mut Board) -> Result<T>) -> Result<T> {
         self.with_stored(|board| {
             board.catch_up();
             operation(board)
@@ -106,12 +104,11 @@ impl Ui {
     /// Prints a result: `value` as JSON, or else what `text` makes of it.
     pub fn result(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self)) {
         if self.json {
-            let json = serde_json::to_string(value).unwrap_or_else(|error| serde_json::json!({"error": {"code": "io", "message": error.to_string(), "hint": null}}).to_string());
-            self.write(&if json.is_ascii() && !json.contains('\x7f') {
-                json
-            } else {
-                message::escape(&json, |_| false)
-            });
+            match serde_json::to_string(value) {
+                Ok(json) if json.is_ascii() && !json.contains('\x7f') => self.write(&json),
+                Ok(json) => self.write(&message::escape(&json, |_| false)),
+                Err(error) => self.fail(&Error::new(Code::Io, error.to_string())),
+            }
         } else {
             text(self);
         }
@@ -149,6 +146,10 @@ impl Ui {
             .write_all(format!("{}\n", line.render(has_colour(&io::stderr()))).as_bytes());
     }
 
+    pub fn remark_all(&mut self, lines: impl IntoIterator<Item = Line>) {
+        lines.into_iter().for_each(|line| self.remark(line));
+    }
+
     /// Where running commands' output goes. Unless it `is_the_result`, all of it goes to stderr.
     pub fn echo(is_the_result: bool) -> Echo {
         fn stdout(bytes: &[u8]) {
@@ -174,7 +175,7 @@ impl Ui {
     pub fn fail(&mut self, error: &Error) {
         self.exit = error.exit_code();
         self.result(&serde_json::json!({ "error": error }), |ui| {
-            render::error(error).into_iter().for_each(|line| ui.remark(line));
+            ui.remark_all(render::error(error))
         });
     }
 

@@ -2,12 +2,14 @@
 
 mod capture;
 mod process;
+mod recorded;
 mod report;
 
 use std::path::Path;
 use std::process::Command;
 
 pub use process::Echo;
+pub use recorded::runs_on;
 
 use crate::env;
 use crate::error::Result;

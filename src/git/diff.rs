@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 
 use super::{Edit, Entry, Oid, Repo, Status, output};
-use crate::error::{Result, known};
+use crate::error::{Result, none_if_unknown};
 use crate::model::RepoPath;
 
 /// Bytes in a file whose text is read.
@@ -65,7 +65,7 @@ impl Repo {
         if !is_wanted || !entry.is_file() {
             return Ok(Content::Other);
         }
-        Ok(match known(self.size(entry.id))? {
+        Ok(match none_if_unknown(self.size(entry.id))? {
             Some(..=TEXT_LIMIT) => Content::of(&self.blob(entry.id)?),
             _ => Content::Unreadable,
         })

@@ -192,11 +192,17 @@ impl Repo {
 
     /// The file at `path` in a commit.
     pub fn entry(&self, commit: Oid, path: &RepoPath) -> Result<Option<Entry>> {
-        let (mut buffer, mut folder) = (Vec::new(), self.commit(commit)?.tree);
+        self.entry_in_tree(self.commit(commit)?.tree, path)
+    }
+
+    /// The file at `path` below the tree `top`.
+    pub fn entry_in_tree(&self, top: Oid, path: &RepoPath) -> Result<Option<Entry>> {
+        let mut buffer = Vec::new();
+        let mut folder = top;
         let mut names = path.as_bytes().split(|&byte| byte == b'/').peekable();
         while let Some(name) = names.next() {
             let bytes = tree(&self.gix.objects, Some(folder), &mut buffer)?;
-            let mut entries = TreeRefIter::from_bytes(bytes, commit.kind()).map_while(Result::ok);
+            let mut entries = TreeRefIter::from_bytes(bytes, top.kind()).map_while(Result::ok);
             let is_folder = names.peek().is_some();
             match entries.find(|entry| entry.filename == name && entry.mode.is_tree() == is_folder)
             {

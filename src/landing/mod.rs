@@ -169,3 +169,8 @@ impl<'a> LandingFinder<'a> {
 fn meeting(off: &Range, commit: Oid) -> Vec<Oid> {
     if off.contains(commit) { off.below(commit).boundary() } else { vec![commit] }
 }
+
+/// Whether work that landed at `landed` and was undone at `undone` counts as reverted for that alone.
+pub fn is_soon_after(landed: Time, undone: Time) -> bool {
+    undone.0 - landed.0 <= 7 * 86_400
+}

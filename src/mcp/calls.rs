@@ -10,7 +10,7 @@ use super::tools::Tool;
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::Repo;
-use crate::model::{Card, State, summary, text};
+use crate::model::{Card, CurrentCard, State, summary, text};
 use crate::ops::start::{Options, Target};
 use crate::ops::step::Plan;
 use crate::ops::{self, Board};
@@ -72,9 +72,9 @@ impl Arguments {
 pub fn call(tool: &Tool, given: JsonObject) -> (bool, Value) {
     let mut notices = Vec::new();
     let result = tool.parse(given).and_then(|arguments| {
-        let board = Board::open(open(arguments.cwd.as_deref())?)?;
+        let mut board = Board::open(open(arguments.cwd.as_deref())?)?;
         board.catch_up();
-        let result = (tool.run)(&board, arguments);
+        let result = (tool.run)(&mut board, arguments);
         notices = board.take_notices();
         result
     });
@@ -102,7 +102,7 @@ fn open(cwd: Option<&Path>) -> Result<Repo> {
     })
 }
 
-fn brief(card: &Card) -> Value {
+fn brief(card: &CurrentCard) -> Value {
     json!({ "card": summary::one(card, serde_json::value::Serializer).unwrap_or_default() })
 }
 
@@ -116,9 +116,9 @@ fn extend(object: &mut Value, fields: Value) {
 }
 
 /// A card with all that a worker needs to know of the task.
-fn briefing(card: &Card) -> Value {
+fn briefing(card: &CurrentCard) -> Value {
     let mut answer = brief(card);
-    let Card { body, scope, criteria, reason, attempt, .. } = card;
+    let Card { body, scope, criteria, reason, attempt, .. } = &**card;
     let fields = json!({"body": body, "scope": scope, "criteria": criteria, "reason": reason, "attempt": attempt});
     extend(&mut answer["card"], fields);
     answer
@@ -129,7 +129,7 @@ fn ending(stream: &str) -> String {
     format!("{}{end}", if end.len() < stream.len() { "…" } else { "" })
 }
 
-pub fn add(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn add(board: &mut Board, arguments: Arguments) -> Result<Value> {
     let Arguments {
         title, body, priority, labels, after, parent, scope, criteria, workflow, ..
     } = arguments;
@@ -153,15 +153,15 @@ pub fn add(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(brief(&ops::add::add(board, &new)?))
 }
 
-pub fn prime(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn prime(board: &mut Board, arguments: Arguments) -> Result<Value> {
     Ok(json!(ops::drift::prime(board, arguments.id())?))
 }
 
-pub fn ready(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn ready(board: &mut Board, arguments: Arguments) -> Result<Value> {
     Ok(json!(ops::ready::ready(board, &arguments.filter(), arguments.limit())?))
 }
 
-pub fn list(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn list(board: &mut Board, arguments: Arguments) -> Result<Value> {
     Ok(json!(match &arguments.query {
         Some(_) if !arguments.labels.is_empty() => {
             return Err(
@@ -173,9 +173,9 @@ pub fn list(board: &Board, arguments: Arguments) -> Result<Value> {
     }))
 }
 
-pub fn show(board: &Board, arguments: Arguments) -> Result<Value> {
-    let story = ops::read::show(board, arguments.id(), arguments.limit())?;
-    let events = story.events.iter().map(|ops::read::Entry { record, .. }| {
+pub fn show(board: &mut Board, arguments: Arguments) -> Result<Value> {
+    let story = ops::show::show(board, arguments.id(), arguments.limit())?;
+    let events = story.events.iter().map(|ops::show::Entry { record, .. }| {
         let ((what, text), event) = (render::event::describe(record), &record.event);
         let mut told = json!({"kind": event.action.kind(), "at": event.at, "actor": event.actor, "what": what});
         extend(&mut told, json!({"text": text.map(|said| text::cut(said, EXCERPT)), "not_applied": record.refusal}));
@@ -195,22 +195,21 @@ pub fn show(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-pub fn start(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn start(board: &mut Board, arguments: Arguments) -> Result<Value> {
     let plan = arguments.plan.as_deref().map(Plan::new).transpose()?;
     let target = arguments.id.map_or_else(|| Target::Next(Filter::default()), Target::Card);
     let options = Options { worktree: arguments.worktree, ..Options::default() };
     let started = ops::step::start_planned(board, &target, options, plan.as_ref())?;
     let mut answer = briefing(&started.card);
-    let worktree = started.worktree.as_ref().map(|path| path.to_string_lossy());
-    extend(&mut answer, json!({"worktree": worktree, "provisional": started.provisional}));
+    extend(&mut answer, json!({"worktree": started.worktree, "provisional": started.provisional}));
     Ok(answer)
 }
 
-pub fn note(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn note(board: &mut Board, arguments: Arguments) -> Result<Value> {
     Ok(brief(&ops::note::note(board, arguments.id(), &arguments.text)?))
 }
 
-pub fn run(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn run(board: &mut Board, arguments: Arguments) -> Result<Value> {
     let target = ops::run::Target::Gates { name: arguments.gate.clone(), on_trunk: false };
     let (_, runs) = ops::run::run(board, arguments.id(), &target, SILENT)?;
     let mut answer = json!({"evidence": runs.iter().map(outcome).collect::<Value>()});
@@ -224,11 +223,14 @@ pub fn run(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-fn outcome(ops::run::Recorded { id, evidence }: &ops::run::Recorded) -> Value {
-    json!({"id": id, "gate": evidence.gate, "passed": evidence.passed, "summary": evidence.summary()})
+fn outcome(run: &ops::run::Recorded) -> Value {
+    let summary = render::proof::summary(run);
+    let mut outcome = json!({"id": run.id, "gate": run.evidence.gate, "passed": run.evidence.passed, "summary": summary});
+    extend(&mut outcome, json!({"flaky": run.flaky}));
+    outcome
 }
 
-pub fn output(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn output(board: &mut Board, arguments: Arguments) -> Result<Value> {
     let printed = ops::run::output(board, arguments.id(), arguments.event.as_deref())?;
     let mut answer = json!({"evidence": outcome(&printed.evidence)});
     extend(
@@ -238,9 +240,9 @@ pub fn output(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-pub fn step(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn step(board: &mut Board, arguments: Arguments) -> Result<Value> {
     Ok(json!(match (arguments.next, arguments.back.as_deref()) {
-        (false, None) => ops::step::standing(board, arguments.id())?,
+        (false, None) => ops::step::status(board, arguments.id())?,
         (true, None) => ops::step::next(board, arguments.id(), None, SILENT)?,
         (false, to) => ops::step::back(board, arguments.id(), to)?,
         (true, Some(_)) => {
@@ -251,19 +253,19 @@ pub fn step(board: &Board, arguments: Arguments) -> Result<Value> {
     }))
 }
 
-pub fn done(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn done(board: &mut Board, arguments: Arguments) -> Result<Value> {
     let submitted = ops::done::done(board, arguments.id(), &Default::default(), SILENT)?;
     let mut answer = brief(&submitted.card);
     let waits = submitted.card.state != State::Done;
     let next = waits.then(|| format!("it is done when it has landed on {}", submitted.trunk));
     extend(
         &mut answer,
-        json!({"next": next, "lacks": submitted.lacks, "unpushed": submitted.unpushed}),
+        json!({"next": next, "lacks": submitted.lack.map(|lack| lack.to_string()), "unpushed": submitted.unpushed}),
     );
     Ok(answer)
 }
 
-pub fn release(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn release(board: &mut Board, arguments: Arguments) -> Result<Value> {
     Ok(brief(&match arguments.failed {
         true => ops::state::fail(board, arguments.id(), &arguments.reason, false)?,
         false => ops::state::release(board, arguments.id(), Some(&arguments.reason), false)?,

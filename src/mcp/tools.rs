@@ -20,14 +20,16 @@ pub struct Tool {
     pub effect: Effect,
     /// The arguments besides `cwd`, with `!` after those that are required.
     takes: &'static str,
-    pub run: fn(&Board, Arguments) -> Result<Value>,
+    pub run: fn(&mut Board, Arguments) -> Result<Value>,
 }
 
 pub fn all() -> [Tool; 12] {
     use Effect::{Reads, RunsGates, Writes};
-    let tool = |name, effect, takes, run: fn(&Board, Arguments) -> Result<Value>, description| {
-        Tool { name, description, effect, takes, run }
-    };
+    let tool = |name,
+                effect,
+                takes,
+                run: fn(&mut Board, Arguments) -> Result<Value>,
+                description| { Tool { name, description, effect, takes, run } };
     [
         tool(
             "prime",

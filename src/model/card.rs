@@ -1,47 +1,23 @@
 //! A card: the fold of its events.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::text::words;
-use super::{Action, Source};
 use super::{
-    CardId, EventId, Field, List, Observation, Proof, Pull, Review, Seconds, Sha, Time, is_default,
+    Action, CardId, Delivery, EventId, Field, List, Observed, Review, Seconds, Sha, Source, State,
+    Submission, Time, is_default,
 };
 
-words! {
-    /// Where a card stands. Lists follow this order: what needs attention first, finished last.
-    State {
-        Reverted = "reverted",
-        Landed = "landed",
-        Started = "started",
-        Submitted = "submitted",
-        Open = "open",
-        Held = "held",
-        Done = "done",
-        Closed = "closed",
-        Dropped = "dropped",
-    }
-}
-
-impl State {
-    /// Nothing more will happen unless somebody reopens the card or reverts its work.
-    pub fn is_finished(self) -> bool {
-        matches!(self, Self::Done | Self::Closed | Self::Dropped)
-    }
-
-    /// Cards that wait for this one may go ahead.
-    pub fn unblocks(self) -> bool {
-        matches!(self, Self::Done | Self::Closed)
-    }
-
-    /// The card's claim can still add work and submit it.
-    pub fn is_in_hand(self) -> bool {
-        matches!(self, Self::Started | Self::Submitted | Self::Landed | Self::Reverted)
-    }
-}
-
+/// A card as it is stored: the result of folding its events, in order, with no clock.
+///
+/// Time alone can change what users should see, because a claim runs out without any event. A
+/// stored card whose claim has run out is still `started`, by the same owner, and that is what a
+/// takeover must name. Decide and write with a `Card`; show users the [`CurrentCard`] that
+/// `Card::at` makes of it.
+///
+/// [`CurrentCard`]: super::CurrentCard
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Card {
     pub id: CardId,
@@ -97,11 +73,11 @@ pub struct Card {
     pub reason: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub claim: Option<Claim>,
+    /// Its work on the way to the trunk, oldest first. Most cards have one delivery, or none yet.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub submission: Option<Submission>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub observation: Option<Observed>,
-    /// Each reviewer's latest word on the head that was last reviewed.
+    pub deliveries: Vec<Delivery>,
+    /// Each reviewer's latest word on each change that they reviewed, oldest first. Reviews outlast
+    /// the delivery that they were given for, since the same change may be submitted again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reviews: Vec<Review>,
     /// The last claim that ended without finishing the card.
@@ -117,6 +93,7 @@ pub struct Card {
     pub edits: BTreeMap<String, EventId>,
 }
 
+/// One actor's hold on a card, from one worktree, for as long as its lease lasts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub id: EventId,
@@ -141,46 +118,13 @@ pub struct Claim {
 }
 
 impl Claim {
+    pub const DEFAULT_LEASE: Seconds = Seconds::hours(4);
     pub fn expires(&self) -> Time {
         self.alive.plus(self.lease)
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Submission {
-    pub id: EventId,
-    pub actor: String,
-    pub at: Time,
-    pub branch: Option<String>,
-    pub head: Sha,
-    pub commits: usize,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pr: Option<u64>,
-    /// What the forge last said of its pull request.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub pull: Option<Pull>,
-    /// Somebody named the commits with `--commit`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub told: bool,
-    /// None where no gate applied: the work is unchecked.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub proof: Option<Proof>,
-    /// Gates apply, and have not passed on this work: it changed after `done`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub unproven: bool,
-    /// The branch has gained commits since.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub outdated: bool,
-}
-
-/// The observation in force.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Observed {
-    pub id: EventId,
-    #[serde(flatten)]
-    pub seen: Observation,
-}
-
+/// A claim that ended without finishing its card, and where its work was left.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attempt {
     pub actor: String,
@@ -188,6 +132,21 @@ pub struct Attempt {
     pub head: Option<Sha>,
 }
 
+/// "ana on fix-login, at 1a2b3c4"
+impl fmt::Display for Attempt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.actor)?;
+        if let Some(branch) = &self.branch {
+            write!(f, " on {branch}")?;
+        }
+        if let Some(head) = &self.head {
+            write!(f, ", at {}", head.short())?;
+        }
+        Ok(())
+    }
+}
+
+/// A submission that lost a race to another clone's event.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Stranded {
     pub actor: String,
@@ -206,14 +165,28 @@ impl Card {
         self.claim.as_ref().filter(|_| self.state == State::Started).map(Claim::expires)
     }
 
-    /// The card as users see it at `now`: an expired claim reads as open.
-    #[must_use]
-    pub fn at(mut self, now: Time) -> Self {
-        if self.expires().is_some_and(|expires| expires <= now) {
-            self.state = State::Open;
-            self.owner = None;
-        }
-        self
+    /// Whether it is stored as started, and its claim has run out by `now`.
+    pub fn has_lapsed(&self, now: Time) -> bool {
+        self.expires().is_some_and(|expires| expires <= now)
+    }
+
+    /// The submission of its latest delivery.
+    pub fn submission(&self) -> Option<&Submission> {
+        self.deliveries.last()?.submission.as_ref()
+    }
+
+    pub fn submission_mut(&mut self) -> Option<&mut Submission> {
+        self.deliveries.last_mut()?.submission.as_mut()
+    }
+
+    /// What was last observed of its latest delivery.
+    pub fn observation(&self) -> Option<&Observed> {
+        self.deliveries.last()?.observation.as_ref()
+    }
+
+    /// The `progress` event that records its claim's unsubmitted work.
+    pub fn progress(&self) -> Option<&EventId> {
+        self.claim.as_ref()?.progress.as_ref()
     }
 
     pub fn is_heading(&self) -> bool {
@@ -221,18 +194,8 @@ impl Card {
     }
 
     /// Whether `worktree` holds the card's claim.
-    pub fn is_held_in(&self, worktree: Option<&str>) -> bool {
+    pub fn is_claimed_in(&self, worktree: Option<&str>) -> bool {
         worktree.is_some() && self.claim.as_ref().is_some_and(|c| c.worktree.as_deref() == worktree)
-    }
-
-    /// From when the card may be handed out, if nothing that it waits for is in the way.
-    pub fn available(&self) -> Option<Time> {
-        let (from, streak) = match self.state {
-            State::Open => (Time(0), self.streak),
-            // A lapsed claim is one more failed try.
-            _ => (self.expires()?, self.streak + 1),
-        };
-        (streak < Self::MOST_TRIES).then(|| from.max(self.defer.unwrap_or_default()))
     }
 
     /// The event that gives a field this value, unless it has it.
@@ -287,34 +250,16 @@ impl Card {
     /// Whether `actor` claimed the card or submitted its work.
     pub fn is_worked_by(&self, actor: &str) -> bool {
         self.claim.as_ref().is_some_and(|claim| claim.actor == actor)
-            || self.submission.as_ref().is_some_and(|submission| submission.actor == actor)
+            || self.submission().is_some_and(|submission| submission.actor == actor)
     }
 
-    /// The review that decides the submitted head: any that failed it, or else one that passed it.
-    pub fn review(&self) -> Option<&Review> {
-        let head = &self.submission.as_ref()?.head;
-        let reviews = self
-            .reviews
-            .iter()
-            .filter(|review| review.head == *head && !self.is_worked_by(&review.actor));
-        reviews.min_by_key(|review| review.passed)
-    }
-
-    /// The event whose work an audit looks for.
+    /// The `submit` or `progress` event that describes its latest work.
     pub fn subject(&self) -> Option<&EventId> {
-        let observed = self.observation.as_ref().map(|observed| &observed.seen.subject);
-        observed
-            .or(self.submission.as_ref().map(|submission| &submission.id))
-            .or_else(|| self.claim.as_ref()?.progress.as_ref())
+        self.deliveries.last().and_then(Delivery::subject).or(self.progress())
     }
 
-    /// The state and who or what is behind it, to follow "the card is".
-    pub fn standing(&self) -> String {
-        match (&self.owner, self.state) {
-            (Some(owner), State::Started | State::Submitted) => {
-                format!("{} by {owner}", self.state)
-            }
-            _ => self.state.to_string(),
-        }
+    /// The stored state and its owner, to follow "the card is".
+    pub fn state_in_words(&self) -> String {
+        self.state.in_words(self.owner.as_deref())
     }
 }

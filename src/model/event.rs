@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text::words;
 use super::{
-    CardId, EventId, Evidence, Method, Proof, Seconds, Sha, State, Time, Work, is_default,
+    CardId, EventId, Evidence, Fingerprint, Method, Proof, Seconds, Sha, Source, State, Time, Work,
+    is_default,
 };
 use super::{drift, workflow};
 
@@ -78,6 +79,9 @@ pub enum Action {
     Evidence(Box<Evidence>),
     Review {
         head: Sha,
+        /// The fingerprint of the change that was reviewed. Format 1 has none, and goes by `head`.
+        #[serde(default, skip_serializing_if = "is_default")]
+        print: Option<Fingerprint>,
         passed: bool,
         #[serde(default, skip_serializing_if = "is_default")]
         text: Option<String>,
@@ -87,10 +91,13 @@ pub enum Action {
         over: EventId,
         how: Closing,
         reason: String,
+        /// The old trunk commit that somebody named as the card's work.
+        #[serde(default, skip_serializing_if = "is_default")]
+        commit: Option<Sha>,
     },
     Finding(drift::Finding),
     Waive(drift::Waiver),
-    Step(workflow::Step),
+    Step(workflow::StepMove),
     /// Begins an epoch, in which these events have had text or output blanked.
     Redact {
         events: Vec<EventId>,
@@ -150,6 +157,18 @@ impl Action {
         }
     }
 
+    /// The oldest format whose programs may go on writing to a board that has this event.
+    ///
+    /// Format 1 would confirm work that a review has failed or that is `landed` for lack of
+    /// something, and would call outlived work reverted.
+    pub fn oldest_writer(&self) -> u32 {
+        match self {
+            Self::Review { passed: false, print: Some(_), .. } => 2,
+            Self::Observe(seen) if seen.lacks.is_some() || seen.removed_by.is_some() => 2,
+            _ => 1,
+        }
+    }
+
     /// The work that the event describes.
     pub fn work(&self) -> Option<&Work> {
         match self {
@@ -199,6 +218,9 @@ pub struct Draft {
     /// Imported fields that have no place of their own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub extra: serde_json::Map<String, serde_json::Value>,
+    /// The trunk's tip when the card was added. What it reaches is older than the card.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trunk: Option<Sha>,
 }
 
 /// A field that holds one value, so that two edits of it conflict.
@@ -218,6 +240,10 @@ pub enum Field {
 }
 
 impl Field {
+    pub const NAMES: [&str; 10] = [
+        "title", "body", "priority", "parent", "due", "defer", "size", "workflow", "source",
+        "extra",
+    ];
     pub fn name(&self) -> &'static str {
         match self {
             Self::Title(_) => "title",
@@ -300,6 +326,15 @@ pub struct Observation {
     /// The head that the forge merged.
     #[serde(default, skip_serializing_if = "is_default")]
     pub merged_head: Option<Sha>,
+    /// For a submission that is `landed` and not `done`: the kind of thing that it lacked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub lacks: Option<String>,
+    /// For work that was outlived: the commit that removed it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub removed_by: Option<Sha>,
+    /// For a `revert`: whether the commit says that it is one. Format 1 does not record this.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub declared: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -314,6 +349,9 @@ words! {
         Open = "open",
         Closed = "closed",
         Merged = "merged",
+        /// A later version's status.
+        #[serde(other)]
+        Unknown = "unknown",
     }
 }
 
@@ -327,46 +365,8 @@ words! {
         /// It is a plan's heading, and its parts are finished.
         Parts = "parts",
         Import = "import",
-    }
-}
-
-/// Where a planned or imported card came from.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Source {
-    /// `plan:PATH`, or the other tracker.
-    pub from: String,
-    /// Its item in the plan, or its id in the other tracker.
-    pub key: String,
-    /// It is a plan's heading, with no work of its own.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub heading: bool,
-}
-
-impl Source {
-    const PLAN: &str = "plan:";
-
-    pub fn plan(path: &str) -> String {
-        format!("{}{path}", Self::PLAN)
-    }
-
-    pub fn is_plan(from: &str) -> bool {
-        from.starts_with(Self::PLAN)
-    }
-
-    /// The path of the plan that `from` names, if that is inside the work tree.
-    pub fn path_of(from: &str) -> Option<&str> {
-        from.strip_prefix(Self::PLAN).filter(|path| {
-            !path.contains(['\\', ':']) && path.split('/').all(|part| !matches!(part, "" | ".."))
-        })
-    }
-
-    pub fn plan_path(&self) -> Option<&str> {
-        Self::path_of(&self.from)
-    }
-
-    /// What commands take in place of the card's id: an old id, or a plan's key of one word.
-    pub fn alias(&self) -> Option<String> {
-        let is_title = Self::is_plan(&self.from) && self.key.contains(' ');
-        (!is_title).then(|| self.key.to_lowercase())
+        /// A later version's way of closing a card.
+        #[serde(other)]
+        Unknown = "unknown",
     }
 }

@@ -47,6 +47,9 @@ words! {
         /// The result of merging the work into the trunk.
         Merge = "merge",
         Trunk = "trunk",
+        /// A later version's stage. Such a run proves nothing here.
+        #[serde(other)]
+        Unknown = "unknown",
     }
 }
 
@@ -66,6 +69,9 @@ words! {
     Stop {
         Timeout = "timeout",
         Interrupt = "interrupt",
+        /// A later version's reason.
+        #[serde(other)]
+        Unknown = "unknown",
     }
 }
 
@@ -79,6 +85,7 @@ impl Ending {
         match (self.stopped, self.exit) {
             (Some(Stop::Timeout), _) => 124,
             (Some(Stop::Interrupt), _) => 130,
+            (Some(Stop::Unknown), _) => 1,
             (None, Some(exit)) => u8::try_from(exit).unwrap_or(1),
             (None, None) => 128_u8.saturating_add(self.signal.unwrap_or(0) as u8),
         }
@@ -90,6 +97,7 @@ impl fmt::Display for Ending {
         match (self.stopped, self.exit) {
             (Some(Stop::Timeout), _) => f.write_str("timed out"),
             (Some(Stop::Interrupt), _) => f.write_str("interrupted"),
+            (Some(Stop::Unknown), _) => f.write_str("stopped"),
             (None, Some(exit)) => write!(f, "exit {exit}"),
             (None, None) => write!(f, "signal {}", self.signal.unwrap_or(0)),
         }
@@ -116,6 +124,15 @@ pub struct Tally {
 }
 
 impl Evidence {
+    /// A run that somebody interrupted says nothing about its tree.
+    pub fn was_interrupted(&self) -> bool {
+        self.ending.stopped == Some(Stop::Interrupt)
+    }
+
+    /// Whether the run tested `tree` itself, to the end or to its time limit.
+    pub fn judges_its_tree(&self) -> bool {
+        matches!(self.stage, Stage::Work | Stage::Merge | Stage::Trunk) && !self.was_interrupted()
+    }
     /// The gate's name, or else the command.
     pub fn name(&self) -> &str {
         self.gate.as_deref().unwrap_or(&self.command)
@@ -162,12 +179,4 @@ impl<'a> Tie<'a> {
         let name = inner[gate.max(test)? + "[gate:".len()..].trim();
         Some(if gate > test { Self::Gate(name) } else { Self::Test(name) })
     }
-}
-
-/// A reviewer's judgement of one head.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Review {
-    pub actor: String,
-    pub head: Sha,
-    pub passed: bool,
 }

@@ -6,9 +6,11 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
+use super::rules::{review, state};
 use super::{
-    Action, Attempt, Card, CardId, Claim, Draft, Event, EventId, Field, List, Observation,
-    Observed, Review, Start, State, Stranded, Submission, Submit,
+    Action, Attempt, Card, CardId, Claim, Delivery, Draft, Event, EventId, Evidence, FailedLanding,
+    Field, Fingerprint, List, Observation, Observed, Review, Sha, Stage, Start, State, Stranded,
+    Submission, Submit,
 };
 
 /// Whether an event applied, or why it did not.
@@ -54,7 +56,9 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> Outcome {
     };
     change(card, event)?;
     card.updated = event.at;
-    if card.is_held_in(event.worktree.as_deref())
+    // Only events that format 1 can read get this far. Any other must never become a claim's
+    // life: a takeover names the life, so versions would disagree about who owns the card.
+    if card.is_claimed_in(event.worktree.as_deref())
         && let Some(claim) = &mut card.claim
     {
         claim.life = event.id.clone();
@@ -93,8 +97,7 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
         updated: event.at,
         reason: None,
         claim: None,
-        submission: None,
-        observation: None,
+        deliveries: Vec::new(),
         reviews: Vec::new(),
         attempt: None,
         stranded: Vec::new(),
@@ -109,20 +112,13 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
     match &event.action {
         Action::Create(_) => Err("the card already exists".into()),
         Action::Trunk { .. } | Action::Redact { .. } | Action::Unknown => Err(UNKNOWN.into()),
-        Action::Note { .. } | Action::Evidence(_) | Action::Finding(_) | Action::Waive(_) => Ok(()),
-        Action::Review { head, passed, .. } => {
-            require(!card.is_worked_by(&event.actor), || {
-                "a worker cannot review their own card".into()
-            })?;
-            let is_current = card.submission.as_ref().is_some_and(|s| s.head == *head);
-            require(is_current, || format!("{} is not the submitted head", head.short()))?;
-            card.reviews.retain(|review| review.head == *head && review.actor != event.actor);
-            card.reviews.push(Review {
-                actor: event.actor.clone(),
-                head: head.clone(),
-                passed: *passed,
-            });
+        Action::Note { .. } | Action::Finding(_) | Action::Waive(_) => Ok(()),
+        Action::Evidence(run) => {
+            note_run(card, run, event);
             Ok(())
+        }
+        Action::Review { head, print, passed, .. } => {
+            add_review(card, head, *print, *passed, event)
         }
         Action::Close { over, reason, .. } => {
             end(card, over, !state.is_finished(), State::Closed, Some(reason), event)
@@ -138,7 +134,8 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
         Action::Start(start) => begin(card, start, event),
         Action::Renew { claim, seen } => {
             let claim = current_claim(card, claim)?;
-            (claim.life, claim.alive) = (event.id.clone(), seen.unwrap_or(event.at));
+            claim.life = event.id.clone();
+            claim.alive = seen.unwrap_or(event.at);
             Ok(())
         }
         Action::Step(step) => step.apply(&mut card.step),
@@ -147,7 +144,7 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
             claim.progress = Some(event.id.clone());
             claim.branch.clone_from(&work.branch);
             claim.head = Some(work.head.clone());
-            if let Some(submission) = &mut card.submission {
+            if let Some(submission) = card.submission_mut() {
                 submission.outdated = true;
             }
             Ok(())
@@ -157,9 +154,8 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
         }
         Action::Observe(seen) => observe(card, seen, event),
         Action::PullRequest { submission, pull } => {
-            let refusal = standing(card);
-            let current =
-                card.submission.as_mut().filter(|s| s.id == *submission).ok_or(refusal)?;
+            let refusal = wrong_state(card);
+            let current = card.submission_mut().filter(|s| s.id == *submission).ok_or(refusal)?;
             current.pull = Some(pull.clone());
             Ok(())
         }
@@ -170,7 +166,7 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
         Action::Release { over, failed, .. } => {
             end(card, over, matches!(state, Started | Submitted | Held), Open, None, event)?;
             match (failed, state) {
-                (true, _) => fail(card),
+                (true, _) => count_failed_try(card),
                 (false, Held) => card.streak = 0,
                 (false, _) => {}
             }
@@ -187,8 +183,52 @@ fn change(card: &mut Card, event: &Event) -> Outcome {
     }
 }
 
-fn standing(card: &Card) -> String {
-    format!("the card is {}", card.standing())
+/// Why an event that needs another state does not apply.
+fn wrong_state(card: &Card) -> String {
+    format!("the card is {}", card.state_in_words())
+}
+
+/// Keeps on the submission whether the gates last passed on its merge with the trunk.
+fn note_run(card: &mut Card, run: &Evidence, event: &Event) {
+    if run.stage == Stage::Merge
+        && run.judges_its_tree()
+        && let Some(submission) = card.submission_mut()
+    {
+        let failure = FailedLanding { gate: run.name().to_owned(), evidence: event.id.clone() };
+        submission.failed_landing = (!run.passed).then_some(failure);
+    }
+}
+
+/// Records a review against the fingerprint of the change that it is of.
+///
+/// A failure applies even if other work was submitted while the reviewer read, since that work
+/// must then wait for a new review. A pass applies while the same change is submitted.
+fn add_review(
+    card: &mut Card,
+    head: &Sha,
+    print: Option<Fingerprint>,
+    passed: bool,
+    event: &Event,
+) -> Outcome {
+    require(!card.is_worked_by(&event.actor), || "a worker cannot review their own card".into())?;
+    let mut submissions =
+        card.deliveries.iter().filter_map(|delivery| delivery.submission.as_ref());
+    let reviewed =
+        submissions.find(|submission| submission.head == *head || Some(submission.print) == print);
+    let change = match (reviewed, print) {
+        (Some(submission), _) => submission.print,
+        (None, Some(print)) if !passed => print,
+        (None, _) => return Err(format!("{} is not the submitted head", head.short())),
+    };
+    card.reviews.retain(|earlier| earlier.print != change || earlier.actor != event.actor);
+    card.reviews.push(Review {
+        actor: event.actor.clone(),
+        head: head.clone(),
+        passed,
+        print: change,
+        format_1: print.is_none(),
+    });
+    Ok(())
 }
 
 fn set_state(card: &mut Card, state: State, event: &Event) {
@@ -240,11 +280,11 @@ fn begin(card: &mut Card, start: &Start, event: &Event) -> Outcome {
         State::Started => as_seen && card.claim.as_ref().map(|c| &c.life) == start.life.as_ref(),
         _ => false,
     };
-    require(free, || standing(card))?;
+    require(free, || wrong_state(card))?;
     if card.state == State::Started
-        && (!card.is_held_in(event.worktree.as_deref()) || !card.is_worked_by(&event.actor))
+        && (!card.is_claimed_in(event.worktree.as_deref()) || !card.is_worked_by(&event.actor))
     {
-        fail(card);
+        count_failed_try(card);
     } else if card.state == State::Started {
         // The holder's own restart ends no attempt.
         card.claim = None;
@@ -270,15 +310,16 @@ fn begin(card: &mut Card, start: &Start, event: &Event) -> Outcome {
 }
 
 fn current_claim<'a>(card: &'a mut Card, id: &EventId) -> Result<&'a mut Claim, String> {
-    let (in_hand, refusal) = (card.state.is_in_hand(), standing(card));
-    card.claim.as_mut().filter(|claim| in_hand && claim.id == *id).ok_or(refusal)
+    let refusal = wrong_state(card);
+    let is_claimed = card.state.is_claimed();
+    card.claim.as_mut().filter(|claim| is_claimed && claim.id == *id).ok_or(refusal)
 }
 
 fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> Outcome {
-    let followed = card.submission.as_ref().filter(|_| submit.follows.is_some());
+    let followed = card.submission().filter(|_| submit.follows.is_some());
     if let Some(follows) = &submit.follows {
         let current = card.state == State::Submitted && followed.is_some_and(|s| s.id == *follows);
-        require(current, || standing(card))?;
+        require(current, || wrong_state(card))?;
     }
     let (actor, at) = followed.map_or((&event.actor, event.at), |s| (&s.actor, s.at));
     let work = &submit.work;
@@ -289,6 +330,8 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> Outcome {
         branch: work.branch.clone(),
         head: work.head.clone(),
         commits: work.commits.len(),
+        print: work.print,
+        failed_landing: None,
         pr: submit.pr,
         pull: followed.and_then(|s| s.pull.clone()),
         told: work.told,
@@ -300,40 +343,58 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> Outcome {
     claim.progress = None;
     claim.branch.clone_from(&work.branch);
     claim.head = Some(work.head.clone());
-    card.submission = Some(submission);
-    card.observation = None;
+    card.deliveries.pop();
+    card.deliveries.push(Delivery { submission: Some(submission), observation: None });
     card.stranded.retain(|stranded| stranded.head != work.head);
-    set_state(card, State::Submitted, event);
+    set_state(card, state::of_deliveries(&card.deliveries), event);
     Ok(())
 }
 
-/// Keeps a displaced submission in sight, unless the card has the same head in hand anyway.
+/// Lists a displaced submission on the card, unless the same head is submitted there anyway.
 fn strand(card: &mut Card, submit: &Submit, event: &Event) {
     let work = &submit.work;
-    if submit.follows.is_none() && card.submission.as_ref().is_none_or(|s| s.head != work.head) {
+    if submit.follows.is_none() && card.submission().is_none_or(|s| s.head != work.head) {
         card.stranded.retain(|old| (&old.actor, &old.branch) != (&event.actor, &work.branch));
-        let (actor, branch, head) = (event.actor.clone(), work.branch.clone(), work.head.clone());
-        card.stranded.push(Stranded { actor, branch, head });
+        card.stranded.push(Stranded {
+            actor: event.actor.clone(),
+            branch: work.branch.clone(),
+            head: work.head.clone(),
+        });
     }
 }
 
+/// Records an observation on the delivery whose work it saw. Unsubmitted work gets a delivery.
 fn observe(card: &mut Card, seen: &Observation, event: &Event) -> Outcome {
-    let submitted = card.submission.as_ref().is_some_and(|s| s.id == seen.subject);
-    let progress = card.claim.as_ref().and_then(|claim| claim.progress.as_ref());
-    let current = submitted || [progress, card.subject()].contains(&Some(&seen.subject));
-    let previous = card.observation.as_ref().map(|observed| &observed.id);
-    let allowed = match seen.state {
-        State::Done => submitted,
-        State::Landed | State::Reverted => true,
-        _ => false,
-    };
-    require(current && allowed && previous == seen.supersedes.as_ref(), || standing(card))?;
-    card.observation = Some(Observed { id: event.id.clone(), seen: seen.clone() });
-    set_state(card, seen.state, event);
+    let place = card.deliveries.iter().position(|delivery| delivery.is_described_by(&seen.subject));
+    let is_progress = card.progress() == Some(&seen.subject);
+    require(place.is_some() || is_progress, || wrong_state(card))?;
+    let place = place.unwrap_or(card.deliveries.len().saturating_sub(1));
+    let delivery = card.deliveries.get(place);
+    let previous = delivery.and_then(|delivery| delivery.observation.as_ref());
+    require(previous.map(|observed| &observed.id) == seen.supersedes.as_ref(), || {
+        wrong_state(card)
+    })?;
+    match seen.state {
+        State::Done => {
+            let submission = delivery.and_then(|delivery| delivery.submission_named(&seen.subject));
+            let submission = submission.ok_or_else(|| wrong_state(card))?;
+            // The observer may not have had a review that was published first.
+            let reviews = review::of_format_2(card, submission.print);
+            require(!reviews.objects(), || "a failed review stands against it".into())?;
+        }
+        State::Landed | State::Reverted => {}
+        _ => return Err(wrong_state(card)),
+    }
+    if card.deliveries.is_empty() {
+        card.deliveries.push(Delivery::default());
+    }
+    card.deliveries[place].observation =
+        Some(Observed { id: event.id.clone(), seen: seen.clone() });
+    set_state(card, state::of_deliveries(&card.deliveries), event);
     Ok(())
 }
 
-/// Takes a card out of its holder's hands, as its author saw it.
+/// Ends the card's claim and gives it `state`, if `over` is still the event that set its state.
 fn end(
     card: &mut Card,
     over: &EventId,
@@ -342,23 +403,23 @@ fn end(
     reason: Option<&String>,
     event: &Event,
 ) -> Outcome {
-    require(allowed && card.stamp == *over, || standing(card))?;
+    require(allowed && card.stamp == *over, || wrong_state(card))?;
     vacate(card);
     set_state(card, state, event);
     card.reason = reason.cloned();
     Ok(())
 }
 
-fn fail(card: &mut Card) {
+fn count_failed_try(card: &mut Card) {
     card.tries = card.tries.saturating_add(1);
     card.streak = (card.streak + 1).min(Card::MOST_TRIES);
 }
 
+/// Clears the claim, the owner and the deliveries. The claim is remembered as the last attempt.
 fn vacate(card: &mut Card) {
     if let Some(Claim { actor, branch, head, .. }) = card.claim.take() {
         card.attempt = Some(Attempt { actor, branch, head });
     }
     card.owner = None;
-    card.submission = None;
-    card.observation = None;
+    card.deliveries.clear();
 }

@@ -37,6 +37,9 @@ words! {
         Revert = "revert",
         /// The trunk was rewritten without the change.
         Rewrite = "rewrite",
+        /// A later version's method, which this one cannot derive again.
+        #[serde(other)]
+        Unknown = "unknown",
     }
 }
 

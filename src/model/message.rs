@@ -5,10 +5,10 @@ use std::fmt::Write;
 use serde::Deserialize;
 
 use super::text::is_unsafe;
-use super::{CardId, Event, EventId, Sha};
+use super::{CardId, Event, EventId, Field, List, Sha, State};
 
 /// The storage format that this version writes.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 
 /// What a commit's trailers say about the board as a whole.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, Deserialize)]
@@ -50,7 +50,12 @@ pub fn event_lines(message: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 /// A whole message. `subject` holds no user's text.
-pub fn compose(subject: &str, lines: &[String], origin: Option<&Sha>, epoch: u32) -> String {
+pub fn compose(
+    subject: &str,
+    lines: &[String],
+    origin: Option<&Sha>,
+    trailers: Trailers,
+) -> String {
     let mut message = format!("{subject}\n\n");
     if !lines.is_empty() {
         message += &lines.join("\n");
@@ -60,6 +65,10 @@ pub fn compose(subject: &str, lines: &[String], origin: Option<&Sha>, epoch: u32
         message += &format!("Origin: {origin}\n");
     }
     message += &format!("Board-Format: {FORMAT}\n");
+    let Trailers { oldest_writer, epoch } = trailers;
+    if oldest_writer > 1 {
+        message += &format!("Board-Oldest-Writer: {oldest_writer}\n");
+    }
     if epoch > 0 {
         message += &format!("Board-Epoch: {epoch}\n");
     }
@@ -100,8 +109,29 @@ pub struct Malformed {
     pub card: Option<CardId>,
 }
 
+/// Reads one line of the log. An event that a later version means differently reads as one of an
+/// unknown kind.
 pub fn decode(line: &[u8]) -> Result<Event, Malformed> {
-    serde_json::from_slice(line).map_err(|_| serde_json::from_slice(line).unwrap_or_default())
+    serde_json::from_slice(line).or_else(|_| {
+        decode_as_unknown(line).ok_or_else(|| serde_json::from_slice(line).unwrap_or_default())
+    })
+}
+
+/// The event on `line`, without its action, if that depends on a field, a list or a state that
+/// this version does not know.
+fn decode_as_unknown(line: &[u8]) -> Option<Event> {
+    let mut event: serde_json::Value = serde_json::from_slice(line).ok()?;
+    let is_known = match event["kind"].as_str()? {
+        "edit" => Field::NAMES.contains(&event["field"].as_str()?),
+        "edit-list" => event["list"].as_str()?.parse::<List>().is_ok(),
+        "observe" => event["state"].as_str()?.parse::<State>().is_ok(),
+        _ => true,
+    };
+    if is_known {
+        return None;
+    }
+    event["kind"] = "unknown".into();
+    serde_json::from_value(event).ok()
 }
 
 #[cfg(test)]
@@ -122,7 +152,7 @@ mod tests {
             worktree: None,
             origin: None,
         };
-        let message = compose("note", &[encode(&event)], None, 0);
+        let message = compose("note", &[encode(&event)], None, Trailers::default());
         assert!(!message.contains(['@', '#', '\u{1b}', '\u{9b}']) && !message.contains("://"));
         assert_eq!(Trailers::parse(message.as_bytes()), Trailers::default());
         let events: Vec<_> = event_lines(message.as_bytes()).map(|l| decode(l).unwrap()).collect();

@@ -1,10 +1,12 @@
 //! Events, cards and the rules that connect them. Pure: nothing here reads a file or a clock.
 
 mod card;
-mod concern;
+mod current;
+mod delivery;
 pub mod drift;
 mod event;
 mod evidence;
+mod flag;
 pub mod fold;
 pub mod gate;
 pub mod glob;
@@ -18,25 +20,30 @@ mod path;
 pub mod plan;
 pub mod policy;
 pub mod restate;
+pub mod rules;
 pub mod secrets;
+mod source;
+mod state;
 pub mod strings;
 pub mod summary;
 pub mod text;
 mod time;
-pub mod verdict;
 mod work;
 pub mod workflow;
 
-pub use card::{Attempt, Card, Claim, Observed, State, Stranded, Submission};
-pub use concern::Concern;
+pub use card::{Attempt, Card, Claim, Stranded};
+pub use current::CurrentCard;
+pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{
-    Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Source, Start,
-    Submit,
+    Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
 };
-pub use evidence::{Ending, Evidence, Output, Proof, Review, Stage, Stop, Tally, Tie};
+pub use evidence::{Ending, Evidence, Output, Proof, Stage, Stop, Tally, Tie};
+pub use flag::{Flag, FlagKind};
 pub use id::{CardId, EventId, Sha, token};
 pub use landing::{Doubt, Landing, Method, Presence};
 pub use path::RepoPath;
+pub use source::Source;
+pub use state::State;
 pub use time::{Seconds, Time};
 pub use work::{Fingerprint, Work, WorkCommit, WorkFile};
 

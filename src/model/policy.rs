@@ -8,8 +8,8 @@ use serde::Deserialize;
 use super::drift::Checks;
 use super::gate::Gate;
 use super::text::some_of;
-use super::workflow::Workflow;
-use super::{RepoPath, Tie};
+use super::workflow::{END, Workflow};
+use super::{Card, RepoPath, Tie};
 use crate::error::{Code, Error, Result};
 
 /// The policy file's name, at the top of the work tree.
@@ -96,6 +96,34 @@ impl Policy {
         let ties: Vec<_> = criteria.iter().filter_map(|criterion| Tie::of(criterion)).collect();
         let is_tied = |name| ties.contains(&Tie::Gate(name));
         self.gates().filter(|&(name, gate)| gate.applies_to(paths) || is_tied(name)).collect()
+    }
+
+    /// The workflow that a card follows, and its name.
+    pub fn workflow_of(&self, card: &Card) -> Result<Option<(&String, &Workflow)>> {
+        let Some(name) = card.workflow.as_ref().filter(|_| !self.workflows.is_empty()) else {
+            let mut defaults = self.workflows.iter().filter(|(_, workflow)| workflow.default);
+            return match (defaults.next(), defaults.next()) {
+                (Some((one, _)), Some((other, _))) => {
+                    let message = format!("workflows {one} and {other} are both the default");
+                    Err(Error::new(Code::Policy, message).hint(format!("correct {FILE}")))
+                }
+                (default, _) => Ok(default),
+            };
+        };
+        self.workflows.get_key_value(name).map(Some).ok_or_else(|| {
+            let (id, names) = (&card.id, some_of(self.workflows.keys()));
+            Error::new(
+                Code::Policy,
+                format!("{id} follows the workflow {name:?}, which {FILE} lacks"),
+            )
+            .hint(format!("`git board edit {id} --workflow NAME` chooses one of {names}"))
+        })
+    }
+
+    /// Whether the card has no workflow, or has left its last step.
+    pub fn has_finished_workflow(&self, card: &Card) -> bool {
+        self.workflow_of(card)
+            .is_ok_and(|found| found.is_none() || card.step.as_deref() == Some(END))
     }
 
     /// Reads a policy. `source` says where it came from, for errors.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Card, CardId, State, Time, is_default};
+use super::{Card, CardId, CurrentCard, State, Time, is_default};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
@@ -19,8 +19,15 @@ pub struct Summary {
     pub updated: Time,
 }
 
-impl From<&Card> for Summary {
-    fn from(card: &Card) -> Self {
+impl From<&CurrentCard> for Summary {
+    fn from(card: &CurrentCard) -> Self {
+        Self { state: card.state, owner: card.owner.clone(), ..Self::as_stored(card) }
+    }
+}
+
+impl Summary {
+    /// The summary for the index to keep, in which a claim that has run out is still a claim.
+    pub fn as_stored(card: &Card) -> Self {
         Self {
             id: card.id.clone(),
             title: card.title.clone(),
@@ -36,11 +43,11 @@ impl From<&Card> for Summary {
 }
 
 /// Serialises cards as a list does.
-pub fn all<S: Serializer>(cards: &[Card], serializer: S) -> Result<S::Ok, S::Error> {
+pub fn all<S: Serializer>(cards: &[CurrentCard], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_seq(cards.iter().map(Summary::from))
 }
 
 /// Serialises one card as a list does.
-pub fn one<S: Serializer>(card: &Card, serializer: S) -> Result<S::Ok, S::Error> {
+pub fn one<S: Serializer>(card: &CurrentCard, serializer: S) -> Result<S::Ok, S::Error> {
     Summary::from(card).serialize(serializer)
 }

@@ -109,6 +109,15 @@ pub fn some_of<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
     }
 }
 
+/// "A waits, through B and C, for itself"
+pub fn cycle_in_words<T: std::fmt::Display>(cycle: &[T]) -> String {
+    match cycle {
+        [only] => format!("{only} waits for itself"),
+        [first, rest @ ..] => format!("{first} waits, through {}, for itself", some_of(rest)),
+        [] => String::new(),
+    }
+}
+
 /// The text as `search` compares it.
 pub fn searchable(text: &str) -> String {
     text.to_lowercase()

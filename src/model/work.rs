@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attempt, RepoPath, Sha, is_default};
+use super::{RepoPath, Sha, is_default};
 
 /// The commits that count for a card, and fingerprints of what they change.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -53,15 +53,6 @@ pub struct WorkFile {
 impl WorkFile {
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
         self.from.iter().chain([&self.path])
-    }
-}
-
-/// "ana on fix-login, at 1a2b3c4"
-impl fmt::Display for Attempt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.actor)?;
-        self.branch.iter().try_for_each(|branch| write!(f, " on {branch}"))?;
-        self.head.iter().try_for_each(|head| write!(f, ", at {}", head.short()))
     }
 }
 

@@ -5,10 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::glob::Globs;
-use super::policy::{FILE, Policy};
-use super::text::some_of;
-use super::{Card, is_default};
-use crate::error::{Code, Error};
+use super::is_default;
 
 /// Where a card is once it has left its last step. No step may have this name.
 pub const END: &str = "end";
@@ -131,39 +128,9 @@ impl Workflow {
     }
 }
 
-impl Policy {
-    /// The workflow that a card follows, and its name.
-    pub fn workflow_of(&self, card: &Card) -> Result<Option<(&String, &Workflow)>, Error> {
-        let Some(name) = card.workflow.as_ref().filter(|_| !self.workflows.is_empty()) else {
-            let mut defaults = self.workflows.iter().filter(|(_, workflow)| workflow.default);
-            return match (defaults.next(), defaults.next()) {
-                (Some((one, _)), Some((other, _))) => {
-                    let message = format!("workflows {one} and {other} are both the default");
-                    Err(Error::new(Code::Policy, message).hint(format!("correct {FILE}")))
-                }
-                (default, _) => Ok(default),
-            };
-        };
-        self.workflows.get_key_value(name).map(Some).ok_or_else(|| {
-            let (id, names) = (&card.id, some_of(self.workflows.keys()));
-            Error::new(
-                Code::Policy,
-                format!("{id} follows the workflow {name:?}, which {FILE} lacks"),
-            )
-            .hint(format!("`git board edit {id} --workflow NAME` chooses one of {names}"))
-        })
-    }
-
-    /// Whether the card has no workflow, or has left its last step.
-    pub fn is_through(&self, card: &Card) -> bool {
-        self.workflow_of(card)
-            .is_ok_and(|found| found.is_none() || card.step.as_deref() == Some(END))
-    }
-}
-
 /// A card's move from one step to another.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Step {
+pub struct StepMove {
     /// The card's step as the author saw it; none before its first move.
     #[serde(default, skip_serializing_if = "is_default")]
     pub from: Option<String>,
@@ -182,7 +149,7 @@ pub struct Step {
     pub plan: Option<String>,
 }
 
-impl Step {
+impl StepMove {
     /// Moves a card's step, if it is still where the author saw it.
     pub fn apply(&self, step: &mut Option<String>) -> Result<(), String> {
         if *step != self.from {

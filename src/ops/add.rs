@@ -1,10 +1,13 @@
 //! Adding a card.
 
 use super::Board;
-use super::ready::refuse_cycles;
+use super::refusals::refuse_cycles;
 use crate::error::{Code, Error, Result};
+use crate::git::sha;
 use crate::model::policy::FILE;
-use crate::model::{Card, CardId, Draft, Tie, Time, limits};
+use crate::model::{Card, CardId, CurrentCard, Draft, Tie, Time, limits};
+use crate::ops::WarnOnError;
+use crate::project::Project;
 use crate::store::{Transaction, View};
 
 /// A new card as a user describes it: ids may be prefixes, and nothing is checked yet.
@@ -80,9 +83,9 @@ pub(super) fn check_names(
     if workflow.is_none() && gates.is_empty() {
         return Ok(());
     }
-    let policy = board.policy()?;
+    let policy = board.project.policy()?;
     for name in gates {
-        board.aside(policy.gate(name));
+        policy.gate(name).warn_on_error(board);
     }
     match workflow.filter(|&name| !policy.workflows.contains_key(name)) {
         Some(name) => Err(Error::new(Code::Policy, format!("there is no workflow {name:?}"))
@@ -118,8 +121,12 @@ impl NewCard {
     }
 }
 
-pub(super) fn create(transaction: &mut Transaction<'_, '_>, new: &NewCard) -> Result<Card> {
-    let draft = new.draft(&transaction.view()?)?;
+pub(super) fn create(
+    project: &Project,
+    transaction: &mut Transaction<'_, '_>,
+    new: &NewCard,
+) -> Result<Card> {
+    let draft = Draft { trunk: project.trunk_tip()?.map(sha), ..new.draft(&transaction.view()?)? };
     let card = transaction.create(draft)?;
     // Only its parent waits for a new card.
     if card.parent.is_some() && !card.after.is_empty() {
@@ -128,8 +135,9 @@ pub(super) fn create(transaction: &mut Transaction<'_, '_>, new: &NewCard) -> Re
     Ok(card)
 }
 
-pub fn add(board: &Board, new: &NewCard) -> Result<Card> {
-    let card = board.write(|transaction| create(transaction, new))?;
-    board.aside(check_names(board, card.workflow.as_deref(), &card.criteria));
+pub fn add(board: &mut Board, new: &NewCard) -> Result<CurrentCard> {
+    let card =
+        board.write(|project, transaction| create(project, transaction, new))?.at(board.now());
+    check_names(board, card.workflow.as_deref(), &card.criteria).warn_on_error(board);
     Ok(card)
 }

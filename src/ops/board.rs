@@ -1,18 +1,17 @@
-//! An open board: the repository, the store, and who is asking.
+//! An open board, on which every operation works.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-use super::{lease, plan, ready};
-use crate::audit::{self, Audit, Flag, FlagKind, Moved, Trunk};
-use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::git::{Repo, sha};
-use crate::model::policy::Policy;
-use crate::model::text::head;
-use crate::model::{Action, Card, Time, limits};
-use crate::store::{Author, Joined, Record, Store, Transaction, worktree};
-use crate::sync::{Link, Syncer};
+use crate::git::Repo;
+use crate::model::rules::lease::is_half_spent;
+use crate::model::text::{cycle_in_words, some_of};
+use crate::model::{Action, Card, CurrentCard, Flag, FlagKind, State, Time, plan};
+use crate::observe::{self, Moved, Remark, Report, cycles};
+use crate::project::{Project, bare_flag_flipped};
+use crate::store::{Author, Joined, Record, Store, Transaction};
+use crate::sync::{Link, Syncer, background};
 
 /// Something that happened beside the operation that was asked for.
 #[derive(Debug)]
@@ -22,37 +21,41 @@ pub enum Notice {
     Changed(Box<Record>),
     Flagged(Box<Flag>),
     /// The card's work is on the local trunk, which has not been pushed.
-    Unpushed(Box<Card>),
+    Unpushed(Box<CurrentCard>),
     /// The card's submission followed its branch, or fell behind it.
-    Tracked(Box<Card>),
+    Tracked(Box<CurrentCard>),
     /// A side effect failed, and the operation went on.
     Warning(Error),
     Info(String),
 }
 
+/// A project and its store, for the length of one command.
+///
+/// An operation that may write takes `&mut Board`. The closure of [`Self::write`] therefore cannot
+/// use the board. It is given the [`Project`] and the transaction, and reads through those.
 pub struct Board {
-    pub(super) repo: Rc<Repo>,
+    pub(super) project: Project,
     pub(super) store: Store,
-    pub now: Time,
-    worktree: RefCell<Option<String>>,
-    author: OnceCell<Author>,
     notices: RefCell<Vec<Notice>>,
-    progress: Box<dyn Fn(usize, usize) + Sync>,
+}
+
+/// For a side effect, whose failure must not fail the operation.
+pub(super) trait WarnOnError<T> {
+    fn warn_on_error(self, board: &Board) -> Option<T>;
+}
+
+impl<T> WarnOnError<T> for Result<T> {
+    fn warn_on_error(self, board: &Board) -> Option<T> {
+        self.map_err(|error| board.notify(Notice::Warning(error))).ok()
+    }
 }
 
 impl Board {
     /// Opens the board as it is stored. Most callers go on to [`Self::catch_up`].
     pub fn open(repo: Repo) -> Result<Self> {
         let repo = Rc::new(repo);
-        Ok(Self {
-            store: Store::open(repo.clone())?,
-            now: env::now(),
-            worktree: RefCell::new(worktree::name(repo.git_dir())),
-            author: OnceCell::new(),
-            notices: RefCell::default(),
-            progress: Box::new(|_, _| ()),
-            repo,
-        })
+        let store = Store::open(repo.clone())?;
+        Ok(Self { project: Project::load(repo, &store)?, store, notices: RefCell::default() })
     }
 
     /// The board of the repository that git would use in the current directory.
@@ -62,59 +65,100 @@ impl Board {
 
     /// Has long searches tell `progress` how many of how many steps they have done.
     #[must_use]
-    pub fn reporting(self, progress: Box<dyn Fn(usize, usize) + Sync>) -> Self {
-        Self { progress, ..self }
+    pub fn reporting(mut self, progress: Box<dyn Fn(usize, usize) + Sync>) -> Self {
+        self.project.report_progress_to(progress);
+        self
     }
 
-    /// Joins what `git fetch` brought and audits what the trunk gained. A failure is only a notice.
-    pub fn catch_up(&self) {
-        if let Some(alarm) = super::doctor::tripwire(&self.repo) {
+    /// When the command began.
+    pub fn now(&self) -> Time {
+        self.project.now
+    }
+
+    /// Joins what `git fetch` brought, and observes what the trunk gained. A failure is only a notice.
+    pub fn catch_up(&mut self) {
+        if let Some(alarm) = bare_flag_flipped(&self.project.repo) {
             self.notify(Notice::Warning(alarm));
         }
-        self.aside(self.join_fetched());
-        self.observe(audit::Options::default());
+        self.join_fetched().warn_on_error(self);
+        self.observe_in_passing(observe::Options::default());
     }
 
-    /// Records what can be seen from here: landings, ticked boxes, and commits under lapsed claims.
-    pub(super) fn observe(&self, options: audit::Options) {
-        if self.store.is_writable() {
-            self.aside(self.audit_in_passing(options));
-            self.aside(lease::check_lapsed(self));
+    /// Reads the trunk and the policy again, after something that may have changed them.
+    pub(super) fn reload(&mut self) -> Result<()> {
+        self.project.reload(&self.store)
+    }
+
+    /// Runs the observer, and returns the cards that it moved and flagged. Its other remarks become notices.
+    pub(super) fn observe(&mut self, options: observe::Options) -> Result<Report> {
+        let mut report = Report::default();
+        let result = observe::observe(&self.project, &mut self.store, options, &mut report);
+        self.tell(std::mem::take(&mut report.remarks));
+        if report.has_renewed {
+            self.push_in_background().warn_on_error(self);
+        }
+        result.map(|()| report)
+    }
+
+    /// As [`Self::observe`], where all that it finds, and a failure too, become notices.
+    pub(super) fn observe_in_passing(&mut self, options: observe::Options) {
+        let Some(report) = self.observe(options).warn_on_error(self) else { return };
+        for moved in report.moved {
+            self.notify(Notice::Moved(Box::new(moved)));
+        }
+        for flag in report.flags.into_iter().filter(|flag| flag.kind != FlagKind::CannotTell) {
+            self.notify(Notice::Flagged(Box::new(flag)));
         }
     }
 
-    pub(super) fn join_fetched(&self) -> Result<()> {
-        if let Some(link) = self.link()? {
-            self.report_changes(&self.with_syncer(&link, |syncer| syncer.catch_up())?);
+    pub(super) fn tell(&self, remarks: Vec<Remark>) {
+        for remark in remarks {
+            self.notify(match remark {
+                Remark::Warning(error) => Notice::Warning(error),
+                Remark::Plan { cards, reopened, reason } => {
+                    let verb = if reopened { "Reopened" } else { "Closed" };
+                    Notice::Info(format!("{verb} {}: {reason}", some_of(cards)))
+                }
+            });
         }
+    }
+
+    pub(super) fn join_fetched(&mut self) -> Result<()> {
+        let Some(link) = self.link()? else { return Ok(()) };
+        let joined = self.syncer(&link).catch_up().map_err(|error| match error.code {
+            Code::ReadOnly => Error {
+                message: format!("the fetched events of {} are not shown: {error}", link.remote),
+                ..error
+            },
+            _ => error,
+        })?;
+        if joined.arrived > 0 {
+            self.reload()?;
+        }
+        self.report_changes(&joined);
         Ok(())
     }
 
+    /// Tells of the events that lost a race to those that arrived, and of any cycle that they made.
     pub(super) fn report_changes(&self, joined: &Joined) {
         if joined.arrived > 0 {
-            self.aside(ready::note_cycles(self));
+            self.warn_of_new_cycles("edits in two clones");
         }
         for record in joined.changed.iter().filter(|record| is_somebodys_loss(record)) {
             self.notify(Notice::Changed(Box::new(record.clone())));
         }
     }
 
-    pub(super) fn audit_in_passing(&self, options: audit::Options) -> Result<()> {
-        let Some(trunk) = self.trunk()? else { return Ok(()) };
-        let report = self.with_audit(&trunk, |audit| audit.run(options))?;
-        report.moved.into_iter().for_each(|moved| self.notify(Notice::Moved(Box::new(moved))));
-        for flag in report.flags.into_iter().filter(|flag| flag.kind != FlagKind::CannotTell) {
-            self.notify(Notice::Flagged(Box::new(flag)));
+    pub(super) fn warn_of_new_cycles(&self, cause: &str) {
+        for cycle in cycles::find_new(&self.store).warn_on_error(self).unwrap_or_default() {
+            let warning = Error::new(
+                Code::Cycle,
+                format!("{cause} made a cycle: {}", cycle_in_words(&cycle)),
+            );
+            self.notify(Notice::Warning(
+                warning.hint("break it with `git board edit ID --remove-after ID`"),
+            ));
         }
-        trunk.tip.map_or(Ok(()), |tip| plan::observe(self, tip))
-    }
-
-    /// Turns the failure of a side effect into a notice.
-    pub(super) fn aside<T>(&self, result: Result<T>) -> Option<T> {
-        let warn = |error: Error| {
-            (error.code != Code::ReadOnly).then(|| self.notify(Notice::Warning(error)))
-        };
-        result.map_err(warn).ok()
     }
 
     pub(super) fn notify(&self, notice: Notice) {
@@ -126,120 +170,94 @@ impl Board {
         self.notices.take()
     }
 
-    pub(super) fn trunk(&self) -> Result<Option<Trunk>> {
-        Trunk::find(&self.repo, self.store.read(|view| view.settings())?.trunk.as_deref())
-    }
-
-    pub(super) fn policy(&self) -> Result<Policy> {
-        audit::trunk::policy(&self.repo, self.trunk()?.as_ref())
-    }
-
+    /// Where the board would be shared, if the repository has a remote.
     pub(super) fn link(&self) -> Result<Option<Link>> {
-        Link::find(&self.repo, self.store.name())
+        Link::find(&self.project.repo, self.project.local.name())
+    }
+
+    pub(super) fn require_link(&self) -> Result<Link> {
+        Link::require(&self.project.repo, self.project.local.name())
     }
 
     /// The link, if the board is shared through it, even while it is offline.
-    pub(super) fn sharing(&self) -> Result<Option<Link>> {
-        Ok(self.link()?.filter(|link| link.is_shared(&self.repo)))
+    pub(super) fn shared_link(&self) -> Result<Option<Link>> {
+        Ok(self.link()?.filter(|link| link.is_shared(&self.project.repo)))
     }
 
     /// The link, if the board may use the network without being asked to.
-    pub(super) fn shared_link(&self) -> Result<Option<Link>> {
-        Ok(self.sharing()?.filter(|_| !self.is_offline()))
+    pub(super) fn online_link(&self) -> Result<Option<Link>> {
+        Ok(self.shared_link()?.filter(|_| !self.is_offline()))
     }
 
     pub(super) fn is_offline(&self) -> bool {
-        self.repo.config_flag("board.offline") == Some(true)
+        self.project.repo.config_flag("board.offline") == Some(true)
     }
 
-    pub(super) fn progress(&self) -> crate::landing::Progress<'_> {
-        &*self.progress
+    pub(super) fn syncer<'a>(&'a mut self, link: &'a Link) -> Syncer<'a> {
+        Syncer::new(&self.project, &mut self.store, link)
     }
 
-    pub(super) fn with_audit<T>(&self, trunk: &Trunk, run: impl FnOnce(&Audit<'_>) -> T) -> T {
-        let author = &|| self.observer();
-        run(&Audit {
-            repo: &self.repo,
-            store: &self.store,
-            trunk,
-            author,
-            progress: self.progress(),
-        })
+    /// Sends a shared board's new events, if a push is due, without waiting long for the remote.
+    pub(super) fn push_in_background(&self) -> Result<()> {
+        self.push_with(background::push)
     }
 
-    pub(super) fn with_syncer<T>(&self, link: &Link, run: impl FnOnce(&Syncer<'_>) -> T) -> T {
-        run(&Syncer { repo: &self.repo, store: &self.store, link, author: &|| self.observer() })
+    /// As [`Self::push_in_background`], if other clones would soon take this worktree's claims for dead.
+    pub(super) fn push_renewals(&self) -> Result<()> {
+        self.push_with(background::push_renewals)
     }
 
-    /// This worktree's name on the board, unless it has never written.
-    pub(super) fn worktree(&self) -> Option<String> {
-        self.worktree.borrow().clone()
-    }
-
-    pub(super) fn actor(&self) -> String {
-        let git_user = || self.repo.config("user.name").or_else(|| env::var("GIT_AUTHOR_NAME"));
-        let actor = env::actor().or_else(git_user).filter(|name| !name.trim().is_empty());
-        let actor = actor.unwrap_or_else(|| "unknown".into());
-        head(&actor, limits::WORD).trim().to_owned()
-    }
-
-    /// The author of what this process merely notices, which is no sign of a worker's life.
-    pub(super) fn observer(&self) -> Result<Author> {
-        if let Some(author) = self.author.get() {
-            return Ok(Author { at: env::now(), ..author.clone() });
+    fn push_with(&self, push: fn(&Project, &Store, &Link) -> Result<String>) -> Result<()> {
+        if let Some(link) = self.online_link()? {
+            for line in push(&self.project, &self.store, &link)?.lines() {
+                self.notify(Notice::Info(line.to_owned()));
+            }
         }
-        let author = Author {
-            actor: self.actor(),
-            email: self.repo.config("user.email").unwrap_or_else(|| "git-board@invalid".into()),
-            at: env::now(),
-            worktree: None,
-            origin: self.repo.head()?.commit.map(sha),
-            entropy: env::entropy()?,
-        };
-        Ok(self.author.get_or_init(|| author).clone())
+        Ok(())
     }
 
-    /// The author of what this worktree does.
-    pub(super) fn worker(&self) -> Result<Author> {
-        let author = self.observer()?;
-        let name = self
-            .worktree()
-            .map_or_else(|| worktree::ensure_name(&self.repo, &author.entropy), Ok)?;
-        self.worktree.replace(Some(name.clone()));
-        Ok(Author { worktree: Some(name), ..author })
-    }
-
-    /// Writes as this worktree, which is a sign of life for the claims that it holds.
+    /// Writes as this worktree, which is a sign of life for every claim that it holds.
     pub(super) fn write<T>(
-        &self,
-        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
+        &mut self,
+        mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,
     ) -> Result<T> {
-        let author = self.worker()?;
-        let result = self.write_as(&author, |transaction| {
-            let decided = decide(transaction)?;
-            lease::renew(transaction, author.worktree.as_deref(), author.at).map(|()| decided)
+        let author = self.project.worker()?;
+        let result = self.write_as(&author, |project, transaction| {
+            let decided = decide(project, transaction)?;
+            for card in transaction.view()?.claimed_in(project.worktree())? {
+                if let Some(renewal) = renewal_due(&card, author.at) {
+                    transaction.push(&card.id, renewal)?;
+                }
+            }
+            Ok(decided)
         })?;
-        self.aside(lease::publish(self));
+        self.push_renewals().warn_on_error(self);
         Ok(result)
+    }
+
+    /// Writes one event as this worktree, and returns the card as it leaves it.
+    pub(super) fn append(&mut self, card: &Card, action: Action) -> Result<CurrentCard> {
+        Ok(self.write(|_, transaction| transaction.push(&card.id, action.clone()))?.at(self.now()))
     }
 
     /// The first write creates the board and records the trunk.
     pub(super) fn write_as<T>(
-        &self,
+        &mut self,
         author: &Author,
-        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
+        mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,
     ) -> Result<T> {
+        let project = &self.project;
         let is_new = self.store.is_empty();
         let result = self.store.write(author, |transaction| {
             if transaction.view()?.settings()?.trunk.is_none()
-                && let Some(Trunk { branch, .. }) = Trunk::find(&self.repo, None)?
+                && let Some(trunk) = project.trunk()?
             {
-                transaction.push_setting(Action::Trunk { branch, over: None })?;
+                transaction.push_setting(Action::Trunk { branch: trunk.branch, over: None })?;
             }
-            decide(transaction)
+            decide(project, transaction)
         })?;
         if is_new {
-            self.aside(Link::spare_fetches(&self.repo));
+            Link::spare_fetches(&project.repo).warn_on_error(self);
         }
         Ok(result)
     }
@@ -255,26 +273,13 @@ impl Board {
             _ => error.hint("`git board add TITLE` begins one"),
         })
     }
+}
 
-    pub(super) fn event(&self, id: &str) -> Result<Record> {
-        let found = id
-            .trim()
-            .to_lowercase()
-            .try_into()
-            .ok()
-            .map(|id| self.store.read(|view| view.event(&id)));
-        found.transpose()?.flatten().ok_or_else(|| {
-            Error::new(Code::InvalidInput, format!("no event has the id {id:?}"))
-                .hint("`git board log --json` lists events with their ids")
-        })
-    }
-
-    /// The card that a prefix of an id names, as stored: an expired claim is still a claim.
-    pub(super) fn card(&self, prefix: &str) -> Result<Card> {
-        self.store
-            .read(|view| view.resolve(prefix))
-            .map_err(|error| self.absence().unwrap_or(error))
-    }
+/// The renewal of a started card's claim, if that is past half its lease.
+pub(super) fn renewal_due(card: &Card, now: Time) -> Option<Action> {
+    let claim = card.claim.as_ref().filter(|_| card.state == State::Started)?;
+    is_half_spent(claim, claim.alive, now)
+        .then(|| Action::Renew { claim: claim.id.clone(), seen: None })
 }
 
 /// Whether a changed outcome matters to a person. Observers repeat each other all the time.
@@ -288,7 +293,7 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         Action::Create(draft) => draft.source.is_none(),
         Action::Start(_) => record.event.worktree.is_some(),
         Action::Close { .. } | Action::Reopen { .. } => {
-            record.event.worktree.as_deref() != Some(crate::model::plan::MARK)
+            record.event.worktree.as_deref() != Some(plan::MARK)
         }
         _ => true,
     }

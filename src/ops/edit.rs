@@ -3,7 +3,8 @@
 use super::Board;
 use super::add::{check_names, resolve_all, resolve_parent, separate};
 use crate::error::{Code, Error, Result};
-use crate::model::{Action, Card, Field, List, limits};
+use crate::model::{Action, Card, CurrentCard, Field, List, limits};
+use crate::ops::WarnOnError;
 use crate::store::View;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,17 +62,17 @@ impl Changes {
 }
 
 /// Edits the card as it was when this call began: of two edits of one field at once, one is refused.
-pub fn edit(board: &Board, id: Option<&str>, changes: &Changes) -> Result<Card> {
-    let seen = board.card_or_held(id)?;
+pub fn edit(board: &mut Board, id: Option<&str>, changes: &Changes) -> Result<CurrentCard> {
+    let seen = board.card_or_claimed(id)?;
     let actions = board.store.read(|view| changes.actions(view, &seen))?;
-    let card = board.write(|transaction| {
+    let card = board.write(|_, transaction| {
         let card = actions
             .iter()
             .try_fold(seen.clone(), |_, action| transaction.push(&seen.id, action.clone()))?;
         if card.after.iter().any(|id| !seen.after.contains(id))
             || card.parent.is_some() && card.parent != seen.parent
         {
-            super::ready::refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
+            super::refusals::refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
         }
         Ok(card)
     });
@@ -82,6 +83,6 @@ pub fn edit(board: &Board, id: Option<&str>, changes: &Changes) -> Result<Card> 
     let card = card.map_err(conflict)?;
     let workflow = card.workflow.as_deref().filter(|_| card.workflow != seen.workflow);
     let criteria = if card.criteria == seen.criteria { &[][..] } else { &card.criteria };
-    board.aside(check_names(board, workflow, criteria));
-    Ok(card.at(board.now))
+    check_names(board, workflow, criteria).warn_on_error(board);
+    Ok(card.at(board.project.now))
 }

@@ -3,30 +3,55 @@
 use std::collections::HashSet;
 
 use super::Board;
-use crate::audit::{Trunk, proof};
 use crate::error::{Code, Error, Result};
-use crate::evidence::{self, Echo, Run};
+use crate::evidence::{self, Echo, Run, runs_on};
 use crate::git::{Oid, Repo, Status, oid, sha};
 use crate::model::gate::Gate;
-use crate::model::policy::{self, Policy};
+use crate::model::policy::Policy;
+use crate::model::rules::proof::TreeRuns;
 use crate::model::text::some_of;
-use crate::model::{Action, CardId, EventId, Evidence, Stage, Stop, Work};
-use crate::store::Record;
+use crate::model::{Action, CardId, EventId, Evidence, Sha, Stage, Work, is_default};
+use crate::project::PolicyFile;
 
 /// How far down the trunk a metric's recorded value is looked for.
 const BASELINE_DEPTH: usize = 100;
 
+/// A run as the board has it.
 #[derive(Clone, Debug, serde::Serialize)]
 pub struct Recorded {
     pub id: EventId,
     #[serde(flatten)]
     pub evidence: Evidence,
+    /// It passed, and the same gate or command has also failed on its tree.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flaky: bool,
+}
+
+impl Recorded {
+    /// `runs` are all the runs on its tree.
+    pub(super) fn among(runs: &TreeRuns, id: EventId, evidence: Evidence) -> Self {
+        Self { flaky: runs.is_flaky(&evidence), id, evidence }
+    }
+}
+
+/// A gate, and its name in the policy.
+type NamedGate<'a> = (&'a str, &'a Gate);
+
+/// What a checkout holds when a gate runs in it.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Content {
+    /// The user's files, uncommitted and untracked ones included.
+    WorkTree,
+    /// Its HEAD. Untracked files are what earlier gates left there.
+    Committed,
+    /// Its HEAD, which git has just written out. A file that git reports as changed even so, such as
+    /// one that was committed with the wrong line ends, is still the commit's.
+    Fresh,
 }
 
 pub(super) struct Gates<'a> {
-    pub board: &'a Board,
+    pub board: &'a mut Board,
     pub policy: &'a Policy,
-    pub trunk: Option<&'a Trunk>,
     /// The card that the evidence goes on.
     pub card: Option<&'a CardId>,
     pub echo: Echo,
@@ -40,59 +65,75 @@ pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<Status> {
 }
 
 impl Gates<'_> {
-    pub fn record(&self, run: Run) -> Result<Recorded> {
+    fn runs_on(&self, tree: &Sha) -> Result<TreeRuns> {
+        self.board.store.read(|view| runs_on(&self.board.project.repo, view, tree, &[]))
+    }
+
+    pub fn record(&mut self, run: Run) -> Result<Recorded> {
         let card = self.card.filter(|_| run.evidence.stage != Stage::Trunk);
         let action = Action::Evidence(Box::new(run.evidence.clone()));
-        let id = self
-            .board
-            .write(|transaction| transaction.push_with_files(card, action.clone(), &run.files))?;
+        let id = self.board.write(|_, transaction| {
+            transaction.push_with_files(card, action.clone(), &run.files)
+        })?;
         // What is shown is what was stored, with its secrets masked.
-        match self.board.store.read(|view| view.event(&id))?.map(|record| record.event.action) {
-            Some(Action::Evidence(evidence)) => Ok(Recorded { id, evidence: *evidence }),
-            _ => Ok(Recorded { id, evidence: run.evidence }),
-        }
+        let runs = self.runs_on(&run.evidence.tree)?;
+        let stored = runs.runs.iter().find(|stored| stored.id == id);
+        Ok(Recorded::among(
+            &runs,
+            id,
+            stored.map_or(run.evidence, |stored| stored.evidence.clone()),
+        ))
     }
 
     /// Runs a gate on what `checkout` holds, and records it.
-    ///
-    /// With `committed`, untracked files are what earlier gates left there, and no part of the tree.
     pub fn run(
-        &self,
+        &mut self,
         checkout: &Repo,
-        (name, gate): (&str, &Gate),
+        (name, gate): NamedGate<'_>,
         stage: Stage,
-        committed: bool,
+        content: Content,
     ) -> Result<Recorded> {
         let top = checkout.workdir().ok_or_else(no_work_tree)?;
-        let before = status(self.policy, checkout)?.without_untracked(|_| committed);
-        let tree = sha(checkout.working_tree(&before)?);
-        let known: HashSet<_> = before.untracked().into_iter().collect();
-        let mut run = evidence::run_gate(name, gate, top, tree.clone(), stage, self.echo)?;
-        let after = status(self.policy, checkout)?.without_untracked(|path| !known.contains(path));
-        if sha(checkout.working_tree(&after)?) != tree {
+        let before =
+            status(self.policy, checkout)?.without_untracked(|_| content != Content::WorkTree);
+        let files_before = checkout.working_tree(&before)?;
+        let tree = if content == Content::Fresh {
+            checkout.working_tree(&Status::default())?
+        } else {
+            files_before
+        };
+        let untracked_before: HashSet<_> = before.untracked().into_iter().collect();
+        let mut run = evidence::run_gate(name, gate, top, sha(tree), stage, self.echo)?;
+
+        let after = status(self.policy, checkout)?
+            .without_untracked(|path| !untracked_before.contains(path));
+        let files_after = checkout.working_tree(&after)?;
+        if files_after != files_before && files_after != tree {
             let changed = [after.changed(), after.untracked()].concat();
+            let where_to_look =
+                if changed.is_empty() { "`git status`".into() } else { some_of(changed) };
             run.fail(format!(
-                "files changed while it ran, so it tested no one tree; see {}",
-                if changed.is_empty() { "`git status`".into() } else { some_of(changed) }
+                "files changed while it ran, so it tested no one tree; see {where_to_look}"
             ));
             // Neither may tick a criterion or serve as a baseline.
             run.files.retain(|(name, _)| *name != "tests");
             run.evidence.metrics.clear();
         }
-        if run.evidence.passed
-            && !gate.metrics.is_empty()
-            && stage != Stage::Trunk
-            && let Some(problem) = self.regression((name, gate), &run.evidence)?
-        {
+        let is_measured = run.evidence.passed && !gate.metrics.is_empty() && stage != Stage::Trunk;
+        if is_measured && let Some(problem) = self.regression((name, gate), &run.evidence)? {
             run.fail(problem);
         }
         self.record(run)
     }
 
     /// Why a run's numbers do not pass beside the trunk's. The trunk's own tree has none to beat.
-    fn regression(&self, (name, gate): (&str, &Gate), run: &Evidence) -> Result<Option<String>> {
-        let repo = &self.board.repo;
-        let Some(tip) = self.trunk.and_then(|trunk| trunk.tip) else { return Ok(None) };
+    fn regression(
+        &mut self,
+        (name, gate): NamedGate<'_>,
+        run: &Evidence,
+    ) -> Result<Option<String>> {
+        let repo = self.board.project.repo.clone();
+        let Some(tip) = self.board.project.trunk_tip()? else { return Ok(None) };
         if sha(repo.commit(tip)?.tree) == run.tree {
             return Ok(None);
         }
@@ -100,12 +141,12 @@ impl Gates<'_> {
         // An older value stands in only where the tip cannot be measured, so that a card can mend that.
         for _ in 0..BASELINE_DEPTH {
             let Some(commit) = next.and_then(|id| repo.commit(id).ok()) else { break };
-            let tree = sha(commit.tree);
-            let found =
-                self.board.store.read(|view| proof::latest(view, &tree, name, gate, false))?;
-            let mut values = found.map(|(_, run)| run.metrics).unwrap_or_default();
+            let runs = self.runs_on(&sha(commit.tree))?;
+            let mut values =
+                runs.latest(name, gate).map(|run| run.evidence.metrics.clone()).unwrap_or_default();
             if values.is_empty() && commit.id == tip {
-                values = interruptible(self.run_on_trunk(tip, (name, gate))?)?.evidence.metrics;
+                values =
+                    unless_interrupted(self.run_on_trunk(tip, (name, gate))?)?.evidence.metrics;
             }
             if !values.is_empty() {
                 return Ok(gate.regression(&run.metrics, &values));
@@ -113,14 +154,17 @@ impl Gates<'_> {
             next = commit.parent();
         }
         // The work that brings the first policy has nothing to be compared with.
-        let is_judged = repo.entry(tip, &policy::FILE.into())?.is_some();
-        Ok(is_judged.then(|| {
-            format!("the trunk has no value to compare with; run `git board run {name}` in a checkout of it")
-        }))
+        if matches!(self.board.project.policy_on_trunk(), PolicyFile::Absent) {
+            return Ok(None);
+        }
+        Ok(Some(format!(
+            "the trunk has no value to compare with; run `git board run {name}` in a checkout of it"
+        )))
     }
 
-    pub fn run_on_trunk(&self, tip: Oid, gate: (&str, &Gate)) -> Result<Recorded> {
-        self.board.repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, true))
+    pub fn run_on_trunk(&mut self, tip: Oid, gate: NamedGate<'_>) -> Result<Recorded> {
+        let repo = self.board.project.repo.clone();
+        repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, Content::Fresh))
     }
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
@@ -128,49 +172,59 @@ impl Gates<'_> {
     /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is about
     /// to become the trunk, so no earlier record stands in for its run.
     pub fn pass(
-        &self,
-        gates: &[(&str, &Gate)],
+        &mut self,
+        gates: &[NamedGate<'_>],
         commit: Oid,
         stage: Stage,
         is_here: bool,
     ) -> Result<Option<Recorded>> {
-        let (repo, mut due) = (&self.board.repo, Vec::new());
-        let tree = sha(repo.commit(commit)?.tree);
-        for &(name, gate) in gates {
-            let last =
-                self.board.store.read(|view| proof::latest(view, &tree, name, gate, false))?;
-            let is_fresh = stage != Stage::Merge && last.is_some_and(|(_, run)| run.passed);
-            due.extend((!is_fresh).then_some((name, gate)));
-        }
+        let repo = self.board.project.repo.clone();
+        let tree = repo.commit(commit)?.tree;
+        let runs = self.runs_on(&sha(tree))?;
+        let has_passed = |&(name, gate): &NamedGate<'_>| {
+            runs.latest(name, gate).is_some_and(|run| run.evidence.passed)
+        };
+        let due: Vec<_> = gates
+            .iter()
+            .copied()
+            .filter(|gate| stage == Stage::Merge || !has_passed(gate))
+            .collect();
         if due.is_empty() {
             return Ok(None);
         }
-        let run_all = |checkout: &Repo| {
-            for &gate in &due {
-                let run = interruptible(self.run(checkout, gate, stage, true)?)?;
-                if !run.evidence.passed {
-                    return Ok(Some(run));
-                }
-            }
-            Ok(None)
-        };
         // Changes that `git status` is told to overlook would be tested in the commit's place.
-        if is_here && sha(repo.working_tree(&status(self.policy, repo)?)?) == tree {
-            return run_all(repo);
+        if is_here && repo.working_tree(&status(self.policy, &repo)?)? == tree {
+            return self.first_failure(&repo, &due, stage, Content::Committed);
         }
-        repo.in_scratch(commit, run_all)
+        repo.in_scratch(commit, |scratch| self.first_failure(scratch, &due, stage, Content::Fresh))
+    }
+
+    fn first_failure(
+        &mut self,
+        checkout: &Repo,
+        gates: &[NamedGate<'_>],
+        stage: Stage,
+        content: Content,
+    ) -> Result<Option<Recorded>> {
+        for &gate in gates {
+            let run = unless_interrupted(self.run(checkout, gate, stage, content)?)?;
+            if !run.evidence.passed {
+                return Ok(Some(run));
+            }
+        }
+        Ok(None)
     }
 
     /// Shows that the work's tests fail without the rest of it. Returns the run that does not show that.
-    pub fn fail_first(&self, (name, gate): (&str, &Gate), work: &Work) -> Result<Option<Recorded>> {
-        let (repo, head) = (&self.board.repo, oid(&work.head));
+    pub fn fail_first(
+        &mut self,
+        (name, gate): NamedGate<'_>,
+        work: &Work,
+    ) -> Result<Option<Recorded>> {
+        let repo = self.board.project.repo.clone();
+        let head = oid(&work.head);
         let tree = sha(repo.commit(head)?.tree);
-        if self
-            .board
-            .store
-            .read(|view| proof::latest(view, &tree, name, gate, true))?
-            .is_some_and(|(_, run)| run.passed)
-        {
+        if self.runs_on(&tree)?.latest_on_base(name, gate).is_some_and(|run| run.evidence.passed) {
             return Ok(None);
         }
         let mut edits = repo.diff(work.base.as_ref().map(oid), head)?;
@@ -179,9 +233,9 @@ impl Gates<'_> {
         // Deleted tests go too, or deleting one that fails would pass for mending it.
         let tests: Vec<_> = edits.into_iter().map(|edit| edit.path).collect();
         let Some(base) = work.base.as_ref().map(oid).filter(|_| has_test) else {
+            let patterns = some_of(gate.fail_first.patterns());
             let message = format!(
-                "gate {name} wants a test that fails without this work, which changes none of {}",
-                some_of(gate.fail_first.patterns())
+                "gate {name} wants a test that fails without this work, which changes none of {patterns}"
             );
             return Err(Error::new(Code::GateFailed, message).hint("add that test and commit it"));
         };
@@ -193,37 +247,28 @@ impl Gates<'_> {
             let Evidence { ending, tests, .. } = &run.evidence;
             let has_failed = ending.stopped.is_none()
                 && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
-            (run.evidence.passed, run.evidence.problem) = (has_failed, None);
+            run.evidence.passed = has_failed;
+            run.evidence.problem = None;
             if has_failed {
                 // A checkout that lacks what the tests need fails them too, so the head must pass in it.
                 scratch.reset_scratch(head, None)?;
-                let control = interruptible(self.run(scratch, (name, gate), Stage::Work, true)?)?;
-                if !control.evidence.passed {
+                if self
+                    .first_failure(scratch, &[(name, gate)], Stage::Work, Content::Fresh)?
+                    .is_some()
+                {
                     run.fail("the head fails in a fresh checkout too, so this shows nothing");
                 }
             } else if run.evidence.ending.stopped.is_none() {
                 run.fail("the card's tests pass without its change");
             }
-            Ok(Some(interruptible(self.record(run)?)?).filter(|run| !run.evidence.passed))
+            Ok(Some(unless_interrupted(self.record(run)?)?).filter(|run| !run.evidence.passed))
         })
     }
 }
 
-/// The run that stopped the last `land` of a card's submission. Its events come newest first.
-pub(super) fn failed_landing(records: &[Record]) -> Option<Recorded> {
-    let is_submission =
-        |record: &Record| record.applied && matches!(record.event.action, Action::Submit(_));
-    let last = records.iter().take_while(|record| !is_submission(record)).find_map(|record| {
-        let Action::Evidence(run) = &record.event.action else { return None };
-        (run.stage == Stage::Merge && run.ending.stopped != Some(Stop::Interrupt))
-            .then(|| Recorded { id: record.event.id.clone(), evidence: (**run).clone() })
-    });
-    last.filter(|run| !run.evidence.passed)
-}
-
 /// After Ctrl-C, nothing more is run.
-pub(super) fn interruptible(run: Recorded) -> Result<Recorded> {
-    if run.evidence.ending.stopped == Some(Stop::Interrupt) { Err(failure(&run)) } else { Ok(run) }
+pub(super) fn unless_interrupted(run: Recorded) -> Result<Recorded> {
+    if run.evidence.was_interrupted() { Err(failure(&run)) } else { Ok(run) }
 }
 
 pub(super) fn no_work_tree() -> Error {
@@ -231,7 +276,7 @@ pub(super) fn no_work_tree() -> Error {
 }
 
 /// The refusal that a failed run causes.
-pub(super) fn failure(Recorded { id, evidence }: &Recorded) -> Error {
+pub(super) fn failure(Recorded { id, evidence, .. }: &Recorded) -> Error {
     Error::new(
         Code::GateFailed,
         format!("gate {} did not pass: {}", evidence.name(), evidence.summary()),

@@ -1,41 +1,44 @@
 //! Landing a card's work: merge away from any checkout, test the result, then move the trunk.
 
-use super::gates::{Gates, failure, interruptible};
-use super::review::{Judged, judge};
-use super::state::wrong_state;
-use super::{Board, done, sync};
-use crate::audit::{self, Depth, Options, Trunk, proof, trunk};
-use crate::error::{Code, Error, Result, known};
+use super::gates::{Gates, failure, unless_interrupted};
+use super::refusals::wrong_state;
+use super::verdict::{Judged, judge};
+use super::{Board, WarnOnError, done, sync};
+use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::evidence::Echo;
+use crate::forge::Forge;
 use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
-use crate::model::verdict::Verdict;
-use crate::model::{Card, PullStatus, Stage, State, Submission, Work, text};
-use crate::sync::Link;
+use crate::model::rules::verdict::Verdict;
+use crate::model::{Card, CurrentCard, PullStatus, Stage, State, Submission, Work, text};
+use crate::observe::confirmation::paths_of;
+use crate::observe::{Depth, Options, branches};
+use crate::project::Trunk;
 
 /// How often the trunk may move under a landing.
 const TRIES: usize = 5;
 const MEND_TRUNK: &str = "the card is not at fault: mend the trunk, then land it";
 
-pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result<Card> {
-    let id = board.card_or_held(id)?.id;
+pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Result<CurrentCard> {
+    let id = board.card_or_claimed(id)?.id;
     for _ in 0..TRIES {
         let trunk = refresh(board)?;
         let card = board.card(id.as_str())?;
         match card.state {
-            State::Done => return Ok(card),
+            State::Done => return Ok(card.at(board.now())),
             State::Submitted => {}
             _ => return Err(wrong_state(&card)),
         }
-        if let Some(Submission { branch: Some(branch), head, .. }) = &card.submission
-            && known(board.repo.commit(oid(head)))?.is_none()
+        if let Some(Submission { branch: Some(branch), head, .. }) = card.submission()
+            && none_if_unknown(board.project.repo.commit(oid(head)))?.is_none()
         {
             fetch_branch(board, &trunk, branch)?;
         }
         if attempt(board, &trunk, card, squash, echo)? {
             // The trunk has moved, and no later failure may say that it has not.
-            board.aside(refresh(board));
-            if let Some(link) = board.aside(board.shared_link()).flatten() {
-                board.aside(sync::exchange(board, &link, Network::Attended, Depth::CatchUp));
+            refresh(board).warn_on_error(board);
+            if let Some(link) = board.online_link().warn_on_error(board).flatten() {
+                sync::exchange(board, &link, Network::Attended, Depth::CatchUp)
+                    .warn_on_error(board);
             }
             let card = board.card(id.as_str())?;
             if card.state == State::Submitted {
@@ -43,24 +46,25 @@ pub fn land(board: &Board, id: Option<&str>, squash: bool, echo: Echo) -> Result
                 return Err(Error::new(Code::CannotTell, message)
                     .hint("`git board audit --fetch --forge` looks again"));
             }
-            return Ok(card);
+            return Ok(card.at(board.now()));
         }
     }
     Err(Error::new(Code::Busy, "the trunk keeps moving").hint("nothing was landed; try again"))
 }
 
 /// Gets the latest trunk, and unless the board is offline, what others have recorded of the card.
-fn refresh(board: &Board) -> Result<Trunk> {
-    let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
+fn refresh(board: &mut Board) -> Result<Trunk> {
+    let trunk = board.project.require_trunk()?;
     if board.is_offline() {
         fetch_branch(board, &trunk, &trunk.branch)?;
     } else if trunk.remote.is_some() {
-        let link = Link::require(&board.repo, board.store.name())?;
-        board.report_changes(&sync::pull(board, &link, Network::Attended)?);
+        let joined = sync::pull(board, &board.require_link()?, Network::Attended)?;
+        board.report_changes(&joined);
     }
-    board.with_audit(&trunk, |audit| audit.track_submitted())?;
-    board.audit_in_passing(Options { fresh: true, ..Options::default() })?;
-    board.trunk()?.ok_or_else(Trunk::missing)
+    board.reload()?;
+    branches::follow_submitted(&board.project, &mut board.store)?;
+    board.observe_in_passing(Options { fresh: true, ..Options::default() });
+    board.project.require_trunk()
 }
 
 /// Updates this clone's copy of a branch of the trunk's remote, if that has the branch.
@@ -69,14 +73,14 @@ fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
         return Ok(());
     };
     let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
-    let fetch = || board.repo.fetch(remote, &refspec, false, Network::Attended);
-    board.store.in_network_turn(fetch).map(drop)
+    let _lock = board.project.local.network_lock()?;
+    board.project.repo.fetch(remote, &refspec, false, Network::Attended).map(drop)
 }
 
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
     let id = &card.id;
     let hint = match ruling.verdict {
-        Verdict::None if card.submission.as_ref().is_some_and(|last| last.outdated) => {
+        Verdict::None if card.submission().is_some_and(|last| last.outdated) => {
             "`git board done` submits the branch".into()
         }
         Verdict::None => format!("somebody else reviews it with `git board review {id} --pass`"),
@@ -93,15 +97,16 @@ fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
 }
 
 /// Returns false if the trunk moved first.
-fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -> Result<bool> {
-    let (repo, policy) = (&board.repo, trunk::policy(&board.repo, Some(trunk))?);
-    let judged = judge(board, trunk, &policy, card)?;
+fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -> Result<bool> {
+    let repo = board.project.repo.clone();
+    let policy = board.project.policy()?;
+    let judged = judge(board, card)?;
     let (Some((work, tree)), Some(tip)) =
         (judged.merge.clone().filter(|_| judged.ruling.verdict.allows_landing()), trunk.tip)
     else {
         return Err(refusal(&judged));
     };
-    let mut card = judged.card;
+    let mut card = judged.card.into_stored();
     let head = oid(&work.head);
     let parents = if squash { vec![tip] } else { vec![tip, head] };
     let merge = repo.commit_tree(
@@ -109,14 +114,14 @@ fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -
         &parents,
         &message(&card, &work),
         squash.then_some(head),
-        &board.actor(),
+        &board.project.actor(),
     )?;
 
-    let gates = Gates { board, policy: &policy, trunk: Some(trunk), card: Some(&card.id), echo };
-    let required = policy.gates_for(&proof::paths(repo, &work)?, &card.criteria);
+    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
+    let required = policy.gates_for(&paths_of(&repo, &work)?, &card.criteria);
     if let Some(run) = gates.pass(&required, merge, Stage::Merge, false)? {
         let on_trunk = gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?;
-        let is_red = !interruptible(on_trunk)?.evidence.passed;
+        let is_red = !unless_interrupted(on_trunk)?.evidence.passed;
         let error = failure(&run);
         let verdict = if is_red { Verdict::MainRed } else { Verdict::GateFail };
         let message = format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
@@ -124,33 +129,30 @@ fn attempt(board: &Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -
         return Err(if is_red { error.hint(MEND_TRUNK) } else { error });
     }
     if judged.ruling.verdict == Verdict::PendingGate {
-        let proof = done::prove(board, trunk, &card, &work, echo, false)?;
-        card = done::submit(board, trunk, &card, work, proof, None)?;
+        let proof = done::prove(board, &card, &work, echo, false)?;
+        card = done::record_submission(board, &card, work, proof, None)?;
     }
     // Gates take time, in which the trunk, a review or the submission can change.
-    let (latest, now) = (refresh(board)?, board.card(card.id.as_str())?);
+    let latest = refresh(board)?;
+    let now = board.card(card.id.as_str())?;
     if latest.tip != trunk.tip || now.stamp != card.stamp {
         return Ok(false);
     }
-    let now = judge(board, trunk, &policy, now)?;
+    let now = judge(board, now)?;
     if !now.ruling.verdict.allows_landing() {
         return Err(refusal(&now));
     }
     let Some(number) = pull_request(&card) else { return move_trunk(board, trunk, tip, merge) };
-    audit::merge_pull_request(repo, trunk.remote.as_deref(), number, &sha(head), squash)?;
-    board.aside(refresh(board));
+    Forge::merge(&repo, trunk.remote.as_deref(), number, &sha(head), squash)?;
+    refresh(board).warn_on_error(board);
     if board.card(card.id.as_str())?.state == State::Submitted {
-        board.aside(board.audit_in_passing(Options {
-            fresh: true,
-            forge: true,
-            ..Options::default()
-        }));
+        board.observe_in_passing(Options { fresh: true, forge: true, ..Options::default() });
     }
     Ok(true)
 }
 
 fn pull_request(card: &Card) -> Option<u64> {
-    let submission = card.submission.as_ref()?;
+    let submission = card.submission()?;
     let open = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Open);
     submission.pr.or(open.map(|pull| pull.number))
 }
@@ -161,7 +163,7 @@ fn message(card: &Card, work: &Work) -> String {
 
 /// The compare-and-swap on the trunk. `merge` descends from `tip` alone, so a fast-forward is one.
 fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
-    let repo = &board.repo;
+    let repo = &board.project.repo;
     if let Some(remote) = &trunk.remote {
         return match repo.push_branch(remote, merge, &trunk.branch)? {
             Pushed::Accepted => Ok(true),
@@ -184,7 +186,7 @@ fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool
         .into_iter()
         .find(|worktree| worktree.branch.as_ref() == Some(&trunk.branch));
     let Some(checkout) = checkout else {
-        let by = Signature::new(&board.actor(), "git-board@invalid", crate::env::now());
+        let by = Signature::new(&board.project.actor(), "git-board@invalid", crate::env::now());
         return repo.swap_ref(&trunk.ref_name(), Some(tip), merge, Some((&by, "git board land")));
     };
     match Repo::at(&checkout.path)?.fast_forward(merge) {

@@ -3,28 +3,28 @@
 use serde::Serialize;
 
 use super::Board;
-use crate::audit::Trunk;
-use crate::error::{Result, known};
+use crate::error::{Result, none_if_unknown};
 use crate::git::{Move, Oid, sha};
 use crate::landing::LandingFinder;
 use crate::model::Landing;
 use crate::model::Presence;
+use crate::project::Trunk;
 
 #[derive(Debug, Serialize)]
 pub struct Answer {
     pub rev: String,
     #[serde(flatten)]
-    pub finding: Landing,
+    pub landing: Landing,
 }
 
 /// An answer for each revision, in order; with none, for each local branch but the trunk.
 pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Result<Vec<Answer>> {
-    let repo = &board.repo;
+    let repo = &board.project.repo;
     let (tip, name) = match trunk {
         Some(revision) => (repo.commit_named(revision)?, revision.to_owned()),
         None => {
             let missing = || Trunk::missing().hint("name it with --trunk REV");
-            let trunk = board.trunk()?.ok_or_else(missing)?;
+            let trunk = board.project.trunk()?.ok_or_else(missing)?;
             // A bare clone has the remote's branches as its own.
             let local =
                 if repo.workdir().is_none() { repo.branch_tip(&trunk.branch)? } else { None };
@@ -55,49 +55,51 @@ pub fn landed(board: &Board, revisions: &[String], trunk: Option<&str>) -> Resul
         asked.extend(branches.filter(|(branch, _)| *branch != name));
     }
     let heads: Vec<_> = asked.iter().filter_map(|(_, head)| *head).collect();
-    let mut findings = LandingFinder::new(repo, tip, board.progress())
+    let mut findings = LandingFinder::new(repo, tip, board.project.progress())
         .heads(&heads)?
         .into_iter()
-        .map(|(_, finding)| finding);
+        .map(|(_, landing)| landing);
     let mut answers = Vec::new();
     for (rev, head) in asked {
-        let finding = match head.and_then(|head| Some((head, findings.next()?))) {
-            Some((head, finding)) if is_idle(board, &rev, head, tip, &finding)? => {
+        let landing = match head.and_then(|head| Some((head, findings.next()?))) {
+            Some((head, landing)) if is_idle(board, &rev, head, tip, &landing)? => {
                 Landing::because(Presence::Absent, "it has no commits of its own")
             }
-            Some((_, finding)) => finding,
+            Some((_, landing)) => landing,
             None => Landing::unknown(
                 crate::model::Doubt::MissingCommits,
                 "the commit is not in this clone",
                 "git fetch, once its branch is pushed",
             ),
         };
-        answers.push(Answer { rev, finding });
+        answers.push(Answer { rev, landing });
     }
     Ok(answers)
 }
 
 /// Whether a branch is level with a trunk commit only because nobody committed on it.
 /// History cannot tell that from a fast-forward merge; the branch's reflog can.
-fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, finding: &Landing) -> Result<bool> {
-    if finding.verdict == Presence::Absent {
+fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, landing: &Landing) -> Result<bool> {
+    if landing.verdict == Presence::Absent {
         return Ok(false);
     }
-    let log = board.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
+    let log = board.project.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
     let began_here = log.first().is_some_and(
         |first| matches!(first.action(), Move::Created(from) if !from.ends_with(branch)),
     );
     Ok(began_here
         && log.iter().all(|entry| entry.action() != Move::Made)
-        && (finding.commit == Some(sha(head)) || was_tip(board, tip, head)?))
+        && (landing.commit == Some(sha(head)) || was_tip(board, tip, head)?))
 }
 
 /// Whether `commit` is on the first-parent line of `tip`.
 fn was_tip(board: &Board, tip: Oid, commit: Oid) -> Result<bool> {
-    let Some(since) = known(board.repo.range(&[tip], &[commit]))? else { return Ok(false) };
+    let Some(since) = none_if_unknown(board.project.repo.range(&[tip], &[commit]))? else {
+        return Ok(false);
+    };
     let mut next = Some(tip);
     while let Some(id) = next.filter(|&id| since.contains(id)) {
-        next = board.repo.commit(id)?.parent();
+        next = board.project.repo.commit(id)?.parent();
     }
     Ok(next == Some(commit))
 }

@@ -3,15 +3,13 @@
 use super::Board;
 use crate::error::{Code, Error, Result};
 use crate::model::text::{head, searchable};
-use crate::model::{Action, Card, limits};
+use crate::model::{Action, CurrentCard, limits};
 use crate::store::{Mark, View};
 
-pub fn note(board: &Board, id: Option<&str>, text: &str) -> Result<Card> {
+pub fn note(board: &mut Board, id: Option<&str>, text: &str) -> Result<CurrentCard> {
     let text = text_for(board, id, "note", text)?;
-    let card = board.card_or_held(id)?;
-    let card = board
-        .write(|transaction| transaction.push(&card.id, Action::Note { text: text.clone() }))?;
-    Ok(card.at(board.now))
+    let card = board.card_or_claimed(id)?;
+    board.append(&card, Action::Note { text })
 }
 
 /// Checks the text of `[ID] TEXT`. Alone, text that may mean a card is not put on the one held here.

@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{Board, sync};
-use crate::audit::Depth;
 use crate::error::{Code, Error, Result};
 use crate::git::{Network, Pushed};
+use crate::observe::Depth;
 use crate::store::Redaction;
 
 /// A shorter text would blank parts of ordinary words.
@@ -20,7 +20,7 @@ pub struct Redacted {
     pub remote: Option<String>,
 }
 
-pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Redacted> {
+pub fn redact(board: &mut Board, text: Option<&str>, events: &[String]) -> Result<Redacted> {
     let text = text.map(|text| text.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n"));
     if text.as_ref().is_some_and(|text| text.len() < SHORTEST) {
         return Err(Error::new(
@@ -30,11 +30,11 @@ pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Re
         .hint("give more of it, or blank its whole event with --event"));
     }
     let has_left = |link: &crate::sync::Link| {
-        link.is_shared(&board.repo)
-            || board.repo.read_ref(&link.tracking).is_ok_and(|tip| tip.is_some())
+        link.is_shared(&board.project.repo)
+            || board.project.repo.read_ref(&link.tracking).is_ok_and(|tip| tip.is_some())
     };
     let link = board.link()?.filter(has_left);
-    let missing = || {
+    let missing = |board: &Board| {
         let error = Error::new(Code::InvalidInput, "no text or output on the board holds that");
         board
             .absence()
@@ -42,7 +42,8 @@ pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Re
     };
     for _ in 0..TRIES {
         if let Some(link) = &link {
-            board.report_changes(&sync::pull(board, link, Network::Attended)?);
+            let joined = sync::pull(board, link, Network::Attended)?;
+            board.report_changes(&joined);
         }
         let events =
             events.iter().map(|event| Ok(board.event(event)?.event.id)).collect::<Result<_>>()?;
@@ -50,18 +51,25 @@ pub fn redact(board: &Board, text: Option<&str>, events: &[String]) -> Result<Re
             texts: text.iter().map(|text| text.clone().into_bytes()).collect(),
             events,
         };
-        let (author, tip) = (board.observer()?, board.store.tip()?.ok_or_else(missing)?);
+        let author = board.project.observer()?;
+        let tip = board.store.tip()?.ok_or_else(|| missing(board))?;
         let (rewritten, events) = board.store.redacted(&author, tip, &redaction)?;
         if events == 0 {
-            return Err(missing());
+            return Err(missing(board));
         }
         let Some(link) = &link else {
             board.store.join(&author, rewritten, None)?;
             return Ok(Redacted { events, remote: None });
         };
         // The remote goes first, so that a failure leaves every clone in one epoch.
-        let theirs = board.repo.read_ref(&link.tracking)?;
-        match board.repo.push(&link.remote, rewritten, &link.target, theirs, Network::Attended)? {
+        let theirs = board.project.repo.read_ref(&link.tracking)?;
+        match board.project.repo.push(
+            &link.remote,
+            rewritten,
+            &link.target,
+            theirs,
+            Network::Attended,
+        )? {
             Pushed::Outrun => continue,
             Pushed::Refused(reason) => {
                 return Err(Error::new(

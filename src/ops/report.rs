@@ -1,16 +1,17 @@
 //! Everything that a reviewer needs to know of a card.
 
+use crate::ops::WarnOnError;
 use serde::Serialize;
 
 use super::Board;
 use super::drift::open_findings;
 use super::gates::Recorded;
-use super::review::tested_tree;
-use crate::audit::proof;
+use super::verdict::tested_tree;
 use crate::error::Result;
-use crate::git::oid;
+use crate::evidence::runs_on;
+use crate::git::{oid, sha};
 use crate::guard::Finding;
-use crate::model::{Action, Card, Closing, List, Sha, Stage, Work};
+use crate::model::{Action, Card, Closing, CurrentCard, Evidence, List, Sha, Stage, Work};
 use crate::store::Record;
 
 #[derive(Debug, Serialize)]
@@ -43,7 +44,7 @@ pub struct Change {
 
 #[derive(Debug, Serialize)]
 pub struct Report {
-    pub card: Card,
+    pub card: CurrentCard,
     pub change: Option<Change>,
     #[serde(flatten)]
     pub assessment: Assessment,
@@ -59,17 +60,23 @@ pub fn assess(board: &Board, card: &Card) -> Result<Assessment> {
         return Ok(Assessment::default());
     }
     let policy = match has_criteria {
-        true => board.aside(board.policy()).unwrap_or_default(),
+        true => board.project.policy().warn_on_error(board).unwrap_or_default(),
         false => Default::default(),
     };
     board.store.read(|view| {
-        let (tree, mut assessment) = (tested_tree(board, view, card)?, Assessment::default());
+        let repo = &board.project.repo;
+        // Nothing has run on the empty tree, so it stands for a tree that does not exist.
+        let tree = tested_tree(repo, view, card)?.unwrap_or(sha(repo.empty_tree()));
+        let runs = runs_on(repo, view, &tree, &card.criteria)?;
+        let mut assessment = Assessment::default();
         for text in &card.criteria {
-            let met = proof::ticks(&board.store, view, &policy, tree.as_ref(), text)?;
-            assessment.criteria.push(Criterion { text: text.clone(), met });
+            assessment
+                .criteria
+                .push(Criterion { text: text.clone(), met: runs.ticks(&policy, text) });
         }
         if has_criteria {
-            let history = view.course(&card.id)?.into_iter().rev().filter(|record| record.applied);
+            let history =
+                view.events_but_notes(&card.id)?.into_iter().rev().filter(|record| record.applied);
             let since_start =
                 history.skip_while(|record| !matches!(record.event.action, Action::Start(_)));
             assessment.criteria_changes = since_start
@@ -78,13 +85,12 @@ pub fn assess(board: &Board, card: &Card) -> Result<Assessment> {
                 })
                 .collect();
         }
-        for (id, evidence) in
-            tree.map(|tree| view.evidence(&tree)).transpose()?.into_iter().flatten()
-        {
-            let key =
-                |run: &crate::model::Evidence| (run.name().to_owned(), run.stage == Stage::Base);
-            if assessment.evidence.iter().all(|later| key(&later.evidence) != key(&evidence)) {
-                assessment.evidence.insert(0, Recorded { id, evidence });
+        let key = |run: &Evidence| (run.name().to_owned(), run.stage == Stage::Base);
+        for run in &runs.runs {
+            if assessment.evidence.iter().all(|later| key(&later.evidence) != key(&run.evidence)) {
+                assessment
+                    .evidence
+                    .insert(0, Recorded::among(&runs, run.id.clone(), run.evidence.clone()));
             }
         }
         Ok(assessment)
@@ -92,19 +98,20 @@ pub fn assess(board: &Board, card: &Card) -> Result<Assessment> {
 }
 
 fn change(board: &Board, card: &Card) -> Result<Option<Change>> {
-    let Some(submission) = &card.submission else { return Ok(None) };
+    let Some(submission) = card.submission() else { return Ok(None) };
     let Some(work) = board.store.read(|view| view.work(&submission.id))? else { return Ok(None) };
-    let diffstat = board.repo.diffstat(work.base.as_ref().map(oid), oid(&work.head)).ok();
-    let findings = diffstat.as_ref().and_then(|_| board.aside(open_findings(board, card, &work)));
+    let diffstat = board.project.repo.diffstat(work.base.as_ref().map(oid), oid(&work.head)).ok();
+    let findings =
+        diffstat.as_ref().and_then(|_| open_findings(board, card, &work).warn_on_error(board));
     let Work { branch, base, head, .. } = work;
     Ok(Some(Change { branch, base, head, diffstat, findings: findings.unwrap_or_default() }))
 }
 
 pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {
-    let card = board.card_or_held(id)?;
+    let card = board.card_or_claimed(id)?;
     let history = board
         .store
-        .read(|view| view.course(&card.id))?
+        .read(|view| view.events_but_notes(&card.id))?
         .into_iter()
         .rev()
         .filter(|record| record.applied);
@@ -118,7 +125,7 @@ pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {
     Ok(Report {
         change: change(board, &card)?,
         assessment: assess(board, &card)?,
-        card: card.at(board.now),
+        card: card.at(board.project.now),
         reviews,
         overrides: rest.into_iter().filter(is_override).collect(),
     })

@@ -1,15 +1,16 @@
 //! Running a gate or a command, as evidence.
 
-use super::Board;
-use super::attempts::without_rivals;
 pub use super::gates::Recorded;
-use super::gates::{Gates, no_work_tree, status};
-use crate::audit::{Trunk, trunk};
+use super::gates::{Content, Gates, no_work_tree, status};
+use super::{Board, Notice};
+use crate::attribution::without_rivals;
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
 use crate::git::sha;
-use crate::model::policy::FILE;
-use crate::model::{Action, Card, Seconds, Stage, Stop};
+use crate::model::gate::Gate;
+use crate::model::policy::{FILE, Policy};
+use crate::model::{Action, CurrentCard, Seconds, Stage};
+use crate::project::policies_above;
 
 pub enum Target {
     /// One gate, or all of them; here, or on the trunk.
@@ -25,66 +26,68 @@ pub enum Target {
 
 /// The evidence goes on `card`, or on the card held here if there is just one.
 pub fn run(
-    board: &Board,
+    board: &mut Board,
     card: Option<&str>,
     target: &Target,
     echo: Echo,
-) -> Result<(Option<Card>, Vec<Recorded>)> {
-    let card = match board.card_or_held(card) {
+) -> Result<(Option<CurrentCard>, Vec<Recorded>)> {
+    let card = match board.card_or_claimed(card) {
         Err(_) if card.is_none() => None,
-        found => Some(found?),
+        found => Some(found?.id),
     };
-    let trunk = board.trunk()?;
-    let policy = trunk::policy(&board.repo, trunk.as_ref())?;
-    let gates = Gates {
-        board,
-        policy: &policy,
-        trunk: trunk.as_ref(),
-        card: card.as_ref().map(|card| &card.id),
-        echo,
-    };
+    let repo = board.project.repo.clone();
+    let policy = board.project.policy()?;
+    let mut gates = Gates { board, policy: &policy, card: card.as_ref(), echo };
     let mut runs = Vec::new();
     match target {
         Target::Command { words, timeout } => {
-            board.repo.workdir().ok_or_else(no_work_tree)?;
-            let tree = sha(board.repo.working_tree(&status(&policy, &board.repo)?)?);
+            repo.workdir().ok_or_else(no_work_tree)?;
+            let tree = sha(repo.working_tree(&status(&policy, &repo)?)?);
             runs.push(gates.record(evidence::run_command(words, *timeout, tree, echo)?)?);
         }
         Target::Gates { name, on_trunk } => {
-            let chosen = match name {
-                Some(name) => vec![policy.gate(name).map_err(|error| match board.card(name) {
-                    Ok(card) => {
-                        error.hint(format!("for the card, run `git board run --card {}`", card.id))
-                    }
-                    Err(_) => error,
-                })?],
-                None => policy.gates().collect(),
-            };
-            if chosen.is_empty() {
-                return Err(Error::new(Code::Policy, "there are no gates").hint(format!(
-                    "name them in {FILE}, or run any command with `git board run -- COMMAND`"
-                )));
+            if let Some(ignored) = policies_above(&gates.board.project, &[])? {
+                gates.board.notify(Notice::Warning(ignored));
             }
-            for gate in chosen {
-                let run = match on_trunk {
-                    true => gates.run_on_trunk(
-                        trunk.as_ref().and_then(|trunk| trunk.tip).ok_or_else(Trunk::missing)?,
-                        gate,
-                    )?,
-                    false => gates.run(&board.repo, gate, Stage::Work, false)?,
+            for gate in chosen_gates(gates.board, &policy, name.as_deref())? {
+                let run = if *on_trunk {
+                    gates.run_on_trunk(gates.board.project.require_trunk_tip()?, gate)?
+                } else {
+                    gates.run(&repo, gate, Stage::Work, Content::WorkTree)?
                 };
-                let is_interrupted = run.evidence.ending.stopped == Some(Stop::Interrupt);
+                let was_interrupted = run.evidence.was_interrupted();
                 runs.push(run);
-                if is_interrupted {
+                if was_interrupted {
                     break;
                 }
             }
         }
     }
-    Ok((
-        card.map(|card| board.card(card.id.as_str())).transpose()?.map(|card| card.at(board.now)),
-        runs,
-    ))
+    let card = card.map(|id| board.card(id.as_str())).transpose()?;
+    Ok((card.map(|card| card.at(board.now())), runs))
+}
+
+/// The gate of that name, or all of them.
+fn chosen_gates<'a>(
+    board: &Board,
+    policy: &'a Policy,
+    name: Option<&str>,
+) -> Result<Vec<(&'a str, &'a Gate)>> {
+    match name {
+        Some(name) => {
+            policy.gate(name).map(|gate| vec![gate]).map_err(|error| match board.card(name) {
+                Ok(card) => {
+                    error.hint(format!("for the card, run `git board run --card {}`", card.id))
+                }
+                Err(_) => error,
+            })
+        }
+        None if policy.gates.is_empty() => Err(Error::new(Code::Policy, "there are no gates")
+            .hint(format!(
+                "name them in {FILE}, or run any command with `git board run -- COMMAND`"
+            ))),
+        None => Ok(policy.gates().collect()),
+    }
 }
 
 /// A run, and what is stored of its output.
@@ -102,28 +105,31 @@ pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<
     let records = match event {
         Some(event) => vec![board.event(event)?],
         None => {
-            let card = board.card_or_held(card)?;
-            let records = board.store.read(|view| view.course(&card.id))?;
-            without_rivals(records, board.worktree().as_deref())
+            let card = board.card_or_claimed(card)?;
+            let records = board.store.read(|view| view.events_but_notes(&card.id))?;
+            without_rivals(records, board.project.worktree())
         }
     };
     let run = records.into_iter().find_map(|record| match record.event.action {
-        Action::Evidence(evidence) => Some(Recorded { id: record.event.id, evidence: *evidence }),
+        Action::Evidence(evidence) => Some((record.event.id, *evidence)),
         _ => None,
     });
-    let evidence = run.ok_or_else(|| {
+    let (id, evidence) = run.ok_or_else(|| {
         Error::new(Code::InvalidInput, "no run is recorded there")
             .hint("`git board run` records one")
     })?;
-    let file = |name| {
-        Ok(String::from_utf8_lossy(
-            &board
-                .store
-                .read(|view| board.store.file(view, &evidence.id, name))?
-                .unwrap_or_default(),
-        )
-        .into_owned())
-    };
-    let [stdout, stderr, tests]: [Result<String>; 3] = ["stdout", "stderr", "tests"].map(file);
-    Ok(Printed { stdout: stdout?, stderr: stderr?, tests: tests?, evidence })
+    let repo = &board.project.repo;
+    board.store.read(|view| {
+        let text = |name| -> Result<String> {
+            Ok(String::from_utf8_lossy(&view.file(repo, &id, name)?.unwrap_or_default())
+                .into_owned())
+        };
+        let runs = evidence::runs_on(repo, view, &evidence.tree, &[])?;
+        Ok(Printed {
+            stdout: text("stdout")?,
+            stderr: text("stderr")?,
+            tests: text("tests")?,
+            evidence: Recorded::among(&runs, id.clone(), evidence.clone()),
+        })
+    })
 }

@@ -1,20 +1,19 @@
 //! Setting a repository up for the board, and taking everything but the board out again.
 
+use crate::ops::WarnOnError;
 use std::path::Path;
 
 use serde::Serialize;
 
 use super::{Board, Notice, sync};
-use crate::audit::Trunk;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Network};
 use crate::hooks::{Hooks, Status};
 use crate::model::{Action, policy};
-use crate::store::{Store, worktree};
+use crate::project::Trunk;
+use crate::project::policies_above;
+use crate::store::local::{Local, worktree};
 use crate::sync::Link;
-
-/// A local file whose presence means that the question of hooks is settled.
-const HOOKS_SETTLED: &str = "hooks-settled";
 
 #[derive(Debug, Serialize)]
 pub struct Initialised {
@@ -28,22 +27,22 @@ pub struct Initialised {
     pub suggested_gate: Option<&'static str>,
 }
 
-pub fn init(board: &Board, trunk: Option<&str>) -> Result<Initialised> {
-    let repo = &board.repo;
-    let link = board.link()?.map(|_| Link::require(repo, board.store.name())).transpose()?;
+pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
+    let repo = &board.project.repo.clone();
+    let link = board.link()?.map(|_| board.require_link()).transpose()?;
     let trunk = trunk.map(|name| check_trunk(board, link.as_ref(), name)).transpose()?;
     let mut shared = false;
     if let Some(link) = &link {
-        if let Some(joined) = board.aside(sync::pull(board, link, Network::Attended)) {
+        if let Some(joined) = sync::pull(board, link, Network::Attended).warn_on_error(board) {
             board.report_changes(&joined);
         }
         link.follow(repo)?;
-        if board.with_syncer(link, |syncer| syncer.theirs())?.is_some() {
+        if repo.read_ref(&link.tracking)?.is_some() {
             link.share(repo)?;
             shared = repo.config_flag(&link.shared_key()) != Some(false);
         }
     }
-    board.write(|transaction| {
+    board.write(|_, transaction| {
         let settings = transaction.view()?.settings()?;
         match trunk.clone().filter(|branch| Some(branch) != settings.trunk.as_ref()) {
             Some(branch) => {
@@ -53,15 +52,19 @@ pub fn init(board: &Board, trunk: Option<&str>) -> Result<Initialised> {
         }
     })?;
     let hooks = install_hooks(board)?;
+    board.reload()?;
     board.catch_up();
+    if let Some(ignored) = policies_above(&board.project, &[])? {
+        board.notify(Notice::Warning(ignored));
+    }
     Ok(Initialised {
-        board: board.store.ref_name(),
-        trunk: board.trunk()?.map(|trunk| trunk.name()),
+        board: board.store.ref_name().to_owned(),
+        trunk: board.project.trunk()?.map(|trunk| trunk.name()),
         remote: link.map(|link| link.remote),
         shared,
         cards: board
             .store
-            .read(|view| view.counts(board.now))?
+            .read(|view| view.counts(board.project.now))?
             .iter()
             .map(|(_, cards)| cards)
             .sum(),
@@ -100,9 +103,9 @@ fn check_trunk(board: &Board, link: Option<&Link>, name: &str) -> Result<String>
     let bare =
         link.and_then(|link| name.strip_prefix(&link.remote)?.strip_prefix('/')).unwrap_or(name);
     let exists = git::is_valid_name(bare)
-        && (Trunk::find(&board.repo, Some(bare))?.is_some_and(|trunk| trunk.tip.is_some())
-            || board.repo.branch_tip(bare)?.is_some()
-            || board.repo.head()?.branch.as_deref() == Some(bare));
+        && (Trunk::find(&board.project.repo, Some(bare))?.is_some_and(|trunk| trunk.tip.is_some())
+            || board.project.repo.branch_tip(bare)?.is_some()
+            || board.project.repo.head()?.branch.as_deref() == Some(bare));
     if !exists {
         return Err(Error::new(Code::InvalidInput, format!("there is no branch {name:?}"))
             .hint("`git branch --all` lists them"));
@@ -111,26 +114,26 @@ fn check_trunk(board: &Board, link: Option<&Link>, name: &str) -> Result<String>
 }
 
 pub fn hook_status(board: &Board) -> Result<Status> {
-    Ok(Hooks::find(&board.repo)?.status())
+    Ok(Hooks::find(&board.project.repo)?.status())
 }
 
 pub fn install_hooks(board: &Board) -> Result<Status> {
-    board.store.save(HOOKS_SETTLED, &true)?;
-    Hooks::find(&board.repo)?.install()
+    board.project.local.hooks_settled().save(&true)?;
+    Hooks::find(&board.project.repo)?.install()
 }
 
 pub fn uninstall_hooks(board: &Board) -> Result<Status> {
-    board.store.save(HOOKS_SETTLED, &true)?;
-    Hooks::find(&board.repo)?.uninstall()
+    board.project.local.hooks_settled().save(&true)?;
+    Hooks::find(&board.project.repo)?.uninstall()
 }
 
 /// Once in a clone's life, installs the hooks if that disturbs nothing.
 pub(super) fn offer_hooks(board: &Board) -> Result<()> {
-    if board.store.load::<bool>(HOOKS_SETTLED).is_some() {
+    if board.project.local.hooks_settled().exists() {
         return Ok(());
     }
-    board.store.save(HOOKS_SETTLED, &true)?;
-    let hooks = Hooks::find(&board.repo)?;
+    board.project.local.hooks_settled().save(&true)?;
+    let hooks = Hooks::find(&board.project.repo)?;
     if !hooks.status().is_complete() {
         board.notify(Notice::Info(match hooks.install_unasked()? {
             true => "Installed git hooks that confirm work as it lands; `git board hooks uninstall` removes them.".into(),
@@ -148,8 +151,8 @@ pub struct Uninstalled {
 }
 
 /// Removes the hooks, the helper refs, the config entries and the local files. Boards stay.
-pub fn uninstall(board: &Board) -> Result<Uninstalled> {
-    let repo = &board.repo;
+pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
+    let repo = &board.project.repo.clone();
     board.join_fetched()?;
     let hooks = Hooks::find(repo)?.uninstall()?;
     let refs =
@@ -160,7 +163,7 @@ pub fn uninstall(board: &Board) -> Result<Uninstalled> {
     for git_dir in linked.map(|entry| entry.path()).chain([repo.common_dir().to_owned()]) {
         let _ = std::fs::remove_file(git_dir.join(worktree::FILE));
     }
-    let root = Store::root(repo);
+    let root = Local::root(repo);
     board.store.close();
     if root.exists() {
         std::fs::remove_dir_all(&root).cannot(format_args!("remove {}", root.display()))?;

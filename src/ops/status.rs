@@ -1,44 +1,45 @@
-//! What needs attention, and the card held here.
+//! What needs attention, and the cards that this worktree holds.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::gates::failed_landing;
-use super::{Board, audit, read};
-use crate::audit::{Flag, FlagKind, Trunk, trunk};
-use crate::error::Result;
-use crate::model::{Card, Concern, State, summary};
-use crate::store::{Filter, Record, Status as Skipped};
+use super::board::is_somebodys_loss;
+use super::next::{self, Attention};
+use super::{Board, doctor};
+use crate::error::{Error, Result};
+use crate::model::message::FORMAT;
+use crate::model::rules::next::{is_unreviewed, recorded_concern};
+use crate::model::{Action, Card, CurrentCard, Seconds, State, summary};
+use crate::observe::branches;
+use crate::observe::cycles::{self, Cycle};
+use crate::store::{EventStatus, Page, Record};
+use crate::sync::unpublished;
 
 const SHOWN: usize = 10;
-/// How many submissions, beside those held here, are searched for what the index does not know.
-const SEARCHED: usize = 20;
-
-#[derive(Debug, Serialize)]
-pub struct Attention {
-    #[serde(serialize_with = "summary::one")]
-    pub card: Card,
-    #[serde(flatten)]
-    pub concern: Concern,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub flag: Option<Flag>,
-}
+/// How long an event that lost a race is pointed out.
+const RECENT: Seconds = Seconds::hours(48);
 
 #[derive(Debug, Serialize)]
 pub struct Status {
-    /// The cards that this worktree has in hand.
+    /// The cards whose claims this worktree holds.
     #[serde(serialize_with = "summary::all")]
-    pub cards: Vec<Card>,
+    pub cards: Vec<CurrentCard>,
     pub total: usize,
     pub attention: Vec<Attention>,
     pub attention_total: usize,
     /// This worktree's recent events that lost a race.
     pub lost: Vec<Record>,
     /// Cards that wait for each other, after edits in two clones.
-    pub cycles: Vec<Vec<crate::model::CardId>>,
+    pub cycles: Vec<Cycle>,
     /// The trunk's name, if this clone has no such branch.
     pub missing_trunk: Option<String>,
+    /// Why the policy cannot be read. Nothing is confirmed until it can.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub policy_error: Option<Error>,
+    /// The oldest format that may write to the board, if this version's is older.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_format: Option<u32>,
     /// Why landings may be going unseen.
     pub stalled: Option<String>,
     pub counts: BTreeMap<State, usize>,
@@ -49,115 +50,113 @@ pub struct Status {
     pub unknown: usize,
 }
 
-pub fn status(board: &Board) -> Result<Status> {
-    let mut held = board.held()?;
-    let total = held.len();
-    held.sort_by_key(|card| card.state);
-    held.truncate(SHOWN);
-    let mut attention = Vec::new();
-    let mut missing_trunk = None;
-    let trunk = board.trunk()?;
-    if let Some(trunk) = &trunk {
-        missing_trunk =
-            (trunk.tip.is_none() && board.repo.head()?.commit.is_some()).then(|| trunk.name());
-        held.iter_mut().try_for_each(|card| read::mark_outdated(board, trunk, card))?;
-        attention.extend(
-            audit::unpushed(board, trunk, &held)?.into_iter().map(|(card, _)| Attention {
-                card,
-                concern: Concern::Unpushed,
-                flag: None,
-            }),
-        );
-    }
-    let (flagged, page, counts, malformed, unknown) = board.store.read(|view| {
-        // An unfetched branch is the normal case, so "cannot tell" needs attention only if a fetch is due.
-        let mut flagged = Vec::new();
-        for flag in Flag::all(view)?
-            .into_iter()
-            .filter(|flag| flag.kind != FlagKind::CannotTell || flag.finding.lacks_history())
-        {
-            flagged.extend(view.card(&flag.card)?.map(|card| Attention {
-                card,
-                concern: Concern::Flagged,
-                flag: Some(flag),
-            }));
+pub fn status(board: &mut Board) -> Result<Status> {
+    let mut claimed = board.claimed_here()?;
+    let total = claimed.len();
+    claimed.sort_by_key(|card| card.state);
+    claimed.truncate(SHOWN);
+    let Page { cards: attention, total: attention_total } =
+        needing_attention(board, &claimed, SHOWN)?;
+    let project = &board.project;
+    let trunk = project.trunk()?;
+    let missing_trunk = match &trunk {
+        Some(trunk) if trunk.tip.is_none() && project.repo.head()?.commit.is_some() => {
+            Some(trunk.name())
         }
-        let page = view.concerning(SHOWN, board.now)?;
-        Ok((
-            flagged,
-            page,
-            view.counts(board.now)?,
-            view.skipped(Skipped::Malformed)?,
-            view.skipped(Skipped::Unknown)?,
-        ))
+        _ => None,
+    };
+    let status = board.store.read(|view| {
+        let counts: BTreeMap<_, _> = view.counts(project.now)?.into_iter().collect();
+        Ok(Status {
+            cards: claimed.iter().map(|card| card.clone().at(project.now)).collect(),
+            total,
+            attention: Vec::new(),
+            attention_total,
+            lost: losses(board, view.displaced()?),
+            cycles: cycles::remaining(&project.local, view)?,
+            missing_trunk: missing_trunk.clone(),
+            policy_error: project.policy().err(),
+            needs_format: Some(view.trailers()?.oldest_writer).filter(|&oldest| oldest > FORMAT),
+            stalled: if counts[&State::Submitted] > 0 { doctor::stalled(project)? } else { None },
+            counts,
+            unpublished: match board.online_link()? {
+                Some(link) => unpublished(&project.repo, &board.store, &link)?,
+                None => 0,
+            },
+            malformed: view.skipped(EventStatus::Malformed)?,
+            unknown: view.skipped(EventStatus::Unknown)?,
+        })
     })?;
-    attention.splice(0..0, flagged);
-    let left_out = page.total - page.cards.len();
-    for card in page.cards.into_iter().chain(held.clone()) {
-        let is_listed = attention.iter().any(|other| other.card.id == card.id);
-        if let Some((concern, _)) =
-            card.concern().filter(|&(_, from)| from <= board.now && !is_listed)
-        {
-            attention.push(Attention { card, concern, flag: None });
+    Ok(Status { attention, ..status })
+}
+
+/// The first `limit` cards that need attention, most pressing first, and how many do.
+///
+/// The index knows the concerns that cards' events give them. To those come the cards that this
+/// clone has flagged, and the `claimed` ones whose branches have moved or been merged locally.
+pub(super) fn needing_attention(
+    board: &mut Board,
+    claimed: &[Card],
+    limit: usize,
+) -> Result<Page<Attention>> {
+    let unpushed = next::unpushed(board, claimed)?;
+    let project = &board.project;
+    let now = project.now;
+    board.store.read(|view| {
+        let concerning = view.concerning(limit, now)?;
+        let mut unreviewed = Page { cards: Vec::new(), total: 0 };
+        let review_required = project.policy().is_ok_and(|policy| policy.review.required);
+        if review_required {
+            unreviewed = view.unreviewed(limit, now)?;
         }
-    }
-    let is_waiting = counts.iter().any(|&(state, cards)| state == State::Submitted && cards > 0);
-    if is_waiting {
-        let mut stuck = stuck(board, trunk.as_ref(), &held)?;
-        stuck.retain(|item| attention.iter().all(|other| other.card.id != item.card.id));
-        attention.extend(stuck);
-    }
-    let attention_total = attention.len() + left_out;
-    attention.truncate(SHOWN);
-    let unpublished = board
-        .shared_link()?
-        .map(|link| board.with_syncer(&link, |syncer| syncer.unpublished()))
-        .transpose()?;
-    let mut lost = board.losses()?;
-    lost.truncate(SHOWN);
-    let stalled = super::doctor::stalled(board, trunk.as_ref(), is_waiting)?;
-    Ok(Status {
-        stalled,
-        cards: held.into_iter().map(|card| card.at(board.now)).collect(),
-        total,
-        attention,
-        attention_total,
-        lost,
-        cycles: board.store.read(super::ready::known_cycles)?,
-        missing_trunk,
-        counts: counts.into_iter().collect(),
-        unpublished: unpublished.unwrap_or(0),
-        malformed,
-        unknown,
+        let is_counted = |card: &Card| {
+            recorded_concern(card).is_some_and(|(_, from)| from <= now)
+                || review_required && is_unreviewed(card)
+        };
+        let is_unpushed = |card: &Card| unpushed.iter().any(|(id, _)| *id == card.id);
+
+        let mut candidates = Vec::new();
+        for flag in board.store.flags().0.values().filter(|flag| flag.needs_attention()) {
+            candidates.extend(view.card(&flag.card)?.filter(|card| flag.holds_for(card)));
+        }
+        candidates.extend(claimed.iter().filter(|card| is_unpushed(card)).cloned());
+        candidates.extend(concerning.cards.into_iter().map(CurrentCard::into_stored));
+        candidates.extend_from_slice(claimed);
+        candidates.extend(unreviewed.cards.into_iter().map(CurrentCard::into_stored));
+
+        let mut page = Page { cards: Vec::new(), total: concerning.total + unreviewed.total };
+        let mut seen = std::collections::HashSet::new();
+        for mut card in candidates.into_iter().filter(|card| seen.insert(card.id.clone())) {
+            let was_counted = is_counted(&card);
+            if project.holds(&card) {
+                branches::mark_if_outdated(project, view, &mut card)?;
+            }
+            let is_unpushed = is_unpushed(&card);
+            if page.cards.len() < limit {
+                let attention = next::attention(board, card, is_unpushed)?;
+                page.total += usize::from(attention.is_some() && !was_counted);
+                page.cards.extend(attention);
+            } else if !was_counted && next::next(board, &card, is_unpushed).concern.is_some() {
+                page.total += 1;
+            }
+        }
+        Ok(page)
     })
 }
 
-/// Submissions that failed a gate in `land`, and then those that wait for a required review.
-fn stuck(board: &Board, trunk: Option<&Trunk>, held: &[Card]) -> Result<Vec<Attention>> {
-    // `doctor` and `done` report a policy that cannot be read.
-    let policy = trunk::policy(&board.repo, trunk).unwrap_or_default();
-    if policy.gates.is_empty() && !policy.review.required {
-        return Ok(Vec::new());
-    }
-    board.store.read(|view| {
-        let submitted = Filter { states: vec![State::Submitted], ..Filter::default() };
-        let mut cards = view.list::<Card>(&submitted, Some(SEARCHED), board.now)?.cards;
-        cards.retain(|card| held.iter().all(|own| own.id != card.id));
-        cards.extend(held.iter().filter(|card| card.state == State::Submitted).cloned());
-        let mut stuck = Vec::new();
-        // A card that has a concern of its own is counted already.
-        for card in cards.into_iter().filter(|c| c.concern().is_none_or(|(_, at)| at > board.now)) {
-            let (latest, _) = view.history(Some(&card.id), Some(1))?;
-            let is_untouched = latest.iter().all(|record| record.event.id == card.stamp);
-            let failed = if is_untouched { None } else { failed_landing(&view.course(&card.id)?) };
-            let concern = match failed {
-                Some(run) => Concern::GateFailed { gate: run.evidence.name().to_owned() },
-                None if policy.review.required && card.review().is_none() => Concern::Unreviewed,
-                None => continue,
-            };
-            stuck.push(Attention { card, concern, flag: None });
-        }
-        stuck.sort_by_key(|item| item.concern == Concern::Unreviewed);
-        Ok(stuck)
-    })
+/// Of some displaced events, this worktree's recent ones that a person should hear of.
+fn losses(board: &Board, mut displaced: Vec<Record>) -> Vec<Record> {
+    let worktree = board.project.worktree();
+    displaced.retain(|record| {
+        let event = &record.event;
+        let is_ours = worktree.is_some() && event.worktree.as_deref() == worktree;
+        // A displaced submission shows on its card, as stranded work.
+        let is_shown_elsewhere = matches!(event.action, Action::Submit(_));
+        is_ours
+            && board.now().since(event.at) < RECENT
+            && is_somebodys_loss(record)
+            && !is_shown_elsewhere
+    });
+    displaced.truncate(SHOWN);
+    displaced
 }

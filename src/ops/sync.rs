@@ -1,14 +1,20 @@
 //! Exchanging events with the remote.
 
+use std::time::Duration;
+
 use serde::Serialize;
 
-use super::Board;
 use super::board::is_somebodys_loss;
-use crate::audit::{Depth, Options};
+use super::{Board, WarnOnError};
+use crate::env;
 use crate::error::Result;
 use crate::git::Network;
+use crate::observe::{Depth, Options, branches};
 use crate::store::{Joined, Record};
 use crate::sync::{Link, Report};
+
+/// How long a command waits for a fetch or a push that is only a side effect of it.
+pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Serialize)]
 pub struct Synced {
@@ -24,54 +30,59 @@ pub struct Synced {
     pub changed: Vec<Record>,
 }
 
-const SYNCED: &str = "synced";
-
-/// When this clone last exchanged events with the remote in both directions.
-pub(super) fn last_succeeded(board: &Board) -> Option<crate::model::Time> {
-    board.store.load(SYNCED)
-}
-
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one.
-pub fn sync(board: &Board) -> Result<Synced> {
-    let link = Link::require(&board.repo, board.store.name())?;
+pub fn sync(board: &mut Board) -> Result<Synced> {
+    let link = board.require_link()?;
     let synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
-    link.follow(&board.repo)?;
-    link.share(&board.repo)?;
+    link.follow(&board.project.repo)?;
+    link.share(&board.project.repo)?;
     Ok(synced)
 }
 
 pub(super) fn exchange(
-    board: &Board,
+    board: &mut Board,
     link: &Link,
     network: Network,
     depth: Depth,
 ) -> Result<Synced> {
     let mut report = Report { joined: pull(board, link, network)?, ..Report::default() };
-    let trunk = board.trunk()?;
-    if let Some(trunk) = trunk.as_ref().filter(|_| board.store.is_writable()) {
-        board.aside(board.with_audit(trunk, |audit| audit.track_submitted()));
-        board.observe(Options { depth, fresh: true, forge: false });
-    }
-    let pushed =
-        board.with_syncer(link, |syncer| syncer.push(trunk.as_ref(), network, &mut report));
+    branches::follow_submitted(&board.project, &mut board.store).warn_on_error(board);
+    board.observe_in_passing(Options { depth, fresh: true, forge: false });
+    let trunk = board.project.trunk()?;
+    let pushed = board.syncer(link).push(trunk.as_ref(), network, &mut report);
     // The join stands even if the push fails, so its losers must hear of it either way.
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
     let Report { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
     changed.retain(is_somebodys_loss);
     if arrived > 0 {
-        board.aside(super::ready::note_cycles(board));
+        board.warn_of_new_cycles("edits in two clones");
     }
-    board.aside(board.store.save(SYNCED, &crate::env::now()));
+    board.project.local.last_sync().save(&env::now()).warn_on_error(board);
     Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 
 /// Fetches and joins the remote's board, and fetches the trunk that it names.
-pub(super) fn pull(board: &Board, link: &Link, network: Network) -> Result<Joined> {
-    let guess = board.trunk()?;
-    let mut joined = board.with_syncer(link, |syncer| syncer.pull(guess.as_ref(), network))?;
-    let recorded = board.trunk()?;
+pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Joined> {
+    let guess = board.project.trunk()?;
+    let mut joined = board.syncer(link).pull(guess.as_ref(), network)?;
+    board.reload()?;
+    let recorded = board.project.trunk()?;
     if recorded.as_ref().map(|trunk| &trunk.branch) != guess.as_ref().map(|trunk| &trunk.branch) {
-        joined.extend(board.with_syncer(link, |syncer| syncer.pull(recorded.as_ref(), network))?);
+        joined.extend(board.syncer(link).pull(recorded.as_ref(), network)?);
+        board.reload()?;
     }
     Ok(joined)
+}
+
+/// Gets the latest board and trunk if the board is shared, and confirms what has landed there.
+/// Returns the link if the remote answered. If it did not, that is only a notice.
+pub(super) fn fetch_in_passing(board: &mut Board) -> Result<Option<Link>> {
+    let Some(link) = board.online_link()? else { return Ok(None) };
+    let Some(joined) = pull(board, &link, Network::within(NETWORK_LIMIT)).warn_on_error(board)
+    else {
+        return Ok(None);
+    };
+    board.report_changes(&joined);
+    board.observe_in_passing(Options { fresh: true, ..Options::default() });
+    Ok(Some(link))
 }

@@ -1,20 +1,20 @@
 //! Why a card needs somebody, and what they can do.
 
-use crate::model::{Concern, Time};
-use crate::ops::status::Attention;
+use crate::model::Time;
+use crate::model::rules::next::Concern;
+use crate::ops::Attention;
 
-pub fn why(Attention { card, concern, flag }: &Attention, now: Time) -> String {
+pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -> String {
     let id = &card.id;
-    let seen = card
-        .observation
-        .as_ref()
-        .map(|observation| super::observed(&observation.seen))
-        .unwrap_or_default();
+    let seen = card.observation().map_or(String::new(), |observed| super::observed(&observed.seen));
     match concern {
         Concern::Flagged => flag.as_ref().map(super::flag).unwrap_or_default(),
         Concern::Reverted => format!("reverted: {seen}; `git board start {id}` takes it up again"),
         Concern::Landed => {
-            format!("{seen}, but {}, and `reopen` continues it", super::still_needed(card))
+            format!(
+                "{seen}, but {}, and `reopen` continues it",
+                super::still_needed(id, lack.as_ref())
+            )
         }
         Concern::Exhausted => super::EXHAUSTED.into(),
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),

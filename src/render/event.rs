@@ -63,9 +63,14 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Release { reason, failed: true, .. } => {
             ("failed, and released".into(), reason.as_ref())
         }
-        Action::Close { how: Closing::Plan | Closing::Parts | Closing::Import, reason, .. } => {
-            ("closed".into(), Some(reason))
+        Action::Close { commit: Some(commit), reason, .. } => {
+            (format!("closed it with --commit {}", commit.short()), Some(reason))
         }
+        Action::Close {
+            how: Closing::Plan | Closing::Parts | Closing::Import | Closing::Unknown,
+            reason,
+            ..
+        } => ("closed".into(), Some(reason)),
         Action::EditList { list, add, remove } => {
             let changes = add
                 .iter()
@@ -105,7 +110,7 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
                 None,
             )
         }
-        Action::Review { head, passed, text } => (
+        Action::Review { head, passed, text, .. } => (
             format!("{} {} in review", if *passed { "passed" } else { "failed" }, head.short()),
             text.as_ref(),
         ),

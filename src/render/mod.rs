@@ -5,14 +5,16 @@ pub mod event;
 pub mod line;
 pub mod proof;
 pub mod story;
+pub mod submitted;
 pub mod table;
 
-use crate::audit::{Flag, FlagKind, Moved};
 use crate::error::Error;
-use crate::model::Attempt;
-use crate::model::Landing;
+use crate::model::rules::confirmation::Lack;
 use crate::model::text::some_of;
-use crate::model::{Card, Method, Observation, State, Time};
+use crate::model::{
+    Attempt, Card, CardId, Flag, FlagKind, Landing, Method, Observation, Presence, Sha, State, Time,
+};
+use crate::observe::Moved;
 use crate::ops::Notice;
 use crate::ops::ready::Progress;
 use crate::store::Record;
@@ -98,14 +100,23 @@ pub fn error(error: &Error) -> Vec<Line> {
     problem(line("").styled(Style::of(Colour::Red).bold(), "error: "), error)
 }
 
+pub fn unreadable_policy(error: &Error) -> Vec<Line> {
+    problem(line("").styled(Style::of(Colour::Red).bold(), "Nothing can be confirmed: "), error)
+}
+
 /// What an observation saw: "landed as 1a2b3c4, by squash".
 pub fn observed(seen: &Observation) -> String {
     let commit = seen.commit.short();
-    match seen.method {
-        Method::Revert => format!("undone by {commit}"),
-        Method::Rewrite => format!("the trunk was rewritten without {commit}"),
+    let landing = match seen.method {
+        Method::Revert => return format!("undone by {commit}"),
+        Method::Rewrite => return format!("the trunk was rewritten without {commit}"),
         Method::Amended => format!("landed as {commit}, amended on the forge"),
+        Method::Unknown => format!("landed as {commit}"),
         method => format!("landed as {commit}, {}", how(method)),
+    };
+    match &seen.removed_by {
+        Some(remover) => format!("{landing}, and later removed by {}", remover.short()),
+        None => landing,
     }
 }
 
@@ -115,18 +126,18 @@ pub fn how(method: Method) -> String {
 }
 
 /// One line for a card that an audit moved.
-pub fn moved(Moved { card, unblocked }: &Moved) -> Line {
+pub fn moved(Moved { card, unblocked, lack }: &Moved) -> Line {
     let verb = match card.state {
         State::Done => "Confirmed",
         State::Reverted => "Reverted",
         _ => "Noticed",
     };
-    let seen = card.observation.as_ref().map(|observation| observed(&observation.seen));
+    let seen = card.observation().map(|observation| observed(&observation.seen));
     let mut line = did(verb, card).text(format!(": {}", seen.unwrap_or_default()));
     if card.state == State::Landed {
-        line = line.text(format!("; {}", still_needed(card)));
+        line = line.text(format!("; {}", still_needed(&card.id, lack.as_ref())));
     } else if card.state == State::Done
-        && card.submission.as_ref().is_some_and(|submission| submission.outdated)
+        && card.submission().is_some_and(|submission| submission.outdated)
     {
         line = line.text("; its branch has later commits");
     }
@@ -138,37 +149,53 @@ pub fn moved(Moved { card, unblocked }: &Moved) -> Line {
 }
 
 /// What would make a landed card done.
-pub fn still_needed(card: &Card) -> String {
-    let id = &card.id;
-    match &card.submission {
-        Some(submission) if submission.unproven => {
+pub fn still_needed(id: &CardId, lack: Option<&Lack>) -> String {
+    match lack {
+        Some(Lack::Submission) => format!("it is not submitted; `git board done {id}` confirms it"),
+        Some(Lack::Policy) => "the policy cannot be read; mending it confirms the card".into(),
+        Some(Lack::Proof | Lack::Evidence { .. }) => {
             format!("it is unproven; `git board done {id}` runs its gates")
         }
-        Some(submission) if !submission.outdated => {
+        Some(Lack::Review) => {
             format!("it needs a review; `git board review {id} --pass` confirms it")
         }
-        _ => format!("it is not submitted; `git board done {id}` confirms it"),
+        Some(Lack::FailedReview { reviewer }) => format!(
+            "{reviewer} failed it in review; their `git board review {id} --pass` confirms it"
+        ),
+        None => "it is not confirmed yet; `git board audit` confirms it".into(),
     }
 }
 
-/// Whatever a finding has to say beyond its verdict.
-pub fn detail(finding: &Landing) -> String {
-    let missing = (!finding.missing.is_empty())
-        .then(|| format!("the trunk lacks its changes to {}", some_of(&finding.missing)));
-    let remedy = finding.remedy.as_ref().map(|remedy| format!("settle it with: {remedy}"));
-    finding.reason.clone().into_iter().chain(missing).chain(remedy).collect::<Vec<_>>().join("; ")
+/// Whatever a landing has to say beyond its verdict.
+pub fn detail(landing: &Landing) -> String {
+    let mut parts = Vec::from_iter(landing.reason.clone());
+    if !landing.missing.is_empty() {
+        parts.push(format!("the trunk lacks its changes to {}", some_of(&landing.missing)));
+    }
+    if let Some(remover) = &landing.removed_by {
+        parts.push(format!("later removed by {}", remover.short()));
+    }
+    if let Some(remedy) = &landing.remedy {
+        parts.push(format!("settle it with: {remedy}"));
+    }
+    parts.join("; ")
 }
 
 pub fn flag(flag: &Flag) -> String {
+    let commit = flag.landing.commit.as_ref().map_or("", Sha::short);
     let label = match flag.kind {
         FlagKind::Disputed => "disputed",
         FlagKind::Partial => "only partly landed",
         FlagKind::Discarded => "not landed",
+        FlagKind::Edited => "seems to have landed with edits",
+        FlagKind::Unrecorded if flag.landing.verdict == Presence::Reverted => {
+            &format!("undone by {commit}, which this clone cannot record")
+        }
+        FlagKind::Unrecorded => &format!("landed as {commit}, which this clone cannot record"),
         FlagKind::CannotTell => "cannot tell",
     };
-    Some(detail(&flag.finding))
-        .filter(|detail| !detail.is_empty())
-        .map_or(label.into(), |detail| format!("{label}: {detail}"))
+    let detail = detail(&flag.landing);
+    if detail.is_empty() { label.into() } else { format!("{label}: {detail}") }
 }
 
 pub fn flagged(flagged: &Flag) -> Line {
@@ -198,7 +225,7 @@ pub fn notice(notice: &Notice) -> Vec<Line> {
         Notice::Flagged(flag) => flagged(flag),
         Notice::Unpushed(card) => named(card).text(format!(": {UNPUSHED}")),
         Notice::Tracked(card) => {
-            match card.submission.as_ref().filter(|submission| !submission.outdated) {
+            match card.submission().filter(|submission| !submission.outdated) {
                 Some(submission) if submission.unproven => {
                     named(card).text(format!(": {UNPROVEN}"))
                 }

@@ -2,8 +2,9 @@
 
 use super::event;
 use crate::model::text::some_of;
-use crate::model::{Card, Evidence, Stage};
+use crate::model::{Card, Stage};
 use crate::ops::report::{Assessment, Criterion};
+use crate::ops::run::Recorded;
 use crate::render::line::{Colour, Line, Style, line};
 
 /// Where a run was, unless on the work itself.
@@ -13,22 +14,29 @@ pub fn place(stage: Stage) -> &'static str {
         Stage::Base => " on the base, where it must fail",
         Stage::Merge => " on the merge",
         Stage::Trunk => " on the trunk",
+        Stage::Unknown => " elsewhere",
     }
 }
 
 /// "Passed test: exit 0, 12 passed"
-pub fn run(run: &Evidence) -> Line {
-    let (style, word) = if run.passed {
-        (Style::of(Colour::Green), "Passed")
-    } else {
-        (Style::of(Colour::Red), "Failed")
+pub fn run(run: &Recorded) -> Line {
+    let (colour, word) = match (run.evidence.passed, run.flaky) {
+        (true, false) => (Colour::Green, "Passed"),
+        (true, true) => (Colour::Yellow, "Flaky"),
+        (false, _) => (Colour::Red, "Failed"),
     };
-    let name = line(run.name()).fit(60).text(place(run.stage));
+    let name = line(run.evidence.name()).fit(60).text(place(run.evidence.stage));
     Line::default()
-        .styled(style.bold(), word)
+        .styled(Style::of(colour).bold(), word)
         .text(" ")
         .then(name)
-        .text(format!(": {}", run.summary()))
+        .text(format!(": {}", summary(run)))
+}
+
+/// "exit 0, 12 passed"
+pub fn summary(run: &Recorded) -> String {
+    let summary = run.evidence.summary();
+    if run.flaky { format!("{summary}; it also failed on this tree") } else { summary }
 }
 
 pub fn tick(criterion: &Criterion) -> &'static str {
@@ -36,7 +44,7 @@ pub fn tick(criterion: &Criterion) -> &'static str {
 }
 
 pub fn touched(card: &Card) -> Option<String> {
-    let touched = &card.submission.as_ref()?.proof.as_ref()?.touched;
+    let touched = &card.submission()?.proof.as_ref()?.touched;
     (!touched.is_empty())
         .then(|| format!("The work changes what its gates run: {}", some_of(touched)))
 }

@@ -1,6 +1,6 @@
 //! Columns that fit the width.
 
-use crate::model::Card;
+use crate::model::CurrentCard;
 use crate::model::summary::Summary;
 use crate::render::line::{Line, line};
 
@@ -30,7 +30,7 @@ pub fn actor(name: &str) -> Line {
     line(name).fit(16)
 }
 
-pub fn card_row(card: &Card) -> Vec<Line> {
+pub fn card_row(card: &CurrentCard) -> Vec<Line> {
     summary_row(&card.into())
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use super::card_facts::CardHistory;
 use super::fact::{Fact, Packer, unpack};
-use super::trail::Trail;
 use crate::error::Result;
 use crate::model::Time;
 use crate::store::facts::{Batch, Cut};
@@ -15,7 +15,7 @@ const BATCH: i64 = 128;
 
 /// Folds the facts from `from` to `to`, both included and in no particular order, into `begin()`.
 pub fn fold<T>(
-    store: &Store,
+    store: &mut Store,
     (from, to): (Time, Time),
     begin: impl Fn(&View<'_>) -> Result<T>,
     add: impl Fn(&mut T, Fact<'_>),
@@ -37,7 +37,7 @@ pub fn fold<T>(
     fresh.pop();
     if !fresh.is_empty() && store.is_writable() {
         // Batches only spare work: without them the next reader digests the same events.
-        let _ = store.annotate(|view| view.keep_batches(&last, &fresh));
+        let _ = store.change_index(|view| view.keep_batches(&last, &fresh));
     }
     Ok(sum)
 }
@@ -45,23 +45,23 @@ pub fn fold<T>(
 /// The events after `last` in batches, of which the final one is the remainder.
 fn digest(view: &View<'_>, last: &Cut) -> Result<Vec<Batch>> {
     let cuts = view.cuts_after(last)?;
-    let (mut trails, mut batches, mut after) = (HashMap::new(), Vec::new(), last.seq);
+    let (mut histories, mut batches, mut after) = (HashMap::new(), Vec::new(), last.seq);
     let mut pack = |after, end: &Cut| -> Result<Batch> {
         let mut packer = Packer::default();
         for (seq, event) in view.applied_between(after, end.seq)? {
-            let trail = match trails.entry(event.card.clone()) {
+            let history = match histories.entry(event.card.clone()) {
                 Entry::Occupied(known) => known.into_mut(),
                 Entry::Vacant(new) => {
-                    let trail = new.insert(Trail::default());
+                    let history = new.insert(CardHistory::default());
                     if let Some(card) = event.card.as_ref().filter(|_| last.seq > 0) {
                         for (seq, earlier) in view.applied_to(card, last.seq)? {
-                            trail.follow(seq, &earlier, &mut |_| {});
+                            history.follow(seq, &earlier, &mut |_| {});
                         }
                     }
-                    trail
+                    history
                 }
             };
-            trail.follow(seq, &event, &mut |fact| packer.push(fact));
+            history.follow(seq, &event, &mut |fact| packer.push(fact));
         }
         let (span, data) = packer.finish();
         Ok(Batch { end: end.clone(), span, data })

@@ -1,16 +1,16 @@
 //! The scorecard: figures on the process itself, from the events that applied.
 
+mod card_facts;
 mod ceremony;
 mod fact;
 mod ledger;
 mod scorecard;
 mod tally;
-mod trail;
 mod window;
 
+pub use card_facts::wait;
 pub use ceremony::Ceremony;
 pub use scorecard::{By, Check, Counts, Fallbacks, Gate, Group, Scorecard, Spread, Step};
-pub use trail::wait;
 pub use window::{Bucket, Window};
 
 use crate::error::Result;
@@ -19,7 +19,7 @@ use crate::store::Store;
 
 /// The figures of a window. `warning` names the checks that only warn.
 pub fn scorecard(
-    store: &Store,
+    store: &mut Store,
     window: &Window,
     by: Option<By>,
     warning: &[&str],
@@ -32,7 +32,7 @@ pub fn scorecard(
 }
 
 /// The ids of the events whose time cannot be read, and which so belong to no window.
-pub fn undated(store: &Store) -> Result<Vec<String>> {
+pub fn undated(store: &mut Store) -> Result<Vec<String>> {
     let add = |ids: &mut Vec<String>, fact: fact::Fact<'_>| {
         ids.extend((fact.kind == fact::Kind::Undated).then(|| fact.name.to_owned()));
     };

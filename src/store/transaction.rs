@@ -39,6 +39,11 @@ struct Batch {
     files: BTreeMap<String, Vec<u8>>,
 }
 
+/// The events of one write, which are stored together or not at all.
+///
+/// Each event is folded into the index as it is pushed, so that an event that would not apply is
+/// refused, and [`Self::view`] shows the board with the events so far. Nobody else sees them until
+/// the ref has moved. If the write fails, the index's transaction is rolled back.
 pub struct Transaction<'a, 'db> {
     writer: &'a mut Writer<'db>,
     author: &'a Author,
@@ -46,11 +51,26 @@ pub struct Transaction<'a, 'db> {
     batches: Vec<Batch>,
     events: usize,
     masker: Masker,
+    /// The board's trailers, with the oldest writer that this transaction's events ask for.
+    trailers: Trailers,
 }
 
 impl<'a, 'db> Transaction<'a, 'db> {
-    pub(super) fn new(writer: &'a mut Writer<'db>, author: &'a Author, tip: Option<Oid>) -> Self {
-        Self { writer, author, tip, batches: Vec::new(), events: 0, masker: env::masker() }
+    pub(super) fn new(
+        writer: &'a mut Writer<'db>,
+        author: &'a Author,
+        tip: Option<Oid>,
+        trailers: Trailers,
+    ) -> Self {
+        Self {
+            writer,
+            author,
+            tip,
+            batches: Vec::new(),
+            events: 0,
+            masker: env::masker(),
+            trailers,
+        }
     }
 
     /// The board, with this transaction's events so far.
@@ -71,7 +91,13 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Adds an event, and returns its card as it leaves it. An event that would not apply is an error.
     pub fn push(&mut self, card: &CardId, action: Action) -> Result<Card> {
-        self.append(Some(card.clone()), action)?;
+        let actor = self.author.actor.clone();
+        self.push_as(&actor, card, action)
+    }
+
+    /// As [`Self::push`], in another actor's name.
+    pub fn push_as(&mut self, actor: &str, card: &CardId, action: Action) -> Result<Card> {
+        self.append(actor, Some(card.clone()), action)?;
         self.writer
             .card(card)?
             .ok_or_else(|| Error::new(Code::UnknownCard, format!("no card {card}")))
@@ -79,7 +105,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Adds an event about the board itself.
     pub fn push_setting(&mut self, action: Action) -> Result<()> {
-        self.append(None, action).map(drop)
+        self.append(&self.author.actor, None, action).map(drop)
     }
 
     /// Adds an event with the files that belong to it.
@@ -89,7 +115,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
         action: Action,
         files: &[(&str, Vec<u8>)],
     ) -> Result<EventId> {
-        let id = self.append(card.cloned(), action)?;
+        let id = self.append(&self.author.actor, card.cloned(), action)?;
         files.iter().for_each(|(name, content)| self.attach(&id, name, content.clone()));
         Ok(id)
     }
@@ -123,6 +149,9 @@ impl<'a, 'db> Transaction<'a, 'db> {
         if !line.starts_with('{') || !self.writer.append_line(line.as_bytes())? {
             return Ok(false);
         }
+        if let Ok(event) = message::decode(line.as_bytes()) {
+            self.raise_oldest_writer(&event.action);
+        }
         let head = (!files.is_empty()).then(|| serde_json::from_str::<Malformed>(&line).ok());
         self.keep("import".into(), line);
         if let Some(id) = head.flatten().and_then(|head| head.id) {
@@ -150,9 +179,10 @@ impl<'a, 'db> Transaction<'a, 'db> {
         EventId::derive(&[&self.author.entropy, tip, &place.to_le_bytes(), content.as_bytes()])
     }
 
-    fn append(&mut self, card: Option<CardId>, action: Action) -> Result<EventId> {
+    fn append(&mut self, actor: &str, card: Option<CardId>, action: Action) -> Result<EventId> {
         let action = self.mask(action);
-        let Author { actor, at, worktree, origin, .. } = self.author.clone();
+        let Author { at, worktree, origin, .. } = self.author.clone();
+        let actor = actor.to_owned();
         let event = Event { id: self.next_id(&action), action, card, at, actor, worktree, origin };
         self.fold(&event, message::encode(&event))?;
         Ok(event.id)
@@ -173,8 +203,13 @@ impl<'a, 'db> Transaction<'a, 'db> {
                 None => error,
             });
         }
+        self.raise_oldest_writer(&event.action);
         self.keep(subject, line);
         Ok(())
+    }
+
+    fn raise_oldest_writer(&mut self, action: &Action) {
+        self.trailers.oldest_writer = self.trailers.oldest_writer.max(action.oldest_writer());
     }
 
     /// Puts a folded line in the last commit, or in a new one if that is full.
@@ -184,7 +219,8 @@ impl<'a, 'db> Transaction<'a, 'db> {
             self.batches.pop_if(|batch| batch.bytes + bytes < limits::MESSAGE).unwrap_or_default();
         line.shrink_to_fit();
         batch.lines.push(line);
-        (batch.bytes, batch.subject) = (batch.bytes + bytes, subject);
+        batch.bytes += bytes;
+        batch.subject = subject;
         self.batches.push(batch);
         self.events += 1;
     }
@@ -202,23 +238,24 @@ impl<'a, 'db> Transaction<'a, 'db> {
     }
 
     /// Writes the commits, each under the size limit, and returns the last with its subject.
-    pub(super) fn commit(self, repo: &Repo, trailers: Trailers) -> Result<Option<(Oid, String)>> {
-        let Self { writer, author, mut tip, batches, events: mut ahead, .. } = self;
+    pub(super) fn commit(self, repo: &Repo) -> Result<Option<(Oid, String)>> {
+        let Self { writer, author, mut tip, batches, events: mut ahead, trailers, .. } = self;
         let mut last = None;
         for Batch { lines, mut subject, files, .. } in batches {
             if lines.len() > 1 {
                 subject += &format!(" and {} more", lines.len() - 1);
             }
-            let message =
-                message::compose(&subject, &lines, author.origin.as_ref(), trailers.epoch);
-            let (parents, by) = (tip.as_slice(), author.signature());
+            let message = message::compose(&subject, &lines, author.origin.as_ref(), trailers);
+            let parents = tip.as_slice();
+            let by = author.signature();
             let commit = match files.is_empty() {
                 true => repo.write_commit(parents, &by, &message)?,
                 false => repo.write_commit_of(repo.write_files(&files)?, parents, &by, &message)?,
             };
             ahead -= lines.len();
             writer.record_commit(commit, true, trailers, ahead)?;
-            (tip, last) = (Some(commit), Some((commit, subject)));
+            tip = Some(commit);
+            last = Some((commit, subject));
         }
         writer.view()?;
         Ok(last)

@@ -1,8 +1,8 @@
 //! Where a board is shared, and the git config that says so.
 
-use crate::audit::trunk;
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
+use crate::project::board_remote;
 
 /// The namespace that boards are fetched into. Under `refs/remotes/` they would show as branches.
 const TRACKING: &str = "refs/board-remotes/";
@@ -23,7 +23,7 @@ pub struct Link {
 impl Link {
     /// The link that config describes, if the repository has a remote.
     pub fn find(repo: &Repo, board: &str) -> Result<Option<Self>> {
-        let Some(remote) = trunk::remote(repo) else { return Ok(None) };
+        let Some(remote) = board_remote(repo) else { return Ok(None) };
         let target = match repo.config("board.remoteRef") {
             Some(full) if full.starts_with("refs/") => full,
             Some(branch) => format!("refs/heads/{branch}"),

@@ -2,7 +2,7 @@
 
 use super::app::App;
 use crate::error::{Code, Error, Result};
-use crate::model::{Card, CardId, Sha, limits};
+use crate::model::{CardId, CurrentCard, Sha, limits};
 use crate::ops::add::NewCard;
 use crate::ops::start::{Options, Target};
 use crate::ops::{self, Board, overview};
@@ -51,8 +51,9 @@ impl Prompt {
     }
 
     /// The card that changed, and what to say.
-    fn run(&self, board: &Board) -> Result<Option<(Card, Vec<Line>)>> {
-        let (text, mut caveat) = (&self.text, None);
+    fn run(&self, board: &mut Board) -> Result<Option<(CurrentCard, Vec<Line>)>> {
+        let text = &self.text;
+        let mut caveat = None;
         let (verb, card) = match &self.intent {
             Intent::Filter => return Ok(None),
             Intent::Add => {
@@ -110,7 +111,8 @@ impl App {
     /// Runs the prompt's operation. After a refusal the prompt stays, with what was typed.
     pub fn perform(&mut self) {
         let Some(prompt) = self.prompt.take() else { return };
-        let outcome = overview::open().and_then(|(board, _)| Ok((prompt.run(&board)?, board)));
+        let outcome =
+            overview::open().and_then(|(mut board, _)| Ok((prompt.run(&mut board)?, board)));
         match outcome {
             Ok((None, _)) => {}
             Ok((Some((card, said)), board)) => {

@@ -5,7 +5,7 @@ use ratatui::widgets::ListState;
 use super::act::Prompt;
 use super::pages::{Page, Subject};
 use crate::error::{Error, Result};
-use crate::model::{Card, State};
+use crate::model::{CurrentCard, State};
 use crate::ops::Board;
 use crate::ops::overview::{self, Overview, Watch};
 use crate::render;
@@ -43,9 +43,9 @@ pub struct App {
 
 impl App {
     pub fn new(filter: String) -> Result<Self> {
-        let (board, watch) = overview::open()?;
+        let (mut board, watch) = overview::open()?;
         let mut app = Self {
-            overview: overview::overview(&board, &filter.parse()?, FIRST)?,
+            overview: overview::overview(&mut board, &filter.parse()?, FIRST)?,
             lanes: Vec::new(),
             lane: 0,
             first_lane: 0,
@@ -73,25 +73,25 @@ impl App {
         self.has_quit || self.prompt.as_ref().map_or(self.is_dirty, |prompt| prompt.is_sent)
     }
 
-    pub fn cards(&self, lane: &Lane) -> Vec<&Card> {
+    pub fn cards(&self, lane: &Lane) -> Vec<&CurrentCard> {
         match self.overview.columns.iter().find(|column| Some(column.state) == lane.state) {
             Some(column) => column.cards.iter().map(|tile| &tile.card).collect(),
             None => self.overview.attention.iter().map(|item| &item.card).collect(),
         }
     }
 
-    fn highlighted(&self) -> Option<&Card> {
+    fn highlighted(&self) -> Option<&CurrentCard> {
         let lane = &self.lanes[self.lane];
         self.cards(lane).get(lane.list.selected()?).copied()
     }
 
     /// The card that keys act on.
-    pub fn card(&self) -> Option<&Card> {
+    pub fn card(&self) -> Option<&CurrentCard> {
         self.pages.last().map_or_else(|| self.highlighted(), |page| page.card.as_ref())
     }
 
     pub fn open(&mut self, subject: Subject) {
-        match overview::open().and_then(|(board, _)| Page::read(&board, subject)) {
+        match overview::open().and_then(|(mut board, _)| Page::read(&mut board, subject)) {
             Ok(page) => self.pages.push(page),
             Err(error) => self.tell(&error),
         }
@@ -122,10 +122,10 @@ impl App {
 
     fn read(&mut self) -> Result<()> {
         self.is_dirty = false;
-        let (board, watch) = overview::open()?;
+        let (mut board, watch) = overview::open()?;
         self.watch = watch;
         let followed = self.highlighted().map(|card| card.id.clone());
-        self.overview = overview::overview(&board, &self.filter.parse()?, self.limit)?;
+        self.overview = overview::overview(&mut board, &self.filter.parse()?, self.limit)?;
         self.arrange();
         let cards = self.cards(&self.lanes[self.lane]);
         if let Some(row) = cards.iter().position(|card| Some(&card.id) == followed.as_ref()) {
@@ -135,7 +135,7 @@ impl App {
             self.leave_empty_lane();
         }
         for page in &mut self.pages {
-            *page = Page { top: page.top, ..Page::read(&board, page.subject.clone())? };
+            *page = Page { top: page.top, ..Page::read(&mut board, page.subject.clone())? };
         }
         self.tell_notices(&board);
         Ok(())
@@ -165,7 +165,7 @@ impl App {
     }
 
     /// Moves the highlight to a card in the column of its state, if it is loaded.
-    pub fn highlight(&mut self, card: &Card) {
+    pub fn highlight(&mut self, card: &CurrentCard) {
         let Some(lane) = self.lanes.iter().position(|lane| lane.state == Some(card.state)) else {
             return;
         };

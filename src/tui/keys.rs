@@ -5,7 +5,7 @@ use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use super::act::Intent;
 use super::app::App;
 use super::pages::Subject;
-use crate::ops::start::DEFAULT_LEASE;
+use crate::model::Claim;
 use crate::render::line::line;
 
 /// How far Page Up and Page Down move.
@@ -89,12 +89,15 @@ impl App {
 
     fn card_command(&mut self, code: KeyCode) {
         let Some(card) = self.card() else { return };
-        let (id, head) = (card.id.clone(), card.submission.as_ref().map(|s| s.head.clone()));
+        let id = card.id.clone();
+        let head = card.submission().map(|submission| submission.head.clone());
         match (code, head) {
             (KeyCode::Enter, _) => self.open(Subject::Story(id)),
             (KeyCode::Char('o'), _) => self.open(Subject::Output(id)),
             (KeyCode::Char('n'), _) => self.ask(Intent::Note(id), String::new()),
-            (KeyCode::Char('s'), _) => self.ask(Intent::Start(id), DEFAULT_LEASE.to_string()),
+            (KeyCode::Char('s'), _) => {
+                self.ask(Intent::Start(id), Claim::DEFAULT_LEASE.to_string())
+            }
             (KeyCode::Char('h'), _) => self.ask(Intent::Hold(id), String::new()),
             (KeyCode::Char(key @ ('p' | 'f')), Some(head)) => {
                 self.ask(Intent::Review { card: id, head, passed: key == 'p' }, String::new());

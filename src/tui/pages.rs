@@ -2,8 +2,8 @@
 
 use super::keys::HELP;
 use crate::error::Result;
-use crate::model::{Action, Card, CardId};
-use crate::ops::read::{Story, show};
+use crate::model::{Action, CardId, CurrentCard};
+use crate::ops::show::{Story, show};
 use crate::ops::{Board, run};
 use crate::render::line::{Line, line};
 use crate::render::story::{indented, timeline};
@@ -21,7 +21,7 @@ pub enum Subject {
 
 pub struct Page {
     pub subject: Subject,
-    pub card: Option<Card>,
+    pub card: Option<CurrentCard>,
     /// Each line, and how far to indent the rest of it if it has to wrap.
     pub lines: Vec<(Line, usize)>,
     /// The first row on the screen.
@@ -29,7 +29,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn read(board: &Board, subject: Subject) -> Result<Self> {
+    pub fn read(board: &mut Board, subject: Subject) -> Result<Self> {
         let (Subject::Story(id) | Subject::Output(id)) = &subject else {
             let row = |(keys, what)| (line("").bold(keys).column(12).text(what), 12);
             return Ok(Self { subject, card: None, lines: HELP.map(row).into(), top: 0 });
@@ -43,7 +43,7 @@ impl Page {
         });
         lines.extend(match subject {
             Subject::Output(_) => output(board, &story)?,
-            _ => timeline(&story, board.now, cut),
+            _ => timeline(&story, board.now(), cut),
         });
         Ok(Self { subject, card: Some(story.card), lines, top: 0 })
     }
@@ -64,8 +64,8 @@ fn output(board: &Board, story: &Story) -> Result<Vec<(Line, usize)>> {
     let mut lines = Vec::new();
     for event in runs.iter().take(MOST_RUNS) {
         let printed = run::output(board, None, Some(event.id.as_str()))?;
-        let when = format!("  {}, {}", event.actor, render::ago(event.at, board.now));
-        lines.push((proof::run(&printed.evidence.evidence).dim(when), 2));
+        let when = format!("  {}, {}", event.actor, render::ago(event.at, board.now()));
+        lines.push((proof::run(&printed.evidence).dim(when), 2));
         for text in [&printed.stdout, &printed.stderr] {
             lines.extend(quoted(&anstream::adapter::strip_str(text).to_string()));
         }

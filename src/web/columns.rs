@@ -3,7 +3,7 @@
 use super::html::{Html, html};
 use super::page::Links;
 use crate::model::text::count;
-use crate::model::{Card, State, Time};
+use crate::model::{Card, CurrentCard, State, Time};
 use crate::ops::overview::{Column, Overview, Tile};
 use crate::render;
 use crate::render::attention::why;
@@ -11,20 +11,20 @@ use crate::render::line::line;
 
 const MOST_LABELS: usize = 3;
 /// The columns that are folded away.
-const ASIDE: [State; 3] = [State::Held, State::Closed, State::Dropped];
+const FOLDED: [State; 3] = [State::Held, State::Closed, State::Dropped];
 
 pub fn columns(overview: &Overview, links: &Links) -> Html {
-    let of = |is_aside: bool| {
-        let columns = overview.columns.iter().filter(|c| ASIDE.contains(&c.state) == is_aside);
+    let of = |is_folded: bool| {
+        let columns = overview.columns.iter().filter(|c| FOLDED.contains(&c.state) == is_folded);
         columns.map(|each| column(each, overview.now, links)).collect::<Html>()
     };
-    let aside: Vec<_> = (overview.columns.iter().filter(|column| ASIDE.contains(&column.state)))
+    let folded: Vec<_> = (overview.columns.iter().filter(|column| FOLDED.contains(&column.state)))
         .map(|column| format!("{} {}", thousands(column.total), column.state))
         .collect();
-    let aside = (!aside.is_empty()).then(|| {
+    let folded = (!folded.is_empty()).then(|| {
         html!(
             "<details id='aside'><summary>{}</summary><div class='columns'>{}</div></details>",
-            aside.join(" · "),
+            folded.join(" · "),
             of(true)
         )
     });
@@ -32,7 +32,7 @@ pub fn columns(overview: &Overview, links: &Links) -> Html {
         "{}<div class='columns' id='flow'>{}</div>{}",
         attention(overview, links),
         of(false),
-        aside
+        folded
     )
 }
 
@@ -98,7 +98,7 @@ fn column(column: &Column, now: Time, links: &Links) -> Html {
 
 /// The one thing worth saying of a card in its column.
 fn remark(Tile { card, blockers }: &Tile, now: Time) -> String {
-    match (card.state, &card.claim, &card.submission, &card.observation) {
+    match (card.state, &card.claim, card.submission(), card.observation()) {
         _ if *blockers > 0 => format!("waits for {}", count(*blockers, "card")),
         (State::Open, Some(_), ..) => "claim expired".into(),
         (State::Started, Some(claim), ..) => render::ago(claim.at, now),
@@ -111,7 +111,7 @@ fn remark(Tile { card, blockers }: &Tile, now: Time) -> String {
     }
 }
 
-fn tile(card: &Card, remark: &str, reason: Option<Html>, links: &Links) -> Html {
+fn tile(card: &CurrentCard, remark: &str, reason: Option<Html>, links: &Links) -> Html {
     let labels = card.labels.iter().take(MOST_LABELS);
     let labels = labels.map(|label| html!("<span class='label'>{}</span>", line(label).fit(24)));
     let owner = card.owner.as_ref();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::columns::thousands;
 use super::html::{Html, html};
 use super::page::Links;
-use crate::model::Card;
+use crate::model::CurrentCard;
 use crate::ops::overview::{Cluster, Graph};
 use crate::render::line::line;
 
@@ -71,7 +71,7 @@ fn edge(from: (usize, usize), to: (usize, usize)) -> Html {
     )
 }
 
-fn node(card: &Card, (x, y): (usize, usize), links: &Links) -> Html {
+fn node(card: &CurrentCard, (x, y): (usize, usize), links: &Links) -> Html {
     html!(
         "<a class='{0}' href='{1}'><title>{2}</title>\
          <rect x='{3}' y='{4}' width='{5}' height='{6}' rx='7'/>\

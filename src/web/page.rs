@@ -39,7 +39,7 @@ pub fn moment(time: Time) -> String {
 }
 
 /// The part of the page that changes with the board.
-pub fn content(board: &Board, overview: &Overview, links: &Links) -> Result<Html> {
+pub fn content(board: &mut Board, overview: &Overview, links: &Links) -> Result<Html> {
     let absence = board.absence().map(|absence| {
         let hint = absence.hint.as_deref().map(columns::sentence);
         html!("<p class='panel'>{}: {}</p>", absence.message, hint)
@@ -51,18 +51,18 @@ pub fn content(board: &Board, overview: &Overview, links: &Links) -> Result<Html
         gap::panel(&overview::gap(board, WAITS)?, links),
         scorecard::panel(board)?,
         graph::panel(&overview::graph(board, NODES)?, links),
-        moment(board.now),
+        moment(board.now()),
     ))
 }
 
 /// The page that keeps asking its server for news.
-pub fn live(board: &Board, limit: usize) -> Result<Document> {
+pub fn live(board: &mut Board, limit: usize) -> Result<Document> {
     let overview = overview::overview(board, &Query::default(), limit)?;
     document(&overview, "live", "Live", content(board, &overview, &Links::default())?, None)
 }
 
 /// The page as one file that needs nothing else, with `limit` cards of each column.
-pub fn snapshot(board: &Board, limit: usize) -> Result<String> {
+pub fn snapshot(board: &mut Board, limit: usize) -> Result<String> {
     let (overview, links) =
         (overview::overview(board, &Query::default(), limit)?, Links::default());
     let content = content(board, &overview, &links)?;
@@ -70,7 +70,7 @@ pub fn snapshot(board: &Board, limit: usize) -> Result<String> {
         Ok(html!("<template id='story-{}'>{}</template>", id, story::story(board, id.as_str())?))
     };
     let stories = links.0.take().iter().map(template).collect::<Result<_>>()?;
-    Ok(document(&overview, "file", &moment(board.now), content, Some(stories))?.html)
+    Ok(document(&overview, "file", &moment(board.now()), content, Some(stories))?.html)
 }
 
 fn document(

@@ -10,8 +10,9 @@ use crate::ops::stats::{Bucket, Scorecard, Spread, Window, stats};
 
 const MOST_REMARKS: usize = 3;
 
-pub fn panel(board: &Board) -> Result<Html> {
-    let last = |hours| stats(board, &Window::last(Seconds::hours(hours), board.now)?, None);
+pub fn panel(board: &mut Board) -> Result<Html> {
+    let now = board.now();
+    let mut last = |hours| stats(board, &Window::last(Seconds::hours(hours), now)?, None);
     let (day, week) = (last(24)?, last(7 * 24)?);
     let remarks = week.ceremony.iter().take(MOST_REMARKS);
     Ok(html!(

@@ -104,10 +104,12 @@ impl Server {
         };
         match path {
             "/" => {
-                let document = page::live(&overview::open()?.0, self.limit)?;
+                let document = page::live(&mut overview::open()?.0, self.limit)?;
                 Ok(response(StatusCode::OK, "text/html", document.html, &document.policy))
             }
-            "/card" => Ok(fragment(story(&overview::open()?.0, &parameter("id"))?.into_string())),
+            "/card" => {
+                Ok(fragment(story(&mut overview::open()?.0, &parameter("id"))?.into_string()))
+            }
             "/board" => self.board(&parameter("q"), header(request, "If-None-Match")),
             _ => Ok(refusal(StatusCode::NOT_FOUND, "there is no such page")),
         }
@@ -120,9 +122,9 @@ impl Server {
         if last.as_ref().is_some_and(|watch| known == Some(&tag(watch)) && !watch.is_stale()) {
             return Ok(refusal(StatusCode::NOT_MODIFIED, ""));
         }
-        let (board, watch) = overview::open()?;
-        let overview = overview::overview(&board, &filter.parse()?, self.limit)?;
-        let content = page::content(&board, &overview, &Links::default())?;
+        let (mut board, watch) = overview::open()?;
+        let overview = overview::overview(&mut board, &filter.parse()?, self.limit)?;
+        let content = page::content(&mut board, &overview, &Links::default())?;
         let response = with(fragment(content.into_string()), "ETag", &tag(&watch));
         *last = Some(watch);
         Ok(response)

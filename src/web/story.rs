@@ -6,7 +6,7 @@ use super::page::moment;
 use crate::error::Result;
 use crate::model::text::{head, tail};
 use crate::model::{Action, Card, Event, State};
-use crate::ops::read::{Entry, show};
+use crate::ops::show::{Entry, show};
 use crate::ops::{Board, run};
 use crate::render::line::{Line, line};
 use crate::render::story::{facts, heading, said};
@@ -17,7 +17,7 @@ const MOST_RUNS: usize = 3;
 /// How much is shown of a text, and of each end of a run's output, in columns or bytes.
 const MOST_TEXT: usize = 4000;
 
-pub fn story(board: &Board, id: &str) -> Result<Html> {
+pub fn story(board: &mut Board, id: &str) -> Result<Html> {
     let story = show(board, Some(id), Some(MOST_EVENTS))?;
     let card = &story.card;
     let fact = |(name, value): (&str, Line)| {
@@ -41,7 +41,7 @@ pub fn story(board: &Board, id: &str) -> Result<Html> {
         card.state,
         card.id,
         line(&card.title),
-        facts(&story, board.now).into_iter().filter_map(fact).collect::<Html>(),
+        facts(&story, board.now()).into_iter().filter_map(fact).collect::<Html>(),
         (!card.body.is_empty()).then(|| quote(&card.body)),
         cut,
         steps.into_iter().rev().collect::<Html>(),
@@ -66,7 +66,7 @@ fn step(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html
         Action::Review { passed, .. } => Some(if *passed { State::Done } else { State::Reverted }),
         _ => None,
     };
-    let mut cells = heading(entry, board.now);
+    let mut cells = heading(entry, board.now());
     let what = cells.pop().map(|what| what.fit(MOST_TEXT));
     html!(
         "<li class='{}'><p><b>{}</b> {} <time datetime='{}' title='{}'>{}</time></p>{}{}</li>",

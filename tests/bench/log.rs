@@ -54,7 +54,12 @@ impl Log {
 
     pub fn flush(&mut self) {
         let origin = self.trunk.clone().try_into().unwrap();
-        let text = message::compose("events", &std::mem::take(&mut self.lines), Some(&origin), 0);
+        let text = message::compose(
+            "events",
+            &std::mem::take(&mut self.lines),
+            Some(&origin),
+            Default::default(),
+        );
         let by = format!("committer ana <ana@example.com> {} +0000", self.clock);
         writeln!(self.stream, "commit refs/board/main\n{by}\ndata {}\n{text}", text.len()).unwrap();
     }

@@ -7,6 +7,7 @@ use git_board::error::Code;
 use git_board::exchange::{self, Input};
 use git_board::guard::command;
 use git_board::model::policy::Policy;
+use git_board::model::rules::{next, readiness};
 use git_board::model::secrets::Masker;
 use git_board::model::{Card, fold, junit, limits, message, plan};
 use rstest::rstest;
@@ -82,8 +83,8 @@ fn a_mangled_log_folds_to_cards_that_can_be_stored(repo: Repo) {
         let stored = serde_json::to_string(&card).unwrap();
         let read: Option<Card> = serde_json::from_str(&stored).unwrap();
         assert_eq!(
-            read.map(|card| (card.concern(), card.available())),
-            card.map(|card| (card.concern(), card.available()))
+            read.map(|card| (next::recorded_concern(&card), readiness::ready_alone_from(&card))),
+            card.map(|card| (next::recorded_concern(&card), readiness::ready_alone_from(&card)))
         );
     });
 }

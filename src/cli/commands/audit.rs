@@ -1,7 +1,8 @@
-use crate::audit::{Depth, FlagKind, Report};
 use crate::cli::ui::Ui;
 use crate::error::Result;
+use crate::model::FlagKind;
 use crate::model::text::count;
+use crate::observe::{Depth, Report};
 use crate::ops::{self, audit::Audited};
 use crate::render;
 use crate::render::line::line;
@@ -36,12 +37,12 @@ fn run(
     ui: &mut Ui,
     all_clear: impl Fn(&Report) -> Option<String>,
 ) -> Result<()> {
-    let Audited { report, trunk } =
+    let Audited { report, trunk, policy_problem } =
         ui.with_stored(|board| ops::audit::audit(board, depth, args.fetch, args.forge))?;
     let has = |kind| report.flags.iter().any(|flag| flag.kind == kind);
     ui.exit_with(if has(FlagKind::Disputed) {
         1
-    } else if has(FlagKind::CannotTell) {
+    } else if has(FlagKind::CannotTell) || has(FlagKind::Unrecorded) || policy_problem.is_some() {
         3
     } else {
         0
@@ -52,8 +53,10 @@ fn run(
         if report.flags.len() > SHOWN {
             ui.print(line(format!("and {} more, which --json lists", report.flags.len() - SHOWN)));
         }
-        let last = all_clear(&report).filter(|_| report.flags.is_empty());
+        let last =
+            all_clear(&report).filter(|_| report.flags.is_empty() && policy_problem.is_none());
         ui.print_all(last.map(|text| line(format!("{text} on {}.", trunk.name()))));
     });
+    ui.remark_all(policy_problem.iter().flat_map(render::unreadable_policy));
     Ok(())
 }

@@ -2,6 +2,7 @@ use super::One;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::{count, some_of};
+
 use crate::model::{Closing, State};
 use crate::ops::done::{Options, Submitted, close, done};
 use crate::render;
@@ -36,49 +37,40 @@ fn pull_request(value: &str) -> Result<u64, &'static str> {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let id = args.id.as_deref();
-    if let Some((how, reason)) = args
-        .force
-        .map(|why| (Closing::Force, why))
-        .or(args.no_code.map(|why| (Closing::NoCode, why)))
-    {
+    let forced = args.force.map(|why| (Closing::Force, why));
+    let no_code = args.no_code.map(|why| (Closing::NoCode, why));
+    if let Some((how, reason)) = forced.or(no_code) {
         let card = ui.with_board(|board| close(board, id, how, &reason))?;
         return super::changed(ui, "Closed", &card);
     }
     let options = Options { commits: args.commit, pr: args.pr };
-    let Submitted { card, trunk, unpushed, lacks, to_push } =
-        ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
-    ui.result(&One { card: &card }, |ui| {
-        let Some(submission) = card.submission.as_ref().filter(|_| card.state != State::Done)
-        else {
-            return ui.print(render::did("Done", &card));
-        };
-        let passed = submission
-            .proof
-            .as_ref()
-            .map_or(String::new(), |proof| format!(", passed {}", some_of(proof.gates.keys())));
-        let work = format!(": {} at ", count(submission.commits, "commit"));
-        ui.print(
-            render::did("Submitted", &card).text(work).id(submission.head.short()).text(passed),
-        );
-        ui.print_all(render::proof::touched(&card).map(line));
-        let review = if lacks.is_some() { "has passed a review and " } else { "" };
-        ui.print(line(match card.state {
-            State::Reverted => {
-                format!("This work was reverted on {trunk}. It will be done when it lands again.")
-            }
-            State::Landed => format!("It is on {trunk}, but {}.", render::still_needed(&card)),
-            _ if let Some(review) = card.review().filter(|review| !review.passed) => format!(
-                "{} failed this head in review, and that stands; `git board show {}` says why.",
-                review.actor, card.id
-            ),
-            _ if unpushed => format!("It is {}.", render::UNPUSHED),
-            _ => format!("It will be done when it {review}lands on {trunk}."),
-        }));
-        ui.print_all(to_push.map(|(remote, branch)| {
-            line(format!(
-                "Other clones get it after `git push {remote} {branch}` and `git board sync`."
-            ))
-        }));
-    });
+    let submitted = ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
+    ui.result(&One { card: &submitted.card }, |ui| print(ui, &submitted));
     Ok(())
+}
+
+fn print(ui: &mut Ui, submitted: &Submitted) {
+    let card = &submitted.card;
+    if card.state == State::Closed {
+        let reason = card.reason.as_deref().unwrap_or_default();
+        return ui.print(
+            render::did("Closed", card).text(format!(": {reason}, so it is closed on your word")),
+        );
+    }
+    let Some(submission) = card.submission().filter(|_| card.state != State::Done) else {
+        return ui.print(render::did("Done", card));
+    };
+    let work = format!(": {} at ", count(submission.commits, "commit"));
+    let mut first = render::did("Submitted", card).text(work).id(submission.head.short());
+    if let Some(proof) = &submission.proof {
+        first = first.text(format!(", passed {}", some_of(proof.gates.keys())));
+    }
+    ui.print(first);
+    ui.print_all(render::proof::touched(card).map(line));
+    ui.print(line(render::submitted::outlook(submitted)));
+    if let Some((remote, branch)) = &submitted.to_push {
+        ui.print(line(format!(
+            "Other clones get it after `git push {remote} {branch}` and `git board sync`."
+        )));
+    }
 }

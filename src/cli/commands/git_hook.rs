@@ -20,7 +20,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         Err(_) => Ok(()),
     });
     if let Err(error) = outcome {
-        render::problem(line("git board: "), &error).into_iter().for_each(|line| ui.remark(line));
+        ui.remark_all(render::problem(line("git board: "), &error));
     }
     Ok(())
 }

@@ -21,10 +21,10 @@ enum Action {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let status = ui.with_stored(match args.action {
-        Some(Action::Install) => setup::install_hooks,
-        Some(Action::Uninstall) => setup::uninstall_hooks,
-        Some(Action::Status) | None => setup::hook_status,
+    let status = ui.with_stored(|board| match args.action {
+        Some(Action::Install) => setup::install_hooks(board),
+        Some(Action::Uninstall) => setup::uninstall_hooks(board),
+        Some(Action::Status) | None => setup::hook_status(board),
     })?;
     ui.result(&status, |ui| {
         if args.action == Some(Action::Uninstall) {

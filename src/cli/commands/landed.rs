@@ -23,23 +23,23 @@ struct Results<'a> {
     results: &'a [Answer],
 }
 
-fn row(Answer { rev, finding }: &Answer) -> Vec<Line> {
+fn row(Answer { rev, landing }: &Answer) -> Vec<Line> {
     let verdict =
-        if finding.verdict == Presence::Unknown { "cannot tell" } else { finding.verdict.as_str() };
-    let how = finding.method.zip(finding.commit.as_ref());
+        if landing.verdict == Presence::Unknown { "cannot tell" } else { landing.verdict.as_str() };
+    let how = landing.method.zip(landing.commit.as_ref());
     let how = how.map(|(method, commit)| {
         Line::default().id(commit.short()).text(format!(" {}  ", render::how(method)))
     });
     vec![
         line(rev),
         Line::default().bold(verdict),
-        how.unwrap_or_default().text(render::detail(finding)),
+        how.unwrap_or_default().text(render::detail(landing)),
     ]
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let results = ui.with_stored(|board| landed(board, &args.revisions, args.trunk.as_deref()))?;
-    let verdicts = || results.iter().map(|answer| answer.finding.verdict);
+    let verdicts = || results.iter().map(|answer| answer.landing.verdict);
     if !args.revisions.is_empty() && verdicts().any(|verdict| verdict != Presence::Landed) {
         ui.exit_with(if verdicts().any(|verdict| verdict == Presence::Unknown) { 3 } else { 1 });
     }

@@ -5,7 +5,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::State;
 use crate::model::summary::Summary;
-use crate::ops::ready::Tree;
+use crate::ops::tree::Tree;
 use crate::ops::{self, Board};
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
@@ -56,7 +56,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     if args.tree {
         let (tree, nothing) = ui.with_board(|board| {
-            Ok((ops::ready::tree(board, filter, args.all, args.limit.get())?, nothing(board, text)))
+            Ok((ops::tree::tree(board, filter, args.all, args.limit.get())?, nothing(board, text)))
         })?;
         print_tree(ui, &tree, nothing);
         return Ok(());
@@ -104,5 +104,7 @@ pub fn print_page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
 }
 
 fn remark_if_empty<T>(ui: &mut Ui, page: &Page<T>, nothing: Vec<Line>) {
-    nothing.into_iter().filter(|_| page.total == 0).for_each(|line| ui.remark(line));
+    if page.total == 0 {
+        ui.remark_all(nothing);
+    }
 }

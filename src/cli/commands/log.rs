@@ -19,7 +19,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let (log, now, nothing) = ui.with_board(|board| {
         Ok((
             ops::read::log(board, args.id.as_deref(), args.limit.get())?,
-            board.now,
+            board.now(),
             nothing(board, "No events."),
         ))
     })?;
@@ -36,6 +36,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         ui.print_all(table::table(log.events.iter().map(row).collect(), ui.width()));
         ui.print_all(table::cut_notice(log.events.len(), log.total, "events"));
     });
-    nothing.into_iter().filter(|_| log.total == 0).for_each(|line| ui.remark(line));
+    if log.total == 0 {
+        ui.remark_all(nothing);
+    }
     Ok(())
 }

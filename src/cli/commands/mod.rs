@@ -35,7 +35,7 @@ mod worktree;
 
 use super::ui::Ui;
 use crate::error::Result;
-use crate::model::Card;
+use crate::model::CurrentCard;
 use crate::render;
 
 // Deferred, so that a run builds the arguments of one command only.
@@ -177,7 +177,7 @@ struct One<T> {
 }
 
 /// Prints the card that a command changed.
-fn changed(ui: &mut Ui, verb: &str, card: &Card) -> Result<()> {
+fn changed(ui: &mut Ui, verb: &str, card: &CurrentCard) -> Result<()> {
     ui.result(&One { card }, |ui| ui.print(render::did(verb, card)));
     Ok(())
 }

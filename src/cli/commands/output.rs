@@ -20,7 +20,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let printed =
         ui.with_board(|board| ops::run::output(board, args.id.as_deref(), args.event.as_deref()))?;
     ui.result(&printed, |ui| {
-        ui.remark(proof::run(&printed.evidence.evidence));
+        ui.remark(proof::run(&printed.evidence));
         let texts =
             if args.tests { vec![&printed.tests] } else { vec![&printed.stdout, &printed.stderr] };
         for text in texts {

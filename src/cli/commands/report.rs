@@ -4,6 +4,7 @@ use crate::guard::Finding;
 use crate::model::Stage;
 use crate::model::text::{count, fence, markdown};
 use crate::ops::report::{Change, Report, report};
+use crate::ops::run::Recorded;
 use crate::render::line::line;
 use crate::render::{event, proof};
 use crate::store::Record;
@@ -60,14 +61,27 @@ fn said(record: &Record) -> String {
     )
 }
 
+fn evidence_row(recorded: &Recorded) -> String {
+    let run = &recorded.evidence;
+    let name =
+        format!("{}{}", run.name(), if run.stage == Stage::Base { " fails first" } else { "" });
+    let result = match (run.passed, recorded.flaky) {
+        (true, false) => "passed",
+        (true, true) => "flaky",
+        (false, _) => "**failed**",
+    };
+    let summary = markdown(&proof::summary(recorded));
+    format!("| {} | {result} | {summary} | {} |", markdown(&name), run.tree.short())
+}
+
 fn document(Report { card, change, assessment, reviews, overrides }: &Report) -> Vec<String> {
-    let submitted = card.submission.as_ref().map_or(String::new(), |s| {
+    let submitted = card.submission().map_or(String::new(), |s| {
         format!(": {} at {}", count(s.commits, "commit"), s.head.short())
     });
     let mut lines = vec![
         format!("## {}", markdown(&card.title)),
         String::new(),
-        format!("Card `{}` is {}{submitted}.", card.id, markdown(&card.standing())),
+        format!("Card `{}` is {}{submitted}.", card.id, markdown(&card.state_in_words())),
     ];
     let mut section = |title: &str, body: Vec<String>| {
         if !body.is_empty() {
@@ -92,17 +106,7 @@ fn document(Report { card, change, assessment, reviews, overrides }: &Report) ->
     let findings = change.iter().flat_map(|change| &change.findings);
     let finding = |found: &Finding| format!("- {}: {}", found.check, markdown(&found.what));
     section("Open findings", findings.map(finding).collect());
-    let rows = assessment.evidence.iter().map(|run| &run.evidence).map(|run| {
-        let name =
-            format!("{}{}", run.name(), if run.stage == Stage::Base { " fails first" } else { "" });
-        let result = if run.passed { "passed" } else { "**failed**" };
-        format!(
-            "| {} | {result} | {} | {} |",
-            markdown(&name),
-            markdown(&run.summary()),
-            run.tree.short()
-        )
-    });
+    let rows = assessment.evidence.iter().map(evidence_row);
     let header = ["| Run | Result | Detail | Tree |", "|---|---|---|---|"].map(String::from);
     let table = if assessment.evidence.is_empty() {
         Vec::new()

@@ -2,8 +2,8 @@ use super::{One, report};
 use crate::cli::args;
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::Card;
-use crate::model::verdict::Ruling;
+use crate::model::CurrentCard;
+use crate::model::rules::verdict::Ruling;
 use crate::ops;
 use crate::render::line::{Line, line};
 use crate::render::{self, proof};
@@ -25,10 +25,10 @@ pub struct Args {
         allow_hyphen_values = true
     )]
     reason: Option<String>,
-    /// Approve the submitted head
+    /// Approve the submitted change
     #[arg(long, group = "word")]
     pass: bool,
-    /// Reject the submitted head
+    /// Reject the submitted change
     #[arg(long, group = "word")]
     fail: bool,
     /// The head that you read; refuse if another has been submitted since
@@ -57,7 +57,7 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
     })?;
     let card = &card;
     ui.result(&One { card }, |ui| {
-        let head = card.submission.as_ref().map_or("", |submission| submission.head.short());
+        let head = card.submission().map_or("", |submission| submission.head.short());
         ui.print(
             render::did(if args.pass { "Passed" } else { "Failed" }, card).text(" at ").id(head),
         );
@@ -79,11 +79,11 @@ pub struct VerdictArgs {
 struct Verdict<'a> {
     #[serde(flatten)]
     ruling: &'a Ruling,
-    card: &'a Card,
+    card: &'a CurrentCard,
 }
 
 pub fn verdict(args: VerdictArgs, ui: &mut Ui) -> Result<()> {
-    let judged = ui.with_board(|board| ops::review::verdict(board, args.id.as_deref()))?;
+    let judged = ui.with_board(|board| ops::verdict::verdict(board, args.id.as_deref()))?;
     let ruling = &judged.ruling;
     ui.exit_with(ruling.verdict.exit_code());
     ui.result(&Verdict { ruling, card: &judged.card }, |ui| {

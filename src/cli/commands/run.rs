@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::{Card, Seconds};
+use crate::model::{CurrentCard, Seconds};
 use crate::ops;
 use crate::ops::run::{Recorded, Target};
 use crate::render::proof;
@@ -29,7 +29,7 @@ pub struct Args {
 
 #[derive(serde::Serialize)]
 struct Ran {
-    card: Option<Card>,
+    card: Option<CurrentCard>,
     evidence: Vec<Recorded>,
 }
 
@@ -47,6 +47,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     evidence.sort_by_key(|run| !run.evidence.passed);
     let ran = Ran { card, evidence };
     // Stdout is the command's.
-    ui.result(&ran, |ui| ran.evidence.iter().for_each(|run| ui.remark(proof::run(&run.evidence))));
+    ui.result(&ran, |ui| ui.remark_all(ran.evidence.iter().map(proof::run)));
     Ok(())
 }

@@ -3,7 +3,7 @@ use crate::cli::args::Limit;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Time;
-use crate::ops::read::{Story, show};
+use crate::ops::show::{Story, show};
 use crate::render::line::Line;
 use crate::render::story::timeline;
 use crate::render::table;
@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let limit = args.limit.get().filter(|_| args.limit.is_given() || !ui.is_json());
     let (story, now) =
-        ui.with_board(|board| Ok((show(board, args.id.as_deref(), limit)?, board.now)))?;
+        ui.with_board(|board| Ok((show(board, args.id.as_deref(), limit)?, board.now())))?;
     ui.result(&One { card: &story }, |ui| print(ui, &story, now));
     Ok(())
 }

@@ -1,9 +1,9 @@
 use crate::cli::args::{Fields, or_stdin};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
-use crate::model::Seconds;
+use crate::model::{Claim, Seconds};
 use crate::ops::add::wanted_labels;
-use crate::ops::start::{DEFAULT_LEASE, Options, Started, Target, patiently};
+use crate::ops::start::{Options, Started, Target, patiently};
 use crate::ops::step::{Plan, start_planned};
 use crate::render;
 use crate::render::line::line;
@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long)]
     worktree: bool,
     /// How long the claim lasts without a sign of life
-    #[arg(long, value_name = "DURATION", default_value_t = DEFAULT_LEASE)]
+    #[arg(long, value_name = "DURATION", default_value_t = Claim::DEFAULT_LEASE)]
     lease: Seconds,
     /// Record a plan, which stands in for the planning steps of a workflow; `-` reads standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -60,7 +60,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     let plan = args.plan.map(|plan| Plan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let mut attempt = |fetch, reason: Option<Error>| {
-        reason.iter().for_each(|reason| ui.remark(line(format!("Waiting, since {reason}"))));
+        ui.remark_all(reason.map(|reason| line(format!("Waiting, since {reason}"))));
         let options = Options { lease: args.lease, worktree: args.worktree, fetch };
         ui.with_board(|board| start_planned(board, &target, options, plan.as_ref()))
     };
@@ -85,8 +85,8 @@ fn print(ui: &mut Ui, Started { card, provisional, worktree }: &Started) {
     match worktree {
         // The path alone is the result, for `cd "$(git board start --next --worktree)"`.
         Some(path) => {
-            lines.into_iter().for_each(|line| ui.remark(line));
-            ui.print(line(path.display()));
+            ui.remark_all(lines);
+            ui.print(line(path));
         }
         None => ui.print_all(lines),
     }

@@ -2,6 +2,7 @@ use crate::cli::args::{Reasoned, or_stdin};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::State;
+use crate::model::rules::readiness;
 use crate::ops::state;
 use crate::render;
 
@@ -44,7 +45,7 @@ pub fn release(Release { args, error }: Release, ui: &mut Ui) -> Result<()> {
     })?;
     ui.result(&super::One { card: &card }, |ui| {
         ui.print(match card.state {
-            State::Open if card.available().is_none() => {
+            State::Open if readiness::is_exhausted(&card) => {
                 render::did("Released", &card).text(format!(": {}", render::EXHAUSTED))
             }
             State::Open => render::did("Released", &card),

@@ -1,24 +1,22 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Time;
-use crate::model::text::count;
-use crate::ops::status::{Attention, Status, status};
+use crate::model::text::{count, cycle_in_words};
+use crate::ops::Attention;
+use crate::ops::status::{Status, status};
 use crate::render::attention::why;
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
 
 pub fn run(ui: &mut Ui) -> Result<()> {
     let (status, now, absence) =
-        ui.with_board(|board| Ok((status(board)?, board.now, board.absence())))?;
+        ui.with_board(|board| Ok((status(board)?, board.now(), board.absence())))?;
     ui.result(&status, |ui| {
         if absence.is_none() {
             print(ui, &status, now);
         }
     });
-    absence
-        .iter()
-        .flat_map(|absence| render::problem(Line::default(), absence))
-        .for_each(|line| ui.remark(line));
+    ui.remark_all(absence.iter().flat_map(|absence| render::problem(Line::default(), absence)));
     Ok(())
 }
 
@@ -45,7 +43,7 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
         status.attention.iter().flat_map(needs).collect(),
         status.attention_total - status.attention.len(),
     );
-    let cycles = status.cycles.iter().map(|cycle| line(crate::ops::ready::circle(cycle)));
+    let cycles = status.cycles.iter().map(|cycle| line(cycle_in_words(cycle)));
     section(ui, "Cycles; `git board edit ID --remove-after ID` breaks one", cycles.collect(), 0);
     section(ui, "Another clone was first", status.lost.iter().map(render::changed).collect(), 0);
     section(
@@ -66,7 +64,23 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
     } else {
         counts.join(", ")
     }));
-    ui.print_all(status.missing_trunk.as_ref().map(|trunk| line(format!("Nothing can be confirmed: the trunk, {trunk}, is not in this clone; push it, or see `git board init --trunk`"))));
+    print_warnings(ui, status);
+}
+
+/// What is wrong with the board as a whole.
+fn print_warnings(ui: &mut Ui, status: &Status) {
+    if let Some(trunk) = &status.missing_trunk {
+        let remedy = "push it, or see `git board init --trunk`";
+        ui.print(line(format!(
+            "Nothing can be confirmed: the trunk, {trunk}, is not in this clone; {remedy}"
+        )));
+    }
+    ui.print_all(status.policy_error.iter().flat_map(render::unreadable_policy));
+    if let Some(format) = status.needs_format {
+        ui.print(line(format!(
+            "The board has format {format}, which this version can only read; upgrade git-board"
+        )));
+    }
     let stalled = |why| line(format!("The observer has stalled: {why}; see `git board doctor`"));
     ui.print_all(status.stalled.as_ref().map(stalled));
     for (n, what) in [

@@ -28,12 +28,9 @@ pub struct PruneArgs {
 pub fn prune(args: PruneArgs, ui: &mut Ui) -> Result<()> {
     let worktrees = ui.with_board(|board| worktree::prune(board, args.dry_run))?;
     let describe = |Pruned { path, kept }: &Pruned| match kept {
-        Some(reason) => line(format!("Kept {}: {reason}", path.display())),
-        None => line(format!(
-            "{} {}",
-            if args.dry_run { "Would remove" } else { "Removed" },
-            path.display()
-        )),
+        Some(reason) => line(format!("Kept {path}: {reason}")),
+        None if args.dry_run => line(format!("Would remove {path}")),
+        None => line(format!("Removed {path}")),
     };
     #[derive(serde::Serialize)]
     struct All<'a> {

@@ -328,6 +328,7 @@ impl<'a> Merger<'a> {
                     over,
                     how: Closing::Import,
                     reason: format!("closed in {from}{why}{}", closing.text),
+                    commit: None,
                 }
             }
             Standing::Held(word) if state == State::Open => {

@@ -12,9 +12,6 @@ use super::text::one_line;
 
 /// Stands in the `worktree` of a plan's events, and so tells them from what people did.
 pub const MARK: &str = "plan";
-/// The index's note of the trunk's tip when every plan was last followed. The note named by a
-/// plan's source has its version then.
-pub const OBSERVED: &str = "plans";
 
 /// Bytes in a plan.
 pub const LIMIT: usize = 4 << 20;

@@ -3,16 +3,17 @@
 mod board;
 mod observer;
 
+use crate::ops::WarnOnError;
 use serde::Serialize;
 
-pub(super) use board::{stray_policy, tripwire};
 pub(super) use observer::stalled;
 
 use super::{Board, setup};
-use crate::audit::{Audit, Depth};
 use crate::error::Result;
 use crate::model::text::words;
 use crate::model::{Seconds, Time};
+use crate::observe::Depth;
+use crate::project::bare_flag_flipped;
 
 words! {
     Grade {
@@ -54,12 +55,12 @@ impl Check {
 }
 
 /// Looks at the board as it is stored: catching up first would hide a stalled observer.
-pub fn examine(board: &Board, max_age: Option<Seconds>, fixed: Vec<String>) -> Result<Health> {
+pub fn examine(board: &mut Board, max_age: Option<Seconds>, fixed: Vec<String>) -> Result<Health> {
     if let Some(absence) = board.absence() {
         return Err(absence);
     }
-    let (last_audit, last_sync) =
-        (Audit::last_succeeded(&board.store), super::sync::last_succeeded(board));
+    let last_audit = board.project.local.last_audit().load();
+    let last_sync = board.project.local.last_sync().load();
     let results = [
         ("audit", Ok(observer::audit(board, last_audit, max_age))),
         ("trunk", observer::trunk(board, last_audit)),
@@ -85,10 +86,10 @@ pub fn examine(board: &Board, max_age: Option<Seconds>, fixed: Vec<String>) -> R
 }
 
 /// Mends what needs no network, no judgement and no change outside this repository.
-pub fn fix(board: &Board) -> Result<Vec<String>> {
+pub fn fix(board: &mut Board) -> Result<Vec<String>> {
     let mut fixed = Vec::new();
-    if tripwire(&board.repo).is_some() {
-        board.repo.configure(&["core.bare", "false"])?;
+    if bare_flag_flipped(&board.project.repo).is_some() {
+        board.project.repo.configure(&["core.bare", "false"])?;
         fixed.push("set core.bare back to false".into());
     }
     if board.absence().is_some() {
@@ -97,11 +98,13 @@ pub fn fix(board: &Board) -> Result<Vec<String>> {
     let hooks = setup::hook_status(board)?;
     if !hooks.is_complete()
         && !hooks.global
-        && board.aside(setup::install_hooks(board)).is_some_and(|hooks| hooks.is_complete())
+        && setup::install_hooks(board).warn_on_error(board).is_some_and(|hooks| hooks.is_complete())
     {
         fixed.push("installed the git hooks".into());
     }
-    if let Some(audited) = board.aside(super::audit::audit(board, Depth::Asked, false, false)) {
+    if let Some(audited) =
+        super::audit::audit(board, Depth::Asked, false, false).warn_on_error(board)
+    {
         let moved = audited.report.moved.into_iter();
         moved.for_each(|moved| board.notify(super::Notice::Moved(Box::new(moved))));
         fixed.push(format!("audited {}", audited.trunk.name()));

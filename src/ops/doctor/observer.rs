@@ -1,45 +1,47 @@
 //! Whether landings are being seen and shared.
 
 use super::{Check, Grade};
-use crate::audit::{Audit, Trunk};
-use crate::error::{Result, known};
+use crate::error::{Result, none_if_unknown};
+use crate::git::{Oid, oid};
 use crate::model::text::{count, some_of};
 use crate::model::{Seconds, Time};
-use crate::ops::{Board, drift, setup};
+use crate::ops::{Board, setup};
+use crate::project::Project;
+use crate::store::local::hook_failures;
+use crate::sync::unpublished;
 
 /// With work waiting, an observer that has been silent for this long has stalled.
 const PATIENCE: Seconds = Seconds::hours(24);
 
 fn is_older(board: &Board, last: Option<Time>, limit: Seconds) -> bool {
-    last.is_none_or(|last| board.now.since(last) > limit)
+    last.is_none_or(|last| board.project.now.since(last) > limit)
 }
 
 fn age(board: &Board, last: Option<Time>) -> String {
     last.map_or("none has succeeded in this clone".into(), |last| {
-        format!("the last succeeded {} ago", board.now.since(last))
+        format!("the last succeeded {} ago", board.project.now.since(last))
     })
 }
 
-/// Why landings may be going unseen, once a command has tried to catch up.
-pub fn stalled(board: &Board, trunk: Option<&Trunk>, is_waiting: bool) -> Result<Option<String>> {
-    let Some(trunk) = trunk.filter(|trunk| trunk.tip.is_some() && is_waiting) else {
-        return Ok(None);
-    };
-    if board.store.read(Audit::examined_up_to)? != trunk.tip {
-        return Ok(Some(format!(
-            "no audit has got through the newest commits of {}",
-            trunk.name()
-        )));
+/// The trunk's commit that audits have examined up to.
+fn examined_up_to(project: &Project) -> Option<Oid> {
+    project.local.audit_cursor().load().map(|cursor| oid(&cursor.tip))
+}
+
+/// Why submitted work may be landing unseen, once a command has tried to catch up.
+pub fn stalled(project: &Project) -> Result<Option<String>> {
+    let Some(trunk) = project.trunk()?.filter(|trunk| trunk.tip.is_some()) else { return Ok(None) };
+    let name = trunk.name();
+    if examined_up_to(project) != trunk.tip {
+        return Ok(Some(format!("no audit has got through the newest commits of {name}")));
     }
-    let last = Audit::last_succeeded(&board.store);
-    let is_silent = trunk.remote.is_some() && is_older(board, last, PATIENCE);
-    Ok(last.filter(|_| is_silent).map(|last| {
-        format!(
-            "work is waiting, and this clone last audited {} {} ago",
-            trunk.name(),
-            board.now.since(last)
-        )
-    }))
+    let silence = project.local.last_audit().load().map(|last| project.now.since(last));
+    Ok(match silence {
+        Some(silence) if trunk.remote.is_some() && silence > PATIENCE => {
+            Some(format!("work is waiting, and this clone last audited {name} {silence} ago"))
+        }
+        _ => None,
+    })
 }
 
 pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Check {
@@ -48,7 +50,7 @@ pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>)
 }
 
 pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
-    let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
+    let trunk = board.project.require_trunk()?;
     let name = trunk.name();
     let Some(tip) = trunk.tip else {
         let hint = "fetch or push it; `git board init --trunk BRANCH` chooses another";
@@ -58,8 +60,10 @@ pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
             hint,
         ));
     };
-    let examined = board.store.read(Audit::examined_up_to)?;
-    let news = examined.map(|examined| known(board.repo.range(&[tip], &[examined]))).transpose()?;
+    let examined = examined_up_to(&board.project);
+    let news = examined
+        .map(|examined| none_if_unknown(board.project.repo.range(&[tip], &[examined])))
+        .transpose()?;
     let message = match news.flatten().map(|news| news.commits.len()) {
         _ if examined == Some(tip) => format!("{name} is examined to its tip"),
         Some(new @ 1..) => format!("{name} has {} not yet examined", count(new, "commit")),
@@ -75,10 +79,10 @@ pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
 }
 
 pub(super) fn sync(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Result<Check> {
-    let Some(link) = board.sharing()? else {
+    let Some(link) = board.shared_link()? else {
         return Ok(Check::new("sync", "the board is not shared"));
     };
-    let unpublished = board.with_syncer(&link, |syncer| syncer.unpublished())?;
+    let unpublished = unpublished(&board.project.repo, &board.store, &link)?;
     let message =
         format!("{}; {} not on {}", age(board, last), count(unpublished, "event"), link.remote);
     let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
@@ -108,7 +112,7 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
         ));
     }
     // Having no hooks is a choice. Having some that do not run is a fault.
-    let usual = board.repo.main_git_dir().join("hooks");
+    let usual = board.project.repo.main_git_dir().join("hooks");
     let was_installed = status.hooks.iter().any(|hook| {
         let script = std::fs::read_to_string(usual.join(hook.name.as_str())).unwrap_or_default();
         hook.installed || script.contains(&format!("git-hook {}", hook.name))
@@ -129,8 +133,11 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
 
 /// An agent hook that fails lets the action through.
 pub(super) fn agents(board: &Board) -> Check {
-    let failures =
-        drift::hook_failures(&board.repo, Time(board.now.0 - i64::from(PATIENCE.0)), board.now);
+    let failures = hook_failures::between(
+        &board.project.repo,
+        Time(board.project.now.0 - i64::from(PATIENCE.0)),
+        board.project.now,
+    );
     let last = failures.last().map_or(String::new(), |last| format!(", the last in {last}"));
     let message = format!("{} in {PATIENCE}{last}", count(failures.len(), "hook failure"));
     let hint = "`git board check` checks what they let through";

@@ -3,7 +3,7 @@
 use crate::model::RepoPath;
 use std::collections::HashSet;
 
-use crate::audit::Trunk;
+use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result};
 use crate::git::diff::File;
 use crate::git::{Edit, Oid, Status, oid, sha};
@@ -12,7 +12,7 @@ use crate::model::{Card, Sha, Work};
 use crate::ops::{Board, gates};
 
 #[derive(Default)]
-pub(super) struct Change {
+pub(super) struct CheckedChange {
     pub base: Option<Oid>,
     pub head: Option<Oid>,
     edits: Vec<Edit>,
@@ -20,9 +20,10 @@ pub(super) struct Change {
     status: Option<Status>,
 }
 
-impl Change {
+impl CheckedChange {
     fn between(board: &Board, base: Option<Oid>, head: Option<Oid>) -> Result<Self> {
-        let edits = head.map(|head| board.repo.diff(base, head)).transpose()?.unwrap_or_default();
+        let edits =
+            head.map(|head| board.project.repo.diff(base, head)).transpose()?.unwrap_or_default();
         Ok(Self { base, head, edits, status: None })
     }
 
@@ -31,9 +32,14 @@ impl Change {
         if work.mixed {
             let mut own = HashSet::new();
             for commit in &work.commits {
-                let commit = board.repo.commit(oid(&commit.sha))?;
+                let commit = board.project.repo.commit(oid(&commit.sha))?;
                 own.extend(
-                    board.repo.diff(commit.parent(), commit.id)?.into_iter().map(|e| e.path),
+                    board
+                        .project
+                        .repo
+                        .diff(commit.parent(), commit.id)?
+                        .into_iter()
+                        .map(|e| e.path),
                 );
             }
             change.edits.retain(|edit| own.contains(&edit.path));
@@ -44,10 +50,11 @@ impl Change {
     /// What `B` adds to `A`, from where they parted.
     pub fn of_range(board: &Board, range: &str) -> Result<Self> {
         let (from, to) = range.split_once("...").or(range.split_once("..")).unwrap_or((range, ""));
-        let [from, to] = [from, to]
-            .map(|name| board.repo.commit_named(if name.is_empty() { "HEAD" } else { name }));
+        let [from, to] = [from, to].map(|name| {
+            board.project.repo.commit_named(if name.is_empty() { "HEAD" } else { name })
+        });
         let (from, to) = (from?, to?);
-        let base = board.repo.merge_base(from, to)?.ok_or_else(|| {
+        let base = board.project.repo.merge_base(from, to)?.ok_or_else(|| {
             Error::new(
                 Code::CannotTell,
                 format!("the ends of {range} share no commit in this clone"),
@@ -58,18 +65,14 @@ impl Change {
     }
 
     /// A card's work so far, or without one, all that this worktree has and the trunk lacks.
-    pub fn so_far(
-        board: &Board,
-        trunk: Option<&Trunk>,
-        policy: &Policy,
-        card: Option<&Card>,
-    ) -> Result<Self> {
-        let head = board.repo.head()?.commit;
+    pub fn so_far(board: &Board, policy: &Policy, card: Option<&Card>) -> Result<Self> {
+        let trunk = &board.project.trunk()?;
+        let head = board.project.repo.head()?.commit;
         let is_here = card.map_or(Ok(true), |card| super::prime::is_here(board, card))?;
         let mut change = match (card, trunk) {
             (Some(card), Some(trunk)) => {
                 let found = board.store.read(|view| {
-                    let found = board.with_audit(trunk, |audit| audit.finder(view).work(card));
+                    let found = WorkFinder::new(&board.project, view, trunk).work(card);
                     let recorded = card.subject().map(|id| view.work(id)).transpose()?.flatten();
                     found.or_else(|error| recorded.ok_or(error))
                 });
@@ -78,7 +81,8 @@ impl Change {
                         Self { base: head, head, ..Self::default() }
                     }
                     Err(error) if error.code == Code::NoWork => {
-                        let (id, standing) = (&card.id, card.clone().at(board.now).standing());
+                        let id = &card.id;
+                        let standing = card.clone().at(board.now()).state_in_words();
                         let message = format!(
                             "nothing to check: {id} is {standing}, with no commits in this clone"
                         );
@@ -90,18 +94,19 @@ impl Change {
                 }
             }
             _ => {
-                let ends = head.zip(trunk.and_then(|trunk| trunk.tip));
-                let base = ends.map(|(head, tip)| board.repo.merge_base(head, tip)).transpose()?;
+                let ends = head.zip(trunk.as_ref().and_then(|trunk| trunk.tip));
+                let base =
+                    ends.map(|(head, tip)| board.project.repo.merge_base(head, tip)).transpose()?;
                 Self::between(board, base.flatten().or(head), head)?
             }
         };
-        change.status = is_here.then(|| gates::status(policy, &board.repo)).transpose()?;
+        change.status = is_here.then(|| gates::status(policy, &board.project.repo)).transpose()?;
         Ok(change)
     }
 
     pub fn files(&self, board: &Board, wants: impl Fn(&RepoPath) -> bool) -> Result<Vec<File>> {
         let status = self.status.as_ref();
-        board.repo.changed_files(
+        board.project.repo.changed_files(
             self.base,
             &self.edits,
             status.unwrap_or(&Status::default()),
@@ -111,7 +116,7 @@ impl Change {
 
     /// The paths that changed after the commit `since`, less those that only the trunk changed.
     pub fn paths_since(&self, board: &Board, since: Option<Oid>) -> Result<Vec<RepoPath>> {
-        let (repo, clean) = (&board.repo, Status::default());
+        let (repo, clean) = (&board.project.repo, Status::default());
         let (base, edits) = match since.zip(self.head) {
             Some((since, head)) => {
                 let fork =
@@ -133,8 +138,8 @@ impl Change {
     /// The tree that a run on this change would name.
     pub fn tree(&self, board: &Board) -> Result<Option<Sha>> {
         Ok(match (&self.status, self.head) {
-            (Some(status), _) => Some(sha(board.repo.working_tree(status)?)),
-            (None, Some(head)) => Some(sha(board.repo.commit(head)?.tree)),
+            (Some(status), _) => Some(sha(board.project.repo.working_tree(status)?)),
+            (None, Some(head)) => Some(sha(board.project.repo.commit(head)?.tree)),
             (None, None) => None,
         })
     }

@@ -3,18 +3,19 @@
 use crate::model::RepoPath;
 use serde::{Serialize, Serializer};
 
-use super::change::Change;
+use super::change::CheckedChange;
 use super::ledger::Ledger;
-use super::prime::in_hand;
-use crate::audit::{Trunk, trunk};
-use crate::error::{Code, Error, Result, known};
+use super::prime::worked_on_here;
+use crate::attribution::without_rivals;
+use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{oid, sha};
 use crate::guard::runs::{self, Run};
 use crate::guard::{self, Answer, Finding, Outcome, judge};
+use crate::model::CurrentCard;
 use crate::model::drift::{Check, Mode};
 use crate::model::policy::Policy;
-use crate::model::{Action, Card, EventId, Evidence, Stage, Stop, Work, is_default, summary};
-use crate::ops::attempts::without_rivals;
+use crate::model::{Action, Card, EventId, Evidence, Stage, Work, is_default, summary};
+use crate::observe::confirmation::paths_of;
 use crate::ops::{Board, Notice, step};
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,7 +27,7 @@ pub struct Request<'a> {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Standing {
+pub struct CheckResult {
     pub check: Check,
     pub mode: Mode,
     pub answer: Answer,
@@ -38,15 +39,18 @@ pub struct Standing {
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     #[serde(serialize_with = "card_or_null")]
-    pub card: Option<Card>,
+    pub card: Option<CurrentCard>,
     /// How many files changed.
     pub files: usize,
     pub findings: Vec<Finding>,
     pub waived: Vec<Finding>,
-    pub checks: Vec<Standing>,
+    pub checks: Vec<CheckResult>,
 }
 
-fn card_or_null<S: Serializer>(card: &Option<Card>, serializer: S) -> Result<S::Ok, S::Error> {
+fn card_or_null<S: Serializer>(
+    card: &Option<CurrentCard>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     match card {
         Some(card) => summary::one(card, serializer),
         None => serializer.serialize_none(),
@@ -54,7 +58,7 @@ fn card_or_null<S: Serializer>(card: &Option<Card>, serializer: S) -> Result<S::
 }
 
 impl Report {
-    pub fn doubts(&self) -> impl Iterator<Item = (&Standing, &str)> {
+    pub fn doubts(&self) -> impl Iterator<Item = (&CheckResult, &str)> {
         self.checks.iter().filter_map(|standing| Some((standing, standing.reason.as_deref()?)))
     }
 }
@@ -66,10 +70,10 @@ pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath])
 }
 
 /// The card's runs and those on its base, newest first. Test results are read only after a failure.
-fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]> {
-    let base = change.base.map(|base| board.repo.commit(base)).transpose()?;
+fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Run>; 2]> {
+    let base = change.base.map(|base| board.project.repo.commit(base)).transpose()?;
     board.store.read(|view| {
-        let own = without_rivals(view.course(&card.id)?, None).into_iter();
+        let own = without_rivals(view.events_but_notes(&card.id)?, None).into_iter();
         let own = own.filter_map(|record| match record.event.action {
             Action::Evidence(run) if run.stage == Stage::Work => Some((record.event.id, *run)),
             _ => None,
@@ -78,12 +82,11 @@ fn runs_of(board: &Board, card: &Card, change: &Change) -> Result<[Vec<Run>; 2]>
         let has_failure = own.iter().any(|(_, run)| !run.passed);
         let base = base.as_ref().filter(|_| has_failure).map(|base| view.evidence(&sha(base.tree)));
         let load = |mut runs: Vec<(EventId, Evidence)>| {
-            runs.retain(|(_, run)| {
-                run.stage != Stage::Base && run.ending.stopped != Some(Stop::Interrupt)
-            });
+            runs.retain(|(_, run)| run.judges_its_tree());
             let with_tests = |(id, evidence): (EventId, Evidence)| {
                 let is_needed = has_failure && evidence.tests.is_some();
-                let tests = if is_needed { board.store.file(view, &id, "tests")? } else { None };
+                let tests =
+                    if is_needed { view.file(&board.project.repo, &id, "tests")? } else { None };
                 Ok(Run { evidence, tests: tests.map(|text| String::from_utf8_lossy(&text).into()) })
             };
             runs.into_iter().map(with_tests).collect::<Result<Vec<_>>>()
@@ -96,7 +99,7 @@ fn examine(
     board: &Board,
     policy: &Policy,
     card: Option<&Card>,
-    change: &Change,
+    change: &CheckedChange,
     judge: Option<&str>,
 ) -> Result<(Report, Ledger)> {
     let rules = &policy.checks;
@@ -107,7 +110,7 @@ fn examine(
     let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
     let ledger = Ledger::of(board, card)?;
     let mut report = Report {
-        card: card.map(|card| card.clone().at(board.now)),
+        card: card.map(|card| card.clone().at(board.project.now)),
         files: files.len(),
         ..Report::default()
     };
@@ -122,7 +125,7 @@ fn examine(
             }
             (Check::Judge, Some((card, line))) if !files.is_empty() => {
                 Outcome::in_mode(mode, || {
-                    let dir = board.repo.workdir().unwrap_or(board.repo.git_dir());
+                    let dir = board.project.repo.workdir().unwrap_or(board.project.repo.git_dir());
                     judge::ask(line, dir, rules, card, &files)
                         .unwrap_or_else(|error| Outcome::doubtful(error.message))
                 })
@@ -133,7 +136,7 @@ fn examine(
             && let Some(role) = step::role(board, policy, card)?
         {
             outcome.applies = true;
-            match known(change.paths_since(board, role.since.as_ref().map(oid)))? {
+            match none_if_unknown(change.paths_since(board, role.since.as_ref().map(oid)))? {
                 Some(paths) => outcome.findings.extend(role_limit(policy, &role, &paths).findings),
                 None => {
                     outcome.doubt =
@@ -142,7 +145,7 @@ fn examine(
             }
         }
         report.waived.extend(outcome.findings.extract_if(.., |finding| ledger.excuses(finding)));
-        report.checks.push(Standing {
+        report.checks.push(CheckResult {
             check,
             mode,
             answer: outcome.answer(),
@@ -154,36 +157,34 @@ fn examine(
 }
 
 /// The user's own choice, else the trunk's. Never the working copy's, which the worker can write.
-fn judge_command(board: &Board, trunk: Option<&Trunk>) -> Result<String> {
-    let of_trunk =
-        trunk.and_then(|trunk| Some(trunk::policy_at(&board.repo, trunk.tip?, &trunk.name())));
-    let of_trunk = of_trunk.transpose()?.flatten().and_then(|policy| policy.checks.judge.run);
-    board.repo.config("board.judge").or(of_trunk).filter(|line| !line.trim().is_empty()).ok_or_else(|| {
+fn judge_command(board: &Board) -> Result<String> {
+    let of_trunk = board.project.policy_on_trunk().policy()?.checks.judge.run.clone();
+    board.project.repo.config("board.judge").or(of_trunk).filter(|line| !line.trim().is_empty()).ok_or_else(|| {
         Error::new(Code::Policy, "no judge is configured")
             .hint("name a command that reads the question and prints the answer: `git config board.judge COMMAND`")
     })
 }
 
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
-pub fn check(board: &Board, request: Request<'_>) -> Result<Report> {
-    let needs_card = request.id.is_some() || request.judge || !in_hand(board)?.is_empty();
-    let card = needs_card.then(|| board.card_or_held(request.id)).transpose().map_err(|error| {
-        match request
-            .id
-            .filter(|name| error.code == Code::UnknownCard && board.repo.resolve(name).is_some())
-        {
-            Some(name) => {
-                error.hint(format!("for commits, give a range: `git board check {name}..HEAD`"))
+pub fn check(board: &mut Board, request: Request<'_>) -> Result<Report> {
+    let needs_card = request.id.is_some() || request.judge || !worked_on_here(board)?.is_empty();
+    let card =
+        needs_card.then(|| board.card_or_claimed(request.id)).transpose().map_err(|error| {
+            match request.id.filter(|name| {
+                error.code == Code::UnknownCard && board.project.repo.resolve(name).is_some()
+            }) {
+                Some(name) => {
+                    error.hint(format!("for commits, give a range: `git board check {name}..HEAD`"))
+                }
+                None => error,
             }
-            None => error,
-        }
-    })?;
-    let (card, trunk) = (card.as_ref(), board.trunk()?);
-    let policy = trunk::policy(&board.repo, trunk.as_ref())?;
-    let judge = request.judge.then(|| judge_command(board, trunk.as_ref())).transpose()?;
+        })?;
+    let card = card.as_ref();
+    let policy = board.project.policy()?;
+    let judge = request.judge.then(|| judge_command(board)).transpose()?;
     let change = match request.range {
-        Some(range) => Change::of_range(board, range)?,
-        None => Change::so_far(board, trunk.as_ref(), &policy, card)?,
+        Some(range) => CheckedChange::of_range(board, range)?,
+        None => CheckedChange::so_far(board, &policy, card)?,
     };
     let (report, ledger) = examine(board, &policy, card, &change, judge.as_deref())?;
     ledger.record(board, card.filter(|_| request.range.is_none()), &report.findings);
@@ -196,30 +197,32 @@ pub(in crate::ops) fn open_findings(
     card: &Card,
     work: &Work,
 ) -> Result<Vec<Finding>> {
-    let policy = board.policy()?;
-    Ok(examine(board, &policy, Some(card), &Change::of_work(board, work)?, None)?.0.findings)
+    let policy = board.project.policy()?;
+    Ok(examine(board, &policy, Some(card), &CheckedChange::of_work(board, work)?, None)?.0.findings)
 }
 
 /// Runs the checks on work that is about to be submitted. A blocking finding is an error.
-pub(in crate::ops) fn before_done(
-    board: &Board,
-    trunk: &Trunk,
-    card: &Card,
-    work: &Work,
-) -> Result<()> {
-    let warn = |message| board.notify(Notice::Warning(Error::new(Code::Drift, message)));
-    let policy = trunk::policy(&board.repo, Some(trunk))?;
-    let Some(change) = known(Change::of_work(board, work))? else {
-        warn("the drift checks did not run: this clone lacks the card's commits".to_owned());
+pub(in crate::ops) fn before_done(board: &mut Board, card: &Card, work: &Work) -> Result<()> {
+    let warn =
+        |board: &Board, message| board.notify(Notice::Warning(Error::new(Code::Drift, message)));
+    let policy = board.project.policy()?;
+    let Some(change) = none_if_unknown(CheckedChange::of_work(board, work))? else {
+        warn(board, "the drift checks did not run: this clone lacks the card's commits".to_owned());
         return Ok(());
     };
-    let (report, ledger) = examine(board, &policy, Some(card), &change, None)?;
+    let (mut report, ledger) = examine(board, &policy, Some(card), &change, None)?;
+    // `done` is about to run these gates again, and that run says whether they fail or are flaky.
+    let gates = policy.gates_for(&paths_of(&board.project.repo, work)?, &card.criteria);
+    report.findings.retain(|finding| {
+        let is_of_gate = gates.iter().any(|(name, _)| finding.subject.as_deref() == Some(name));
+        !(finding.check == Check::Regression && is_of_gate)
+    });
     ledger.record(board, Some(card), &report.findings);
     // The gates that follow settle a doubt about a run.
     for (standing, reason) in
         report.doubts().filter(|(standing, _)| standing.check != Check::Regression)
     {
-        warn(format!("{}: cannot tell: {reason}", standing.check));
+        warn(board, format!("{}: cannot tell: {reason}", standing.check));
     }
     let (stopping, warnings): (Vec<_>, Vec<_>) =
         report.findings.into_iter().partition(Finding::stops);
@@ -231,7 +234,7 @@ pub(in crate::ops) fn before_done(
             .join("\n")
     };
     if !warnings.is_empty() {
-        warn(explain(&warnings));
+        warn(board, explain(&warnings));
     }
     let Some(strictest) = stopping.iter().max_by_key(|finding| finding.mode) else { return Ok(()) };
     let whose = if strictest.mode == Mode::Ask {

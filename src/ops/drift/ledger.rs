@@ -1,11 +1,12 @@
 //! The findings, waivers and false alarms that a card records.
 
+use crate::ops::WarnOnError;
 use std::path::Path;
 
 use crate::error::{Code, Error, Result};
 use crate::guard::Finding;
 use crate::model::drift::{self, Check, Waiver};
-use crate::model::{Action, Card, limits};
+use crate::model::{Action, Card, CurrentCard, limits};
 use crate::ops::Board;
 
 /// How many new findings of one check are recorded at a time.
@@ -22,7 +23,7 @@ impl Ledger {
     pub fn of(board: &Board, card: Option<&Card>) -> Result<Self> {
         let mut ledger = Self::default();
         let Some(card) = card else { return Ok(ledger) };
-        let records = board.store.read(|view| view.course(&card.id))?;
+        let records = board.store.read(|view| view.events_but_notes(&card.id))?;
         for record in records.into_iter().rev() {
             match record.event.action {
                 Action::Finding(finding) => ledger.findings.push(finding),
@@ -43,7 +44,7 @@ impl Ledger {
     }
 
     /// Records the findings that the card lacks. Failing to is only a notice.
-    pub fn record(&self, board: &Board, card: Option<&Card>, findings: &[Finding]) {
+    pub fn record(&self, board: &mut Board, card: Option<&Card>, findings: &[Finding]) {
         let Some(card) = card else { return };
         let is_new =
             |event: &drift::Finding| !self.findings.iter().any(|seen| seen.stands_for(event));
@@ -52,24 +53,26 @@ impl Ledger {
             .flat_map(|all| all.iter().map(Finding::event).filter(is_new).take(RECORDED));
         let events: Vec<_> = firsts.map(Action::Finding).collect();
         if !events.is_empty() {
-            board.aside(append(board, card, &events));
+            append(board, card, &events).warn_on_error(board);
         }
     }
 }
 
 /// Writes as an observer, which renews no claim and so never waits for the network.
-pub(super) fn append(board: &Board, card: &Card, events: &[Action]) -> Result<()> {
-    board.write_as(&board.observer()?, |transaction| {
+pub(super) fn append(board: &mut Board, card: &Card, events: &[Action]) -> Result<()> {
+    board.write_as(&board.project.observer()?, |_, transaction| {
         events.iter().try_for_each(|event| transaction.push(&card.id, event.clone()).map(drop))
     })
 }
 
 /// A path that was typed from the current folder, as findings name it. Other text stays as it is.
 fn from_top(board: &Board, what: String) -> Result<String> {
-    let (Some(top), path) = (board.repo.workdir(), Path::new(&what)) else { return Ok(what) };
+    let (Some(top), path) = (board.project.repo.workdir(), Path::new(&what)) else {
+        return Ok(what);
+    };
     let is_dotted = path.starts_with(".") || path.starts_with("..");
     let is_from_here = path.is_relative() && path.exists() && !top.join(path).exists();
-    match board.repo.path_from_top(path) {
+    match board.project.repo.path_from_top(path) {
         // Without a slash, it would match at any depth.
         Some(found) if is_dotted || is_from_here || path.is_absolute() => {
             Ok(if found.contains('/') {
@@ -88,13 +91,13 @@ fn from_top(board: &Board, what: String) -> Result<String> {
 
 /// Lifts a check from a card: all of it, or for one glob, package, test or rule.
 pub fn waive(
-    board: &Board,
+    board: &mut Board,
     id: Option<&str>,
     check: Check,
     what: Option<&str>,
     false_alarm: bool,
     reason: &str,
-) -> Result<Card> {
+) -> Result<CurrentCard> {
     let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
     let is_about_files = !matches!(check, Check::Regression | Check::Loop | Check::Command);
     let what = what
@@ -107,7 +110,7 @@ pub fn waive(
         false_alarm,
         reason: limits::text("reason", reason)?,
     };
-    let card = board.card_or_held(id)?;
+    let card = board.card_or_claimed(id)?;
     if false_alarm
         && !Ledger::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found))
     {
@@ -117,7 +120,5 @@ pub fn waive(
         )
         .hint("`git board check` finds and records them"));
     }
-    let card =
-        board.write(|transaction| transaction.push(&card.id, Action::Waive(waiver.clone())))?;
-    Ok(card.at(board.now))
+    board.append(&card, Action::Waive(waiver))
 }

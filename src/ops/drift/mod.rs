@@ -2,7 +2,7 @@
 
 mod change;
 mod check;
-mod failures;
+
 mod ledger;
 mod prime;
 mod session;
@@ -10,9 +10,8 @@ mod watch;
 
 pub use check::{Report, Request, check};
 pub(super) use check::{before_done, open_findings};
-pub(super) use failures::hook_failures;
-pub use failures::note_failure;
+
 pub use ledger::waive;
 pub use prime::{Brief, prime};
-pub use session::{Session, is_watched};
+pub use session::{Session, is_watched, note_failure};
 pub use watch::{Act, Advice, Alteration, Ending, Write};

@@ -1,69 +1,51 @@
 //! One conversation of an agent: what it has been told, its start and its stop.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
-use std::time::Duration;
+use super::change::CheckedChange;
+use super::prime::{prime, worked_on_here};
+use crate::ops::WarnOnError;
 
-use serde::{Deserialize, Serialize};
-
-use super::change::Change;
-use super::prime::{in_hand, prime};
-use crate::audit::trunk;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::model::drift::Waiver;
-use crate::model::text::brief;
-use crate::model::{CardId, Sha, State, policy, token};
-use crate::ops::Board;
-use crate::store::Store;
 
-const FOLDER: &str = "agents";
+use crate::model::text::brief;
+use crate::model::{State, policy};
+use crate::ops::Board;
+use crate::store::local::{Local, SessionMemory, hook_failures};
 /// How often one session is reminded of one claim when it stops.
 const REMINDERS: u32 = 2;
 
-/// Kept in this clone only. Losing it costs no more than a repeated warning.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(super) struct Memory {
-    /// The warnings and knowledge files that the model has had.
-    pub told: BTreeSet<String>,
-    /// Text for an agent that can only hear it after the tool has run.
-    pub pending: Vec<String>,
-    /// By action: how often it failed, and on which tree.
-    pub failures: BTreeMap<String, (usize, Sha)>,
-    /// By action: what a person approves by letting it run.
-    pub asked: BTreeMap<String, Vec<(CardId, Waiver)>>,
-    reminders: BTreeMap<String, u32>,
-}
-
 /// Whether the repository has our folder or a policy. Hooks leave no trace in any other.
-pub(super) fn is_adopted(repo: &Repo) -> bool {
-    Store::root(repo).exists() || repo.workdir().is_some_and(|top| top.join(policy::FILE).exists())
+fn is_adopted(repo: &Repo) -> bool {
+    Local::root(repo).exists() || repo.workdir().is_some_and(|top| top.join(policy::FILE).exists())
 }
 
 /// Whether an agent's hooks have anything to do here.
 pub fn is_watched(board: &Board) -> bool {
-    !board.store.is_empty() || is_adopted(&board.repo)
+    !board.store.is_empty() || is_adopted(&board.project.repo)
+}
+
+/// Counts a hook that failed and let the action through.
+pub fn note_failure(repo: &Repo, agent: &str, message: &str) -> Result<()> {
+    if is_adopted(repo) { hook_failures::add(repo, agent, message) } else { Ok(()) }
 }
 
 pub struct Session<'a> {
-    pub(super) board: &'a Board,
-    pub(super) memory: Memory,
-    saved: Memory,
-    file: String,
+    pub(super) board: &'a mut Board,
+    pub(super) memory: SessionMemory,
+    saved: SessionMemory,
+    id: &'a str,
 }
 
 impl<'a> Session<'a> {
-    pub fn open(board: &'a Board, id: &str) -> Self {
-        let file = format!("{FOLDER}/{}", token(&[id.as_bytes()]));
-        let memory: Memory = board.store.load(&file).unwrap_or_default();
-        Self { board, saved: memory.clone(), memory, file }
+    pub fn open(board: &'a mut Board, id: &'a str) -> Self {
+        let memory = board.project.local.session(id).load().unwrap_or_default();
+        Self { board, saved: memory.clone(), memory, id }
     }
 
     /// Saves what changed. Returns the failure of any side effect, which must not cost the answer.
     pub fn close(self) -> Option<String> {
         if self.memory != self.saved {
-            self.board.aside(self.board.store.save(&self.file, &self.memory));
+            self.board.project.local.session(self.id).save(&self.memory).warn_on_error(self.board);
         }
         self.board.take_notices().into_iter().find_map(|notice| match notice {
             crate::ops::Notice::Warning(error) => Some(error.message),
@@ -73,15 +55,8 @@ impl<'a> Session<'a> {
 
     /// The brief for a model that begins, or has lost its context. None where there is no board.
     pub fn start(&mut self) -> Result<Option<String>> {
-        const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
         self.memory.told.clear();
-        let folder = Store::root(&self.board.repo).join(self.board.store.name()).join(FOLDER);
-        for file in fs::read_dir(folder).into_iter().flatten().flatten() {
-            let age = file.metadata().and_then(|file| file.modified()).map(|time| time.elapsed());
-            if matches!(age, Ok(Ok(age)) if age > KEPT) {
-                let _ = fs::remove_file(file.path());
-            }
-        }
+        self.board.project.local.expire_sessions();
         (!self.board.store.is_empty()).then(|| Ok(prime(self.board, None)?.text)).transpose()
     }
 
@@ -98,15 +73,15 @@ impl<'a> Session<'a> {
 
     /// The reminder for a started card that has work and no submission.
     pub fn stop(&mut self) -> Result<Option<String>> {
-        let board = self.board;
-        for card in in_hand(board)?.iter().filter(|card| card.state == State::Started) {
+        let board = &*self.board;
+        for card in worked_on_here(board)?.iter().filter(|card| card.state == State::Started) {
             let claim = card.stamp.to_string();
             if self.memory.reminders.get(&claim).is_some_and(|&times| times >= REMINDERS) {
                 continue;
             }
-            let trunk = board.trunk()?;
-            let policy = trunk::policy(&board.repo, trunk.as_ref())?;
-            let change = Change::so_far(board, trunk.as_ref(), &policy, Some(card))?;
+
+            let policy = board.project.policy()?;
+            let change = CheckedChange::so_far(board, &policy, Some(card))?;
             if !change.files(board, |_| false)?.is_empty() {
                 *self.memory.reminders.entry(claim).or_default() += 1;
                 let (id, title) = (&card.id, brief(&card.title));

@@ -1,11 +1,12 @@
 //! The checks around one use of an agent's tool.
 
+use crate::ops::WarnOnError;
 use std::collections::HashSet;
 
-use super::change::Change;
+use super::change::CheckedChange;
 use super::check::role_limit;
 use super::ledger::{self, Ledger};
-use super::prime::in_hand;
+use super::prime::worked_on_here;
 use super::session::Session;
 use crate::env;
 use crate::error::{Code, Error, Result};
@@ -90,7 +91,7 @@ impl Alteration {
 impl Session<'_> {
     /// Of several cards in hand, the newest that covers the writes.
     fn card_for(&self, act: &Act) -> Result<Option<Card>> {
-        let mut cards = in_hand(self.board)?;
+        let mut cards = worked_on_here(self.board)?;
         let covers = |card: &Card| {
             let within = guard::paths::within(&card.scope);
             card.scope.is_empty() || act.writes.iter().all(|write| within(&write.path))
@@ -100,7 +101,11 @@ impl Session<'_> {
     }
 
     fn tree(&self, policy: &Policy) -> Result<Sha> {
-        Ok(sha(self.board.repo.working_tree(&gates::status(policy, &self.board.repo)?)?))
+        Ok(sha(self
+            .board
+            .project
+            .repo
+            .working_tree(&gates::status(policy, &self.board.project.repo)?)?))
     }
 
     fn on_writes(
@@ -109,8 +114,9 @@ impl Session<'_> {
         card: Option<&Card>,
         writes: &[Write],
     ) -> Result<Vec<Finding>> {
-        let (board, rules) = (self.board, &policy.checks);
-        let Some(top) = board.repo.workdir().filter(|_| !writes.is_empty()) else {
+        let board = &*self.board;
+        let rules = &policy.checks;
+        let Some(top) = board.project.repo.workdir().filter(|_| !writes.is_empty()) else {
             return Ok(Vec::new());
         };
         let foresee = |Write { path, alteration }: &Write| {
@@ -136,16 +142,16 @@ impl Session<'_> {
                 || !found
                     .path
                     .as_ref()
-                    .is_some_and(|path| board.repo.ignores(&path.as_str().into()))
+                    .is_some_and(|path| board.project.repo.ignores(&path.as_str().into()))
         });
 
         const OF_TEXT: [Check; 2] = [Check::Dependency, Check::TestWeakened];
         let suspects: HashSet<_> = run(OF_TEXT, &files).iter().map(Finding::key).collect();
         if !suspects.is_empty() {
             // The whole change decides: the test may be the card's own, or have moved.
-            let change = Change::so_far(board, board.trunk()?.as_ref(), policy, card)?;
+            let change = CheckedChange::so_far(board, policy, card)?;
             let mut whole = change.files(board, guard::reads)?;
-            for file in files.into_iter().filter(|file| !board.repo.ignores(&file.path)) {
+            for file in files.into_iter().filter(|file| !board.project.repo.ignores(&file.path)) {
                 match whole.iter_mut().find(|known| known.path == file.path) {
                     Some(known) => known.after = file.after,
                     None => whole.push(file),
@@ -222,7 +228,8 @@ impl Session<'_> {
 
     /// With `prompts`, the agent puts a finding in `ask` mode to a person, whose yes is a waiver.
     pub fn before_tool(&mut self, act: &Act, prompts: bool) -> Result<Advice> {
-        let (policy, card) = (self.board.policy()?, self.card_for(act)?);
+        let policy = self.board.project.policy()?;
+        let card = self.card_for(act)?;
         let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
         if let Some(line) = &act.command {
             let rules = &policy.checks;
@@ -239,7 +246,7 @@ impl Session<'_> {
         let Some(card) = card else { return Ok(advice) };
         if advice.stopping.is_empty() {
             let knowledge = self.knowledge(&policy, &card, act);
-            advice.context.extend(self.board.aside(knowledge).unwrap_or_default());
+            advice.context.extend(knowledge.warn_on_error(self.board).unwrap_or_default());
         } else if prompts && advice.stopping.iter().all(|finding| finding.mode == Mode::Ask) {
             // A yes to one command is no yes to the next.
             let lasting = advice.stopping.iter().filter(|finding| finding.path.is_some());
@@ -264,7 +271,8 @@ impl Session<'_> {
     pub fn after_tool(&mut self, act: &Act, ending: Ending) -> Result<Vec<String>> {
         let approved = self.memory.asked.remove(&act.key).filter(|_| ending == Ending::Succeeded);
         for (card, waiver) in approved.into_iter().flatten() {
-            ledger::append(self.board, &self.board.card(card.as_str())?, &[Action::Waive(waiver)])?;
+            let card = self.board.card(card.as_str())?;
+            ledger::append(self.board, &card, &[Action::Waive(waiver)])?;
         }
         let line = act.command.as_deref();
         if ending != Ending::Failed {
@@ -275,7 +283,7 @@ impl Session<'_> {
             }
             return Ok(Vec::new());
         }
-        let policy = self.board.policy()?;
+        let policy = self.board.project.policy()?;
         if policy.checks.mode(Check::Loop) == Mode::Off || line.is_some_and(command::polls) {
             return Ok(Vec::new());
         }

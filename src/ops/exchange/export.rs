@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::exchange::archive;
-use crate::model::{Card, State};
+use crate::model::{CurrentCard, State};
 use crate::ops::Board;
 use crate::store::{Record, View};
 
@@ -16,7 +16,7 @@ pub struct Exported {
 
 /// A card and what happened to it, oldest first.
 pub struct Story {
-    pub card: Card,
+    pub card: CurrentCard,
     pub events: Vec<Record>,
 }
 
@@ -32,7 +32,7 @@ fn whole<T>(board: &Board, write: impl Fn(&View<'_>) -> Result<T>) -> Result<(Ex
 pub fn export(board: &Board) -> Result<(Exported, String)> {
     whole(board, |view| {
         let mut text = Vec::new();
-        archive::write(&board.repo, view, &mut text)?;
+        archive::write(&board.project.repo, view, &mut text)?;
         Ok(String::from_utf8(text).expect("an export is written from strings"))
     })
 }
@@ -45,7 +45,7 @@ pub fn stories<T>(
     whole(board, |view| {
         let mut told = Vec::new();
         for card in view.in_states(State::ALL)? {
-            let story = Story { events: view.story(&card.id)?, card: card.at(board.now) };
+            let story = Story { events: view.story(&card.id)?, card: card.at(board.project.now) };
             told.push((story.card.state, tell(&story)));
         }
         told.sort_by_key(|(state, _)| *state);

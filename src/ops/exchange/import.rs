@@ -1,19 +1,21 @@
 //! Bringing another board in, as one transaction.
 
+use crate::ops::WarnOnError;
 use std::path::Path;
 
 use serde::Serialize;
 
-use crate::audit;
 use crate::error::{Code, Error, Result};
 use crate::exchange::archive::Line;
 use crate::exchange::merge::{Merger, Tally};
 use crate::exchange::{self, Broken, Format, Input};
 use crate::model::limits;
 use crate::model::text::count;
+use crate::observe;
 use crate::ops::rehearse::unless_dry;
-use crate::ops::{Board, Notice, ready};
-use crate::store::{Status, Transaction};
+use crate::ops::{Board, Notice};
+use crate::project::Project;
+use crate::store::{EventStatus, Transaction};
 use crate::sync::Link;
 
 /// Broken records that a refusal names.
@@ -46,7 +48,7 @@ pub struct Imported {
     pub skipped: usize,
 }
 
-pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<Imported> {
+pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Result<Imported> {
     let name = options
         .name
         .as_ref()
@@ -54,18 +56,20 @@ pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<I
         .transpose()?;
     let input = match *origin {
         Origin::Path(path, format) => exchange::read(path, format)?,
-        Origin::GitHub(repository) => exchange::github::read(repository, board.progress())?,
+        Origin::GitHub(repository) => exchange::github::read(repository, board.project.progress())?,
     };
     let format = input.format;
     let from = name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
-    let (author, is_new) = (board.observer()?, board.store.is_empty());
-    let decide = |transaction: &mut Transaction<'_, '_>| {
+    let author = board.project.observer()?;
+    let is_new = board.store.is_empty();
+    let mut displaced = 0;
+    let decide = |project: &Project, transaction: &mut Transaction<'_, '_>| {
         let mut tally = match format {
-            Format::Export => replay(board, transaction, &input.lines)?,
+            Format::Export => replay(project, transaction, &input.lines, &mut displaced)?,
             _ => Merger::new(&from, &author, options.same_project).run(
                 transaction,
                 &input.items,
-                board.progress(),
+                project.progress(),
             )?,
         };
         tally.broken.splice(0..0, input.broken.iter().cloned());
@@ -78,25 +82,44 @@ pub fn import(board: &Board, origin: &Origin<'_>, options: &Options) -> Result<I
     let tally = unless_dry(
         options.dry_run,
         |decide| match format {
-            Format::Export => board.store.write(&author, decide),
+            Format::Export => {
+                board.store.write(&author, |transaction| decide(&board.project, transaction))
+            }
             _ => board.write_as(&author, decide),
         },
         decide,
     )?;
+    if displaced > 0 {
+        let events = count(displaced, "event");
+        board.notify(Notice::Info(format!(
+            "{events} of the export did not apply; `git board log` says why."
+        )));
+    }
     if !options.dry_run && tally.events > 0 {
-        board.aside(ready::note_cycles_made_by(board, "the import"));
+        board.warn_of_new_cycles("the import");
         if format == Format::Export {
-            is_new.then(|| board.aside(Link::spare_fetches(&board.repo)));
-            board.observe(audit::Options::default());
+            if is_new {
+                Link::spare_fetches(&board.project.repo).warn_on_error(board);
+            }
+            board.reload()?;
+            board.observe_in_passing(observe::Options::default());
         }
     }
     Ok(Imported { format, dry_run: options.dry_run, tally, skipped: input.skipped })
 }
 
-/// Appends the events of an export that the log lacks.
-fn replay(board: &Board, transaction: &mut Transaction<'_, '_>, lines: &[Line]) -> Result<Tally> {
-    let (view, mut tally) = (transaction.view()?, Tally::default());
-    let (cards, displaced) = (view.cards_logged()?, view.skipped(Status::Displaced)?);
+/// Appends the events of an export that the log lacks. On a board that had cards, `displaced`
+/// becomes the number of them that did not apply.
+fn replay(
+    project: &Project,
+    transaction: &mut Transaction<'_, '_>,
+    lines: &[Line],
+    displaced: &mut usize,
+) -> Result<Tally> {
+    let view = transaction.view()?;
+    let cards = view.cards_logged()?;
+    let displaced_before = view.skipped(EventStatus::Displaced)?;
+    let mut tally = Tally::default();
     for (n, line) in lines.iter().enumerate() {
         match transaction.push_line(&line.text, &line.files) {
             Err(error) if error.code == Code::TooLarge => {
@@ -107,16 +130,12 @@ fn replay(board: &Board, transaction: &mut Transaction<'_, '_>, lines: &[Line]) 
         if n % 8192 == 8191 {
             transaction.view()?;
         }
-        board.progress()(n + 1, lines.len());
+        project.progress()(n + 1, lines.len());
     }
     let view = transaction.view()?;
     tally.added = view.cards_logged()? - cards;
-    let displaced = view.skipped(Status::Displaced)? - displaced;
-    if cards > 0 && displaced > 0 {
-        board.notify(Notice::Info(format!(
-            "{} of the export did not apply; `git board log` says why.",
-            count(displaced, "event")
-        )));
+    if cards > 0 {
+        *displaced = view.skipped(EventStatus::Displaced)? - displaced_before;
     }
     Ok(tally)
 }

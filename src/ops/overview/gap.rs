@@ -1,7 +1,7 @@
 //! The gap between submitted and landed.
 
 use crate::error::Result;
-use crate::model::{Card, Seconds, State};
+use crate::model::{CurrentCard, Seconds, State};
 use crate::ops::Board;
 use crate::stats;
 use crate::store::Filter;
@@ -9,7 +9,7 @@ use crate::store::Filter;
 /// How long a card's submission has waited, or did.
 #[derive(Debug)]
 pub struct Wait {
-    pub card: Card,
+    pub card: CurrentCard,
     /// None where the landing made no commit to date it by.
     pub length: Option<Seconds>,
 }
@@ -26,17 +26,21 @@ pub struct Gap {
 pub fn gap(board: &Board, limit: usize) -> Result<Gap> {
     let done = Filter { states: vec![State::Done], ..Filter::default() };
     let (submitted, done) = board.store.read(|view| {
-        Ok((view.in_states(&[State::Submitted])?, view.list(&done, Some(limit), board.now)?))
+        Ok((
+            view.in_states(&[State::Submitted])?,
+            view.list(&done, Some(limit), board.project.now)?,
+        ))
     })?;
-    let wait = |card: Card| {
-        let submitted = card.submission.as_ref()?.at;
-        let length = match &card.observation {
+    let wait = |card: CurrentCard| {
+        let submitted = card.submission()?.at;
+        let length = match card.observation() {
             Some(landing) => stats::wait(submitted, landing.seen.committed),
-            None => Some(board.now.since(submitted)),
+            None => Some(board.project.now.since(submitted)),
         };
         Some(Wait { length, card })
     };
-    let mut waiting: Vec<_> = submitted.into_iter().filter_map(wait).collect();
+    let mut waiting: Vec<_> =
+        submitted.into_iter().map(|card| card.at(board.now())).filter_map(wait).collect();
     waiting.sort_by_key(|wait| std::cmp::Reverse(wait.length));
     let waiting_total = waiting.len();
     waiting.truncate(limit);

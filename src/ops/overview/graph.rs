@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::error::Result;
 use crate::model::summary::Summary;
-use crate::model::{Card, CardId, State, Time};
+use crate::model::{CardId, CurrentCard, State, Time};
 use crate::ops::Board;
 use crate::store::{Filter, View};
 
@@ -12,7 +12,7 @@ use crate::store::{Filter, View};
 #[derive(Debug)]
 pub struct Cluster {
     /// A card's layer is the length of the longest chain that it waits for.
-    pub layers: Vec<Vec<Card>>,
+    pub layers: Vec<Vec<CurrentCard>>,
 }
 
 #[derive(Debug, Default)]
@@ -25,7 +25,7 @@ pub struct Graph {
 
 /// At most `limit` cards, beginning with those in hand and those of the highest priority.
 pub fn graph(board: &Board, limit: usize) -> Result<Graph> {
-    board.store.read(|view| clusters(view, limit, board.now))
+    board.store.read(|view| clusters(view, limit, board.project.now))
 }
 
 fn clusters(view: &View<'_>, limit: usize, now: Time) -> Result<Graph> {
@@ -59,11 +59,11 @@ fn clusters(view: &View<'_>, limit: usize, now: Time) -> Result<Graph> {
     Ok(graph)
 }
 
-fn layered(mut rest: Vec<Card>) -> Cluster {
+fn layered(mut rest: Vec<CurrentCard>) -> Cluster {
     let mut layers = Vec::new();
     while !rest.is_empty() {
         let unplaced: HashSet<CardId> = rest.iter().map(|card| card.id.clone()).collect();
-        let is_free = |card: &mut Card| !card.after.iter().any(|id| unplaced.contains(id));
+        let is_free = |card: &mut CurrentCard| !card.after.iter().any(|id| unplaced.contains(id));
         let free: Vec<_> = rest.extract_if(.., is_free).collect();
         // Edits in two clones can make a cycle, in which no card is free.
         layers.push(if free.is_empty() { vec![rest.remove(0)] } else { free });

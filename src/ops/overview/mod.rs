@@ -14,12 +14,13 @@ pub use graph::{Cluster, Graph, graph};
 pub use query::Query;
 pub use watch::Watch;
 
+use super::Attention;
 use super::Board;
-use super::status::{Attention, status};
+use super::status::needing_attention;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::model::summary::Summary;
-use crate::model::{Card, State, Time, is_default, summary};
+use crate::model::{CurrentCard, State, Time, is_default, summary};
 use crate::store::{Filter, Page, View};
 
 /// The columns in the order of the flow, and whether each shows while it is empty.
@@ -38,7 +39,7 @@ const STATES: [(State, bool); 7] = [
 #[derive(Debug, Serialize)]
 pub struct Tile {
     #[serde(flatten, serialize_with = "summary::one")]
-    pub card: Card,
+    pub card: CurrentCard,
     /// How many cards it still waits for, if it is open.
     #[serde(skip_serializing_if = "is_default")]
     pub blockers: usize,
@@ -70,42 +71,40 @@ impl Overview {
 
 /// Opens the board afresh and catches up, with a watch that notices every change from then on.
 pub fn open() -> Result<(Board, Watch)> {
-    let board = Board::discover()?;
+    let mut board = Board::discover()?;
     let watch = Watch::new(&board)?;
     board.store.refresh()?;
+    board.reload()?;
     board.catch_up();
     Ok((board, watch))
 }
 
 /// The first `limit` cards that match `query` in each column.
-pub fn overview(board: &Board, query: &Query, limit: usize) -> Result<Overview> {
-    let (now, status) = (board.now, status(board)?);
+pub fn overview(board: &mut Board, query: &Query, limit: usize) -> Result<Overview> {
+    let now = board.now();
     if query.has_words() {
-        board.aside(board.store.prepare_search());
+        // A search is only slower for this failing.
+        let _ = board.store.prepare_search();
     }
-    let (found, concerning, columns) = board.store.read(|view| {
+    let (found, columns) = board.store.read(|view| {
         let found = query.find(view, now)?;
-        let ids = found.as_ref().map(|found| found.iter().map(|card| card.id.clone()).collect());
         let mut columns = Vec::new();
         for (state, is_fixed) in STATES {
             let column = column(view, state, found.as_deref(), limit, now)?;
             columns.extend((is_fixed || column.total > 0).then_some(column));
         }
-        let most = if found.is_some() { u32::MAX as usize } else { limit };
-        Ok((ids, view.concerning(most, now)?.cards, columns))
+        Ok((found, columns))
     })?;
-    let stored = concerning
-        .into_iter()
-        .filter_map(|card| Some(Attention { concern: card.concern()?.0, card, flag: None }));
-    let (found, mut seen): (Option<HashSet<_>>, _) = (found, HashSet::new());
-    // The status adds what only this clone knows.
-    let mut attention: Vec<_> = (status.attention.into_iter().chain(stored))
-        .filter(|item| found.as_ref().is_none_or(|found| found.contains(&item.card.id)))
-        .filter(|item| seen.insert(item.card.id.clone()))
-        .collect();
-    let attention_total = found.map_or(status.attention_total, |_| 0).max(attention.len());
-    attention.truncate(limit);
-    Ok(Overview { project: project(&board.repo), now, attention, attention_total, columns })
+    let most = if found.is_some() { u32::MAX as usize } else { limit };
+    let Page { cards: mut attention, total: mut attention_total } =
+        needing_attention(board, &board.claimed_here()?, most)?;
+    if let Some(found) = found {
+        let found: HashSet<_> = found.into_iter().map(|card| card.id).collect();
+        attention.retain(|item| found.contains(&item.card.id));
+        attention_total = attention.len();
+        attention.truncate(limit);
+    }
+    Ok(Overview { project: project(&board.project.repo), now, attention, attention_total, columns })
 }
 
 fn column(
@@ -124,7 +123,7 @@ fn column(
             Page { total: cards.clone().count(), cards: whole(view, cards.take(limit), now)? }
         }
     };
-    let tile = |card: Card| {
+    let tile = |card: CurrentCard| {
         let blockers = if state == State::Open { view.blockers(&card)?.len() } else { 0 };
         Ok(Tile { card, blockers })
     };
@@ -136,7 +135,7 @@ fn whole<'a>(
     view: &View<'_>,
     summaries: impl Iterator<Item = &'a Summary>,
     now: Time,
-) -> Result<Vec<Card>> {
+) -> Result<Vec<CurrentCard>> {
     let cards = summaries.filter_map(|summary| view.card(&summary.id).transpose());
     cards.map(|card| Ok(card?.at(now))).collect()
 }

@@ -23,12 +23,12 @@ pub struct Watch {
 impl Watch {
     pub(super) fn new(board: &Board) -> Result<Self> {
         let refs = [
-            Some(board.store.ref_name()),
+            Some(board.store.ref_name().to_owned()),
             board.link()?.map(|link| link.tracking),
-            board.trunk()?.map(|trunk| trunk.ref_name()),
+            board.project.trunk()?.map(|trunk| trunk.ref_name()),
             Some("reftable/tables.list".into()),
         ];
-        let dir = board.repo.common_dir();
+        let dir = board.project.repo.common_dir();
         let loose: Vec<_> = refs.into_iter().flatten().map(|name| dir.join(name)).collect();
         let packed = dir.join("packed-refs");
         Ok(Self { seen: version(&loose, &packed), loose, packed })

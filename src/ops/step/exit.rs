@@ -3,14 +3,16 @@
 use serde::Serialize;
 
 use super::{Place, Role, role};
-use crate::audit::{Trunk, proof};
-use crate::error::{Code, Result, known};
+use crate::attribution::WorkFinder;
+use crate::error::{Code, Result, none_if_unknown};
+use crate::evidence::runs_on;
 use crate::git::{Oid, oid, sha};
 use crate::model::drift::Mode;
 use crate::model::glob::Globs;
 use crate::model::policy::Policy;
 use crate::model::text::some_of;
 use crate::model::{Card, RepoPath};
+use crate::observe::confirmation::paths_of;
 use crate::ops::{Board, gates};
 
 #[derive(Debug, Serialize)]
@@ -30,16 +32,16 @@ fn unmatched<'a>(globs: &'a Globs, paths: &'a [RepoPath]) -> impl Iterator<Item 
 }
 
 fn changed(board: &Board, from: Option<Oid>, to: Option<Oid>) -> Result<Vec<RepoPath>> {
-    let edits = to.map(|to| board.repo.diff(from, to)).transpose()?.unwrap_or_default();
+    let edits = to.map(|to| board.project.repo.diff(from, to)).transpose()?.unwrap_or_default();
     Ok(edits.into_iter().map(|edit| edit.path).collect())
 }
 
 /// The paths that the card's commits change.
 pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<RepoPath>> {
-    let trunk = board.trunk()?.ok_or_else(Trunk::missing)?;
-    match board.store.read(|view| board.with_audit(&trunk, |audit| audit.finder(view).work(card))) {
+    let trunk = board.project.require_trunk()?;
+    match board.store.read(|view| WorkFinder::new(&board.project, view, &trunk).work(card)) {
         Err(error) if error.code == Code::NoWork => Ok(Vec::new()),
-        work => proof::paths(&board.repo, &work?),
+        work => paths_of(&board.project.repo, &work?),
     }
 }
 
@@ -55,8 +57,8 @@ pub(super) fn beyond(
     if policy.checks.scope.mode.is_some_and(|mode| mode <= Mode::Warn) {
         return Ok(Vec::new());
     }
-    let since = changed(board, role.since.as_ref().map(oid), board.repo.head()?.commit);
-    let mut paths = known(since)?.unwrap_or_default();
+    let since = changed(board, role.since.as_ref().map(oid), board.project.repo.head()?.commit);
+    let mut paths = none_if_unknown(since)?.unwrap_or_default();
     paths.retain(|path| own.contains(path) && !role.writes.matches(path));
     Ok(paths)
 }
@@ -68,7 +70,7 @@ pub(super) fn missing(
     place: &Place<'_>,
 ) -> Result<Vec<Missing>> {
     let Some(step) = place.step() else { return Ok(Vec::new()) };
-    let (repo, role) = (&board.repo, role(board, policy, card)?);
+    let (repo, role) = (&board.project.repo, role(board, policy, card)?);
     let (head, mut lacks) = (repo.head()?.commit, Vec::new());
 
     let is_strict = role.is_some() || !step.gates.is_empty();
@@ -110,11 +112,12 @@ pub(super) fn missing(
         .map(|head| repo.commit(head))
         .transpose()?
         .map_or(repo.empty_tree(), |head| head.tree));
+    let runs = board.store.read(|view| runs_on(repo, view, &tree, &[]))?;
     for name in &step.gates {
         let (name, gate) = policy.gate(name)?;
-        let text = match board.store.read(|view| proof::latest(view, &tree, name, gate, false))? {
-            Some((_, run)) if run.passed => continue,
-            Some((_, run)) => {
+        let text = match runs.latest(name, gate).map(|run| &run.evidence) {
+            Some(run) if run.passed => continue,
+            Some(run) => {
                 format!("a pass of gate {name}, which last failed: {}", run.summary())
             }
             None => format!("a pass of gate {name}"),

@@ -53,8 +53,8 @@ pub fn knowledge(
 
 /// Instructions are the trunk's, like the policy. What a step produces is the card's own.
 fn read(board: &Board, place: &Place<'_>, path: &str) -> Result<Option<String>> {
-    let repo = &board.repo;
-    let mut commits = [board.trunk()?.and_then(|trunk| trunk.tip), repo.head()?.commit];
+    let repo = &board.project.repo;
+    let mut commits = [board.project.trunk()?.and_then(|trunk| trunk.tip), repo.head()?.commit];
     if place.workflow.steps.iter().any(|step| step.produces.matches(path)) {
         commits.reverse();
     }

@@ -29,9 +29,9 @@ pub struct Role {
 
 /// Where a card is, and what keeps it there.
 #[derive(Debug, Serialize)]
-pub struct Standing {
+pub struct StepStatus {
     #[serde(serialize_with = "crate::model::summary::one")]
-    pub card: Card,
+    pub card: crate::model::CurrentCard,
     pub workflow: String,
     pub steps: Vec<String>,
     /// None once the card has left the last.
@@ -95,15 +95,16 @@ impl<'a> Place<'a> {
     }
 }
 
-pub fn standing(board: &Board, id: Option<&str>) -> Result<Standing> {
-    standing_of(board, &board.policy()?, board.card_or_held(id)?)
+pub fn status(board: &Board, id: Option<&str>) -> Result<StepStatus> {
+    let policy = board.project.policy()?;
+    status_of(board, &policy, board.card_or_claimed(id)?)
 }
 
-fn standing_of(board: &Board, policy: &Policy, card: Card) -> Result<Standing> {
+fn status_of(board: &Board, policy: &Policy, card: Card) -> Result<StepStatus> {
     let place = Place::require(policy, &card)?;
-    let (step, held_here) = (place.step(), board.holds(&card));
+    let (step, held_here) = (place.step(), board.project.holds(&card));
     let role = step.and_then(|step| place.workflow.role_of(step));
-    Ok(Standing {
+    Ok(StepStatus {
         workflow: place.name.to_owned(),
         steps: place.workflow.steps.iter().map(|step| step.name.clone()).collect(),
         step: step.map(|step| step.name.clone()),
@@ -113,7 +114,7 @@ fn standing_of(board: &Board, policy: &Policy, card: Card) -> Result<Standing> {
         knowledge: knowledge(board, policy, &card, None)?,
         missing: if held_here { exit::missing(board, policy, &card, &place)? } else { Vec::new() },
         held_here,
-        card: card.at(board.now),
+        card: card.at(board.project.now),
     })
 }
 
@@ -121,13 +122,13 @@ fn standing_of(board: &Board, policy: &Policy, card: Card) -> Result<Standing> {
 pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>> {
     let role = Place::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
     let Some((name, writes)) = role else { return Ok(None) };
-    let newest_first = board.store.read(|view| view.course(&card.id))?;
+    let newest_first = board.store.read(|view| view.events_but_notes(&card.id))?;
     // Claiming the card again in the same worktree does not begin the step again.
     let mut since = None;
     for Event { action, worktree, origin, .. } in
         newest_first.into_iter().filter(|record| record.applied).map(|record| record.event)
     {
-        let is_holders = card.is_held_in(worktree.as_deref());
+        let is_holders = card.is_claimed_in(worktree.as_deref());
         match action {
             Action::Start(_) if is_holders => since = origin,
             Action::Step(step) if step.plan.is_none() => {
@@ -156,12 +157,13 @@ pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
 
 /// As [`summary`], for a caller that has no policy at hand.
 pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
-    summary(&board.policy()?, card)
+    let policy = board.project.policy()?;
+    summary(&policy, card)
 }
 
 /// Refuses to submit a card that has steps left.
 pub(super) fn before_done(board: &Board, card: &Card) -> Result<()> {
-    let policy = board.policy()?;
+    let policy = board.project.policy()?;
     let Some(place) = Place::find(&policy, card)?.filter(|place| place.step().is_some()) else {
         return Ok(());
     };

@@ -1,15 +1,17 @@
 //! Moving a card from one step to another.
 
-use super::{Place, Standing, exit, standing_of};
+use super::{Place, StepStatus, exit, status_of};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::model::policy::Policy;
+use crate::model::rules::state;
 use crate::model::text::some_of;
-use crate::model::workflow::Step;
+use crate::model::workflow::StepMove;
 use crate::model::{Action, Card, Stage, State, limits};
+use crate::ops::WarnOnError;
 use crate::ops::gates::{Gates, failure};
 use crate::ops::start::{self, Started, Target};
-use crate::ops::{Board, Notice, add};
+use crate::ops::{Board, Notice, add, refusals};
 
 /// A plan within the limits, so that recording it cannot be refused after the claim is made.
 pub struct Plan(String);
@@ -20,32 +22,33 @@ impl Plan {
     }
 }
 
-fn move_to(card: &Card, to: &str) -> Step {
+fn move_to(card: &Card, to: &str) -> StepMove {
     let (from, to) = (card.step.clone(), to.to_owned());
-    Step { from, to, finished: None, reason: None, overridden: Vec::new(), plan: None }
-}
-
-fn record(board: &Board, card: &Card, action: &Action) -> Result<Card> {
-    board.write(|transaction| transaction.push(&card.id, action.clone()))
+    StepMove { from, to, finished: None, reason: None, overridden: Vec::new(), plan: None }
 }
 
 /// A card that this worktree may move: its own, or one whose work has landed, which is anyone's.
 fn movable(board: &Board, policy: &Policy, id: Option<&str>) -> Result<Card> {
-    let card = board.card_or_held(id)?;
+    let card = board.card_or_claimed(id)?;
     Place::require(policy, &card)?;
-    match card.clone().at(board.now).state {
-        _ if board.holds(&card) => Ok(card),
+    match state::at(&card, board.project.now) {
+        _ if board.project.holds(&card) => Ok(card),
         State::Landed => Ok(card),
-        State::Started | State::Submitted => Err(board.taken(&card)),
-        _ => Err(crate::ops::state::wrong_state(&card)),
+        State::Started | State::Submitted => Err(refusals::claimed(&board.project, &card)),
+        _ => Err(refusals::wrong_state(&card)),
     }
 }
 
 /// Leaves the current step if its exit holds, running the gates that have yet to pass.
 /// With `force`, leaves it anyway and records what was overridden.
-pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) -> Result<Standing> {
+pub fn next(
+    board: &mut Board,
+    id: Option<&str>,
+    force: Option<&str>,
+    echo: Echo,
+) -> Result<StepStatus> {
     let reason = force.map(|reason| limits::text("reason", reason)).transpose()?;
-    let policy = board.policy()?;
+    let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;
     let place = Place::require(&policy, &card)?;
     let Some(step) = place.step() else {
@@ -55,32 +58,31 @@ pub fn next(board: &Board, id: Option<&str>, force: Option<&str>, echo: Echo) ->
     let missing = exit::missing(board, &policy, &card, &place)?;
     let due: Vec<_> = missing.iter().filter_map(|missing| missing.gate.clone()).collect();
     if reason.is_none() && !missing.is_empty() {
-        let head = board.repo.head()?.commit.filter(|_| due.len() == missing.len());
+        let head = board.project.repo.head()?.commit.filter(|_| due.len() == missing.len());
         let Some(head) = head else {
             let lacks: String = missing.iter().map(|one| format!("\n  {}", one.text)).collect();
             return Err(Error::new(Code::Step, format!("step {} still needs:{lacks}", step.name))
                 .hint("see to that, then run `git board step next` again"));
         };
-        let trunk = board.trunk()?;
-        let gates =
-            Gates { board, policy: &policy, trunk: trunk.as_ref(), card: Some(&card.id), echo };
+        let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
         let due = due.iter().map(|name| policy.gate(name)).collect::<Result<Vec<_>>>()?;
         if let Some(run) = gates.pass(&due, head, Stage::Work, true)? {
             return Err(failure(&run));
         }
     }
-    let step = Step {
+    let step = StepMove {
         finished: Some(step.name.clone()),
         overridden: if reason.is_some() { due } else { Vec::new() },
         reason,
         ..move_to(&card, place.workflow.name_at(place.position + 1))
     };
-    standing_of(board, &policy, record(board, &card, &Action::Step(step))?)
+    let card = board.append(&card, Action::Step(step))?;
+    status_of(board, &policy, card.into_stored())
 }
 
 /// Returns to an earlier step, or else to the one before. Each exit from there on must hold again.
-pub fn back(board: &Board, id: Option<&str>, to: Option<&str>) -> Result<Standing> {
-    let policy = board.policy()?;
+pub fn back(board: &mut Board, id: Option<&str>, to: Option<&str>) -> Result<StepStatus> {
+    let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;
     let place = Place::require(&policy, &card)?;
     let earlier = &place.workflow.steps[..place.position];
@@ -106,33 +108,34 @@ pub fn back(board: &Board, id: Option<&str>, to: Option<&str>) -> Result<Standin
                 .hint("revert that, then run `git board step back` again"));
         }
     }
-    standing_of(board, &policy, record(board, &card, &Action::Step(move_to(&card, &step.name)))?)
+    let card = board.append(&card, Action::Step(move_to(&card, &step.name)))?;
+    status_of(board, &policy, card.into_stored())
 }
 
 /// Claims a card. A plan takes it past its planning steps, and is a note where it has none left.
 pub fn start_planned(
-    board: &Board,
+    board: &mut Board,
     target: &Target,
     options: start::Options,
     plan: Option<&Plan>,
 ) -> Result<Started> {
     let mut started = start::start(board, target, options)?;
     if let Target::New(new) = target {
-        board.aside(add::check_names(board, new.workflow.as_deref(), &new.criteria));
+        add::check_names(board, new.workflow.as_deref(), &new.criteria).warn_on_error(board);
     }
     // The claim stands whatever is wrong with the policy, and `done` will say what is.
-    let policy = board.policy().unwrap_or_default();
-    let place = board.aside(Place::find(&policy, &started.card)).flatten();
+    let policy = board.project.policy().unwrap_or_default();
+    let place = Place::find(&policy, &started.card).warn_on_error(board).flatten();
     if let Some(Plan(text)) = plan {
         let action = match place.filter(|place| place.step().is_some_and(|step| step.planning)) {
             Some(Place { workflow, .. }) => {
                 let past = workflow.steps.iter().take_while(|step| step.planning).count();
                 let step = move_to(&started.card, workflow.name_at(past));
-                Action::Step(Step { plan: Some(text.clone()), ..step })
+                Action::Step(StepMove { plan: Some(text.clone()), ..step })
             }
             None => Action::Note { text: text.clone() },
         };
-        started.card = record(board, &started.card, &action)?;
+        started.card = board.append(&started.card, action)?;
     }
     if let Ok(Some(summary)) = super::summary(&policy, &started.card) {
         board.notify(Notice::Info(summary));

@@ -2,12 +2,10 @@
 
 use serde::Serialize;
 
-use super::tip;
-use crate::audit::Trunk;
 use crate::error::{Code, Error, Result};
 use crate::git::sha;
 use crate::model::Sha;
-use crate::ops::{Board, start};
+use crate::ops::{Board, sync};
 
 #[derive(Debug, Serialize)]
 pub struct Aligned {
@@ -17,14 +15,14 @@ pub struct Aligned {
 }
 
 /// Fast-forwards this worktree to the trunk, or to `base`. It never merges or rebases.
-pub fn align(board: &Board, base: Option<&str>) -> Result<Aligned> {
-    if let (None, Some(link)) = (base, board.shared_link()?) {
-        board.aside(start::fetch(board, &link));
+pub fn align(board: &mut Board, base: Option<&str>) -> Result<Aligned> {
+    if base.is_none() {
+        sync::fetch_in_passing(board)?;
     }
-    let (repo, trunk) = (&board.repo, board.trunk()?);
+    let repo = &board.project.repo;
     let (base, target) = match base {
         Some(name) => (name.to_owned(), repo.commit_named(name)?),
-        None => (trunk.as_ref().map(Trunk::name).unwrap_or_default(), tip(trunk.as_ref())?),
+        None => (board.project.require_trunk()?.name(), board.project.require_trunk_tip()?),
     };
     if let Some(head) = repo.head()?.commit {
         if repo.reaches(head, target)? {

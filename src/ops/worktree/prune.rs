@@ -1,46 +1,52 @@
 //! Removing the worktrees of finished cards.
 
+use crate::ops::WarnOnError;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{card_of, tip};
+use camino::Utf8PathBuf;
+
 use crate::error::{Context, Result};
 use crate::git::Repo;
 use crate::landing::LandingFinder;
 use crate::model::Presence;
 use crate::ops::Board;
-use crate::store::worktree;
+use crate::ops::lookup::card_of_branch;
+use crate::output::shown_path;
+use crate::store::local::worktree;
 
 #[derive(Debug, Serialize)]
 pub struct Pruned {
-    pub path: PathBuf,
+    pub path: Utf8PathBuf,
     /// Why it stays.
     pub kept: Option<&'static str>,
 }
 
 /// Removes the worktrees, and their branches, that `start --worktree` made for cards that are finished.
 pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
-    let (repo, trunk) = (&board.repo, board.trunk()?);
+    let repo = &board.project.repo;
     let mut results = Vec::new();
     for tree in repo.worktrees()?.into_iter().skip(1).filter(|tree| tree.path.exists()) {
-        let id = tree.branch.as_deref().and_then(card_of);
+        let id = tree.branch.as_deref().and_then(card_of_branch);
         if !id.is_some_and(|id| board.card(id).is_ok_and(|card| card.state.is_finished())) {
             continue;
         }
-        let (other, tip) = (Repo::at(&tree.path)?, tip(trunk.as_ref())?);
-        let (status, head) = (other.status()?, other.head()?.commit.unwrap_or(tip));
+        let other = Repo::at(&tree.path)?;
+        let tip = board.project.require_trunk_tip()?;
+        let status = other.status()?;
+        let head = other.head()?.commit.unwrap_or(tip);
         let here = std::env::current_dir().cannot("read the current directory")?;
         let kept = if !status.changed().is_empty() || !status.untracked().is_empty() {
             Some("it has uncommitted or untracked files")
         } else if !board
             .store
-            .read(|view| view.held_in(worktree::name(other.git_dir()).as_deref()))?
+            .read(|view| view.claimed_in(worktree::name(other.git_dir()).as_deref()))?
             .is_empty()
         {
             Some("it holds another card")
         } else if !repo.reaches(tip, head)?
-            && LandingFinder::new(repo, tip, board.progress())
+            && LandingFinder::new(repo, tip, board.project.progress())
                 .heads(&[head])?
                 .iter()
                 .any(|(_, found)| found.verdict != Presence::Landed)
@@ -55,9 +61,15 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
         };
         let is_refused = kept.is_none()
             && !dry_run
-            && board.aside(board.store.in_network_turn(|| repo.remove_worktree(&tree))).is_none();
+            && board
+                .project
+                .local
+                .network_lock()
+                .and_then(|_lock| repo.remove_worktree(&tree))
+                .warn_on_error(board)
+                .is_none();
         let kept = kept.or(is_refused.then_some("git would not remove it"));
-        results.push(Pruned { path: tree.path, kept });
+        results.push(Pruned { path: shown_path(&tree.path), kept });
     }
     Ok(results)
 }

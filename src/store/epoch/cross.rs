@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::page::{Page, difference};
-use super::{latest, of, order};
+use super::{latest, order, trailers_of};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, OidSet, Repo};
+use crate::model::message::Trailers;
 use crate::model::secrets::Masker;
 use crate::model::{Action, Event, EventId, message};
 use crate::store::Author;
@@ -16,7 +17,7 @@ const SHORTEST: usize = 4;
 /// One log, and the part of it that the other lacks.
 struct Side {
     tip: Oid,
-    epoch: u32,
+    trailers: Trailers,
     commits: Vec<Oid>,
     pages: Vec<Page>,
 }
@@ -29,7 +30,7 @@ impl Side {
         let other: OidSet = other.iter().copied().collect();
         let own = commits.iter().filter(|id| !other.contains(*id));
         let pages = own.map(|&id| Page::read(repo, id)).collect::<Result<_>>()?;
-        Ok(Self { tip, epoch: latest(repo, commits)?, commits: commits.to_vec(), pages })
+        Ok(Self { tip, trailers: latest(repo, commits)?, commits: commits.to_vec(), pages })
     }
 
     fn lines(&self) -> impl Iterator<Item = (&Page, EventId, &[u8])> {
@@ -69,7 +70,7 @@ pub fn cross(
     let ours = Side::read(repo, ours, &our_log, &their_log)?;
     let theirs = Side::read(repo, theirs, &their_log, &our_log)?;
     let published = published.filter(|id| our_log.contains(id));
-    if theirs.epoch > ours.epoch {
+    if theirs.trailers.epoch > ours.trailers.epoch {
         check_order(repo, &ours, &theirs, published)?;
         let (secrets, altered) = compare(&ours, &theirs);
         return match altered {
@@ -79,7 +80,12 @@ pub fn cross(
     }
     // A redaction of what never left this clone is no reason to rewrite everybody's board.
     let their_events = theirs.events();
-    let is_private = published.map_or(Ok(0), |commit| of(repo, commit))? < ours.epoch
+    let is_private = published
+        .map(|commit| trailers_of(repo, commit))
+        .transpose()?
+        .unwrap_or_default()
+        .epoch
+        < ours.trailers.epoch
         && !ours.redactions().flat_map(|(_, named)| named).any(|id| their_events.contains_key(&id));
     let (old, new) = if is_private { (&ours, &theirs) } else { (&theirs, &ours) };
     replay(repo, author, old, new, &compare(old, new).0)
@@ -147,7 +153,8 @@ fn replay(repo: &Repo, author: &Author, old: &Side, new: &Side, secrets: &Masker
             lacking.iter().map(|(_, line)| String::from_utf8_lossy(line).into_owned()).collect();
         let files = lacking.iter().flat_map(|(id, _)| page.files_of(id));
         let files = files.map(|(name, content)| (name.clone(), content.clone())).collect();
-        let message = message::compose("replay", &lines, author.origin.as_ref(), new.epoch);
+        let trailers = Trailers { epoch: new.trailers.epoch, ..new.trailers.max(old.trailers) };
+        let message = message::compose("replay", &lines, author.origin.as_ref(), trailers);
         tip =
             repo.write_commit_of(repo.write_files(&files)?, &[tip], &author.signature(), &message)?;
     }

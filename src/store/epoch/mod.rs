@@ -38,13 +38,15 @@ fn order(repo: &Repo, tip: Oid) -> Result<Vec<Oid>> {
     Ok(order)
 }
 
-pub fn of(repo: &Repo, commit: Oid) -> Result<u32> {
-    Ok(Trailers::parse(&repo.parents_and_message(commit)?.1).epoch)
+pub fn trailers_of(repo: &Repo, commit: Oid) -> Result<Trailers> {
+    Ok(Trailers::parse(&repo.parents_and_message(commit)?.1))
 }
 
-/// The greatest epoch among `commits`.
-fn latest(repo: &Repo, commits: &[Oid]) -> Result<u32> {
-    commits.iter().try_fold(0, |epoch, &commit| Ok(epoch.max(of(repo, commit)?)))
+/// The greatest trailers among `commits`.
+fn latest(repo: &Repo, commits: &[Oid]) -> Result<Trailers> {
+    commits.iter().try_fold(Trailers::default(), |greatest, &commit| {
+        Ok(greatest.max(trailers_of(repo, commit)?))
+    })
 }
 
 /// Writes the next epoch. Returns its tip, and how many events changed. Fails if a text would remain.
@@ -78,7 +80,9 @@ pub fn redact(
         }
     }
     let Some(mut tip) = copies.get(&tip).copied() else { return Ok((tip, 0)) };
-    let (epoch, count) = (latest(repo, &commits)?.saturating_add(1), events.len().max(1));
+    let mut trailers = latest(repo, &commits)?;
+    trailers.epoch = trailers.epoch.saturating_add(1);
+    let count = events.len().max(1);
     let batches =
         if events.is_empty() { vec![&events[..]] } else { events.chunks(BATCH).collect() };
     for batch in batches {
@@ -88,7 +92,7 @@ pub fn redact(
             Action::Redact { events: batch.to_vec() },
         );
         let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });
-        let message = message::compose("redact", &[line], author.origin.as_ref(), epoch);
+        let message = message::compose("redact", &[line], author.origin.as_ref(), trailers);
         tip = repo.write_commit(&[tip], &author.signature(), &message)?;
     }
     Ok((tip, count))

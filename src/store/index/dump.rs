@@ -1,7 +1,7 @@
 //! Reading the whole log, for export and import.
 
 use super::view::first;
-use super::{Record, Status, View, Writer, damaged};
+use super::{EventStatus, Record, View, Writer, damaged};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::{CardId, EventId, message};
@@ -29,7 +29,7 @@ impl View<'_> {
             visit(Logged {
                 line: row.get_ref(0)?.as_bytes()?,
                 id: row.get_ref(1)?.as_str_or_null()?,
-                is_malformed: row.get::<_, u8>(2)? == Status::Malformed as u8,
+                is_malformed: row.get::<_, u8>(2)? == EventStatus::Malformed as u8,
                 commit: holder.ok_or_else(|| damaged("an event has no commit"))?.0,
             })
         });

@@ -10,7 +10,7 @@ use super::view::{card, state_list};
 use super::{View, from_json, to_json};
 use crate::error::Result;
 use crate::model::summary::Summary;
-use crate::model::{Card, State, Time};
+use crate::model::{CurrentCard, State, Time};
 
 /// Which cards to list. An empty field lets every card through.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,7 @@ pub struct Filter {
 
 /// The first cards of a list, and the length of the whole.
 #[derive(Debug, Serialize)]
-pub struct Page<T = Card> {
+pub struct Page<T = CurrentCard> {
     pub cards: Vec<T>,
     pub total: usize,
 }
@@ -39,7 +39,7 @@ pub trait Listed: Sized {
     fn read(row: &Row<'_>, now: Time) -> Result<Self>;
 }
 
-impl Listed for Card {
+impl Listed for CurrentCard {
     const COLUMNS: &str = "json";
 
     fn read(row: &Row<'_>, now: Time) -> Result<Self> {
@@ -159,13 +159,20 @@ impl View<'_> {
         Ok(Page { cards, total })
     }
 
-    /// The cards that need attention at `now`, most pressing first.
+    /// The cards whose own events say that they need attention at `now`, most pressing first.
     pub fn concerning(&self, limit: usize, now: Time) -> Result<Page> {
         let sql = "SELECT json FROM cards WHERE concern <= ? ORDER BY concern, n LIMIT ?";
-        let cards = self.all(sql, (now.0, limit as i64), |row| Card::read(row, now))?;
-        Ok(Page {
-            cards,
-            total: self.count("SELECT count(*) FROM cards WHERE concern <= ?", [now.0])?,
-        })
+        let cards = self.all(sql, (now.0, limit as i64), |row| CurrentCard::read(row, now))?;
+        let total = self.count("SELECT count(*) FROM cards WHERE concern <= ?", [now.0])?;
+        Ok(Page { cards, total })
+    }
+
+    /// The submissions that nobody has reviewed, oldest first, apart from those that are [`Self::concerning`].
+    pub fn unreviewed(&self, limit: usize, now: Time) -> Result<Page> {
+        const FROM: &str =
+            "FROM links JOIN cards USING (n) WHERE target = 'unreviewed ' AND +concern > ?";
+        let sql = format!("SELECT json {FROM} ORDER BY n LIMIT ?");
+        let cards = self.all(&sql, (now.0, limit as i64), |row| CurrentCard::read(row, now))?;
+        Ok(Page { cards, total: self.count(&format!("SELECT count(*) {FROM}"), [now.0])? })
     }
 }

@@ -5,11 +5,13 @@ use std::ops::Range;
 
 use rusqlite::params_from_iter;
 
-use super::view::{card, state_list};
+use super::view::{card, id_and_state, state_list};
 use super::{Filter, Listed, Page, View};
 use crate::error::Result;
+use crate::model::rules::readiness::{self, Neighbours};
 use crate::model::summary::Summary;
-use crate::model::{Card, CardId, Source, State, Time, plan};
+use crate::model::{Card, CardId, Source, State, Time};
+use crate::store::local::cache;
 
 /// The row of `counts`, beside those of the states, for the cards that are or will be ready.
 const AVAILABLE: u8 = 100;
@@ -19,34 +21,45 @@ fn unfinished() -> String {
 }
 
 impl View<'_> {
-    /// Brings a card's `available` and `unblocks` level with the cards around it.
-    pub(super) fn reckon(&self, card: &Card) -> Result<()> {
-        // Whether a plan closes this card may have changed, so the plan is followed again.
-        let is_followed = |source: &&Source| Source::is_plan(&source.from) && card.claim.is_none();
-        if let Some(source) = card.source.as_ref().filter(is_followed) {
-            self.run("DELETE FROM notes WHERE key IN (?, ?)", (plan::OBSERVED, &source.from))?;
+    /// The cards that `card` waits for, with their states as stored.
+    pub fn neighbours(&self, card: &Card) -> Result<Neighbours> {
+        let mut blockers = Vec::new();
+        for blocker in &card.after {
+            let sql = "SELECT id, state FROM cards WHERE id = ?";
+            blockers.extend(self.one(sql, [blocker.as_str()], id_and_state)?);
         }
-        let around = |link: &str| {
+        Ok(Neighbours { blockers, parts: self.parts(&card.id)? })
+    }
+
+    /// A card's children with their states as stored, oldest first.
+    pub fn parts(&self, id: &CardId) -> Result<Vec<(CardId, State)>> {
+        let sql = "SELECT id, state FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n";
+        self.all(sql, [format!("parent {id}")], id_and_state)
+    }
+
+    /// Stores when a card is ready and how many cards wait for it, after it or a neighbour changed.
+    pub(super) fn update_readiness(&self, card: &Card) -> Result<()> {
+        // Whether a plan closes this card may have changed, so the plan is followed again.
+        if let Some(source) = &card.source
+            && Source::is_plan(&source.from)
+            && card.claim.is_none()
+        {
+            self.forget(&cache::plans_followed())?;
+            self.forget(&cache::plan_followed(&source.from))?;
+        }
+        let available = match readiness::ready_alone_from(card) {
+            Some(_) => readiness::of(card, self.neighbours(card)?).ready_from(),
+            None => None,
+        };
+        let mut waiting = 0;
+        if available.is_some() {
             let sql = format!(
                 "SELECT count(*) FROM links JOIN cards USING (n) WHERE target = ? AND +state IN ({})",
                 unfinished()
             );
-            self.count(&sql, [format!("{link} {}", card.id)])
-        };
-        let mut available = card.available().map(|from| from.0);
-        let unblocking = format!("({}, {})", State::Done as u8, State::Closed as u8);
-        let sql = format!("SELECT count(*) FROM cards WHERE id = ? AND +state NOT IN {unblocking}");
-        for blocker in card.after.iter().take_while(|_| card.available().is_some()) {
-            if self.count(&sql, [blocker.as_str()])? > 0 {
-                available = None;
-                break;
-            }
+            waiting = self.count(&sql, [format!("after {}", card.id)])?;
         }
-        if available.is_some() && around("parent")? > 0 {
-            available = None;
-        }
-        let unblocks = if available.is_some() { around("after")? as i64 } else { 0 };
-        self.set_available(&card.id, available, unblocks)
+        self.set_available(&card.id, available.map(|from| from.0), waiting as i64)
     }
 
     /// Keeps the count of available cards level with the column.
@@ -129,15 +142,6 @@ impl View<'_> {
         )
     }
 
-    /// The cards that have a link, oldest first. `writer::links` lists the kinds.
-    pub fn linked(&self, kind: &str, target: &str) -> Result<Vec<Card>> {
-        self.all(
-            "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n",
-            [format!("{kind} {target}")],
-            card,
-        )
-    }
-
     /// A number that changes with each event of the cards that have a link with no target. 0 if there are none.
     pub fn activity(&self, kind: &str) -> Result<usize> {
         let sql = "SELECT coalesce(sum((SELECT max(seq) FROM events WHERE card = cards.id)), 0)
@@ -158,10 +162,6 @@ impl View<'_> {
         Ok(targets)
     }
 
-    pub fn children(&self, id: &CardId) -> Result<Vec<Card>> {
-        self.linked("parent", id.as_str())
-    }
-
     /// Cycles that can be reached from `starts`, where a card waits for its blockers and its children.
     /// Each is a list of cards, of which the last waits for the first.
     pub fn cycles(
@@ -178,7 +178,7 @@ impl View<'_> {
             Ok(card
                 .after
                 .into_iter()
-                .chain(self.children(id)?.into_iter().map(|child| child.id))
+                .chain(self.parts(id)?.into_iter().map(|(part, _)| part))
                 .collect())
         };
         let (mut cycles, mut visited, mut depths) = (Vec::new(), HashSet::new(), HashMap::new());

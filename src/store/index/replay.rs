@@ -14,6 +14,15 @@ use crate::model::message::{self, Malformed, Trailers};
 use crate::model::{Event, fold};
 use crate::store::log::Log;
 
+/// The indexes on ids. Ids are random, so making these by sorting a full table is much quicker than
+/// keeping them in order while it fills.
+pub(super) const ID_INDEXES: &str = "
+    CREATE UNIQUE INDEX commits_by_sha ON commits(sha);
+    CREATE UNIQUE INDEX events_by_id ON events(id);
+    CREATE INDEX events_of_card ON events(card, seq, is_note);";
+const DROP_ID_INDEXES: &str =
+    "DROP INDEX commits_by_sha; DROP INDEX events_by_id; DROP INDEX events_of_card;";
+
 /// A commit with its events read.
 struct Decoded {
     id: Oid,
@@ -40,7 +49,10 @@ impl Writer<'_> {
             return Ok(Vec::new());
         }
         let is_empty = self.tables.tip()?.is_none();
-        let (mut line, mut next, mut shared) = (Vec::new(), tip, 0);
+        // The new tip's first-parent line, down to the position that it shares with the old one.
+        let mut line = Vec::new();
+        let mut next = tip;
+        let mut shared = 0;
         while let Some(id) = next {
             if !is_empty && let Some((position, true)) = self.tables.position(id)? {
                 shared = position;
@@ -67,7 +79,8 @@ impl Writer<'_> {
 
     /// The commits that `line`, newest first, adds to the index: in fold order, each with whether it is on that line.
     fn in_order(&self, log: &mut Log<'_>, line: Vec<Oid>) -> Result<Vec<(Oid, bool, Vec<u8>)>> {
-        let (mut commits, mut seen) = (Vec::with_capacity(line.len()), OidSet::default());
+        let mut commits = Vec::with_capacity(line.len());
+        let mut seen = OidSet::default();
         for id in line.into_iter().rev() {
             // The first parent is there already, so the walk begins at the second.
             let mut stack = vec![(id, 1)];
@@ -101,9 +114,9 @@ impl Writer<'_> {
     /// Folds a whole log into empty tables. Another thread decodes, and the indexes on random ids
     /// are made at the end, by sorting.
     fn build(&mut self, commits: Vec<(Oid, bool, Vec<u8>)>) -> Result<()> {
-        const LATE: [&str; 3] = ["commits_by_sha", "events_by_id", "events_of_card"];
-        let (db, (sender, receiver)) = (self.tables.db, std::sync::mpsc::sync_channel(256));
-        LATE.iter().try_for_each(|name| db.execute_batch(&format!("DROP INDEX {name}")))?;
+        let db = self.tables.db;
+        let (sender, receiver) = std::sync::mpsc::sync_channel(256);
+        db.execute_batch(DROP_ID_INDEXES)?;
         self.seen = Some(HashSet::new());
         std::thread::scope(|scope| {
             scope.spawn(move || {
@@ -112,10 +125,7 @@ impl Writer<'_> {
             self.fold_all(receiver.into_iter())
         })?;
         self.seen = None;
-        let mut late = include_str!("schema.sql")
-            .lines()
-            .filter(|line| LATE.iter().any(|name| line.contains(name)));
-        Ok(late.try_for_each(|statement| db.execute_batch(statement))?)
+        Ok(db.execute_batch(ID_INDEXES)?)
     }
 
     /// Forgets the commits after `position`, and returns their events.

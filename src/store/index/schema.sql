@@ -1,12 +1,11 @@
+-- `replay.rs` adds three indexes on ids, which it makes last when it fills empty tables.
+
 -- Commits in fold order. `spine` marks the tip's first-parent line. `seq` is the last event so far,
 -- and the last two columns are the greatest trailers so far.
 CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB, spine, seq, epoch, oldest_writer);
-CREATE UNIQUE INDEX commits_by_sha ON commits(sha);
 
 -- Events in fold order. `card` is empty for the board's settings, and `-` for its other events.
 CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, is_note INT, refusal, line);
-CREATE UNIQUE INDEX events_by_id ON events(id);
-CREATE INDEX events_of_card ON events(card, seq, is_note);
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
@@ -30,10 +29,12 @@ CREATE TABLE texts(seq INTEGER PRIMARY KEY, n, text);
 CREATE TABLE digests(span INTEGER PRIMARY KEY, last, words);
 CREATE TABLE postings(place INTEGER PRIMARY KEY, cards);
 
--- Commits and fingerprints, for finding the cards that may concern them. A tested tree leads
--- to its evidence instead, whose `seq` is stored negated.
+-- Commits and fingerprints, for finding the cards that may concern them.
 CREATE TABLE marks(mark INT, n INT, PRIMARY KEY(mark, n)) WITHOUT ROWID;
+-- Each `evidence` event, under the first 60 bits of the tree that it tested.
+CREATE TABLE runs(tree INT, seq INT, PRIMARY KEY(tree, seq)) WITHOUT ROWID;
 
--- Cards with work that the audit has yet to look at, and what it found last time.
+-- Cards with work that the audit has yet to look at.
 CREATE TABLE queue(deferred INT, card TEXT, seq, PRIMARY KEY(deferred, card)) WITHOUT ROWID;
-CREATE TABLE notes(key TEXT PRIMARY KEY, json) WITHOUT ROWID;
+-- The values that `store/local/cache.rs` lists.
+CREATE TABLE caches(key TEXT PRIMARY KEY, json) WITHOUT ROWID;

@@ -3,11 +3,11 @@
 use rusqlite::{Connection, Params, Row};
 use serde::Serialize;
 
-use super::{Mark, damaged, from_json};
+use super::{damaged, from_json};
 use crate::error::{Code, Error, Result};
-use crate::git::Oid;
+use crate::git::{Oid, Repo};
 use crate::model::fold::{self, Settings};
-use crate::model::message::Trailers;
+use crate::model::message::{self, Trailers};
 use crate::model::{
     Action, Card, CardId, Event, EventId, Evidence, Sha, Source, State, Work, is_default,
 };
@@ -20,7 +20,7 @@ pub struct View<'db> {
 
 /// What the fold did with an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
+pub enum EventStatus {
     Applied,
     /// Its precondition did not hold at its place in the log.
     Displaced,
@@ -43,6 +43,18 @@ pub(super) fn card(row: &Row<'_>) -> Result<Card> {
     from_json(row.get_ref(0)?.as_bytes()?)
 }
 
+/// A card's id and state, from the first two columns.
+pub(super) fn id_and_state(row: &Row<'_>) -> Result<(CardId, State)> {
+    let id = row.get::<_, String>(0)?.try_into().map_err(damaged)?;
+    let state = State::ALL.get(usize::from(row.get::<_, u8>(1)?));
+    Ok((id, *state.ok_or_else(|| damaged("no such state"))?))
+}
+
+/// A tree's key in the `runs` table.
+pub(super) fn tree_key(tree: &Sha) -> i64 {
+    i64::from_str_radix(&tree.as_str()[..15], 16).unwrap_or_default()
+}
+
 fn oid(row: &Row<'_>) -> Result<Oid> {
     Oid::try_from(row.get_ref(0)?.as_bytes()?).map_err(damaged)
 }
@@ -50,7 +62,8 @@ fn oid(row: &Row<'_>) -> Result<Oid> {
 fn record(row: &Row<'_>) -> Result<Record> {
     let refusal: Option<String> = row.get(1)?;
     Ok(Record {
-        event: from_json(row.get_ref(0)?.as_bytes()?)?,
+        event: message::decode(row.get_ref(0)?.as_bytes()?)
+            .map_err(|_| damaged("an event is malformed"))?,
         applied: refusal.is_none(),
         refusal,
     })
@@ -182,8 +195,8 @@ impl View<'_> {
         })
     }
 
-    /// The cards that a worktree has in hand, oldest first.
-    pub fn held_in(&self, worktree: Option<&str>) -> Result<Vec<Card>> {
+    /// The cards whose claims a worktree holds, oldest first.
+    pub fn claimed_in(&self, worktree: Option<&str>) -> Result<Vec<Card>> {
         self.all("SELECT json FROM cards WHERE holder = ? ORDER BY n", [worktree], card)
     }
 
@@ -191,6 +204,12 @@ impl View<'_> {
     pub fn in_states(&self, states: &[State]) -> Result<Vec<Card>> {
         let states = state_list(states.iter().copied());
         self.all(&format!("SELECT json FROM cards WHERE state IN ({states}) ORDER BY n"), [], card)
+    }
+
+    /// The cards that have a link, oldest first. `writer::links` lists the kinds.
+    pub fn linked(&self, kind: &str, target: &str) -> Result<Vec<Card>> {
+        let sql = "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n";
+        self.all(sql, [format!("{kind} {target}")], card)
     }
 
     /// The cards that wait for `id`.
@@ -229,7 +248,7 @@ impl View<'_> {
     ) -> Result<(Vec<Record>, usize)> {
         let limit = limit.map_or(-1, |limit| limit as i64);
         let Some(card) = card.map(CardId::as_str) else {
-            let total = self.events_logged()? - self.skipped(Status::Malformed)?;
+            let total = self.events_logged()? - self.skipped(EventStatus::Malformed)?;
             return Ok((self.records("1 ORDER BY seq DESC LIMIT ?", [limit])?, total));
         };
         let records = self.records("card = ? ORDER BY seq DESC LIMIT ?", (card, limit))?;
@@ -241,7 +260,7 @@ impl View<'_> {
     }
 
     /// A card's events, newest first, apart from its notes, of which it may have thousands.
-    pub fn course(&self, card: &CardId) -> Result<Vec<Record>> {
+    pub fn events_but_notes(&self, card: &CardId) -> Result<Vec<Record>> {
         self.records("card = ? AND NOT is_note ORDER BY seq DESC", [card.as_str()])
     }
 
@@ -284,8 +303,8 @@ impl View<'_> {
     /// Every run on a tree, newest first.
     pub fn evidence(&self, tree: &Sha) -> Result<Vec<(EventId, Evidence)>> {
         let records = self.records(
-            "seq IN (SELECT -n FROM marks WHERE mark = ?) ORDER BY seq DESC",
-            [Mark::Tree(tree).key()],
+            "seq IN (SELECT seq FROM runs WHERE tree = ?) ORDER BY seq DESC",
+            [tree_key(tree)],
         )?;
         let run = |record: Record| match record.event.action {
             Action::Evidence(evidence) if evidence.tree == *tree => {
@@ -296,8 +315,15 @@ impl View<'_> {
         Ok(records.into_iter().filter_map(run).collect())
     }
 
+    /// A file that was stored with an event, such as `stdout`.
+    pub fn file(&self, repo: &Repo, event: &EventId, name: &str) -> Result<Option<Vec<u8>>> {
+        let Some(commit) = self.commit_of(event)? else { return Ok(None) };
+        let file = repo.entry(commit, &format!("{event}.{name}").into())?;
+        file.map(|file| repo.blob(file.id)).transpose()
+    }
+
     /// The commit that holds an event.
-    pub fn commit_of(&self, event: &EventId) -> Result<Option<Oid>> {
+    fn commit_of(&self, event: &EventId) -> Result<Option<Oid>> {
         let seq = self.count("SELECT seq FROM events WHERE id = ?", [event.as_str()])?;
         let (mut low, mut high) = (1, self.commits_logged()?);
         while low < high {
@@ -310,7 +336,7 @@ impl View<'_> {
     }
 
     /// How many events the fold skipped for one reason.
-    pub fn skipped(&self, status: Status) -> Result<usize> {
+    pub fn skipped(&self, status: EventStatus) -> Result<usize> {
         self.count("SELECT count(*) FROM events WHERE status > 0 AND status = ?", [status as u8])
     }
 

@@ -5,12 +5,13 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rusqlite::Connection;
 
-use super::view::{self, Status};
+use super::view::{self, EventStatus};
 use super::{Mark, View, to_json};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold::{self, Outcome};
 use crate::model::message::{Malformed, Trailers};
+use crate::model::rules::{next, readiness};
 use crate::model::summary::Summary;
 use crate::model::{Action, Card, CardId, Event, EventId, State};
 
@@ -74,15 +75,21 @@ impl<'db> Writer<'db> {
         for slot in &slots {
             let Some(card) = &slot.current else { continue };
             let is_nearby = around.remove(&card.id);
-            let was = slot.stored.as_ref().map(|old| (old.available(), &old.after));
-            if was.map_or(card.available().is_some(), |was| {
-                is_nearby || was != (card.available(), &card.after)
-            }) {
-                self.tables.reckon(card)?;
+            let ready_from = readiness::ready_alone_from(card);
+            let may_differ = match &slot.stored {
+                Some(old) => {
+                    is_nearby
+                        || readiness::ready_alone_from(old) != ready_from
+                        || old.after != card.after
+                }
+                None => ready_from.is_some(),
+            };
+            if may_differ {
+                self.tables.update_readiness(card)?;
             }
         }
         for id in &around {
-            self.tables.card(id)?.iter().try_for_each(|card| self.tables.reckon(card))?;
+            self.tables.card(id)?.iter().try_for_each(|card| self.tables.update_readiness(card))?;
         }
         Ok(self.tables)
     }
@@ -127,7 +134,7 @@ impl<'db> Writer<'db> {
                 self.fold(&event, line, audit).map(drop)
             }
             Err(malformed) => {
-                self.log(malformed.id.as_ref(), None, Status::Malformed, false, line).map(drop)
+                self.log(malformed.id.as_ref(), None, EventStatus::Malformed, false, line).map(drop)
             }
         }
     }
@@ -137,7 +144,7 @@ impl<'db> Writer<'db> {
         &mut self,
         id: Option<&EventId>,
         card: Option<&str>,
-        status: Status,
+        status: EventStatus,
         is_note: bool,
         line: &[u8],
     ) -> Result<bool> {
@@ -160,7 +167,7 @@ impl<'db> Writer<'db> {
         let settings = is_setting.then(|| tables.settings()).transpose()?;
         let card = event.card.as_ref().map_or(if is_setting { "" } else { "-" }, CardId::as_str);
         let is_note = matches!(event.action, Action::Note { .. });
-        if !self.log(Some(&event.id), Some(card), Status::Applied, is_note, line)? {
+        if !self.log(Some(&event.id), Some(card), EventStatus::Applied, is_note, line)? {
             return Ok(Err("the event is already in the log".into()));
         }
         let seq = self.seq;
@@ -173,8 +180,11 @@ impl<'db> Writer<'db> {
             }
         };
         if let Err(refusal) = &outcome {
-            let status =
-                if event.action == Action::Unknown { Status::Unknown } else { Status::Displaced };
+            let status = if event.action == Action::Unknown {
+                EventStatus::Unknown
+            } else {
+                EventStatus::Displaced
+            };
             tables.run(
                 "UPDATE events SET status = ?, refusal = ? WHERE seq = ?",
                 (status as u8, refusal, seq),
@@ -185,7 +195,10 @@ impl<'db> Writer<'db> {
             tables.keep_text(seq, n, text)?;
         }
         if let Action::Evidence(evidence) = &event.action {
-            self.marks.push((Mark::Tree(&evidence.tree).key(), -seq));
+            tables.run(
+                "INSERT OR IGNORE INTO runs VALUES (?, ?)",
+                (view::tree_key(&evidence.tree), seq),
+            )?;
         }
         self.marks.extend(Mark::of(&event.action).into_iter().map(|mark| (mark.key(), n)));
         if audit {
@@ -216,12 +229,12 @@ impl<'db> Writer<'db> {
         let (old, new) = (stored.as_ref().map(Keys::of), current.as_ref().map(Keys::of));
         match (current, &new) {
             (Some(card), _) if old == new => {
-                tables.run("UPDATE cards SET expires = ?, summary = ?, json = ? WHERE n = ?", (card.expires().map(|at| at.0), to_json(&Summary::from(card))?, to_json(card)?, n))?
+                tables.run("UPDATE cards SET expires = ?, summary = ?, json = ? WHERE n = ?", (card.expires().map(|at| at.0), to_json(&Summary::as_stored(card))?, to_json(card)?, n))?
             }
             (Some(card), Some(keys)) => tables.run(
                 "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10, ?11) ON CONFLICT (n) DO UPDATE
                  SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8, concern = ?9, summary = ?10, json = ?11",
-                (n, card.id.as_str(), keys.state, keys.rank, card.priority, keys.owner, keys.holder, card.expires().map(|at| at.0), keys.concern, to_json(&Summary::from(card))?, to_json(card)?),
+                (n, card.id.as_str(), keys.state, keys.rank, card.priority, keys.owner, keys.holder, card.expires().map(|at| at.0), keys.concern, to_json(&Summary::as_stored(card))?, to_json(card)?),
             )?,
             _ => tables.run("DELETE FROM cards WHERE n = ?", [n])?,
         };
@@ -252,6 +265,7 @@ impl<'db> Writer<'db> {
     }
 }
 
+/// Whether the event may change what an audit decides of its card.
 fn concerns_audit(event: &Event) -> bool {
     event.action.work().is_some() || matches!(event.action, Action::Review { .. })
 }
@@ -269,14 +283,14 @@ struct Keys<'a> {
 
 impl<'a> Keys<'a> {
     fn of(card: &'a Card) -> Self {
-        let claim = card.claim.as_ref().filter(|_| card.state.is_in_hand());
+        let claim = card.claim.as_ref().filter(|_| card.state.is_claimed());
         Self {
             state: card.state as u8,
             rank: if card.state.is_finished() { -card.updated.0 } else { card.priority.into() },
             priority: card.priority,
             owner: card.owner.as_deref(),
             holder: claim.and_then(|claim| claim.worktree.as_deref()),
-            concern: card.concern().map(|(_, from)| from.0),
+            concern: next::recorded_concern(card).map(|(_, from)| from.0),
         }
     }
 }
@@ -302,6 +316,9 @@ fn links(card: Option<&Card>) -> BTreeSet<String> {
     }
     if matches!(card.state, State::Started | State::Submitted) && !card.scope.is_empty() {
         links.insert("busy ".into());
+    }
+    if next::is_unreviewed(card) {
+        links.insert("unreviewed ".into());
     }
     links
 }

@@ -35,7 +35,7 @@ fn imports_point_down() {
         &["mcp", "agent", "tui", "web"],
         &["render"],
         &["ops"],
-        &["audit", "evidence", "guard", "sync", "stats", "exchange", "hooks", "landing"],
+        &["observe", "evidence", "guard", "sync", "stats", "exchange", "hooks", "landing"],
         &["store"],
         &["git"],
         &["model"],

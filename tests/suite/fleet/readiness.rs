@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
+use git_board::model::rules::readiness;
 use git_board::model::{Action, Card, CardId, Closing, Draft, Field, List, Seconds, Start, Time};
 use git_board::store::{Author, Filter, View};
 use rstest::rstest;
@@ -28,7 +29,7 @@ fn action(rng: &mut Rng, card: Option<Card>, ids: &[CardId]) -> Option<Action> {
         4 => card.edit(Field::Defer(rng.bool().then_some(Time(150))))?,
         5 | 6 => Action::Start(Start { over, life, lease: Seconds(10), branch: None, trunk: None }),
         7 => Action::Release { over, reason: None, failed: true },
-        8 => Action::Close { over, how: Closing::NoCode, reason },
+        8 => Action::Close { over, how: Closing::NoCode, reason, commit: None },
         9 => Action::Drop { over, reason },
         10 => Action::Hold { over, reason },
         _ => Action::Reopen { over, reason: None },
@@ -43,7 +44,7 @@ fn check(view: &View<'_>, now: Time) -> git_board::error::Result<usize> {
     }
     let unfinished = || cards.iter().filter(|card| !card.state.is_finished());
     let is_ready = |card: &&Card| {
-        card.available().is_some_and(|from| from <= now)
+        readiness::ready_alone_from(card).is_some_and(|from| from <= now)
             && cards.iter().all(|other| !card.after.contains(&other.id) || other.state.unblocks())
             && unfinished().all(|other| other.parent.as_ref() != Some(&card.id))
     };
@@ -61,7 +62,8 @@ fn check(view: &View<'_>, now: Time) -> git_board::error::Result<usize> {
 
 #[rstest]
 fn the_ready_list_is_always_what_the_cards_imply(repo: Repo, #[values(1, 2)] seed: u64) {
-    let (mut rng, store) = (Rng::with_seed(seed), store(&repo));
+    let mut rng = Rng::with_seed(seed);
+    let mut store = store(&repo);
     let ids: Vec<_> = (0..14).map(|n| CardId::derive(&[&[n]])).collect();
     let (mut tips, mut seen) = (Vec::new(), 0);
     for step in 0..200_u8 {

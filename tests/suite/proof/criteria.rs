@@ -55,7 +55,7 @@ fn the_report_and_the_review_show_a_criterion_that_was_removed(repo: Repo) {
     repo.board(&format!("edit {id} --remove-criterion 'Is fast [test: speed]'")).ok();
     repo.board("done").ok();
     repo.actor("ben").board(&format!("review {id} --pass 'Good enough'")).says(str![[r#"
-Passed t5ed0b87m5 Fix <b>login</b> at ba222c7
+Passed 87t6eb7c7g Fix <b>login</b> at ba222c7
 The work changes what its gates run: results
 After the start, ana changed criteria: -Is fast [test: speed]
 
@@ -63,7 +63,7 @@ After the start, ana changed criteria: -Is fast [test: speed]
     repo.board(&format!("report {id}")).says(str![[r#"
 ## Fix \<b\>login\</b\>
 
-Card `t5ed0b87m5` is submitted by ana: 1 commit at ba222c7.
+Card `87t6eb7c7g` is submitted by ana: 1 commit at ba222c7.
 
 ### Goal
 

@@ -50,7 +50,7 @@ fn a_checked_out_trunk_follows_unless_its_changes_are_in_the_way(gated: Repo) {
     assert_eq!(surroundings(&gated), before);
     gated.run("mv fix.txt notes").ok();
     linked.board(&format!("land {id}")).says(str![[r#"
-Landed ggza0ps207 fix
+Landed ygzwp3qkt1 fix
 ! Running test on the merge: sh check
 
 "#]]);
@@ -272,7 +272,7 @@ fn what_keeps_a_submission_from_landing_is_told(repo: Repo) {
 
     ben.board(&format!("review {id} --fail --reason 'Handle None'")).ok();
     says("prime", "\nReview failed (ben): Handle None\n");
-    says("done", "ben failed this head in review");
+    says("done", "ben failed this change in review");
 
     ben.board(&format!("review {id} --pass")).ok();
     assert!(concern().is_null());

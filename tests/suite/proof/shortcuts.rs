@@ -15,7 +15,7 @@ fn no_run(gated: Repo) {
 ! Running test: sh check
 ! bad
 ! error: gate test did not pass: exit 1
-! hint: `git board output --event e7sw0jrj32s2kc81` shows what it printed; fix that, commit, and try again
+! hint: `git board output --event 34ft7qhv94te230k` shows what it printed; fix that, commit, and try again
 ? 1
 
 "#]]);
@@ -164,7 +164,7 @@ fn testing_and_then_committing_costs_one_run(gated: Repo) {
     gated.board("run").ok();
     gated.commit("new.txt", "new\n");
     gated.board("done").says(str![[r#"
-Submitted 7xp1g2tfy6 fix: 1 commit at 8dfae63, passed test
+Submitted 7aazzckzey fix: 1 commit at 8dfae63, passed test
 It will be done when it lands on main.
 
 "#]]);

@@ -8,7 +8,8 @@ use crate::support::{Repo, repo};
 
 /// Appends an event with plain git, as anybody with a shell can.
 fn append(repo: &Repo, mut event: Value, card: &str) {
-    (event["card"], event["id"]) = (card.into(), "0000000000000001".into());
+    event["card"] = card.into();
+    event["id"] = format!("{:016}", repo.card(card)["events_total"].as_u64().unwrap()).into();
     event["actor"] = "ana".into();
     let message = format!("forged\n\n{event}\n\nBoard-Format: 1\n");
     let write = "git commit-tree refs/board/main^{tree} -p refs/board/main";
@@ -41,12 +42,9 @@ fn earned_passes_verify_even_after_the_policy_changes(repo: Repo) {
 }
 
 #[rstest]
-#[case::none(false, "no evidence for gate test")]
-#[case::of_another_tree(true, "not a pass of this work")]
-fn a_submission_with_forged_proof_is_disputed(
+fn a_submission_with_forged_proof_is_not_confirmed(
     gated: Repo,
-    #[case] has_proof: bool,
-    #[case] words: &str,
+    #[values(false, true)] has_proof: bool,
 ) {
     let elsewhere = evidence(&gated, "test", 0);
     let id = begin(&gated, "fix");
@@ -59,7 +57,28 @@ fn a_submission_with_forged_proof_is_disputed(
     submit["proof"] = if has_proof { proof } else { Value::Null };
     append(&gated, submit, &id);
     gated.git("branch -f main");
-    assert_disputed(&gated, words);
+    assert_eq!(gated.card(&id)["state"], "landed");
+
+    forge_confirmation(&gated, &id);
+    assert_disputed(&gated, "no evidence shows that this work passed gate test");
+}
+
+fn forge_confirmation(repo: &Repo, id: &str) {
+    let mut seen = last(repo, id, "observe");
+    seen["supersedes"] = seen["id"].clone();
+    seen["state"] = "done".into();
+    append(repo, seen, id);
+}
+
+#[rstest]
+fn work_that_lands_and_removes_a_gate_must_still_pass_it(gated: Repo) {
+    let id = begin(&gated, "fix");
+    gated.commit(".board.toml", "");
+    gated.git("branch -f main");
+    assert_eq!(gated.card(&id)["state"], "landed");
+    let card = gated.json("done")["card"].clone();
+    assert_eq!(card["state"], "done");
+    assert!(card["submission"]["proof"]["gates"]["test"].is_string(), "{card}");
 }
 
 #[rstest]
@@ -67,8 +86,6 @@ fn a_confirmation_without_the_required_review_is_disputed(repo: Repo) {
     adopt(&repo, "[review]\nrequired = true\n");
     let id = submit(&repo, "fix");
     repo.git("branch -f main");
-    let mut seen = last(&repo, &id, "observe");
-    (seen["supersedes"], seen["state"]) = (seen["id"].clone(), "done".into());
-    append(&repo, seen, &id);
+    forge_confirmation(&repo, &id);
     assert_disputed(&repo, "no passing review");
 }

@@ -64,22 +64,22 @@ fn a_busy_board_reads_well(repo: Repo) {
     repo.board(&format!("hold {} 'Needs a design'", repo.id("add Themes"))).ok();
     repo.world.wait(7200);
     repo.board("list").says(str![[r#"
-yyxfdm49gf  submitted  P2  ana  login
-8h07v1makj  open       P1       Add logout  [auth, ui]
-bdmcv8tg9f  held       P2       Themes
+0gnx4s9hya  submitted  P2  ana  login
+zgt9j5kw7s  open       P1       Add logout  [auth, ui]
+gtzxg22g1s  held       P2       Themes
 
 "#]]);
     repo.board("log --limit 4").says(str![[r#"
-2h ago  bdmcv8tg9f  ana  held: Needs a design
-2h ago  bdmcv8tg9f  ana  added: Themes
-2h ago  yyxfdm49gf  ana  noted: Any password was accepted
-2h ago  8h07v1makj  ana  added: Add logout
+2h ago  gtzxg22g1s  ana  held: Needs a design
+2h ago  gtzxg22g1s  ana  added: Themes
+2h ago  0gnx4s9hya  ana  noted: Any password was accepted
+2h ago  zgt9j5kw7s  ana  added: Add logout
 4 of 8 events shown; --limit 0 shows all
 
 "#]]);
     repo.board("").says(str![[r#"
 Held here
-  yyxfdm49gf  submitted  P2  ana  login
+  0gnx4s9hya  submitted  P2  ana  login
 
 1 submitted, 1 open, 1 held
 

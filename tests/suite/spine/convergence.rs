@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use fastrand::Rng;
-use git_board::model::{Action, Card, CardId, Event, EventId, State, Time, fold};
+use git_board::model::{Action, Card, CardId, CurrentCard, Event, EventId, State, Time, fold};
 use git_board::store::Filter;
 use rstest::rstest;
 
@@ -44,14 +44,17 @@ fn check(repo: &Repo) -> (Vec<Event>, Vec<Card>) {
     let compare = |view: &git_board::store::View<'_>| {
         let indexed = view.history(None, None)?.0.into_iter().rev();
         assert_eq!(indexed.map(|r| (r.event, r.applied)).collect::<Vec<_>>(), outcomes);
-        let mut listed = view.list::<Card>(&Filter::default(), None, now)?.cards;
+        let listed = view.list::<CurrentCard>(&Filter::default(), None, now)?.cards;
+        let mut listed: Vec<_> = listed.into_iter().map(CurrentCard::into_stored).collect();
         listed.sort_by_key(|card| card.id.clone());
         assert_eq!(listed, cards);
         assert_eq!(view.settings()?, settings);
         for (state, count) in view.counts(now)? {
             assert_eq!(count, ids(&|card| card.state == state).len(), "{state}");
         }
-        let found = |cards: Vec<Card>| cards.into_iter().map(|c| c.id).collect::<BTreeSet<_>>();
+        let found = |cards: Vec<CurrentCard>| {
+            cards.iter().map(|card| card.id.clone()).collect::<BTreeSet<_>>()
+        };
         for word in ["red", "blue"].map(String::from) {
             let filter = Filter { labels: vec![word.clone()], ..Filter::default() };
             let labelled = ids(&|card| card.labels.contains(&word));
@@ -143,7 +146,7 @@ fn clones_converge_and_lose_nothing(team: Team, #[values(1, 2)] seed: u64) {
         let (events, _) = check(clone);
         assert!(written.is_subset(&events.iter().map(|event| event.id.clone()).collect()));
         let notes = events.into_iter().filter_map(|event| match event.action {
-            Action::Note { text } => Some(text),
+            Action::Note { text } if !text.starts_with("An earlier attempt") => Some(text),
             _ => None,
         });
         assert_eq!(notes.collect::<BTreeSet<_>>(), noted);

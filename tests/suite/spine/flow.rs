@@ -12,13 +12,13 @@ fn the_merge_confirms_a_card_with_no_configuration(repo: Repo) {
     repo.git("switch -c fix");
     repo.commit("login.py", "fixed\n");
     repo.board("done").says(str![[r#"
-Submitted psa993qfy7 Fix login: 1 commit at 7c4ec45
+Submitted ebwsbbm4f2 Fix login: 1 commit at 7c4ec45
 It will be done when it lands on main.
 
 "#]]);
     repo.git("switch main");
     repo.run("git merge -q fix").says(str![[r#"
-! Confirmed psa993qfy7 Fix login: landed as 7c4ec45, by ancestry
+! Confirmed ebwsbbm4f2 Fix login: landed as 7c4ec45, by ancestry
 
 "#]]);
 }
@@ -33,7 +33,7 @@ fn the_pull_confirms_what_a_colleague_merged(team: Team) {
     ana.git("switch -q main");
     assert_eq!(ana.state(&id), "submitted");
     ana.run("git pull -q").ok().says(str![[r#"
-! Confirmed rkea2p7yrh fix: landed as [..], by ancestry
+! Confirmed dkpyyraz3t fix: landed as 58b96c1, by ancestry
 
 "#]]);
     assert_eq!(ana.card(&id)["observation"]["commit"], ben.git("rev-parse HEAD"));
@@ -45,15 +45,15 @@ fn a_local_merge_counts_once_it_is_pushed(team: Team) {
     let id = submit(ana, "fix");
     ana.git("switch -q main");
     ana.run("git merge -q fix").ok().says(str![[r#"
-! rkea2p7yrh fix: merged locally; it will be confirmed once pushed
+! dkpyyraz3t fix: merged locally; it will be confirmed once pushed
 
 "#]]);
     assert_eq!(ana.state(&id), "submitted");
     assert_eq!(column(&ana.json("")["attention"], "reason"), ["unpushed"]);
     ana.git("push -q");
     ana.board("list --all").says(str![[r#"
-rkea2p7yrh  done  P2  ana  fix
-! Confirmed rkea2p7yrh fix: landed as d063bb1, by ancestry
+dkpyyraz3t  done  P2  ana  fix
+! Confirmed dkpyyraz3t fix: landed as d063bb1, by ancestry
 
 "#]]);
 }

@@ -142,7 +142,8 @@ fn reads_work_where_nothing_can_be_written(
     let [reads @ .., write] = runs;
     assert_eq!(reads[1].stdout.contains("Late"), index == "behind");
     for read in reads {
-        assert!(read.code == Some(0) && read.stderr.is_empty(), "{read}");
+        assert!(read.code == Some(0), "{read}");
+        assert!(read.stderr.contains("which this clone cannot record"), "{read}");
         assert!(read.stdout.contains("submitted"), "{read}");
     }
     assert!(write.code == Some(1) && write.stderr.contains("cannot"), "{write}");

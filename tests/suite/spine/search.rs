@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use git_board::model::{Action, Card, CardId, Draft, Field, Time};
+use git_board::model::{Action, CardId, Draft, Field, Time};
 use git_board::store::Store;
 use rstest::rstest;
 
+use super::steps::stored_cards;
 use super::steps::{BOARD, author, store, tip, titles};
 use crate::support::{Repo, repo};
 
@@ -18,9 +19,8 @@ fn text(random: &mut Rng, length: usize) -> String {
 }
 
 /// Adds cards, notes and new titles.
-fn churn(repo: &Repo, store: &Store, random: &mut Rng, events: usize) {
-    let mut cards =
-        store.read(|view| view.list::<Card>(&Default::default(), None, Time(0))).unwrap().cards;
+fn churn(repo: &Repo, store: &mut Store, random: &mut Rng, events: usize) {
+    let mut cards = stored_cards(store);
     let written = store.write(&author(repo), |write| {
         for _ in 0..events {
             let at = random.usize(..cards.len().max(1));
@@ -71,7 +71,9 @@ fn check(store: &Store) {
             }
         }
         expected.sort_by_key(|&(misses, _)| misses);
-        let page = store.read(|view| view.search::<Card>(&terms, Some(200), Time(0))).unwrap();
+        let page = store
+            .read(|view| view.search::<git_board::model::CurrentCard>(&terms, Some(200), Time(0)))
+            .unwrap();
         assert_eq!(page.total, expected.len(), "{terms:?}");
         assert!(
             page.cards.iter().map(|card| &card.id).eq(expected.iter().take(200).map(|(_, id)| id)),
@@ -82,11 +84,12 @@ fn check(store: &Store) {
 
 #[rstest]
 fn a_search_finds_what_a_scan_would_through_edits_and_rewinds(repo: Repo) {
-    let (store, mut random) = (store(&repo), Rng::with_seed(1));
+    let mut store = store(&repo);
+    let mut random = Rng::with_seed(1);
     let mut tips = Vec::new();
     // The third round crosses into a second span.
     for events in [300, 16_000, 400, 5] {
-        churn(&repo, &store, &mut random, events);
+        churn(&repo, &mut store, &mut random, events);
         tips.push(tip(&repo));
         check(&store);
         store.prepare_search().unwrap();
@@ -97,7 +100,7 @@ fn a_search_finds_what_a_scan_would_through_edits_and_rewinds(repo: Repo) {
         store.prepare_search().unwrap();
         repo.git(&format!("update-ref {BOARD} {earlier}"));
         store.refresh().unwrap();
-        churn(&repo, &store, &mut random, 20);
+        churn(&repo, &mut store, &mut random, 20);
         check(&store);
     }
     repo.board("add 'A zebra'").ok();

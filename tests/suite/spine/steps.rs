@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use git_board::model::{Draft, Time};
-use git_board::store::{Author, Store};
+use git_board::model::{Card, CurrentCard, Draft, Time};
+use git_board::store::{Author, Filter, Store};
 use serde_json::Value;
 
 use crate::support::{Repo, Team};
@@ -139,4 +139,10 @@ pub fn assert_hook_confirms(repo: &Repo, branch: &str) {
     repo.git("switch -q main");
     let merge = repo.run(&format!("git merge -q {branch}")).ok();
     assert_eq!(merge.stderr.matches(&format!("Confirmed {id}")).count(), 1, "{merge}");
+}
+
+/// Every card, as it is stored.
+pub fn stored_cards(store: &Store) -> Vec<Card> {
+    let page = store.read(|view| view.list::<CurrentCard>(&Filter::default(), None, Time(0)));
+    page.unwrap().cards.into_iter().map(CurrentCard::into_stored).collect()
 }

@@ -45,8 +45,8 @@ fn the_loser_of_a_claim_is_told_and_its_work_stays_in_sight(team: Team) {
     ben.git("remote set-url origin ../remote.git");
     ben.board("sync").ok().says(str![[r#"
 Synced with origin: received 1 event, sent 2.
-Lost ben's claim of k8t4t4zk6k: the card is started by ana
-Lost ben's submission of k8t4t4zk6k: the card is started by ana
+Lost ben's claim of nz06h8t1tm: the card is started by ana
+Lost ben's submission of nz06h8t1tm: the card is started by ana
 
 "#]]);
     let card = remote.card(&id);
@@ -62,8 +62,8 @@ fn a_loss_that_plain_fetch_brings_is_reported_too(team: Team) {
     team.ana.board("sync").ok();
     team.ben.git("fetch -q");
     team.ben.board("list").says(str![[r#"
-k8t4t4zk6k  open  P2  Ana
-! Lost ben's title edit of k8t4t4zk6k: another edit of the title came first
+nz06h8t1tm  open  P2  Ana
+! Lost ben's title edit of nz06h8t1tm: another edit of the title came first
 
 "#]]);
 }

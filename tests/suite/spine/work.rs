@@ -50,7 +50,7 @@ fn commits_that_change_nothing_are_refused(repo: Repo) {
     repo.board("start --new Fix").ok();
     repo.git("switch -qc fix");
     repo.board("done").says(str![[r#"
-! error: nothing to submit for vw4xdc5mjq: it has no commits of its own
+! error: nothing to submit for reqzs35y1q: it has no commits of its own
 ! hint: commit the work on the card's branch, or name its commits with `git board done --commit REV`
 ? 1
 
@@ -95,8 +95,8 @@ fn without_a_reflog_work_on_the_trunk_must_be_named(repo: Repo) {
     let own = repo.commit("a", "a");
     repo.commit("b", "b");
     repo.board("done").says(str![[r#"
-! error: no reflog says which commits on main are rwkwesey0x's
-! hint: name them with `git board done rwkwesey0x --commit REV`
+! error: no reflog says which commits on main are vdyqbwwxvk's
+! hint: name them with `git board done vdyqbwwxvk --commit REV`
 ? 3
 
 "#]]);
@@ -179,8 +179,8 @@ fn a_card_does_not_follow_onto_an_older_branch_until_started_there(repo: Repo) {
     repo.git("switch -q older");
     let commit = repo.commit("a", "a");
     repo.board("done").says(str![[r#"
-! error: nothing to submit for rwkwesey0x: the commits made here are on older, which is not its branch
-! hint: on older, `git board start rwkwesey0x` moves the card there
+! error: nothing to submit for vdyqbwwxvk: the commits made here are on older, which is not its branch
+! hint: on older, `git board start vdyqbwwxvk` moves the card there
 ? 1
 
 "#]]);

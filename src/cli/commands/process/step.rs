@@ -1,7 +1,7 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::some_of;
-use crate::ops::step::{self, Standing};
+use crate::ops::step::{self, StepStatus};
 use crate::render;
 use crate::render::line::{Line, line};
 
@@ -34,8 +34,8 @@ enum Move {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let standing = ui.with_board(|board| match &args.movement {
-        None => step::standing(board, args.id.as_deref()),
+    let status = ui.with_board(|board| match &args.movement {
+        None => step::status(board, args.id.as_deref()),
         Some(Move::Next { id, force }) => step::next(
             board,
             id.as_deref().or(args.id.as_deref()),
@@ -46,14 +46,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             step::back(board, id.as_deref().or(args.id.as_deref()), to.as_deref())
         }
     })?;
-    ui.result(&standing, |ui| print(ui, &standing, args.movement.is_some()));
+    ui.result(&status, |ui| print(ui, &status, args.movement.is_some()));
     Ok(())
 }
 
 /// Knowledge is printed on arriving at its step, and only named after that.
-fn print(ui: &mut Ui, standing: &Standing, has_arrived: bool) {
-    let Standing { card, workflow, steps, step, goal, role, writes, knowledge, missing, .. } =
-        standing;
+fn print(ui: &mut Ui, status: &StepStatus, has_arrived: bool) {
+    let StepStatus { card, workflow, steps, step, goal, role, writes, knowledge, missing, .. } =
+        status;
     ui.print(render::named(card));
     let mut trail = line(format!("Workflow {workflow}: "));
     for (n, name) in steps.iter().enumerate() {
@@ -77,7 +77,7 @@ fn print(ui: &mut Ui, standing: &Standing, has_arrived: bool) {
     }
     ui.print_all(missing.iter().map(|missing| line(format!("Missing: {}", missing.text))));
     let next = match step {
-        _ if !standing.held_here => return,
+        _ if !status.held_here => return,
         None => "Every step is finished; `git board done` submits the card.",
         Some(_) if missing.is_empty() => "`git board step next` moves on.",
         Some(_) if missing.iter().all(|missing| missing.gate.is_some()) => {

@@ -30,8 +30,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         replace_file(&path, &page).cannot(format!("write {}", path.display()))?;
         let written = json!({"path": path.to_string_lossy(), "bytes": page.len()});
         ui.result(&written, |ui| ui.print(line("").bold("Wrote ").text(path.display())));
-        let warnings = absence.iter().flat_map(|absence| render::problem(line(""), absence));
-        warnings.for_each(|line| ui.remark(line));
+        ui.remark_all(absence.iter().flat_map(|absence| render::problem(line(""), absence)));
         return Ok(());
     }
     // Outside a repository, fail here and not in the browser.

@@ -11,13 +11,15 @@ use std::path::PathBuf;
 use std::sync::{Mutex, MutexGuard};
 
 use fastrand::Rng;
-use git_board::model::{Action, Card, State, Time};
-use git_board::store::{Filter, Record};
+use git_board::model::rules::readiness;
+use git_board::model::{Action, Card, State};
+use git_board::store::Record;
 use rstest::rstest;
 use serde_json::Value;
 use worker::{Fate, Worker};
 
 use super::{HOUR, at_once};
+use crate::spine::steps::stored_cards;
 use crate::spine::steps::{store, tip};
 use crate::support::{BINARY, Repo, Run, Team, team};
 
@@ -91,9 +93,7 @@ impl Fleet {
             clones.iter().all(|clone| tip(clone) == tip(remote))
         });
         assert!(agree, "the clones never agree");
-        let cards =
-            |clone| store(clone).read(|view| view.list::<Card>(&Filter::default(), None, Time(0)));
-        let all: Vec<_> = clones.iter().map(|clone| cards(clone).unwrap().cards).collect();
+        let all: Vec<_> = clones.iter().map(|clone| stored_cards(&store(clone))).collect();
         assert!(all.iter().all(|cards| *cards == all[0]), "the clones' cards differ");
         let (log, _) = store(&clones[0]).read(|view| view.history(None, None)).unwrap();
         let truth = self.truth();
@@ -198,7 +198,7 @@ fn a_fleet_finishes_its_cards_truthfully(team: Team) {
             let command = match card.state {
                 State::Landed => "done".into(),
                 State::Submitted | State::Reverted => "reopen".into(),
-                _ if card.available().is_none() => format!("edit --body Retry{shift}"),
+                _ if readiness::is_exhausted(&card) => format!("edit --body Retry{shift}"),
                 _ => continue,
             };
             fleet.board(overseer, &format!("{command} {}", card.id)).ok();

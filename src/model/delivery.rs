@@ -1,0 +1,105 @@
+//! A card's work on its way to the trunk.
+
+use serde::{Deserialize, Serialize};
+
+use super::{EventId, Fingerprint, Observation, Proof, Pull, Sha, State, Time, is_default};
+
+/// One piece of a card's work: what its worker submitted, and what an observer then saw of it.
+///
+/// A `submit` event begins a delivery, and a later one replaces it. Work that reaches the trunk
+/// with no `submit` has a delivery too, with only an observation. Evidence belongs to the
+/// submission's tree and reviews to its fingerprint, so both carry over to an equal submission.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Delivery {
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub submission: Option<Submission>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub observation: Option<Observed>,
+}
+
+impl Delivery {
+    /// The `submit` or `progress` event that describes the work to look for on the trunk.
+    pub fn subject(&self) -> Option<&EventId> {
+        match &self.observation {
+            Some(observed) => Some(&observed.seen.subject),
+            None => self.submission.as_ref().map(|submission| &submission.id),
+        }
+    }
+
+    /// Its submission, if `event` is the `submit` that made it.
+    pub fn submission_named(&self, event: &EventId) -> Option<&Submission> {
+        self.submission.as_ref().filter(|submission| submission.id == *event)
+    }
+
+    /// Whether `event` is its submission, or describes the work that was observed.
+    pub fn is_described_by(&self, event: &EventId) -> bool {
+        self.submission_named(event).is_some() || self.subject() == Some(event)
+    }
+
+    /// `submitted` until it is observed, and then what was observed.
+    pub fn state(&self) -> State {
+        self.observation.as_ref().map_or(State::Submitted, |observed| observed.seen.state)
+    }
+}
+
+/// What a card keeps of a `submit` event. The event itself has the whole description of the work.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Submission {
+    pub id: EventId,
+    pub actor: String,
+    pub at: Time,
+    pub branch: Option<String>,
+    pub head: Sha,
+    pub commits: usize,
+    /// The fingerprint of the whole change, which a plain rebase leaves as it is.
+    pub print: Fingerprint,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pr: Option<u64>,
+    /// What the forge last said of its pull request.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pull: Option<Pull>,
+    /// Somebody named the commits with `--commit`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub told: bool,
+    /// None where no gate applied: the work is unchecked.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub proof: Option<Proof>,
+    /// Gates apply, and have not passed on this work: it changed after `done`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unproven: bool,
+    /// The branch has gained commits since.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub outdated: bool,
+    /// The run that stopped the last `land` of this submission.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failed_landing: Option<FailedLanding>,
+}
+
+/// A gate that failed on a submission's merge with the trunk.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FailedLanding {
+    pub gate: String,
+    pub evidence: EventId,
+}
+
+/// An `observe` event that is in force, and its id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Observed {
+    pub id: EventId,
+    #[serde(flatten)]
+    pub seen: Observation,
+}
+
+/// A reviewer's judgement of one change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Review {
+    pub actor: String,
+    /// The head that the reviewer read.
+    pub head: Sha,
+    pub passed: bool,
+    /// The fingerprint of the change. The review holds for every head that makes this change.
+    pub print: Fingerprint,
+    /// It was written in format 1, when a review held for one head only.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub format_1: bool,
+}

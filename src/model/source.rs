@@ -1,0 +1,46 @@
+//! The plan or the tracker that a card came from.
+
+use serde::{Deserialize, Serialize};
+
+use super::is_default;
+
+/// Where a planned or imported card came from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// `plan:PATH`, or the other tracker.
+    pub from: String,
+    /// Its item in the plan, or its id in the other tracker.
+    pub key: String,
+    /// It is a plan's heading, with no work of its own.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub heading: bool,
+}
+
+impl Source {
+    const PLAN: &str = "plan:";
+
+    pub fn plan(path: &str) -> String {
+        format!("{}{path}", Self::PLAN)
+    }
+
+    pub fn is_plan(from: &str) -> bool {
+        from.starts_with(Self::PLAN)
+    }
+
+    /// The path of the plan that `from` names, if that is inside the work tree.
+    pub fn path_of(from: &str) -> Option<&str> {
+        from.strip_prefix(Self::PLAN).filter(|path| {
+            !path.contains(['\\', ':']) && path.split('/').all(|part| !matches!(part, "" | ".."))
+        })
+    }
+
+    pub fn plan_path(&self) -> Option<&str> {
+        Self::path_of(&self.from)
+    }
+
+    /// What commands take in place of the card's id: an old id, or a plan's key of one word.
+    pub fn alias(&self) -> Option<String> {
+        let is_title = Self::is_plan(&self.from) && self.key.contains(' ');
+        (!is_title).then(|| self.key.to_lowercase())
+    }
+}

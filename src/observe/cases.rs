@@ -1,0 +1,384 @@
+//! Choosing the work that an audit looks for.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::options::{Depth, Options};
+use super::trunk_delta::TrunkDelta;
+use crate::attribution::WorkFinder;
+use crate::error::{Code, Error, Result, none_if_unknown};
+use crate::git::{Oid, Repo, oid};
+use crate::landing::{Describer, Differ, LandingFinder};
+use crate::model::{
+    Action, Card, CardId, EventId, Method, Observation, Observed, Presence, State, Submission,
+    Time, Work,
+};
+use crate::project::{Project, Trunk};
+use crate::store::local::cache::{self, AttemptsChecked, Examined};
+use crate::store::local::{AuditCursor, Flags};
+use crate::store::{Queued, View};
+
+/// How many confirmations from other clones a command checks in passing. The rest wait.
+const IN_PASSING: usize = 20;
+/// How many `audit` and `sync` check, newest first. A new clone's older ones are left to `verify`.
+const WHEN_ASKED: usize = 1000;
+
+/// Where the description of a case's work came from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Origin {
+    /// This `submit` or `progress` event of the present claim.
+    Event(EventId),
+    /// The `progress` event of a branch that has grown beyond its submission, which has a case too.
+    LaterCommits(EventId),
+    /// The claim's branch, whose work no event describes yet.
+    Branch,
+    /// The last recorded work of a claim that has ended, and who made it.
+    EarlierAttempt { actor: String },
+}
+
+/// One piece of a card's work to look for on the trunk.
+#[derive(Clone, Debug)]
+pub struct Case {
+    pub card: Card,
+    pub origin: Origin,
+    pub work: Work,
+    /// Fingerprints cannot find the work again, so `work` is the change of the commit that this
+    /// observation named as its landing. A revert of that commit is then a revert of the work.
+    pub stand_in: Option<Observation>,
+    /// What the last audit found of the same work.
+    pub last: Option<Examined>,
+}
+
+impl Case {
+    fn new(card: &Card, origin: Origin, work: Work) -> Self {
+        Self { card: card.clone(), origin, work, stand_in: None, last: None }
+    }
+
+    /// Whether it is the card's own present work, of which the clone keeps flags and a cache.
+    pub fn is_main(&self) -> bool {
+        matches!(self.origin, Origin::Event(_) | Origin::Branch)
+    }
+
+    pub fn submission(&self) -> Option<&Submission> {
+        let Origin::Event(event) = &self.origin else { return None };
+        self.card.deliveries.iter().find_map(|delivery| delivery.submission_named(event))
+    }
+
+    /// The observation that a new one of this work would replace.
+    pub fn observed(&self) -> Option<&Observed> {
+        match &self.origin {
+            Origin::EarlierAttempt { .. } => None,
+            _ => self.card.observation(),
+        }
+    }
+
+    /// A time before which the work did not exist.
+    pub fn began(&self) -> Time {
+        let claim = self.card.claim.as_ref().filter(|_| self.is_main());
+        claim.map_or(self.card.created, |claim| claim.at)
+    }
+
+    /// Whether nothing since the last audit could change what that found.
+    fn is_unchanged(&self, delta: &TrunkDelta, options: Options) -> bool {
+        let Some(last) = &self.last else { return false };
+        let is_open = last.is_unsettled || options.is_asked() && last.was_unknown;
+        let is_touched = match last.paths.as_slice() {
+            [] => !delta.paths.is_empty(),
+            paths => paths.iter().any(|path| delta.paths.contains(path)),
+        };
+        delta.is_complete && !is_open && !is_touched && !delta.gained.contains(oid(&self.work.head))
+    }
+}
+
+/// What to tick off in the index once the audit has been recorded.
+#[derive(Default)]
+pub struct Checklist {
+    pub dequeued: Vec<Queued>,
+    /// Queued cards that are left for an audit that somebody asks for.
+    pub deferred: Vec<Queued>,
+    pub attempts: Option<AttemptsChecked>,
+}
+
+pub struct Selection {
+    pub cases: Vec<Case>,
+    pub checklist: Checklist,
+}
+
+pub fn select(
+    project: &Project,
+    view: &View<'_>,
+    flags: &Flags,
+    delta: &TrunkDelta,
+    cursor: &AuditCursor,
+    has_moved: bool,
+    options: Options,
+) -> Result<Selection> {
+    let mut checklist = Checklist::default();
+    let mut cards = delta.suspects.clone();
+    let mut found = take_queued(view, options, &mut checklist)?;
+    let is_wanted = |state: &State| match state {
+        State::Done => options.depth == Depth::Verify,
+        State::Landed => has_moved || options.is_asked(),
+        State::Submitted | State::Reverted => has_moved || options.forge,
+        state => has_moved && state.is_claimed(),
+    };
+    found.extend(view.in_states(&Vec::from_iter(State::ALL.iter().copied().filter(is_wanted)))?);
+    if options.is_asked() {
+        for flag in flags.0.values().filter(|flag| flag.is_open_question()) {
+            found.extend(view.card(&flag.card)?.filter(|card| flag.holds_for(card)));
+        }
+    }
+    cards.extend(found.into_iter().map(|card| (card.id.clone(), card)));
+
+    let mut cases = unrecorded_work(project, view, &cards)?;
+    let with_newer_work: HashSet<_> = cases.iter().map(|case| case.card.id.clone()).collect();
+    for card in cards.values().filter(|card| !with_newer_work.contains(&card.id)) {
+        cases.extend(recorded_work(&project.repo, view, card)?);
+    }
+    for case in cases.iter_mut().filter(|case| case.is_main()) {
+        let last = view.cached(&cache::examined(&case.card.id))?;
+        case.last =
+            last.filter(|last| last.head == case.work.head && last.stamp == case.card.stamp);
+    }
+    cases.retain(|case| options.forge || !case.is_unchanged(delta, options));
+
+    checklist.attempts = attempts_due(view, cursor)?;
+    if checklist.attempts.is_some() {
+        for card in view.linked("attempted", "")?.iter().filter(|card| card.observation().is_none())
+        {
+            cases.extend(earlier_attempts(view, card)?);
+        }
+    }
+    Ok(Selection { cases, checklist })
+}
+
+/// The queued cards that this audit looks at.
+fn take_queued(view: &View<'_>, options: Options, checklist: &mut Checklist) -> Result<Vec<Card>> {
+    let most_confirmations = if options.is_asked() { WHEN_ASKED } else { IN_PASSING };
+    let mut confirmations = 0;
+    let mut cards = Vec::new();
+    for queued in view.queued(options.is_asked())? {
+        let is_confirmation = queued.state == State::Done;
+        confirmations += usize::from(is_confirmation);
+        let is_left_out = is_confirmation && confirmations > most_confirmations;
+        if !is_left_out {
+            cards.extend(view.card(&queued.card)?);
+        }
+        if is_left_out && !options.is_asked() {
+            checklist.deferred.push(queued);
+        } else {
+            checklist.dequeued.push(queued);
+        }
+    }
+    Ok(cards)
+}
+
+/// Whether any card is `landed`. What such a card lacks may have come without an event.
+pub fn has_landed_cards(view: &View<'_>) -> Result<bool> {
+    Ok(view.counts(Time(0))?.iter().any(|&(state, cards)| state == State::Landed && cards > 0))
+}
+
+/// What to cache once earlier attempts have been looked for, if the trunk or their cards have changed.
+pub fn attempts_due(view: &View<'_>, cursor: &AuditCursor) -> Result<Option<AttemptsChecked>> {
+    let activity = view.activity("attempted")?;
+    if activity == 0 {
+        return Ok(None);
+    }
+    let now = AttemptsChecked { tip: cursor.tip.clone(), activity };
+    Ok((view.cached(&cache::attempts_checked())?.as_ref() != Some(&now)).then_some(now))
+}
+
+/// The work of each claim that has ended since the card was last observed or finished, newest first.
+fn earlier_attempts(view: &View<'_>, card: &Card) -> Result<Vec<Case>> {
+    let mut claims: HashSet<_> = card.claim.iter().map(|claim| claim.id.clone()).collect();
+    let mut cases = Vec::new();
+    for record in view.events_but_notes(&card.id)? {
+        let (claim, work) = match record.event.action {
+            Action::Observe(_) | Action::Close { .. } | Action::Drop { .. } if record.applied => {
+                break;
+            }
+            Action::Progress { claim, work } => (claim, work),
+            Action::Submit(submit) => (submit.claim, submit.work),
+            _ => continue,
+        };
+        if claims.insert(claim) {
+            cases.push(Case::new(
+                card,
+                Origin::EarlierAttempt { actor: record.event.actor },
+                *work,
+            ));
+        }
+    }
+    Ok(cases)
+}
+
+/// The work that the events of the card's present claim describe.
+fn recorded_work(repo: &Repo, view: &View<'_>, card: &Card) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    if let Some(subject) = card.subject()
+        && let Some(work) = view.work(subject)?
+    {
+        let mut case = Case::new(card, Origin::Event(subject.clone()), work);
+        if card.observation().is_some() {
+            use_stand_in(repo, view, &mut case, subject)?;
+        }
+        cases.push(case);
+    }
+    if card.state == State::Submitted
+        && let Some(progress) = card.progress()
+        && let Some(work) = view.work(progress)?
+    {
+        cases.push(Case::new(card, Origin::LaterCommits(progress.clone()), work));
+    }
+    Ok(cases)
+}
+
+/// Has the landing commit stand for the work, if it was found in a way that this clone cannot repeat.
+fn use_stand_in(repo: &Repo, view: &View<'_>, case: &mut Case, subject: &EventId) -> Result<()> {
+    let cannot_be_repeated = |seen: &Observation| match seen.method {
+        Method::Forge | Method::Amended => true,
+        Method::Replay => repo.commit(oid(&case.work.head)).is_err(),
+        _ => false,
+    };
+    let mut applied =
+        view.events_but_notes(&case.card.id)?.into_iter().filter(|record| record.applied);
+    let landing = applied.find_map(|record| match record.event.action {
+        Action::Observe(seen) if seen.subject == *subject && cannot_be_repeated(&seen) => {
+            Some(seen)
+        }
+        _ => None,
+    });
+    let Some(seen) = landing else { return Ok(()) };
+    let Some(Some(mut work)) =
+        none_if_unknown(change_of_landing(repo, &case.work, oid(&seen.commit)))?
+    else {
+        return Ok(());
+    };
+    if seen.method == Method::Replay {
+        // A replay may have brought only the rest of the work. An undo of one of its commits still counts.
+        work.commits.splice(0..0, case.work.commits.clone());
+    }
+    case.work = work;
+    case.stand_in = Some(seen);
+    Ok(())
+}
+
+/// The change of a commit that is said to have landed `work`, unless that cannot be so.
+pub fn change_of_landing(repo: &Repo, work: &Work, landing: Oid) -> Result<Option<Work>> {
+    if repo.commit(landing)?.cut {
+        return Err(Error::new(Code::CannotTell, "the landing's parent is not in this clone"));
+    }
+    if let Some(floor) = work.floor.as_ref().map(oid)
+        && repo.commit(floor).is_ok()
+        && !touches(repo, work, floor, landing)?
+    {
+        return Ok(None);
+    }
+    Describer::new(repo, &Differ::new(repo)).commit(landing)
+}
+
+/// Whether any file of `work` may differ between two commits.
+pub fn touches(repo: &Repo, work: &Work, before: Oid, after: Oid) -> Result<bool> {
+    for path in work.files.iter().flat_map(|file| file.paths()) {
+        if !path.is_exact() || repo.entry(before, path)? != repo.entry(after, path)? {
+            return Ok(true);
+        }
+    }
+    Ok(work.files.is_empty())
+}
+
+/// A branch that a worker in another clone pushed, and of which the board records no work.
+struct PushedBranch<'a> {
+    card: &'a Card,
+    head: Oid,
+    trunk_at_start: Oid,
+}
+
+/// The work of started cards, where this clone can see more of it than the board records.
+fn unrecorded_work(
+    project: &Project,
+    view: &View<'_>,
+    cards: &BTreeMap<CardId, Card>,
+) -> Result<Vec<Case>> {
+    let trunk = project.require_trunk()?;
+    let finder = WorkFinder::new(project, view, &trunk);
+    let mut cases = Vec::new();
+    let mut pushed = Vec::new();
+    let mut unsubmitted_by_worktree = BTreeMap::new();
+    for card in cards.values().filter(|card| card.state == State::Started) {
+        let Some(claim) = &card.claim else { continue };
+        if !unsubmitted_by_worktree.contains_key(&claim.worktree) {
+            let claimed = view.claimed_in(claim.worktree.as_deref())?;
+            let unsubmitted = claimed.iter().filter(|card| card.submission().is_none()).count();
+            unsubmitted_by_worktree.insert(&claim.worktree, unsubmitted);
+        }
+        // With several cards in one worktree, commits count for one only through its own `done`.
+        if unsubmitted_by_worktree[&claim.worktree] > 1 {
+            continue;
+        }
+        if project.local.baseline_of(card).is_none() {
+            pushed.extend(pushed_branch(&project.repo, &trunk, card)?);
+            continue;
+        }
+        match finder.work(card) {
+            Ok(work) if Some(&work.head) == claim.head.as_ref() => {}
+            Ok(work) => cases.push(Case::new(card, Origin::Branch, work)),
+            Err(error) if matches!(error.code, Code::NoWork | Code::CannotTell) => {}
+            Err(error) => return Err(error),
+        }
+    }
+    if let Some(tip) = trunk.tip
+        && !pushed.is_empty()
+    {
+        cases.extend(landed_branches(project, &finder, tip, &pushed)?);
+    }
+    Ok(cases)
+}
+
+fn pushed_branch<'a>(
+    repo: &Repo,
+    trunk: &Trunk,
+    card: &'a Card,
+) -> Result<Option<PushedBranch<'a>>> {
+    if let Some(claim) = &card.claim
+        && claim.progress.is_none()
+        && let Some(remote) = &trunk.remote
+        && let Some(branch) = claim.branch.as_ref().filter(|&branch| *branch != trunk.branch)
+        && let Some(head) = repo.remote_tip(remote, branch)?
+        && let Some(trunk_at_start) = claim.trunk.as_ref().map(oid)
+        && none_if_unknown(repo.reaches(trunk_at_start, head))? == Some(false)
+    {
+        return Ok(Some(PushedBranch { card, head, trunk_at_start }));
+    }
+    Ok(None)
+}
+
+/// The work of those branches that have landed. Their workers may have pushed and then died.
+fn landed_branches(
+    project: &Project,
+    finder: &WorkFinder<'_>,
+    tip: Oid,
+    pushed: &[PushedBranch<'_>],
+) -> Result<Vec<Case>> {
+    let heads: Vec<_> = pushed.iter().map(|branch| branch.head).collect();
+    let answers = LandingFinder::new(&project.repo, tip, project.progress()).heads(&heads)?;
+    let mut cases = Vec::new();
+    for (PushedBranch { card, trunk_at_start, .. }, (work, found)) in pushed.iter().zip(answers) {
+        let (Some(work), Some(landing), Presence::Landed) = (work, found.commit, found.verdict)
+        else {
+            continue;
+        };
+        let mut has_own_commit = false;
+        for commit in &work.commits {
+            has_own_commit |= !finder.is_foreign(card, oid(&commit.sha))?;
+        }
+        // A branch that is level with a trunk commit may only have been pulled.
+        if has_own_commit
+            && landing != work.head
+            && !project.repo.reaches(*trunk_at_start, oid(&landing))?
+        {
+            let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone());
+            cases.push(Case::new(card, Origin::Branch, Work { branch, ..work }));
+        }
+    }
+    Ok(cases)
+}

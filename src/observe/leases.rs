@@ -1,0 +1,76 @@
+//! Renewing claims that have run out on the board while their holders went on committing.
+
+use crate::attribution::WorkFinder;
+use crate::error::{Code, Result, none_if_unknown};
+use crate::git::{Oid, oid};
+use crate::model::rules::lease;
+use crate::model::{Action, Card, Claim};
+use crate::project::Project;
+use crate::store::local::cache;
+use crate::store::{Store, View};
+
+/// Checks each claim once, when it runs out. A takeover checks again. Says whether any was renewed.
+pub fn renew_lapsed(project: &Project, store: &mut Store) -> Result<bool> {
+    let now = project.now;
+    let lapsed = store.read(|view| {
+        let checked = view.cached(&cache::lapses_checked())?.filter(|&checked| checked <= now);
+        view.lapsed(checked.unwrap_or_default(), now)
+    })?;
+    if lapsed.is_empty() {
+        return Ok(false);
+    }
+    let mut has_renewed = false;
+    for card in &lapsed {
+        has_renewed |= renew_if_earned(project, store, card)?;
+    }
+    // Without this the next command checks the same claims again.
+    let _ = store.change_index(|view| view.cache(&cache::lapses_checked(), &now));
+    Ok(has_renewed)
+}
+
+/// Says whether the card's claim had earned a renewal, and got it.
+pub fn renew_if_earned(project: &Project, store: &mut Store, card: &Card) -> Result<bool> {
+    let Some(renewal) = store.read(|view| earned_renewal(project, view, card))? else {
+        return Ok(false);
+    };
+    match store
+        .write(&project.observer()?, |transaction| transaction.push(&card.id, renewal.clone()))
+    {
+        Err(error) if error.code == Code::WrongState => Ok(false),
+        written => written.map(|_| true),
+    }
+}
+
+/// The renewal that a lapsed claim has earned by a commit that nothing recorded.
+pub fn earned_renewal(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<Action>> {
+    let Some(claim) = card.claim.as_ref().filter(|_| card.has_lapsed(project.now)) else {
+        return Ok(None);
+    };
+    let Some(head) = newest_commit(project, view, card, claim)? else { return Ok(None) };
+    let committed = project.repo.commit(head)?.time;
+    let is_alive = lease::is_kept_alive(claim, committed, project.now);
+    Ok(is_alive.then(|| Action::Renew { claim: claim.id.clone(), seen: Some(committed) }))
+}
+
+/// The claim's newest commit: in this clone if it began here, and otherwise on its pushed branch.
+fn newest_commit(
+    project: &Project,
+    view: &View<'_>,
+    card: &Card,
+    claim: &Claim,
+) -> Result<Option<Oid>> {
+    let Some(trunk) = project.trunk()? else { return Ok(None) };
+    if project.local.baseline_of(card).is_some() {
+        return Ok(WorkFinder::new(project, view, &trunk)
+            .work(card)
+            .ok()
+            .map(|work| oid(&work.head)));
+    }
+    let (Some(remote), Some(branch)) = (&trunk.remote, &claim.branch) else { return Ok(None) };
+    let Some(pushed) = project.repo.remote_tip(remote, branch)? else { return Ok(None) };
+    let is_on_trunk = match trunk.tip {
+        Some(tip) => none_if_unknown(project.repo.reaches(tip, pushed))? == Some(true),
+        None => false,
+    };
+    Ok((!is_on_trunk).then_some(pushed))
+}

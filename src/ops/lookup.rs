@@ -1,0 +1,93 @@
+//! Finding the card or the event that a command means.
+
+use super::{Board, refusals};
+use crate::error::{Code, Error, Result};
+use crate::model::text::some_of;
+use crate::model::{Card, EventId, State};
+use crate::store::Record;
+
+/// The branches that `start --worktree` makes begin with this.
+pub const BRANCH_PREFIX: &str = "card/";
+
+/// The id in the name of a branch that `start --worktree` made.
+pub fn card_of_branch(branch: &str) -> Option<&str> {
+    branch.strip_prefix(BRANCH_PREFIX)?.get(..10)
+}
+
+impl Board {
+    /// The card that a prefix of an id names.
+    pub(super) fn card(&self, prefix: &str) -> Result<Card> {
+        self.store
+            .read(|view| view.resolve(prefix))
+            .map_err(|error| self.absence().unwrap_or(error))
+    }
+
+    pub(super) fn event(&self, id: &str) -> Result<Record> {
+        if let Ok(id) = EventId::try_from(id.trim().to_lowercase())
+            && let Some(record) = self.store.read(|view| view.event(&id))?
+        {
+            return Ok(record);
+        }
+        Err(Error::new(Code::InvalidInput, format!("no event has the id {id:?}"))
+            .hint("`git board log --json` lists events with their ids"))
+    }
+
+    /// The cards whose claims this worktree holds.
+    pub(super) fn claimed_here(&self) -> Result<Vec<Card>> {
+        self.store.read(|view| view.claimed_in(self.project.worktree()))
+    }
+
+    /// The card that `id` or its worktree's branch names, or else the one that this worktree is working on.
+    pub(super) fn card_or_claimed(&self, id: Option<&str>) -> Result<Card> {
+        if let Some(id) = id {
+            return self.card(card_of_branch(id).unwrap_or(id));
+        }
+        let (mut active, submitted): (Vec<_>, Vec<_>) =
+            self.claimed_here()?.into_iter().partition(|card| card.state == State::Started);
+        if !submitted.is_empty() {
+            // A card that is past `started` counts while its branch is checked out, or there is no other.
+            let branch = self.project.repo.head()?.branch;
+            let is_here =
+                |card: &Card| card.claim.as_ref().is_some_and(|claim| claim.branch == branch);
+            if active.is_empty() && !submitted.iter().any(is_here) {
+                active = submitted;
+            } else if !active.iter().any(is_here) {
+                active.extend(submitted.into_iter().filter(is_here));
+            }
+        }
+        if active.len() > 1 {
+            let ids = some_of(active.iter().map(|card| &card.id));
+            let message = format!("this worktree holds several cards: {ids}");
+            return Err(Error::new(Code::AmbiguousCard, message).hint("name one by its id"));
+        }
+        active.pop().map_or_else(|| Err(self.nothing_claimed()?), Ok)
+    }
+
+    /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had last.
+    pub(super) fn card_or_last(&self, id: Option<&str>) -> Result<Card> {
+        match self.card_or_claimed(id) {
+            Err(error) if error.code == Code::NoCardHeld => self.last_card()?.ok_or(error),
+            found => found,
+        }
+    }
+
+    fn last_card(&self) -> Result<Option<Card>> {
+        match self.project.worktree().and_then(|name| self.project.local.last_card(name).load()) {
+            Some(id) => self.store.read(|view| view.card(&id)),
+            None => Ok(None),
+        }
+    }
+
+    /// Says what became of this worktree's last claim.
+    fn nothing_claimed(&self) -> Result<Error> {
+        let none = Error::new(Code::NoCardHeld, "this worktree holds no card")
+            .hint("name one by its id, or take one with `git board start --next`");
+        let Some(card) = self.last_card()? else { return Ok(self.absence().unwrap_or(none)) };
+        Ok(match card.state {
+            State::Started | State::Submitted => refusals::claimed(&self.project, &card),
+            state => {
+                Error { message: format!("{none}; its last, {}, is {state}", card.id), ..none }
+            }
+        })
+    }
+}

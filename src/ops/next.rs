@@ -1,0 +1,94 @@
+//! Gathering the facts for "who must act next?".
+
+use serde::Serialize;
+
+use super::Board;
+use crate::error::Result;
+use crate::git::{Oid, oid, sha};
+use crate::landing::{LandingFinder, Question};
+use crate::model::rules::confirmation::Lack;
+use crate::model::rules::next::{self, Concern, Facts, Next, Who};
+use crate::model::{Card, CardId, CurrentCard, Flag, Presence, State, summary};
+use crate::observe::{confirmation, on_trunk};
+
+/// A card that needs somebody, and why.
+#[derive(Debug, Serialize)]
+pub struct Attention {
+    #[serde(serialize_with = "summary::one")]
+    pub card: CurrentCard,
+    #[serde(flatten)]
+    pub concern: Concern,
+    pub who: Who,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flag: Option<Flag>,
+    /// Why it is `landed` and not `done`.
+    #[serde(skip)]
+    pub lack: Option<Lack>,
+}
+
+pub fn next(board: &Board, card: &Card, is_unpushed: bool) -> Next {
+    // Bare `git board` says so if the policy cannot be read, and nothing is confirmed meanwhile.
+    let review_required = next::is_unreviewed(card)
+        && board.project.policy().is_ok_and(|policy| policy.review.required);
+    next::of(
+        card,
+        Facts { flag: board.store.flags().of(card), is_unpushed, review_required },
+        board.now(),
+    )
+}
+
+pub fn attention(board: &Board, card: Card, is_unpushed: bool) -> Result<Option<Attention>> {
+    let Next { who, concern: Some(concern) } = next(board, &card, is_unpushed) else {
+        return Ok(None);
+    };
+    let flag = board.store.flags().of(&card).filter(|_| concern == Concern::Flagged).cloned();
+    let lack = if concern == Concern::Landed { lack(board, &card)? } else { None };
+    Ok(Some(Attention { card: card.at(board.now()), concern, who, flag, lack }))
+}
+
+/// What a submitted or landed card needs, besides being on the trunk, to be `done`.
+pub fn lack(board: &Board, card: &Card) -> Result<Option<Lack>> {
+    board.store.read(|view| confirmation::lack(&board.project, view, card))
+}
+
+/// Of `cards`, the submitted ones that only the local trunk has, each with its landing there.
+pub fn unpushed(board: &mut Board, cards: &[Card]) -> Result<Vec<(CardId, Oid)>> {
+    let Board { project, store, .. } = board;
+    let cards: Vec<_> = cards.iter().filter(|card| card.state == State::Submitted).collect();
+    let Some(trunk) = project.trunk()?.filter(|trunk| trunk.remote.is_some() && !cards.is_empty())
+    else {
+        return Ok(Vec::new());
+    };
+    let Some(local) =
+        project.repo.branch_tip(&trunk.branch)?.filter(|&local| Some(local) != trunk.tip)
+    else {
+        return Ok(Vec::new());
+    };
+    // Where all work is done in worktrees, the local trunk falls far behind.
+    if on_trunk::commits(project, store, &trunk, "local", vec![sha(local)])?
+        .into_values()
+        .any(|is_on| is_on)
+    {
+        return Ok(Vec::new());
+    }
+    let mut works = Vec::new();
+    for card in cards {
+        if let Some(subject) = card.subject()
+            && let Some(work) = store.read(|view| view.work(subject))?
+            && project.repo.commit(oid(&work.head)).is_ok()
+        {
+            works.push((card, work));
+        }
+    }
+    let questions: Vec<_> =
+        works.iter().map(|(card, work)| Question { work, since: card.created }).collect();
+    let answers = LandingFinder::new(&project.repo, local, project.progress()).works(&questions)?;
+    let landed = works.iter().zip(answers).filter(|(_, found)| found.verdict == Presence::Landed);
+    Ok(landed
+        .filter_map(|((card, _), found)| Some((card.id.clone(), oid(&found.commit?))))
+        .collect())
+}
+
+pub fn is_unpushed(board: &mut Board, card: &Card) -> Result<bool> {
+    Ok(!unpushed(board, std::slice::from_ref(card))?.is_empty())
+}

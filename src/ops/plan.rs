@@ -1,0 +1,188 @@
+//! Cards from a Markdown plan.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::rehearse::unless_dry;
+use super::{Board, Notice, refusals};
+use crate::error::{Code, Context, Error, Result};
+use crate::git::Repo;
+use crate::git::sha;
+use crate::model::CurrentCard;
+use crate::model::plan::{Item, MARK};
+use crate::model::restate::{self, Change};
+use crate::model::secrets::Masker;
+use crate::model::{Action, Card, CardId, Draft, Field, List, Source, limits, summary};
+use crate::observe::plans::{follow, identity, ticks};
+use crate::project::Project;
+use crate::store::{Author, Transaction};
+
+/// Warnings about one plan's settings.
+const WARNINGS: usize = 10;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Planned {
+    /// The plan's cards, in its order.
+    #[serde(serialize_with = "summary::all")]
+    pub cards: Vec<CurrentCard>,
+    pub total: usize,
+    pub added: usize,
+    pub updated: usize,
+    pub dry_run: bool,
+    /// The cards whose boxes are ticked on a branch and not on the trunk, with that branch.
+    pub in_flight: BTreeMap<CardId, String>,
+    /// Unfinished cards whose items are no longer in the plan. They are left as they are.
+    #[serde(serialize_with = "summary::all")]
+    pub removed: Vec<CurrentCard>,
+    /// Cards that keep a redacted text, though their items have changed.
+    pub redacted: Vec<CardId>,
+}
+
+/// The plan's name on the board: its path in a worktree of this repository, which is the same in
+/// every clone, or else its absolute path.
+fn name(board: &Board, file: &Path) -> Result<String> {
+    let file = file.canonicalize().cannot(format_args!("read {}", file.display()))?;
+    let around = Repo::at(&file.with_file_name("")).ok();
+    let around =
+        around.as_ref().filter(|repo| repo.main_git_dir() == board.project.repo.main_git_dir());
+    let within = |repo: &Repo| file.strip_prefix(repo.workdir()?.canonicalize().ok()?).ok();
+    let path = around.and_then(within).or_else(|| within(&board.project.repo));
+    Ok(path.unwrap_or(&file).to_string_lossy().replace('\\', "/"))
+}
+
+pub fn plan(board: &mut Board, file: &camino::Utf8Path, dry_run: bool) -> Result<Planned> {
+    let file = file.as_std_path();
+    let path = name(board, file)?;
+    let items = ticks::read(file, &path)?;
+    let from = Source::plan(&path);
+    if items.is_empty() {
+        return Err(Error::new(Code::InvalidInput, format!("{path} has no boxes"))
+            .hint("write each task as a line such as `- [ ] Add the table`"));
+    }
+    let doubts = items.iter().filter_map(|item| Some((item.line, item.doubt.as_ref()?)));
+    for (line, doubt) in doubts.take(WARNINGS) {
+        let message = format!("{path}, line {line}: {doubt}");
+        board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));
+    }
+    let author = Author { worktree: Some(MARK.into()), ..board.project.observer()? };
+    let (ids, mut planned, cards) = unless_dry(
+        dry_run,
+        |decide| board.write_as(&author, decide),
+        |project, transaction| {
+            let (ids, planned) = apply(project, transaction, &path, &items)?;
+            Ok((
+                ids,
+                planned,
+                dry_run.then(|| transaction.view()?.linked("from", &from)).transpose()?,
+            ))
+        },
+    )?;
+    if let Some(tip) = board.project.trunk()?.and_then(|trunk| trunk.tip).filter(|_| !dry_run) {
+        let mut remarks = Vec::new();
+        follow(&board.project, &mut board.store, &from, tip, &mut remarks)?;
+        board.tell(remarks);
+    }
+    let cards = cards.map_or_else(|| board.store.read(|view| view.linked("from", &from)), Ok)?;
+    planned.in_flight = ticks::off_the_trunk(&board.project, &cards)?;
+    let mut all: BTreeMap<_, _> =
+        cards.into_iter().map(|card| (card.id.clone(), card.at(board.project.now))).collect();
+    let cards: Vec<_> = ids.iter().filter_map(|id| all.remove(id)).collect();
+    let removed = all.into_values().filter(|card| !card.state.is_finished()).collect();
+    Ok(Planned { total: cards.len(), cards, removed, dry_run, ..planned })
+}
+
+/// Adds and updates the cards, and returns each item's.
+fn apply(
+    project: &Project,
+    transaction: &mut Transaction<'_, '_>,
+    path: &str,
+    items: &[Item],
+) -> Result<(Vec<CardId>, Planned)> {
+    let view = transaction.view()?;
+    let from = Source::plan(path);
+    let masker = crate::env::masker();
+    let existing = view.linked("from", &from)?;
+    let ids = identity::identify(&from, items, &existing, &masker);
+    let existing: HashMap<_, _> = existing.iter().map(|card| (&card.id, card)).collect();
+    let mut planned = Planned::default();
+    for (item, id) in items.iter().zip(&ids) {
+        let draft = draft(item, &ids, &from, &masker).map_err(|error| Error {
+            message: format!("{path}, line {}: {error}", item.line),
+            ..error
+        })?;
+        let Some(&card) = existing.get(id) else {
+            let draft = Draft { trunk: project.trunk_tip()?.map(sha), ..draft };
+            transaction.push(id, Action::Create(Box::new(draft)))?;
+            planned.added += 1;
+            continue;
+        };
+        let course = if card.edits.is_empty() { Vec::new() } else { view.events_but_notes(id)? };
+        let told =
+            course.into_iter().rev().filter(|record| record.applied).map(|r| r.event).filter(
+                |event| {
+                    event.worktree.as_deref() == Some(MARK)
+                        || matches!(event.action, Action::Create(_))
+                },
+            );
+        let base = restate::as_told(told);
+        let (edits, is_redacted) = edits(base.as_ref().unwrap_or(card), draft, card, &masker);
+        planned.updated += usize::from(!edits.is_empty());
+        planned.redacted.extend(is_redacted.then(|| id.clone()));
+        edits.into_iter().try_for_each(|edit| transaction.push(id, edit).map(drop))?;
+    }
+    refusals::refuse_cycles(&transaction.view()?, &ids)?;
+    Ok((ids, planned))
+}
+
+fn draft(item: &Item, ids: &[CardId], from: &str, masker: &Masker) -> Result<Draft> {
+    let (from, key) = (from.to_owned(), masker.mask_str(&item.key));
+    Ok(Draft {
+        title: limits::short("title", &masker.mask_str(&item.title), limits::TITLE)?,
+        body: limits::optional_text("body", &masker.mask_str(&item.body))?,
+        priority: item.priority,
+        labels: limits::labels(&item.labels)?,
+        scope: limits::globs(&item.scope)?,
+        after: item.after.iter().map(|&n| ids[n].clone()).collect(),
+        parent: item.parent.map(|n| ids[n].clone()),
+        source: Some(Source { from, key, heading: item.is_heading }),
+        ..Draft::default()
+    })
+}
+
+/// An edit of `card` for each thing that the plan has changed since it said `base`, and whether one
+/// was left out since it might undo a redaction.
+fn edits(base: &Card, draft: Draft, card: &Card, masker: &Masker) -> (Vec<Action>, bool) {
+    let Draft { title, body, priority, parent, source, after, labels, mut scope, .. } = draft;
+    let fields = [
+        (Field::Title(base.title.clone()), Field::Title(title)),
+        (Field::Body(base.body.clone()), Field::Body(body)),
+        (Field::Source(base.source.clone()), Field::Source(source)),
+        (Field::Parent(base.parent.clone()), Field::Parent(parent)),
+        (
+            Field::Priority(base.priority),
+            Field::Priority(priority.unwrap_or(Card::DEFAULT_PRIORITY)),
+        ),
+    ];
+    let (mut edits, mut is_redacted) = (Vec::new(), false);
+    for (was, field) in fields {
+        match restate::change(&was, &field, masker) {
+            Change::None => {}
+            Change::New => {
+                edits.push(Action::Edit { over: card.edits.get(field.name()).cloned(), field })
+            }
+            Change::Redacted => is_redacted = true,
+        }
+    }
+    // Work that has begun keeps the scope that it began with.
+    if card.claim.is_some() {
+        scope.extend_from_slice(&base.scope);
+    }
+    let after = after.iter().map(ToString::to_string).collect();
+    for (list, new) in [(List::After, after), (List::Scope, scope), (List::Labels, labels)] {
+        let new: Vec<_> = new.iter().map(String::as_str).collect();
+        edits.extend(restate::list_edit(list, &base.list(list), &new));
+    }
+    (edits, is_redacted)
+}

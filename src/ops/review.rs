@@ -1,0 +1,57 @@
+//! Recording a review.
+
+use super::Board;
+use crate::attribution::has_contributed;
+use crate::error::{Code, Error, Result, none_if_unknown};
+use crate::git::oid;
+use crate::model::{Action, CurrentCard, State, Submission, limits};
+
+/// Records a review of the submitted change. `reviewed` is the head that the reviewer read, if they say.
+pub fn review(
+    board: &mut Board,
+    id: &str,
+    passed: bool,
+    text: Option<&str>,
+    reviewed: Option<&str>,
+) -> Result<CurrentCard> {
+    let text = text.map(|text| limits::text("comment", text)).transpose()?;
+    let card = board.card_or_claimed(Some(id))?;
+    let Some(Submission { head, print, .. }) = card.submission().cloned() else {
+        let message = format!("{} has nothing to review: it is {}", card.id, card.state_in_words());
+        return Err(Error::new(Code::WrongState, message)
+            .hint("its worker submits it with `git board done`"));
+    };
+    let project = &board.project;
+    let actor = project.actor();
+    if card.is_worked_by(&actor)
+        || board.store.read(|view| has_contributed(project, view, &card, &actor))?
+    {
+        return Err(Error::new(
+            Code::OwnReview,
+            format!("{actor} worked on {} and cannot review it", card.id),
+        )
+        .hint("ask somebody else; reviewers who share a git identity set GIT_BOARD_ACTOR"));
+    }
+    let is_head = |named: &str| {
+        named.len() >= 7 && head.as_str().starts_with(named)
+            || project.repo.resolve(named) == Some(oid(&head))
+    };
+    if let Some(named) = reviewed.filter(|named| !is_head(named)) {
+        return Err(Error::new(
+            Code::StaleHead,
+            format!("{named} is not the submitted head, {}", head.short()),
+        )
+        .hint(format!("review {} instead", head.short())));
+    }
+    let is_unseen =
+        reviewed.is_none() && none_if_unknown(project.repo.commit(oid(&head)))?.is_none();
+    if passed && is_unseen && card.state == State::Submitted {
+        let message = format!("the submitted head, {}, is not in this clone", head.short());
+        return Err(Error::new(Code::CannotTell, message)
+            .hint("`git fetch` brings it once it is pushed; if you read it elsewhere, name it with --head"));
+    }
+    board.append(&card, Action::Review { head, print: Some(print), passed, text })?;
+    // A pass may be all that landed work lacked.
+    board.catch_up();
+    Ok(board.card(card.id.as_str())?.at(board.now()))
+}

@@ -1,0 +1,137 @@
+//! Choosing the next card, and keeping it clear of work in progress.
+
+use std::cell::OnceCell;
+
+use super::claim::Claimant;
+use crate::error::{Code, Error, Result};
+use crate::model::policy::Overlap;
+use crate::model::text::some_of;
+use crate::model::{Card, glob};
+use crate::observe::leases;
+use crate::ops::ready;
+use crate::project::Project;
+use crate::store::{Filter, View};
+
+/// How many ready cards `--next` passes over for one that overlaps no work in progress.
+const CHOICE: usize = 200;
+
+pub struct Chooser<'a> {
+    project: &'a Project,
+    view: &'a View<'a>,
+    claimant: &'a Claimant<'a>,
+    /// The cards with a scope whose work has not landed.
+    in_progress: OnceCell<Vec<Card>>,
+}
+
+/// Whether a claimant can take a card that the index lists as ready.
+enum Fit {
+    Free,
+    Overlapping,
+    /// Its claim has run out on the board, but its holder is still committing.
+    StillAlive,
+    Refused(Error),
+}
+
+impl<'a> Chooser<'a> {
+    pub fn new(project: &'a Project, view: &'a View<'a>, claimant: &'a Claimant<'a>) -> Self {
+        Self { project, view, claimant, in_progress: OnceCell::new() }
+    }
+
+    fn fit(&self, card: &Card) -> Result<Fit> {
+        Ok(if leases::earned_renewal(self.project, self.view, card)?.is_some() {
+            Fit::StillAlive
+        } else if let Err(refusal) = self.claimant.check_base(self.view, card) {
+            Fit::Refused(refusal)
+        } else if self.overlapping(card)?.is_empty() {
+            Fit::Free
+        } else {
+            Fit::Overlapping
+        })
+    }
+
+    /// A free card of the best priority, by lot among the first `among`. Clones that all took the
+    /// first would lose to each other again and again.
+    pub fn draw(&self, filter: &Filter, among: usize, lot: usize) -> Result<Option<Card>> {
+        let mut cards = self.view.ready_stored(filter, 0..among, self.project.now)?;
+        cards.truncate(cards.partition_point(|card| card.priority == cards[0].priority));
+        let first = lot % cards.len().max(1);
+        cards.rotate_left(first);
+        for card in cards {
+            if let Fit::Free = self.fit(&card)? {
+                return Ok(Some(card));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The first ready card that overlaps nothing, or else the first that the claimant can take.
+    pub fn next(&self, filter: &Filter) -> Result<Card> {
+        let mut first_overlapping = None;
+        let mut first_refusal = None;
+        let mut seen = 0;
+        while first_overlapping.is_none() || seen < CHOICE {
+            // The first card usually fits, so the batches begin small.
+            let batch =
+                self.view.ready_stored(filter, seen..seen + seen.clamp(1, 64), self.project.now)?;
+            if batch.is_empty() {
+                break;
+            }
+            seen += batch.len();
+            for card in batch {
+                match self.fit(&card)? {
+                    Fit::Free => return Ok(card),
+                    Fit::Overlapping => _ = first_overlapping.get_or_insert(card),
+                    Fit::Refused(refusal) => _ = first_refusal.get_or_insert(refusal),
+                    Fit::StillAlive => {}
+                }
+            }
+        }
+        match (first_overlapping, first_refusal) {
+            (Some(card), _) => match self.check_overlap(&card) {
+                Err(error) if error.code == Code::Overlap => Err(Error {
+                    code: Code::NothingReady,
+                    message: format!("nothing is ready: {error}"),
+                    ..error
+                }),
+                other => other.map(|_| card),
+            },
+            (None, Some(refusal)) => Err(refusal),
+            (None, None) => Err(ready::nothing_ready(self.project, self.view, filter)?),
+        }
+    }
+
+    /// The warning for a card that overlaps work in progress, or the refusal where policy says so.
+    pub fn check_overlap(&self, card: &Card) -> Result<Option<Error>> {
+        let others = self.overlapping(card)?;
+        if others.is_empty() {
+            return Ok(None);
+        }
+        let others = some_of(
+            others.iter().map(|other| format!("{} ({})", other.id, other.state_in_words())),
+        );
+        let overlap = Error::new(
+            Code::Overlap,
+            format!("the scope of {} overlaps that of {others}", card.id),
+        );
+        match self.project.policy()?.start.overlap {
+            Overlap::Warn => Ok(Some(overlap)),
+            Overlap::Refuse => Err(overlap
+                .hint("policy refuses overlapping work: wait until that lands, or narrow a scope")),
+        }
+    }
+
+    /// The cards in progress whose scopes overlap this one's.
+    fn overlapping(&self, card: &Card) -> Result<Vec<&Card>> {
+        if card.scope.is_empty() {
+            return Ok(Vec::new());
+        }
+        if self.in_progress.get().is_none() {
+            let mut busy = self.view.linked("busy", "")?;
+            busy.retain(|other| !other.has_lapsed(self.project.now));
+            self.in_progress.get_or_init(|| busy);
+        }
+        let others =
+            self.in_progress.get().into_iter().flatten().filter(|other| other.id != card.id);
+        Ok(others.filter(|other| glob::overlap(&card.scope, &other.scope)).collect())
+    }
+}

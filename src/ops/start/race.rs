@@ -1,0 +1,150 @@
+//! Claiming in this clone, and then at the remote, until a claim stands.
+
+use camino::Utf8PathBuf;
+
+use super::choose::Chooser;
+use super::claim::Claimant;
+use crate::error::{Code, Error, Result};
+use crate::git::Network;
+use crate::model::{Card, Claim, CurrentCard, Seconds};
+use crate::ops::add::{self, NewCard};
+use crate::ops::worktree::PendingWorktree;
+use crate::ops::{Board, Notice, WarnOnError, refusals, setup, sync};
+use crate::store::{Filter, Store};
+use crate::sync::{Link, Report};
+
+/// How often `--next` may lose its pick to another clone.
+const PICKS: usize = 100;
+/// With each loss, `--next` draws from this many more cards.
+const SPREAD: usize = 32;
+
+pub enum Target {
+    Card(String),
+    New(Box<NewCard>),
+    /// The first ready card that passes the filter.
+    Next(Filter),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub lease: Seconds,
+    /// Claim it for a new worktree, on a new branch from the trunk.
+    pub worktree: bool,
+    /// Fetch a shared board first. A caller that polls need not do so each time.
+    pub fetch: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { lease: Claim::DEFAULT_LEASE, worktree: false, fetch: true }
+    }
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Started {
+    pub card: CurrentCard,
+    /// The board is shared and the remote does not have the claim, so another clone's may yet win.
+    pub provisional: bool,
+    /// The worktree that was made for it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<Utf8PathBuf>,
+}
+
+pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Started> {
+    let is_shared = board.shared_link()?.is_some();
+    let link = if options.fetch { sync::fetch_in_passing(board)? } else { board.online_link()? };
+    if let (Target::Card(_) | Target::Next(_), Some(absence)) = (target, board.absence()) {
+        return Err(absence);
+    }
+    let pending = options.worktree.then(|| PendingWorktree::new(&board.project)).transpose()?;
+    let mut has_asked_remote = false;
+    for losses in 0..PICKS {
+        let picked = pick(board, target, pending.as_ref(), options.lease, losses);
+        if let (Err(refusal), Target::Card(id), Some(link)) = (&picked, target, &link)
+            && refusal.code == Code::Claimed
+            && !has_asked_remote
+        {
+            // The claim in the way may be this clone's own, and about to lose to the real winner.
+            has_asked_remote = true;
+            publish(board, link, &board.card(id)?).warn_on_error(board);
+            continue;
+        }
+        let (claimed, overlap) = picked?;
+        let is_published = link
+            .as_ref()
+            .is_some_and(|link| publish(board, link, &claimed).warn_on_error(board).is_some());
+        let card = board.card(claimed.id.as_str())?;
+        if card.claim.as_ref().map(|claim| &claim.id)
+            != claimed.claim.as_ref().map(|claim| &claim.id)
+        {
+            match target {
+                Target::Next(_) => continue,
+                _ => return Err(refusals::claimed(&board.project, &card)),
+            }
+        }
+        if let Some(overlap) = overlap {
+            board.notify(Notice::Warning(overlap));
+        }
+        setup::offer_hooks(board).warn_on_error(board);
+        let worktree = pending.map(|pending| pending.create(board, &card)).transpose()?;
+        return Ok(Started {
+            card: card.at(board.now()),
+            provisional: is_shared && !is_published,
+            worktree,
+        });
+    }
+    Err(Error::new(Code::Busy, "other clones kept taking the next card first").hint("try again"))
+}
+
+/// Picks and claims in one transaction. Returns the card, and the warning if its scope overlaps another's.
+fn pick(
+    board: &mut Board,
+    target: &Target,
+    pending: Option<&PendingWorktree>,
+    lease: Seconds,
+    losses: usize,
+) -> Result<(Card, Option<Error>)> {
+    let author = match pending {
+        Some(pending) => pending.author(&board.project)?,
+        None => board.project.worker()?,
+    };
+    board.write_as(&author, |project, transaction| {
+        let view = transaction.view()?;
+        let claimant = Claimant::new(project, pending, lease)?;
+        let chooser = Chooser::new(project, &view, &claimant);
+        let card = match target {
+            Target::Card(id) => view.resolve(id)?,
+            Target::New(new) => add::create(project, transaction, new)?,
+            Target::Next(filter) if losses > 0 => {
+                let lot = usize::from(u16::from_le_bytes([author.entropy[0], author.entropy[1]]));
+                chooser
+                    .draw(filter, SPREAD * losses.min(8), lot)?
+                    .map_or_else(|| chooser.next(filter), Ok)?
+            }
+            Target::Next(filter) => chooser.next(filter)?,
+        };
+        let overlap = chooser.check_overlap(&card)?;
+        Ok((claimant.claim(transaction, &card)?, overlap))
+    })
+}
+
+/// Pushes until the remote has the claim. One that has lost goes too: while its place in the log is
+/// open, it would come back to life if the winner gave the card up.
+fn publish(board: &mut Board, link: &Link, card: &Card) -> Result<()> {
+    let Some(claim) = &card.claim else { return Ok(()) };
+    let repo = board.project.repo.clone();
+    let is_unpublished = |store: &Store| {
+        let theirs = repo.read_ref(&link.tracking)?;
+        store.read(|view| Ok(!view.is_published(&claim.life, theirs)?))
+    };
+    let trunk = board.project.trunk()?;
+    let mut report = Report::default();
+    let network = Network::within(sync::NETWORK_LIMIT);
+    let pushed =
+        board.syncer(link).push_while(trunk.as_ref(), network, &mut report, &is_unpublished);
+    report.joined.changed.retain(|record| record.event.id != claim.id);
+    board.report_changes(&report.joined);
+    // A push that lost a race fetched the trunk again.
+    board.reload()?;
+    pushed
+}

@@ -1,0 +1,107 @@
+//! What the evidence, the reviews and a trial merge say of a card.
+
+use super::waits::waits_for;
+use crate::attribution::{is_claim, without_rivals};
+use crate::error::{Result, none_if_unknown};
+use crate::evidence::runs_on;
+use crate::git::{Oid, Repo, oid, sha};
+use crate::model::policy::Policy;
+use crate::model::rules::proof::TreeRuns;
+use crate::model::rules::verdict::{self, Facts, GateFacts, Ruling};
+use crate::model::{Action, Card, CurrentCard, Sha, Stage, State, Work};
+use crate::observe::branches;
+use crate::observe::confirmation::paths_of;
+use crate::ops::Board;
+use crate::project::Project;
+use crate::store::View;
+
+/// A card's verdict, and the merge that it rests on.
+pub struct Judged {
+    pub card: CurrentCard,
+    pub ruling: Ruling,
+    /// For submitted work that merges cleanly: the work, and the tree that the trunk would get.
+    pub(in crate::ops) merge: Option<(Work, Oid)>,
+}
+
+pub fn verdict(board: &Board, id: Option<&str>) -> Result<Judged> {
+    board.project.require_trunk()?;
+    judge(board, board.card_or_claimed(id)?)
+}
+
+pub fn judge(board: &Board, mut card: Card) -> Result<Judged> {
+    let project = &board.project;
+    let policy = project.policy()?;
+    let (facts, merge) = board.store.read(|view| {
+        branches::mark_if_outdated(project, view, &mut card)?;
+        gather(project, view, &policy, &card)
+    })?;
+    Ok(Judged { ruling: verdict::of(&card, &facts), card: card.at(project.now), merge })
+}
+
+fn gather(
+    project: &Project,
+    view: &View<'_>,
+    policy: &Policy,
+    card: &Card,
+) -> Result<(Facts, Option<(Work, Oid)>)> {
+    let repo = &project.repo;
+    let tip = project.trunk_tip()?;
+    let mut facts = Facts { review_required: policy.review.required, ..Facts::default() };
+    let work = match card.submission() {
+        Some(submission) => view.work(&submission.id)?,
+        None => None,
+    };
+    let mut merged = None;
+    if let (Some(work), Some(tip), State::Submitted) = (&work, tip, card.state) {
+        let head = oid(&work.head);
+        repo.commit(head).map_err(|error| {
+            error.hint("its worker pushes the card's branch, and `git fetch` brings it")
+        })?;
+        facts.waits_for = waits_for(project, view, tip, card, work)?;
+        let stacked_on = work.base.as_ref().filter(|_| work.base != work.floor).map(oid);
+        match repo.merge_tree(tip, head, stacked_on)? {
+            Ok(tree) => merged = Some(tree),
+            Err(conflicts) => facts.conflicts = conflicts,
+        }
+    }
+
+    // Nothing has run on the empty tree, so it stands for a tree that does not exist.
+    let runs = |tree: Option<Sha>, criteria| {
+        runs_on(repo, view, &tree.unwrap_or(sha(repo.empty_tree())), criteria)
+    };
+    let on_work = runs(tested_tree(repo, view, card)?, &card.criteria)?;
+    let on_merge = runs(merged.map(sha), &[])?;
+    let on_trunk =
+        runs(tip.map(|tip| repo.commit(tip)).transpose()?.map(|tip| sha(tip.tree)), &[])?;
+    let gates = match &work {
+        Some(work) => policy.gates_for(&paths_of(repo, work)?, &card.criteria),
+        None => policy.gates().collect(),
+    };
+    for (name, gate) in gates {
+        let last_passed = |runs: &TreeRuns| runs.latest(name, gate).map(|run| run.evidence.passed);
+        facts.gates.push(GateFacts {
+            name: name.to_owned(),
+            on_work: on_work.has_passed(name, gate),
+            on_merge: last_passed(&on_merge),
+            on_trunk: last_passed(&on_trunk),
+            is_flaky: on_work.latest(name, gate).is_some_and(|run| on_work.is_flaky(&run.evidence)),
+        });
+    }
+    facts.unticked = card.criteria.clone();
+    facts.unticked.retain(|criterion| on_work.ticks(policy, criterion) == Some(false));
+    Ok((facts, work.zip(merged)))
+}
+
+/// The tree that a card's evidence is judged on: the submitted one, or else the one last tested.
+pub fn tested_tree(repo: &Repo, view: &View<'_>, card: &Card) -> Result<Option<Sha>> {
+    if let Some(submission) = card.submission() {
+        let head = none_if_unknown(repo.commit(oid(&submission.head)))?.map(|head| sha(head.tree));
+        return Ok(submission.proof.as_ref().map(|proof| proof.tree.clone()).or(head));
+    }
+    let records = without_rivals(view.events_but_notes(&card.id)?, None);
+    let mut of_this_claim = records.into_iter().take_while(|record| !is_claim(record));
+    Ok(of_this_claim.find_map(|record| match record.event.action {
+        Action::Evidence(run) if run.stage == Stage::Work => Some(run.tree),
+        _ => None,
+    }))
+}

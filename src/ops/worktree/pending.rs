@@ -1,0 +1,114 @@
+//! Making a branch and a worktree for a claim.
+
+use std::path::PathBuf;
+
+use camino::Utf8PathBuf;
+
+use crate::attribution::record_baseline;
+use crate::error::Result;
+use crate::git::{Repo, sha};
+use crate::model::{Action, Card, token};
+use crate::ops::lookup::BRANCH_PREFIX;
+use crate::ops::{Board, Notice, WarnOnError};
+use crate::output::shown_path;
+use crate::project::Project;
+use crate::store::Author;
+use crate::store::local::worktree;
+use crate::sync::Link;
+
+/// A worktree that does not exist yet. It is named first, so that the claim can be its own.
+pub struct PendingWorktree {
+    name: String,
+}
+
+impl PendingWorktree {
+    pub fn new(project: &Project) -> Result<Self> {
+        Ok(Self { name: token(&[b"pending worktree", &project.observer()?.entropy]) })
+    }
+
+    pub fn author(&self, project: &Project) -> Result<Author> {
+        let origin = sha(project.require_trunk_tip()?);
+        Ok(Author {
+            worktree: Some(self.name.clone()),
+            origin: Some(origin),
+            ..project.observer()?
+        })
+    }
+
+    /// A branch that no other attempt at the card has used, or may be using in another clone.
+    pub fn branch(&self, project: &Project, card: &Card) -> Result<String> {
+        let repo = &project.repo;
+        // The branch is named before the remote says whose claim stands, if it answers at all.
+        let is_shared =
+            Link::find(repo, project.local.name())?.is_some_and(|link| link.is_shared(repo));
+        let is_only_attempt = !is_shared && card.claim.is_none() && card.attempt.is_none();
+        let mut tries = 0_u8;
+        loop {
+            let mut branch = format!("{BRANCH_PREFIX}{}", card.id);
+            if tries > 0 || !is_only_attempt {
+                branch += &format!("-{}", &token(&[self.name.as_bytes(), &[tries]])[..4]);
+            }
+            if repo.branch_tip(&branch)?.is_none() && !path_for(repo, &branch).exists() {
+                return Ok(branch);
+            }
+            tries = tries.wrapping_add(1);
+        }
+    }
+
+    /// Makes the worktree for a claim that has been won. If that fails, the card is given back.
+    pub fn create(self, board: &mut Board, card: &Card) -> Result<Utf8PathBuf> {
+        let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
+        let path = path_for(&board.project.repo, &branch);
+        if let Err(error) = self.check_out(&board.project, card, &path, &branch) {
+            let reason = Some("its worktree could not be made".into());
+            board
+                .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
+                .warn_on_error(board);
+            board.push_in_background().warn_on_error(board);
+            return Err(error);
+        }
+        if let Some(old) = earlier_worktree(&board.project, card) {
+            board.notify(Notice::Info(format!(
+                "Your earlier worktree is still at {}. To go on there instead, \
+                 run `git board release {1} --force` and `git board start {1}` in it.",
+                old.display(),
+                card.id
+            )));
+        }
+        Ok(shown_path(&path))
+    }
+
+    fn check_out(
+        &self,
+        project: &Project,
+        card: &Card,
+        path: &std::path::Path,
+        branch: &str,
+    ) -> Result<()> {
+        // Git's own fetches, and its other `worktree add`s, trip over a half-made worktree.
+        let lock = project.local.network_lock()?;
+        let checkout = project.repo.add_worktree(path, branch, project.require_trunk_tip()?)?;
+        drop(lock);
+        worktree::give_name(&checkout, &self.name)?;
+        record_baseline(project, &checkout, card)
+    }
+}
+
+/// The worktree of this actor's last attempt at the card, if it is still there.
+fn earlier_worktree(project: &Project, card: &Card) -> Option<PathBuf> {
+    let attempt = card.attempt.as_ref().filter(|attempt| attempt.actor == project.actor())?;
+    let branch = attempt.branch.as_ref().filter(|branch| branch.starts_with(BRANCH_PREFIX))?;
+    Some(path_for(&project.repo, branch)).filter(|path| path.exists())
+}
+
+/// A folder in `board.worktrees`, or else in one beside the repository.
+fn path_for(repo: &Repo, branch: &str) -> PathBuf {
+    let common = &repo.main_git_dir();
+    let is_inside_home = common.ends_with(".git") || common.ends_with(".bare");
+    let home = common.parent().filter(|_| is_inside_home).unwrap_or(common);
+    let folder = match repo.config("board.worktrees") {
+        Some(folder) => home.join(folder),
+        None => home.with_added_extension("worktrees"),
+    };
+    folder.join(branch.trim_start_matches(BRANCH_PREFIX))
+}

@@ -1,0 +1,156 @@
+//! What a command knows of its surroundings.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use super::identity::Identity;
+use super::policy_file::PolicyFile;
+use super::trunk::Trunk;
+use crate::env;
+use crate::error::{Code, Error, Result};
+use crate::git::{Oid, OidMap, Repo};
+use crate::landing::Progress;
+use crate::model::policy::{FILE, Policy};
+use crate::model::{Card, Time};
+use crate::store::local::Local;
+use crate::store::{Author, Store};
+
+/// Everything that a command needs besides the board's events: the repository, the trunk, the
+/// policy, this clone's local files, the time, and who is asking.
+///
+/// The trunk and the policy are read when first asked for, and then kept, so that all the steps of
+/// one command judge by the same ones. A command that fetches, or waits for a gate, calls
+/// [`Self::reload`] afterwards. A `Project` has no access to the store, so it can be used inside a
+/// transaction.
+pub struct Project {
+    pub repo: Rc<Repo>,
+    pub local: Local,
+    /// When the command began.
+    pub now: Time,
+    identity: Identity,
+    /// The trunk's name as the board records it.
+    recorded_trunk: Option<String>,
+    trunk: OnceCell<Result<Option<Trunk>>>,
+    policy: OnceCell<PolicyFile>,
+    /// The policies of commits, by their blobs.
+    parsed: RefCell<OidMap<Oid, PolicyFile>>,
+    progress: Box<dyn Fn(usize, usize) + Sync>,
+}
+
+impl Project {
+    pub fn load(repo: Rc<Repo>, store: &Store) -> Result<Self> {
+        Ok(Self {
+            local: store.local().clone(),
+            now: env::now(),
+            identity: Identity::find(&repo),
+            recorded_trunk: store.read(|view| view.settings())?.trunk,
+            trunk: OnceCell::new(),
+            policy: OnceCell::new(),
+            parsed: RefCell::default(),
+            progress: Box::new(|_, _| ()),
+            repo,
+        })
+    }
+
+    /// Forgets the trunk and the policy, which may have changed.
+    pub fn reload(&mut self, store: &Store) -> Result<()> {
+        self.recorded_trunk = store.read(|view| view.settings())?.trunk;
+        self.trunk.take();
+        self.policy.take();
+        Ok(())
+    }
+
+    /// None if no branch is clearly the trunk.
+    pub fn trunk(&self) -> Result<Option<Trunk>> {
+        self.trunk.get_or_init(|| Trunk::find(&self.repo, self.recorded_trunk.as_deref())).clone()
+    }
+
+    pub fn require_trunk(&self) -> Result<Trunk> {
+        self.trunk()?.ok_or_else(Trunk::missing)
+    }
+
+    /// The trunk's commit, if there is a trunk and this clone has it.
+    pub fn trunk_tip(&self) -> Result<Option<Oid>> {
+        Ok(self.trunk()?.and_then(|trunk| trunk.tip))
+    }
+
+    pub fn require_trunk_tip(&self) -> Result<Oid> {
+        let trunk = self.require_trunk()?;
+        trunk.tip.ok_or_else(|| {
+            Error::new(Code::NoTrunk, format!("the trunk, {}, has no commit here", trunk.name()))
+                .hint("commit or fetch it first")
+        })
+    }
+
+    /// The policy in the trunk's commit, so that a branch cannot change what judges it. Only while
+    /// the trunk has none does the working copy's count.
+    pub fn policy_file(&self) -> &PolicyFile {
+        self.policy.get_or_init(|| match self.policy_on_trunk() {
+            PolicyFile::Absent => PolicyFile::in_working_copy(&self.repo),
+            on_trunk => on_trunk,
+        })
+    }
+
+    /// The policy, or the reason why it cannot be read.
+    pub fn policy(&self) -> Result<Rc<Policy>> {
+        self.policy_file().policy()
+    }
+
+    pub fn policy_on_trunk(&self) -> PolicyFile {
+        match self.trunk() {
+            Ok(Some(trunk)) if let Some(tip) = trunk.tip => self.policy_in(tip, &trunk.name()),
+            Ok(_) => PolicyFile::Absent,
+            Err(error) => PolicyFile::Unreadable(error),
+        }
+    }
+
+    /// The policy in any commit. `place` names the commit in errors.
+    pub fn policy_in(&self, commit: Oid, place: &str) -> PolicyFile {
+        let entry = match self.repo.entry(commit, &FILE.into()) {
+            Ok(Some(entry)) => entry,
+            Ok(None) => return PolicyFile::Absent,
+            Err(error) => return PolicyFile::Unreadable(error),
+        };
+        if let Some(valid) = self.parsed.borrow().get(&entry.id) {
+            return valid.clone();
+        }
+        let file = PolicyFile::in_entry(&self.repo, entry, place);
+        if matches!(file, PolicyFile::Valid(_)) {
+            self.parsed.borrow_mut().insert(entry.id, file.clone());
+        }
+        file
+    }
+
+    pub fn actor(&self) -> String {
+        Identity::actor(&self.repo)
+    }
+
+    /// This worktree's name on the board, unless it has never written.
+    pub fn worktree(&self) -> Option<&str> {
+        self.identity.worktree()
+    }
+
+    /// Whether this worktree holds the card's claim.
+    pub fn holds(&self, card: &Card) -> bool {
+        card.state.is_claimed() && card.is_claimed_in(self.worktree())
+    }
+
+    /// The author of what this process merely notices, which is no sign of a worker's life.
+    pub fn observer(&self) -> Result<Author> {
+        self.identity.observer(&self.repo)
+    }
+
+    /// The author of what this worktree does.
+    pub fn worker(&self) -> Result<Author> {
+        self.identity.worker(&self.repo)
+    }
+
+    /// Has long searches tell `progress` how many of how many steps they have done.
+    pub fn report_progress_to(&mut self, progress: Box<dyn Fn(usize, usize) + Sync>) {
+        self.progress = progress;
+    }
+
+    pub fn progress(&self) -> Progress<'_> {
+        &*self.progress
+    }
+}

@@ -1,0 +1,12 @@
+//! The project around a board: its repository, its trunk and its policy, each loaded once.
+
+mod checks;
+mod identity;
+mod loaded;
+mod policy_file;
+mod trunk;
+
+pub use checks::{bare_flag_flipped, misplaced_policy, nested_policies, policies_above};
+pub use loaded::Project;
+pub use policy_file::PolicyFile;
+pub use trunk::{Trunk, board_remote};

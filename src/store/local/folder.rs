@@ -1,0 +1,157 @@
+//! The folder `.git/board/NAME`, and the files in it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
+use crate::error::{Code, Error, Result};
+use crate::git::{self, Repo};
+use crate::model::{Card, CardId, Time, token};
+use crate::store::lock::Lock;
+
+const SESSIONS: &str = "agents";
+
+/// One board's local files. All worktrees of a clone share them.
+#[derive(Clone)]
+pub struct Local {
+    repo: Rc<Repo>,
+    name: String,
+    dir: PathBuf,
+}
+
+impl Local {
+    /// The files of the board that `board.name` picks.
+    pub fn find(repo: Rc<Repo>) -> Result<Self> {
+        let name = repo.config("board.name").unwrap_or_else(|| "main".into());
+        if !git::is_valid_name(&name) || name.contains('/') {
+            return Err(Error::new(Code::InvalidInput, format!("{name:?} cannot name a board"))
+                .hint("set `board.name` to one word that could name a branch"));
+        }
+        Ok(Self { dir: Self::root(&repo).join(&name), repo, name })
+    }
+
+    /// The folder that holds every board's local files.
+    pub fn root(repo: &Repo) -> PathBuf {
+        repo.common_dir().join("board")
+    }
+
+    /// The board's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub(in crate::store) fn dir(&self) -> &Path {
+        &self.dir
+    }
+
+    fn file<T: Serialize + DeserializeOwned>(&self, name: impl AsRef<Path>) -> LocalFile<'_, T> {
+        LocalFile::new(&self.repo, self.dir.join(name))
+    }
+
+    /// The state of the trunk at the last audit.
+    pub fn audit_cursor(&self) -> LocalFile<'_, AuditCursor> {
+        self.file("cursor")
+    }
+
+    /// When an audit last succeeded.
+    pub fn last_audit(&self) -> LocalFile<'_, Time> {
+        self.file("audited")
+    }
+
+    /// Read these through `Store::flags`, which also has those that could not be saved.
+    pub(in crate::store) fn flags(&self) -> LocalFile<'_, Flags> {
+        self.file("flags")
+    }
+
+    /// The cycles that edits in two clones, or an import, were found to have made.
+    pub fn cycles(&self) -> LocalFile<'_, Vec<Vec<CardId>>> {
+        self.file("cycles")
+    }
+
+    /// How the last claim of a card that began in this clone began.
+    pub fn claim_baseline(&self, card: &CardId) -> LocalFile<'_, ClaimBaseline> {
+        self.file(format!("claims/{card}"))
+    }
+
+    /// The baseline of the card's present claim, if that began in this clone.
+    pub fn baseline_of(&self, card: &Card) -> Option<ClaimBaseline> {
+        let claim = card.claim.as_ref()?;
+        self.claim_baseline(&card.id).load().filter(|baseline| baseline.claim == claim.id)
+    }
+
+    /// The card that a worktree claimed last.
+    pub fn last_card(&self, worktree: &str) -> LocalFile<'_, CardId> {
+        self.file(format!("worktrees/{worktree}"))
+    }
+
+    /// Exists once the user has been offered the git hooks, or has chosen for or against them.
+    pub fn hooks_settled(&self) -> LocalFile<'_, bool> {
+        self.file("hooks-settled")
+    }
+
+    /// When events were last exchanged with the remote in both directions.
+    pub fn last_sync(&self) -> LocalFile<'_, Time> {
+        self.file("synced")
+    }
+
+    /// What is known of the board at the ref `target` of a remote.
+    pub fn remote(&self, remote: &str, target: &str) -> LocalFile<'_, RemoteMemory> {
+        self.file(format!("remotes/{}", token(&[remote.as_bytes(), target.as_bytes()])))
+    }
+
+    pub fn last_fetch(&self) -> LocalFile<'_, LastFetch> {
+        self.file("remotes/last-fetch")
+    }
+
+    /// When a push of the board was last started in the background.
+    pub fn last_push(&self) -> LocalFile<'_, Time> {
+        self.file("last-push")
+    }
+
+    /// As [`Self::last_push`], for the pushes that renew one worktree's claims.
+    pub fn last_renewal_push(&self, worktree: &str) -> LocalFile<'_, Time> {
+        self.file(format!("renewals/{worktree}"))
+    }
+
+    /// Where a background push writes its messages, as plain text.
+    pub fn push_log(&self) -> PathBuf {
+        self.dir.join("last-push.log")
+    }
+
+    /// What one conversation of a coding agent has been told.
+    pub fn session(&self, id: &str) -> LocalFile<'_, SessionMemory> {
+        self.file(format!("{SESSIONS}/{}", token(&[id.as_bytes()])))
+    }
+
+    /// Removes the files of sessions that have been silent for a month.
+    pub fn expire_sessions(&self) {
+        const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
+        for file in fs::read_dir(self.dir.join(SESSIONS)).into_iter().flatten().flatten() {
+            let age = file.metadata().and_then(|file| file.modified()).map(|time| time.elapsed());
+            if matches!(age, Ok(Ok(age)) if age > KEPT) {
+                let _ = fs::remove_file(file.path());
+            }
+        }
+    }
+
+    /// Waits for this clone's other writers of the board.
+    pub(in crate::store) fn write_lock(&self) -> Result<Lock> {
+        Lock::wait(&self.repo, &self.dir)
+    }
+
+    /// Waits for this clone's other fetches and pushes, so that an older fetch cannot overwrite the
+    /// tracking ref that a newer one wrote.
+    pub fn network_lock(&self) -> Result<Lock> {
+        Lock::wait(&self.repo, &self.dir.join("remotes"))
+    }
+
+    /// The prefix of the refs that keep submitted commits from `git gc`.
+    pub fn pins(&self) -> String {
+        format!("refs/board-pins/{}/", self.name)
+    }
+}

@@ -1,0 +1,18 @@
+//! Everything that this clone keeps beside the log, and that no other clone sees.
+//!
+//! Each file and each cache has a type and one accessor here. `book/src/storage.md` lists them.
+//! What would be missed if it were lost is a [file](Local). What only spares work is a
+//! [cache](cache), which lives in the index and goes when that is rebuilt.
+
+pub mod cache;
+mod file;
+mod folder;
+pub mod hook_failures;
+mod records;
+pub mod worktree;
+
+pub use file::LocalFile;
+pub use folder::Local;
+pub use records::{
+    AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeTrail,
+};

@@ -1,0 +1,99 @@
+//! What the local files hold.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::drift::Waiver;
+use crate::model::{Card, CardId, EventId, Flag, Sha};
+
+/// The state of the trunk at an audit. The next audit looks only at what has changed since.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct AuditCursor {
+    /// The trunk's ref.
+    pub trunk: String,
+    pub tip: Sha,
+    /// Where a shallow clone's history ended. Deepening it can settle a question.
+    pub cuts: Vec<Sha>,
+}
+
+/// The flags that this clone's audits have raised, disputes among them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Flags(pub BTreeMap<CardId, Flag>);
+
+impl Flags {
+    /// The card's flag, unless its state has been set again since.
+    pub fn of(&self, card: &Card) -> Option<&Flag> {
+        self.0.get(&card.id).filter(|flag| flag.holds_for(card))
+    }
+}
+
+/// What this clone looked like when a claim began. Comparing with it shows what the claim has made.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClaimBaseline {
+    pub claim: EventId,
+    /// The ref for the worktree's HEAD.
+    pub head: String,
+    /// The length of that ref's reflog.
+    pub entries: usize,
+    /// The reflog's last entry, by which its place is found again after older ones expire.
+    pub last: Option<String>,
+    /// The branches that existed. A card never follows its worktree onto one of them.
+    pub branches: Vec<String>,
+    /// The local trunk, whose unpushed commits are not the card's.
+    pub local_trunk: Option<Sha>,
+    pub start: WorktreeTrail,
+    /// The trail as a hook last saw it, for when the worktree and its reflog are gone.
+    pub seen: Option<WorktreeTrail>,
+}
+
+/// Where a card's worktree has been since its claim began, and what it made there.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct WorktreeTrail {
+    /// A branch, or the revision at which HEAD was detached.
+    pub branch: Option<String>,
+    /// It left the branch on which it was started.
+    pub followed: bool,
+    pub made: Vec<Sha>,
+    /// The last commit checked out on the branch.
+    pub tip: Option<Sha>,
+    /// A branch that is not the card's, on which the worktree made commits.
+    pub strayed: Option<String>,
+    /// The commits made on other branches than the trunk. They count if the card's branch takes them in.
+    #[serde(default, rename = "aside")]
+    pub made_elsewhere: Vec<Sha>,
+}
+
+/// What this clone remembers of a remote's board.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct RemoteMemory {
+    /// The tracking ref as it was last joined.
+    pub joined: Option<Sha>,
+    /// The newest commit that the remote is known to have had.
+    pub published: Option<Sha>,
+}
+
+/// This clone's latest fetch.
+#[derive(Default, Serialize, Deserialize)]
+pub struct LastFetch {
+    /// Each fetch has a higher number than the one before.
+    pub number: u64,
+    /// What it fetched, once it has succeeded.
+    pub refspecs: Vec<String>,
+}
+
+/// What one conversation of a coding agent has been told. Losing it costs a repeated warning.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SessionMemory {
+    /// The warnings and knowledge files that the model has had.
+    pub told: BTreeSet<String>,
+    /// Text for an agent that can only hear it after the tool has run.
+    pub pending: Vec<String>,
+    /// By action: how often it failed, and on which tree.
+    pub failures: BTreeMap<String, (usize, Sha)>,
+    /// By action: what a person approves by letting it run.
+    pub asked: BTreeMap<String, Vec<(CardId, Waiver)>>,
+    /// By claim: how often the agent was reminded of it when it stopped.
+    pub reminders: BTreeMap<String, u32>,
+}

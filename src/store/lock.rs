@@ -1,0 +1,40 @@
+//! An OS file lock that lines writers up, to spare them retries. The swap alone keeps them correct.
+
+use std::fs::{File, TryLockError};
+use std::path::Path;
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::error::{Context, Result};
+use crate::git::Repo;
+
+/// After this, the holder is taken to be stopped, and the waiter goes ahead without the lock.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+/// Held until it is dropped. The OS releases it when the process dies.
+pub struct Lock {
+    _file: Option<File>,
+}
+
+impl Lock {
+    pub fn wait(repo: &Repo, dir: &Path) -> Result<Self> {
+        let path = dir.join("queue");
+        let create = |_| {
+            repo.create_dir(dir)?;
+            let file = File::options().append(true).create(true).open(&path)?;
+            repo.share(&path).map(|()| file)
+        };
+        let file = File::options().write(true).open(&path).or_else(create);
+        let file = file.cannot(format_args!("write to {}", dir.display()))?;
+        let lock = match file.try_lock() {
+            Ok(()) => Some(file),
+            Err(TryLockError::Error(_)) => None,
+            Err(TryLockError::WouldBlock) => {
+                let (sender, receiver) = mpsc::channel();
+                std::thread::spawn(move || sender.send(file.lock().map(|()| file)));
+                receiver.recv_timeout(PATIENCE).ok().and_then(Result::ok)
+            }
+        };
+        Ok(Self { _file: lock })
+    }
+}

@@ -1,0 +1,181 @@
+//! Moving the board's ref: appending events, and joining another clone's log.
+
+use super::epoch::{self, Redaction};
+use super::index::{Record, Writer};
+use super::log::Log;
+use super::opened::Store;
+use super::transaction::{Author, Transaction};
+use crate::error::{Code, Error, Result};
+use crate::git::Oid;
+use crate::model::message::{self, FORMAT, Trailers};
+
+/// How often a writer may lose the swap to something that does not take the write lock.
+const SWAPS: usize = 100;
+/// Each time that the log has grown by this many commits, the writer packs them.
+const PACK_EVERY: usize = 1000;
+
+/// What joining another clone's log did.
+#[derive(Debug, Default)]
+pub struct Joined {
+    /// How many events were new here.
+    pub arrived: usize,
+    /// Events that applied before and do not now, or the other way round.
+    pub changed: Vec<Record>,
+    /// The other log was a redaction of this one, and has replaced it.
+    pub redacted: bool,
+}
+
+impl Joined {
+    pub fn extend(&mut self, later: Self) {
+        self.arrived += later.arrived;
+        self.changed.extend(later.changed);
+        self.redacted |= later.redacted;
+    }
+}
+
+/// The commit to move the ref to, and the message for its reflog.
+type NextTip = Option<(Oid, String)>;
+
+/// Refuses to change a board that a later version has closed to this one.
+fn check_format(trailers: Trailers) -> Result<()> {
+    if trailers.oldest_writer <= FORMAT {
+        return Ok(());
+    }
+    let message =
+        format!("only format {} or later may write to this board", trailers.oldest_writer);
+    Err(Error::new(Code::NewerFormat, message).hint("upgrade git-board; reading still works"))
+}
+
+impl Store {
+    /// Appends the events that `decide` pushes: all of them, durably, or none.
+    ///
+    /// `decide` sees the latest state through its transaction, and runs again if another writer gets
+    /// in first.
+    pub fn write<T>(
+        &mut self,
+        author: &Author,
+        mut decide: impl FnMut(&mut Transaction<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        let repo = self.repo.clone();
+        self.advance(author, |writer, _, tip| {
+            let trailers = writer.view()?.trailers()?;
+            check_format(trailers)?;
+            let mut transaction = Transaction::new(writer, author, tip, trailers);
+            let decided = decide(&mut transaction)?;
+            Ok((transaction.commit(&repo)?, decided))
+        })
+    }
+
+    /// Takes in another clone's log. If both have moved, theirs goes first: it was published first.
+    ///
+    /// `published` is the newest commit that their side is known to have had.
+    pub fn join(&mut self, author: &Author, theirs: Oid, published: Option<Oid>) -> Result<Joined> {
+        let repo = self.repo.clone();
+        let joined = self.advance(author, |writer, log, ours| {
+            let view = writer.view()?;
+            if view.position(theirs)?.is_some() {
+                return Ok((None, Joined::default()));
+            }
+            let events_before = view.events_logged()?;
+            let trailers = view.trailers()?;
+            let incoming = log.survey(theirs, |commit| Ok(view.position(commit)?.is_some()))?;
+            let tip = match ours.filter(|ours| !incoming.boundary.contains(ours)) {
+                Some(ours) if incoming.epoch != trailers.epoch => {
+                    epoch::cross(&repo, author, ours, theirs, published)?
+                }
+                Some(ours) => {
+                    let message = message::compose("sync", &[], author.origin.as_ref(), trailers);
+                    repo.write_commit(&[theirs, ours], &author.signature(), &message)?
+                }
+                None => theirs,
+            };
+            let changed = writer.replay(log, Some(tip))?;
+            let arrived = writer.view()?.events_logged()?.saturating_sub(events_before);
+            let redacted = ours.is_some() && incoming.epoch > trailers.epoch;
+            Ok((Some((tip, "sync".into())), Joined { arrived, changed, redacted }))
+        })?;
+        if joined.redacted {
+            // The reflog would keep the old epoch's commits alive.
+            repo.clear_reflog(self.ref_name())?;
+            self.scrub_index()?;
+        }
+        Ok(joined)
+    }
+
+    /// The log up to `tip` as the next epoch, which nothing refers to yet, and how many events that changed.
+    pub fn redacted(
+        &self,
+        author: &Author,
+        tip: Oid,
+        redaction: &Redaction,
+    ) -> Result<(Oid, usize)> {
+        check_format(self.read(|view| view.trailers())?)?;
+        epoch::redact(&self.repo, author, tip, redaction)
+    }
+
+    /// The epoch that a commit was written in.
+    pub fn epoch_of(&self, commit: Oid) -> Result<u32> {
+        Ok(epoch::trailers_of(&self.repo, commit)?.epoch)
+    }
+
+    /// The compare-and-swap. `step` gets the tip, and returns its successor if it has one.
+    fn advance<T>(
+        &mut self,
+        author: &Author,
+        mut step: impl FnMut(&mut Writer<'_>, &mut Log<'_>, Option<Oid>) -> Result<(NextTip, T)>,
+    ) -> Result<T> {
+        let repo = self.repo.clone();
+        let board_ref = self.board_ref.clone();
+        let lock = self.local.write_lock()?;
+        let mut log = Log::new(&repo);
+        for _ in 0..SWAPS {
+            let mut result = None;
+            let mut has_lost = false;
+            let mut swapped = None;
+            let mut to_pack = None;
+            let indexed = self.with_writer(&lock, |writer| {
+                let tip = board_ref.read()?;
+                writer.replay(&mut log, tip)?;
+                if result.is_some() {
+                    // The swap is made, and this was a rebuild of a damaged index.
+                    return Ok(());
+                }
+                let commits_before = writer.view()?.commits_logged()?;
+                let (next, decided) = step(writer, &mut log, tip)?;
+                if let Some((next, subject)) = next {
+                    let view = writer.view()?;
+                    if commits_before > 0
+                        && view.commits_logged()? / PACK_EVERY > commits_before / PACK_EVERY
+                    {
+                        to_pack =
+                            Some((next, view.spine_at(commits_before.saturating_sub(PACK_EVERY))?));
+                    }
+                    let by = author.signature();
+                    swapped =
+                        repo.begin_swap(board_ref.name(), tip, next, Some((&by, &subject)))?;
+                    has_lost = swapped.is_none();
+                }
+                if has_lost {
+                    return Err(Error::new(Code::Busy, "lost the swap"));
+                }
+                result = Some(decided);
+                Ok(())
+            });
+            // Once the ref has moved the write stands, and the index can catch up later.
+            if let Some(result) = result {
+                drop(lock);
+                drop(swapped);
+                if let Some((tip, base)) = to_pack {
+                    // Loose objects only cost space and time, so a failure here is none of the write's.
+                    let _ = repo.pack(tip, base);
+                }
+                return Ok(result);
+            }
+            if !has_lost {
+                indexed?;
+            }
+        }
+        Err(Error::new(Code::Busy, format!("{} keeps moving", self.ref_name()))
+            .hint("nothing was written; try again"))
+    }
+}
