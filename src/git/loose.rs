@@ -1,57 +1,75 @@
 //! Writing objects so that they survive a power cut, and packing them.
 
-use std::io::Write;
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use gix::objs::Kind;
+use zlib_rs::{DeflateConfig, ReturnCode};
 
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
 
-/// Up to this size an object takes one block of the disk, compressed or not.
-const BLOCK: usize = 4000;
+/// An object as a zlib stream. Most of ours are a few hundred bytes, so the compressor gets small
+/// buffers, which are quicker to set up.
+fn compress(object: &[u8]) -> Vec<u8> {
+    let config = DeflateConfig { window_bits: 12, mem_level: 4, ..DeflateConfig::new(1) };
+    let mut buffer = vec![0; zlib_rs::compress_bound(object.len())];
+    let (stream, code) = zlib_rs::compress_slice(&mut buffer, object, config);
+    assert_eq!(code, ReturnCode::Ok, "the buffer is as large as the bound");
+    stream.to_vec()
+}
 
-/// An object as a zlib stream. A small one is stored as it is (RFC 1951, 3.2.4), since setting up a
-/// compressor would take a tenth of a write's time.
-fn deflated(object: &[u8]) -> Vec<u8> {
-    if object.len() <= BLOCK {
-        let (length, sum) = (object.len() as u16, zlib_rs::adler32::adler32(1, object));
-        let head = [&[0x78, 0x01, 0x01][..], &length.to_le_bytes(), &(!length).to_le_bytes()];
-        return [&head.concat(), object, &sum.to_be_bytes()].concat();
-    }
-    let mut stream = vec![0; zlib_rs::compress_bound(object.len())];
-    let (written, code) =
-        zlib_rs::compress_slice(&mut stream, object, zlib_rs::DeflateConfig::new(1));
-    assert_eq!(code, zlib_rs::ReturnCode::Ok, "the bound leaves room");
-    written.to_vec()
+/// Readies an existing object for a new ref to name it. Git may not have synced it to disk, and
+/// `git gc` removes an unreachable object whose file is old.
+fn freshen(path: &Path) -> io::Result<()> {
+    let file = File::open(path)?;
+    file.sync_data()?;
+    file.set_modified(SystemTime::now())
 }
 
 impl Repo {
+    /// Writes a loose object and syncs it to disk. As in git, one that exists is never replaced.
+    ///
     /// gix does not sync what it writes, and a ref that names an empty object breaks `git gc`.
     pub(super) fn write(&self, kind: Kind, bytes: &[u8]) -> Result<Oid> {
         let action = "write to the repository";
         let id = gix::objs::compute_hash(self.gix.object_hash(), kind, bytes).cannot(action)?;
+        let path = self.loose_path(id);
+        self.discard_if_empty(id);
+        if path.exists() {
+            // Only a file's owner may set its time. The object is usable without that.
+            let _ = freshen(&path);
+            return Ok(id);
+        }
         let header = gix::objs::encode::loose_header(kind, bytes.len() as u64);
-        let (path, stream) = (self.loose_path(id), deflated(&[&header, bytes].concat()));
-        // `git gc` removes empty object folders, among them one that was only just made for this.
-        let write = || self.write_loose(&path, &stream);
-        (0..3).fold(write(), |last, _| last.or_else(|_| write())).map(|()| id).cannot(action)
+        let stream = compress(&[&header, bytes].concat());
+        // `git gc` removes empty object folders, even one that was only just made for this object.
+        let mut written = self.write_loose(&path, &stream);
+        for _retry in 0..3 {
+            written = written.or_else(|_| self.write_loose(&path, &stream));
+        }
+        written.cannot(action)?;
+        Ok(id)
     }
 
-    fn write_loose(&self, path: &Path, stream: &[u8]) -> std::io::Result<()> {
-        // Under this name, `git gc` removes a draft that a kill left.
+    /// The file gets its name only once it is on disk, so a power cut cannot leave half an object.
+    fn write_loose(&self, path: &Path, stream: &[u8]) -> io::Result<()> {
+        // `git gc` removes old files with this prefix, such as one that a killed writer left.
         let mut draft = self.draft_in(&path.with_file_name(""), "tmp_obj_")?;
         draft.write_all(stream)?;
-        let file = match draft.persist(path) {
-            Ok(file) => file,
-            // Windows does not replace a read-only file, which here has the same content.
-            Err(_) if cfg!(windows) && path.exists() => return Ok(()),
-            Err(failure) => return Err(failure.error),
-        };
-        let mut permissions = file.metadata()?.permissions();
+        let mut permissions = draft.as_file().metadata()?.permissions();
         permissions.set_readonly(true);
-        file.set_permissions(permissions)?;
-        file.sync_all()
+        draft.as_file().set_permissions(permissions)?;
+        draft.as_file().sync_all()?;
+        match draft.persist_noclobber(path) {
+            Ok(_) => Ok(()),
+            // Another process wrote the same object meanwhile.
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(()),
+            // Some file systems have no hard links, and only a plain rename. Git then uses that too.
+            Err(failure) => Ok(failure.file.persist(path).map(drop)?),
+        }
     }
 
     /// Removes a loose object that a power cut left empty, which would break `git gc` and `git fetch`.

@@ -15,8 +15,9 @@ pub const MASK: &str = "[redacted]";
 /// A shorter value would mask ordinary words.
 const SHORTEST: usize = 6;
 
-/// Well-known shapes: text that one of them must hold, and its pattern. Where the pattern has a
-/// group, only that is secret. A pattern is compiled only when its text occurs.
+/// Well-known shapes of secret, each as its markers and its pattern. A marker is plain text, and every
+/// match of the pattern contains one. Compiling a pattern is slow, so that is done only for a text
+/// that has one of its markers. Where the pattern has a group, only that group is secret.
 const SHAPES: &[(&[&str], &str)] = &[
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"(?:gh[pousr]|github_pat)_\w{20,}"),
     (&["glpat-", "gldt-", "glrt-", "glptt-"], r"gl(?:pat|dt|rt|ptt)-[\w.-]{20,}"),
@@ -38,8 +39,8 @@ const SHAPES: &[(&[&str], &str)] = &[
         r#"(?i)authorization["']?\s*[:=]\s*["']?(?:bearer|basic|token)\s+([\w.~+/=-]{8,})"#,
     ),
     (&["Bearer "], r"Bearer +([\w.~+/=-]{20,})"),
-    (&["@"], r"://[^\s/:@]*:([^\s/]+)@"),
-    (&["@"], r"https?://([\w.~%-]{16,})@"),
+    (URL_WITH_USER, r"://[^\s/:@]*:([^\s/]+)@"),
+    (URL_WITH_USER, r"https?://([\w.~%-]{16,})@"),
     (
         &["token=", "key=", "secret=", "password=", "sig=", "ignature="],
         r#"(?i)[?&][\w-]*(?:token|api_?key|secret|password|sig|signature)=([^\s&#"']{6,})"#,
@@ -54,20 +55,24 @@ const SHAPES: &[(&[&str], &str)] = &[
     ),
 ];
 
-/// The shapes that `text` has a sign of, each compiled once.
+/// The marker of credentials in a URL. It is in every e-mail address too, so it counts only in a
+/// text that also has `://`.
+const URL_WITH_USER: &[&str] = &["@"];
+
+fn has_marker(text: &[u8], markers: &[&str]) -> bool {
+    let contains = |marker: &str| memmem::find(text, marker.as_bytes()).is_some();
+    if markers == URL_WITH_USER && !contains("://") {
+        return false;
+    }
+    markers.iter().any(|marker| contains(marker))
+}
+
+/// The patterns of the shapes that have a marker in `text`. Each is compiled once a process.
 fn likely_shapes(text: &[u8]) -> impl Iterator<Item = &'static Regex> {
     static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
-    // Which pairs of bytes occur, roughly. That rules out most signs without a search.
-    let (mut pairs, pair) =
-        ([false; 4096], |two: &[u8]| ((usize::from(two[0]) << 5) % 4096) ^ usize::from(two[1]));
-    text.windows(2).for_each(|two| pairs[pair(two)] = true);
-    let has = move |sign: &&str| {
-        sign.as_bytes().windows(2).all(|two| pairs[pair(two)])
-            && memmem::find(text, sign.as_bytes()).is_some()
-    };
     let shapes = SHAPES.iter().zip(&COMPILED);
     shapes
-        .filter(move |((signs, _), _)| (*signs != ["@"] || has(&"://")) && signs.iter().any(&has))
+        .filter(|((markers, _), _)| has_marker(text, markers))
         .map(|((_, pattern), compiled)| compiled.get_or_init(|| compile(pattern)))
 }
 
@@ -150,9 +155,12 @@ impl Masker {
         for literal in &self.literals {
             spans.extend(memmem::find_iter(text, literal).map(|at| at..at + literal.len()));
         }
-        for shape in likely_shapes(text).filter(|_| self.shapes) {
-            let found = shape.captures_iter(text);
-            spans.extend(found.filter_map(|found| Some(found.iter().flatten().last()?.range())));
+        if self.shapes {
+            for found in likely_shapes(text).flat_map(|shape| shape.captures_iter(text)) {
+                // The pattern's last group, or the whole match if it has none.
+                let secret = found.iter().flatten().last();
+                spans.extend(secret.map(|secret| secret.range()));
+            }
         }
         spans.retain(|span| text[span.clone()] != *MASK.as_bytes());
         spans.sort_by_key(|span| span.start);
@@ -166,17 +174,20 @@ impl Masker {
 
     /// The `part` of `text` with its secrets masked, even those that reach beyond it. `None` if it has none.
     pub fn mask_part(&self, text: &[u8], part: Range<usize>) -> Option<Vec<u8>> {
-        let (mut masked, mut copied) = (Vec::new(), part.start);
-        for span in self
-            .spans(text)
-            .into_iter()
-            .filter(|span| span.end > part.start && span.start < part.end)
-        {
+        let mut spans = self.spans(text);
+        spans.retain(|span| span.end > part.start && span.start < part.end);
+        if spans.is_empty() {
+            return None;
+        }
+        let mut masked = Vec::new();
+        let mut copied = part.start;
+        for span in spans {
             masked.extend_from_slice(&text[copied..span.start.max(copied)]);
             masked.extend_from_slice(MASK.as_bytes());
             copied = span.end.min(part.end);
         }
-        (!masked.is_empty()).then(|| [&masked, &text[copied..part.end]].concat())
+        masked.extend_from_slice(&text[copied..part.end]);
+        Some(masked)
     }
 
     pub fn mask(&self, text: &[u8]) -> Option<Vec<u8>> {
@@ -208,29 +219,33 @@ pub fn says(stored: &str, source: &str) -> bool {
 
 /// If `masked` is `original` with some stretches replaced by [`MASK`], those stretches.
 pub fn removed<'a>(original: &'a [u8], masked: &[u8]) -> Option<Vec<&'a [u8]>> {
-    let (mut pieces, mut from) = (Vec::new(), 0);
+    // The text before each mask. What follows the last one begins at `end_of_masks`.
+    let mut pieces = Vec::new();
+    let mut end_of_masks = 0;
     for at in memmem::find_iter(masked, MASK) {
-        pieces.push(&masked[from..at]);
-        from = at + MASK.len();
+        pieces.push(&masked[end_of_masks..at]);
+        end_of_masks = at + MASK.len();
     }
     let Some((first, middle)) = pieces.split_first() else {
         return (original == masked).then(Vec::new);
     };
-    let (mut rest, mut gaps) =
-        (original.strip_prefix(*first)?.strip_suffix(&masked[from..])?, Vec::new());
+    let mut rest = original.strip_prefix(*first)?.strip_suffix(&masked[end_of_masks..])?;
+    let mut stretches: Vec<&[u8]> = Vec::new();
     for piece in middle {
-        // A short piece may also occur within the secret, and a secret tends to repeat itself.
-        let same_again = gaps.last().map(|gap: &&[u8]| gap.len()).filter(|&at| {
-            rest.get(at..).is_some_and(|r| r.starts_with(piece))
-                && gaps.last() == Some(&&rest[..at])
-        });
-        let at = same_again.or_else(|| memmem::find(rest, piece))?;
-        gaps.push(&rest[..at]);
-        rest = &rest[at + piece.len()..];
+        // A short piece may also occur inside the secret, so searching for it can stop too early.
+        // A secret tends to recur, so first see whether the previous one stands here again.
+        let recurs =
+            |secret: &[u8]| rest.strip_prefix(secret).is_some_and(|after| after.starts_with(piece));
+        let length = match stretches.last() {
+            Some(previous) if recurs(previous) => previous.len(),
+            _ => memmem::find(rest, piece)?,
+        };
+        stretches.push(&rest[..length]);
+        rest = &rest[length + piece.len()..];
     }
-    gaps.push(rest);
-    gaps.retain(|gap| *gap != MASK.as_bytes());
-    Some(gaps)
+    stretches.push(rest);
+    stretches.retain(|stretch| *stretch != MASK.as_bytes());
+    Some(stretches)
 }
 
 #[cfg(test)]

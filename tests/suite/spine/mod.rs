@@ -11,6 +11,8 @@ mod hook_managers;
 mod hooks;
 mod ids;
 mod index;
+#[cfg(unix)]
+mod objects;
 mod output;
 #[cfg(unix)]
 mod pre_push;
