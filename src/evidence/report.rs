@@ -10,46 +10,41 @@ use crate::model::gate::Gate;
 use crate::model::glob::stem;
 use crate::model::junit::{LIMIT, Results};
 
-/// When each of a gate's reports was last written.
+/// When each of a gate's reports was last written, by its path from the top of the work tree.
 pub struct Stamps(BTreeMap<PathBuf, Option<SystemTime>>);
 
 impl Stamps {
     fn find(gate: &Gate, top: &Path) -> Self {
-        let (globs, mut found) = (gate.reports(), BTreeMap::new());
-        let mut todo: Vec<_> =
+        let globs = gate.reports();
+        let mut found = BTreeMap::new();
+        let mut to_visit: Vec<_> =
             gate.report.iter().map(|pattern| PathBuf::from(stem(pattern))).collect();
-        while let Some(path) = todo.pop() {
-            match top.join(&path).symlink_metadata() {
-                Ok(folder) if folder.is_dir() => {
-                    let entries = top.join(&path).read_dir().into_iter().flatten().flatten();
-                    todo.extend(
-                        entries
-                            .map(|entry| entry.file_name())
-                            .filter(|name| name != ".git")
-                            .map(|name| path.join(name)),
-                    );
+        while let Some(path) = to_visit.pop() {
+            let Ok(metadata) = top.join(&path).symlink_metadata() else { continue };
+            if metadata.is_dir() {
+                let Ok(entries) = top.join(&path).read_dir() else { continue };
+                for entry in entries.flatten().filter(|entry| entry.file_name() != ".git") {
+                    to_visit.push(path.join(entry.file_name()));
                 }
-                Ok(file) if globs.matches(path.as_os_str().as_encoded_bytes()) => {
-                    found.insert(path, file.modified().ok());
-                }
-                _ => {}
+            } else if globs.matches(path.as_os_str().as_encoded_bytes()) {
+                found.insert(path, metadata.modified().ok());
             }
         }
         Self(found)
     }
 
-    /// Before a run. A file system's clock is coarse, so a report from just now is dated back,
-    /// and a new one cannot get the same time.
+    /// Notes the reports' times before a run.
+    ///
+    /// A file system's clock is coarse, so a report that the run writes could get the same time as
+    /// one from a moment ago. Any report that recent is therefore dated back first.
     pub fn take(gate: &Gate, top: &Path) -> Self {
-        const COARSEST: Duration = Duration::from_secs(3);
+        const COARSEST_TICK: Duration = Duration::from_secs(3);
         for (path, written) in Self::find(gate, top).0 {
-            if let Some(written) =
-                written.filter(|written| written.elapsed().is_ok_and(|age| age < COARSEST))
+            if let Some(written) = written
+                && written.elapsed().is_ok_and(|age| age < COARSEST_TICK)
+                && let Ok(file) = File::options().write(true).open(top.join(path))
             {
-                let _ = File::options()
-                    .write(true)
-                    .open(top.join(path))
-                    .and_then(|file| file.set_modified(written - COARSEST));
+                let _ = file.set_modified(written - COARSEST_TICK);
             }
         }
         Self::find(gate, top)
@@ -57,25 +52,24 @@ impl Stamps {
 
     /// The results in the reports that were written since [`Self::take`].
     pub fn read_fresh(&self, gate: &Gate, top: &Path) -> Result<Results, String> {
-        let (now, name) = (Self::find(gate, top).0, gate.report.as_deref().unwrap_or_default());
-        let fresh: Vec<_> =
-            now.iter().filter(|&(path, written)| self.0.get(path) != Some(written)).collect();
-        if fresh.is_empty() {
-            return Err(if now.is_empty() {
-                format!("it wrote no report at {name}")
-            } else {
-                format!("the report at {name} is from an earlier run")
-            });
+        let pattern = gate.report.as_deref().unwrap_or_default();
+        let mut reports = Self::find(gate, top).0;
+        if reports.is_empty() {
+            return Err(format!("it wrote no report at {pattern}"));
         }
-        let (mut results, masker) = (Results::default(), crate::env::masker());
-        for (path, _) in fresh {
-            let mut read = || {
-                let xml = input::read_file(&top.join(path), "file", LIMIT)
-                    .map_err(|error| error.message)?;
-                results.read(&String::from_utf8_lossy(&xml), &masker)
-            };
-            read()
-                .map_err(|cause| format!("cannot read the report {}: {cause}", path.display()))?;
+        reports.retain(|path, written| self.0.get(path) != Some(written));
+        if reports.is_empty() {
+            return Err(format!("the report at {pattern} is from an earlier run"));
+        }
+        let masker = crate::env::masker();
+        let mut results = Results::default();
+        for path in reports.keys() {
+            let unreadable = |cause| format!("cannot read the report {}: {cause}", path.display());
+            let bytes = input::read_file(&top.join(path), "file", LIMIT)
+                .map_err(|error| unreadable(error.message))?;
+            // UTF-8, unless a byte-order mark says UTF-16.
+            let (xml, ..) = encoding_rs::UTF_8.decode(&bytes);
+            results.read(&xml, &masker).map_err(unreadable)?;
         }
         Ok(results)
     }

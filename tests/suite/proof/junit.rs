@@ -48,6 +48,29 @@ fn an_unreadable_report_is_no_pass(repo: Repo, #[case] xml: String) {
 }
 
 #[rstest]
+#[case::disabled("<testcase name='logsIn' status='notrun' result='suppressed'/>", false)]
+#[case::with_parentheses("<testcase name='logsIn()' classname='a.LoginTest'/>", true)]
+fn a_criterion_needs_its_test_to_have_run(repo: Repo, #[case] case: &str, #[case] is_met: bool) {
+    adopt(&repo, REPORTING);
+    repo.git("switch -qc work");
+    repo.id("start --new Work --criterion 'Logs in [test: logsIn]'");
+    repo.commit("results", format!("<testsuite><testcase name='other'/>{case}</testsuite>"));
+    if is_met {
+        repo.board("done").ok();
+    } else {
+        assert_eq!(repo.refusal("done"), "criterion_unmet");
+    }
+}
+
+#[rstest]
+fn a_report_may_be_in_utf_16(repo: Repo) {
+    repo.write(".board.toml", REPORTING);
+    let xml = format!("\u{feff}{}", junit(&[("é", "")]));
+    repo.write("results", xml.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(results(&repo, 0), "passed app::é\n");
+}
+
+#[rstest]
 fn a_report_written_twice_in_a_moment_is_fresh_both_times(repo: Repo) {
     repo.write(".board.toml", REPORTING);
     repo.write("results", junit(&[("a", "")]));
