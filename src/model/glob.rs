@@ -25,6 +25,21 @@ fn anchored(pattern: &str) -> String {
     }
 }
 
+/// The globs that a pattern stands for, each from the top of the work tree. The pattern matches a
+/// path if one of them matches that path or a folder above it.
+///
+/// A pattern with brackets has two: in one the brackets are a class, and in the other plain text.
+/// With escaped brackets it has only the latter.
+pub(super) fn normal_forms(pattern: &str) -> Vec<String> {
+    let with_plain_brackets = |glob: &str| glob.replace('[', "[[]");
+    if pattern.contains("\\]") {
+        let unescaped = pattern.replace("\\[", "[").replace("\\]", "]");
+        return vec![with_plain_brackets(&anchored(&unescaped))];
+    }
+    let glob = anchored(pattern);
+    if glob.contains('[') { vec![with_plain_brackets(&glob), glob] } else { vec![glob] }
+}
+
 impl TryFrom<Vec<String>> for Globs {
     type Error = String;
 
@@ -35,11 +50,7 @@ impl TryFrom<Vec<String>> for Globs {
             if pattern.trim_start_matches('/').len() > limits::WORD {
                 return Err(limits::too_large("glob", limits::WORD).message);
             }
-            let is_escaped = pattern.contains("\\]");
-            let plain = pattern.replace("\\[", "[").replace("\\]", "]");
-            let itself = anchored(if is_escaped { &plain } else { pattern });
-            let literal = itself.contains('[').then(|| itself.replace('[', "[[]"));
-            for form in literal.into_iter().chain((!is_escaped).then_some(itself)) {
+            for form in normal_forms(pattern) {
                 for text in [format!("{form}/**"), form] {
                     match GlobBuilder::new(&text).literal_separator(true).build() {
                         Ok(glob) => _ = set.add(glob),
@@ -88,26 +99,6 @@ pub fn stem(pattern: &str) -> &str {
     }
 }
 
-/// Whether two scopes may cover one file. Where wildcards leave that open, they may.
-pub fn overlap(one: &[String], other: &[String]) -> bool {
-    let within = |inner: &str, outer: &str| {
-        outer.is_empty()
-            || inner
-                .strip_prefix(outer)
-                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
-    let extension = |pattern: &str| {
-        let (_, extension) = pattern.rsplit('/').next()?.rsplit_once('.')?;
-        extension.chars().all(char::is_alphanumeric).then(|| extension.to_owned())
-    };
-    one.iter().any(|a| {
-        other.iter().any(|b| {
-            let kinds_differ = extension(a).zip(extension(b)).is_some_and(|(a, b)| a != b);
-            (within(stem(a), stem(b)) || within(stem(b), stem(a))) && !kinds_differ
-        })
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -135,18 +126,5 @@ mod tests {
         }
         assert_eq!(matching(r"app/\[id\]"), [true, false, false]);
         assert_eq!(matching("app/[user-id]/**"), [false, false, true]);
-    }
-
-    #[test]
-    fn scopes_overlap_where_one_file_could_be_in_both() {
-        let both = |a: &str, b: &str| overlap(&[a.to_owned()], &[b.to_owned()]);
-        assert!(
-            both("src/**", "src/db/a.rs")
-                && both("src/db", "src/db/*.rs")
-                && both("*.rs", "src/**")
-        );
-        assert!(
-            !both("src/db/**", "src/dbx/**") && !both("*.md", "src/*.rs") && !both("a.rs", "b.rs")
-        );
     }
 }

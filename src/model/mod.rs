@@ -13,6 +13,7 @@ pub mod junit;
 mod landing;
 pub mod limits;
 pub mod message;
+pub mod overlap;
 pub mod patch;
 mod path;
 pub mod plan;

@@ -1,11 +1,13 @@
 //! What a claim requires, and choosing the next card.
 
+use std::cell::OnceCell;
+
 use crate::audit::{Trunk, trunk};
 use crate::error::{Code, Error, Result, known};
 use crate::git::{Head, oid, sha};
 use crate::model::policy::Overlap;
 use crate::model::text::some_of;
-use crate::model::{Action, Card, Seconds, Start, State, glob};
+use crate::model::{Action, Card, RepoPath, Seconds, Start, State, overlap};
 use crate::ops::state::{record_attempt, wrong_state};
 use crate::ops::worktree::Seat;
 use crate::ops::{Board, lease, plan, ready};
@@ -21,6 +23,8 @@ pub struct Claimant<'a> {
     seat: Option<&'a Seat>,
     head: Head,
     lease: Seconds,
+    /// The trunk's files, once an overlap has depended on them. `None` if they cannot be listed.
+    tracked: OnceCell<Option<Vec<RepoPath>>>,
 }
 
 /// Claims a card for this worktree.
@@ -45,7 +49,7 @@ impl<'a> Claimant<'a> {
             Some(_) => Head { branch: None, commit: trunk.and_then(|trunk| trunk.tip) },
             None => board.repo.head()?,
         };
-        Ok(Self { board, trunk, seat, head, lease })
+        Ok(Self { board, trunk, seat, head, lease, tracked: OnceCell::new() })
     }
 
     /// A card of the best priority, by lot among the first `among`, if this claimant can take it
@@ -63,7 +67,7 @@ impl<'a> Claimant<'a> {
         let start = lot % cards.len().max(1);
         cards.rotate_left(start);
         for card in cards {
-            if !others.iter().any(|other| overlaps(&card, other))
+            if !others.iter().any(|other| self.overlaps(&card, other))
                 && lease::earned(self.board, view, self.trunk, &card)?.is_none()
                 && self.check_base(view, &card).is_ok()
             {
@@ -76,7 +80,7 @@ impl<'a> Claimant<'a> {
     /// The first ready card that this claimant can take without overlap, or else the first that it can take.
     pub fn next(&self, view: &View<'_>, filter: &Filter) -> Result<Card> {
         let (mut overlapping, mut refusal, mut seen) = (None, None, 0);
-        let in_progress = std::cell::OnceCell::new();
+        let in_progress = OnceCell::new();
         while overlapping.is_none() || seen < CHOICE {
             let batch =
                 view.ready_stored(filter, seen..seen + seen.clamp(1, 64), self.board.now)?;
@@ -97,7 +101,7 @@ impl<'a> Claimant<'a> {
                         .get_or_init(|| self.in_progress(view))
                         .as_ref()
                         .map_err(Clone::clone)?;
-                    if !others.iter().any(|other| overlaps(&card, other)) {
+                    if !others.iter().any(|other| self.overlaps(&card, other)) {
                         return Ok(card);
                     }
                     overlapping.get_or_insert(card);
@@ -125,10 +129,21 @@ impl<'a> Claimant<'a> {
         Ok(cards)
     }
 
+    fn overlaps(&self, card: &Card, other: &Card) -> bool {
+        let tracked = || self.tracked.get_or_init(|| self.list_trunk()).as_deref();
+        card.id != other.id && overlap::overlap(&card.scope, &other.scope, tracked)
+    }
+
+    fn list_trunk(&self) -> Option<Vec<RepoPath>> {
+        let Some(tip) = self.trunk.and_then(|trunk| trunk.tip) else { return Some(Vec::new()) };
+        let files = self.board.repo.diff(None, tip).ok()?;
+        Some(files.into_iter().map(|file| file.path).collect())
+    }
+
     /// The warning for a card that overlaps work in progress, or the refusal where policy says so.
     pub fn overlap(&self, view: &View<'_>, card: &Card) -> Result<Option<Error>> {
         let others = if card.scope.is_empty() { Vec::new() } else { self.in_progress(view)? };
-        let others: Vec<_> = others.iter().filter(|other| overlaps(card, other)).collect();
+        let others: Vec<_> = others.iter().filter(|other| self.overlaps(card, other)).collect();
         if others.is_empty() {
             return Ok(None);
         }
@@ -241,8 +256,4 @@ impl<'a> Claimant<'a> {
         }
         Ok(card)
     }
-}
-
-fn overlaps(card: &Card, other: &Card) -> bool {
-    card.id != other.id && glob::overlap(&card.scope, &other.scope)
 }

@@ -135,6 +135,25 @@ fn next_avoids_overlap_and_policy_can_refuse_it(repo: Repo) {
 }
 
 #[rstest]
+#[case::a_name_on_the_others_path("src/db/a.rs", true)]
+#[case::a_tracked_file_in_both("src/**", true)]
+#[case::no_tracked_file_in_both("docs/**", false)]
+fn overlap_agrees_with_matching(repo: Repo, #[case] scope: &str, #[case] overlaps: bool) {
+    repo.write("src/db/old.rs", "");
+    repo.write("docs/db.md", "");
+    repo.commit(".board.toml", "[start]\noverlap = \"refuse\"\n");
+    repo.id(&format!("start --new Busy --scope '{scope}'"));
+    let id = repo.id("add Database --scope db");
+    let other = repo.worktree("other");
+    if overlaps {
+        assert_eq!(other.refusal(&format!("start {id}")), "overlap");
+        assert_eq!(other.refusal("start --next"), "nothing_ready");
+    } else {
+        assert_eq!(other.id("start --next"), id);
+    }
+}
+
+#[rstest]
 fn wait_blocks_until_a_card_is_ready(repo: Repo) {
     let id = repo.id("add Later");
     repo.board(&format!("hold {id} Soon")).ok();
