@@ -1,12 +1,13 @@
 //! What each tool does: one operation, and a compact answer.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use rmcp::model::JsonObject;
-use serde::Deserialize;
+use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
-use super::tools::Tool;
+use super::arguments::{
+    Add, Call, List, MOST_ITEMS, Note, OneCard, Output, Ready, Release, Run, Show, Start, Step,
+};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::Repo;
@@ -17,74 +18,57 @@ use crate::ops::{self, Board};
 use crate::render;
 use crate::store::Filter;
 
-/// Cards or events in one answer: by default, and at most.
-const USUAL: usize = 10;
-pub const MOST: usize = 100;
+/// Cards or events in one answer, unless `limit` asks for another number.
+const USUAL_ITEMS: usize = 10;
 /// Bytes of an event's text, or of a run's stream, in one answer.
 const EXCERPT: usize = 2000;
 
 /// Standard output is the protocol's, and a run's output is stored with its evidence.
 const SILENT: Echo = Echo { begin: |_, _, _| {}, stdout: |_| {}, stderr: |_| {} };
 
-/// The arguments of all tools. [`Tool::parse`] lets through only those of one.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Arguments {
-    cwd: Option<PathBuf>,
-    id: Option<String>,
-    title: String,
-    body: Option<String>,
-    priority: Option<u8>,
-    labels: Vec<String>,
-    after: Vec<String>,
-    parent: Option<String>,
-    scope: Vec<String>,
-    criteria: Vec<String>,
-    workflow: Option<String>,
-    query: Option<String>,
-    limit: Option<usize>,
-    plan: Option<String>,
-    worktree: bool,
-    text: String,
-    gate: Option<String>,
-    event: Option<String>,
-    next: bool,
-    back: Option<String>,
-    reason: String,
-    failed: bool,
+fn item_limit(asked: Option<usize>) -> Option<usize> {
+    Some(match asked {
+        None => USUAL_ITEMS,
+        Some(0) => MOST_ITEMS,
+        Some(asked) => asked.min(MOST_ITEMS),
+    })
 }
 
-impl Arguments {
-    fn id(&self) -> Option<&str> {
-        self.id.as_deref()
-    }
-
-    fn limit(&self) -> Option<usize> {
-        Some(self.limit.map_or(USUAL, |limit| if limit == 0 { MOST } else { limit.min(MOST) }))
-    }
-
-    fn filter(&self) -> Filter {
-        Filter { labels: ops::add::wanted_labels(&self.labels), ..Filter::default() }
-    }
+fn with_labels(labels: &[String]) -> Filter {
+    Filter { labels: ops::add::wanted_labels(labels), ..Filter::default() }
 }
 
-/// Whether the call failed, and its answer. The board is opened anew, as for any command.
-pub fn call(tool: &Tool, given: JsonObject) -> (bool, Value) {
-    let mut notices = Vec::new();
-    let result = tool.parse(given).and_then(|arguments| {
-        let board = Board::open(open(arguments.cwd.as_deref())?)?;
-        board.catch_up();
-        let result = (tool.run)(&board, arguments);
-        notices = board.take_notices();
-        result
-    });
-    let mut answer = result.unwrap_or_else(|error| json!({ "error": error }));
+/// Opens the board anew, as any command does, and runs a tool on it.
+pub fn answer<T>(call: Call<T>, tool: fn(&Board, T) -> Result<Value>) -> CallToolResult {
+    let board = match open(call.cwd.as_deref()).and_then(Board::open) {
+        Ok(board) => board,
+        Err(error) => return refusal(&error),
+    };
+    board.catch_up();
+    let mut answer = tool(&board, call.arguments).unwrap_or_else(|error| json!({ "error": error }));
+    let notices = board.take_notices();
     if !notices.is_empty() {
-        let lines = notices.iter().flat_map(render::notice).map(|line| line.render(false));
-        let cut = (notices.len() > USUAL).then(|| format!("{} notices in all", notices.len()));
-        answer["notices"] = lines.take(3 * USUAL).chain(cut).collect();
+        let lines = notices.iter().flat_map(render::notice).take(3 * USUAL_ITEMS);
+        let mut lines: Vec<_> = lines.map(|line| line.render(false)).collect();
+        if notices.len() > USUAL_ITEMS {
+            lines.push(format!("{} notices in all", notices.len()));
+        }
+        answer["notices"] = json!(lines);
     }
-    (answer.get("error").is_some(), answer)
+    tool_result(&answer)
+}
+
+pub fn refusal(error: &Error) -> CallToolResult {
+    tool_result(&json!({ "error": error }))
+}
+
+/// An answer that holds an `error` is marked as one.
+fn tool_result(answer: &Value) -> CallToolResult {
+    let content = vec![ContentBlock::text(answer.to_string())];
+    match answer.get("error") {
+        Some(_) => CallToolResult::error(content),
+        None => CallToolResult::success(content),
+    }
 }
 
 /// The server's worktree, or another of the same repository: no other project's gates may run.
@@ -129,10 +113,8 @@ fn ending(stream: &str) -> String {
     format!("{}{end}", if end.len() < stream.len() { "…" } else { "" })
 }
 
-pub fn add(board: &Board, arguments: Arguments) -> Result<Value> {
-    let Arguments {
-        title, body, priority, labels, after, parent, scope, criteria, workflow, ..
-    } = arguments;
+pub fn add(board: &Board, arguments: Add) -> Result<Value> {
+    let Add { title, body, priority, labels, after, parent, scope, criteria, workflow } = arguments;
     if priority.is_some_and(|priority| priority > Card::LOWEST_PRIORITY) {
         return Err(
             Error::new(Code::Usage, "there is no such priority").hint("give 0 (highest) to 4")
@@ -153,36 +135,47 @@ pub fn add(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(brief(&ops::add::add(board, &new)?))
 }
 
-pub fn prime(board: &Board, arguments: Arguments) -> Result<Value> {
-    Ok(json!(ops::drift::prime(board, arguments.id())?))
+pub fn prime(board: &Board, arguments: OneCard) -> Result<Value> {
+    Ok(json!(ops::drift::prime(board, arguments.id.as_deref())?))
 }
 
-pub fn ready(board: &Board, arguments: Arguments) -> Result<Value> {
-    Ok(json!(ops::ready::ready(board, &arguments.filter(), arguments.limit())?))
+pub fn ready(board: &Board, arguments: Ready) -> Result<Value> {
+    Ok(json!(ops::ready::ready(
+        board,
+        &with_labels(&arguments.labels),
+        item_limit(arguments.limit)
+    )?))
 }
 
-pub fn list(board: &Board, arguments: Arguments) -> Result<Value> {
-    Ok(json!(match &arguments.query {
-        Some(_) if !arguments.labels.is_empty() => {
+pub fn list(board: &Board, arguments: List) -> Result<Value> {
+    let List { query, labels, limit } = arguments;
+    let page = match query {
+        Some(_) if !labels.is_empty() => {
             return Err(
                 Error::new(Code::Usage, "a search takes no labels").hint("give query or labels")
             );
         }
-        Some(query) => ops::read::search(board, std::slice::from_ref(query), arguments.limit())?,
-        None => ops::read::list(board, arguments.filter(), false, arguments.limit())?,
-    }))
+        Some(query) => ops::read::search(board, &[query], item_limit(limit))?,
+        None => ops::read::list(board, with_labels(&labels), false, item_limit(limit))?,
+    };
+    Ok(json!(page))
 }
 
-pub fn show(board: &Board, arguments: Arguments) -> Result<Value> {
-    let story = ops::read::show(board, arguments.id(), arguments.limit())?;
+pub fn show(board: &Board, arguments: Show) -> Result<Value> {
+    let story = ops::read::show(board, arguments.id.as_deref(), item_limit(arguments.limit))?;
     let events = story.events.iter().map(|ops::read::Entry { record, .. }| {
-        let ((what, text), event) = (render::event::describe(record), &record.event);
-        let mut told = json!({"kind": event.action.kind(), "at": event.at, "actor": event.actor, "what": what});
-        extend(&mut told, json!({"text": text.map(|said| text::cut(said, EXCERPT)), "not_applied": record.refusal}));
-        told
+        let (what, text) = render::event::describe(record);
+        let text = text.map(|text| text::cut(text, EXCERPT));
+        let event = &record.event;
+        let kind = event.action.kind();
+        let mut entry = json!({"kind": kind, "at": event.at, "actor": event.actor, "what": what});
+        extend(&mut entry, json!({"text": text, "not_applied": record.refusal}));
+        entry
     });
-    let is_started = story.card.state == State::Started;
-    let step = is_started.then(|| ops::step::whereabouts(board, &story.card).ok()).flatten();
+    let step = match story.card.state {
+        State::Started => ops::step::whereabouts(board, &story.card).ok(),
+        _ => None,
+    };
     let fields = json!({
         "not_ready": story.not_ready,
         "flag": story.flag.as_ref().map(render::flag),
@@ -195,7 +188,7 @@ pub fn show(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-pub fn start(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn start(board: &Board, arguments: Start) -> Result<Value> {
     let plan = arguments.plan.as_deref().map(Plan::new).transpose()?;
     let target = arguments.id.map_or_else(|| Target::Next(Filter::default()), Target::Card);
     let options = Options { worktree: arguments.worktree, ..Options::default() };
@@ -206,20 +199,18 @@ pub fn start(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-pub fn note(board: &Board, arguments: Arguments) -> Result<Value> {
-    Ok(brief(&ops::note::note(board, arguments.id(), &arguments.text)?))
+pub fn note(board: &Board, arguments: Note) -> Result<Value> {
+    Ok(brief(&ops::note::note(board, arguments.id.as_deref(), &arguments.text)?))
 }
 
-pub fn run(board: &Board, arguments: Arguments) -> Result<Value> {
-    let target = ops::run::Target::Gates { name: arguments.gate.clone(), on_trunk: false };
-    let (_, runs) = ops::run::run(board, arguments.id(), &target, SILENT)?;
+pub fn run(board: &Board, arguments: Run) -> Result<Value> {
+    let target = ops::run::Target::Gates { name: arguments.gate, on_trunk: false };
+    let (_, runs) = ops::run::run(board, arguments.id.as_deref(), &target, SILENT)?;
     let mut answer = json!({"evidence": runs.iter().map(outcome).collect::<Value>()});
     if let Some(failed) = runs.iter().find(|run| !run.evidence.passed) {
-        let (name, id) = (failed.evidence.name(), &failed.id);
-        answer["error"] = json!(
-            Error::new(Code::GateFailed, format!("gate {name} did not pass"))
-                .hint(format!("`output` with event {id} shows what it printed"))
-        );
+        let message = format!("gate {} did not pass", failed.evidence.name());
+        let hint = format!("`output` with event {} shows what it printed", failed.id);
+        answer["error"] = json!(Error::new(Code::GateFailed, message).hint(hint));
     }
     Ok(answer)
 }
@@ -228,8 +219,8 @@ fn outcome(ops::run::Recorded { id, evidence }: &ops::run::Recorded) -> Value {
     json!({"id": id, "gate": evidence.gate, "passed": evidence.passed, "summary": evidence.summary()})
 }
 
-pub fn output(board: &Board, arguments: Arguments) -> Result<Value> {
-    let printed = ops::run::output(board, arguments.id(), arguments.event.as_deref())?;
+pub fn output(board: &Board, arguments: Output) -> Result<Value> {
+    let printed = ops::run::output(board, arguments.id.as_deref(), arguments.event.as_deref())?;
     let mut answer = json!({"evidence": outcome(&printed.evidence)});
     extend(
         &mut answer,
@@ -238,11 +229,11 @@ pub fn output(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-pub fn step(board: &Board, arguments: Arguments) -> Result<Value> {
+pub fn step(board: &Board, arguments: Step) -> Result<Value> {
     Ok(json!(match (arguments.next, arguments.back.as_deref()) {
-        (false, None) => ops::step::standing(board, arguments.id())?,
-        (true, None) => ops::step::next(board, arguments.id(), None, SILENT)?,
-        (false, to) => ops::step::back(board, arguments.id(), to)?,
+        (false, None) => ops::step::standing(board, arguments.id.as_deref())?,
+        (true, None) => ops::step::next(board, arguments.id.as_deref(), None, SILENT)?,
+        (false, to) => ops::step::back(board, arguments.id.as_deref(), to)?,
         (true, Some(_)) => {
             return Err(
                 Error::new(Code::Usage, "a card moves one way at a time").hint("give next or back")
@@ -251,8 +242,8 @@ pub fn step(board: &Board, arguments: Arguments) -> Result<Value> {
     }))
 }
 
-pub fn done(board: &Board, arguments: Arguments) -> Result<Value> {
-    let submitted = ops::done::done(board, arguments.id(), &Default::default(), SILENT)?;
+pub fn done(board: &Board, arguments: OneCard) -> Result<Value> {
+    let submitted = ops::done::done(board, arguments.id.as_deref(), &Default::default(), SILENT)?;
     let mut answer = brief(&submitted.card);
     let waits = submitted.card.state != State::Done;
     let next = waits.then(|| format!("it is done when it has landed on {}", submitted.trunk));
@@ -263,9 +254,12 @@ pub fn done(board: &Board, arguments: Arguments) -> Result<Value> {
     Ok(answer)
 }
 
-pub fn release(board: &Board, arguments: Arguments) -> Result<Value> {
-    Ok(brief(&match arguments.failed {
-        true => ops::state::fail(board, arguments.id(), &arguments.reason, false)?,
-        false => ops::state::release(board, arguments.id(), Some(&arguments.reason), false)?,
-    }))
+pub fn release(board: &Board, arguments: Release) -> Result<Value> {
+    let Release { reason, id, failed } = arguments;
+    let card = if failed {
+        ops::state::fail(board, id.as_deref(), &reason, false)?
+    } else {
+        ops::state::release(board, id.as_deref(), Some(&reason), false)?
+    };
+    Ok(brief(&card))
 }

@@ -1,18 +1,21 @@
 //! The MCP server: the same operations as the command line, on standard input and output.
 
+mod arguments;
 mod calls;
 mod tools;
 
 use std::io;
 
+use rmcp::handler::server::tool::{ToolCallContext, ToolRouter};
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
-    Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CacheScope, CallToolRequestParams, CallToolResponse, ErrorCode, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use self::tools::Tools;
 use crate::error::{Context, Result};
 
 const INSTRUCTIONS: &str = "A task board in this git repository. Take a card with `start`, commit \
@@ -26,7 +29,9 @@ const LIMIT: usize = 4 << 20;
 /// The tools never change while the server runs.
 const TOOLS_LAST_MS: u64 = 3_600_000;
 
-struct Server;
+struct Server {
+    router: ToolRouter<Tools>,
+}
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
@@ -40,37 +45,37 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let mut list = ListToolsResult::with_all_items(
-            tools::all().iter().map(tools::Tool::definition).collect(),
-        );
-        (list.ttl_ms, list.cache_scope) = (Some(TOOLS_LAST_MS), Some(CacheScope::Public));
+        let mut list = ListToolsResult::with_all_items(self.router.list_all());
+        list.ttl_ms = Some(TOOLS_LAST_MS);
+        list.cache_scope = Some(CacheScope::Public);
         Ok(list)
     }
 
+    /// `ToolRouter::call` would refuse bad arguments in plain text. This refuses them in our JSON.
     async fn call_tool(
         &self,
-        request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        mut request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = tools::all().into_iter().find(|tool| tool.name == request.name) else {
-            let names = tools::all().map(|tool| tool.name).join(", ");
-            return Err(ErrorData::invalid_params(
-                format!("no such tool; there are {names}"),
-                None,
-            ));
+        let Some(route) = self.router.map.get(&request.name) else {
+            let names: Vec<_> = self.router.list_all().into_iter().map(|tool| tool.name).collect();
+            let message = format!("no such tool; there are {}", names.join(", "));
+            return Err(ErrorData::invalid_params(message, None));
         };
-        let runs_gates = tool.effect == tools::Effect::RunsGates;
-        let call = move || calls::call(&tool, request.arguments.unwrap_or_default());
-        // A gate may take minutes, and the server must answer meanwhile.
-        let (is_error, answer) = match runs_gates {
-            true => tokio::task::spawn_blocking(call)
-                .await
-                .map_err(|error| ErrorData::internal_error(error.to_string(), None))?,
-            false => call(),
-        };
-        let content = vec![ContentBlock::text(answer.to_string())];
-        let result = if is_error { CallToolResult::error } else { CallToolResult::success };
-        Ok(CallToolResponse::Complete(result(content)))
+        // Some clients send null for each argument that they leave out.
+        let given = request.arguments.get_or_insert_default();
+        given.retain(|_, value| !value.is_null());
+        if let Err(error) = tools::check_arguments(&route.attr, given) {
+            return Ok(calls::refusal(&error).into());
+        }
+        match (route.call)(ToolCallContext::new(&Tools, request, context)).await {
+            // An argument has the wrong type.
+            Err(error) if error.code == ErrorCode::INVALID_PARAMS => {
+                let error = tools::usage(&route.attr, format!("{:.200}", error.message));
+                Ok(calls::refusal(&error).into())
+            }
+            response => response,
+        }
     }
 }
 
@@ -81,7 +86,8 @@ pub fn serve() -> Result<()> {
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::stdio();
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(LIMIT);
-        match Server.serve(transport).await {
+        let server = Server { router: tools::router() };
+        match server.serve(transport).await {
             Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),

@@ -1,180 +1,154 @@
-//! The tools' definitions. Every word here is in an agent's context on every turn.
+//! The tools' definitions. The comment on a tool is its description, and so is in an agent's context
+//! on every turn.
 
-use rmcp::model::{JsonObject, ToolAnnotations};
-use serde_json::{Value, json};
+use std::sync::Arc;
 
-use super::calls::{self, Arguments};
+use rmcp::handler::server::tool::ToolRouter;
+use rmcp::handler::server::wrapper::Parameters;
+use rmcp::model::{CallToolResult, JsonObject, Tool};
+use rmcp::{ErrorData, tool, tool_router};
+use serde_json::Value;
+
+use super::arguments::{
+    Add, Call, List, Note, OneCard, Output, Ready, Release, Run, Show, Start, Step,
+};
+use super::calls::{self, answer};
 use crate::error::{Code, Error, Result};
-use crate::ops::Board;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Effect {
-    Reads,
-    Writes,
-    RunsGates,
-}
+pub struct Tools;
 
-pub struct Tool {
-    pub name: &'static str,
-    description: &'static str,
-    pub effect: Effect,
-    /// The arguments besides `cwd`, with `!` after those that are required.
-    takes: &'static str,
-    pub run: fn(&Board, Arguments) -> Result<Value>,
-}
+#[tool_router]
+impl Tools {
+    /// What to know before working: the card held, its step and that step's knowledge.
+    #[tool(annotations(read_only_hint = true))]
+    fn prime(Parameters(call): Parameters<Call<OneCard>>) -> CallToolResult {
+        answer(call, calls::prime)
+    }
 
-pub fn all() -> [Tool; 12] {
-    use Effect::{Reads, RunsGates, Writes};
-    let tool = |name, effect, takes, run: fn(&Board, Arguments) -> Result<Value>, description| {
-        Tool { name, description, effect, takes, run }
-    };
-    [
-        tool(
-            "prime",
-            Reads,
-            "id",
-            calls::prime,
-            "What to know before working: the card held, its step and that step's knowledge.",
-        ),
-        tool(
-            "add",
-            Writes,
-            "title! body priority labels after parent scope criteria workflow",
-            calls::add,
-            "Add a card.",
-        ),
-        tool(
-            "ready",
-            Reads,
-            "labels limit",
-            calls::ready,
-            "List the cards that can be started, best first.",
-        ),
-        tool(
-            "list",
-            Reads,
-            "query labels limit",
-            calls::list,
-            "List the unfinished cards, or search all cards.",
-        ),
-        tool("show", Reads, "id limit", calls::show, "A card, and its latest events."),
-        tool(
-            "start",
-            Writes,
-            "id plan worktree",
-            calls::start,
-            "Claim a card; with no id, the best ready one.",
-        ),
-        tool(
-            "note",
-            Writes,
-            "text! id",
-            calls::note,
-            "Add a note that whoever continues the card will see.",
-        ),
-        tool(
-            "run",
-            RunsGates,
-            "gate id",
-            calls::run,
-            "Run a gate of .board.toml, or all of them, and record the evidence.",
-        ),
-        tool(
-            "output",
-            Reads,
-            "event id",
-            calls::output,
-            "The end of what a recorded run printed; by default the card's latest.",
-        ),
-        tool(
-            "step",
-            RunsGates,
-            "id next back",
-            calls::step,
-            "Where a card is in its workflow and what is missing, or move it.",
-        ),
-        tool(
-            "done",
-            RunsGates,
-            "id",
-            calls::done,
-            "Run the gates and submit the card's commits. It is done only once they land on the trunk.",
-        ),
-        tool("release", Writes, "reason! id failed", calls::release, "Give a claimed card back."),
-    ]
-}
+    /// Add a card.
+    #[tool(annotations(destructive_hint = false))]
+    fn add(Parameters(call): Parameters<Call<Add>>) -> CallToolResult {
+        answer(call, calls::add)
+    }
 
-fn property(name: &str) -> Value {
-    let text = |description| json!({"type": "string", "description": description});
-    let texts = |description| json!({"type": "array", "items": {"type": "string"}, "description": description});
-    let flag = |description| json!({"type": "boolean", "description": description});
-    match name {
-        "cwd" => text("The worktree you work in, if not the server's"),
-        "id" => text("A card's id; usually defaults to the one held"),
-        "priority" => {
-            json!({"type": "integer", "minimum": 0, "maximum": 4, "description": "0 is highest"})
-        }
-        "limit" => json!({"type": "integer", "minimum": 1, "maximum": calls::MOST}),
-        "labels" => json!({"type": "array", "items": {"type": "string"}}),
-        "after" => texts("Ids of cards that it waits for"),
-        "parent" => text("Id of the card that it is part of"),
-        "scope" => texts("Globs of the files that it may touch"),
-        "criteria" => texts("Each may end in [gate: NAME] or [test: NAME]"),
-        "query" => text("Words to search for"),
-        "plan" => text("Stands in for a workflow's planning steps"),
-        "worktree" => flag("Make a new worktree; pass its path as cwd from then on"),
-        "next" => flag("Run the step's gates and go on"),
-        "back" => text("An earlier step to return to"),
-        "failed" => flag("The try failed, and reason is its error"),
-        _ => json!({"type": "string"}),
+    /// List the cards that can be started, best first.
+    #[tool(annotations(read_only_hint = true))]
+    fn ready(Parameters(call): Parameters<Call<Ready>>) -> CallToolResult {
+        answer(call, calls::ready)
+    }
+
+    /// List the unfinished cards, or search all cards.
+    #[tool(annotations(read_only_hint = true))]
+    fn list(Parameters(call): Parameters<Call<List>>) -> CallToolResult {
+        answer(call, calls::list)
+    }
+
+    /// A card, and its latest events.
+    #[tool(annotations(read_only_hint = true))]
+    fn show(Parameters(call): Parameters<Call<Show>>) -> CallToolResult {
+        answer(call, calls::show)
+    }
+
+    /// Claim a card; with no id, the best ready one.
+    #[tool(annotations(destructive_hint = false))]
+    fn start(Parameters(call): Parameters<Call<Start>>) -> CallToolResult {
+        answer(call, calls::start)
+    }
+
+    /// Add a note that whoever continues the card will see.
+    #[tool(annotations(destructive_hint = false))]
+    fn note(Parameters(call): Parameters<Call<Note>>) -> CallToolResult {
+        answer(call, calls::note)
+    }
+
+    /// Run a gate of .board.toml, or all of them, and record the evidence.
+    #[tool]
+    async fn run(Parameters(call): Parameters<Call<Run>>) -> Result<CallToolResult, ErrorData> {
+        on_another_thread(|| answer(call, calls::run)).await
+    }
+
+    /// The end of what a recorded run printed; by default the card's latest.
+    #[tool(annotations(read_only_hint = true))]
+    fn output(Parameters(call): Parameters<Call<Output>>) -> CallToolResult {
+        answer(call, calls::output)
+    }
+
+    /// Where a card is in its workflow and what is missing, or move it.
+    #[tool]
+    async fn step(Parameters(call): Parameters<Call<Step>>) -> Result<CallToolResult, ErrorData> {
+        on_another_thread(|| answer(call, calls::step)).await
+    }
+
+    /// Run the gates and submit the card's commits. It is done only once they land on the trunk.
+    #[tool]
+    async fn done(
+        Parameters(call): Parameters<Call<OneCard>>,
+    ) -> Result<CallToolResult, ErrorData> {
+        on_another_thread(|| answer(call, calls::done)).await
+    }
+
+    /// Give a claimed card back.
+    #[tool(annotations(destructive_hint = false))]
+    fn release(Parameters(call): Parameters<Call<Release>>) -> CallToolResult {
+        answer(call, calls::release)
     }
 }
 
-impl Tool {
-    fn arguments(&self) -> impl Iterator<Item = &'static str> {
-        self.takes.split(' ').map(|name| name.trim_end_matches('!')).chain(["cwd"])
-    }
+/// For the tools that run gates. A gate may take minutes, and the server must answer meanwhile.
+async fn on_another_thread(
+    work: impl FnOnce() -> CallToolResult + Send + 'static,
+) -> Result<CallToolResult, ErrorData> {
+    let finished = tokio::task::spawn_blocking(work).await;
+    finished.map_err(|error| ErrorData::internal_error(error.to_string(), None))
+}
 
-    fn required(&self) -> impl Iterator<Item = &'static str> {
-        self.takes.split(' ').filter_map(|name| name.strip_suffix('!'))
+/// All the tools, with their schemas shortened.
+pub fn router() -> ToolRouter<Tools> {
+    let mut router = Tools::tool_router();
+    for route in router.map.values_mut() {
+        shorten(Arc::make_mut(&mut route.attr.input_schema));
     }
+    router
+}
 
-    pub fn definition(&self) -> rmcp::model::Tool {
-        let properties = self.arguments().map(|name| (name.to_owned(), property(name))).collect();
-        let mut schema = JsonObject::new();
-        schema.insert("type".into(), "object".into());
-        schema.insert("properties".into(), Value::Object(properties));
-        if self.required().next().is_some() {
-            schema.insert("required".into(), self.required().collect());
-        }
-        let tool = rmcp::model::Tool::new(self.name, self.description, schema);
-        match self.effect {
-            Effect::Reads => tool.with_annotations(ToolAnnotations::new().read_only(true)),
-            Effect::Writes => tool.with_annotations(ToolAnnotations::new().destructive(false)),
-            Effect::RunsGates => tool,
-        }
-    }
-
-    /// An argument that the tool does not take is refused, since ignoring it would mislead.
-    pub fn parse(&self, mut given: JsonObject) -> Result<Arguments> {
-        given.retain(|_, value| !value.is_null());
-        let refuse = |problem: String| {
-            let takes: Vec<_> = self.arguments().collect();
-            Error::new(Code::Usage, problem).hint(format!(
-                "`{}` takes {}",
-                self.name,
-                takes.join(", ")
-            ))
-        };
-        if let Some(unknown) =
-            given.keys().find(|&name| self.arguments().all(|known| known != name))
+/// Removes what tells an agent nothing from a derived schema: the draft's URL, empty defaults, the
+/// widths of integers, and the `null` in the type of an optional argument.
+fn shorten(schema: &mut JsonObject) {
+    schema.shift_remove("$schema");
+    let Some(Value::Object(properties)) = schema.get_mut("properties") else { return };
+    for property in properties.values_mut().filter_map(Value::as_object_mut) {
+        property.shift_remove("default");
+        property.shift_remove("format");
+        if let Some(Value::Array(types)) = property.get("type")
+            && let Some(only) = types.iter().find(|name| *name != "null")
         {
-            return Err(refuse(format!("there is no argument {unknown:.40}")));
+            property.insert("type".to_owned(), only.clone());
         }
-        if let Some(missing) = self.required().find(|&name| !given.contains_key(name)) {
-            return Err(refuse(format!("{missing} is missing")));
-        }
-        serde_json::from_value(given.into())
-            .map_err(|error| refuse(format!("{:.200}", error.to_string())))
     }
+}
+
+fn argument_names(tool: &Tool) -> Vec<&str> {
+    let properties = tool.input_schema.get("properties").and_then(Value::as_object);
+    properties.into_iter().flat_map(JsonObject::keys).map(String::as_str).collect()
+}
+
+/// Refuses a missing argument, and also one that the tool does not take, since ignoring it would mislead.
+pub fn check_arguments(tool: &Tool, given: &JsonObject) -> Result<()> {
+    let known = argument_names(tool);
+    if let Some(unknown) = given.keys().find(|name| !known.contains(&name.as_str())) {
+        return Err(usage(tool, format!("there is no argument {unknown:.40}")));
+    }
+    let required = tool.input_schema.get("required").and_then(Value::as_array);
+    for name in required.into_iter().flatten().filter_map(Value::as_str) {
+        if !given.contains_key(name) {
+            return Err(usage(tool, format!("{name} is missing")));
+        }
+    }
+    Ok(())
+}
+
+/// A refusal of a call's arguments, with the right ones as its hint.
+pub fn usage(tool: &Tool, problem: String) -> Error {
+    let names = argument_names(tool).join(", ");
+    Error::new(Code::Usage, problem).hint(format!("`{}` takes {names}", tool.name))
 }

@@ -126,6 +126,69 @@ fn nothing_is_forced_and_only_gates_run(repo: Repo) {
 }
 
 #[rstest]
+fn the_listed_schemas_say_only_what_an_agent_needs(repo: Repo) {
+    let mut client = Client::connect(&repo, "2025-11-25");
+    let tools = client.ask("tools/list", json!({}))["tools"].take();
+    let tool = |name: &str| tools.as_array().unwrap().iter().find(|tool| tool["name"] == name);
+    let cwd =
+        json!({"type": "string", "description": "The worktree you work in, if not the server's"});
+    let ready = json!({
+        "name": "ready",
+        "description": "List the cards that can be started, best first.",
+        "inputSchema": {"type": "object", "properties": {
+            "labels": {"type": "array", "items": {"type": "string"}},
+            "limit": {"type": "integer", "minimum": 1, "maximum": 100},
+            "cwd": cwd,
+        }},
+        "annotations": {"readOnlyHint": true},
+    });
+    assert_eq!(tool("ready"), Some(&ready));
+    assert_eq!(tool("add").unwrap()["inputSchema"]["required"], json!(["title"]));
+    assert_eq!(tool("add").unwrap()["annotations"], json!({"destructiveHint": false}));
+    assert_eq!(tool("done").unwrap().get("annotations"), None);
+    client.close();
+}
+
+#[rstest]
+fn null_is_no_argument_and_a_refusal_lists_the_arguments(repo: Repo) {
+    let mut client = Client::connect(&repo, "2025-11-25");
+    let nulls = json!({"title": "A", "labels": null, "cwd": null, "unknown": null});
+    assert_eq!(client.call("add", nulls)["card"]["title"], "A");
+    for (arguments, message) in [
+        (json!({"text": null}), "text is missing"),
+        (json!({"text": "A", "force": true}), "there is no argument force"),
+        (json!({"text": 7}), "expected a string"),
+    ] {
+        let error = client.call("note", arguments)["error"].take();
+        assert_eq!([&error["code"], &error["hint"]], ["usage", "`note` takes text, id, cwd"]);
+        assert!(error["message"].as_str().unwrap().ends_with(message), "{error}");
+    }
+    client.close();
+}
+
+#[rstest]
+fn the_server_answers_while_a_gate_runs(repo: Repo, #[values("run", "done")] tool: &str) {
+    let gate = "touch ../began; until test -f ../go; do sleep 0.05; done";
+    repo.commit(".board.toml", format!("[gates.test]\nrun = '{gate}'\ntimeout = '1m'\n"));
+    repo.git("switch -qc work");
+    repo.id("start --new Work");
+    repo.commit("work.txt", "Finished");
+    let mut client = Client::connect(&repo, "2025-11-25");
+    let call = json!({"name": tool});
+    client.send(&json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": call}));
+    let has_begun = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(20));
+        repo.world.root().join("began").exists()
+    };
+    assert!((0..3000).any(has_begun));
+    assert_eq!(client.call("list", json!({}))["total"], 1);
+    repo.write("../go", "");
+    let answer = client.receive();
+    assert_eq!([&answer["id"], &answer["result"]["isError"]], [&json!(7), &json!(false)]);
+    client.close();
+}
+
+#[rstest]
 fn a_request_beyond_the_limit_is_refused_and_the_next_is_answered(repo: Repo) {
     let mut client = Client::connect(&repo, "2025-11-25");
     let call = json!({"name": "add", "arguments": {"title": "A", "body": "x".repeat(4 << 20)}});
