@@ -6,7 +6,7 @@ use super::claim::Claimant;
 use crate::error::{Code, Error, Result};
 use crate::model::policy::Overlap;
 use crate::model::text::some_of;
-use crate::model::{Card, glob};
+use crate::model::{Card, RepoPath, overlap};
 use crate::observe::leases;
 use crate::ops::ready;
 use crate::project::Project;
@@ -21,6 +21,8 @@ pub struct Chooser<'a> {
     claimant: &'a Claimant<'a>,
     /// The cards with a scope whose work has not landed.
     in_progress: OnceCell<Vec<Card>>,
+    /// The trunk's files, once an overlap has depended on them. None if they cannot be listed.
+    trunk_files: OnceCell<Option<Vec<RepoPath>>>,
 }
 
 /// Whether a claimant can take a card that the index lists as ready.
@@ -34,7 +36,7 @@ enum Fit {
 
 impl<'a> Chooser<'a> {
     pub fn new(project: &'a Project, view: &'a View<'a>, claimant: &'a Claimant<'a>) -> Self {
-        Self { project, view, claimant, in_progress: OnceCell::new() }
+        Self { project, view, claimant, in_progress: OnceCell::new(), trunk_files: OnceCell::new() }
     }
 
     fn fit(&self, card: &Card) -> Result<Fit> {
@@ -132,6 +134,12 @@ impl<'a> Chooser<'a> {
         }
         let others =
             self.in_progress.get().into_iter().flatten().filter(|other| other.id != card.id);
-        Ok(others.filter(|other| glob::overlap(&card.scope, &other.scope)).collect())
+        let files = || self.trunk_files.get_or_init(|| self.list_trunk().ok()).as_deref();
+        Ok(others.filter(|other| overlap::overlap(&card.scope, &other.scope, files)).collect())
+    }
+
+    fn list_trunk(&self) -> Result<Vec<RepoPath>> {
+        let Some(tip) = self.project.trunk_tip()? else { return Ok(Vec::new()) };
+        Ok(self.project.repo.diff(None, tip)?.into_iter().map(|file| file.path).collect())
     }
 }
