@@ -60,5 +60,5 @@ impl From<Result<Policy>> for PolicyFile {
 
 pub(super) fn not_a_file(source: &str) -> Error {
     Error::new(Code::Policy, format!("{source} is not a plain file"))
-        .hint("commit the policy itself there, and not a link or a folder")
+        .hint("commit the policy itself there, and not a link")
 }

@@ -14,4 +14,5 @@ mod process;
 mod proof;
 mod spine;
 mod support;
+mod verdicts;
 mod views;

@@ -98,6 +98,16 @@ fn a_card_is_worked_in_its_own_worktree(
 }
 
 #[rstest]
+fn the_server_outlives_the_refusal_of_a_claimed_card(repo: Repo) {
+    repo.board("start --new Mine").ok();
+    let theirs = repo.worktree("other").actor("ben").id("start --new Theirs");
+    let mut client = Client::connect(&repo, "2025-06-18");
+    assert_eq!(client.call("start", json!({"id": theirs}))["error"]["code"], "claimed");
+    assert_eq!(client.call("list", json!({}))["total"], 2);
+    client.close();
+}
+
+#[rstest]
 fn nothing_is_forced_and_only_gates_run(repo: Repo) {
     repo.commit(".board.toml", POLICY);
     let (id, other) = (repo.id("start --new Work"), repo.world.init("other", ""));

@@ -12,6 +12,6 @@ mod redact;
 mod review;
 mod run;
 mod shortcuts;
-mod steps;
+pub mod steps;
 mod tree;
 mod verify;

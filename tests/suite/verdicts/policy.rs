@@ -1,0 +1,91 @@
+//! A policy that cannot be read confirms nothing.
+
+use rstest::rstest;
+
+use super::merge;
+use crate::proof::steps::{adopt, begin, submit};
+use crate::support::{Repo, repo};
+
+const REVIEWED: &str = "[review]\nrequired = true\n";
+
+#[rstest]
+#[case::unknown_table(b"[not-a-table]\nx = 1\n")]
+#[case::unknown_key(b"[review]\nrequierd = true\n")]
+#[case::conflict_markers(b"<<<<<<< ours\n[review]\n=======\n>>>>>>> theirs\n")]
+#[case::wrong_type(b"[review]\nrequired = 'yes'\n")]
+#[case::not_text(b"[review]\nrequired = \xff\n")]
+fn an_unreadable_policy_confirms_nothing_until_it_is_mended(
+    repo: Repo,
+    #[case] broken: &[u8],
+    #[values("", REVIEWED)] mended: &str,
+) {
+    adopt(&repo, mended);
+    let id = submit(&repo, "fix");
+    repo.git("switch -q main");
+    repo.commit(".board.toml", broken);
+    merge(&repo, "fix");
+    assert_eq!(repo.state(&id), "landed");
+
+    let status = repo.board("").ok();
+    assert!(status.stdout.contains("Nothing can be confirmed: "), "{status}");
+    assert!(status.stdout.contains(".board.toml"), "{status}");
+    assert!(repo.json("")["policy_error"]["message"].is_string());
+    for command in ["audit", "verify"] {
+        let run = repo.board(command).exits(3);
+        assert!(run.stderr.contains(".board.toml"), "{run}");
+    }
+
+    repo.commit(".board.toml", mended);
+    if mended == REVIEWED {
+        assert_eq!(repo.state(&id), "landed");
+        repo.actor("ben").board(&format!("review {id} --pass")).ok();
+    }
+    assert_eq!(repo.state(&id), "done");
+    assert_eq!(repo.json("verify")["verified"], 1);
+}
+
+#[rstest]
+fn work_that_breaks_the_policy_is_not_confirmed_by_that(repo: Repo) {
+    adopt(&repo, REVIEWED);
+    let id = begin(&repo, "fix");
+    repo.commit(".board.toml", "[review\n");
+    repo.board("done");
+    merge(&repo, "fix");
+    assert_eq!(repo.state(&id), "landed");
+}
+
+#[rstest]
+fn a_link_in_the_policys_place_is_unreadable(repo: Repo) {
+    let id = submit(&repo, "fix");
+    repo.git("switch -q main");
+    repo.run("ln -s elsewhere.toml .board.toml").ok();
+repo.git("add .board.toml");
+repo.git("commit -qm Link");
+    merge(&repo, "fix");
+    assert_eq!(repo.state(&id), "landed");
+}
+
+#[rstest]
+fn a_confirmed_card_stays_done_while_the_policy_is_unreadable(repo: Repo) {
+    let id = submit(&repo, "fix");
+    merge(&repo, "fix");
+    assert_eq!(repo.state(&id), "done");
+    repo.commit(".board.toml", "[review\n");
+    let report = repo.board("--json verify").exits(3).json();
+    assert_eq!(report["flags"].as_array().unwrap().len(), 0, "{report}");
+    assert_eq!(repo.state(&id), "done");
+}
+
+#[rstest]
+#[case::from_inside("pkg/web", "a")]
+#[case::from_the_top(".", "pkg/web/a")]
+fn a_policy_in_a_subfolder_is_pointed_out(repo: Repo, #[case] folder: &str, #[case] file: &str) {
+    repo.commit("pkg/web/.board.toml", "[gates.test]\nrun = 'false'\n");
+    let here = repo.cd(folder);
+    begin(&here, "fix");
+    here.commit(file, "");
+    for command in ["done", "doctor"] {
+        let run = here.board(command);
+        assert!(run.to_string().contains("pkg/web/.board.toml"), "{run}");
+    }
+}
