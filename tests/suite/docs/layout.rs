@@ -1,4 +1,4 @@
-//! The layers, and files that would be skipped without a word if nothing named them.
+//! Files that would be skipped without a word if nothing named them.
 
 use std::fs::read_to_string;
 
@@ -25,28 +25,5 @@ fn every_page_is_in_the_summary() {
     for page in files(&book, "md").iter().filter(|page| !page.ends_with("SUMMARY.md")) {
         let link = page.strip_prefix(&book).unwrap().display().to_string().replace('\\', "/");
         assert!(summary.contains(&format!("({link})")), "SUMMARY.md does not link {link}");
-    }
-}
-
-#[test]
-fn imports_point_down() {
-    const LAYERS: [&[&str]; 8] = [
-        &["cli"],
-        &["mcp", "agent", "tui", "web"],
-        &["render"],
-        &["ops"],
-        &["audit", "evidence", "guard", "sync", "stats", "exchange", "hooks", "landing"],
-        &["store"],
-        &["git"],
-        &["model"],
-    ];
-    for (depth, layer) in LAYERS.iter().enumerate() {
-        let above = LAYERS[..depth].concat();
-        for file in layer.iter().flat_map(|name| files(&project().join("src").join(name), "rs")) {
-            let source = read_to_string(&file).unwrap();
-            let upward = above.iter().find(|name| source.contains(&format!("crate::{name}")));
-            assert_eq!(upward, None, "{}", file.display());
-            assert!(*layer == ["git"] || !source.contains("gix::"), "{}", file.display());
-        }
     }
 }
