@@ -8,7 +8,7 @@ use git_board::exchange::{self, Input};
 use git_board::guard::command;
 use git_board::model::policy::Policy;
 use git_board::model::secrets::Masker;
-use git_board::model::{Card, fold, junit, limits, message, plan};
+use git_board::model::{Card, State, fold, junit, limits, message, plan};
 use rstest::rstest;
 use serde_json::json;
 
@@ -42,7 +42,13 @@ const SPLICES: [&str; 23] = [
 ];
 
 /// Calls `check` on many copies of `good`, each with a few cuts, repeats and splices.
-fn mangle(good: &str, mut check: impl FnMut(&str)) {
+///
+/// `check` says whether the parser accepted the text and found something in it. It must accept `good`
+/// and one copy in fifty, so that a parser that refuses everything cannot pass.
+#[track_caller]
+fn mangle(good: &str, mut check: impl FnMut(&str) -> bool) {
+    assert!(check(good), "the good input was not accepted");
+    let mut accepted = 0;
     let rounds = std::env::var("ROUNDS").map_or(1500, |rounds| rounds.parse().unwrap());
     for round in 0..rounds {
         let (mut random, mut text) = (Rng::with_seed(round), good.to_owned());
@@ -57,8 +63,9 @@ fn mangle(good: &str, mut check: impl FnMut(&str)) {
             text.replace_range(span, &new);
         }
         let checked = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| check(&text)));
-        assert!(checked.is_ok(), "round {round}: {text:?}");
+        accepted += u64::from(checked.unwrap_or_else(|_| panic!("round {round}: {text:?}")));
     }
+    assert!(accepted >= rounds / 50, "only {accepted} of {rounds} copies were accepted");
 }
 
 #[rstest]
@@ -77,14 +84,20 @@ fn a_mangled_log_folds_to_cards_that_can_be_stored(repo: Repo) {
             message::event_lines(log.as_bytes()).filter_map(|line| message::decode(line).ok())
         {
             assert_eq!(message::decode(message::encode(&event).as_bytes()).unwrap(), event);
-            let _ = fold::apply(&mut card, &event);
+            let before = card.clone();
+            if fold::apply(&mut card, &event).is_err() {
+                // A refused event changes nothing, except that a submission is kept as stranded.
+                let unstranded = |card: Card| Card { stranded: Vec::new(), ..card };
+                assert_eq!(card.clone().map(unstranded), before.map(unstranded));
+            }
         }
         let stored = serde_json::to_string(&card).unwrap();
         let read: Option<Card> = serde_json::from_str(&stored).unwrap();
         assert_eq!(
             read.map(|card| (card.concern(), card.available())),
-            card.map(|card| (card.concern(), card.available()))
+            card.as_ref().map(|card| (card.concern(), card.available()))
         );
+        card.is_some_and(|card| card.state == State::Done)
     });
 }
 
@@ -92,11 +105,10 @@ fn a_mangled_log_folds_to_cards_that_can_be_stored(repo: Repo) {
 fn a_mangled_policy_is_read_or_refused_with_its_line() {
     let good = "[gates.test]\nrun = 'cargo test'\npaths = ['src/**/*.{rs,md}']\ntimeout = '10m'\nreport = 'out/*.xml'\n\
                 metrics.time = { better = 'lower', tolerance = '5%' }\n[checks.scope]\nmode = 'block'\n[review]\nrequired = true\n";
-    Policy::parse(good.as_bytes(), "policy").unwrap();
     mangle(good, |text| {
-        if let Err(error) = Policy::parse(text.as_bytes(), "policy") {
-            assert!(error.message.starts_with("policy"), "{error}");
-        }
+        let Err(error) = Policy::parse(text.as_bytes(), "policy") else { return true };
+        assert!(error.code == Code::Policy && error.message.starts_with("policy"), "{error}");
+        false
     });
 }
 
@@ -112,8 +124,12 @@ fn a_mangled_plan_has_sound_links_or_names_a_line() {
                     item.parent < Some(n) && item.after.iter().all(|&other| other < items.len())
                 );
             }
+            !items.is_empty()
         }
-        Err((line, _)) => assert!((1..=1 + text.matches(['\n', '\r']).count()).contains(&line)),
+        Err((line, _)) => {
+            assert!((1..=1 + text.matches(['\n', '\r']).count()).contains(&line));
+            false
+        }
     });
 }
 
@@ -122,9 +138,11 @@ fn a_mangled_report_keeps_its_results_when_stored() {
     let good = "<testsuites><testsuite><testcase classname='a' name='b c'/><testcase name='d'><failure/></testcase></testsuite></testsuites>";
     mangle(good, |xml| {
         let mut results = junit::Results::default();
-        if results.read(xml, &Masker::default()).is_ok() {
-            assert_eq!(junit::Results::from_text(&results.to_text()).tally(), results.tally());
+        if results.read(xml, &Masker::default()).is_err() {
+            return false;
         }
+        assert_eq!(junit::Results::from_text(&results.to_text()).tally(), results.tally());
+        results.tally().passed == 1 && results.tally().failed == 1
     });
 }
 
@@ -134,7 +152,9 @@ fn a_known_value_never_survives_masking() {
     mangle(
         "log in with swordfish-12 at https://ana:swordfish-12@host/?token=abcdefgh 한글",
         |text| {
-            assert!(!masker.mask_str(text).contains("swordfish-12"));
+            let masked = masker.mask_str(text);
+            assert!(!masked.contains("swordfish-12"));
+            masked.starts_with("log in with [redacted] at")
         },
     );
 }
@@ -150,10 +170,15 @@ fn a_mangled_payload_invents_no_write_or_is_refused(
     let good = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input});
     let writes =
         |text: &str| Call::parse(Agent::Codex, text.as_bytes()).map(|call| call.act.writes);
-    assert!(!writes(&good.to_string()).unwrap().is_empty());
     mangle(&good.to_string(), |text| match writes(text) {
-        Ok(writes) => assert!(writes.len() <= text.matches(": ").count().max(1)),
-        Err(error) => assert_eq!(error.code, Code::InvalidInput),
+        Ok(writes) => {
+            assert!(writes.len() <= text.matches(": ").count().max(1));
+            !writes.is_empty()
+        }
+        Err(error) => {
+            assert_eq!(error.code, Code::InvalidInput);
+            false
+        }
     });
 }
 
@@ -166,21 +191,28 @@ fn a_mangled_command_hides_no_denied_one_before_it() {
         let line =
             format!("rm -rf a; sh -c {}", shlex::try_quote(&line.replace('\0', "")).unwrap());
         assert_eq!(command::check(&rules, &line).findings.len(), 1);
+        true
     });
 }
 
 /// Each record fits a card or is named as broken, unless the whole input is refused.
-fn assert_sound(read: git_board::error::Result<Input>) {
-    let Ok(input) = read.inspect_err(|error| assert!(error.hint.is_some(), "{error}")) else {
-        return;
+/// Returns whether there were records, and none was broken.
+fn assert_sound(read: git_board::error::Result<Input>) -> bool {
+    let input = match read {
+        Ok(input) => input,
+        Err(error) => {
+            assert!(error.code == Code::InvalidInput && error.hint.is_some(), "{error}");
+            return false;
+        }
     };
-    for item in input.items {
+    for item in &input.items {
         assert!(!item.key.is_empty() && (1..=limits::TITLE).contains(&item.draft.title.len()));
         assert!(item.comments.iter().all(|comment| !comment.text.is_empty()));
     }
     assert!(
         input.broken.iter().all(|record| !record.place.is_empty() && !record.problem.is_empty())
     );
+    input.broken.is_empty() && input.items.len() + input.lines.len() > 0
 }
 
 #[rstest]
@@ -207,6 +239,6 @@ fn a_mangled_export_gives_only_events(repo: Repo) {
         let read = exchange::read(&repo.path.join("in"), None);
         let mut lines = read.iter().flat_map(|input| &input.lines);
         assert!(lines.all(|line| message::decode(line.text.as_bytes()).is_ok()));
-        assert_sound(read);
+        assert_sound(read)
     });
 }

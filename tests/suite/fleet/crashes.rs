@@ -53,15 +53,17 @@ fn every_acknowledged_note_is_there_once(repo: Repo, #[case] each: u32) {
                 std::thread::sleep(usual.mul_f64(rng.f64()));
                 child.kill().unwrap();
             }
-            match child.wait().unwrap().success() {
-                true => acknowledged.push(text),
-                false => assert!(is_doomed, "note {text} failed"),
+            // A killed writer has no exit code. One that exits by itself must have succeeded.
+            match child.wait().unwrap().code() {
+                Some(0) => acknowledged.push(text),
+                code => assert!(is_doomed && code.is_none(), "note {text} ended with {code:?}"),
             }
             usual = if is_doomed { usual } else { began.elapsed() };
         }
         acknowledged
     };
     let acknowledged = under_gc(&repo, || at_once(0..32, write)).concat();
+    assert!(acknowledged.len() > 24 * each as usize, "too many writers were killed");
     repo.board(&format!("note {id} Last")).ok();
     let logged = logged_notes(&repo);
     let distinct: BTreeSet<_> = logged.iter().collect();

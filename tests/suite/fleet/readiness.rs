@@ -3,7 +3,10 @@
 use std::cmp::Reverse;
 
 use fastrand::Rng;
-use git_board::model::{Action, Card, CardId, Closing, Draft, Field, List, Seconds, Start, Time};
+use git_board::error::Code;
+use git_board::model::{
+    Action, Card, CardId, Closing, Draft, Field, List, Seconds, Start, State, Time,
+};
 use git_board::store::{Author, Filter, View};
 use rstest::rstest;
 
@@ -35,6 +38,18 @@ fn action(rng: &mut Rng, card: Option<Card>, ids: &[CardId]) -> Option<Action> {
     })
 }
 
+/// Whether a card's state allows an action, as `storage.md` says. No card here is ever submitted.
+fn is_allowed(action: &Action, state: State) -> bool {
+    match action {
+        Action::Release { .. } => matches!(state, State::Started | State::Held),
+        Action::Reopen { .. } => !matches!(state, State::Open | State::Started),
+        Action::Start(_) | Action::Close { .. } | Action::Drop { .. } | Action::Hold { .. } => {
+            !matches!(state, State::Closed | State::Dropped)
+        }
+        _ => true,
+    }
+}
+
 /// Returns how many cards were ready.
 fn check(view: &View<'_>, now: Time) -> git_board::error::Result<usize> {
     let (mut cards, history) = (Vec::new(), view.history(None, None)?.0);
@@ -64,6 +79,7 @@ fn the_ready_list_is_always_what_the_cards_imply(repo: Repo, #[values(1, 2)] see
     let (mut rng, store) = (Rng::with_seed(seed), store(&repo));
     let ids: Vec<_> = (0..14).map(|n| CardId::derive(&[&[n]])).collect();
     let (mut tips, mut seen) = (Vec::new(), 0);
+    let mut accepted = 0;
     for step in 0..200_u8 {
         let author = Author {
             actor: "ana".into(),
@@ -74,15 +90,23 @@ fn the_ready_list_is_always_what_the_cards_imply(repo: Repo, #[values(1, 2)] see
             entropy: [step; 32],
         };
         // An event that does not apply fails the whole write, which must leave no trace either.
-        let _ = store.write(&author, |write| {
+        let mut expected = Ok(());
+        let written = store.write(&author, |write| {
             for _ in 0..rng.u8(1..4) {
                 let id = rng.choice(&ids).unwrap();
-                if let Some(action) = action(&mut rng, write.view()?.card(id)?, &ids) {
+                let card = write.view()?.card(id)?;
+                let state = card.as_ref().map_or(State::Open, |card| card.state);
+                if let Some(action) = action(&mut rng, card, &ids) {
+                    if !is_allowed(&action, state) {
+                        expected = Err(Code::WrongState);
+                    }
                     write.push(id, action)?;
                 }
             }
             Ok(())
         });
+        accepted += usize::from(written.is_ok());
+        assert_eq!(written.map_err(|error| error.code), expected, "step {step}");
         tips.extend(store.tip().unwrap());
         if let Some(tip) = rng.choice(&tips).filter(|_| step % 12 == 11) {
             repo.git(&format!("update-ref {BOARD} {tip}"));
@@ -91,4 +115,5 @@ fn the_ready_list_is_always_what_the_cards_imply(repo: Repo, #[values(1, 2)] see
         seen += store.read(|view| check(view, author.at)).unwrap();
     }
     assert!(seen > 200);
+    assert!((100..200).contains(&accepted), "{accepted} of 200 writes were accepted");
 }

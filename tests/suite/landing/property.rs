@@ -73,6 +73,31 @@ fn disturb(ben: &Repo, tasks: &[Task], random: &mut Rng) -> String {
     String::new()
 }
 
+/// Runs one of the commands by which a clone catches up. Only an audit may fail: where it
+/// flags a card, or does not fetch and finds no board.
+fn catch_up(clone: &Repo, command: &str) {
+    if !command.contains("audit") {
+        clone.run(command).ok();
+        return;
+    }
+    if command.ends_with("audit") && clone.git("for-each-ref refs/board/").is_empty() {
+        assert_eq!(clone.refusal("audit"), "no_board");
+        return;
+    }
+    let run = clone.run(&format!("{command} --json"));
+    let flags = run.json()["flags"].take();
+    let flags = flags.as_array().unwrap_or_else(|| panic!("{run}"));
+    let has = |kind: &str| flags.iter().any(|flag| flag["kind"] == kind);
+    let expected = if has("disputed") {
+        1
+    } else if has("cannot_tell") {
+        3
+    } else {
+        0
+    };
+    run.exits(expected);
+}
+
 fn check(project: &Project, seed: u64) {
     let Project { ana, ben, .. } = project;
     let mut random = Rng::with_seed(seed);
@@ -98,8 +123,11 @@ fn check(project: &Project, seed: u64) {
             );
         }
     };
+    let mut moves_made = 0;
     for round in 0..10 {
-        story += &format!("\n{}", project.push(|ben| disturb(ben, &tasks, &mut random)));
+        let made = project.push(|ben| disturb(ben, &tasks, &mut random));
+        moves_made += usize::from(!made.is_empty());
+        story += &format!("\n{made}");
         if round == 5 {
             clones.push(project.runner("late"));
         }
@@ -107,11 +135,12 @@ fn check(project: &Project, seed: u64) {
         let command = ["git fetch", "git-board audit", "git-board audit --fetch", "git-board sync"]
             [random.usize(..4)];
         story += &format!("\n  {:?}: {command}", clone.path.file_name().unwrap());
-        clone.run(command);
+        catch_up(clone, command);
         if command.ends_with("--fetch") || command.ends_with("sync") {
             assert_sound(clone, &story);
         }
     }
+    assert!(moves_made >= 2, "nearly every move was abandoned: {story}");
     random.shuffle(&mut clones);
     for clone in &clones {
         clone.board("sync").ok();

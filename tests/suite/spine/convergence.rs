@@ -65,6 +65,20 @@ fn check(repo: &Repo) -> (Vec<Event>, Vec<Card>) {
     (events, cards)
 }
 
+/// The code with which a clone should refuse a command, given the card as that clone has it.
+fn expected_refusal(verb: &str, card: &Card, is_anothers: bool) -> Option<&'static str> {
+    use State::{Held, Landed, Open, Started, Submitted};
+    match (verb, card.state) {
+        ("hold" | "drop", state) if state.is_finished() => Some("wrong_state"),
+        ("hold", Landed) | ("reopen", Open | Started) => Some("wrong_state"),
+        ("release", state) if !matches!(state, Started | Submitted | Held) => Some("wrong_state"),
+        ("hold" | "drop" | "release" | "done", Started | Submitted) if is_anothers => {
+            Some("claimed")
+        }
+        _ => None,
+    }
+}
+
 /// Does one random thing in a clone, and returns the text of the note if it wrote one.
 fn act(clone: &Repo, cards: &[Card], rng: &mut Rng, step: usize) -> Option<String> {
     let word = rng.choice(["red", "blue"]).unwrap();
@@ -104,10 +118,19 @@ fn act(clone: &Repo, cards: &[Card], rng: &mut Rng, step: usize) -> Option<Strin
             return None;
         }
     };
-    let run = clone.board(&format!("--json {command}"));
-    let refusals = ["wrong_state", "claimed", "no_work"];
-    let is_refusal = || refusals.iter().any(|code| run.json()["error"]["code"] == *code);
-    assert!(matches!(run.code, Some(0 | 3)) || is_refusal(), "{run}");
+    // Each clone's actor has the name of its folder. By a skewed clock, a claim may have run out.
+    let shown = clone.card(id.as_str());
+    let is_anothers = shown["owner"].as_str().is_some_and(|owner| !clone.path.ends_with(owner));
+    match expected_refusal(command.split(' ').next().unwrap(), card, is_anothers) {
+        Some(code) => assert_eq!(clone.refusal(&command), code, "{command}"),
+        None if command == "audit" => {
+            // An audit cannot tell of work that another clone has not pushed.
+            let run = clone.board("--json audit");
+            let is_flagged = run.json()["flags"][0]["kind"] == "cannot_tell";
+            run.exits(if is_flagged { 3 } else { 0 });
+        }
+        None => drop(clone.board(&command).ok()),
+    }
     None
 }
 
@@ -142,6 +165,10 @@ fn clones_converge_and_lose_nothing(team: Team, #[values(1, 2)] seed: u64) {
         assert_eq!(tip(clone), tip(&remote));
         let (events, _) = check(clone);
         assert!(written.is_subset(&events.iter().map(|event| event.id.clone()).collect()));
+        let count =
+            |is_kind: fn(&Action) -> bool| events.iter().filter(|e| is_kind(&e.action)).count();
+        assert!(count(|action| matches!(action, Action::Start(_))) >= 3, "too few claims");
+        assert!(count(|action| matches!(action, Action::Submit(_))) >= 1, "no submission");
         let notes = events.into_iter().filter_map(|event| match event.action {
             Action::Note { text } => Some(text),
             _ => None,

@@ -21,6 +21,8 @@ fn text(random: &mut Rng, length: usize) -> String {
 fn churn(repo: &Repo, store: &Store, random: &mut Rng, events: usize) {
     let mut cards =
         store.read(|view| view.list::<Card>(&Default::default(), None, Time(0))).unwrap().cards;
+    let logged = || store.read(|view| view.history(None, None)).unwrap().0.len();
+    let before = logged();
     let written = store.write(&author(repo), |write| {
         for _ in 0..events {
             let at = random.usize(..cards.len().max(1));
@@ -39,6 +41,7 @@ fn churn(repo: &Repo, store: &Store, random: &mut Rng, events: usize) {
         Ok(())
     });
     written.unwrap();
+    assert_eq!(logged(), before + events);
 }
 
 /// Compares each query's answer with one worked out from the events.
@@ -70,6 +73,7 @@ fn check(store: &Store) {
                 expected.push((title.iter().filter(|&&is_there| !is_there).count(), card.clone()));
             }
         }
+        assert!(terms != ["a"] || expected.len() > 20, "the log has too little text");
         expected.sort_by_key(|&(misses, _)| misses);
         let page = store.read(|view| view.search::<Card>(&terms, Some(200), Time(0))).unwrap();
         assert_eq!(page.total, expected.len(), "{terms:?}");

@@ -186,7 +186,8 @@ fn a_fleet_finishes_its_cards_truthfully(team: Team) {
         );
         if left.is_empty() {
             assert!(truth.fates.len() > 4, "too little went wrong");
-            fleet.board(overseer, "verify").ok();
+            assert!(truth.confirmed.len() >= cards / 2, "too few claims reached the remote");
+            assert_eq!(fleet.board(overseer, "verify").ok().json()["verified"], cards);
             let (log, _) = store(overseer).read(|view| view.history(None, None)).unwrap();
             let is_lost = |r: &&Record| !r.applied && matches!(r.event.action, Action::Start(_));
             println!("{} events, {} lost claims", log.len(), log.iter().filter(is_lost).count());

@@ -4,7 +4,7 @@ use fastrand::Rng;
 
 use super::Fleet;
 use crate::fleet::offline;
-use crate::support::Repo;
+use crate::support::{Repo, Run};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
@@ -54,6 +54,7 @@ impl Worker {
 
     /// Takes cards until it dies, or none is ready.
     pub fn work(&mut self, fleet: &Fleet) {
+        let mut retries = 0;
         while let Some(tree) = self.tree.clone() {
             self.jobs += 1;
             let branch = format!("{}-job-{}", self.name, self.jobs);
@@ -69,11 +70,16 @@ impl Worker {
             tree.git(&format!("switch -q -c {branch} {base}"));
             let answer = fleet.board(&tree, "start --next --lease 48h").json();
             match answer["error"]["code"].as_str() {
-                Some("stale_base" | "busy") => continue,
+                // These come from losing a race, so they cannot go on for long.
+                Some("stale_base" | "busy") if retries < 50 => {
+                    retries += 1;
+                    continue;
+                }
                 Some("nothing_ready" | "nothing_left") => return,
                 code => assert_eq!(code, None, "{answer}"),
             }
             self.first = None;
+            retries = 0;
             fleet.claimed(&answer, fate);
             let id = answer["card"]["id"].as_str().unwrap();
             self.carry_out(fleet, &tree, id, &branch, fate, answer["provisional"] == true);
@@ -89,16 +95,21 @@ impl Worker {
         fate: Fate,
         is_provisional: bool,
     ) {
-        // Only a provisional claim can be lost.
+        // Only a provisional claim can be lost. The winner then has the card, or has moved it on.
+        let is_lost = |run: &Run| {
+            let code = &run.json()["error"]["code"];
+            is_provisional && (code == "claimed" || code == "wrong_state")
+        };
         let succeeds = |command: &str| {
             let run = fleet.board(tree, &format!("{command} {id}"));
-            assert!(run.code == Some(0) || is_provisional, "{run}");
+            assert!(run.code == Some(0) || is_lost(&run), "{run}");
             run.code == Some(0)
         };
         fleet.board(tree, &format!("note {id} {branch}")).ok();
         fleet.truth().notes.push(branch.to_owned());
         if fate == Fate::Lies {
-            assert_ne!(fleet.board(tree, &format!("done {id}")).code, Some(0));
+            let run = fleet.board(tree, &format!("done {id}")).exits(1);
+            assert!(run.json()["error"]["code"] == "no_work" || is_lost(&run), "{run}");
         }
         for part in 0..self.rng.u8(1..3) {
             tree.commit(&format!("work/{id}/{branch}"), format!("{branch} {part}\n"));
@@ -119,7 +130,8 @@ impl Worker {
             fleet.land(branch, self.rng.u8(..3));
         }
         if may_land && fate == Fate::IsReverted {
-            fleet.board(tree, "sync");
+            let run = fleet.board(tree, "sync");
+            assert!(run.code == Some(0) || run.json()["error"]["code"] == "busy", "{run}");
             fleet.revert(id, branch);
         }
     }
