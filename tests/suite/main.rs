@@ -9,6 +9,7 @@ mod install;
 mod landing;
 #[cfg(target_os = "linux")]
 mod limits;
+mod machine;
 mod mutations;
 mod process;
 mod proof;
