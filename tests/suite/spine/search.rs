@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use fastrand::Rng;
-use git_board::model::{Action, CardId, Draft, Field, Time};
+use git_board::model::{Action, CardId, CurrentCard, Draft, Field, Time};
 use git_board::store::Store;
 use rstest::rstest;
 
@@ -21,6 +21,8 @@ fn text(random: &mut Rng, length: usize) -> String {
 /// Adds cards, notes and new titles.
 fn churn(repo: &Repo, store: &mut Store, random: &mut Rng, events: usize) {
     let mut cards = stored_cards(store);
+    let logged = |store: &Store| store.read(|view| view.history(None, None)).unwrap().0.len();
+    let before = logged(store);
     let written = store.write(&author(repo), |write| {
         for _ in 0..events {
             let at = random.usize(..cards.len().max(1));
@@ -39,6 +41,7 @@ fn churn(repo: &Repo, store: &mut Store, random: &mut Rng, events: usize) {
         Ok(())
     });
     written.unwrap();
+    assert_eq!(logged(store), before + events);
 }
 
 /// Compares each query's answer with one worked out from the events.
@@ -70,10 +73,10 @@ fn check(store: &Store) {
                 expected.push((title.iter().filter(|&&is_there| !is_there).count(), card.clone()));
             }
         }
+        assert!(terms != ["a"] || expected.len() > 20, "the log has too little text");
         expected.sort_by_key(|&(misses, _)| misses);
-        let page = store
-            .read(|view| view.search::<git_board::model::CurrentCard>(&terms, Some(200), Time(0)))
-            .unwrap();
+        let page =
+            store.read(|view| view.search::<CurrentCard>(&terms, Some(200), Time(0))).unwrap();
         assert_eq!(page.total, expected.len(), "{terms:?}");
         assert!(
             page.cards.iter().map(|card| &card.id).eq(expected.iter().take(200).map(|(_, id)| id)),

@@ -59,8 +59,8 @@ fn a_link_in_the_policys_place_is_unreadable(repo: Repo) {
     let id = submit(&repo, "fix");
     repo.git("switch -q main");
     repo.run("ln -s elsewhere.toml .board.toml").ok();
-repo.git("add .board.toml");
-repo.git("commit -qm Link");
+    repo.git("add .board.toml");
+    repo.git("commit -qm Link");
     merge(&repo, "fix");
     assert_eq!(repo.state(&id), "landed");
 }
