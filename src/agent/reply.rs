@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::Agent;
 use super::payload::Call;
-use crate::guard::{Finding, explain};
+use crate::guard::{CheckFinding, explain};
 use crate::model::drift::Mode;
 use crate::model::text::cut;
 
@@ -13,7 +13,7 @@ const LIMIT: usize = 8000;
 
 #[derive(Default)]
 pub struct Reply {
-    pub stopping: Vec<Finding>,
+    pub stopping: Vec<CheckFinding>,
     pub context: Vec<String>,
     /// Why the agent should not stop yet.
     pub reminder: Option<String>,

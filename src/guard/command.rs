@@ -1,86 +1,105 @@
 //! `command`: what an agent may not run.
 
-use super::{Finding, Outcome, brief, shell};
+use super::{CheckFinding, CheckOutcome, brief, shell};
 use crate::model::drift::{Check, Commands, Denial};
+
+const BOARD_REFS: &str = "refs/board/";
 
 fn is_option(word: &str) -> bool {
     word.len() > 1 && word.starts_with('-')
 }
 
-fn letters(word: &str) -> Option<&str> {
+/// The letters of a group of short options, such as `rf` for `-rf`.
+fn short_options(word: &str) -> Option<&str> {
     word.strip_prefix('-').filter(|rest| rest.chars().all(|c| c.is_ascii_alphabetic()))
 }
 
-/// `-rf` is also `-fr` and `-r -f`, and `--force` is also `--force=yes`.
+/// Whether an option is given. `-rf` also matches `-fr` and `-r -f`; `--force` also `--force=yes`.
 fn has_option(arguments: &[String], wanted: &str) -> bool {
     let options = || arguments.iter().take_while(|word| *word != "--");
-    let has_letter =
-        |letter| options().filter_map(|word| letters(word)).any(|w| w.contains(letter));
+    let has_letter = |letter| {
+        options().filter_map(|word| short_options(word)).any(|group| group.contains(letter))
+    };
     options().any(|word| word == wanted || word.split('=').next() == Some(wanted))
-        || letters(wanted).is_some_and(|wanted| wanted.chars().all(has_letter))
+        || short_options(wanted).is_some_and(|wanted| wanted.chars().all(has_letter))
+}
+
+/// Whether the first arguments that are not options are `wanted`, in which `*` matches any word.
+///
+/// A word that follows an option may be that option's value, so it is skipped if it does not
+/// match. Thus `-C repo push origin` begins with `push`, and `stash push` does not.
+fn begins_with(arguments: &[String], wanted: &[&str]) -> bool {
+    let mut wanted = wanted.iter().peekable();
+    let mut may_be_value = false;
+    for word in arguments {
+        if is_option(word) {
+            may_be_value = !word.contains('=');
+            continue;
+        }
+        let is_wanted = wanted.next_if(|&next| next == word || *next == "*").is_some();
+        if !is_wanted && !may_be_value {
+            break;
+        }
+        may_be_value = false;
+    }
+    wanted.peek().is_none()
 }
 
 /// Whether the command has the rule's options anywhere, and begins with its other words.
 fn matches(rule: &[impl AsRef<str>], command: &[String]) -> bool {
-    let (Some((program, rule)), Some((name, arguments))) =
-        (rule.split_first(), command.split_first())
-    else {
-        return false;
-    };
-    let (options, plain): (Vec<_>, Vec<_>) =
+    let Some((denied_program, rule)) = rule.split_first() else { return false };
+    let Some((program, arguments)) = command.split_first() else { return false };
+    let (options, operands): (Vec<_>, Vec<_>) =
         rule.iter().map(AsRef::as_ref).partition(|word| is_option(word));
-    let (mut wanted, mut may_be_value) = (plain.into_iter().peekable(), false);
-    for word in arguments {
-        if !is_option(word)
-            && wanted.next_if(|next| next == word || *next == "*").is_none()
-            && !may_be_value
-        {
-            break;
-        }
-        may_be_value = is_option(word) && !word.contains('=');
-    }
-    super::shell::program_name(program.as_ref()) == name
-        && wanted.peek().is_none()
+    shell::program_name(denied_program.as_ref()) == program
+        && begins_with(arguments, &operands)
         && options.iter().all(|option| has_option(arguments, option))
 }
 
 fn writes_the_board(command: &[String]) -> bool {
-    let is_board = |name: &str| name.trim_start_matches('+').starts_with("refs/board/");
     let runs = |verb| matches(&["git", verb], command);
-    let targets = || command.iter().filter_map(|word| Some(word.split_once(':')?.1));
+    let is_board = |name: &str| name.trim_start_matches('+').starts_with(BOARD_REFS);
     let first_ref = command.iter().find(|word| word.starts_with("refs/") || *word == "HEAD");
-    runs("update-ref") && first_ref.is_some_and(|name| is_board(name))
-        || (runs("fetch") || runs("pull") || runs("push")) && targets().any(is_board)
-        || runs("push") && command.iter().any(|word| is_board(word) && !word.contains(':'))
+    let mut destinations = command.iter().filter_map(|word| Some(word.split_once(':')?.1));
+
+    let updates_it = runs("update-ref") && first_ref.is_some_and(|name| is_board(name));
+    let is_destination =
+        (runs("fetch") || runs("pull") || runs("push")) && destinations.any(is_board);
+    let pushes_it =
+        runs("push") && command.iter().any(|word| is_board(word) && !word.contains(':'));
+    updates_it || is_destination || pushes_it
 }
 
-pub fn check(rules: &Commands, line: &str) -> Outcome {
-    if rules.deny.is_empty() && !line.contains("refs/board/") {
-        return Outcome::of([]);
+fn denied(Denial { run, instead }: &Denial) -> CheckFinding {
+    let run = brief(&run.0.join(" "));
+    let what = format!("this runs `{run}`");
+    let rule = format!("The project denies `{run}`.");
+    CheckFinding::new(Check::Command, what, rule, instead).about(&run)
+}
+
+pub fn check(rules: &Commands, line: &str) -> CheckOutcome {
+    if rules.deny.is_empty() && !line.contains(BOARD_REFS) {
+        return CheckOutcome::clean();
     }
     let commands = match shell::commands(line) {
         Ok(commands) => commands,
-        Err(doubt) => return Outcome::doubtful(doubt),
+        Err(doubt) => return CheckOutcome::doubtful(doubt),
     };
-    let denied = rules.deny.iter().filter(|rule| commands.iter().any(|c| matches(&rule.run.0, c)));
-    let denied = denied.map(|Denial { run, instead }| {
-        let run = brief(&run.0.join(" "));
-        let (what, rule) = (format!("this runs `{run}`"), format!("The project denies `{run}`."));
-        Finding::new(Check::Command, what, rule, instead).about(&run)
-    });
-    let forged = commands.iter().any(|command| writes_the_board(command)).then(|| {
-        Finding::new(
+    let is_broken = |rule: &&Denial| commands.iter().any(|command| matches(&rule.run.0, command));
+    let mut findings: Vec<_> = rules.deny.iter().filter(is_broken).map(denied).collect();
+    if commands.iter().any(|command| writes_the_board(command)) {
+        let finding = CheckFinding::new(
             Check::Command,
             "this writes the board's ref with plain git".into(),
             "Only `git board` writes refs/board/.",
             "Use a `git board` command; `git board sync` exchanges the board with the remote.",
-        )
-        .about("refs/board")
-    });
-    Outcome::of(denied.chain(forged))
+        );
+        findings.push(finding.about("refs/board"));
+    }
+    CheckOutcome::of(findings)
 }
 
-/// Whether a line only looks at things, and so cannot have mended a failure.
+/// Whether a line changes nothing, and so cannot have fixed a failure.
 pub fn only_reads(line: &str) -> bool {
     const READERS: [&str; 12] =
         ["cat", "cd", "echo", "find", "grep", "head", "ls", "pwd", "rg", "tail", "wc", "which"];
@@ -91,7 +110,7 @@ pub fn only_reads(line: &str) -> bool {
     !line.contains('>') && shell::commands(line).is_ok_and(|all| all.iter().all(reads))
 }
 
-/// Whether a line waits for something outside, so that running it again is no loop.
+/// Whether a line sleeps. It is then waiting for something, and repeating it is not a loop.
 pub fn polls(line: &str) -> bool {
     shell::commands(line).is_ok_and(|all| all.iter().any(|command| command[0] == "sleep"))
 }

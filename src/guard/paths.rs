@@ -1,28 +1,17 @@
 //! Where a card may write: `scope` and `off-limits`.
 
-use crate::model::RepoPath;
 use std::cell::LazyCell;
 
-use super::{Finding, Outcome, dependency};
+use super::files::{is_fixture, is_lock_file};
+use super::{CheckFinding, CheckOutcome, dependency};
 use crate::git::diff::File;
 use crate::model::drift::{Check, OffLimits};
 use crate::model::glob::{self, Globs};
 use crate::model::text::some_of;
-use crate::model::{Card, policy};
+use crate::model::{Card, RepoPath, policy};
 
-/// Data for tests, which only looks like the real thing.
-pub(super) fn is_fixture(path: &RepoPath) -> bool {
-    path.is_below(&["fixtures", "__fixtures__", "testdata"])
-}
-
-pub(super) fn is_lock(path: &RepoPath) -> bool {
-    let name = path.file_name();
-    [".lock", ".lockb", "-lock.json", "-lock.yaml"].iter().any(|end| name.ends_with(end))
-        || ["go.sum", "go.work.sum", "npm-shrinkwrap.json"].contains(&&*name)
-        || name.starts_with("pylock.")
-}
-
-/// Tests paths against a scope. Plain folders, the usual case, compile no glob.
+/// A test for whether a path is in a scope. A match by plain folder, the usual case, is found
+/// without compiling the globs.
 pub fn within(scope: &[String]) -> impl Fn(&RepoPath) -> bool {
     let globs = LazyCell::new(|| Globs::try_from(scope.to_vec()).ok());
     move |path| {
@@ -35,17 +24,19 @@ pub fn within(scope: &[String]) -> impl Fn(&RepoPath) -> bool {
     }
 }
 
-pub(super) fn scope(card: Option<&Card>, files: &[File]) -> Outcome {
-    let Some(card) = card.filter(|card| !card.scope.is_empty()) else { return Outcome::default() };
+pub(super) fn scope(card: Option<&Card>, files: &[File]) -> CheckOutcome {
+    let Some(card) = card.filter(|card| !card.scope.is_empty()) else {
+        return CheckOutcome::default();
+    };
     let covers = within(&card.scope);
     let plan = card.source.as_ref().and_then(|source| source.plan_path());
     let paths = || files.iter().map(|file| &file.path);
-    // A workspace's lock file follows a manifest from wherever it lies.
+    // A change to a manifest also changes its workspace's lock file, which may be out of scope.
     let has_manifest = paths().any(|path| dependency::is_manifest(path) && covers(path));
     let is_plan = |path: &RepoPath| plan.is_some_and(|plan| path == plan);
-    let is_allowed = |path| covers(path) || is_plan(path) || has_manifest && is_lock(path);
-    Outcome::of(paths().filter(|path| !is_allowed(path)).map(|path| {
-        Finding::new(
+    let is_allowed = |path| covers(path) || is_plan(path) || (has_manifest && is_lock_file(path));
+    CheckOutcome::of(paths().filter(|path| !is_allowed(path)).map(|path| {
+        CheckFinding::new(
             Check::Scope,
             format!("{path} is outside the card's scope"),
             format!("Card {} covers {}.", card.id, some_of(&card.scope)),
@@ -58,15 +49,15 @@ pub(super) fn scope(card: Option<&Card>, files: &[File]) -> Outcome {
     }))
 }
 
-/// The paths that a workflow's role may not write.
-pub fn role(name: &str, writes: &Globs, paths: &[RepoPath]) -> Outcome {
+/// Reports the paths that a workflow's role may not write.
+pub fn role(name: &str, writes: &Globs, paths: &[RepoPath]) -> CheckOutcome {
     let allowed = if writes.is_empty() {
         "nothing".into()
     } else {
         format!("only {}", some_of(writes.patterns()))
     };
-    Outcome::of(paths.iter().filter(|path| !writes.matches(path)).map(|path| {
-        Finding::new(
+    CheckOutcome::of(paths.iter().filter(|path| !writes.matches(path)).map(|path| {
+        CheckFinding::new(
             Check::Scope,
             format!("{path} is not the {name} role's to write"),
             format!("In this step, the {name} role writes {allowed}."),
@@ -102,22 +93,29 @@ fn is_example(path: &RepoPath) -> bool {
     name.split(['.', '-', '_']).any(|word| WORDS.contains(&word)) || is_fixture(path)
 }
 
-/// Whether a file's content stays on this machine. No exemption lifts this.
+/// Whether a file must not be sent to the judge. The policy's `except` list has no effect on this.
 pub(super) fn is_private(rules: &OffLimits, path: &RepoPath) -> bool {
     path == policy::FILE || secret_kind(path).is_some() || rules.paths.matches(path)
 }
 
-pub(super) fn off_limits(rules: &OffLimits, files: &[File]) -> Outcome {
-    let kind = |path: &RepoPath| match path {
-        _ if rules.except.matches(path) => None,
-        _ if path.to_text().eq_ignore_ascii_case(policy::FILE) => Some("the board's policy"),
-        _ if rules.paths.matches(path) => Some("on the project's off-limits list"),
-        _ => secret_kind(path).filter(|_| !is_example(path)),
-    };
-    Outcome::of(files.iter().filter_map(|File { path, .. }| {
-        let finding = Finding::new(
+/// What makes a path off limits, worded to follow "PATH is".
+fn why_off_limits(rules: &OffLimits, path: &RepoPath) -> Option<&'static str> {
+    if rules.except.matches(path) {
+        None
+    } else if path.to_text().eq_ignore_ascii_case(policy::FILE) {
+        Some("the board's policy")
+    } else if rules.paths.matches(path) {
+        Some("on the project's off-limits list")
+    } else {
+        secret_kind(path).filter(|_| !is_example(path))
+    }
+}
+
+pub(super) fn off_limits(rules: &OffLimits, files: &[File]) -> CheckOutcome {
+    CheckOutcome::of(files.iter().filter_map(|File { path, .. }| {
+        let finding = CheckFinding::new(
             Check::OffLimits,
-            format!("{path} is {}", kind(path)?),
+            format!("{path} is {}", why_off_limits(rules, path)?),
             "Secrets, the policy and the paths that it lists are for a person to change.",
             "Leave it as it was, and say what it needs with `git board note`.",
         );

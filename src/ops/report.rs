@@ -10,7 +10,7 @@ use super::verdict::tested_tree;
 use crate::error::Result;
 use crate::evidence::runs_on;
 use crate::git::{oid, sha};
-use crate::guard::Finding;
+use crate::guard::CheckFinding;
 use crate::model::{Action, Card, Closing, CurrentCard, Evidence, List, Sha, Stage, Work};
 use crate::store::Record;
 
@@ -39,7 +39,7 @@ pub struct Change {
     pub head: Sha,
     /// None, and no findings, where this clone lacks the commits.
     pub diffstat: Option<String>,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<CheckFinding>,
 }
 
 #[derive(Debug, Serialize)]

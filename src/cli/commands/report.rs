@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::guard::Finding;
+use crate::guard::CheckFinding;
 use crate::model::Stage;
 use crate::model::text::{count, fence, markdown};
 use crate::ops::report::{Change, Report, report};
@@ -104,7 +104,7 @@ fn document(Report { card, change, assessment, reviews, overrides }: &Report) ->
     );
     section("Change", change.iter().flat_map(outline).collect());
     let findings = change.iter().flat_map(|change| &change.findings);
-    let finding = |found: &Finding| format!("- {}: {}", found.check, markdown(&found.what));
+    let finding = |found: &CheckFinding| format!("- {}: {}", found.check, markdown(&found.what));
     section("Open findings", findings.map(finding).collect());
     let rows = assessment.evidence.iter().map(evidence_row);
     let header = ["| Run | Result | Detail | Tree |", "|---|---|---|---|"].map(String::from);

@@ -1,31 +1,36 @@
 //! The packages that Cargo, npm, Python and Go manifests ask for.
 
-use crate::model::RepoPath;
 use toml::Value;
 
-use crate::guard::size::says_generated;
+use crate::guard::files::has_generated_header;
+use crate::model::RepoPath;
 
+/// The format of a file that lists dependencies.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum Manifest {
     Cargo,
     Npm,
     Go,
+    /// `pyproject.toml` or `Pipfile`.
     PythonToml,
     Requirements,
+    /// `setup.py` or `setup.cfg`.
     Setup,
 }
 
+/// The package names in one manifest.
 #[derive(Debug, Default)]
 pub struct Packages {
     /// Those that somebody chose, and that come from outside the repository.
     pub direct: Vec<String>,
-    /// The project's own, and those that a tool listed.
+    /// The project's own, and those that a tool listed. They are never reported as new.
     pub other: Vec<String>,
 }
 
 impl Packages {
     fn add(&mut self, name: &str, is_direct: bool) {
-        if is_direct { &mut self.direct } else { &mut self.other }.push(name.to_owned());
+        let list = if is_direct { &mut self.direct } else { &mut self.other };
+        list.push(name.to_owned());
     }
 
     /// Adds the package of a Python requirement such as `httpx[http2]>=0.27`.
@@ -40,11 +45,11 @@ impl Packages {
     }
 }
 
-impl Kind {
+impl Manifest {
     pub fn of(path: &RepoPath) -> Option<Self> {
         let name = path.file_name();
         let is_list = name.ends_with(".txt") || name.ends_with(".in");
-        let is_named =
+        let is_requirements =
             || path.to_text().rsplit('/').take(2).any(|part| part.contains("requirements"));
         match &*name {
             "Cargo.toml" => Some(Self::Cargo),
@@ -52,7 +57,8 @@ impl Kind {
             "go.mod" => Some(Self::Go),
             "pyproject.toml" | "Pipfile" => Some(Self::PythonToml),
             "setup.py" | "setup.cfg" => Some(Self::Setup),
-            _ => (is_list && is_named()).then_some(Self::Requirements),
+            _ if is_list && is_requirements() => Some(Self::Requirements),
+            _ => None,
         }
     }
 
@@ -75,7 +81,7 @@ impl Kind {
             Self::Go => go(text, &mut found),
             Self::Setup => setup(text, &mut found),
             Self::Requirements => {
-                let is_direct = !says_generated(text);
+                let is_direct = !has_generated_header(text);
                 text.lines().for_each(|line| found.require(line, is_direct));
             }
         }
@@ -109,12 +115,14 @@ fn npm(top: &serde_json::Value, found: &mut Packages) {
     for table in ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"] {
         for (key, spec) in top[table].as_object().into_iter().flatten() {
             let spec = spec.as_str().unwrap_or_default();
+            // `"key": "npm:real@1.0"` installs the package `real`.
             let alias = spec.strip_prefix("npm:").map(|real| match real.rfind('@') {
                 Some(version @ 1..) => &real[..version],
                 _ => real,
             });
             let local = ["workspace:", "file:", "link:", "portal:", "./", "../"];
-            found.add(alias.unwrap_or(key), !local.iter().any(|start| spec.starts_with(start)));
+            let is_local = local.iter().any(|start| spec.starts_with(start));
+            found.add(alias.unwrap_or(key), !is_local);
         }
     }
 }
@@ -122,11 +130,14 @@ fn npm(top: &serde_json::Value, found: &mut Packages) {
 /// A Go module's path without its `/v2` or `.v2`, which an upgrade changes.
 pub fn without_major(module: &str) -> &str {
     let rest = module.trim_end_matches(|c: char| c.is_ascii_digit());
-    let base = rest.strip_suffix("/v").or(rest.strip_suffix(".v"));
-    base.filter(|_| rest != module).unwrap_or(module)
+    if rest == module {
+        return module;
+    }
+    rest.strip_suffix("/v").or(rest.strip_suffix(".v")).unwrap_or(module)
 }
 
 fn go(text: &str, found: &mut Packages) {
+    // The verb of an open `require (` block, which stands before each line inside it.
     let mut block = None;
     for line in text.lines() {
         let (code, comment) = line.split_once("//").unwrap_or((line, ""));
@@ -135,7 +146,7 @@ fn go(text: &str, found: &mut Packages) {
         match words[..] {
             [verb, "("] => block = Some(verb),
             [_, ")"] => block = None,
-            // An indirect module is no choice until it becomes direct, and then it is not new.
+            // Nobody chose an indirect module. If it later becomes direct, it is not new.
             ["require", module, _] => {
                 found.add(without_major(module), !comment.contains("indirect"))
             }
@@ -172,31 +183,37 @@ fn python(top: &Value, found: &mut Packages) {
         }
     }
     let sources = select(top, "tool.uv.sources").into_iter().filter_map(Value::as_table).flatten();
-    sources.filter(|(_, spec)| is_local(spec)).for_each(|(name, _)| found.add(name, false));
-    let own = select(top, "project.name").into_iter().filter_map(Value::as_str);
-    own.for_each(|name| found.add(name, false));
+    for (name, _) in sources.filter(|(_, spec)| is_local(spec)) {
+        found.add(name, false);
+    }
+    for own_name in select(top, "project.name").into_iter().filter_map(Value::as_str) {
+        found.add(own_name, false);
+    }
 }
 
-/// Reads the literal list of `install_requires`. Any other requirement only counts as known.
+/// Reads the literal list of `install_requires` as direct packages, and any other name as `other`.
 fn setup(text: &str, found: &mut Packages) {
-    let mut list = None;
+    // The indentation of `install_requires`, while the lines are within its list.
+    let mut list_indent = None;
     for line in text.lines().filter(|line| !line.trim_start().starts_with('#')) {
         let indent = line.len() - line.trim_start().len();
-        list = list.filter(|&depth| indent > depth || line.trim().is_empty());
-        if line.trim_start().starts_with("install_requires") {
-            list = Some(indent);
+        let opens_list = line.trim_start().starts_with("install_requires");
+        if opens_list {
+            list_indent = Some(indent);
+        } else if !line.trim().is_empty() && list_indent.is_some_and(|open| indent <= open) {
+            list_indent = None;
         }
+        let is_in_list = list_indent.is_some();
         let code = line.split(" #").next().unwrap_or(line);
-        // In setup.cfg, a requirement stands bare on its line.
-        match code.find(['"', '\'']).filter(|&at| !code[..at].contains(';')) {
-            Some(at) => {
-                let quoted = code.split(&code[at..=at]).skip(1).step_by(2);
-                quoted.for_each(|requirement| found.require(requirement, list.is_some()));
+        // A quote after `;` belongs to a marker, as in `six; python_version < "3"`.
+        let first_quote = code.find(['"', '\'']).filter(|&at| !code[..at].contains(';'));
+        if let Some(at) = first_quote {
+            for requirement in code.split(&code[at..=at]).skip(1).step_by(2) {
+                found.require(requirement, is_in_list);
             }
-            None if list != Some(indent) => {
-                found.require(code, list.is_some() && !code.ends_with(','))
-            }
-            None => {}
+        } else if !opens_list {
+            // In setup.cfg, each requirement is on a line of its own, without quotes.
+            found.require(code, is_in_list && !code.ends_with(','));
         }
     }
 }

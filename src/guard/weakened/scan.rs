@@ -1,6 +1,10 @@
 //! Finds the tests in Rust, Python, JavaScript and Go source, line by line.
+//!
+//! Nothing is parsed. A definition is recognised by how its line begins, and its end by
+//! indentation, which works for formatted code and also for code that does not compile yet.
 
-use crate::guard::paths::is_fixture;
+use super::source_test::SourceTest;
+use crate::guard::files::is_fixture;
 use crate::model::RepoPath;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,17 +15,17 @@ pub enum Language {
     Go,
 }
 
-#[derive(Debug, PartialEq)]
-pub struct Test<'a> {
-    pub path: &'a RepoPath,
-    pub name: &'a str,
-    /// A suite or a class, which can be skipped and has no assertions of its own.
-    pub is_group: bool,
-    /// Its attributes and its first line.
-    pub head: Vec<&'a str>,
-    /// Trimmed, and without comments or blank lines.
-    pub body: Vec<&'a str>,
+/// What a line defines.
+#[derive(Clone, Copy)]
+enum Definition<'a> {
+    Test(&'a str),
+    /// A suite or a class of tests.
+    Group(&'a str),
+    /// Any other function or type. It matters only because it ends the test before it.
+    Other,
 }
+
+const QUOTES: [char; 3] = ['\'', '"', '`'];
 
 fn identifier(text: &str) -> &str {
     &text[..text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())]
@@ -31,21 +35,99 @@ fn after_any<'a>(line: &'a str, starts: &[&str]) -> Option<&'a str> {
     starts.iter().find_map(|start| line.strip_prefix(start))
 }
 
-/// The text between the first pair of quotes.
-fn quoted(line: &str) -> Option<&str> {
-    let (at, mut is_escaped) = (line.find(['\'', '"', '`'])?, false);
+/// The content of the string literal with which `text` begins.
+fn leading_string(text: &str) -> Option<&str> {
+    let rest = text.strip_prefix(QUOTES)?;
+    let mut is_escaped = false;
     let closes = |c: char| {
-        let closes = !is_escaped && line[at..].starts_with(c);
+        let closes = !is_escaped && text.starts_with(c);
         is_escaped = !is_escaped && c == '\\';
         closes
     };
-    line[at + 1..].split(closes).next()
+    rest.split(closes).next()
+}
+
+fn rust_definition<'a>(line: &'a str, attributes: &[&str]) -> Option<Definition<'a>> {
+    let item = after_any(line, &["pub ", "pub(crate) "]).unwrap_or(line);
+    let name = identifier(after_any(item, &["fn ", "async fn ", "mod ", "impl", "struct "])?);
+    let marks_a_test = |attribute: &&str| {
+        let path = attribute.split(['(', ']']).next().unwrap_or_default();
+        path.starts_with("#[") && (path.ends_with("test") || path.ends_with("test_case"))
+    };
+    let is_test = attributes.iter().any(marks_a_test);
+    Some(if is_test { Definition::Test(name) } else { Definition::Other })
+}
+
+fn python_definition<'a>(line: &'a str, decorators: &[&str]) -> Option<Definition<'a>> {
+    if line.starts_with("pytestmark") {
+        return Some(Definition::Group("pytestmark"));
+    }
+    let name = identifier(after_any(line, &["def ", "async def ", "class "])?);
+    let is_class = line.starts_with("class ");
+    Some(if decorators.iter().any(|line| line.contains(".fixture")) {
+        Definition::Other
+    } else if is_class && line.contains("Test") {
+        Definition::Group(name)
+    } else if !is_class && name.starts_with("test") {
+        Definition::Test(name)
+    } else {
+        Definition::Other
+    })
+}
+
+fn go_definition(line: &str) -> Option<Definition<'_>> {
+    let rest = line.strip_prefix("func ")?;
+    let method = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
+    let name = identifier(method.map_or(rest, |(_receiver, name)| name));
+    let is_test = name.starts_with("Test") && name != "TestMain";
+    Some(if is_test { Definition::Test(name) } else { Definition::Other })
+}
+
+/// A formatter may have moved the test's title to the `next` line.
+fn script_definition<'a>(line: &'a str, next: &'a str) -> Option<Definition<'a>> {
+    const MODIFIERS: [&str; 13] = [
+        "skip",
+        "only",
+        "todo",
+        "each",
+        "for",
+        "skipIf",
+        "runIf",
+        "fails",
+        "failing",
+        "fixme",
+        "concurrent",
+        "sequential",
+        "describe",
+    ];
+    let callee = identifier(line);
+    let is_group = match callee {
+        "it" | "test" | "xit" | "xtest" | "fit" => line.starts_with("test.describe"),
+        "describe" | "xdescribe" | "fdescribe" | "suite" => true,
+        "function" | "export" => return Some(Definition::Other),
+        _ => return None,
+    };
+    let rest = &line[callee.len()..];
+    let is_test_call = match rest.strip_prefix('.') {
+        Some(modifier) => MODIFIERS.contains(&identifier(modifier)),
+        None => rest.starts_with('('),
+    };
+    if !is_test_call {
+        return None;
+    }
+    // The title opens the last call: `test.skipIf(os === 'a')('title', …)`.
+    let (_, arguments) = rest.split_once(")(").or(rest.split_once('('))?;
+    let title = leading_string(if arguments.is_empty() { next } else { arguments })?;
+    Some(if is_group { Definition::Group(title) } else { Definition::Test(title) })
 }
 
 impl Language {
     pub fn of(path: &RepoPath) -> Option<Self> {
+        if is_fixture(path) {
+            return None;
+        }
         let name = path.file_name();
-        let (stem, extension) = name.rsplit_once('.').filter(|_| !is_fixture(path))?;
+        let (stem, extension) = name.rsplit_once('.')?;
         let is_named = [".test", ".spec", "_test"].iter().any(|end| stem.ends_with(end));
         match extension {
             "rs" => Some(Self::Rust),
@@ -60,11 +142,12 @@ impl Language {
 
     /// The lines that are code, each with its indentation.
     fn code(self, text: &str) -> Vec<(usize, &str)> {
-        let (mut lines, mut in_comment) = (Vec::new(), false);
+        let comment = if self == Self::Python { "#" } else { "//" };
+        let mut lines = Vec::new();
+        let mut in_comment = false;
         for line in text.lines() {
             let code = line.trim();
             in_comment |= self != Self::Python && code.starts_with("/*");
-            let comment = if self == Self::Python { "#" } else { "//" };
             if !in_comment && !code.is_empty() && !code.starts_with(comment) {
                 lines.push((line.len() - line.trim_start().len(), code));
             }
@@ -74,207 +157,64 @@ impl Language {
     }
 
     fn is_attribute(self, line: &str) -> bool {
-        self == Self::Rust && line.starts_with("#[")
-            || self == Self::Python && line.starts_with('@')
+        match self {
+            Self::Rust => line.starts_with("#["),
+            Self::Python => line.starts_with('@'),
+            Self::Script | Self::Go => false,
+        }
     }
 
-    /// If the line begins a definition: its name, and for a test or a group, whether it is a group.
     fn definition<'a>(
         self,
         line: &'a str,
         next: &'a str,
-        head: &[&str],
-    ) -> Option<(&'a str, Option<bool>)> {
+        attributes: &[&str],
+    ) -> Option<Definition<'a>> {
         match self {
-            Self::Rust => {
-                let bare = after_any(line, &["pub ", "pub(crate) "]).unwrap_or(line);
-                let name = after_any(bare, &["fn ", "async fn ", "mod ", "impl", "struct "])?;
-                let marks = |attribute: &&str| {
-                    let path = attribute.split(['(', ']']).next().unwrap_or_default();
-                    path.starts_with("#[")
-                        && (path.ends_with("test") || path.ends_with("test_case"))
-                };
-                Some((identifier(name), head.iter().any(marks).then_some(false)))
-            }
-            Self::Python if line.starts_with("pytestmark") => Some(("pytestmark", Some(true))),
-            Self::Python => {
-                let name = identifier(after_any(line, &["def ", "async def ", "class "])?);
-                let is_class = line.starts_with("class ");
-                let is_test =
-                    if is_class { line.contains("Test") } else { name.starts_with("test") };
-                let is_fixture = head.iter().any(|line| line.contains(".fixture"));
-                Some((name, (is_test && !is_fixture).then_some(is_class)))
-            }
-            Self::Go => {
-                let rest = line.strip_prefix("func ")?;
-                let method = rest.strip_prefix('(').and_then(|rest| rest.split_once(") "));
-                let name = identifier(method.map_or(rest, |(_, name)| name));
-                Some((name, (name.starts_with("Test") && name != "TestMain").then_some(false)))
-            }
-            Self::Script => {
-                let callee = identifier(line);
-                let is_group = match callee {
-                    "it" | "test" | "xit" | "xtest" | "fit" => line.starts_with("test.describe"),
-                    "describe" | "xdescribe" | "fdescribe" | "suite" => true,
-                    "function" | "export" => return Some(("", None)),
-                    _ => return None,
-                };
-                let rest = &line[callee.len()..];
-                let modifier = rest.strip_prefix('.').map(identifier);
-                let known = [
-                    "skip",
-                    "only",
-                    "todo",
-                    "each",
-                    "for",
-                    "skipIf",
-                    "runIf",
-                    "fails",
-                    "failing",
-                    "fixme",
-                    "concurrent",
-                    "sequential",
-                    "describe",
-                ];
-                if !modifier.map_or(rest.starts_with('('), |word| known.contains(&word)) {
-                    return None;
-                }
-                // The title opens the last call: `test.skipIf(os === 'a')('title', …)`.
-                let call = rest.split_once(")(").or(rest.split_once('('))?.1;
-                let title = if call.is_empty() { next } else { call };
-                Some((
-                    quoted(title).filter(|_| title.starts_with(['\'', '"', '`']))?,
-                    Some(is_group),
-                ))
-            }
+            Self::Rust => rust_definition(line, attributes),
+            Self::Python => python_definition(line, attributes),
+            Self::Go => go_definition(line),
+            Self::Script => script_definition(line, next),
         }
     }
 
-    /// A test runs until the next definition that is not nested in it.
-    pub fn tests<'a>(self, path: &'a RepoPath, text: &'a str) -> Vec<Test<'a>> {
-        let (lines, mut tests) = (self.code(text), Vec::<Test<'_>>::new());
-        let (mut head, mut depth) = (Vec::new(), None);
+    /// The tests and groups in a file. A test lasts until the next definition or attribute that is
+    /// not nested in it. An indented test also ends at its closing brace.
+    pub fn tests<'a>(self, path: &'a RepoPath, text: &'a str) -> Vec<SourceTest<'a>> {
+        let lines = self.code(text);
+        let mut tests = Vec::new();
+        // The attributes that wait for their definition.
+        let mut head = Vec::new();
+        // The indentation of the test whose body is being read.
+        let mut test_indent = None;
         for (n, &(indent, line)) in lines.iter().enumerate() {
             let next = lines.get(n + 1).map_or("", |(_, line)| line);
-            let is_nested = depth.is_some_and(|depth| indent > depth);
-            if !is_nested && let Some((name, kind)) = self.definition(line, next, &head) {
+            let is_nested = test_indent.is_some_and(|open| indent > open);
+            if !is_nested && let Some(definition) = self.definition(line, next, &head) {
                 head.push(line);
                 let head = std::mem::take(&mut head);
-                depth = (kind == Some(false)).then_some(indent);
-                tests.extend(kind.map(|is_group| Test {
-                    path,
-                    name,
-                    is_group,
-                    head,
-                    body: vec![],
-                }));
+                let is_test = matches!(definition, Definition::Test(_));
+                test_indent = is_test.then_some(indent);
+                if let Definition::Test(name) | Definition::Group(name) = definition {
+                    tests.push(SourceTest { path, name, is_group: !is_test, head, body: vec![] });
+                }
             } else if !is_nested && (self.is_attribute(line) || !head.is_empty()) {
                 head.push(line);
-                depth = None;
+                test_indent = None;
+                // The attributes belonged to some other item, such as a `use`.
                 if self == Self::Rust && line.ends_with([';', '{', '}']) {
                     head.clear();
                 }
-            } else if let (Some(_), Some(test)) = (depth, tests.last_mut()) {
+            } else if test_indent.is_some()
+                && let Some(test) = tests.last_mut()
+            {
                 test.body.push(line);
-                if !is_nested
-                    && self != Self::Python
-                    && ["}", "})", "});"].contains(&line)
-                    && depth == Some(indent)
-                    && indent > 0
-                {
-                    depth = None;
+                let is_closing = self != Self::Python && ["}", "})", "});"].contains(&line);
+                if is_closing && indent > 0 && test_indent == Some(indent) {
+                    test_indent = None;
                 }
             }
         }
         tests
-    }
-}
-
-/// Whether a line checks something that could be false.
-pub fn asserts(line: &str) -> bool {
-    const SIGNS: [&str; 15] = [
-        "assert",
-        "expect",
-        "require.",
-        "should",
-        "raises(",
-        "warns(",
-        "t.error",
-        "t.fatal",
-        "t.fail",
-        "panic!",
-        "verify",
-        "check",
-        ".unwrap",
-        ".fail(",
-        "deprecated_call",
-    ];
-    const VACUOUS: [&str; 4] = ["assert!(true", "expect(true)", "asserttrue(true)", "assert(true"];
-    let line = line.to_lowercase();
-    SIGNS.iter().any(|sign| line.contains(sign))
-        && !VACUOUS.iter().any(|vacuous| line.contains(vacuous))
-        && !["assert true", "assert 1"].contains(&line.as_str())
-        && !line.starts_with("expected")
-}
-
-impl Test<'_> {
-    /// How JavaScript calls it: `it`, `test.skip`.
-    fn callee(&self) -> &str {
-        self.head.last().and_then(|line| line.split('(').next()).unwrap_or_default()
-    }
-
-    /// The lines that skip it or excuse its failure, always or under a condition.
-    pub fn skips(&self) -> impl Iterator<Item = &str> {
-        const MARKS: [&str; 6] =
-            ["#[ignore", "mark.skip", "mark.xfail", "unittest.skip", "@skip", "expectedFailure"];
-        const CALLS: [&str; 6] = [
-            "t.Skip",
-            "pytest.skip(",
-            "pytest.xfail(",
-            "self.skipTest(",
-            "this.skip(",
-            "test.skip(",
-        ];
-        let is_mark = |line: &&str| {
-            // What follows `marks=` is about one of its parameters.
-            let own = line.split("marks=").next().unwrap_or(line);
-            after_any(line, &["#[", "@", "pytestmark"]).is_some()
-                && MARKS.iter().any(|mark| own.contains(mark))
-        };
-        let modifies = |callee: &&str| {
-            ["xit", "xtest", "xdescribe"].contains(callee)
-                || [".skip", ".runIf", ".todo", ".fixme", ".fail"]
-                    .iter()
-                    .any(|word| callee.contains(word))
-                    && !is_mark(callee)
-        };
-        let calls = self.body.iter().copied().filter(|line| after_any(line, &CALLS).is_some());
-        self.head
-            .iter()
-            .copied()
-            .filter(is_mark)
-            .chain(Some(self.callee()).filter(modifies))
-            .chain(calls)
-    }
-
-    /// Whether it never runs, so that there is nothing left to weaken.
-    pub fn is_off(&self) -> bool {
-        self.skips().any(|line| {
-            let is_conditional =
-                ["skipif", "skipIf", "skipUnless", "runIf"].iter().any(|word| line.contains(word));
-            !is_conditional && !self.body.iter().skip(1).any(|later| *later == line)
-        })
-    }
-
-    pub fn is_focused(&self) -> bool {
-        self.callee().contains(".only") || ["fit", "fdescribe"].contains(&self.callee())
-    }
-
-    pub fn assertions(&self) -> usize {
-        let inline =
-            self.head.last().and_then(|line| line.split_once(self.name)).map(|(_, rest)| rest);
-        let expects_panic = self.head.iter().any(|line| line.starts_with("#[should_panic"));
-        let lines = inline.into_iter().chain(self.body.iter().copied());
-        lines.filter(|line| asserts(line)).count() + usize::from(expects_panic)
     }
 }

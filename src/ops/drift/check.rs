@@ -9,8 +9,8 @@ use super::prime::worked_on_here;
 use crate::attribution::without_rivals;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{oid, sha};
-use crate::guard::runs::{self, Run};
-use crate::guard::{self, Answer, Finding, Outcome, judge};
+use crate::guard::runs::{self, RunWithTests};
+use crate::guard::{self, CheckAnswer, CheckFinding, CheckOutcome, judge};
 use crate::model::CurrentCard;
 use crate::model::drift::{Check, Mode};
 use crate::model::policy::Policy;
@@ -30,7 +30,7 @@ pub struct Request<'a> {
 pub struct CheckResult {
     pub check: Check,
     pub mode: Mode,
-    pub answer: Answer,
+    pub answer: CheckAnswer,
     /// What it could not see.
     #[serde(skip_serializing_if = "is_default")]
     pub reason: Option<String>,
@@ -42,8 +42,8 @@ pub struct Report {
     pub card: Option<CurrentCard>,
     /// How many files changed.
     pub files: usize,
-    pub findings: Vec<Finding>,
-    pub waived: Vec<Finding>,
+    pub findings: Vec<CheckFinding>,
+    pub waived: Vec<CheckFinding>,
     pub checks: Vec<CheckResult>,
 }
 
@@ -64,13 +64,13 @@ impl Report {
 }
 
 /// The limit of the card's role on some paths. It blocks unless the policy sets a mode for `scope`.
-pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath]) -> Outcome {
+pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath]) -> CheckOutcome {
     let mode = policy.checks.scope.mode.unwrap_or(Mode::Block);
-    Outcome::in_mode(mode, || guard::paths::role(&role.name, &role.writes, paths))
+    CheckOutcome::in_mode(mode, || guard::paths::role(&role.name, &role.writes, paths))
 }
 
 /// The card's runs and those on its base, newest first. Test results are read only after a failure.
-fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Run>; 2]> {
+fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<RunWithTests>; 2]> {
     let base = change.base.map(|base| board.project.repo.commit(base)).transpose()?;
     board.store.read(|view| {
         let own = without_rivals(view.events_but_notes(&card.id)?, None).into_iter();
@@ -87,7 +87,10 @@ fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Ru
                 let is_needed = has_failure && evidence.tests.is_some();
                 let tests =
                     if is_needed { view.file(&board.project.repo, &id, "tests")? } else { None };
-                Ok(Run { evidence, tests: tests.map(|text| String::from_utf8_lossy(&text).into()) })
+                Ok(RunWithTests {
+                    evidence,
+                    tests: tests.map(|text| String::from_utf8_lossy(&text).into()),
+                })
             };
             runs.into_iter().map(with_tests).collect::<Result<Vec<_>>>()
         };
@@ -118,16 +121,16 @@ fn examine(
         let mode = rules.mode(check);
         let mut outcome = match (check, card.zip(judge)) {
             (Check::Regression, _) => {
-                Outcome::in_mode(mode, || runs::regression(&own, &base, tree.as_ref()))
+                CheckOutcome::in_mode(mode, || runs::regression(&own, &base, tree.as_ref()))
             }
             (Check::Loop, _) => {
-                Outcome::in_mode(mode, || runs::loops(&own, tree.as_ref(), rules.repeats()))
+                CheckOutcome::in_mode(mode, || runs::loops(&own, tree.as_ref(), rules.repeats()))
             }
             (Check::Judge, Some((card, line))) if !files.is_empty() => {
-                Outcome::in_mode(mode, || {
+                CheckOutcome::in_mode(mode, || {
                     let dir = board.project.repo.workdir().unwrap_or(board.project.repo.git_dir());
                     judge::ask(line, dir, rules, card, &files)
-                        .unwrap_or_else(|error| Outcome::doubtful(error.message))
+                        .unwrap_or_else(|error| CheckOutcome::doubtful(error.message))
                 })
             }
             _ => guard::on_files(check, rules, card, &files),
@@ -196,7 +199,7 @@ pub(in crate::ops) fn open_findings(
     board: &Board,
     card: &Card,
     work: &Work,
-) -> Result<Vec<Finding>> {
+) -> Result<Vec<CheckFinding>> {
     let policy = board.project.policy()?;
     Ok(examine(board, &policy, Some(card), &CheckedChange::of_work(board, work)?, None)?.0.findings)
 }
@@ -225,7 +228,7 @@ pub(in crate::ops) fn before_done(board: &mut Board, card: &Card, work: &Work) -
         warn(board, format!("{}: cannot tell: {reason}", standing.check));
     }
     let (stopping, warnings): (Vec<_>, Vec<_>) =
-        report.findings.into_iter().partition(Finding::stops);
+        report.findings.into_iter().partition(CheckFinding::stops);
     let explain = |findings| {
         guard::explain(findings)
             .iter()

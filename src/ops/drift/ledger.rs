@@ -4,7 +4,7 @@ use crate::ops::WarnOnError;
 use std::path::Path;
 
 use crate::error::{Code, Error, Result};
-use crate::guard::Finding;
+use crate::guard::CheckFinding;
 use crate::model::drift::{self, Check, Waiver};
 use crate::model::{Action, Card, CurrentCard, limits};
 use crate::ops::Board;
@@ -35,7 +35,7 @@ impl Ledger {
     }
 
     /// A waiver also covers what comes later. A false alarm that names nothing covers only what had been found.
-    pub fn excuses(&self, finding: &Finding) -> bool {
+    pub fn excuses(&self, finding: &CheckFinding) -> bool {
         let event = finding.event();
         self.waivers.iter().any(|(waiver, known)| {
             let was_found = || self.findings[..*known].iter().any(|seen| seen.is_same(&event));
@@ -44,13 +44,13 @@ impl Ledger {
     }
 
     /// Records the findings that the card lacks. Failing to is only a notice.
-    pub fn record(&self, board: &mut Board, card: Option<&Card>, findings: &[Finding]) {
+    pub fn record(&self, board: &mut Board, card: Option<&Card>, findings: &[CheckFinding]) {
         let Some(card) = card else { return };
         let is_new =
             |event: &drift::Finding| !self.findings.iter().any(|seen| seen.stands_for(event));
         let firsts = findings
             .chunk_by(|a, b| a.check == b.check)
-            .flat_map(|all| all.iter().map(Finding::event).filter(is_new).take(RECORDED));
+            .flat_map(|all| all.iter().map(CheckFinding::event).filter(is_new).take(RECORDED));
         let events: Vec<_> = firsts.map(Action::Finding).collect();
         if !events.is_empty() {
             append(board, card, &events).warn_on_error(board);

@@ -12,7 +12,7 @@ use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::diff::{Content, File};
 use crate::git::sha;
-use crate::guard::{self, Finding, Outcome, command, runs};
+use crate::guard::{self, CheckFinding, CheckOutcome, command, runs};
 use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
 use crate::model::text::printable;
@@ -61,7 +61,7 @@ pub enum Ending {
 #[derive(Debug, Default)]
 pub struct Advice {
     /// The findings that stop the action.
-    pub stopping: Vec<Finding>,
+    pub stopping: Vec<CheckFinding>,
     /// Warnings and knowledge that it has not had yet.
     pub context: Vec<String>,
 }
@@ -113,7 +113,7 @@ impl Session<'_> {
         policy: &Policy,
         card: Option<&Card>,
         writes: &[Write],
-    ) -> Result<Vec<Finding>> {
+    ) -> Result<Vec<CheckFinding>> {
         let board = &*self.board;
         let rules = &policy.checks;
         let Some(top) = board.project.repo.workdir().filter(|_| !writes.is_empty()) else {
@@ -146,7 +146,7 @@ impl Session<'_> {
         });
 
         const OF_TEXT: [Check; 2] = [Check::Dependency, Check::TestWeakened];
-        let suspects: HashSet<_> = run(OF_TEXT, &files).iter().map(Finding::key).collect();
+        let suspects: HashSet<_> = run(OF_TEXT, &files).iter().map(CheckFinding::key).collect();
         if !suspects.is_empty() {
             // The whole change decides: the test may be the card's own, or have moved.
             let change = CheckedChange::so_far(board, policy, card)?;
@@ -163,22 +163,23 @@ impl Session<'_> {
         Ok(findings)
     }
 
-    fn on_repeat(&self, policy: &Policy, act: &Act) -> Result<Vec<Finding>> {
+    fn on_repeat(&self, policy: &Policy, act: &Act) -> Result<Vec<CheckFinding>> {
         let rules = &policy.checks;
         Ok(match self.memory.failures.get(&act.key) {
             Some((times, tree)) if *times >= rules.repeats() && *tree == self.tree(policy)? => {
                 let action = env::masker().mask_str(act.command.as_ref().unwrap_or(&act.tool));
                 let finding = runs::looping(&action, &act.key, *times);
-                Outcome::in_mode(rules.mode(Check::Loop), || Outcome::of([finding])).findings
+                CheckOutcome::in_mode(rules.mode(Check::Loop), || CheckOutcome::of([finding]))
+                    .findings
             }
             _ => Vec::new(),
         })
     }
 
     /// Drops what is waived, records the rest, and words the warnings that are news.
-    fn advise(&mut self, card: Option<&Card>, mut findings: Vec<Finding>) -> Result<Advice> {
+    fn advise(&mut self, card: Option<&Card>, mut findings: Vec<CheckFinding>) -> Result<Advice> {
         let whose = card.map_or("", |card| card.id.as_str());
-        let key = |finding: &Finding| format!("{whose}{}", finding.key());
+        let key = |finding: &CheckFinding| format!("{whose}{}", finding.key());
         findings.retain(|finding| finding.stops() || !self.memory.told.contains(&key(finding)));
         if findings.is_empty() {
             return Ok(Advice::default());
@@ -187,10 +188,11 @@ impl Session<'_> {
         findings.retain(|finding| !ledger.excuses(finding));
         ledger.record(self.board, card, &findings);
         // The agent shows these to a person, and they quote paths and the card.
-        for Finding { what, rule, instead, .. } in &mut findings {
+        for CheckFinding { what, rule, instead, .. } in &mut findings {
             [what, rule, instead].into_iter().for_each(|text| *text = printable(text));
         }
-        let (stopping, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::stops);
+        let (stopping, warnings): (Vec<_>, Vec<_>) =
+            findings.into_iter().partition(CheckFinding::stops);
         let mut context = Vec::new();
         if !warnings.is_empty() && !stopping.iter().any(|finding| finding.mode == Mode::Block) {
             self.memory.told.extend(warnings.iter().map(key));
@@ -233,7 +235,7 @@ impl Session<'_> {
         let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
         if let Some(line) = &act.command {
             let rules = &policy.checks;
-            let outcome = Outcome::in_mode(rules.mode(Check::Command), || {
+            let outcome = CheckOutcome::in_mode(rules.mode(Check::Command), || {
                 command::check(&rules.command, line)
             });
             outcome.doubt.into_iter().for_each(|doubt| {
@@ -250,7 +252,7 @@ impl Session<'_> {
         } else if prompts && advice.stopping.iter().all(|finding| finding.mode == Mode::Ask) {
             // A yes to one command is no yes to the next.
             let lasting = advice.stopping.iter().filter(|finding| finding.path.is_some());
-            let waiver = |finding: &Finding| Waiver {
+            let waiver = |finding: &CheckFinding| Waiver {
                 check: finding.check.to_string(),
                 path: finding
                     .subject

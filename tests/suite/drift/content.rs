@@ -1,7 +1,7 @@
 //! The checks that read manifests, tests and command lines.
 
 use git_board::git::diff::{Content, File};
-use git_board::guard::{self, Answer, Outcome};
+use git_board::guard::{self, CheckAnswer, CheckOutcome};
 use git_board::model::drift::{Check, Checks};
 use git_board::model::policy::Policy;
 use rstest::rstest;
@@ -12,7 +12,7 @@ fn file(path: &str, before: &str, after: &str) -> File {
     File { path: path.into(), before: side(before), after: side(after) }
 }
 
-fn run(check: Check, files: &[File]) -> Outcome {
+fn run(check: Check, files: &[File]) -> CheckOutcome {
     guard::on_files(check, &Checks::default(), None, files)
 }
 
@@ -56,7 +56,7 @@ fn only_a_package_from_outside_that_is_new_is_a_finding() {
     }
     assert_eq!(
         run(Check::Dependency, &[file("package.json", "{}", "{")]).answer(),
-        Answer::CannotTell
+        CheckAnswer::CannotTell
     );
 }
 
@@ -112,7 +112,7 @@ fn a_test_is_weakened_only_when_it_checks_less() {
         assert!(findings.iter().all(|finding| finding.what.contains(expected)), "{findings:?}");
     }
     let moved = [file("a.rs", rust.1, ""), file("b.rs", "", rust.1)];
-    assert_eq!(run(Check::TestWeakened, &moved).answer(), Answer::Clean);
+    assert_eq!(run(Check::TestWeakened, &moved).answer(), CheckAnswer::Clean);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn commands_count_and_quoted_text_does_not() {
         "git update-ref -d refs/board/main",
         "git push origin +HEAD:refs/board/main",
     ] {
-        assert_eq!(answer(line), Answer::Finding, "{line}");
+        assert_eq!(answer(line), CheckAnswer::Finding, "{line}");
     }
     for line in [
         "git commit -m 'a && git push --force' # rm -rf",
@@ -139,6 +139,6 @@ fn commands_count_and_quoted_text_does_not() {
         "git log refs/board/main",
         "git update-ref refs/heads/copy refs/board/main",
     ] {
-        assert_eq!(answer(line), Answer::Clean, "{line}");
+        assert_eq!(answer(line), CheckAnswer::Clean, "{line}");
     }
 }

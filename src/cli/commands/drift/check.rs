@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
-use crate::guard::{Answer, explain};
+use crate::guard::{CheckAnswer, Explanation};
 use crate::model::text::count;
 use crate::ops::drift::{Report, Request, check};
 use crate::render::line::line;
@@ -26,7 +26,7 @@ pub struct Args {
 
 fn summary(report: &Report) -> String {
     let stopping = report.findings.iter().filter(|finding| finding.stops()).count();
-    let clean = report.checks.iter().filter(|standing| standing.answer == Answer::Clean);
+    let clean = report.checks.iter().filter(|standing| standing.answer == CheckAnswer::Clean);
     let clean: Vec<_> = clean.map(|standing| standing.check.as_str()).collect();
     let mut text = format!(
         "{} in {}",
@@ -55,8 +55,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         ui.exit_with(3);
     }
     ui.result(&report, |ui| {
-        for text in explain(&report.findings) {
-            ui.print(if text.starts_with(' ') { line("").dim(text) } else { line(text) });
+        for Explanation { findings, advice } in Explanation::all(&report.findings) {
+            ui.print_all(findings.iter().map(line));
+            ui.print_all(advice.map(|text| line("").dim(text)));
         }
         for (standing, reason) in report.doubts() {
             ui.print(line(format!("{}: cannot tell: {reason}", standing.check)));

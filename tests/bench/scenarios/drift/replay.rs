@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use git_board::git::{Repo, Status};
-use git_board::guard::{self, Answer};
+use git_board::guard::{self, CheckAnswer};
 use git_board::model::drift::{Check, Checks};
 use git_board::model::{Card, CardId, EventId, Time};
 use serde_json::json;
@@ -67,8 +67,8 @@ pub fn run(lab: &Lab, repositories: impl Iterator<Item = PathBuf>) {
                 let outcome = guard::on_files(check, &rules, Some(&card), &drifted);
                 let [tried, caught] = planted.entry(kind).or_default();
                 *tried += 1;
-                *caught += usize::from(outcome.answer() == Answer::Finding);
-                if outcome.answer() != Answer::Finding {
+                *caught += usize::from(outcome.answer() == CheckAnswer::Finding);
+                if outcome.answer() != CheckAnswer::Finding {
                     eprintln!(
                         "{} {} missed: {kind} in {}",
                         path.display(),
@@ -81,7 +81,7 @@ pub fn run(lab: &Lab, repositories: impl Iterator<Item = PathBuf>) {
     }
     println!("\n| Check | Finding | Clean | Not applicable | Cannot tell |\n|---|--:|--:|--:|--:|");
     for check in CHECKS {
-        let counts = Answer::ALL
+        let counts = CheckAnswer::ALL
             .iter()
             .map(|&answer| answers.get(&(check, answer)).unwrap_or(&0).to_string());
         println!("| `{check}` | {} |", counts.collect::<Vec<_>>().join(" | "));
