@@ -1,4 +1,4 @@
-//! Reading what comes from outside, and never more of it than its limit.
+//! Reading streams and files from outside, up to a limit in bytes.
 
 use std::fs::File;
 use std::io::Read;
@@ -17,7 +17,8 @@ pub fn read(stream: impl Read, what: &str, limit: usize) -> Result<Vec<u8>> {
     if bytes.len() > limit { Err(too_large(what, limit)) } else { Ok(bytes) }
 }
 
-/// All of a file. One that says it is too large is not read, and a pipe or a device does not say.
+/// All of a file. An oversized one is refused unread. A pipe or a device has no size to check, so
+/// it is read up to the limit.
 pub fn read_file(path: &Path, what: &str, limit: usize) -> Result<Vec<u8>> {
     let file = File::open(path).cannot(format_args!("read {}", path.display()))?;
     let refusal =

@@ -1,20 +1,22 @@
-//! Writing a file that belongs to the user.
+//! Writing a file that belongs to the user, and showing its path.
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
 
-/// Replaces a file in one step and keeps its permissions, so that a full disk does not cost the
-/// old one too. A link, a pipe or a device is written through.
+/// Replaces a file in one step and keeps its permissions, so that a failed write leaves the old
+/// file whole. A link, a pipe or a device is written to directly.
 pub fn replace_file(path: &Path, text: &str) -> io::Result<()> {
-    let found = path.symlink_metadata().ok();
-    if found.as_ref().is_some_and(|found| !found.is_file()) {
+    let existing = path.symlink_metadata().ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         return fs::write(path, text);
     }
     let folder = std::path::absolute(path)?.with_file_name("");
     fs::create_dir_all(&folder)?;
     let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    found.map_or(Ok(()), |found| draft.as_file().set_permissions(found.permissions()))?;
+    if let Some(existing) = existing {
+        draft.as_file().set_permissions(existing.permissions())?;
+    }
     draft.write_all(text.as_bytes())?;
     draft.as_file().sync_all()?;
     Ok(draft.persist(path).map(drop)?)

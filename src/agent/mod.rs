@@ -1,15 +1,19 @@
-//! Coding agents' hooks.
+//! Answering the hooks of coding agents.
+//!
+//! An agent runs `git board hook AGENT` around its tool calls, with JSON on standard input.
+//! `payload` reads that, `worktrees` finds the worktrees concerned, the drift checks run in each,
+//! and `reply` words the answer. A failure on our side never blocks the agent: it is only counted.
 
 mod patch;
 pub mod payload;
-mod place;
 mod reply;
+mod worktrees;
 
 use std::io::Read;
 use std::path::Path;
 
-use payload::{Call, Moment};
-use reply::Reply;
+use payload::{HookCall, Moment};
+use reply::HookReply;
 
 use crate::error::Result;
 use crate::git::Repo;
@@ -19,41 +23,33 @@ use crate::model::drift::Mode;
 use crate::ops::Board;
 use crate::ops::drift::{Act, Session, is_watched, note_failure};
 
-/// Bytes in a hook's payload.
-const LIMIT: usize = 32 << 20;
-/// Bytes of a longer one that are read and dropped. The agent would take a closed pipe for a broken hook.
-const DRAINED: u64 = 1 << 30;
+const MAX_PAYLOAD_BYTES: usize = 32 << 20;
+/// How much more of an oversized payload is read and discarded. If the pipe were closed early, the
+/// agent would report a broken hook.
+const MAX_DISCARDED_BYTES: u64 = 1 << 30;
 
 /// Counts a failure in the repository at `dir`, if there is one.
 pub fn count_failure(agent: Agent, dir: &Path, message: &str) {
     let _ = Repo::at(dir).and_then(|repo| note_failure(&repo, agent.as_str(), message));
 }
 
-fn read(agent: Agent, mut stream: impl Read) -> Result<Call> {
-    let bytes = input::read(&mut stream, "payload", LIMIT).inspect_err(|_| {
-        let _ = std::io::copy(&mut stream.take(DRAINED), &mut std::io::sink());
+fn read(agent: Agent, mut stream: impl Read) -> Result<HookCall> {
+    let bytes = input::read(&mut stream, "payload", MAX_PAYLOAD_BYTES).inspect_err(|_| {
+        let _ = std::io::copy(&mut stream.take(MAX_DISCARDED_BYTES), &mut std::io::sink());
     });
-    Call::parse(agent, &bytes?)
+    HookCall::parse(agent, &bytes?)
 }
 
-/// Answers one call of a hook. A pass has no answer, and neither has a failure, which is counted.
+/// Answers one call of a hook. Returns `None` if there is nothing to say, or if the hook failed.
 pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
     let here = std::env::current_dir().unwrap_or_default();
     let call = read(agent, input).inspect_err(|error| count_failure(agent, &here, &error.message));
     let call = call.ok()?;
-    let (cwd, mut reply) = (here.join(call.cwd.as_std_path()), Reply::default());
-    for (repo, act) in place::acts(&call, &cwd) {
+    let cwd = here.join(&call.cwd);
+    let mut reply = HookReply::default();
+    for (repo, act) in worktrees::split_by_worktree(&call, &cwd) {
         let dir = repo.as_ref().map_or(cwd.clone(), |repo| repo.git_dir().to_owned());
-        let outcome = repo.and_then(|repo| {
-            let mut board = Board::open(repo)?;
-            if !is_watched(&board) {
-                return Ok(None);
-            }
-            let mut session = Session::open(&mut board, &call.session);
-            let answered = answer(&call, &act, &mut session, &mut reply);
-            let side_failure = session.close();
-            answered.map(|()| side_failure)
-        });
+        let outcome = repo.and_then(|repo| answer_in(repo, &call, &act, &mut reply));
         if let Some(failure) = outcome.unwrap_or_else(|error| Some(error.message)) {
             count_failure(agent, &dir, &failure);
         }
@@ -61,17 +57,39 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
     reply.render(&call)
 }
 
-fn answer(call: &Call, act: &Act, session: &mut Session<'_>, reply: &mut Reply) -> Result<()> {
+/// Adds one worktree's part of the reply. Returns any failure that did not prevent that.
+fn answer_in(
+    repo: Repo,
+    call: &HookCall,
+    act: &Act,
+    reply: &mut HookReply,
+) -> Result<Option<String>> {
+    let mut board = Board::open(repo)?;
+    if !is_watched(&board) {
+        return Ok(None);
+    }
+    let mut session = Session::open(&mut board, &call.session);
+    let answered = answer(call, act, &mut session, reply);
+    let side_failure = session.close();
+    answered.map(|()| side_failure)
+}
+
+fn answer(
+    call: &HookCall,
+    act: &Act,
+    session: &mut Session<'_>,
+    reply: &mut HookReply,
+) -> Result<()> {
     match call.moment {
         Moment::Start => reply.context.extend(session.start()?),
         Moment::Compacting => session.start()?.into_iter().for_each(|text| session.postpone(text)),
         Moment::Prompt => reply.context.extend(session.take_pending()),
         Moment::BeforeTool => {
-            let advice = session.before_tool(act, call.prompts())?;
-            let is_refused =
-                advice.stopping.iter().any(|f| f.mode == Mode::Block || !call.prompts());
+            let advice = session.before_tool(act, call.can_ask_user())?;
+            let mut modes = advice.stopping.iter().map(|finding| finding.mode);
+            let is_refused = modes.any(|mode| mode == Mode::Block || !call.can_ask_user());
             reply.stopping.extend(advice.stopping);
-            if call.hears_before_tool() || is_refused {
+            if call.takes_context_before_tool() || is_refused {
                 reply.context.extend(advice.context);
             } else {
                 advice.context.into_iter().for_each(|text| session.postpone(text));

@@ -11,15 +11,16 @@ pub fn is_applied_by(line: &str) -> bool {
     line.split_once(BEGIN).is_some_and(|(before, _)| before.contains("apply_patch"))
 }
 
-/// Each hunk as a replacement of its old lines by its new ones.
+/// Each hunk as an entry of [`Alteration::Replace`]: its old lines and its new ones.
 fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
-    let side = |hunk: &[&str], other| {
-        let kept = hunk.iter().filter(|line| !line.starts_with(other) && !line.starts_with("*** "));
+    let without = |hunk: &[&str], sign| {
+        let kept = hunk.iter().filter(|line| !line.starts_with(sign) && !line.starts_with("*** "));
         kept.flat_map(|line| [line.get(1..).unwrap_or_default(), "\n"]).collect::<String>()
     };
     let replacement = |hunk: &[&str]| {
-        // Without the last line end, which the file may lack.
-        let [old, new] = [side(hunk, '+'), side(hunk, '-')];
+        let old = without(hunk, '+');
+        let new = without(hunk, '-');
+        // The last line end is left off, since the file may lack it.
         match (old.strip_suffix('\n'), new.strip_suffix('\n')) {
             (Some(old), Some(new)) if !old.is_empty() => (old.into(), new.into(), false),
             _ => (old, new, false),
@@ -47,10 +48,9 @@ pub fn writes(text: &str) -> Vec<Write<Utf8PathBuf>> {
             _ => Alteration::Replace(edits),
         };
         writes.push(Write { path: path.trim().into(), alteration });
-        let moved = section.iter().filter_map(|line| line.strip_prefix("*** Move to: "));
-        writes.extend(
-            moved.map(|to| Write { path: to.trim().into(), alteration: Alteration::Unknown }),
-        );
+        for to in section.iter().filter_map(|line| line.strip_prefix("*** Move to: ")) {
+            writes.push(Write { path: to.trim().into(), alteration: Alteration::Unknown });
+        }
     }
     writes
 }

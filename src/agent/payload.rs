@@ -1,7 +1,6 @@
 //! What each agent sends to a hook, read into one shape.
 
 use camino::Utf8PathBuf;
-
 use serde_json::Value;
 
 use super::{Agent, patch};
@@ -9,26 +8,30 @@ use crate::error::{Code, Error, Result};
 use crate::model::{limits, token};
 use crate::ops::drift::{Act, Alteration, Ending, Write};
 
-/// Bytes in a path.
-const PATH: usize = 4096;
+const MAX_PATH_BYTES: usize = 4096;
 
+/// The point in an agent's session at which a hook is called.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Moment {
     Start,
     /// The context is about to be compacted, and no start will follow.
     Compacting,
+    /// The user has sent a prompt.
     Prompt,
     BeforeTool,
     AfterTool(Ending),
     Stop,
+    /// An event or a tool that needs no answer.
     Other,
 }
 
+/// One call of a hook, with the differences between agents' payloads removed.
 #[derive(Debug)]
-pub struct Call {
+pub struct HookCall {
     pub agent: Agent,
-    /// Cursor runs Claude's hooks, and speaks its own dialect to them.
+    /// Cursor runs Claude's hooks, but expects replies in a format of its own.
     pub is_cursor: bool,
+    /// The agent's own name for the event, which the reply repeats.
     pub event: String,
     pub moment: Moment,
     pub session: String,
@@ -37,20 +40,23 @@ pub struct Call {
     pub act: Act<Utf8PathBuf>,
 }
 
+/// The first of some fields that is a string with something in it.
 fn text<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a str> {
     keys.iter().find_map(|key| value[key].as_str().filter(|text| !text.is_empty()))
+}
+
+/// The exit code in a line such as `Exit code: 1`.
+fn stated_exit_code(line: &str) -> Option<i64> {
+    let marks = ["Exit Code: ", "Exit code: ", "Process exited with code "];
+    let rest = marks.iter().find_map(|mark| line.strip_prefix(mark))?;
+    rest.split('<').next()?.trim().parse().ok()
 }
 
 /// How a tool ended, for agents that use one event for both outcomes.
 fn ending(response: &Value) -> Ending {
     let output =
         response.as_str().or(text(response, &["llmContent", "output"])).unwrap_or_default();
-    let stated = output.lines().rev().find_map(|line| {
-        let marks = ["Exit Code: ", "Exit code: ", "Process exited with code "];
-        marks
-            .iter()
-            .find_map(|mark| line.strip_prefix(mark)?.split('<').next()?.trim().parse::<i64>().ok())
-    });
+    let stated = output.lines().rev().find_map(stated_exit_code);
     match response["exit_code"].as_i64().or(response["exitCode"].as_i64()).or(stated) {
         Some(0) => Ending::Succeeded,
         Some(_) => Ending::Failed,
@@ -60,20 +66,19 @@ fn ending(response: &Value) -> Ending {
 }
 
 fn alteration(tool: &str, input: &Value) -> Alteration {
+    if tool == "Delete" {
+        return Alteration::Delete;
+    }
+    if let Some(content) = input["content"].as_str().or(input["contents"].as_str()) {
+        return Alteration::Whole(content.into());
+    }
     let replacement = |edit: &Value| {
         let is_all = edit["replace_all"] == true || edit["allow_multiple"] == true;
         Some((edit["old_string"].as_str()?.into(), edit["new_string"].as_str()?.into(), is_all))
     };
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
-    match input["content"].as_str().or(input["contents"].as_str()) {
-        _ if tool == "Delete" => Alteration::Delete,
-        Some(content) => Alteration::Whole(content.into()),
-        None => edits
-            .iter()
-            .map(replacement)
-            .collect::<Option<_>>()
-            .map_or(Alteration::Unknown, Alteration::Replace),
-    }
+    let replacements: Option<_> = edits.iter().map(replacement).collect();
+    replacements.map_or(Alteration::Unknown, Alteration::Replace)
 }
 
 /// None for a tool that neither writes nor runs anything.
@@ -103,7 +108,24 @@ fn act(tool: &str, input: &Value) -> Result<Option<Act<Utf8PathBuf>>> {
     Ok(Some(Act { key: token(&[identity.as_bytes()]), tool: tool.into(), command, writes }))
 }
 
-impl Call {
+fn moment(agent: Agent, event: &str, payload: &Value) -> Moment {
+    let is_aborted = text(payload, &["status"]).is_some_and(|status| status != "completed");
+    let was_reminded = payload["stop_hook_active"] == true;
+    let is_interrupt = payload["is_interrupt"] == true;
+    match event.to_ascii_lowercase().as_str() {
+        "sessionstart" | "subagentstart" => Moment::Start,
+        "precompress" => Moment::Compacting,
+        "beforeagent" => Moment::Prompt,
+        "pretooluse" | "beforetool" => Moment::BeforeTool,
+        "posttooluse" if agent == Agent::Claude => Moment::AfterTool(Ending::Succeeded),
+        "posttooluse" | "aftertool" => Moment::AfterTool(ending(&payload["tool_response"])),
+        "posttoolusefailure" if !is_interrupt => Moment::AfterTool(Ending::Failed),
+        "stop" | "afteragent" if !was_reminded && !is_aborted => Moment::Stop,
+        _ => Moment::Other,
+    }
+}
+
+impl HookCall {
     pub fn parse(agent: Agent, bytes: &[u8]) -> Result<Self> {
         let invalid = |problem: String| Error::new(Code::InvalidInput, problem);
         let json = String::from_utf8_lossy(bytes);
@@ -112,22 +134,7 @@ impl Call {
         let event = text(&payload, &["hook_event_name"])
             .ok_or_else(|| invalid("the payload has no hook_event_name".into()))?;
         let is_cursor = !payload["cursor_version"].is_null();
-        let is_aborted = text(&payload, &["status"]).is_some_and(|status| status != "completed");
-        let mut moment = match event.to_ascii_lowercase().as_str() {
-            "sessionstart" | "subagentstart" => Moment::Start,
-            "precompress" => Moment::Compacting,
-            "beforeagent" => Moment::Prompt,
-            "pretooluse" | "beforetool" => Moment::BeforeTool,
-            "posttooluse" if agent == Agent::Claude => Moment::AfterTool(Ending::Succeeded),
-            "posttooluse" | "aftertool" => Moment::AfterTool(ending(&payload["tool_response"])),
-            "posttoolusefailure" if payload["is_interrupt"] != true => {
-                Moment::AfterTool(Ending::Failed)
-            }
-            "stop" | "afteragent" if payload["stop_hook_active"] != true && !is_aborted => {
-                Moment::Stop
-            }
-            _ => Moment::Other,
-        };
+        let mut moment = moment(agent, event, &payload);
         let input = &payload["tool_input"];
         let mut tool_act = Act::default();
         if matches!(moment, Moment::BeforeTool | Moment::AfterTool(_)) {
@@ -137,32 +144,32 @@ impl Call {
             }
         }
         let cwd = text(&payload, &["cwd"]).or(payload["workspace_roots"][0].as_str());
-        let below = text(input, &["dir_path", "workdir", "working_directory"]);
+        let tool_dir = text(input, &["dir_path", "workdir", "working_directory"]);
         limits::entries("files", tool_act.writes.len())?;
         let written = tool_act.writes.iter().map(|write| write.path.as_str());
-        if written.chain(cwd).chain(below).any(|path| path.len() > PATH) {
-            return Err(limits::too_large("path", PATH));
+        if written.chain(cwd).chain(tool_dir).any(|path| path.len() > MAX_PATH_BYTES) {
+            return Err(limits::too_large("path", MAX_PATH_BYTES));
         }
-        let [session, subagent] = [&["session_id", "conversation_id"][..], &["agent_id"]]
-            .map(|keys| text(&payload, keys).unwrap_or_default());
+        let session = text(&payload, &["session_id", "conversation_id"]).unwrap_or_default();
+        let subagent = text(&payload, &["agent_id"]).unwrap_or_default();
         Ok(Self {
             agent,
             is_cursor,
             event: event.into(),
             moment,
             session: format!("{session}/{subagent}"),
-            cwd: cwd.into_iter().chain(below).collect(),
+            cwd: cwd.into_iter().chain(tool_dir).collect(),
             act: tool_act,
         })
     }
 
     /// Whether the agent can put a question to a person.
-    pub fn prompts(&self) -> bool {
+    pub fn can_ask_user(&self) -> bool {
         self.agent == Agent::Claude && !self.is_cursor
     }
 
-    /// Whether text reaches the model from before a tool that goes on to run.
-    pub fn hears_before_tool(&self) -> bool {
+    /// Whether the agent passes our text to its model when we let a tool run.
+    pub fn takes_context_before_tool(&self) -> bool {
         self.agent != Agent::Gemini && !self.is_cursor
     }
 }

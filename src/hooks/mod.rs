@@ -17,7 +17,7 @@ use crate::git::Repo;
 use crate::model::text::words;
 
 words! {
-    /// The git hooks that make the audit prompt, and the one that shares the board.
+    /// The git hooks that we install. `pre-push` shares the board, and the others audit at once.
     Hook {
         PostCheckout = "post-checkout",
         PostCommit = "post-commit",
@@ -52,34 +52,38 @@ impl Hook {
 #[derive(Debug, Serialize)]
 pub struct HookStatus {
     pub name: Hook,
-    /// Whether git reaches our line.
+    /// Whether git runs our line.
     pub installed: bool,
-    /// A tracked file that is the user's to change, and the line to add to it.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub add: Option<Addition>,
+    pub add: Option<LineToAdd>,
 }
 
+/// Our line, for the user to add to a hook file that the project manages.
 #[derive(Debug, Serialize)]
-pub struct Addition {
+pub struct LineToAdd {
     pub file: PathBuf,
     pub line: &'static str,
 }
 
+/// Which of our hooks are installed, and where.
 #[derive(Debug, Serialize)]
-pub struct Status {
+pub struct Installation {
     pub dir: PathBuf,
     /// The folder lies outside this repository, so others may use it too.
     pub global: bool,
     pub hooks: Vec<HookStatus>,
 }
 
-impl Status {
+impl Installation {
     pub fn is_complete(&self) -> bool {
         self.hooks.iter().all(|hook| hook.installed)
     }
 }
 
-/// The folder in which git looks for hooks, and who owns it.
+/// The folder in which git looks for hooks.
+///
+/// It is `.git/hooks` unless `core.hooksPath` names another. If the project tracks that folder,
+/// nothing is written to it, and [`Self::status`] lists the lines for the user to add.
 pub struct Hooks<'a> {
     repo: &'a Repo,
     dir: PathBuf,
@@ -90,17 +94,15 @@ impl<'a> Hooks<'a> {
     pub fn find(repo: &'a Repo) -> Result<Self> {
         let dir = repo.hooks_dir()?;
         let real = std::fs::canonicalize(&dir).unwrap_or_else(|_| dir.clone());
-        Ok(Self {
-            is_tracked: !real.starts_with(repo.main_git_dir()) && repo.tracks(&real),
-            repo,
-            dir,
-        })
+        let is_tracked = !real.starts_with(repo.main_git_dir()) && repo.tracks(&real);
+        Ok(Self { repo, dir, is_tracked })
     }
 
-    /// Husky writes its own folder anew on every `npm install`, and runs the scripts one level up.
+    /// The project's own script for a hook, if Husky manages the folder. Husky rewrites its folder
+    /// on every `npm install`, and runs the scripts one level up.
     fn husky_script(&self, hook: Hook) -> Option<PathBuf> {
         let is_husky = self.dir.ends_with(".husky/_")
-            || self.dir.ends_with("_") && self.dir.join("husky.sh").exists();
+            || (self.dir.ends_with("_") && self.dir.join("husky.sh").exists());
         is_husky.then(|| self.dir.with_file_name(hook.as_str()))
     }
 
@@ -109,26 +111,32 @@ impl<'a> Hooks<'a> {
             || self.husky_script(hook).is_some_and(|path| hook.is_called_by(&path))
     }
 
-    pub fn status(&self) -> Status {
-        let relative = |path: &Path| {
-            self.repo
-                .workdir()
-                .and_then(|top| path.strip_prefix(top).ok())
-                .unwrap_or(path)
-                .to_owned()
+    /// A path from the top of the work tree if it lies there, and otherwise as it is.
+    fn relative<'p>(&self, path: &'p Path) -> &'p Path {
+        self.repo.workdir().and_then(|top| path.strip_prefix(top).ok()).unwrap_or(path)
+    }
+
+    fn line_to_add(&self, hook: Hook) -> Option<LineToAdd> {
+        let file = match self.husky_script(hook) {
+            Some(script) => script,
+            None if self.is_tracked => self.dir.join(hook.as_str()),
+            None => return None,
         };
-        let status = |&hook: &Hook| {
-            let lasting = self
-                .husky_script(hook)
-                .or_else(|| self.is_tracked.then(|| self.dir.join(hook.as_str())));
-            let add = lasting
-                .filter(|path| !hook.is_called_by(path))
-                .map(|path| Addition { file: relative(&path), line: hook.line() });
-            HookStatus { name: hook, installed: self.is_installed(hook), add }
+        if hook.is_called_by(&file) {
+            return None;
+        }
+        Some(LineToAdd { file: self.relative(&file).to_owned(), line: hook.line() })
+    }
+
+    pub fn status(&self) -> Installation {
+        let status = |&hook| HookStatus {
+            name: hook,
+            installed: self.is_installed(hook),
+            add: self.line_to_add(hook),
         };
-        let dir = relative(&self.dir);
+        let dir = self.relative(&self.dir);
         let global = dir.is_absolute() && !dir.starts_with(self.repo.main_git_dir());
-        Status { global, dir, hooks: Hook::ALL.iter().map(status).collect() }
+        Installation { global, dir: dir.to_owned(), hooks: Hook::ALL.iter().map(status).collect() }
     }
 
     /// Installs the hooks if that changes nobody's file and concerns no other repository.
@@ -141,13 +149,13 @@ impl<'a> Hooks<'a> {
         Ok(is_harmless && self.install()?.is_complete())
     }
 
-    pub fn install(&self) -> Result<Status> {
+    pub fn install(&self) -> Result<Installation> {
         // `core.hooksPath=/dev/null` is how people turn hooks off.
         let is_off = self.dir.exists() && !self.dir.is_dir();
-        for &hook in Hook::ALL
-            .iter()
-            .filter(|&&hook| !self.is_tracked && !is_off && !self.is_installed(hook))
-        {
+        if self.is_tracked || is_off {
+            return Ok(self.status());
+        }
+        for &hook in Hook::ALL.iter().filter(|&&hook| !self.is_installed(hook)) {
             self.repo
                 .create_dir(&self.dir)
                 .cannot(format_args!("create {}", self.dir.display()))?;
@@ -158,14 +166,17 @@ impl<'a> Hooks<'a> {
         Ok(self.status())
     }
 
-    pub fn uninstall(&self) -> Result<Status> {
-        // A hook manager may have moved git's attention elsewhere since we installed.
+    pub fn uninstall(&self) -> Result<Installation> {
+        let mut dirs = Vec::new();
+        if !self.is_tracked {
+            dirs.push(&self.dir);
+        }
+        // A hook manager may have set `core.hooksPath` since we installed in the default folder.
         let default = self.repo.main_git_dir().join("hooks");
-        for dir in (!self.is_tracked)
-            .then_some(&self.dir)
-            .into_iter()
-            .chain((default != self.dir).then_some(&default))
-        {
+        if default != self.dir {
+            dirs.push(&default);
+        }
+        for dir in dirs {
             for &hook in Hook::ALL {
                 Script::new(dir, hook)
                     .uninstall()

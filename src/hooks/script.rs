@@ -1,4 +1,4 @@
-//! One hook's file.
+//! Adding our line to one hook's file, and removing it.
 
 use std::fs;
 use std::io::{ErrorKind, Result, Write};
@@ -6,9 +6,13 @@ use std::path::{Path, PathBuf};
 
 use super::Hook;
 
-/// Names a wrapped hook's new file, and the folder through which it is run.
+/// The extension of a wrapped hook's new name, and of the mirror folder through which it runs.
 const WRAPPED: &str = "before-board";
 
+/// The file of one hook in one folder.
+///
+/// A hook that we cannot add a line to, such as a Python script or a link, is wrapped: it is
+/// renamed to `HOOK.before-board`, and a shell script in its place runs our line and then that.
 pub struct Script<'a> {
     dir: &'a Path,
     hook: Hook,
@@ -27,8 +31,8 @@ impl<'a> Script<'a> {
         self.path(&format!(".{WRAPPED}"))
     }
 
-    /// A folder of links beside the hooks folder, through which wrapped hooks run. There a hook
-    /// has its old name, neighbours and depth, by any of which it may find its way.
+    /// A folder of links beside the hooks folder, through which wrapped hooks run. Many hooks use
+    /// their own name or location to find what to run, and there they see both as they were.
     fn mirror(&self) -> PathBuf {
         self.real_dir().with_added_extension(WRAPPED)
     }
@@ -73,7 +77,8 @@ impl<'a> Script<'a> {
 
     /// Runs the wrapped hook through the mirror, or directly where there is none.
     fn wrapper(&self) -> String {
-        let (hook, mirror) = (self.hook, self.mirror());
+        let hook = self.hook;
+        let mirror = self.mirror();
         let mirror =
             mirror.file_name().unwrap_or_default().to_string_lossy().replace('\'', r"'\''");
         format!(
@@ -85,7 +90,8 @@ impl<'a> Script<'a> {
         )
     }
 
-    /// pre-commit renames a hook that it replaces to `.legacy`, and goes on running it.
+    /// Whether git runs our line. The pre-commit tool renames a hook that it replaces to
+    /// `HOOK.legacy`, and goes on running it.
     pub fn is_reached(&self) -> bool {
         is_executable(&self.path(""))
             && ["", ".legacy"].iter().any(|suffix| self.hook.is_called_by(&self.path(suffix)))
@@ -117,7 +123,7 @@ impl<'a> Script<'a> {
         replace(&path, self.wrapper().as_bytes(), None)
     }
 
-    /// Also cleans the copies that pre-commit and lefthook set aside when they took the name.
+    /// Also cleans the renamed copies that pre-commit (`.legacy`) and lefthook (`.old`) leave.
     pub fn uninstall(&self) -> Result<()> {
         let line = format!("{}\n", self.hook.line());
         let body = self.hook.script().split_once('\n').unwrap_or_default().1;
@@ -146,10 +152,8 @@ impl<'a> Script<'a> {
 /// Where the second line begins, if the first one asks for a POSIX shell.
 fn end_of_shell_shebang(text: &[u8]) -> Option<usize> {
     let end = memchr::memchr(b'\n', text)?;
-    let mut programs = str::from_utf8(text[..end].strip_prefix(b"#!")?)
-        .ok()?
-        .split(' ')
-        .filter_map(|word| word.rsplit('/').next());
+    let shebang = str::from_utf8(text[..end].strip_prefix(b"#!")?).ok()?;
+    let mut programs = shebang.split(' ').filter_map(|word| word.rsplit('/').next());
     let program = programs.find(|word| !matches!(*word, "" | "env" | "-S"))?;
     matches!(program, "sh" | "bash" | "dash" | "ksh" | "zsh").then_some(end + 1)
 }

@@ -9,8 +9,8 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git;
 
 #[derive(Debug, Serialize)]
-pub struct Step {
-    /// What the step shows, where a new point begins.
+pub struct DemoStep {
+    /// A comment on this step and on those that follow without one.
     pub remark: Option<&'static str>,
     pub command: String,
     pub output: String,
@@ -19,11 +19,11 @@ pub struct Step {
 #[derive(Debug, Serialize)]
 pub struct Demo {
     pub path: PathBuf,
-    pub steps: Vec<Step>,
+    pub steps: Vec<DemoStep>,
 }
 
 impl Demo {
-    /// Runs git, which must succeed exactly if `succeeds`, and returns its stdout.
+    /// Runs git, and returns its stdout and stderr. It must fail if `succeeds` is false.
     fn git(&self, args: &[&str], succeeds: bool) -> Result<(String, String)> {
         let mut command = git::git();
         command.args(args).current_dir(&self.path);
@@ -39,15 +39,14 @@ impl Demo {
         match git::converse(&mut command, None)? {
             Some(reply) if reply.success == succeeds => Ok((reply.stdout, reply.stderr)),
             reply => {
-                let said = reply.map(|reply| reply.stderr).unwrap_or_default();
-                Err(Error::new(
-                    Code::Git,
-                    format!("the demo's `git {}` went wrong: {said}", args.join(" ")),
-                ))
+                let stderr = reply.map(|reply| reply.stderr).unwrap_or_default();
+                let message = format!("the demo's `git {}` went wrong: {stderr}", args.join(" "));
+                Err(Error::new(Code::Git, message))
             }
         }
     }
 
+    /// Runs git as a step of the demo, and returns its stdout. `remark` may be empty.
     fn show(&mut self, remark: &'static str, args: &[&str], succeeds: bool) -> Result<String> {
         let (stdout, stderr) = self.git(args, succeeds)?;
         let quoted: Vec<_> = args
@@ -55,7 +54,7 @@ impl Demo {
             .map(|arg| if arg.contains(' ') { format!("\"{arg}\"") } else { (*arg).to_owned() })
             .collect();
         let remark = Some(remark).filter(|remark| !remark.is_empty());
-        self.steps.push(Step {
+        self.steps.push(DemoStep {
             remark,
             command: format!("git {}", quoted.join(" ")),
             output: stderr + &stdout,

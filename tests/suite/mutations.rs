@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use git_board::agent::Agent;
-use git_board::agent::payload::Call;
+use git_board::agent::payload::HookCall;
 use git_board::error::Code;
 use git_board::exchange::{self, Input};
 use git_board::guard::command;
@@ -171,7 +171,7 @@ fn a_mangled_payload_invents_no_write_or_is_refused(
 ) {
     let good = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input});
     let writes =
-        |text: &str| Call::parse(Agent::Codex, text.as_bytes()).map(|call| call.act.writes);
+        |text: &str| HookCall::parse(Agent::Codex, text.as_bytes()).map(|call| call.act.writes);
     mangle(&good.to_string(), |text| match writes(text) {
         Ok(writes) => {
             assert!(writes.len() <= text.matches(": ").count().max(1));

@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::hooks::Status;
+use crate::hooks::Installation;
 use crate::ops::setup;
 use crate::render::line::line;
 
@@ -36,12 +36,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-fn names(status: &Status, installed: bool) -> String {
+fn names(status: &Installation, installed: bool) -> String {
     let hooks = status.hooks.iter().filter(|hook| hook.installed == installed);
     hooks.map(|hook| hook.name.as_str()).collect::<Vec<_>>().join(", ")
 }
 
-pub fn print(ui: &mut Ui, status: &Status) {
+pub fn print(ui: &mut Ui, status: &Installation) {
     let (dir, shared) = (
         status.dir.display(),
         if status.global { ", which other repositories may use too" } else { "" },
@@ -60,7 +60,7 @@ pub fn print(ui: &mut Ui, status: &Status) {
     }
 }
 
-pub fn print_removal(ui: &mut Ui, status: &Status) {
+pub fn print_removal(ui: &mut Ui, status: &Installation) {
     ui.print(line(match names(status, true) {
         left if left.is_empty() => "The hooks are removed.".into(),
         left => format!(

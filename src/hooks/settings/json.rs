@@ -3,13 +3,13 @@
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::{ANOTHER_SERVER, Agent, Edited, Holds};
+use super::{ANOTHER_SERVER, Agent, EditedSettings, SettingsKind};
 
 type Object = Map<String, Value>;
 
 /// Each event that we listen to, and its matcher.
 fn events(agent: Agent) -> Vec<(&'static str, Option<&'static str>)> {
-    let (tools, around, others): (_, &[_], &[_]) = match agent {
+    let (tools, tool_events, other_events): (_, &[_], &[_]) = match agent {
         Agent::Claude => (
             "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor",
             &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
@@ -24,11 +24,11 @@ fn events(agent: Agent) -> Vec<(&'static str, Option<&'static str>)> {
             &["SessionStart", "PreCompress", "BeforeAgent", "AfterAgent"],
         ),
     };
-    let around = around.iter().map(|&event| (event, Some(tools)));
-    around.chain(others.iter().map(|&event| (event, None))).collect()
+    let tool_events = tool_events.iter().map(|&event| (event, Some(tools)));
+    tool_events.chain(other_events.iter().map(|&event| (event, None))).collect()
 }
 
-/// Changes the object at `key`, which is there afterwards unless the change emptied it.
+/// Changes the object at `key`. It is created if it is missing, and removed if that empties it.
 fn within<T>(
     top: &mut Object,
     key: &str,
@@ -48,28 +48,38 @@ fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
     group["hooks"].as_array().into_iter().flatten()
 }
 
-/// Returns whether a hook that runs us is there afterwards.
-fn hooks(agent: Agent, hooks: &mut Object, remove: bool) -> Result<bool, String> {
+fn our_handler(agent: Agent) -> Value {
+    // Gemini counts milliseconds, and the others seconds.
     let timeout = if agent == Agent::Gemini { 10_000 } else { 10 };
-    let command = format!("git board hook {agent}");
-    let ours = json!({"type": "command", "command": command, "timeout": timeout});
-    let runs_us = |group: &Value| handlers(group).any(|hook| hook["command"] == ours["command"]);
-    let has_ours = |group: &Value| handlers(group).any(|hook| *hook == ours);
-    if remove {
-        hooks.retain(|_, groups| {
-            let Some(groups) = groups.as_array_mut().filter(|all| all.iter().any(has_ours)) else {
-                return true;
-            };
-            groups.retain_mut(|group| {
-                let had_ours = has_ours(group);
-                let handlers = group.get_mut("hooks").and_then(Value::as_array_mut);
-                handlers.filter(|_| had_ours).is_none_or(|handlers| {
-                    handlers.retain(|hook| *hook != ours);
-                    !handlers.is_empty()
-                })
-            });
-            !groups.is_empty()
+    json!({"type": "command", "command": format!("git board hook {agent}"), "timeout": timeout})
+}
+
+/// Removes the handlers that equal `ours`, and each group and event that this leaves empty.
+fn remove_handlers(hooks: &mut Object, ours: &Value) {
+    let has_ours = |group: &Value| handlers(group).any(|handler| handler == ours);
+    hooks.retain(|_, groups| {
+        let Some(groups) = groups.as_array_mut().filter(|all| all.iter().any(has_ours)) else {
+            return true;
+        };
+        groups.retain_mut(|group| {
+            if has_ours(group)
+                && let Some(handlers) = group["hooks"].as_array_mut()
+            {
+                handlers.retain(|handler| handler != ours);
+                return !handlers.is_empty();
+            }
+            true
         });
+        !groups.is_empty()
+    });
+}
+
+/// Returns whether a hook that runs us is there afterwards.
+fn edit_hooks(agent: Agent, hooks: &mut Object, remove: bool) -> Result<bool, String> {
+    let ours = our_handler(agent);
+    let runs_us = |group: &Value| handlers(group).any(|hook| hook["command"] == ours["command"]);
+    if remove {
+        remove_handlers(hooks, &ours);
         return Ok(hooks.values().filter_map(Value::as_array).flatten().any(runs_us));
     }
     for (event, matcher) in events(agent) {
@@ -85,9 +95,10 @@ fn hooks(agent: Agent, hooks: &mut Object, remove: bool) -> Result<bool, String>
 }
 
 /// Returns whether a server that runs us is there afterwards.
-fn server(agent: Agent, servers: &mut Object, remove: bool) -> Result<bool, String> {
+fn edit_servers(agent: Agent, servers: &mut Object, remove: bool) -> Result<bool, String> {
     let mut ours = if agent == Agent::Claude { json!({"type": "stdio"}) } else { json!({}) };
-    (ours["command"], ours["args"]) = ("git".into(), json!(["board", "mcp"]));
+    ours["command"] = "git".into();
+    ours["args"] = json!(["board", "mcp"]);
     let runs_us = |found: &Value| found["args"] == ours["args"];
     match (servers.get("board"), remove) {
         (None, false) => drop(servers.insert("board".into(), ours.clone())),
@@ -98,21 +109,26 @@ fn server(agent: Agent, servers: &mut Object, remove: bool) -> Result<bool, Stri
     Ok(servers.get("board").is_some_and(runs_us))
 }
 
-pub fn edit(agent: Agent, holds: Holds, text: &str, remove: bool) -> Result<Edited, String> {
+pub fn edit(
+    agent: Agent,
+    kind: SettingsKind,
+    text: &str,
+    remove: bool,
+) -> Result<EditedSettings, String> {
     let mut is_there = false;
     let text = rewrite(text, |top| {
-        if holds != Holds::Server {
-            is_there |= within(top, "hooks", |inner| hooks(agent, inner, remove))?;
+        if kind != SettingsKind::Server {
+            is_there |= within(top, "hooks", |inner| edit_hooks(agent, inner, remove))?;
         }
-        if holds != Holds::Hooks {
-            is_there |= within(top, "mcpServers", |inner| server(agent, inner, remove))?;
+        if kind != SettingsKind::Hooks {
+            is_there |= within(top, "mcpServers", |inner| edit_servers(agent, inner, remove))?;
         }
         Ok(())
     })?;
-    Ok(Edited { text, kept: remove && is_there })
+    Ok(EditedSettings { text, kept: remove && is_there })
 }
 
-/// Changes JSON text, keeping its order and indentation. An object that is left empty gives no text.
+/// Changes JSON text, keeping its order and indentation. An emptied object gives empty text.
 fn rewrite(
     text: &str,
     change: impl FnOnce(&mut Object) -> Result<(), String>,
@@ -122,15 +138,17 @@ fn rewrite(
         .map_err(|error| format!("it is not a plain JSON object: {error}"))?;
     let mut after = before.clone();
     change(&mut after)?;
-    if after == before || after.is_empty() {
-        return Ok(if after == before { text.into() } else { String::new() });
+    if after == before {
+        return Ok(text.into());
     }
-    let indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
-    let indent = indents.into_iter().find(|indent| (1..=8).contains(&indent.len())).unwrap_or("  ");
-    let (mut bytes, style) =
-        (Vec::new(), serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes()));
-    after
-        .serialize(&mut serde_json::Serializer::with_formatter(&mut bytes, style))
-        .map_err(|error| error.to_string())?;
+    if after.is_empty() {
+        return Ok(String::new());
+    }
+    let mut indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
+    let indent = indents.find(|indent| (1..=8).contains(&indent.len())).unwrap_or("  ");
+    let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
+    let mut bytes = Vec::new();
+    let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, formatter);
+    after.serialize(&mut serializer).map_err(|error| error.to_string())?;
     Ok(format!("{}\n", String::from_utf8_lossy(&bytes)))
 }

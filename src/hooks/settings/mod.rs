@@ -8,6 +8,7 @@ use crate::model::text::words;
 const ANOTHER_SERVER: &str = "another MCP server is named `board`";
 
 words! {
+    /// A coding agent that `git board setup` can configure.
     Agent {
         Claude = "claude",
         Codex = "codex",
@@ -15,9 +16,9 @@ words! {
     }
 }
 
-/// What one file of settings holds.
+/// Which of our entries belong in a settings file. All but `ServerInToml` are JSON.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Holds {
+pub enum SettingsKind {
     Hooks,
     Server,
     Both,
@@ -25,37 +26,42 @@ pub enum Holds {
 }
 
 /// A file's new text, which is empty if nothing is left in it.
-pub struct Edited {
+pub struct EditedSettings {
     pub text: String,
-    /// A removal left an entry that runs us, since somebody wrote or changed it.
+    /// A removal left an entry that runs `git board`, because somebody wrote or changed it.
     pub kept: bool,
 }
 
 impl Agent {
     /// Its files, from the top of the work tree.
-    pub fn files(self) -> &'static [(&'static str, Holds)] {
+    pub fn files(self) -> &'static [(&'static str, SettingsKind)] {
         match self {
-            Self::Claude => {
-                &[(".claude/settings.json", Holds::Hooks), (".mcp.json", Holds::Server)]
-            }
-            Self::Codex => {
-                &[(".codex/hooks.json", Holds::Hooks), (".codex/config.toml", Holds::ServerInToml)]
-            }
-            Self::Gemini => &[(".gemini/settings.json", Holds::Both)],
+            Self::Claude => &[
+                (".claude/settings.json", SettingsKind::Hooks),
+                (".mcp.json", SettingsKind::Server),
+            ],
+            Self::Codex => &[
+                (".codex/hooks.json", SettingsKind::Hooks),
+                (".codex/config.toml", SettingsKind::ServerInToml),
+            ],
+            Self::Gemini => &[(".gemini/settings.json", SettingsKind::Both)],
         }
     }
 }
 
-/// Adds or removes our entries, and keeps the line ends. Text that needs no change comes back as it is.
-pub fn edit(agent: Agent, holds: Holds, saved: &str, remove: bool) -> Result<Edited, String> {
+/// Adds or removes our entries, and keeps the line ends. Text that needs no change is not touched.
+pub fn edit(
+    agent: Agent,
+    kind: SettingsKind,
+    saved: &str,
+    remove: bool,
+) -> Result<EditedSettings, String> {
     let before = saved.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let Edited { text, kept } = match holds {
-        Holds::ServerInToml => toml::edit(&before, remove)?,
-        _ => json::edit(agent, holds, &before, remove)?,
+    let EditedSettings { text, kept } = match kind {
+        SettingsKind::ServerInToml => toml::edit(&before, remove)?,
+        _ => json::edit(agent, kind, &before, remove)?,
     };
     let line_end = if saved.contains("\r\n") { "\r\n" } else { "\n" };
-    Ok(Edited {
-        text: if text == before { saved.into() } else { text.replace('\n', line_end) },
-        kept,
-    })
+    let text = if text == before { saved.into() } else { text.replace('\n', line_end) };
+    Ok(EditedSettings { text, kept })
 }

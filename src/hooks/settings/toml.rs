@@ -2,7 +2,7 @@
 
 use toml_edit::{Array, DocumentMut, Item, Table, value};
 
-use super::{ANOTHER_SERVER, Edited};
+use super::{ANOTHER_SERVER, EditedSettings};
 
 const SERVERS: &str = "mcp_servers";
 const ARGS: [&str; 2] = ["board", "mcp"];
@@ -12,14 +12,15 @@ fn runs_us(server: &Item) -> bool {
     args.is_some_and(|args| args.iter().map(|arg| arg.as_str()).eq(ARGS.map(Some)))
 }
 
-fn is_as_added(server: &Item) -> bool {
+/// Whether the table is exactly what `setup` writes.
+fn is_unchanged(server: &Item) -> bool {
     runs_us(server)
         && server.get("command").and_then(Item::as_str) == Some("git")
         && server.as_table_like().is_some_and(|table| table.len() == 2)
 }
 
 /// Adds or removes the server's table, and keeps every comment.
-pub fn edit(text: &str, remove: bool) -> Result<Edited, String> {
+pub fn edit(text: &str, remove: bool) -> Result<EditedSettings, String> {
     let mut document = text
         .parse::<DocumentMut>()
         .map_err(|error| format!("it is not TOML: {}", error.message()))?;
@@ -32,7 +33,7 @@ pub fn edit(text: &str, remove: bool) -> Result<Edited, String> {
             let ours = [("command", value("git")), ("args", value(Array::from_iter(ARGS)))];
             servers.insert("board", Table::from_iter(ours).into());
         }
-        (Some(found), true) if is_as_added(found) => {
+        (Some(found), true) if is_unchanged(found) => {
             let above = found.as_table().and_then(|table| table.decor().prefix()?.as_str());
             let comments = above.filter(|text| text.contains('#')).unwrap_or_default().to_owned();
             servers.remove("board");
@@ -40,8 +41,11 @@ pub fn edit(text: &str, remove: bool) -> Result<Edited, String> {
         }
         (Some(found), false) if !runs_us(found) => return Err(ANOTHER_SERVER.into()),
         (found, _) => {
-            return Ok(Edited { text: text.into(), kept: remove && found.is_some_and(runs_us) });
+            return Ok(EditedSettings {
+                text: text.into(),
+                kept: remove && found.is_some_and(runs_us),
+            });
         }
     }
-    Ok(Edited { text: document.to_string(), kept: false })
+    Ok(EditedSettings { text: document.to_string(), kept: false })
 }
