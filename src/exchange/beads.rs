@@ -3,21 +3,22 @@
 use serde_json::Value;
 
 use super::Parsed;
-use super::fields::{Fields, is, is_any};
-use super::item::{Comment, Item, Link, Standing};
+use super::fields::{Fields, is_any_word, is_word};
+use super::item::{Comment, LinkKind, SourceItem, SourceState};
 
-pub fn item(mut fields: Fields) -> Parsed<Option<Item>> {
-    let (kind, status) = (fields.word("type")?, fields.word("status")?.unwrap_or_default());
-    let is_deleted = is_any(&status, &["tombstone", "deleted"]);
+pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
+    let kind = fields.word("type")?;
+    let status = fields.word("status")?.unwrap_or_default();
+    let is_deleted = is_any_word(&status, &["tombstone", "deleted"]);
     if is_deleted || (kind.as_deref() == Some("memory")) {
         return Ok(None);
     }
-    let mut item = Item {
+    let mut item = SourceItem {
         key: fields.required("id")?,
         author: fields.text("createdby")?,
         created: fields.time("createdat")?,
         updated: fields.time("updatedat")?,
-        ..Item::default()
+        ..SourceItem::default()
     };
     item.draft.title = fields.required("title")?;
     item.draft.body = fields.text("description")?.unwrap_or_default();
@@ -37,25 +38,30 @@ pub fn item(mut fields: Fields) -> Parsed<Option<Item>> {
         });
     }
     dependencies(&mut item, fields.list("dependencies"))?;
-    let waits = item.links.iter().any(|(link, _)| *link == Link::After);
-    item.standing = match &*status {
-        "closed" => Standing::Closed(Comment {
+    let waits = item.links.iter().any(|(link, _)| *link == LinkKind::After);
+    item.state = match &*status {
+        "closed" => SourceState::Closed(Comment {
             author: None,
             at: fields.time("closedat")?,
             text: fields.text("closereason")?.unwrap_or_default(),
         }),
-        "blocked" if !waits => Standing::Held(status.clone()),
-        "deferred" if item.draft.defer.is_none() => Standing::Held(status.clone()),
-        _ => Standing::Open,
+        "blocked" if !waits => SourceState::Held(status.clone()),
+        "deferred" if item.draft.defer.is_none() => SourceState::Held(status.clone()),
+        _ => SourceState::Open,
     };
-    if !is_any(&status, &["", "open", "closed"]) {
+    if !is_any_word(&status, &["", "open", "closed"]) {
         item.keep("status", status);
     }
-    kind.filter(|kind| kind != "issue").into_iter().for_each(|kind| item.keep("type", kind));
-    // These follow from the rest, but for the count of comments that an export left out.
-    let comments =
-        fields.take("commentcount").filter(|count| item.comments.is_empty() && *count != 0);
-    comments.into_iter().for_each(|count| item.keep("comment_count", count));
+    if let Some(kind) = kind.filter(|kind| kind != "issue") {
+        item.keep("type", kind);
+    }
+    // The count is worth keeping only if the export left the comments out.
+    if let Some(count) = fields.take("commentcount")
+        && count != 0
+        && item.comments.is_empty()
+    {
+        item.keep("comment_count", count);
+    }
     for derived in ["dependencycount", "dependentcount", "contenthash"] {
         fields.take(derived);
     }
@@ -63,32 +69,35 @@ pub fn item(mut fields: Fields) -> Parsed<Option<Item>> {
     Ok(Some(item))
 }
 
-fn dependencies(item: &mut Item, records: Vec<Value>) -> Parsed<()> {
-    const EXACT: [(&str, Link); 6] = [
-        ("blocks", Link::After),
-        ("parentchild", Link::Parent),
-        ("related", Link::Related),
-        ("relatesto", Link::Related),
-        ("discoveredfrom", Link::DiscoveredFrom),
-        ("duplicates", Link::DuplicateOf),
+/// Makes a link of each dependency. One of a kind that we lack, or a second parent, becomes the
+/// nearest kind of link, and is also kept under `extra` as it was.
+fn dependencies(item: &mut SourceItem, records: Vec<Value>) -> Parsed<()> {
+    const EXACT: [(&str, LinkKind); 6] = [
+        ("blocks", LinkKind::After),
+        ("parentchild", LinkKind::Parent),
+        ("related", LinkKind::Related),
+        ("relatesto", LinkKind::Related),
+        ("discoveredfrom", LinkKind::DiscoveredFrom),
+        ("duplicates", LinkKind::DuplicateOf),
     ];
-    let (mut others, mut has_parent) = (Vec::new(), false);
+    let mut others = Vec::new();
+    let mut has_parent = false;
     for record in records {
         let mut record = Fields::of(record)?;
         let kind = record.word("type")?.unwrap_or_else(|| "blocks".into());
         let target = record.text("dependsonid")?.ok_or("a dependency has no `depends_on_id`")?;
-        let exact = EXACT
-            .iter()
-            .find(|(name, link)| is(&kind, name) && !(has_parent && *link == Link::Parent));
+        let exact = EXACT.iter().find(|(name, link)| {
+            is_word(&kind, name) && !(has_parent && *link == LinkKind::Parent)
+        });
         let link = exact.map(|(_, link)| *link).unwrap_or_else(|| {
             others.push(format!("{kind} {target}"));
-            if is_any(&kind, &["conditionalblocks", "waitsfor"]) {
-                Link::After
+            if is_any_word(&kind, &["conditionalblocks", "waitsfor"]) {
+                LinkKind::After
             } else {
-                Link::Related
+                LinkKind::Related
             }
         });
-        has_parent |= link == Link::Parent;
+        has_parent |= link == LinkKind::Parent;
         item.links.push((link, target));
     }
     if !others.is_empty() {

@@ -1,4 +1,4 @@
-//! A record's fields, read as people and tools spell them. What nobody takes is kept.
+//! Reading a record's fields, however their names and values are spelled.
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime};
@@ -10,6 +10,10 @@ use super::Parsed;
 use crate::model::text::head;
 use crate::model::{Card, Time};
 
+/// The fields of one record that have not been read yet.
+///
+/// A name is given in small letters and matches any spelling: `createdat` finds `createdAt` and
+/// `created_at`. Reading a field removes it, and [`Self::keep_in`] then saves the rest on the card.
 pub struct Fields(Vec<(String, Value)>);
 
 impl<'de> Deserialize<'de> for Fields {
@@ -34,14 +38,14 @@ impl<'de> Deserialize<'de> for Fields {
     }
 }
 
-/// Whether `text` is `word`, which has only small letters, apart from case and separators.
-pub fn is(text: &str, word: &str) -> bool {
+/// Whether `text` is `word`, ignoring case and separators. `word` has only small letters.
+pub fn is_word(text: &str, word: &str) -> bool {
     let letters = text.bytes().filter(|byte| !matches!(byte, b'_' | b'-' | b' ' | b'\''));
     letters.map(|byte| byte.to_ascii_lowercase()).eq(word.bytes())
 }
 
-pub fn is_any(text: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| is(text, word))
+pub fn is_any_word(text: &str, words: &[&str]) -> bool {
+    words.iter().any(|word| is_word(text, word))
 }
 
 fn is_empty(value: &Value) -> bool {
@@ -74,6 +78,7 @@ fn text(value: Value, what: &str) -> Parsed<Option<String>> {
 pub fn time(text: &str) -> Parsed<Time> {
     let given = text.trim();
     let mut text = given.to_owned();
+    // `2027/03/01` and `2027.03.01`
     if text.get(4..5).is_some_and(|mark| ["/", "."].contains(&mark)) {
         text = text.replacen(&given[4..5], "-", 2);
     }
@@ -108,12 +113,12 @@ impl Fields {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|(key, _)| is(key, name))
+        self.0.iter().any(|(key, _)| is_word(key, name))
     }
 
     /// Takes a field, unless it is empty. `name` has only small letters.
     pub fn take(&mut self, name: &str) -> Option<Value> {
-        let at = self.0.iter().position(|(key, _)| is(key, name))?;
+        let at = self.0.iter().position(|(key, _)| is_word(key, name))?;
         Some(self.0.remove(at).1).filter(|value| !is_empty(value))
     }
 
@@ -130,7 +135,7 @@ impl Fields {
         Ok(self.text(name)?.map(|word| word.trim().trim_end_matches('.').to_lowercase()))
     }
 
-    /// Go writes the year 1 for no time.
+    /// A time up to 1970 counts as none, since Go writes the year 1 for a time that is not set.
     pub fn time(&mut self, name: &str) -> Parsed<Option<Time>> {
         Ok(self.text(name)?.map(|text| time(&text)).transpose()?.filter(|time| time.0 > 0))
     }
@@ -153,7 +158,7 @@ impl Fields {
         self.list(name).into_iter().filter_map(|value| text(value, name).transpose()).collect()
     }
 
-    /// A priority from 0 to 4, `P1` or a word. One that is none of these stays among the rest.
+    /// A priority from 0 to 4, `P1` or a word. Any other value stays, to be kept in `extra`.
     pub fn priority(&mut self) -> Parsed<Option<u8>> {
         let Some(word) = self.word("priority")? else { return Ok(None) };
         let named =
@@ -161,11 +166,13 @@ impl Fields {
         let number =
             word.trim_start_matches('p').parse().ok().filter(|&n| n <= Card::LOWEST_PRIORITY);
         let priority = number.or(named.map(|n| n as u8));
-        self.0.extend(priority.is_none().then(|| ("priority".to_owned(), word.into())));
+        if priority.is_none() {
+            self.0.push(("priority".to_owned(), word.into()));
+        }
         Ok(priority)
     }
 
-    /// The fields that are left and hold something.
+    /// Moves the unread fields to `extra`, except the empty ones.
     pub fn keep_in(self, extra: &mut Map<String, Value>) {
         extra.extend(self.0.into_iter().filter(|(_, value)| !is_empty(value)));
     }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::Parsed;
 use super::fields::Fields;
-use super::item::{Comment, Item, Link, Standing, UNLINKED};
+use super::item::{Comment, LinkKind, SourceItem, SourceState, UNLINKED_KEY};
 
 /// Each field that `gh` prints only on request: our name for it, and theirs.
 const ON_REQUEST: [(&str, &[&str]); 6] = [
@@ -16,11 +16,11 @@ const ON_REQUEST: [(&str, &[&str]); 6] = [
     ("due", &["duedate"]),
 ];
 
-pub fn github(fields: Fields) -> Parsed<Option<Item>> {
+pub fn github(fields: Fields) -> Parsed<Option<SourceItem>> {
     if fields.has("pullrequest") { Ok(None) } else { issue(fields, "number", "body").map(Some) }
 }
 
-pub fn gitlab(fields: Fields) -> Parsed<Option<Item>> {
+pub fn gitlab(fields: Fields) -> Parsed<Option<SourceItem>> {
     issue(fields, "iid", "description").map(Some)
 }
 
@@ -28,11 +28,17 @@ fn author(fields: &mut Fields) -> Parsed<Option<String>> {
     Ok(fields.text("author")?.or(fields.text("user")?))
 }
 
-fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<Item> {
-    let unasked = ON_REQUEST.iter().filter(|(_, names)| !names.iter().any(|name| fields.has(name)));
-    let mut item = Item { unasked: unasked.map(|(ours, _)| *ours).collect(), ..Item::default() };
-    let unlinked = (fields.has("parent") || fields.has("blockedby")).then_some(UNLINKED);
-    item.mentioned = Some(fields.names().chain(unlinked).map(str::to_owned).collect());
+fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<SourceItem> {
+    let absent = ON_REQUEST.iter().filter(|(_, names)| !names.iter().any(|name| fields.has(name)));
+    let mut extra_keys: Vec<_> = fields.names().map(str::to_owned).collect();
+    if fields.has("parent") || fields.has("blockedby") {
+        extra_keys.push(UNLINKED_KEY.to_owned());
+    }
+    let mut item = SourceItem {
+        absent_fields: absent.map(|(ours, _)| *ours).collect(),
+        extra_keys: Some(extra_keys),
+        ..SourceItem::default()
+    };
     item.key = fields.required(number)?;
     item.author = author(&mut fields)?;
     item.created = fields.time("createdat")?;
@@ -51,10 +57,10 @@ fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<Item> {
         });
     }
     let url = fields.text("url")?.or(fields.text("weburl")?);
-    for (name, link) in [("parent", Link::Parent), ("blockedby", Link::After)] {
-        let targets = fields.list(name);
-        item.links
-            .extend(targets.iter().filter_map(|other| Some((link, key(other, url.as_deref())?))));
+    for (name, link) in [("parent", LinkKind::Parent), ("blockedby", LinkKind::After)] {
+        for target in fields.list(name) {
+            item.links.extend(key(&target, url.as_deref()).map(|key| (link, key)));
+        }
     }
     let closing = Comment {
         author: fields.text("closedby")?,
@@ -63,17 +69,18 @@ fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<Item> {
     };
     let is_flagged = fields.take("closed").is_some_and(|closed| closed == true);
     if fields.word("state")?.map_or(is_flagged, |state| state == "closed") {
-        item.standing = Standing::Closed(closing);
+        item.state = SourceState::Closed(closing);
     }
     let assignees = fields.texts("assignees")?;
-    let kept = [
-        ("url", url.map(Value::from)),
-        ("milestone", fields.text("milestone")?.map(Value::from)),
-        ("assignees", (!assignees.is_empty()).then(|| assignees.into())),
-    ];
-    item.draft
-        .extra
-        .extend(kept.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))));
+    if let Some(url) = url {
+        item.keep("url", url);
+    }
+    if let Some(milestone) = fields.text("milestone")? {
+        item.keep("milestone", milestone);
+    }
+    if !assignees.is_empty() {
+        item.keep("assignees", assignees);
+    }
     fields.keep_in(&mut item.draft.extra);
     Ok(item)
 }

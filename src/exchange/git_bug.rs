@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
-use super::item::{Comment, Item, Standing};
+use super::item::{Comment, SourceItem, SourceState};
 use super::json::parse;
-use super::{Format, Input, Parsed};
+use super::{ImportFormat, Input, Parsed};
 use crate::error::Result;
 use crate::git::foreign::sha256;
 use crate::git::{Oid, Repo};
@@ -60,12 +60,12 @@ pub fn read(repo: &Repo) -> Result<Input> {
     for (name, tip) in repo.list_refs(IDENTITIES)? {
         let latest = repo.packs(tip, "version")?.pop();
         let version: Value = latest.and_then(|pack| parse(&pack.content).ok()).unwrap_or_default();
-        let known = ["login", "name"]
-            .iter()
-            .find_map(|key| version[key].as_str().filter(|name| !name.is_empty()));
-        names.extend(known.map(|known| (name[IDENTITIES.len()..].to_owned(), known.to_owned())));
+        let field = |key: &str| version[key].as_str().filter(|text| !text.is_empty());
+        if let Some(person) = field("login").or(field("name")) {
+            names.insert(name[IDENTITIES.len()..].to_owned(), person.to_owned());
+        }
     }
-    let mut input = Input::new(Format::GitBug);
+    let mut input = Input::new(ImportFormat::GitBug);
     for (name, tip) in repo.list_refs(BUGS)? {
         let bug = bug(repo, &name[BUGS.len()..], tip, &names).map(Some);
         input.add(name, bug);
@@ -74,38 +74,44 @@ pub fn read(repo: &Repo) -> Result<Input> {
     Ok(input)
 }
 
-fn bug(repo: &Repo, id: &str, tip: Oid, names: &HashMap<String, String>) -> Parsed<Item> {
+fn bug(repo: &Repo, id: &str, tip: Oid, names: &HashMap<String, String>) -> Parsed<SourceItem> {
     let short = |id: &str| id.chars().take(7).collect::<String>();
-    let mut item = Item { key: id.to_owned(), alias: Some(short(id)), ..Item::default() };
+    let mut item =
+        SourceItem { key: id.to_owned(), alias: Some(short(id)), ..SourceItem::default() };
     item.keep("id", id);
-    // Each comment's place, by the id of the operation that added it.
-    let mut places = HashMap::new();
+    // An edit names the operation that added its text. This gives the comment's index by that
+    // operation's id, and `None` for the body.
+    let mut indices = HashMap::new();
+    let operation_id = |raw: &[u8]| sha256(raw).map_err(|error| error.message);
     for pack in repo.packs(tip, "ops").map_err(|error| error.message)? {
         let Pack { author, ops } = parse(&pack.content)?;
         let author = names.get(&author.id).cloned().unwrap_or_else(|| short(&author.id));
         for raw in ops.into_iter().flatten().map(|raw| raw.get().as_bytes()) {
             let op: Operation = parse(raw)?;
             let at = Some(Time(op.timestamp.into()));
-            let said =
+            let comment =
                 Comment { author: Some(author.clone()), at, text: op.message.unwrap_or_default() };
             item.updated = item.updated.max(at);
             match op.kind {
                 CREATE => {
-                    (item.author, item.created, item.draft.body) = (said.author, at, said.text);
+                    item.author = comment.author;
+                    item.created = at;
                     item.draft.title = op.title.unwrap_or_default();
-                    op.metadata.into_iter().for_each(|metadata| item.keep("metadata", metadata));
-                    places.insert(sha256(raw).map_err(|error| error.message)?, None);
+                    item.draft.body = comment.text;
+                    if let Some(metadata) = op.metadata {
+                        item.keep("metadata", metadata);
+                    }
+                    indices.insert(operation_id(raw)?, None);
                 }
                 SET_TITLE => item.draft.title = op.title.unwrap_or_default(),
                 ADD_COMMENT => {
-                    places.insert(
-                        sha256(raw).map_err(|error| error.message)?,
-                        Some(item.comments.len()),
-                    );
-                    item.comments.push(said);
+                    indices.insert(operation_id(raw)?, Some(item.comments.len()));
+                    item.comments.push(comment);
                 }
-                SET_STATUS if op.status == Some(CLOSED) => item.standing = Standing::Closed(said),
-                SET_STATUS => item.standing = Standing::Open,
+                SET_STATUS if op.status == Some(CLOSED) => {
+                    item.state = SourceState::Closed(comment)
+                }
+                SET_STATUS => item.state = SourceState::Open,
                 CHANGE_LABELS => {
                     let removed = op.removed.unwrap_or_default();
                     item.draft.labels.extend(op.added.unwrap_or_default());
@@ -113,10 +119,10 @@ fn bug(repo: &Repo, id: &str, tip: Oid, names: &HashMap<String, String>) -> Pars
                     limits::entries("labels", item.draft.labels.len())
                         .map_err(|error| error.message)?;
                 }
-                EDIT_COMMENT => match op.target.and_then(|target| places.get(&target)) {
-                    Some(Some(place)) => item.comments[*place].text = said.text,
-                    Some(None) => item.draft.body = said.text,
-                    // git-bug ignores an edit of nothing, too.
+                EDIT_COMMENT => match op.target.and_then(|target| indices.get(&target)) {
+                    Some(Some(index)) => item.comments[*index].text = comment.text,
+                    Some(None) => item.draft.body = comment.text,
+                    // git-bug also ignores an edit whose target does not exist.
                     None => {}
                 },
                 _ => {}

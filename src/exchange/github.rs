@@ -3,31 +3,56 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::fields::Fields;
-use super::{Format, Input, forge};
+use super::{ImportFormat, Input, forge};
 use crate::error::{Code, Error, Result};
 use crate::git;
 
 const TIMEOUT: Duration = Duration::from_secs(120);
-const PAGE: &str = "pageInfo{hasNextPage endCursor}";
+const PAGE_INFO: &str = "pageInfo{hasNextPage endCursor}";
 const COMMENT: &str = "nodes{author{login} createdAt body}";
 const FIELDS: &str = "number title body state url createdAt updatedAt closedAt author{login} \
-                      milestone{title} labels(first:100){nodes{name}} assignees(first:20){nodes{login}}";
-/// What older servers do not know.
-const NEWER: &str = "stateReason parent{number url} blockedBy(first:50){nodes{number url}}";
+                      milestone{title} labels(first:100){nodes{name}} \
+                      assignees(first:20){nodes{login}}";
+/// Fields that older GitHub Enterprise servers lack.
+const NEWER_FIELDS: &str = "stateReason parent{number url} blockedBy(first:50){nodes{number url}}";
 
-struct Project<'a> {
+struct Repository<'a> {
     host: Option<&'a str>,
     owner: &'a str,
     name: &'a str,
 }
 
-impl Project<'_> {
-    /// Asks for `selection` of the repository. JSON's string syntax is GraphQL's too.
-    fn ask(&self, selection: &str) -> Result<Value> {
-        let (owner, name) = (json!(self.owner), json!(self.name));
+enum QueryError {
+    /// The server lacks a field that the query asks for.
+    UnknownField(Error),
+    Other(Error),
+}
+
+impl From<QueryError> for Error {
+    fn from((QueryError::UnknownField(error) | QueryError::Other(error)): QueryError) -> Self {
+        error
+    }
+}
+
+impl<'a> Repository<'a> {
+    /// Reads `[HOST/]OWNER/REPO`.
+    fn parse(text: &'a str) -> Result<Self> {
+        let path = text.trim().trim_start_matches("https://").trim_end_matches('/');
+        match path.split('/').collect::<Vec<_>>()[..] {
+            [owner, name] => Ok(Self { host: None, owner, name }),
+            [host, owner, name] => Ok(Self { host: Some(host), owner, name }),
+            _ => Err(Error::new(Code::InvalidInput, format!("{text:?} is not OWNER/REPO"))
+                .hint("write it as `--github OWNER/REPO` or `--github HOST/OWNER/REPO`")),
+        }
+    }
+
+    /// Asks GraphQL for `selection` of the repository.
+    fn query(&self, selection: &str) -> Result<Value, QueryError> {
+        // GraphQL quotes strings as JSON does.
+        let [owner, name] = [self.owner, self.name].map(Value::from);
         let query = format!("query={{repository(owner:{owner},name:{name}){{{selection}}}}}");
         let mut command = Command::new("gh");
         git::clear_repository_env(&mut command).stdin(Stdio::null());
@@ -36,82 +61,74 @@ impl Project<'_> {
             .envs(self.host.map(|host| ("GH_HOST", host)));
         command.env("NO_COLOR", "1").env_remove("CLICOLOR_FORCE").env_remove("GH_FORCE_TTY");
         let failed = |why: &str| {
-            Error::new(
-                Code::Remote,
-                format!("cannot list the issues of {}/{}: {why}", self.owner, self.name),
-            )
-            .hint("nothing was written; `gh auth status` checks the login")
+            let message = format!("cannot list the issues of {}/{}: {why}", self.owner, self.name);
+            Error::new(Code::Remote, message)
+                .hint("nothing was written; `gh auth status` checks the login")
         };
         let reply = git::converse(&mut command, Some(Instant::now() + TIMEOUT))
-            .map_err(|error| error.hint("install gh, GitHub's client, and run `gh auth login`"))?
-            .ok_or_else(|| failed("gh did not answer in time"))?;
+            .map_err(|error| error.hint("install gh, GitHub's client, and run `gh auth login`"))
+            .and_then(|reply| reply.ok_or_else(|| failed("gh did not answer in time")))
+            .map_err(QueryError::Other)?;
         let mut answer: Value = serde_json::from_str(&reply.stdout).unwrap_or_default();
-        match answer
-            .pointer_mut("/data/repository")
-            .filter(|found| reply.success && found.is_object())
+        if reply.success
+            && let Some(repository @ Value::Object(_)) = answer.pointer_mut("/data/repository")
         {
-            Some(repository) => Ok(repository.take()),
-            None => Err(failed(
-                reply.stderr.trim().lines().next().unwrap_or("gh printed nothing usable"),
-            )),
+            return Ok(repository.take());
         }
+        let why = reply.stderr.trim().lines().next().unwrap_or("gh printed nothing usable");
+        // This is the server's wording, which gh passes on.
+        if why.contains("doesn't exist on type") {
+            return Err(QueryError::UnknownField(failed(why)));
+        }
+        Err(QueryError::Other(failed(why)))
     }
 
-    /// The comments of an issue, past the first page that came with it.
+    /// An issue's comments: the first page, which came with it, and any others.
     fn all_comments(&self, issue: &Value) -> Result<Vec<Value>> {
-        let (mut page, mut comments) = (issue["comments"].clone(), Vec::new());
-        while let Some(after) = drain(&mut page, &mut comments) {
+        let mut page = issue["comments"].clone();
+        let mut comments = Vec::new();
+        while let Some(after) = take_page(&mut page, &mut comments) {
             let number = issue["number"].as_u64().unwrap_or_default();
             let selection = format!(
-                "issue(number:{number}){{comments(first:100,after:{after}){{{PAGE} {COMMENT}}}}}"
+                "issue(number:{number}){{comments(first:100,after:{after})\
+                 {{{PAGE_INFO} {COMMENT}}}}}"
             );
-            page = self.ask(&selection)?["issue"]["comments"].clone();
+            page = self.query(&selection)?["issue"]["comments"].clone();
         }
         Ok(comments)
     }
 }
 
 /// Moves a page's nodes to `nodes`, and returns the cursor of the next page if there is one.
-fn drain(page: &mut Value, nodes: &mut Vec<Value>) -> Option<Value> {
+fn take_page(page: &mut Value, nodes: &mut Vec<Value>) -> Option<Value> {
     nodes.extend(page.get_mut("nodes")?.as_array_mut()?.drain(..).filter(Value::is_object));
     (page["pageInfo"]["hasNextPage"] == true).then(|| page["pageInfo"]["endCursor"].clone())
 }
 
 /// Reads every issue of `[HOST/]OWNER/REPO`.
 pub fn read(repository: &str, progress: &dyn Fn(usize, usize)) -> Result<Input> {
-    let path = repository.trim().trim_start_matches("https://").trim_end_matches('/');
-    let project = match path.split('/').collect::<Vec<_>>()[..] {
-        [owner, name] => Project { host: None, owner, name },
-        [host, owner, name] => Project { host: Some(host), owner, name },
-        _ => {
-            return Err(Error::new(
-                Code::InvalidInput,
-                format!("{repository:?} is not OWNER/REPO"),
-            )
-            .hint("write it as `--github OWNER/REPO` or `--github HOST/OWNER/REPO`"));
-        }
-    };
-    let (mut input, mut cursor, mut newer, mut done) =
-        (Input::new(Format::GitHub), Some(Value::Null), NEWER, 0);
+    let repository = Repository::parse(repository)?;
+    let mut input = Input::new(ImportFormat::GitHub);
+    let mut cursor = Some(Value::Null);
+    let mut newer = NEWER_FIELDS;
+    let mut done = 0;
     while let Some(after) = &cursor {
-        let issue = format!("{FIELDS} {newer} comments(first:100){{{PAGE} {COMMENT}}}");
+        let issue = format!("{FIELDS} {newer} comments(first:100){{{PAGE_INFO} {COMMENT}}}");
         let selection =
-            format!("issues(first:50,after:{after}){{totalCount {PAGE} nodes{{{issue}}}}}");
-        let mut page = match project.ask(&selection) {
-            Err(error) if !newer.is_empty() && error.message.contains("doesn't exist on type") => {
+            format!("issues(first:50,after:{after}){{totalCount {PAGE_INFO} nodes{{{issue}}}}}");
+        let mut page = match repository.query(&selection) {
+            Err(QueryError::UnknownField(_)) if !newer.is_empty() => {
                 newer = "";
                 continue;
             }
             answer => answer?["issues"].take(),
         };
         let mut issues = Vec::new();
-        cursor = drain(&mut page, &mut issues);
+        cursor = take_page(&mut page, &mut issues);
         for mut issue in issues {
-            issue["comments"] = project.all_comments(&issue)?.into();
-            input.add(
-                format!("issue {}", issue["number"]),
-                Fields::of(issue).and_then(forge::github),
-            );
+            issue["comments"] = repository.all_comments(&issue)?.into();
+            let place = format!("issue {}", issue["number"]);
+            input.add(place, Fields::of(issue).and_then(forge::github));
             done += 1;
             progress(done, done.max(page["totalCount"].as_u64().unwrap_or_default() as usize));
         }

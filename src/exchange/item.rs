@@ -6,16 +6,16 @@ use super::Parsed;
 use crate::model::{Draft, State, Time, limits};
 
 /// The key in `extra` of the time at which the source last changed the item.
-pub const UPDATED: &str = "updated";
+pub const UPDATED_KEY: &str = "updated";
 
 /// The key in `extra` of the links whose targets are missing.
-pub const UNLINKED: &str = "unlinked";
+pub const UNLINKED_KEY: &str = "unlinked";
 
-/// Levels of nesting in a field. A card that JSON's reader found too deep could not be read back.
-pub const DEPTH: usize = 32;
+/// How deeply a field may nest. The JSON parser has a limit, and must be able to read the card.
+pub const MAX_DEPTH: usize = 32;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Link {
+pub enum LinkKind {
     After,
     Parent,
     Related,
@@ -30,8 +30,9 @@ pub struct Comment {
     pub text: String,
 }
 
+/// An item's state in its own tracker.
 #[derive(Clone, Debug, Default)]
-pub enum Standing {
+pub enum SourceState {
     #[default]
     Open,
     /// Set aside, with the source's word for it.
@@ -40,27 +41,31 @@ pub enum Standing {
     Closed(Comment),
 }
 
+/// One task as another tracker describes it.
+///
+/// Each format's reader fills one in, and `Merger` turns it into events. It still refers to other
+/// tasks by that tracker's ids, called keys here.
 #[derive(Clone, Debug, Default)]
-pub struct Item {
-    /// Where it stands in the input.
+pub struct SourceItem {
+    /// Its line, file or ref in the input, for error messages.
     pub place: String,
-    /// Its id there.
     pub key: String,
-    /// What people call it there, if that is shorter.
+    /// A shorter form of the key, if people use one.
     pub alias: Option<String>,
     /// Its fields, without links or a source.
     pub draft: Draft,
     /// Each link with its target's key.
-    pub links: Vec<(Link, String)>,
+    pub links: Vec<(LinkKind, String)>,
     pub author: Option<String>,
     pub created: Option<Time>,
     pub updated: Option<Time>,
     pub comments: Vec<Comment>,
-    pub standing: Standing,
-    /// Our names of the fields that the input did not ask for, and so says nothing about.
-    pub unasked: Vec<&'static str>,
-    /// Where the input has only the fields that were asked for: the keys of `extra` that it speaks of.
-    pub mentioned: Option<Vec<String>>,
+    pub state: SourceState,
+    /// Our names of the fields that the input says nothing about, as when `gh --json` was not asked
+    /// for them. An import leaves these as they are.
+    pub absent_fields: Vec<&'static str>,
+    /// The keys of `extra` that the input covers, or `None` if it covers all of them.
+    pub extra_keys: Option<Vec<String>>,
 }
 
 fn depth(value: &Value) -> usize {
@@ -80,7 +85,8 @@ fn tidy(text: String) -> String {
 
 /// Cuts `text` to the limit of a body or a note, and returns the rest in pieces within it.
 fn overflow(text: &mut String) -> Vec<String> {
-    let (mut pieces, cut) = (Vec::new(), text.floor_char_boundary(limits::TEXT));
+    let cut = text.floor_char_boundary(limits::TEXT);
+    let mut pieces = Vec::new();
     let mut rest = &text[cut..];
     while !rest.is_empty() {
         let (piece, after) = rest.split_at(rest.floor_char_boundary(limits::TEXT));
@@ -91,7 +97,7 @@ fn overflow(text: &mut String) -> Vec<String> {
     pieces
 }
 
-impl Item {
+impl SourceItem {
     /// Adds a part of the body under a heading.
     pub(super) fn section(&mut self, heading: &str, text: Option<String>) {
         if let Some(text) = text {
@@ -101,14 +107,15 @@ impl Item {
         }
     }
 
-    /// Keeps a value that has no place of its own.
+    /// Keeps a value for which a card has no field, under `extra`.
     pub(super) fn keep(&mut self, name: &str, value: impl Into<Value>) {
         self.draft.extra.insert(name.to_owned(), value.into());
     }
 
     /// Takes a criterion from each item of a list, or else from each line.
     pub(super) fn criteria(&mut self, text: &str) {
-        let (mut criteria, mut in_item) = (Vec::<String>::new(), false);
+        let mut criteria = Vec::<String>::new();
+        let mut in_item = false;
         for line in text.lines().filter(|line| !line.trim().is_empty()) {
             match (list_item(line), criteria.last_mut()) {
                 (None, Some(last)) if in_item && line.starts_with([' ', '\t']) => {
@@ -127,18 +134,28 @@ impl Item {
         }
     }
 
-    /// The item within the board's limits. Text beyond them goes on in notes.
+    /// Checks the item against the board's limits, and tidies its texts.
     pub(super) fn checked(mut self) -> Parsed<Self> {
         let short = |what, text: &str, limit| {
             limits::short(what, text, limit).map_err(|error| error.message)
         };
-        if self.draft.extra.values().any(|value| depth(value) > DEPTH) {
-            return Err(format!("a field is nested more than {DEPTH} deep"));
+        if self.draft.extra.values().any(|value| depth(value) > MAX_DEPTH) {
+            return Err(format!("a field is nested more than {MAX_DEPTH} deep"));
         }
         limits::entries("links", self.links.len()).map_err(|error| error.message)?;
         self.key = short("id", &self.key, limits::WORD)?;
         self.draft.title = short("title", &self.draft.title, limits::TITLE)?;
         self.draft.labels = limits::labels(&self.draft.labels).map_err(|error| error.message)?;
+        self.split_long_texts();
+        if let Some(updated) = self.updated {
+            self.keep(UPDATED_KEY, updated.to_string());
+        }
+        Ok(self)
+    }
+
+    /// Cuts the body, the comments and the closing reason to the limit. The rest of each continues
+    /// in further comments.
+    fn split_long_texts(&mut self) {
         self.draft.body = tidy(std::mem::take(&mut self.draft.body));
         let continued =
             |from: &Comment, text| Comment { author: from.author.clone(), at: from.at, text };
@@ -154,27 +171,21 @@ impl Item {
             let pieces = [text].into_iter().chain(rest).filter(|text| !text.is_empty());
             comments.extend(pieces.map(|text| continued(&comment, text)));
         }
-        if let Standing::Closed(closing) = &mut self.standing {
+        if let SourceState::Closed(closing) = &mut self.state {
             closing.text = tidy(std::mem::take(&mut closing.text));
             comments.extend(
                 overflow(&mut closing.text).into_iter().map(|text| continued(closing, text)),
             );
         }
         self.comments = comments;
-        if let Some(updated) = self.updated {
-            self.keep(UPDATED, updated.to_string());
-        }
-        Ok(self)
     }
 }
 
 /// A list item's text, without its bullet or number, its box, and Backlog.md's `#1`.
 fn list_item(line: &str) -> Option<&str> {
     fn unnumbered(text: &str) -> Option<&str> {
-        Some(
-            text.strip_prefix(|c: char| c.is_ascii_digit())?
-                .trim_start_matches(|c: char| c.is_ascii_digit()),
-        )
+        let rest = text.trim_start_matches(|c: char| c.is_ascii_digit());
+        (rest.len() < text.len()).then_some(rest)
     }
     let line = line.trim();
     let rest = line
@@ -185,15 +196,11 @@ fn list_item(line: &str) -> Option<&str> {
         return Some(text);
     };
     let text = text.trim_start();
-    Some(
-        text.strip_prefix('#')
-            .and_then(unnumbered)
-            .filter(|rest| rest.starts_with(' '))
-            .unwrap_or(text),
-    )
+    let after_number = text.strip_prefix('#').and_then(unnumbered);
+    Some(after_number.filter(|rest| rest.starts_with(' ')).unwrap_or(text))
 }
 
-impl Link {
+impl LinkKind {
     pub fn name(self) -> &'static str {
         match self {
             Self::After => "after",
@@ -205,8 +212,8 @@ impl Link {
     }
 }
 
-impl Standing {
-    pub fn state(&self) -> State {
+impl SourceState {
+    pub fn card_state(&self) -> State {
         match self {
             Self::Open => State::Open,
             Self::Held(_) => State::Held,

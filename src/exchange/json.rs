@@ -1,22 +1,21 @@
-//! Splitting JSON into records, and telling whose they are.
+//! Splitting JSON into records, and recognising their format.
 
 use serde_json::value::RawValue;
 
 use super::fields::Fields;
-use super::{Format, Input, Parsed, SPLIT, archive, beads, forge, unrecognised};
+use super::{HINT_SPLIT, ImportFormat, Input, Parsed, archive, beads, forge, unrecognised};
 use crate::error::{Code, Error, Result};
 use crate::model::limits;
 use crate::model::limits::too_large;
 
-/// Records in a file.
-const RECORDS: usize = 5_000_000;
-/// How many of the first records may tell the format.
+const MAX_RECORDS: usize = 5_000_000;
+/// How many records are tried when recognising the format.
 const SAMPLED: usize = 1000;
 
-/// A record's first line, and its bytes.
-pub type Record<'a> = (usize, &'a [u8]);
+/// The number of a record's first line, and its bytes.
+pub type JsonRecord<'a> = (usize, &'a [u8]);
 
-/// A record's content, or serde's complaint without its line, which counts from the record's start.
+/// Parses a record. An error omits serde's line number, which counts from the record's start.
 pub fn parse<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Parsed<T> {
     parse_within(bytes, limits::RECORD)
 }
@@ -27,26 +26,27 @@ pub fn parse_within<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8], limit: usize
         return Err(too_large("record", limit).message);
     }
     serde_json::from_slice(bytes).map_err(|error| {
-        let said = error.to_string();
-        format!(
-            "not a JSON record: {}",
-            said.rsplit_once(" at line ").map_or(&*said, |(what, _)| what)
-        )
+        let message = error.to_string();
+        let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
+        format!("not a JSON record: {problem}")
     })
 }
 
-/// JSON lines, or any run of arrays and indented objects. It stops once there are too many.
-fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<Record<'a>>> {
+/// Splits JSON lines, or a series of arrays and indented objects. It stops one past the limit.
+fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<JsonRecord<'a>>> {
     let lines = (1..).zip(bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii));
     let mut lines = lines.filter(|(_, line)| !line.is_empty()).peekable();
     if !lines.peek().is_some_and(|(_, first)| first.starts_with(b"[") || *first == b"{") {
-        return Ok(lines.take(RECORDS + 1).collect());
+        return Ok(lines.take(MAX_RECORDS + 1).collect());
     }
     let invalid = |error: serde_json::Error| {
         Error::new(Code::InvalidInput, format!("{name} is not valid JSON: {error}"))
             .hint("nothing was written; correct it and run this again")
     };
-    let (mut records, mut line, mut counted) = (Vec::new(), 1, 0);
+    let mut records = Vec::new();
+    // `line` is the number of the line at byte `counted`.
+    let mut line = 1;
+    let mut counted = 0;
     for value in serde_json::Deserializer::from_slice(bytes).into_iter::<&RawValue>() {
         let value = value.map_err(invalid)?;
         let is_list = value.get().starts_with('[');
@@ -57,7 +57,7 @@ fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<Record<'a>>> {
             line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
             counted = start;
             records.push((line, record));
-            if records.len() > RECORDS {
+            if records.len() > MAX_RECORDS {
                 return Ok(records);
             }
         }
@@ -65,20 +65,20 @@ fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<Record<'a>>> {
     Ok(records)
 }
 
-fn recognise(record: &[u8]) -> Option<Format> {
+fn recognise(record: &[u8]) -> Option<ImportFormat> {
     let fields: Fields = parse(record).ok()?;
     let signs: [(&[&str], _); 5] = [
-        (&["gitboardexport"], Format::Export),
-        (&["kind", "id", "actor", "at"], Format::Export),
-        (&["iid"], Format::GitLab),
-        (&["number"], Format::GitHub),
-        (&["id", "title"], Format::Beads),
+        (&["gitboardexport"], ImportFormat::Export),
+        (&["kind", "id", "actor", "at"], ImportFormat::Export),
+        (&["iid"], ImportFormat::GitLab),
+        (&["number"], ImportFormat::GitHub),
+        (&["id", "title"], ImportFormat::Beads),
     ];
     let found = signs.into_iter().find(|(names, _)| names.iter().all(|name| fields.has(name)));
     found.map(|(_, format)| format)
 }
 
-pub fn read(bytes: &[u8], name: &str, only: Option<Format>) -> Result<Input> {
+pub fn read(bytes: &[u8], name: &str, only: Option<ImportFormat>) -> Result<Input> {
     if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
         return Err(Error::new(Code::InvalidInput, format!("{name} is UTF-16 text"))
             .hint("save it as UTF-8, and run this again"));
@@ -87,17 +87,17 @@ pub fn read(bytes: &[u8], name: &str, only: Option<Format>) -> Result<Input> {
     if records.is_empty() {
         return Err(unrecognised(format!("{name} holds no records")));
     }
-    if records.len() > RECORDS {
-        let message = format!("{name} is over the limit of {RECORDS} records");
-        return Err(Error::new(Code::TooLarge, message).hint(SPLIT));
+    if records.len() > MAX_RECORDS {
+        let message = format!("{name} is over the limit of {MAX_RECORDS} records");
+        return Err(Error::new(Code::TooLarge, message).hint(HINT_SPLIT));
     }
     let format =
         only.or_else(|| records.iter().take(SAMPLED).find_map(|(_, record)| recognise(record)));
     let (format, item): (_, fn(Fields) -> _) = match format {
-        Some(Format::Export) => return archive::read(&records),
-        Some(format @ Format::Beads) => (format, beads::item),
-        Some(format @ Format::GitHub) => (format, forge::github),
-        Some(format @ Format::GitLab) => (format, forge::gitlab),
+        Some(ImportFormat::Export) => return archive::read(&records),
+        Some(format @ ImportFormat::Beads) => (format, beads::item),
+        Some(format @ ImportFormat::GitHub) => (format, forge::github),
+        Some(format @ ImportFormat::GitLab) => (format, forge::gitlab),
         _ => {
             let (line, first) = records[0];
             let why =

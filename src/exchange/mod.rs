@@ -1,4 +1,7 @@
-//! Other trackers' formats and our own export, read into what an import writes.
+//! Import and export formats.
+//!
+//! [`read`] turns a file or a folder into an [`Input`], with one module for each format. `merge`
+//! then writes the input's items as cards. `archive` is our own format, which carries events.
 
 pub mod archive;
 mod backlog;
@@ -13,7 +16,8 @@ pub mod merge;
 
 use std::path::Path;
 
-pub use item::Item;
+use camino::Utf8Path;
+pub use item::SourceItem;
 use serde::Serialize;
 
 use crate::error::{Code, Error, Result};
@@ -21,18 +25,17 @@ use crate::git::Repo;
 use crate::input;
 use crate::model::text::words;
 
-/// Bytes in a file to import.
-const LIMIT: usize = 2_000_000_000;
-/// Bytes from a pipe, which must be held before it is known to end.
-const PIPED: usize = 250_000_000;
-/// Broken records in a file, each of which is kept to be named.
-const BROKEN: usize = 100_000;
+const MAX_FILE_BYTES: usize = 2_000_000_000;
+/// Lower than a file's limit, since a pipe's length is known only once all of it is in memory.
+const MAX_PIPED_BYTES: usize = 250_000_000;
+/// Each broken record is kept in memory, to be listed.
+const MAX_BROKEN_RECORDS: usize = 100_000;
 
-const SPLIT: &str = "split it, and import each part";
+const HINT_SPLIT: &str = "split it, and import each part";
 
 words! {
     /// A kind of input.
-    Format {
+    ImportFormat {
         Beads = "beads",
         Backlog = "backlog",
         GitBug = "git-bug",
@@ -44,7 +47,7 @@ words! {
 
 /// A record that cannot be imported.
 #[derive(Clone, Debug, Serialize)]
-pub struct Broken {
+pub struct BrokenRecord {
     /// Its line, its file or its ref.
     pub place: String,
     pub problem: String,
@@ -53,90 +56,102 @@ pub struct Broken {
 /// A record's content, or what is wrong with it.
 type Parsed<T> = std::result::Result<T, String>;
 
-/// Everything that an input holds.
+/// Everything that was read from one file, folder or repository.
+///
+/// It has `items` if it came from another tracker, and `lines` if it is our own export. A broken
+/// record does not end the reading, so that the user learns of all of them at once.
 pub struct Input {
-    pub format: Format,
-    pub items: Vec<Item>,
+    pub format: ImportFormat,
+    pub items: Vec<SourceItem>,
     /// An export's events.
-    pub lines: Vec<archive::Line>,
+    pub lines: Vec<archive::ArchivedEvent>,
     /// Records that were deleted there, or are not tasks.
     pub skipped: usize,
-    pub broken: Vec<Broken>,
+    pub broken: Vec<BrokenRecord>,
 }
 
 impl Input {
-    fn new(format: Format) -> Self {
+    fn new(format: ImportFormat) -> Self {
         Self { format, items: Vec::new(), lines: Vec::new(), skipped: 0, broken: Vec::new() }
     }
 
     /// Gives up on a file with too many broken records.
     fn check_broken(&self) -> Result<()> {
-        let [Broken { place, problem }, ..] = &self.broken[..] else { return Ok(()) };
-        if self.broken.len() <= BROKEN {
+        let [BrokenRecord { place, problem }, ..] = &self.broken[..] else { return Ok(()) };
+        if self.broken.len() <= MAX_BROKEN_RECORDS {
             return Ok(());
         }
-        let message =
-            format!("the input is over the limit of {BROKEN} broken records; {place}: {problem}");
+        let message = format!(
+            "the input is over the limit of {MAX_BROKEN_RECORDS} broken records; {place}: {problem}"
+        );
         Err(Error::new(Code::TooLarge, message).hint("nothing was written; correct the input"))
     }
 
     /// Takes one record, which is `None` if it is to be skipped.
-    fn add(&mut self, place: String, record: Parsed<Option<Item>>) {
-        match record.and_then(|item| item.map(Item::checked).transpose()) {
-            Ok(Some(item)) => self.items.push(Item { place, ..item }),
+    fn add(&mut self, place: String, record: Parsed<Option<SourceItem>>) {
+        match record.and_then(|item| item.map(SourceItem::checked).transpose()) {
+            Ok(Some(item)) => self.items.push(SourceItem { place, ..item }),
             Ok(None) => self.skipped += 1,
-            Err(problem) => self.broken.push(Broken { place, problem }),
+            Err(problem) => self.broken.push(BrokenRecord { place, problem }),
         }
     }
 }
 
 fn unrecognised(message: String) -> Error {
     Error::new(Code::InvalidInput, message).hint(
-        "give beads JSONL, a Backlog.md folder, a repository with git-bug's refs, the JSON of `gh issue list` or `glab issue list`, or an export",
+        "give beads JSONL, a Backlog.md folder, a repository with git-bug's refs, \
+         the JSON of `gh issue list` or `glab issue list`, or an export",
     )
 }
 
 /// Reads JSON from a file, a pipe, or with `-` the standard input.
-fn read_json(path: &Path, only: Option<Format>) -> Result<Input> {
-    const SAVE: &str = "save it as a file, and import that";
-    let (is_stdin, name) = (path == Path::new("-"), path.display().to_string());
-    let (name, bytes, remedy) = if is_stdin {
-        ("the standard input", input::read(std::io::stdin(), "standard input", PIPED), SAVE)
-    } else if path.is_file() {
-        (&*name, input::read_file(path, "file", LIMIT), SPLIT)
+fn read_json(path: &Utf8Path, only: Option<ImportFormat>) -> Result<Input> {
+    let is_stdin = path == "-";
+    let is_file = !is_stdin && path.is_file();
+    let bytes = if is_stdin {
+        input::read(std::io::stdin(), "standard input", MAX_PIPED_BYTES)
+    } else if is_file {
+        input::read_file(path.as_std_path(), "file", MAX_FILE_BYTES)
     } else {
-        (&*name, input::read_file(path, "stream", PIPED), SAVE)
+        input::read_file(path.as_std_path(), "stream", MAX_PIPED_BYTES)
     };
-    let bytes = bytes
-        .map_err(|error| if error.code == Code::TooLarge { error.hint(remedy) } else { error })?;
+    let bytes = bytes.map_err(|error| match error.code {
+        Code::TooLarge if is_file => error.hint(HINT_SPLIT),
+        Code::TooLarge => error.hint("save it as a file, and import that"),
+        _ => error,
+    })?;
+    let name = if is_stdin { "the standard input" } else { path.as_str() };
     json::read(&bytes, name, only)
 }
 
+/// The repository at exactly `path`, if it has git-bug's refs.
+fn git_bug_repo(path: &Path) -> Result<Option<Repo>> {
+    if !path.join(".git").exists() && !path.join("objects").is_dir() {
+        return Ok(None);
+    }
+    Ok(Some(Repo::at(path)?).filter(git_bug::is_in))
+}
+
 /// Reads a file, a folder, or with `-` the standard input. `only` picks one of a folder's trackers.
-pub fn read(path: &Path, only: Option<Format>) -> Result<Input> {
-    if path == Path::new("-") || !path.is_dir() {
+pub fn read(path: &Utf8Path, only: Option<ImportFormat>) -> Result<Input> {
+    if path == "-" || !path.is_dir() {
         return read_json(path, only);
     }
     let wanted = |format| only.is_none_or(|only| only == format);
     let names = [".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl"];
     let beads = names.map(|name| path.join(name)).into_iter().find(|file| file.is_file());
-    let is_root = path.join(".git").exists() || path.join("objects").is_dir();
-    let repo = (is_root && wanted(Format::GitBug)).then(|| Repo::at(path)).transpose()?;
-    match (
-        beads.filter(|_| wanted(Format::Beads)),
-        backlog::find(path).filter(|_| wanted(Format::Backlog)),
-        repo.filter(git_bug::is_in),
-    ) {
+    let beads = beads.filter(|_| wanted(ImportFormat::Beads));
+    let backlog = backlog::find(path.as_std_path()).filter(|_| wanted(ImportFormat::Backlog));
+    // Opening a repository can fail, so it is not tried unless it is wanted.
+    let repo = if wanted(ImportFormat::GitBug) { git_bug_repo(path.as_std_path())? } else { None };
+    match (beads, backlog, repo) {
         (Some(file), None, None) => read_json(&file, only),
         (None, Some(folder), None) => backlog::read(&folder),
         (None, None, Some(repo)) => git_bug::read(&repo),
         (None, None, None) => {
-            Err(unrecognised(format!("{} holds no tracker that can be imported", path.display())))
+            Err(unrecognised(format!("{path} holds no tracker that can be imported")))
         }
-        _ => Err(Error::new(
-            Code::InvalidInput,
-            format!("{} holds more than one tracker", path.display()),
-        )
-        .hint("pick one with `--format beads`, `--format backlog` or `--format git-bug`")),
+        _ => Err(Error::new(Code::InvalidInput, format!("{path} holds more than one tracker"))
+            .hint("pick one with `--format beads`, `--format backlog` or `--format git-bug`")),
     }
 }

@@ -42,7 +42,7 @@ impl CardHistory {
     pub fn follow(&mut self, seq: i64, event: &Event, emit: &mut dyn FnMut(Fact<'_>)) {
         let Event { at, actor, .. } = event;
         // What another tracker recorded says nothing of the process here.
-        let is_imported = event.worktree.as_deref() == Some(merge::MARK);
+        let is_imported = event.worktree.as_deref() == Some(merge::IMPORT_WORKTREE);
         let emit: &mut dyn FnMut(Fact<'_>) = if is_imported { &mut |_| {} } else { emit };
         let plain = Fact {
             kind: Kind::Undated,

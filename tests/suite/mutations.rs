@@ -1,5 +1,6 @@
 //! Our own parsers, on mangled copies of good input. `ROUNDS` in the environment runs more.
 
+use camino::Utf8Path;
 use fastrand::Rng;
 use git_board::agent::Agent;
 use git_board::agent::payload::HookCall;
@@ -226,7 +227,8 @@ fn a_mangled_import_is_sound_or_refused(world: World, #[case] file: &str, #[case
     let folder = world.at("source");
     let read = |text: &str| {
         folder.write(file, text);
-        exchange::read(&folder.path.join(if file == "in" { file } else { "" }), None)
+        let path = folder.path.join(if file == "in" { file } else { "" });
+        exchange::read(Utf8Path::from_path(&path).unwrap(), None)
     };
     assert!(read(&good).is_ok_and(|input| input.broken.is_empty() && !input.items.is_empty()));
     mangle(&good, |text| assert_sound(read(text)));
@@ -238,7 +240,7 @@ fn a_mangled_export_gives_only_events(repo: Repo) {
     repo.board("run -- git --version").ok();
     mangle(&repo.board("export").ok().stdout, |text| {
         repo.write("in", text);
-        let read = exchange::read(&repo.path.join("in"), None);
+        let read = exchange::read(Utf8Path::from_path(&repo.path.join("in")).unwrap(), None);
         let mut lines = read.iter().flat_map(|input| &input.lines);
         assert!(lines.all(|line| message::decode(line.text.as_bytes()).is_ok()));
         assert_sound(read)

@@ -6,29 +6,32 @@ use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::exchange::Parsed;
 use crate::exchange::fields::Fields;
-use crate::exchange::item::DEPTH;
+use crate::exchange::item::MAX_DEPTH;
 
 /// A file's front matter, and what follows it.
 pub fn split(text: &str) -> Parsed<(Fields, &str)> {
-    let (mut fences, mut end) = (Vec::new(), 0);
+    let mut yaml_start = None;
+    let mut line_end = 0;
     for line in text.split_inclusive('\n') {
-        end += line.len();
-        match (line.trim_end(), &fences[..]) {
-            ("---", &[opening]) => {
-                // Padded, so that an error names the file's own line.
-                let above = "\n".repeat(text[..opening].lines().count());
-                return Ok((parse(&(above + &text[opening..end - line.len()]))?, &text[end..]));
+        let line_start = line_end;
+        line_end += line.len();
+        match (line.trim_end(), yaml_start) {
+            ("---", Some(start)) => {
+                // With blank lines in front, an error names the line's number in the file.
+                let padding = "\n".repeat(text[..start].lines().count());
+                let fields = parse(&(padding + &text[start..line_start]))?;
+                return Ok((fields, &text[line_end..]));
             }
-            ("---", _) => fences.push(end),
-            (line, []) if !line.is_empty() => break,
+            ("---", None) => yaml_start = Some(line_end),
+            (line, None) if !line.is_empty() => break,
             _ => {}
         }
     }
     Err("it has no front matter between two lines of `---`".into())
 }
 
-pub fn parse(yaml: &str) -> Parsed<Fields> {
-    let yaml: String = yaml.lines().map(|line| quote_names(line) + "\n").collect();
+/// Refuses YAML that would take too much memory or stack to load.
+fn check_size(yaml: &str) -> Parsed<()> {
     let mut depth = 0_usize;
     for token in Scanner::new(yaml.chars()) {
         use TokenType::*;
@@ -46,10 +49,16 @@ pub fn parse(yaml: &str) -> Parsed<Fields> {
             }
             _ => {}
         }
-        if depth > DEPTH {
-            return Err(format!("its front matter is nested more than {DEPTH} deep"));
+        if depth > MAX_DEPTH {
+            return Err(format!("its front matter is nested more than {MAX_DEPTH} deep"));
         }
     }
+    Ok(())
+}
+
+pub fn parse(yaml: &str) -> Parsed<Fields> {
+    let yaml: String = yaml.lines().map(|line| quote_names(line) + "\n").collect();
+    check_size(&yaml)?;
     let documents = YamlLoader::load_from_str(&yaml)
         .map_err(|error| format!("line {} is not YAML: {}", error.marker().line(), error.info()))?;
     Fields::of(documents.into_iter().next().map(json).unwrap_or_default())

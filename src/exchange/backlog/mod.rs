@@ -3,35 +3,36 @@
 mod front;
 mod sections;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::fields::is_any;
-use super::item::{Comment, Item, Link, Standing};
-use super::{Format, Input, Parsed};
+use super::fields::is_any_word;
+use super::item::{Comment, LinkKind, SourceItem, SourceState};
+use super::{ImportFormat, Input, Parsed};
 use crate::error::{Context, Result};
 use crate::input::read_file;
 
-/// Bytes in one task's file.
-const LIMIT: usize = 4_000_000;
+const MAX_FILE_BYTES: usize = 4_000_000;
 /// The folders of tasks. Archiving is how Backlog.md deletes one.
 const FOLDERS: [&str; 5] = ["completed", "tasks", "drafts", "archive/tasks", "archive/drafts"];
 
-/// The backlog folder that `path` is or holds.
+/// The backlog folder that `path` is or contains.
 pub fn find(path: &Path) -> Option<PathBuf> {
-    let holds_tasks = |folder: &PathBuf| {
-        let has_task = |name: &&str| {
-            let is_task = |file: &PathBuf| {
-                file.file_name().is_some_and(|name| name.to_string_lossy().contains(" - "))
-            };
-            files(&folder.join(name)).is_ok_and(|files| {
-                files.iter().any(is_task) || (folder != path && !files.is_empty())
-            })
-        };
-        FOLDERS.iter().any(has_task)
-            || (folder.join("config.yml").is_file() && folder.join("tasks").is_dir())
+    // Backlog.md names its files `task-1 - Title.md`.
+    let is_task = |file: &PathBuf| {
+        file.file_name().is_some_and(|name| name.to_string_lossy().contains(" - "))
     };
-    [path.join("backlog"), path.join(".backlog"), path.to_owned()].into_iter().find(holds_tasks)
+    let is_backlog = |root: &PathBuf| {
+        // In a folder that is named for Backlog.md, any Markdown file is enough.
+        let is_named = root != path;
+        let has_tasks = |folder: &&str| {
+            let files = files(&root.join(folder)).unwrap_or_default();
+            files.iter().any(|file| is_named || is_task(file))
+        };
+        FOLDERS.iter().any(has_tasks)
+            || (root.join("config.yml").is_file() && root.join("tasks").is_dir())
+    };
+    [path.join("backlog"), path.join(".backlog"), path.to_owned()].into_iter().find(is_backlog)
 }
 
 /// A folder's Markdown files but its readme, in the order of the numbers in their names.
@@ -53,45 +54,44 @@ fn files(folder: &Path) -> Result<Vec<PathBuf>> {
 
 /// The numbers of an id such as `TASK-007.2`.
 fn number(id: &str) -> Vec<u64> {
-    id.rsplit('-')
-        .next()
-        .unwrap_or(id)
-        .split('.')
-        .map_while(|part| part.trim().parse().ok())
-        .collect()
+    let dotted = id.rsplit('-').next().unwrap_or(id);
+    dotted.split('.').map_while(|part| part.trim().parse().ok()).collect()
 }
 
 pub fn read(root: &Path) -> Result<Input> {
-    let config = read_file(&root.join("config.yml"), "file", LIMIT).unwrap_or_default();
+    let config = read_file(&root.join("config.yml"), "file", MAX_FILE_BYTES).unwrap_or_default();
     let config = front::parse(String::from_utf8_lossy(&config).trim_start_matches('\u{feff}'));
     let mut columns = config.and_then(|mut config| config.texts("statuses")).unwrap_or_default();
     // Where no column is called Done, the last is the finished one.
-    let has_done = columns.iter().any(|column| is_any(column, &["done"]));
-    let last = columns.pop().filter(|_| !has_done);
-    let mut input = Input::new(Format::Backlog);
+    let has_done = columns.iter().any(|column| is_any_word(column, &["done"]));
+    let finished = if has_done { None } else { columns.pop() };
+    let mut input = Input::new(ImportFormat::Backlog);
     for folder in FOLDERS {
         for file in files(&root.join(folder))? {
             let place = format!("{folder}/{}", file.file_name().unwrap_or_default().display());
-            let task = || {
-                let bytes = read_file(&file, "file", LIMIT).map_err(|error| error.message)?;
+            let read_task = || {
+                let bytes =
+                    read_file(&file, "file", MAX_FILE_BYTES).map_err(|error| error.message)?;
                 let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text")?;
-                task(text, folder, last.as_deref())
+                task(text, folder, finished.as_deref())
             };
-            input.add(place, (!folder.starts_with("archive")).then(task).transpose());
+            let is_archived = folder.starts_with("archive");
+            input.add(place, if is_archived { Ok(None) } else { read_task().map(Some) });
         }
     }
     follow_renames(&mut input.items);
     Ok(input)
 }
 
-/// Links keep an old prefix or padding when a project changes its own, so the number decides.
-fn follow_renames(items: &mut [Item]) {
+/// Points links at renamed tasks. When a project changes the prefix or padding of its ids, its
+/// links keep the old form, so `TASK-7` must find `BACK-007`.
+fn follow_renames(items: &mut [SourceItem]) {
     let is_draft = |key: &str| key.to_lowercase().starts_with("draft");
     let keys: HashMap<_, _> = items
         .iter()
         .map(|item| ((is_draft(&item.key), number(&item.key)), item.key.clone()))
         .collect();
-    let exact: std::collections::HashSet<_> = items.iter().map(|item| item.key.clone()).collect();
+    let exact: HashSet<_> = items.iter().map(|item| item.key.clone()).collect();
     for (_, target) in items.iter_mut().flat_map(|item| &mut item.links) {
         let numbers = number(target);
         if !numbers.is_empty()
@@ -103,34 +103,33 @@ fn follow_renames(items: &mut [Item]) {
     }
 }
 
-fn task(text: &str, folder: &str, last_status: Option<&str>) -> Parsed<Item> {
+fn task(text: &str, folder: &str, finished_status: Option<&str>) -> Parsed<SourceItem> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let (mut fields, body) = front::split(&text)?;
-    let mut item = Item {
+    let mut item = SourceItem {
         key: fields.required("id")?.to_uppercase(),
         author: fields.text("reporter")?.map(|name| name.trim_start_matches('@').to_owned()),
         created: fields.time("createddate")?,
         updated: fields.time("updateddate")?,
-        ..Item::default()
+        ..SourceItem::default()
     };
     item.draft.title = fields.required("title")?;
     item.draft.labels = fields.texts("labels")?;
     item.draft.priority = fields.priority()?;
     item.draft.due = fields.time("duedate")?;
-    for (name, link) in [("dependencies", Link::After), ("parenttaskid", Link::Parent)] {
+    for (name, link) in [("dependencies", LinkKind::After), ("parenttaskid", LinkKind::Parent)] {
         item.links.extend(fields.texts(name)?.into_iter().map(|key| (link, key.to_uppercase())));
     }
     sections::read(body, &mut item)?;
     let status = fields.word("status")?.unwrap_or_default();
-    let is_closed = is_any(
-        &status,
-        &["done", "closed", "completed", "wontdo", "wontfix", "cancelled", "canceled"],
-    ) || last_status.is_some_and(|last| last.to_lowercase() == status);
+    let closed = ["done", "closed", "completed", "wontdo", "wontfix", "cancelled", "canceled"];
+    let is_closed = is_any_word(&status, &closed)
+        || finished_status.is_some_and(|finished| finished.to_lowercase() == status);
     if is_closed || folder == "completed" {
-        item.standing = Standing::Closed(Comment { text: status, ..Comment::default() });
+        item.state = SourceState::Closed(Comment { text: status, ..Comment::default() });
     } else if folder == "drafts" {
-        item.standing = Standing::Held("draft".into());
-    } else if !is_any(&status, &["", "todo"]) {
+        item.state = SourceState::Held("draft".into());
+    } else if !is_any_word(&status, &["", "todo"]) {
         item.keep("status", status);
     }
     fields.keep_in(&mut item.draft.extra);

@@ -1,9 +1,20 @@
-//! Importing again: a three-way merge of the source then, the source now, and the card.
+//! Importing an item again: a three-way merge, field by field.
+//!
+//! The three sides are `base`, the card as the earlier imports described it; `source`, the card as
+//! this input describes it; and `card`, as it is on the board. For a title that was imported as A:
+//!
+//! | Source | Card | Result |
+//! |---|---|---|
+//! | A | B | B: only the board changed it |
+//! | B | A | B: only the source changed it |
+//! | B | C | C, and it is reported as kept |
+//!
+//! Lists have no conflicts: what the source added or removed is added or removed.
 
-use super::{Arrival, Kept, MARK, Merger};
+use super::{IMPORT_WORKTREE, Incoming, KeptField, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
-use crate::exchange::item::{Item, UPDATED};
+use crate::exchange::item::{SourceItem, UPDATED_KEY};
 use crate::model::restate::{self, Change};
 use crate::model::secrets::says;
 use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
@@ -22,28 +33,34 @@ fn fields(card: &Card) -> [Field; 7] {
 }
 
 /// Whether `item` is the one that `base` came from, and not another project's with the same id.
-fn is_same(item: &Item, base: &Card, source: &Card) -> bool {
+fn is_same(item: &SourceItem, base: &Card, source: &Card) -> bool {
     let urls = base.extra.get("url").zip(source.extra.get("url"));
     let is_alike = item.created.is_none() || says(&base.title, &source.title);
     item.created == Some(base.created) || (is_alike && urls.is_none_or(|(was, new)| was == new))
 }
 
-/// Whether a URL or a time of creation shows that `item` is `base`'s. Two projects may share a day.
-fn is_proven(item: &Item, base: &Card, source: &Card) -> bool {
+/// Whether a URL or a time of creation proves that `base` came from `item`. A date without a time
+/// does not, since two projects may have created an item on the same day.
+fn is_proven(item: &SourceItem, base: &Card, source: &Card) -> bool {
     const DAY: i64 = 24 * 3600;
     item.created.is_some_and(|at| at == base.created && at.0 % DAY != 0)
         || base.extra.get("url").is_some_and(|url| source.extra.get("url") == Some(url))
 }
 
-/// Gives `source` the fields of `extra` that an earlier input had, and that this one did not ask for.
-fn keep_unmentioned(item: &Item, base: &Card, source: &mut Card) {
-    let Some(mentioned) = &item.mentioned else { return };
+/// Copies to `source` the fields of `extra` that an earlier input had, and that this one says
+/// nothing about. The keys keep `base`'s order.
+fn keep_absent_extras(item: &SourceItem, base: &Card, source: &mut Card) {
+    let Some(covered) = &item.extra_keys else { return };
     let mut given = std::mem::take(&mut source.extra);
     for (key, value) in &base.extra {
-        let name = given.get_key_value(key).map(|(name, _)| name);
-        let name = name.or_else(|| given.keys().find(|name| says(key, name))).cloned();
-        let kept = || (!mentioned.contains(key)).then(|| (key.clone(), value.clone()));
-        source.extra.extend(name.and_then(|name| given.shift_remove_entry(&name)).or_else(kept));
+        let exact = given.get_key_value(key).map(|(name, _)| name);
+        // The stored key may have had a secret masked.
+        let name = exact.or_else(|| given.keys().find(|name| says(key, name))).cloned();
+        if let Some(name) = name {
+            source.extra.extend(given.shift_remove_entry(&name));
+        } else if !covered.contains(key) {
+            source.extra.insert(key.clone(), value.clone());
+        }
     }
     source.extra.extend(given);
 }
@@ -53,106 +70,130 @@ impl Merger<'_> {
         &mut self,
         transaction: &mut Transaction<'_, '_>,
         view: &View<'_>,
-        arrival: Arrival<'_>,
+        incoming: Incoming<'_>,
         card: &Card,
     ) -> Result<()> {
-        let Arrival { id, item, draft } = arrival;
+        let Incoming { id, item, draft } = incoming;
         let imported = view.story(&id)?.into_iter().map(|record| record.event);
         let (notes, events): (Vec<_>, Vec<_>) = imported
-            .filter(|event| event.worktree.as_deref() == Some(MARK))
+            .filter(|event| event.worktree.as_deref() == Some(IMPORT_WORKTREE))
             .partition(|event| matches!(event.action, Action::Note { .. }));
         let mut source = None;
-        let _ = fold::apply(
-            &mut source,
-            &self.event(&id, &[], (None, None), Action::Create(Box::new(draft))),
-        );
-        let Some((base, mut source)) = restate::as_told(events)
-            .zip(source)
-            .filter(|(base, source)| is_same(item, base, source))
+        let create = self.events.event(&id, &[], None, None, Action::Create(Box::new(draft)));
+        let _ = fold::apply(&mut source, &create);
+        let sides = restate::as_told(events).zip(source);
+        let Some((base, mut source)) = sides.filter(|(base, source)| is_same(item, base, source))
         else {
             let problem = format!(
-                "card {id} came from another item with the id {}; import another project with `--name NAME`",
+                "card {id} came from another item with the id {}; import another project with \
+                 `--name NAME`",
                 item.key
             );
             return Err(Error::new(Code::Conflict, problem));
         };
         if !says(&base.title, &source.title) && !is_proven(item, &base, &source) {
-            self.strangers.push(item.key.clone());
+            self.retitled.push(item.key.clone());
         }
-        keep_unmentioned(item, &base, &mut source);
-        let mut events = self.notes(&id, item, &notes);
-        let known = base.extra.get(UPDATED).and_then(|at| time(at.as_str()?).ok());
-        // An older copy of the source has no news but its comments.
-        if item.updated.zip(known).is_none_or(|(updated, known)| updated >= known) {
-            let changes = [
-                self.edits(&base, &source, card, &item.unasked),
-                list_edits(&base, &source, &item.unasked),
-            ];
-            for (name, action) in changes.concat() {
-                // No text goes into the id, which would confirm a guess at a redacted secret.
-                let [then, now] =
-                    [&base, card].map(|card| card.edits.get(name).map_or("", EventId::as_str));
-                let version = item.updated.unwrap_or_default().0.to_le_bytes();
-                let parts = [name.as_bytes(), then.as_bytes(), now.as_bytes(), &version];
-                events.push(self.event(&id, &parts, (None, item.updated), action));
-            }
-            if item.standing.state() != base.state && !item.unasked.contains(&"state") {
-                events.extend(self.moves(view, item, &base, card)?);
+        keep_absent_extras(item, &base, &mut source);
+
+        let mut events = self.events.notes(&id, item, &notes);
+        let base_updated = base.extra.get(UPDATED_KEY).and_then(|at| time(at.as_str()?).ok());
+        // An older copy of the source may add comments, and changes nothing else.
+        let is_older = item.updated.zip(base_updated).is_some_and(|(this, last)| this < last);
+        if !is_older {
+            events.extend(self.edit_events(item, &base, &source, card));
+            if item.state.card_state() != base.state && !item.absent_fields.contains(&"state") {
+                events.extend(self.state_events(view, item, &base, card)?);
             }
         }
         events.sort_by_key(|event| event.at);
-        events.into_iter().try_for_each(|event| self.push(transaction, event))
+
+        let events_before = self.counts.events;
+        for event in events {
+            self.push(transaction, event)?;
+        }
+        if self.counts.events > events_before {
+            self.counts.updated += 1;
+        } else {
+            self.counts.unchanged += 1;
+        }
+        Ok(())
     }
 
-    /// The events that follow the source to its new state, unless somebody has had a later word.
-    fn moves(
+    /// The events that bring the source's changes of fields and lists to the card.
+    fn edit_events(
+        &mut self,
+        item: &SourceItem,
+        base: &Card,
+        source: &Card,
+        card: &Card,
+    ) -> Vec<Event> {
+        let mut edits = self.field_edits(base, source, card, &item.absent_fields);
+        edits.extend(list_edits(base, source, &item.absent_fields));
+        let version = item.updated.unwrap_or_default().0.to_le_bytes();
+        let event = |(name, action): (&str, Action)| {
+            // The new text is left out of the id, which could else confirm a guess at a secret.
+            let [base_edit, card_edit] =
+                [base, card].map(|side| side.edits.get(name).map_or("", EventId::as_str));
+            let id_parts = [name.as_bytes(), base_edit.as_bytes(), card_edit.as_bytes(), &version];
+            self.events.event(&card.id, &id_parts, None, item.updated, action)
+        };
+        edits.into_iter().map(event).collect()
+    }
+
+    /// The events that move the card to the source's new state. If somebody has moved the card
+    /// here, that stands, unless they left it open before the source changed.
+    fn state_events(
         &mut self,
         view: &View<'_>,
-        item: &Item,
+        item: &SourceItem,
         base: &Card,
         card: &Card,
     ) -> Result<Vec<Event>> {
-        let now = card.clone().at(self.author.at).state;
-        let is_settled = item.standing.state() == State::Closed && now.is_finished();
-        let Some(change) =
-            self.state_change(&card.id, item, now, &card.stamp).filter(|_| !is_settled)
-        else {
-            return Ok(Vec::new());
-        };
-        let was_left_open = view
-            .event(&card.stamp)?
-            .is_some_and(|last| now == State::Open && last.event.at < change.at);
-        if card.stamp != base.stamp && !was_left_open {
-            self.tally.kept.push(Kept { card: card.id.clone(), field: "state" });
+        let state = card.clone().at(self.events.now).state;
+        if item.state.card_state() == State::Closed && state.is_finished() {
             return Ok(Vec::new());
         }
-        // A closed card is opened before it can be held.
-        let is_reopened = matches!(change.action, Action::Reopen { .. });
-        let then =
-            self.state_change(&card.id, item, State::Open, &change.id).filter(|_| is_reopened);
-        Ok([change].into_iter().chain(then).collect())
+        let Some(change) = self.events.state_change(&card.id, item, state, &card.stamp) else {
+            return Ok(Vec::new());
+        };
+        let last_move = view.event(&card.stamp)?;
+        let was_left_open =
+            state == State::Open && last_move.is_some_and(|last| last.event.at < change.at);
+        if card.stamp != base.stamp && !was_left_open {
+            self.counts.kept.push(KeptField { card: card.id.clone(), field: "state" });
+            return Ok(Vec::new());
+        }
+        // A closed card must be reopened before it can be held, which takes a second event.
+        let hold = match change.action {
+            Action::Reopen { .. } => {
+                self.events.state_change(&card.id, item, State::Open, &change.id)
+            }
+            _ => None,
+        };
+        Ok([change].into_iter().chain(hold).collect())
     }
 
     /// An edit for each field that the source changed and nobody else did.
-    fn edits(
+    fn field_edits(
         &mut self,
         base: &Card,
         source: &Card,
         card: &Card,
-        unasked: &[&str],
+        absent_fields: &[&str],
     ) -> Vec<(&'static str, Action)> {
         let mut edits = Vec::new();
         for ((was, new), now) in fields(base).into_iter().zip(fields(source)).zip(fields(card)) {
             let name = new.name();
             let change = restate::change(&was, &new, &self.masker);
-            if change == Change::None || unasked.contains(&name) {
+            if change == Change::None || absent_fields.contains(&name) {
                 continue;
             }
             if (now != was && now != new) || change == Change::Redacted {
-                self.tally.kept.push(Kept { card: card.id.clone(), field: name });
+                self.counts.kept.push(KeptField { card: card.id.clone(), field: name });
             } else {
-                edits
-                    .push((name, Action::Edit { field: new, over: card.edits.get(name).cloned() }));
+                let over = card.edits.get(name).cloned();
+                edits.push((name, Action::Edit { field: new, over }));
             }
         }
         edits
@@ -160,9 +201,13 @@ impl Merger<'_> {
 }
 
 /// What the source added to each list and removed from it.
-fn list_edits(base: &Card, source: &Card, unasked: &[&str]) -> Vec<(&'static str, Action)> {
+fn list_edits(base: &Card, source: &Card, absent_fields: &[&str]) -> Vec<(&'static str, Action)> {
     let edit = |&list: &List| {
         Some((list.as_str(), restate::list_edit(list, &base.list(list), &source.list(list))?))
     };
-    List::ALL.iter().filter(|list| !unasked.contains(&list.as_str())).filter_map(edit).collect()
+    List::ALL
+        .iter()
+        .filter(|list| !absent_fields.contains(&list.as_str()))
+        .filter_map(edit)
+        .collect()
 }

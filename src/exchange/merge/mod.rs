@@ -1,32 +1,33 @@
-//! Writing items as cards. Every id derives from the source, so any clone writes the same events.
+//! Writing imported items as cards.
+//!
+//! The id of every card and event derives from the source. Importing twice therefore adds nothing,
+//! and two clones that import the same input write the same events.
 
 mod changes;
+mod events;
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
+use events::EventMaker;
+pub use events::IMPORT_WORKTREE;
 use serde::Serialize;
 
-use super::item::{Comment, Link, Standing, UNLINKED};
-use super::{Broken, Item};
+use super::item::{LinkKind, SourceState, UNLINKED_KEY};
+use super::{BrokenRecord, SourceItem};
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::model::secrets::{MASK, Masker, says};
-use crate::model::text::{head, some_of};
-use crate::model::{
-    Action, CardId, Closing, Draft, Event, EventId, List, Source, State, Time, limits,
-};
+use crate::model::secrets::Masker;
+use crate::model::text::some_of;
+use crate::model::{Action, CardId, Draft, Event, List, Source, State};
 use crate::store::{Author, Transaction, View};
 
-/// Stands in an imported event's `worktree`, and so tells what the source said from what people did.
-pub const MARK: &str = "import";
-
-/// Cards that are written to the index together.
-const STRIDE: usize = 2048;
+/// How many cards' events are written to the index together.
+const CARDS_PER_FLUSH: usize = 2048;
 
 /// What an import did.
 #[derive(Debug, Default, Serialize)]
-pub struct Tally {
+pub struct ImportCounts {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
@@ -34,158 +35,132 @@ pub struct Tally {
     pub events: usize,
     /// Links to items that are neither in the input nor on the board.
     pub unlinked: usize,
-    pub kept: Vec<Kept>,
-    pub broken: Vec<Broken>,
+    pub kept: Vec<KeptField>,
+    pub broken: Vec<BrokenRecord>,
 }
 
 /// A field that changed both here and at the source. The board's value stands.
 #[derive(Debug, Serialize)]
-pub struct Kept {
+pub struct KeptField {
     pub card: CardId,
     pub field: &'static str,
 }
 
+/// One import of items into a board.
+///
+/// An item with no card gets one. An item that was imported before updates its card, as `changes`
+/// describes. An item that cannot be written is listed as broken, and the others go on.
 pub struct Merger<'a> {
-    from: &'a str,
-    author: &'a Author,
+    events: EventMaker<'a>,
     masker: Masker,
-    tally: Tally,
+    counts: ImportCounts,
     /// The user said that the input is the project that was imported under this name.
-    is_vouched: bool,
-    /// The items with a new title, of which nothing else shows that they are their cards'.
-    strangers: Vec<String>,
+    is_same_project: bool,
+    /// The keys of the items whose title has changed, and which nothing else ties to their cards.
+    retitled: Vec<String>,
 }
 
-/// One item on its way to its card.
-struct Arrival<'a> {
+/// An item, with the id and the fields that its card should have.
+struct Incoming<'a> {
     id: CardId,
-    item: &'a Item,
+    item: &'a SourceItem,
     draft: Draft,
 }
 
-/// A card's imported notes of one author and time.
-#[derive(Default)]
-struct Known<'a> {
-    places: u64,
-    /// How often each text is there that no comment has matched yet.
-    whole: HashMap<&'a str, usize>,
-    /// The unmatched texts with secrets blanked.
-    masked: Vec<&'a str>,
-}
-
-impl<'a> Known<'a> {
-    fn add(&mut self, text: &'a str) {
-        self.places += 1;
-        if text.contains(MASK) {
-            self.masked.push(text);
-        } else {
-            *self.whole.entry(text).or_default() += 1;
-        }
-    }
-
-    /// Whether a note says what this comment does. Each matches once.
-    fn take(&mut self, comment: &str) -> bool {
-        if let Some(left @ 1..) = self.whole.get_mut(comment) {
-            *left -= 1;
-            return true;
-        }
-        let found = self.masked.iter().position(|text| says(text, comment));
-        found.map(|at| self.masked.remove(at)).is_some()
-    }
-}
-
 impl<'a> Merger<'a> {
-    /// `from` names the tracker.
-    pub fn new(from: &'a str, author: &'a Author, is_vouched: bool) -> Self {
+    pub fn new(tracker: &'a str, author: &Author, is_same_project: bool) -> Self {
         Self {
-            from,
-            author,
+            events: EventMaker { tracker, now: author.at },
             masker: env::masker(),
-            tally: Tally::default(),
-            is_vouched,
-            strangers: Vec::new(),
+            counts: ImportCounts::default(),
+            is_same_project,
+            retitled: Vec::new(),
         }
     }
 
     fn card_id(&self, key: &str) -> CardId {
-        CardId::derive(&[b"import", self.from.as_bytes(), key.trim().to_lowercase().as_bytes()])
+        let key = key.trim().to_lowercase();
+        CardId::derive(&[b"import", self.events.tracker.as_bytes(), key.as_bytes()])
     }
 
     pub fn run(
         mut self,
         transaction: &mut Transaction<'_, '_>,
-        items: &[Item],
+        items: &[SourceItem],
         progress: &dyn Fn(usize, usize),
-    ) -> Result<Tally> {
+    ) -> Result<ImportCounts> {
         let items = self.distinct(items);
-        let (view, mut suspects) = (transaction.view()?, Vec::new());
-        let coming: HashSet<_> = items.iter().map(|(id, _)| id.clone()).collect();
+        let view = transaction.view()?;
+        let in_input: HashSet<_> = items.iter().map(|(id, _)| id.clone()).collect();
+        let mut may_be_in_cycle = Vec::new();
         for (n, (id, item)) in items.iter().enumerate() {
-            let draft = self.draft(&view, item, id, &coming)?;
+            let draft = self.draft(&view, item, id, &in_input)?;
             let is_linked = !draft.after.is_empty() || draft.parent.is_some();
-            suspects.extend(
-                (is_linked && !matches!(item.standing, Standing::Closed(_))).then(|| id.clone()),
-            );
-            let (arrival, before) = (Arrival { id: id.clone(), item, draft }, self.tally.events);
-            // The view lags behind this transaction, which has not yet touched this card.
+            if is_linked && !matches!(item.state, SourceState::Closed(_)) {
+                may_be_in_cycle.push(id.clone());
+            }
+            let incoming = Incoming { id: id.clone(), item, draft };
+            // The view may lack this transaction's latest events, but none of them is on this card.
             let written = match view.card(id)? {
-                None => self.create(transaction, arrival).map(|()| self.tally.added += 1),
-                Some(card) => self.update(transaction, &view, arrival, &card).map(|()| {
-                    self.tally.updated += usize::from(self.tally.events > before);
-                    self.tally.unchanged += usize::from(self.tally.events == before);
-                }),
+                None => self.create(transaction, incoming),
+                Some(card) => self.update(transaction, &view, incoming, &card),
             };
             match written {
                 Err(error) if matches!(error.code, Code::TooLarge | Code::Conflict) => {
-                    self.refuse(item, error.message)
+                    self.list_as_broken(item, error.message)
                 }
                 other => other?,
             }
-            if n % STRIDE == STRIDE - 1 {
+            if (n + 1) % CARDS_PER_FLUSH == 0 {
                 transaction.view()?;
             }
             progress(n + 1, items.len());
         }
         self.refuse_another_project()?;
-        self.mark_cycles(transaction, suspects)?;
-        Ok(self.tally)
+        self.mark_cycles(transaction, may_be_in_cycle)?;
+        Ok(self.counts)
     }
 
-    /// A few new titles among many known ones are edits. Half or more may be another project's.
+    /// A few changed titles are edits. If half or more of the cards that were imported before have
+    /// one, the input is probably another project that uses the same ids.
     fn refuse_another_project(&self) -> Result<()> {
-        let (strangers, known) = (self.strangers.len(), self.tally.updated + self.tally.unchanged);
-        if self.is_vouched || strangers == 0 || 2 * strangers < known {
+        let existing = self.counts.updated + self.counts.unchanged;
+        if self.is_same_project || self.retitled.is_empty() || 2 * self.retitled.len() < existing {
             return Ok(());
         }
         let message = format!(
-            "this may be another project than the one imported from {}: it has other titles for {}, and no creation time or URL tells",
-            self.from,
-            some_of(&self.strangers)
+            "this may be another project than the one imported from {}: it has other titles for \
+             {}, and no creation time or URL tells",
+            self.events.tracker,
+            some_of(&self.retitled)
         );
         Err(Error::new(Code::Conflict, message).hint(
-            "nothing was written; keep it apart with `--name NAME`, or update those cards with `--same-project`",
+            "nothing was written; keep it apart with `--name NAME`, or update those cards with \
+             `--same-project`",
         ))
     }
 
-    fn refuse(&mut self, item: &Item, problem: String) {
-        self.tally.broken.push(Broken { place: item.place.clone(), problem });
+    fn list_as_broken(&mut self, item: &SourceItem, problem: String) {
+        self.counts.broken.push(BrokenRecord { place: item.place.clone(), problem });
     }
 
-    /// Each item once. A merge can leave two versions of one in a file, and then the newer counts.
-    fn distinct<'i>(&mut self, items: &'i [Item]) -> Vec<(CardId, &'i Item)> {
-        let (mut distinct, mut places) = (Vec::new(), HashMap::new());
+    /// Each item once. A git merge can leave two versions of one in a file; the newer counts.
+    fn distinct<'i>(&mut self, items: &'i [SourceItem]) -> Vec<(CardId, &'i SourceItem)> {
+        let mut distinct = Vec::new();
+        let mut indices = HashMap::new();
         for item in items {
-            match places.entry(self.card_id(&item.key)) {
-                Entry::Vacant(place) => {
-                    distinct.push((place.key().clone(), item));
-                    place.insert(distinct.len() - 1);
+            match indices.entry(self.card_id(&item.key)) {
+                Entry::Vacant(index) => {
+                    distinct.push((index.key().clone(), item));
+                    index.insert(distinct.len() - 1);
                 }
-                Entry::Occupied(place) => {
-                    let first = &mut distinct[*place.get()].1;
+                Entry::Occupied(index) => {
+                    let first = &mut distinct[*index.get()].1;
                     let is_same = first.draft.title == item.draft.title
                         || (first.created == item.created && first.updated != item.updated);
                     if !is_same {
-                        self.refuse(item, format!("{} has the id {} too", first.place, item.key));
+                        let problem = format!("{} has the id {} too", first.place, item.key);
+                        self.list_as_broken(item, problem);
                     } else if item.updated >= first.updated {
                         *first = item;
                     }
@@ -199,157 +174,79 @@ impl<'a> Merger<'a> {
     fn draft(
         &mut self,
         view: &View<'_>,
-        item: &Item,
+        item: &SourceItem,
         own: &CardId,
-        coming: &HashSet<CardId>,
+        in_input: &HashSet<CardId>,
     ) -> Result<Draft> {
         let key = item.alias.as_ref().unwrap_or(&item.key).clone();
-        let mut draft = Draft {
-            source: Some(Source { from: self.from.to_owned(), key, heading: false }),
-            ..item.draft.clone()
-        };
+        let source = Source { from: self.events.tracker.to_owned(), key, heading: false };
+        let mut draft = Draft { source: Some(source), ..item.draft.clone() };
         let mut unlinked = Vec::new();
         for (link, key) in &item.links {
             let id = self.card_id(key);
-            if id == *own || !(coming.contains(&id) || view.card(&id)?.is_some()) {
+            let exists = in_input.contains(&id) || view.card(&id)?.is_some();
+            if id == *own || !exists {
                 unlinked.push(format!("{} {key}", link.name()));
                 continue;
             }
             let list = match link {
-                Link::Parent => {
+                LinkKind::Parent => {
                     draft.parent = Some(id);
                     continue;
                 }
-                Link::After => &mut draft.after,
-                Link::Related => &mut draft.related,
-                Link::DiscoveredFrom => &mut draft.discovered_from,
-                Link::DuplicateOf => &mut draft.duplicate_of,
+                LinkKind::After => &mut draft.after,
+                LinkKind::Related => &mut draft.related,
+                LinkKind::DiscoveredFrom => &mut draft.discovered_from,
+                LinkKind::DuplicateOf => &mut draft.duplicate_of,
             };
-            list.extend((!list.contains(&id)).then_some(id));
+            if !list.contains(&id) {
+                list.push(id);
+            }
         }
         if !unlinked.is_empty() {
-            self.tally.unlinked += unlinked.len();
-            draft.extra.insert(UNLINKED.into(), unlinked.into());
+            self.counts.unlinked += unlinked.len();
+            draft.extra.insert(UNLINKED_KEY.into(), unlinked.into());
         }
         Ok(draft)
-    }
-
-    /// An event of the source's. `parts` tell it from the card's other ones.
-    fn event(
-        &self,
-        card: &CardId,
-        parts: &[&[u8]],
-        by: (Option<&str>, Option<Time>),
-        action: Action,
-    ) -> Event {
-        let actor = by.0.map(str::trim).filter(|name| !name.is_empty()).unwrap_or(self.from);
-        Event {
-            id: EventId::derive(
-                &[&[card.as_str().as_bytes(), action.kind().as_bytes()], parts].concat(),
-            ),
-            action,
-            card: Some(card.clone()),
-            at: by.1.unwrap_or(self.author.at),
-            actor: head(actor, limits::WORD).to_owned(),
-            worktree: Some(MARK.to_owned()),
-            origin: None,
-        }
     }
 
     fn push(&mut self, transaction: &mut Transaction<'_, '_>, event: Event) -> Result<()> {
         let is_note = matches!(event.action, Action::Note { .. });
         let is_new = transaction.push_event(event)?;
-        self.tally.events += usize::from(is_new);
-        self.tally.notes += usize::from(is_new && is_note);
+        self.counts.events += usize::from(is_new);
+        self.counts.notes += usize::from(is_new && is_note);
         Ok(())
     }
 
     fn create(
         &mut self,
         transaction: &mut Transaction<'_, '_>,
-        Arrival { id, item, draft }: Arrival<'_>,
+        Incoming { id, item, draft }: Incoming<'_>,
     ) -> Result<()> {
-        let create = self.event(
-            &id,
-            &[],
-            (item.author.as_deref(), item.created),
-            Action::Create(Box::new(draft)),
-        );
-        let mut events = self.notes(&id, item, &[]);
-        events.extend(self.state_change(&id, item, State::Open, &create.id));
-        events.sort_by_key(|event| event.at);
-        [create].into_iter().chain(events).try_for_each(|event| self.push(transaction, event))
-    }
-
-    /// The item's comments, but for those among the `known` notes.
-    fn notes(&self, card: &CardId, item: &Item, known: &[Event]) -> Vec<Event> {
-        // A note's id is its author, its time, and its place among the notes that share those.
-        let (mut known_by, mut notes) = (HashMap::<_, Known<'_>>::new(), Vec::new());
-        for note in known {
-            if let Action::Note { text } = &note.action {
-                known_by.entry((note.actor.clone(), note.at.0)).or_default().add(text);
-            }
+        let action = Action::Create(Box::new(draft));
+        let create = self.events.event(&id, &[], item.author.as_deref(), item.created, action);
+        let mut later = self.events.notes(&id, item, &[]);
+        later.extend(self.events.state_change(&id, item, State::Open, &create.id));
+        later.sort_by_key(|event| event.at);
+        for event in [create].into_iter().chain(later) {
+            self.push(transaction, event)?;
         }
-        for Comment { author, at, text } in &item.comments {
-            let by = (author.as_deref(), at.or(item.created).or(Some(Time::UNREADABLE)));
-            let mut note = self.event(card, &[], by, Action::Note { text: text.clone() });
-            let known = known_by.entry((note.actor.clone(), note.at.0)).or_default();
-            if known.take(text) {
-                continue;
-            }
-            note.id = EventId::derive(&[
-                note.id.as_str().as_bytes(),
-                note.actor.as_bytes(),
-                &note.at.0.to_le_bytes(),
-                &known.places.to_le_bytes(),
-            ]);
-            known.places += 1;
-            notes.push(note);
-        }
-        notes
+        self.counts.added += 1;
+        Ok(())
     }
 
-    /// The event that takes a card from `state`, set by the event `over`, towards the item's.
-    fn state_change(
-        &self,
-        card: &CardId,
-        item: &Item,
-        state: State,
-        over: &EventId,
-    ) -> Option<Event> {
-        let (stamp, over, from) = (over.as_str().as_bytes(), over.clone(), self.from);
-        let mut by = (None, item.updated.or(item.created));
-        let action = match &item.standing {
-            standing if standing.state() == state => return None,
-            Standing::Closed(closing) => {
-                by = (closing.author.as_deref(), closing.at.or(by.1));
-                let why = if closing.text.is_empty() { "" } else { ": " };
-                Action::Close {
-                    over,
-                    how: Closing::Import,
-                    reason: format!("closed in {from}{why}{}", closing.text),
-                    commit: None,
-                }
-            }
-            Standing::Held(word) if state == State::Open => {
-                Action::Hold { over, reason: format!("{word} in {from}") }
-            }
-            _ => Action::Reopen { over, reason: Some(format!("open again in {from}")) },
-        };
-        Some(self.event(card, &[stamp], by, action))
-    }
-
-    /// Cycles are sought from edited links, so each one that the source brought gets an empty edit.
+    /// Adds an empty edit to one card of each cycle. Later searches for cycles start only from
+    /// cards whose links were edited, and would miss a cycle among newly created cards.
     fn mark_cycles(
         &mut self,
         transaction: &mut Transaction<'_, '_>,
-        suspects: Vec<CardId>,
+        cards: Vec<CardId>,
     ) -> Result<()> {
-        for cycle in transaction.view()?.cycles(suspects, false)? {
+        for cycle in transaction.view()?.cycles(cards, false)? {
             let Some(card) = cycle.iter().min() else { continue };
             let action =
                 Action::EditList { list: List::After, add: Vec::new(), remove: Vec::new() };
-            self.push(transaction, self.event(card, &[], (None, None), action))?;
+            self.push(transaction, self.events.event(card, &[], None, None, action))?;
         }
         Ok(())
     }

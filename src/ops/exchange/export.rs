@@ -1,4 +1,4 @@
-//! Taking the board out.
+//! Exporting the board.
 
 use serde::Serialize;
 
@@ -15,40 +15,45 @@ pub struct Exported {
 }
 
 /// A card and what happened to it, oldest first.
-pub struct Story {
+pub struct CardWithEvents {
     pub card: CurrentCard,
     pub events: Vec<Record>,
 }
 
-/// Runs `write` on one state of the board. It may run again, so it returns all that it made.
-fn whole<T>(board: &Board, write: impl Fn(&View<'_>) -> Result<T>) -> Result<(Exported, T)> {
-    board.absence().map_or(Ok(()), Err)?;
+/// Counts the board and runs `write` on the same state of it. A read may be retried, so `write`
+/// returns its output and prints nothing.
+fn with_counts<T>(board: &Board, write: impl Fn(&View<'_>) -> Result<T>) -> Result<(Exported, T)> {
+    if let Some(absence) = board.absence() {
+        return Err(absence);
+    }
     board.store.read(|view| {
-        Ok((Exported { cards: view.cards_logged()?, events: view.events_logged()? }, write(view)?))
+        let exported = Exported { cards: view.cards_logged()?, events: view.events_logged()? };
+        Ok((exported, write(view)?))
     })
 }
 
 /// The log as JSON lines that `import` reads.
 pub fn export(board: &Board) -> Result<(Exported, String)> {
-    whole(board, |view| {
+    with_counts(board, |view| {
         let mut text = Vec::new();
         archive::write(&board.project.repo, view, &mut text)?;
         Ok(String::from_utf8(text).expect("an export is written from strings"))
     })
 }
 
-/// What `tell` makes of each card, by state and then by age.
-pub fn stories<T>(
+/// Each card's state and what `render` makes of it, ordered by state and then by age.
+pub fn map_cards<T>(
     board: &Board,
-    tell: impl Fn(&Story) -> T,
+    render: impl Fn(&CardWithEvents) -> T,
 ) -> Result<(Exported, Vec<(State, T)>)> {
-    whole(board, |view| {
-        let mut told = Vec::new();
+    with_counts(board, |view| {
+        let mut rendered = Vec::new();
         for card in view.in_states(State::ALL)? {
-            let story = Story { events: view.story(&card.id)?, card: card.at(board.project.now) };
-            told.push((story.card.state, tell(&story)));
+            let events = view.story(&card.id)?;
+            let card = card.at(board.project.now);
+            rendered.push((card.state, render(&CardWithEvents { card, events })));
         }
-        told.sort_by_key(|(state, _)| *state);
-        Ok(told)
+        rendered.sort_by_key(|(state, _)| *state);
+        Ok(rendered)
     })
 }

@@ -1,29 +1,29 @@
-//! Bringing another board in, as one transaction.
+//! Importing another tracker or an export, as one transaction.
 
-use crate::ops::WarnOnError;
-use std::path::Path;
-
+use camino::Utf8Path;
 use serde::Serialize;
 
 use crate::error::{Code, Error, Result};
-use crate::exchange::archive::Line;
-use crate::exchange::merge::{Merger, Tally};
-use crate::exchange::{self, Broken, Format, Input};
+use crate::exchange::archive::ArchivedEvent;
+use crate::exchange::merge::{ImportCounts, Merger};
+use crate::exchange::{self, BrokenRecord, ImportFormat, Input};
 use crate::model::limits;
 use crate::model::text::count;
 use crate::observe;
 use crate::ops::rehearse::unless_dry;
-use crate::ops::{Board, Notice};
+use crate::ops::{Board, Notice, WarnOnError};
 use crate::project::Project;
 use crate::store::{EventStatus, Transaction};
 use crate::sync::Link;
 
-/// Broken records that a refusal names.
-const NAMED: usize = 20;
+/// How many broken records a refusal lists.
+const MAX_LISTED: usize = 20;
+/// How many of an export's events are written to the index together.
+const EVENTS_PER_FLUSH: usize = 8192;
 
-pub enum Origin<'a> {
+pub enum ImportSource<'a> {
     /// A file or a folder, and the format to take if it is not to be recognised.
-    Path(&'a Path, Option<Format>),
+    Path(&'a Utf8Path, Option<ImportFormat>),
     /// `[HOST/]OWNER/REPO`
     GitHub(&'a str),
 }
@@ -40,49 +40,47 @@ pub struct Options {
 
 #[derive(Debug, Serialize)]
 pub struct Imported {
-    pub format: Format,
+    pub format: ImportFormat,
     pub dry_run: bool,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub counts: ImportCounts,
     /// Records that were deleted at the source, or are not tasks.
     pub skipped: usize,
 }
 
-pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Result<Imported> {
-    let name = options
-        .name
-        .as_ref()
-        .map(|name| limits::short("name", name, limits::WORD / 2))
-        .transpose()?;
-    let input = match *origin {
-        Origin::Path(path, format) => exchange::read(path, format)?,
-        Origin::GitHub(repository) => exchange::github::read(repository, board.project.progress())?,
+pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -> Result<Imported> {
+    let check_name = |name: &String| limits::short("name", name, limits::WORD / 2);
+    let name = options.name.as_ref().map(check_name).transpose()?;
+    let input = match *source {
+        ImportSource::Path(path, format) => exchange::read(path, format)?,
+        ImportSource::GitHub(repository) => {
+            exchange::github::read(repository, board.project.progress())?
+        }
     };
     let format = input.format;
-    let from = name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
+    let tracker =
+        name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
     let author = board.project.observer()?;
     let is_new = board.store.is_empty();
     let mut displaced = 0;
     let decide = |project: &Project, transaction: &mut Transaction<'_, '_>| {
-        let mut tally = match format {
-            Format::Export => replay(project, transaction, &input.lines, &mut displaced)?,
-            _ => Merger::new(&from, &author, options.same_project).run(
-                transaction,
-                &input.items,
-                project.progress(),
-            )?,
+        let mut counts = if format == ImportFormat::Export {
+            replay(project, transaction, &input.lines, &mut displaced)?
+        } else {
+            let merger = Merger::new(&tracker, &author, options.same_project);
+            merger.run(transaction, &input.items, project.progress())?
         };
-        tally.broken.splice(0..0, input.broken.iter().cloned());
-        if !tally.broken.is_empty() && !options.skip_broken {
-            return Err(refusal(&input, &tally.broken));
+        counts.broken.splice(0..0, input.broken.iter().cloned());
+        if !counts.broken.is_empty() && !options.skip_broken {
+            return Err(refusal(&input, &counts.broken));
         }
-        Ok(tally)
+        Ok(counts)
     };
-    // An export has its own choice of trunk.
-    let tally = unless_dry(
+    // `write_as` would record this clone's trunk on a new board, but an export brings its own.
+    let counts = unless_dry(
         options.dry_run,
         |decide| match format {
-            Format::Export => {
+            ImportFormat::Export => {
                 board.store.write(&author, |transaction| decide(&board.project, transaction))
             }
             _ => board.write_as(&author, decide),
@@ -95,9 +93,9 @@ pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Resu
             "{events} of the export did not apply; `git board log` says why."
         )));
     }
-    if !options.dry_run && tally.events > 0 {
+    if !options.dry_run && counts.events > 0 {
         board.warn_of_new_cycles("the import");
-        if format == Format::Export {
+        if format == ImportFormat::Export {
             if is_new {
                 Link::spare_fetches(&board.project.repo).warn_on_error(board);
             }
@@ -105,7 +103,7 @@ pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Resu
             board.observe_in_passing(observe::Options::default());
         }
     }
-    Ok(Imported { format, dry_run: options.dry_run, tally, skipped: input.skipped })
+    Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped })
 }
 
 /// Appends the events of an export that the log lacks. On a board that had cards, `displaced`
@@ -113,41 +111,43 @@ pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Resu
 fn replay(
     project: &Project,
     transaction: &mut Transaction<'_, '_>,
-    lines: &[Line],
+    lines: &[ArchivedEvent],
     displaced: &mut usize,
-) -> Result<Tally> {
+) -> Result<ImportCounts> {
     let view = transaction.view()?;
     let cards = view.cards_logged()?;
     let displaced_before = view.skipped(EventStatus::Displaced)?;
-    let mut tally = Tally::default();
+    let mut counts = ImportCounts::default();
     for (n, line) in lines.iter().enumerate() {
         match transaction.push_line(&line.text, &line.files) {
             Err(error) if error.code == Code::TooLarge => {
-                tally.broken.push(Broken { place: line.place.clone(), problem: error.message });
+                counts
+                    .broken
+                    .push(BrokenRecord { place: line.place.clone(), problem: error.message });
             }
-            is_new => tally.events += usize::from(is_new?),
+            is_new => counts.events += usize::from(is_new?),
         }
-        if n % 8192 == 8191 {
+        if (n + 1) % EVENTS_PER_FLUSH == 0 {
             transaction.view()?;
         }
         project.progress()(n + 1, lines.len());
     }
     let view = transaction.view()?;
-    tally.added = view.cards_logged()? - cards;
+    counts.added = view.cards_logged()? - cards;
     if cards > 0 {
         *displaced = view.skipped(EventStatus::Displaced)? - displaced_before;
     }
-    Ok(tally)
+    Ok(counts)
 }
 
-fn refusal(input: &Input, broken: &[Broken]) -> Error {
+fn refusal(input: &Input, broken: &[BrokenRecord]) -> Error {
     let mut message =
         format!("the {} input has {}:", input.format, count(broken.len(), "broken record"));
-    for Broken { place, problem } in broken.iter().take(NAMED) {
+    for BrokenRecord { place, problem } in broken.iter().take(MAX_LISTED) {
         message += &format!("\n  {place}: {problem}");
     }
-    if broken.len() > NAMED {
-        message += &format!("\n  and {} more", broken.len() - NAMED);
+    if broken.len() > MAX_LISTED {
+        message += &format!("\n  and {} more", broken.len() - MAX_LISTED);
     }
     Error::new(Code::InvalidInput, message)
         .hint("nothing was written; correct the input, or import the rest with `--skip-broken`")

@@ -3,5 +3,5 @@
 mod export;
 mod import;
 
-pub use export::{Exported, Story, export, stories};
-pub use import::{Imported, Options, Origin, import};
+pub use export::{CardWithEvents, Exported, export, map_cards};
+pub use import::{ImportSource, Imported, Options, import};

@@ -7,7 +7,7 @@ use super::markdown;
 use crate::cli::ui::Ui;
 use crate::error::{Context, Result};
 use crate::model::text::count;
-use crate::ops::exchange::{Exported, export, stories};
+use crate::ops::exchange::{Exported, export, map_cards};
 use crate::output::replace_file;
 use crate::render::line::line;
 
@@ -46,7 +46,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         .is_some_and(|end| end.eq_ignore_ascii_case("md"));
     let (exported, text) = ui.with_board(|board| {
         match args.format.map_or(is_md, |format| format == Format::Markdown) {
-            true => stories(board, markdown::card)
+            true => map_cards(board, markdown::card)
                 .map(|(exported, cards)| (exported, markdown::board(&cards))),
             false => export(board),
         }

@@ -1,23 +1,23 @@
-use std::path::PathBuf;
+use camino::Utf8PathBuf;
 
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::exchange::Format;
+use crate::exchange::ImportFormat;
 use crate::model::text::{count, some_of};
-use crate::ops::exchange::{Imported, Options, Origin, import};
+use crate::ops::exchange::{ImportSource, Imported, Options, import};
 use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A file, a folder or a repository; - reads stdin
     #[arg(required_unless_present = "github")]
-    path: Option<PathBuf>,
+    path: Option<Utf8PathBuf>,
     /// Read a repository's issues through gh instead
     #[arg(long, value_name = "OWNER/REPO", conflicts_with_all = ["path", "format"])]
     github: Option<String>,
     /// One of beads, backlog, git-bug, github, gitlab and export [default: recognised]
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<ImportFormat>,
     /// Keep this project's ids apart from those of another that was imported
     #[arg(long)]
     name: Option<String>,
@@ -34,18 +34,18 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let Args { path, github, format, name, same_project, dry_run, skip_broken } = args;
-    let (path, options) =
-        (path.unwrap_or_default(), Options { name, same_project, dry_run, skip_broken });
-    let origin = github.as_deref().map_or(Origin::Path(&path, format), Origin::GitHub);
+    let path = path.unwrap_or_default();
+    let options = Options { name, same_project, dry_run, skip_broken };
+    let source = github.as_deref().map_or(ImportSource::Path(&path, format), ImportSource::GitHub);
     let imported = ui.with_stored(|board| {
         if !dry_run {
             board.catch_up();
         }
-        import(board, &origin, &options)
+        import(board, &source, &options)
     })?;
     ui.result(&imported, |ui| {
         const SHOWN: usize = 20;
-        for broken in imported.tally.broken.iter().take(SHOWN) {
+        for broken in imported.counts.broken.iter().take(SHOWN) {
             ui.remark(line(format!("Skipped {}: {}", broken.place, broken.problem)));
         }
         ui.print_all(summary(&imported).into_iter().map(line));
@@ -53,34 +53,36 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-fn summary(Imported { format, dry_run, tally, skipped }: &Imported) -> Vec<String> {
+fn summary(Imported { format, dry_run, counts, skipped }: &Imported) -> Vec<String> {
     let verb = if *dry_run { "Would import" } else { "Imported" };
-    let (cards, notes) = (count(tally.added, "new card"), count(tally.notes, "note"));
+    let cards = count(counts.added, "new card");
+    let notes = count(counts.notes, "note");
     let mut lines = vec![match format {
-        Format::Export => {
-            format!("{verb} {} and {cards} from the export.", count(tally.events, "new event"))
+        ImportFormat::Export => {
+            format!("{verb} {} and {cards} from the export.", count(counts.events, "new event"))
         }
         _ => format!(
             "{verb} {cards} and {notes} from {format}; {} updated, {} unchanged.",
-            tally.updated, tally.unchanged
+            counts.updated, counts.unchanged
         ),
     }];
-    let left_out = [
-        (*skipped, "Left out", "record", "deleted there, or not a task"),
-        (tally.broken.len(), "Left out", "broken record", "`--json` lists them"),
-        (
-            tally.unlinked,
-            "Could not follow",
-            "link",
-            "each card has its own under `extra.unlinked`",
-        ),
-    ];
-    for (n, verb, noun, why) in left_out.into_iter().filter(|(n, ..)| *n > 0) {
-        lines.push(format!("{verb} {}: {why}.", count(n, noun)));
+    if *skipped > 0 {
+        lines
+            .push(format!("Left out {}: deleted there, or not a task.", count(*skipped, "record")));
     }
-    if !tally.kept.is_empty() {
+    if !counts.broken.is_empty() {
+        let records = count(counts.broken.len(), "broken record");
+        lines.push(format!("Left out {records}: `--json` lists them."));
+    }
+    if counts.unlinked > 0 {
+        let links = count(counts.unlinked, "link");
+        lines.push(format!(
+            "Could not follow {links}: each card has its own under `extra.unlinked`."
+        ));
+    }
+    if !counts.kept.is_empty() {
         let kept =
-            some_of(tally.kept.iter().map(|kept| format!("the {} of {}", kept.field, kept.card)));
+            some_of(counts.kept.iter().map(|kept| format!("the {} of {}", kept.field, kept.card)));
         lines.push(format!("Changed on both sides, and left as the board has it: {kept}."));
     }
     lines

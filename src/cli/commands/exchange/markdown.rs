@@ -2,7 +2,7 @@
 
 use crate::model::text::{fence, markdown};
 use crate::model::{Action, List, State};
-use crate::ops::exchange::Story;
+use crate::ops::exchange::CardWithEvents;
 use crate::render::event;
 use crate::render::line::line;
 
@@ -19,7 +19,7 @@ fn fenced(text: &str, indent: &str) -> String {
     format!("{indent}{fence}text\n{}{indent}{fence}\n", text.lines().map(row).collect::<String>())
 }
 
-pub fn card(Story { card, events }: &Story) -> String {
+pub fn card(CardWithEvents { card, events }: &CardWithEvents) -> String {
     let mut text =
         format!("\n### `{}` {}\n\n- priority: {}\n", card.id, inline(&card.title), card.priority);
     let lists = List::ALL.iter().filter(|list| **list != List::Criteria);
