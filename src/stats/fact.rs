@@ -7,7 +7,8 @@ use crate::model::text::words;
 use crate::model::{Seconds, Time};
 
 words! {
-    Kind {
+    /// The index stores a kind by its position here, so a change needs a new version of the table.
+    FactKind {
         /// A confirmed landing. Its name is the method; its spans are lead time, work time and wait.
         Done = "done",
         /// A confirmed landing to which no gate applied.
@@ -22,7 +23,7 @@ words! {
         Held = "held",
         Submitted = "submitted",
         /// A submission whose commits somebody had to name.
-        Told = "told",
+        CommitsNamed = "told",
         GatePassed = "gate-passed",
         GateFailed = "gate-failed",
         GateOverridden = "gate-overridden",
@@ -37,15 +38,20 @@ words! {
     }
 }
 
+/// One thing that happened and that the scorecard counts.
+///
+/// Unlike an event, a fact can be counted on its own: whatever it needs from the card's earlier
+/// events, such as the time since the claim, is already in it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Fact<'a> {
-    pub kind: Kind,
+    pub kind: FactKind,
     pub at: Time,
-    /// The place of the card's `create` in the log, or 0.
+    /// The position of the card's `create` in the log, or 0.
     pub card: u32,
     pub actor: &'a str,
     /// Of the gate, step or check.
     pub name: &'a str,
+    /// Durations, whose meaning depends on the kind.
     pub spans: [Option<Seconds>; 3],
 }
 
@@ -53,38 +59,41 @@ pub struct Fact<'a> {
 const WORDS: usize = 9;
 const NO_SPAN: u32 = u32::MAX;
 
-/// Facts being packed: the names that they use as a line of JSON, then their words.
+/// Packs facts for the index: a line of JSON that lists every actor and name, and then each fact
+/// as little-endian words, in which an actor or a name is an index into that list.
 #[derive(Default)]
 pub struct Packer {
     names: Vec<String>,
-    places: HashMap<String, u32>,
+    indices: HashMap<String, u32>,
     words: Vec<u32>,
-    span: Option<(Time, Time)>,
+    /// The earliest and the latest time.
+    period: Option<(Time, Time)>,
 }
 
 impl Packer {
-    fn place(&mut self, name: &str) -> u32 {
-        if let Some(&place) = self.places.get(name) {
-            return place;
+    fn index(&mut self, name: &str) -> u32 {
+        if let Some(&index) = self.indices.get(name) {
+            return index;
         }
-        let place = self.names.len() as u32;
+        let index = self.names.len() as u32;
         self.names.push(name.to_owned());
-        self.places.insert(name.to_owned(), place);
-        place
+        self.indices.insert(name.to_owned(), index);
+        index
     }
 
     pub fn push(&mut self, Fact { kind, at, card, actor, name, spans }: Fact<'_>) {
-        let (actor, name) = (self.place(actor), self.place(name));
+        let actor = self.index(actor);
+        let name = self.index(name);
         self.words.extend([kind as u32, at.0 as u32, (at.0 >> 32) as u32, card, actor, name]);
         self.words.extend(spans.map(|span| span.map_or(NO_SPAN, |span| span.0)));
-        self.span = Some(self.span.map_or((at, at), |(from, to)| (from.min(at), to.max(at))));
+        self.period = Some(self.period.map_or((at, at), |(from, to)| (from.min(at), to.max(at))));
     }
 
     /// The earliest and the latest time, and the bytes.
     pub fn finish(self) -> ((Time, Time), Vec<u8>) {
         let mut data = format!("{}\n", serde_json::Value::from(self.names)).into_bytes();
         data.extend(self.words.iter().flat_map(|word| word.to_le_bytes()));
-        (self.span.unwrap_or_default(), data)
+        (self.period.unwrap_or_default(), data)
     }
 }
 
@@ -95,7 +104,7 @@ pub fn unpack(data: &[u8], mut visit: impl FnMut(Fact<'_>)) -> Result<()> {
         for packed in data[end + 1..].as_chunks::<4>().0.as_chunks::<WORDS>().0 {
             let [kind, low, high, card, actor, name, spans @ ..] = packed.map(u32::from_le_bytes);
             visit(Fact {
-                kind: *Kind::ALL.get(kind as usize)?,
+                kind: *FactKind::ALL.get(kind as usize)?,
                 at: Time(i64::from(high) << 32 | i64::from(low)),
                 card,
                 actor: names.get(actor as usize)?,

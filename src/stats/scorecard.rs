@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::{Bucket, Ceremony, Window};
+use super::{Bucket, Window};
 use crate::model::Seconds;
 use crate::model::text::words;
 
@@ -16,6 +16,10 @@ words! {
     }
 }
 
+/// Every figure of one window, as `git board stats --json` prints it.
+///
+/// Only events that applied here count, and imported ones do not. A landing belongs to the time
+/// of its commit, so a late audit does not move it into another window.
 #[derive(Clone, Debug, Serialize)]
 pub struct Scorecard {
     pub window: Window,
@@ -35,9 +39,9 @@ pub struct Scorecard {
     pub wait: Spread,
     /// How the landings were recognised.
     pub methods: BTreeMap<String, usize>,
-    pub steps: BTreeMap<String, Step>,
-    pub gates: BTreeMap<String, Gate>,
-    pub checks: BTreeMap<String, Check>,
+    pub steps: BTreeMap<String, StepFigures>,
+    pub gates: BTreeMap<String, GateFigures>,
+    pub checks: BTreeMap<String, CheckFigures>,
     pub fallbacks: Fallbacks,
     /// Cards that this clone's audit cannot tell about now, whatever the window.
     pub cannot_tell: usize,
@@ -67,7 +71,7 @@ pub struct Counts {
     pub findings: usize,
 }
 
-/// Some durations, by nearest rank. With none, `count` is 0 and the rest are null.
+/// Nearest-rank percentiles of durations. With no durations, both are null.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Spread {
     pub count: usize,
@@ -76,14 +80,15 @@ pub struct Spread {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Step {
+pub struct StepFigures {
     pub passed: usize,
     pub forced: usize,
+    /// How long cards stayed in the step.
     pub dwell: Spread,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Gate {
+pub struct GateFigures {
     pub passed: usize,
     pub failed: usize,
     /// Cards that were forced on while it had not passed.
@@ -91,13 +96,13 @@ pub struct Gate {
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Check {
+pub struct CheckFigures {
     pub findings: usize,
     pub waived: usize,
     pub false_alarms: usize,
 }
 
-/// Where the board made do with less than it prefers.
+/// How often the board relied on something weaker than its own observation.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Fallbacks {
     /// Landings on the forge's word, which history alone did not show.
@@ -105,11 +110,32 @@ pub struct Fallbacks {
     /// Landings to which no gate applied.
     pub unchecked: usize,
     /// Submissions whose commits somebody had to name.
-    pub told: usize,
+    #[serde(rename = "told")]
+    pub commits_named: usize,
     /// Agent hooks that failed in this clone, and so let an action through.
     pub hook_failures: usize,
 }
 
+words! {
+    CeremonyKind {
+        MostlyForced = "mostly_forced",
+        GateOverridden = "gate_overridden",
+        StepForced = "step_forced",
+        StepPassedThrough = "step_passed_through",
+        CheckQuiet = "check_quiet",
+    }
+}
+
+/// A part of the process that has little effect, with advice on it.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ceremony {
+    pub kind: CeremonyKind,
+    /// Of the gate, step or check.
+    pub name: Option<String>,
+    pub message: String,
+}
+
+/// The figures of one actor or one label.
 #[derive(Clone, Debug, Serialize)]
 pub struct Group {
     /// Empty for the cards with no label.

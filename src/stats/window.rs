@@ -37,7 +37,8 @@ impl Window {
         let seconds = to.since(from);
         if from >= to || seconds > LONGEST || from <= Time::UNREADABLE {
             let message = format!(
-                "a window must end after it begins, and last at most {LONGEST}; this is from {from} to {to}"
+                "a window must end after it begins, and last at most {LONGEST}; \
+                 this is from {from} to {to}"
             );
             return Err(Error::new(Code::InvalidInput, message)
                 .hint("give --since a duration such as 7d, or a date in the past"));
@@ -50,7 +51,8 @@ impl Window {
         Self::new(Time(now.0 - i64::from(length.0)), now, TimeZone::system())
     }
 
-    /// Reads bounds as people type them. A duration counts back: `until` from now, and `since` from the end.
+    /// Reads bounds as people type them. A duration counts backwards: `until` from now, and `since`
+    /// from the window's end.
     pub fn parse(since: &str, until: Option<&str>, now: Time) -> Result<Self> {
         let zone = TimeZone::system();
         let read = |text: &str, base: Time, day_end| match text.parse::<Seconds>() {
@@ -59,7 +61,7 @@ impl Window {
                 Error::new(Code::Usage, format!("cannot read {text:?} as a time")).hint(expected)
             }),
         };
-        // Time that has not passed would only thin out the rates.
+        // A window that reached into the future would understate the rates.
         let to = until.map_or(Ok(now), |until| read(until, now, true))?.min(now);
         Self::new(read(since, to, false)?, to, zone)
     }

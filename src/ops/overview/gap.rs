@@ -4,9 +4,9 @@ use crate::error::Result;
 use crate::model::{CurrentCard, Seconds, State};
 use crate::ops::Board;
 use crate::stats;
-use crate::store::Filter;
+use crate::store::{Filter, View};
 
-/// How long a card's submission has waited, or did.
+/// How long a card's submission has waited so far, or waited until it landed.
 #[derive(Debug)]
 pub struct Wait {
     pub card: CurrentCard,
@@ -24,13 +24,12 @@ pub struct Gap {
 }
 
 pub fn gap(board: &Board, limit: usize) -> Result<Gap> {
-    let done = Filter { states: vec![State::Done], ..Filter::default() };
-    let (submitted, done) = board.store.read(|view| {
-        Ok((
-            view.in_states(&[State::Submitted])?,
-            view.list(&done, Some(limit), board.project.now)?,
-        ))
-    })?;
+    let submitted_and_done = |view: &View<'_>| {
+        let submitted = view.in_states(&[State::Submitted])?;
+        let filter = Filter { states: vec![State::Done], ..Filter::default() };
+        Ok((submitted, view.list(&filter, Some(limit), board.project.now)?))
+    };
+    let (submitted, done) = board.store.read(submitted_and_done)?;
     let wait = |card: CurrentCard| {
         let submitted = card.submission()?.at;
         let length = match card.observation() {

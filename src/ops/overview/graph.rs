@@ -23,7 +23,7 @@ pub struct Graph {
     pub total: usize,
 }
 
-/// At most `limit` cards, beginning with those in hand and those of the highest priority.
+/// At most `limit` cards, beginning with those being worked on and those of the highest priority.
 pub fn graph(board: &Board, limit: usize) -> Result<Graph> {
     board.store.read(|view| clusters(view, limit, board.project.now))
 }
@@ -32,29 +32,33 @@ fn clusters(view: &View<'_>, limit: usize, now: Time) -> Result<Graph> {
     let states = State::ALL.iter().copied().filter(|state| !state.unblocks()).collect();
     let mut cards = view.list::<Summary>(&Filter { states, ..Filter::default() }, None, now)?.cards;
     cards.sort_by_key(|card| (card.state, card.priority));
-    let places: HashMap<_, _> = cards.iter().enumerate().map(|(n, card)| (&card.id, n)).collect();
+    let indices: HashMap<_, _> = cards.iter().enumerate().map(|(n, card)| (&card.id, n)).collect();
     let mut neighbours = vec![Vec::new(); cards.len()];
     for (n, card) in cards.iter().enumerate().filter(|(_, card)| !card.state.is_finished()) {
-        for &blocker in card.after.iter().filter_map(|id| places.get(id)) {
+        for &blocker in card.after.iter().filter_map(|id| indices.get(id)) {
             neighbours[n].push(blocker);
             neighbours[blocker].push(n);
         }
     }
     let linked: Vec<_> = (0..cards.len()).filter(|&n| !neighbours[n].is_empty()).collect();
-    let (mut graph, mut seen) = (Graph { total: linked.len(), ..Graph::default() }, HashSet::new());
+    let mut graph = Graph { total: linked.len(), ..Graph::default() };
+    let mut seen = HashSet::new();
     for start in linked {
         let room = limit - graph.shown;
         if room < 2 || !seen.insert(start) {
             continue;
         }
-        let (mut members, mut next) = (vec![start], 0);
+        // Breadth first, so that a cluster stays connected when it is cut short.
+        let mut members = vec![start];
+        let mut next = 0;
         while let Some(&member) = members.get(next) {
             members.extend(neighbours[member].iter().filter(|&&n| seen.insert(n)));
             next += 1;
         }
         members.truncate(room);
         graph.shown += members.len();
-        graph.clusters.push(layered(super::whole(view, members.iter().map(|&n| &cards[n]), now)?));
+        let members = super::load_cards(view, members.iter().map(|&n| &cards[n]), now)?;
+        graph.clusters.push(layered(members));
     }
     Ok(graph)
 }

@@ -14,9 +14,8 @@ pub use graph::{Cluster, Graph, graph};
 pub use query::Query;
 pub use watch::Watch;
 
-use super::Attention;
-use super::Board;
 use super::status::needing_attention;
+use super::{Attention, Board};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::model::summary::Summary;
@@ -25,7 +24,7 @@ use crate::store::{Filter, Page, View};
 
 /// The columns in the order of the flow, and whether each shows while it is empty.
 /// Reverted and landed cards always need attention, so they have no column of their own.
-const STATES: [(State, bool); 7] = [
+const COLUMNS: [(State, bool); 7] = [
     (State::Open, true),
     (State::Started, true),
     (State::Submitted, true),
@@ -52,9 +51,12 @@ pub struct Column {
     pub total: usize,
 }
 
+/// The board as columns, at one moment and under one filter.
+///
+/// Each list has only its first cards, and a total that counts the rest too.
 #[derive(Debug, Serialize)]
 pub struct Overview {
-    /// The repository's folder.
+    /// The name of the repository's folder.
     pub project: String,
     pub now: Time,
     /// These cards are also in the columns of their states.
@@ -83,18 +85,21 @@ pub fn open() -> Result<(Board, Watch)> {
 pub fn overview(board: &mut Board, query: &Query, limit: usize) -> Result<Overview> {
     let now = board.now();
     if query.has_words() {
-        // A search is only slower for this failing.
+        // If this fails, the search still works, only more slowly.
         let _ = board.store.prepare_search();
     }
     let (found, columns) = board.store.read(|view| {
         let found = query.find(view, now)?;
         let mut columns = Vec::new();
-        for (state, is_fixed) in STATES {
+        for (state, shows_when_empty) in COLUMNS {
             let column = column(view, state, found.as_deref(), limit, now)?;
-            columns.extend((is_fixed || column.total > 0).then_some(column));
+            if shows_when_empty || column.total > 0 {
+                columns.push(column);
+            }
         }
         Ok((found, columns))
     })?;
+    // With a filter, the limit applies only after filtering.
     let most = if found.is_some() { u32::MAX as usize } else { limit };
     let Page { cards: mut attention, total: mut attention_total } =
         needing_attention(board, &board.claimed_here()?, most)?;
@@ -104,7 +109,8 @@ pub fn overview(board: &mut Board, query: &Query, limit: usize) -> Result<Overvi
         attention_total = attention.len();
         attention.truncate(limit);
     }
-    Ok(Overview { project: project(&board.project.repo), now, attention, attention_total, columns })
+    let project = project_name(&board.project.repo);
+    Ok(Overview { project, now, attention, attention_total, columns })
 }
 
 fn column(
@@ -120,7 +126,7 @@ fn column(
         }
         Some(found) => {
             let cards = found.iter().filter(|card| card.state == state);
-            Page { total: cards.clone().count(), cards: whole(view, cards.take(limit), now)? }
+            Page { total: cards.clone().count(), cards: load_cards(view, cards.take(limit), now)? }
         }
     };
     let tile = |card: CurrentCard| {
@@ -131,7 +137,7 @@ fn column(
 }
 
 /// The cards that some summaries stand for.
-fn whole<'a>(
+fn load_cards<'a>(
     view: &View<'_>,
     summaries: impl Iterator<Item = &'a Summary>,
     now: Time,
@@ -140,7 +146,7 @@ fn whole<'a>(
     cards.map(|card| Ok(card?.at(now))).collect()
 }
 
-fn project(repo: &Repo) -> String {
+fn project_name(repo: &Repo) -> String {
     let dir = repo.common_dir().canonicalize().unwrap_or_default();
     let name = dir.iter().rfind(|name| *name != ".git").unwrap_or_default();
     name.to_string_lossy().trim_end_matches(".git").to_owned()

@@ -7,7 +7,7 @@ use crate::model::summary::Summary;
 use crate::model::{Card, Time};
 use crate::store::{Filter, View};
 
-const MOST_TERMS: usize = 32;
+const MAX_TERMS: usize = 32;
 
 #[derive(Clone, Debug, Default)]
 pub struct Query {
@@ -30,10 +30,11 @@ impl FromStr for Query {
 
     fn from_str(text: &str) -> Result<Self> {
         let refuse = |why: String| Err(Error::new(Code::InvalidInput, why));
-        let (terms, mut query) = (terms(text), Self::default());
-        if terms.len() > MOST_TERMS {
-            return refuse(format!("a filter takes at most {MOST_TERMS} terms"));
+        let terms = terms(text);
+        if terms.len() > MAX_TERMS {
+            return refuse(format!("a filter takes at most {MAX_TERMS} terms"));
         }
+        let mut query = Self::default();
         for term in terms {
             match term.split_once(':') {
                 // Still being typed.
@@ -60,8 +61,10 @@ impl Query {
     pub(super) fn find(&self, view: &View<'_>, now: Time) -> Result<Option<Vec<Summary>>> {
         let Filter { labels, owner, priorities, .. } = &self.filter;
         if self.words.is_empty() {
-            let is_narrow = !labels.is_empty() || owner.is_some() || !priorities.is_empty();
-            return is_narrow.then(|| Ok(view.list(&self.filter, None, now)?.cards)).transpose();
+            if labels.is_empty() && owner.is_none() && priorities.is_empty() {
+                return Ok(None);
+            }
+            return Ok(Some(view.list(&self.filter, None, now)?.cards));
         }
         let mut cards = view.search::<Summary>(&self.words, None, now)?.cards;
         // Shorter words would too often begin an id by chance.

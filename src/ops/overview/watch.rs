@@ -11,13 +11,15 @@ use crate::ops::Board;
 /// Ages are shown and leases run out, so a view is out of date after this many seconds anyway.
 const FRESH_FOR: i64 = 60;
 
-/// The files in which git keeps the board's ref, the remote's board and the trunk.
+/// Notices a change to the board, the remote's board or the trunk.
+///
+/// It hashes the files in which git keeps those refs, which is cheap enough to do twice a second.
 #[derive(Debug)]
 pub struct Watch {
     loose: Vec<PathBuf>,
     packed: PathBuf,
-    /// The version when the watch began.
-    pub seen: u64,
+    /// The hash when the watch began.
+    pub version: u64,
 }
 
 impl Watch {
@@ -31,11 +33,11 @@ impl Watch {
         let dir = board.project.repo.common_dir();
         let loose: Vec<_> = refs.into_iter().flatten().map(|name| dir.join(name)).collect();
         let packed = dir.join("packed-refs");
-        Ok(Self { seen: version(&loose, &packed), loose, packed })
+        Ok(Self { version: version(&loose, &packed), loose, packed })
     }
 
     pub fn is_stale(&self) -> bool {
-        version(&self.loose, &self.packed) != self.seen
+        version(&self.loose, &self.packed) != self.version
     }
 }
 

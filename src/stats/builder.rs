@@ -2,15 +2,20 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::fact::{Fact, Kind};
-use super::{Bucket, By, Check, Counts, Fallbacks, Gate, Group, Scorecard, Spread, Step, Window};
+use super::fact::{Fact, FactKind};
+use super::{
+    Bucket, By, CheckFigures, Counts, Fallbacks, GateFigures, Group, Scorecard, Spread,
+    StepFigures, Window,
+};
 use crate::error::Result;
 use crate::model::{Method, Seconds};
 use crate::store::View;
 
-pub struct Tally {
+/// The running totals of a scorecard. Facts may be added in any order.
+pub struct ScorecardBuilder {
     window: Window,
     by: Option<By>,
+    /// Each card's labels, by [`Fact::card`]. They are loaded only to split by label.
     labels: HashMap<u32, Vec<String>>,
     hours: Vec<Bucket>,
     days: Vec<Bucket>,
@@ -20,43 +25,46 @@ pub struct Tally {
 #[derive(Default)]
 struct Sums {
     counts: Counts,
+    /// The landings' lead times, work times and waits.
     spans: [Vec<Seconds>; 3],
     methods: BTreeMap<String, usize>,
-    steps: BTreeMap<String, (Step, Vec<Seconds>)>,
-    gates: BTreeMap<String, Gate>,
-    checks: BTreeMap<String, Check>,
+    steps: BTreeMap<String, (StepFigures, Vec<Seconds>)>,
+    gates: BTreeMap<String, GateFigures>,
+    checks: BTreeMap<String, CheckFigures>,
     fallbacks: Fallbacks,
     groups: BTreeMap<String, (Counts, Vec<Seconds>)>,
 }
 
+/// As `entry(name).or_default()`, without allocating a key that is already there.
 fn update<T: Default>(map: &mut BTreeMap<String, T>, name: &str, change: impl FnOnce(&mut T)) {
     match map.get_mut(name) {
-        Some(known) => change(known),
+        Some(value) => change(value),
         None => change(map.entry(name.to_owned()).or_default()),
     }
 }
 
 impl Counts {
-    fn add(&mut self, kind: Kind) {
-        *match kind {
-            Kind::Done => &mut self.done,
-            Kind::Forced => &mut self.forced,
-            Kind::NoCode => &mut self.no_code,
-            Kind::Ticked => &mut self.ticked,
-            Kind::Dropped => &mut self.dropped,
-            Kind::Reverted => &mut self.reverts,
-            Kind::Started => &mut self.tries,
-            Kind::FailedTry => &mut self.failed_tries,
-            Kind::Held => &mut self.holds,
-            Kind::Submitted => &mut self.submissions,
-            Kind::GateFailed => &mut self.gate_failures,
-            Kind::Finding => &mut self.findings,
+    fn add(&mut self, kind: FactKind) {
+        let count = match kind {
+            FactKind::Done => &mut self.done,
+            FactKind::Forced => &mut self.forced,
+            FactKind::NoCode => &mut self.no_code,
+            FactKind::Ticked => &mut self.ticked,
+            FactKind::Dropped => &mut self.dropped,
+            FactKind::Reverted => &mut self.reverts,
+            FactKind::Started => &mut self.tries,
+            FactKind::FailedTry => &mut self.failed_tries,
+            FactKind::Held => &mut self.holds,
+            FactKind::Submitted => &mut self.submissions,
+            FactKind::GateFailed => &mut self.gate_failures,
+            FactKind::Finding => &mut self.findings,
             _ => return,
-        } += 1;
+        };
+        *count += 1;
     }
 }
 
-impl Tally {
+impl ScorecardBuilder {
     pub fn new(view: &View<'_>, window: &Window, by: Option<By>) -> Result<Self> {
         let mut labels = HashMap::<_, Vec<_>>::new();
         if by == Some(By::Label) {
@@ -64,45 +72,56 @@ impl Tally {
                 labels.entry(card).or_default().push(label);
             }
         }
-        let (hours, days) = (window.hours(), window.days());
-        Ok(Self { window: window.clone(), by, labels, hours, days, sums: Sums::default() })
+        Ok(Self {
+            window: window.clone(),
+            by,
+            labels,
+            hours: window.hours(),
+            days: window.days(),
+            sums: Sums::default(),
+        })
     }
 
     pub fn add(&mut self, Fact { kind, at, card, actor, name, spans }: Fact<'_>) {
         let sums = &mut self.sums;
         sums.counts.add(kind);
         match kind {
-            Kind::Done => {
+            FactKind::Done => {
                 for buckets in [&mut self.hours, &mut self.days] {
                     let begun = buckets.partition_point(|bucket| bucket.start <= at);
-                    buckets[..begun].last_mut().into_iter().for_each(|bucket| bucket.done += 1);
+                    if let Some(bucket) = buckets[..begun].last_mut() {
+                        bucket.done += 1;
+                    }
                 }
                 sums.spans.iter_mut().zip(spans).for_each(|(all, span)| all.extend(span));
                 update(&mut sums.methods, name, |count| *count += 1);
                 let by_forge = [Method::Forge, Method::Amended].map(Method::as_str);
                 sums.fallbacks.forge += usize::from(by_forge.contains(&name));
             }
-            Kind::Unchecked => sums.fallbacks.unchecked += 1,
-            Kind::Told => sums.fallbacks.told += 1,
-            Kind::GatePassed => update(&mut sums.gates, name, |gate| gate.passed += 1),
-            Kind::GateFailed => update(&mut sums.gates, name, |gate| gate.failed += 1),
-            Kind::GateOverridden => update(&mut sums.gates, name, |gate| gate.overridden += 1),
-            Kind::StepPassed | Kind::StepForced => {
+            FactKind::Unchecked => sums.fallbacks.unchecked += 1,
+            FactKind::CommitsNamed => sums.fallbacks.commits_named += 1,
+            FactKind::GatePassed => update(&mut sums.gates, name, |gate| gate.passed += 1),
+            FactKind::GateFailed => update(&mut sums.gates, name, |gate| gate.failed += 1),
+            FactKind::GateOverridden => update(&mut sums.gates, name, |gate| gate.overridden += 1),
+            FactKind::StepPassed | FactKind::StepForced => {
                 update(&mut sums.steps, name, |(step, dwell)| {
-                    *if kind == Kind::StepForced { &mut step.forced } else { &mut step.passed } +=
-                        1;
+                    if kind == FactKind::StepForced {
+                        step.forced += 1;
+                    } else {
+                        step.passed += 1;
+                    }
                     dwell.extend(spans[0]);
                 })
             }
-            Kind::Finding => update(&mut sums.checks, name, |check| check.findings += 1),
-            Kind::Waived => update(&mut sums.checks, name, |check| check.waived += 1),
-            Kind::FalseAlarm => update(&mut sums.checks, name, |check| check.false_alarms += 1),
+            FactKind::Finding => update(&mut sums.checks, name, |check| check.findings += 1),
+            FactKind::Waived => update(&mut sums.checks, name, |check| check.waived += 1),
+            FactKind::FalseAlarm => update(&mut sums.checks, name, |check| check.false_alarms += 1),
             _ => {}
         }
         let mut group = |name: &str| {
             update(&mut sums.groups, name, |(counts, leads)| {
                 counts.add(kind);
-                leads.extend(spans[0].filter(|_| kind == Kind::Done));
+                leads.extend(spans[0].filter(|_| kind == FactKind::Done));
             });
         };
         match self.by {
@@ -133,7 +152,9 @@ impl Tally {
             forced_share: (ended > 0).then(|| counts.forced as f64 / ended as f64),
             steps: steps
                 .into_iter()
-                .map(|(name, (step, dwell))| (name, Step { dwell: Spread::of(dwell), ..step }))
+                .map(|(name, (step, dwell))| {
+                    (name, StepFigures { dwell: Spread::of(dwell), ..step })
+                })
                 .collect(),
             cannot_tell: 0,
             ceremony: Vec::new(),
