@@ -160,9 +160,8 @@ impl Ui {
             let _ = io::stderr().write_all(bytes);
         }
         fn begin(gate: &str, stage: Stage, command: &str) {
-            let heading = line(format!("Running {gate}{}: ", render::proof::place(stage)))
-                .dim(env::masker().mask_str(command));
-            Ui::new(false).remark(heading);
+            let heading = line(format!("Running {gate}{}: ", render::on_stage(stage)));
+            Ui::new(false).remark(heading.dim(env::masker().mask_str(command)));
         }
         Echo { begin, stdout: if is_the_result { stdout } else { stderr }, stderr }
     }

@@ -11,10 +11,8 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
         Concern::Flagged => flag.as_ref().map(super::flag).unwrap_or_default(),
         Concern::Reverted => format!("reverted: {seen}; `git board start {id}` takes it up again"),
         Concern::Landed => {
-            format!(
-                "{seen}, but {}, and `reopen` continues it",
-                super::still_needed(id, lack.as_ref())
-            )
+            let needed = super::still_needed(id, lack.as_ref());
+            format!("{seen}, but {needed}, and `reopen` continues it")
         }
         Concern::Exhausted => super::EXHAUSTED.into(),
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),

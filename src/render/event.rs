@@ -1,8 +1,9 @@
-//! Events as a story.
+//! An event as a phrase, such as "submitted 2 commits on fix-login at 1a2b3c4".
 
-use super::observed;
+use super::line::line;
+use super::{observed, on_stage};
 use crate::model::text::count;
-use crate::model::{Action, Closing, Field, Work};
+use crate::model::{Action, Closing, Evidence, Field, Work};
 use crate::store::Record;
 
 /// What to call an event in a sentence.
@@ -21,42 +22,45 @@ fn on(branch: Option<&String>) -> String {
 }
 
 fn work(work: &Work) -> String {
-    let told = if work.told { ", named with --commit" } else { "" };
-    format!(
-        "{}{} at {}{told}",
-        count(work.commits.len(), "commit"),
-        on(work.branch.as_ref()),
-        work.head.short()
-    )
+    let commits = count(work.commits.len(), "commit");
+    let named = if work.told { ", named with --commit" } else { "" };
+    format!("{commits}{} at {}{named}", on(work.branch.as_ref()), work.head.short())
+}
+
+fn edit(field: &Field) -> (String, Option<&String>) {
+    let name = field.name();
+    let what = match field {
+        Field::Title(text) | Field::Body(text) => return (format!("set the {name}"), Some(text)),
+        Field::Priority(priority) => format!("set the priority to {priority}"),
+        Field::Parent(Some(parent)) => format!("set the parent to {parent}"),
+        Field::Due(Some(time)) | Field::Defer(Some(time)) => {
+            format!("set the {name} date to {time}")
+        }
+        Field::Size(Some(size)) => format!("set the size to {size}"),
+        Field::Workflow(Some(workflow)) => format!("set the workflow to {workflow}"),
+        Field::Source(_) | Field::Extra(_) => format!("updated the {name}"),
+        _ => format!("removed the {name}"),
+    };
+    (what, None)
+}
+
+fn passed_or_failed(passed: bool) -> &'static str {
+    if passed { "passed" } else { "failed" }
+}
+
+fn evidence(run: &Evidence) -> String {
+    let verb = passed_or_failed(run.passed);
+    let name = line(run.name()).fit(60).render(false);
+    let stage = on_stage(run.stage);
+    format!("{verb} {name}{stage} at tree {}: {}", run.tree.short(), run.summary())
 }
 
 /// What happened, and any text that the actor gave with it.
 pub fn describe(record: &Record) -> (String, Option<&str>) {
-    let (what, text) = match &record.event.action {
+    let (mut what, text) = match &record.event.action {
         Action::Trunk { branch, .. } => (format!("chose {branch} as the trunk"), None),
         Action::Create(draft) => ("added".into(), Some(&draft.title)),
-        Action::Edit { field: field @ (Field::Title(text) | Field::Body(text)), .. } => {
-            (format!("set the {}", field.name()), Some(text))
-        }
-        Action::Edit { field: Field::Priority(priority), .. } => {
-            (format!("set the priority to {priority}"), None)
-        }
-        Action::Edit { field: Field::Parent(Some(parent)), .. } => {
-            (format!("set the parent to {parent}"), None)
-        }
-        Action::Edit {
-            field: field @ (Field::Due(Some(time)) | Field::Defer(Some(time))), ..
-        } => (format!("set the {} date to {time}", field.name()), None),
-        Action::Edit { field: Field::Size(Some(size)), .. } => {
-            (format!("set the size to {size}"), None)
-        }
-        Action::Edit { field: Field::Workflow(Some(name)), .. } => {
-            (format!("set the workflow to {name}"), None)
-        }
-        Action::Edit { field: field @ (Field::Source(_) | Field::Extra(_)), .. } => {
-            (format!("updated the {}", field.name()), None)
-        }
-        Action::Edit { field, .. } => (format!("removed the {}", field.name()), None),
+        Action::Edit { field, .. } => edit(field),
         Action::Finding(finding) => finding.describe(),
         Action::Waive(waiver) => waiver.describe(),
         Action::Step(step) => step.describe(),
@@ -71,22 +75,17 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
             reason,
             ..
         } => ("closed".into(), Some(reason)),
+        Action::Close { how, reason, .. } => (format!("closed it with --{how}"), Some(reason)),
         Action::EditList { list, add, remove } => {
-            let changes = add
-                .iter()
-                .map(|value| format!(" +{value}"))
-                .chain(remove.iter().map(|value| format!(" -{value}")));
-            (format!("changed {list}:{}", changes.collect::<String>()), None)
+            let added: String = add.iter().map(|value| format!(" +{value}")).collect();
+            let removed: String = remove.iter().map(|value| format!(" -{value}")).collect();
+            (format!("changed {list}:{added}{removed}"), None)
         }
         Action::Note { text } => ("noted".into(), Some(text)),
-        Action::Start(start) => (
-            format!(
-                "{}{}",
-                if start.life.is_some() { "took over" } else { "started" },
-                on(start.branch.as_ref())
-            ),
-            None,
-        ),
+        Action::Start(start) => {
+            let verb = if start.life.is_some() { "took over" } else { "started" };
+            (format!("{verb}{}", on(start.branch.as_ref())), None)
+        }
         Action::Renew { .. } => ("renewed the claim".into(), None),
         Action::Progress { work: seen, .. } => (format!("saw {}", work(seen)), None),
         Action::Submit(submit) if submit.follows.is_some() => {
@@ -97,24 +96,10 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::PullRequest { pull, .. } => {
             (format!("saw pull request {} {}", pull.number, pull.status), None)
         }
-        Action::Evidence(run) => {
-            let verb = if run.passed { "passed" } else { "failed" };
-            let name = crate::render::line::line(run.name()).fit(60).render(false);
-            (
-                format!(
-                    "{verb} {name}{} at tree {}: {}",
-                    super::proof::place(run.stage),
-                    run.tree.short(),
-                    run.summary()
-                ),
-                None,
-            )
+        Action::Evidence(run) => (evidence(run), None),
+        Action::Review { head, passed, text, .. } => {
+            (format!("{} {} in review", passed_or_failed(*passed), head.short()), text.as_ref())
         }
-        Action::Review { head, passed, text, .. } => (
-            format!("{} {} in review", if *passed { "passed" } else { "failed" }, head.short()),
-            text.as_ref(),
-        ),
-        Action::Close { how, reason, .. } => (format!("closed it with --{how}"), Some(reason)),
         Action::Redact { events } => (format!("redacted {}", count(events.len(), "event")), None),
         Action::Hold { reason, .. } => ("held".into(), Some(reason)),
         Action::Release { reason, .. } => ("released".into(), reason.as_ref()),
@@ -122,9 +107,8 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Reopen { reason, .. } => ("reopened".into(), reason.as_ref()),
         Action::Unknown => ("did something".into(), None),
     };
-    let refusal = record
-        .refusal
-        .as_ref()
-        .map_or(String::new(), |refusal| format!(" (not applied: {refusal})"));
-    (what + &refusal, text.map(String::as_str))
+    if let Some(refusal) = &record.refusal {
+        what += &format!(" (not applied: {refusal})");
+    }
+    (what, text.map(String::as_str))
 }

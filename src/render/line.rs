@@ -37,6 +37,11 @@ impl Style {
     }
 }
 
+/// One line of styled text.
+///
+/// Cards contain other people's text, so every piece is cleaned as it is added: line breaks and
+/// tabs become spaces, and other control characters become U+FFFD. Escape codes are added only by
+/// [`Self::render`]. Widths are in terminal columns.
 #[derive(Clone, Debug, Default)]
 pub struct Line(Vec<(Style, String)>);
 
@@ -105,9 +110,9 @@ impl Line {
             let mut room = width;
             self.0.retain_mut(|(_, text)| {
                 let had_room = room > 0;
-                // A piece that ends exactly at the edge still has more after it.
                 let length = text.width();
                 if length >= room {
+                    // The space forces an ellipsis for a piece that ends exactly at the edge.
                     *text = cut(&format!("{text} "), room);
                 }
                 room = room.saturating_sub(length);

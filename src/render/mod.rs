@@ -1,4 +1,5 @@
-//! Wording: what outcomes look like as text.
+//! The wording of outcomes, which the command line, the terminal UI, the web page and the MCP
+//! server share. Nothing here prints.
 
 pub mod attention;
 pub mod event;
@@ -12,7 +13,8 @@ use crate::error::Error;
 use crate::model::rules::confirmation::Lack;
 use crate::model::text::some_of;
 use crate::model::{
-    Attempt, Card, CardId, Flag, FlagKind, Landing, Method, Observation, Presence, Sha, State, Time,
+    Attempt, Card, CardId, Flag, FlagKind, Landing, Method, Observation, Presence, Sha, Stage,
+    State, Time,
 };
 use crate::observe::Moved;
 use crate::ops::Notice;
@@ -27,7 +29,8 @@ pub const UNPUSHED: &str = "merged locally; it will be confirmed once pushed";
 pub const PRUNE: &str =
     "`git gc --prune=now` deletes the old objects, which nothing refers to any more.";
 pub const UNPROVEN: &str = "the work changed after its gates passed; run `git board done` again";
-pub const PROVISIONAL: &str = "The claim is provisional until `git board sync` reaches the remote: another clone may have it.";
+pub const PROVISIONAL: &str = "The claim is provisional until `git board sync` reaches the \
+    remote: another clone may have it.";
 pub const EXHAUSTED: &str =
     "it keeps failing and is no longer handed out; edit it, or start it by its id";
 pub const OUTDATED: &str =
@@ -66,20 +69,30 @@ pub fn ago(then: Time, now: Time) -> String {
 
 /// "2 of 5 done, 1 closed"
 pub fn progress(Progress { done, closed, total }: Progress) -> String {
-    format!(
-        "{done} of {total} done{}",
-        if closed > 0 { format!(", {closed} closed") } else { String::new() }
-    )
+    match closed {
+        0 => format!("{done} of {total} done"),
+        _ => format!("{done} of {total} done, {closed} closed"),
+    }
 }
 
 /// "ana on fix-login, at 1a2b3c4 (2 failed tries)"
 pub fn attempt(attempt: &Attempt, tries: u32) -> String {
-    let tries = if tries == 0 {
-        String::new()
-    } else {
-        format!(" ({tries} failed {})", if tries == 1 { "try" } else { "tries" })
-    };
-    format!("{attempt}{tries}")
+    match tries {
+        0 => attempt.to_string(),
+        1 => format!("{attempt} (1 failed try)"),
+        _ => format!("{attempt} ({tries} failed tries)"),
+    }
+}
+
+/// What follows a run's name to say where it ran, unless that was on the work itself.
+pub fn on_stage(stage: Stage) -> &'static str {
+    match stage {
+        Stage::Work => "",
+        Stage::Base => " on the base, where it must fail",
+        Stage::Merge => " on the merge",
+        Stage::Trunk => " on the trunk",
+        Stage::Unknown => " elsewhere",
+    }
 }
 
 /// An error or a warning after its label, and its hint.
@@ -87,12 +100,9 @@ pub fn problem(label: Line, error: &Error) -> Vec<Line> {
     let mut message = error.message.lines();
     let mut lines = vec![label.text(message.next().unwrap_or_default())];
     lines.extend(message.map(line));
-    lines.extend(
-        error
-            .hint
-            .as_ref()
-            .map(|hint| Line::default().styled(Style::of(Colour::Cyan), "hint: ").text(hint)),
-    );
+    if let Some(hint) = &error.hint {
+        lines.push(Line::default().styled(Style::of(Colour::Cyan), "hint: ").text(hint));
+    }
     lines
 }
 
@@ -141,11 +151,10 @@ pub fn moved(Moved { card, unblocked, lack }: &Moved) -> Line {
     {
         line = line.text("; its branch has later commits");
     }
-    if unblocked.is_empty() {
-        line
-    } else {
-        line.text(format!("; unblocks {}", some_of(unblocked.iter().map(|card| &card.id))))
+    if !unblocked.is_empty() {
+        line = line.text(format!("; unblocks {}", some_of(unblocked.iter().map(|card| &card.id))));
     }
+    line
 }
 
 /// What would make a landed card done.
@@ -166,7 +175,7 @@ pub fn still_needed(id: &CardId, lack: Option<&Lack>) -> String {
     }
 }
 
-/// Whatever a landing has to say beyond its verdict.
+/// A landing's reason, missing files and remedy: everything but its verdict.
 pub fn detail(landing: &Landing) -> String {
     let mut parts = Vec::from_iter(landing.reason.clone());
     if !landing.missing.is_empty() {
@@ -218,28 +227,27 @@ pub fn changed(record: &Record) -> Line {
     }
 }
 
+/// What became of a submission whose branch has moved.
+fn tracked(card: &Card) -> Line {
+    match card.submission().filter(|submission| !submission.outdated) {
+        Some(submission) if submission.unproven => named(card).text(format!(": {UNPROVEN}")),
+        Some(submission) => {
+            named(card).text(": the submission follows to ").id(submission.head.short())
+        }
+        None => named(card).text(format!(": {OUTDATED}")),
+    }
+}
+
 pub fn notice(notice: &Notice) -> Vec<Line> {
     vec![match notice {
         Notice::Moved(card) => moved(card),
         Notice::Changed(record) => changed(record),
         Notice::Flagged(flag) => flagged(flag),
         Notice::Unpushed(card) => named(card).text(format!(": {UNPUSHED}")),
-        Notice::Tracked(card) => {
-            match card.submission().filter(|submission| !submission.outdated) {
-                Some(submission) if submission.unproven => {
-                    named(card).text(format!(": {UNPROVEN}"))
-                }
-                Some(submission) => {
-                    named(card).text(": the submission follows to ").id(submission.head.short())
-                }
-                None => named(card).text(format!(": {OUTDATED}")),
-            }
-        }
+        Notice::Tracked(card) => tracked(card),
         Notice::Warning(error) => {
-            return problem(
-                Line::default().styled(Style::of(Colour::Yellow).bold(), "warning: "),
-                error,
-            );
+            let label = Line::default().styled(Style::of(Colour::Yellow).bold(), "warning: ");
+            return problem(label, error);
         }
         Notice::Info(text) => line(text),
     }]

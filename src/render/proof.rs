@@ -1,22 +1,11 @@
 //! Evidence and criteria as text.
 
-use super::event;
+use super::{event, on_stage};
+use crate::model::Card;
 use crate::model::text::some_of;
-use crate::model::{Card, Stage};
 use crate::ops::report::{Assessment, Criterion};
 use crate::ops::run::Recorded;
 use crate::render::line::{Colour, Line, Style, line};
-
-/// Where a run was, unless on the work itself.
-pub fn place(stage: Stage) -> &'static str {
-    match stage {
-        Stage::Work => "",
-        Stage::Base => " on the base, where it must fail",
-        Stage::Merge => " on the merge",
-        Stage::Trunk => " on the trunk",
-        Stage::Unknown => " elsewhere",
-    }
-}
 
 /// "Passed test: exit 0, 12 passed"
 pub fn run(run: &Recorded) -> Line {
@@ -25,7 +14,7 @@ pub fn run(run: &Recorded) -> Line {
         (true, true) => (Colour::Yellow, "Flaky"),
         (false, _) => (Colour::Red, "Failed"),
     };
-    let name = line(run.evidence.name()).fit(60).text(place(run.evidence.stage));
+    let name = line(run.evidence.name()).fit(60).text(on_stage(run.evidence.stage));
     Line::default()
         .styled(Style::of(colour).bold(), word)
         .text(" ")
@@ -43,6 +32,7 @@ pub fn tick(criterion: &Criterion) -> &'static str {
     if criterion.met == Some(true) { "[x]" } else { "[ ]" }
 }
 
+/// A warning that the submission changes files on which its own gates depend.
 pub fn touched(card: &Card) -> Option<String> {
     let touched = &card.submission()?.proof.as_ref()?.touched;
     (!touched.is_empty())

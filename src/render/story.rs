@@ -1,4 +1,4 @@
-//! One card as text: its facts, and the headings of its events.
+//! One card as text: its details, and the headings of its events.
 
 use super::{event, proof, table};
 use crate::model::rules::review::{self, Reviewed};
@@ -7,7 +7,7 @@ use crate::model::{Action, Card, CardId, List, State, Time};
 use crate::ops::show::{Entry, Story};
 use crate::render::line::{Line, line};
 
-/// Indented, so that no text can pass for a line of ours.
+/// Somebody's text, indented so that it cannot be mistaken for our own output.
 pub fn indented(text: &str) -> impl Iterator<Item = Line> {
     text.lines().map(|text| line("    ").text(text.replace('\t', "    ")))
 }
@@ -40,29 +40,47 @@ fn state_detail(story: &Story, now: Time) -> String {
     }
 }
 
-/// A fact's name and its value. One whose value is empty is not shown.
-type Fact = (&'static str, Line);
-
-pub fn facts(story: &Story, now: Time) -> Vec<Fact> {
-    let mut facts = vec![("State", super::state(story.card.state).text(state_detail(story, now)))];
-    facts.extend(fields(story));
-    facts.extend(story.provisional.then(|| ("Attention", line(super::PROVISIONAL))));
-    facts.extend(story.not_ready.iter().map(|why| ("Not ready", line(why))));
-    facts.extend(proof_facts(story));
-    facts.extend(submission_facts(&story.card));
-    facts.extend(story.unpushed.then(|| ("Attention", line(super::UNPUSHED))));
-    facts.extend(story.flag.as_ref().map(|flag| ("Attention", line(super::flag(flag)))));
-    for work in &story.card.stranded {
-        let branch = work.branch.as_deref().unwrap_or("no branch");
-        facts.push((
-            "Stranded",
-            line(format!("{}'s work on {branch}, at ", work.actor)).id(work.head.short()),
-        ));
-    }
-    facts
+/// A labelled line about a card. One whose value is empty is not shown.
+pub struct Detail {
+    pub label: &'static str,
+    pub value: Line,
+    /// The value is advice of ours, in which backticks mark commands.
+    pub is_advice: bool,
 }
 
-fn fields(story: &Story) -> Vec<Fact> {
+fn detail(label: &'static str, value: Line) -> Detail {
+    Detail { label, value, is_advice: false }
+}
+
+fn attention(advice: &str) -> Detail {
+    Detail { label: "Attention", value: line(advice), is_advice: true }
+}
+
+pub fn details(story: &Story, now: Time) -> Vec<Detail> {
+    let state = super::state(story.card.state).text(state_detail(story, now));
+    let mut details = vec![detail("State", state)];
+    details.extend(fields(story));
+    if story.provisional {
+        details.push(attention(super::PROVISIONAL));
+    }
+    details.extend(story.not_ready.iter().map(|why| detail("Not ready", line(why))));
+    details.extend(proof_details(story));
+    details.extend(submission_details(&story.card));
+    if story.unpushed {
+        details.push(attention(super::UNPUSHED));
+    }
+    if let Some(flag) = &story.flag {
+        details.push(attention(&super::flag(flag)));
+    }
+    for work in &story.card.stranded {
+        let branch = work.branch.as_deref().unwrap_or("no branch");
+        let whose = line(format!("{}'s work on {branch}, at ", work.actor));
+        details.push(detail("Stranded", whose.id(work.head.short())));
+    }
+    details
+}
+
+fn fields(story: &Story) -> Vec<Detail> {
     let card = &story.card;
     let after = |id: &CardId| match story.blockers.iter().find(|blocker| blocker.id == *id) {
         Some(blocker) => format!("{id} (still {})", blocker.state),
@@ -73,7 +91,7 @@ fn fields(story: &Story) -> Vec<Fact> {
         Some(path) => path.to_owned(),
         None => format!("{} {}", source.from, source.key),
     });
-    let in_flight = story.in_flight.as_ref();
+    let ticked = |place| format!("ticked on {place}; that counts once it is on the trunk");
     let attempt = card.attempt.as_ref().filter(|_| !card.state.is_finished());
     let fields = [
         ("Priority", Some(card.priority.to_string())),
@@ -91,29 +109,26 @@ fn fields(story: &Story) -> Vec<Fact> {
         ("Workflow", card.workflow.clone()),
         ("Step", card.step.clone()),
         ("Source", source),
-        (
-            "In flight",
-            in_flight
-                .map(|place| format!("ticked on {place}; that counts once it is on the trunk")),
-        ),
+        ("In flight", story.in_flight.as_ref().map(ticked)),
         ("Earlier", attempt.map(|attempt| super::attempt(attempt, card.tries))),
     ];
-    fields.into_iter().filter_map(|(name, value)| Some((name, line(value?)))).collect()
+    fields.into_iter().filter_map(|(label, value)| Some(detail(label, line(value?)))).collect()
 }
 
-fn proof_facts(Story { card, assessment, .. }: &Story) -> Vec<Fact> {
-    let mut facts = Vec::new();
+fn proof_details(Story { card, assessment, .. }: &Story) -> Vec<Detail> {
+    let mut details = Vec::new();
     for criterion in &assessment.criteria {
-        facts.push(("Criterion", line(format!("{} {}", proof::tick(criterion), criterion.text))));
+        let text = format!("{} {}", proof::tick(criterion), criterion.text);
+        details.push(detail("Criterion", line(text)));
     }
-    facts.extend(assessment.evidence.iter().map(|run| ("Evidence", proof::run(run))));
-    facts.extend(
-        proof::cautions(card, assessment).into_iter().map(|text| ("Take note", line(text))),
-    );
-    facts
+    details.extend(assessment.evidence.iter().map(|run| detail("Evidence", proof::run(run))));
+    for caution in proof::cautions(card, assessment) {
+        details.push(detail("Take note", line(caution)));
+    }
+    details
 }
 
-fn submission_facts(card: &Card) -> Vec<Fact> {
+fn submission_details(card: &Card) -> Vec<Detail> {
     let Some(submission) = card.submission() else { return Vec::new() };
     let review = match review::of_submission(card) {
         Reviewed::No => String::new(),
@@ -123,23 +138,24 @@ fn submission_facts(card: &Card) -> Vec<Fact> {
             format!("needed, since {} failed {}", failed.actor, failed.head.short())
         }
     };
-    let mut facts = vec![("Review", line(review))];
+    let mut details = vec![detail("Review", line(review))];
     if submission.unproven {
-        facts.push(("Attention", line(super::UNPROVEN)));
+        details.push(attention(super::UNPROVEN));
     } else if submission.proof.is_none() {
-        facts.push(("Gates", line("unchecked: none applied")));
+        details.push(detail("Gates", line("unchecked: none applied")));
     }
     if let Some(pull) = &submission.pull {
-        facts.push(("Pull", line(format!("{} ({})", pull.number, pull.status))));
+        details.push(detail("Pull", line(format!("{} ({})", pull.number, pull.status))));
     } else if let Some(number) = submission.pr {
-        facts.push(("Pull", line(number)));
+        details.push(detail("Pull", line(number)));
     }
     if submission.outdated && card.state == State::Submitted {
-        facts.push(("Attention", line(super::OUTDATED)));
+        details.push(attention(super::OUTDATED));
     }
-    facts
+    details
 }
 
+/// An event's cells: when, who and what.
 pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
     let mut what = line(event::describe(record).0);
     if let (Action::Note { .. }, Some(origin)) = (&record.event.action, &record.event.origin) {
@@ -156,22 +172,26 @@ pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
     ]
 }
 
-/// The text that came with an event. The card's title is not told again as that of its creation.
-pub fn said<'a>(Entry { record, .. }: &'a Entry, card: &Card) -> Option<&'a str> {
+/// The text that came with an event. For a creation it is the title, shown only if it has changed.
+pub fn event_text<'a>(Entry { record, .. }: &'a Entry, card: &Card) -> Option<&'a str> {
     match &record.event.action {
         Action::Create(draft) if draft.title == card.title => None,
         _ => event::describe(record).1,
     }
 }
 
-/// A card's facts, body and events: each line, and how far to indent the rest of it if it wraps.
+/// A card's details, body and events: each line, and how far to indent the rest of it if it wraps.
 ///
 /// `cut` stands before the events, to say that there are more.
 pub fn timeline(story: &Story, now: Time, cut: Option<Line>) -> Vec<(Line, usize)> {
     let quoted = |text| indented(text).map(|line| (line, 4));
-    let known = facts(story, now).into_iter().filter(|(_, value)| value.width() > 0);
-    let mut lines: Vec<_> =
-        known.map(|(name, value)| (line("").dim(name).column(11).then(value), 11)).collect();
+    const LABEL_WIDTH: usize = 11;
+    let mut lines = Vec::new();
+    for Detail { label, value, .. } in details(story, now) {
+        if value.width() > 0 {
+            lines.push((line("").dim(label).column(LABEL_WIDTH).then(value), LABEL_WIDTH));
+        }
+    }
     if !story.card.body.is_empty() {
         lines.push(Default::default());
         lines.extend(quoted(&story.card.body));
@@ -181,7 +201,7 @@ pub fn timeline(story: &Story, now: Time, cut: Option<Line>) -> Vec<(Line, usize
     let headings = story.events.iter().map(|entry| heading(entry, now)).collect();
     for (heading, entry) in table::table(headings, usize::MAX).into_iter().zip(&story.events) {
         lines.push((heading, 4));
-        lines.extend(said(entry, &story.card).into_iter().flat_map(quoted));
+        lines.extend(event_text(entry, &story.card).into_iter().flat_map(quoted));
     }
     lines
 }

@@ -12,20 +12,18 @@ pub fn table(rows: Vec<Vec<Line>>, width: usize) -> Vec<Line> {
     }
     let join = |row: Vec<Line>| {
         let last = row.iter().rposition(|cell| cell.width() > 0).unwrap_or(0);
-        let cells = row
-            .into_iter()
-            .zip(&widths)
-            .enumerate()
-            .filter(|&(n, (_, &width))| width > 0 && n <= last);
-        let pad = |(n, (cell, &width)): (usize, (Line, &usize))| {
-            if n == last { cell } else { cell.column(width + 2) }
-        };
-        cells.map(pad).fold(Line::default(), Line::then).fit(width)
+        let mut joined = Line::default();
+        for (n, (cell, &cell_width)) in row.into_iter().zip(&widths).enumerate().take(last + 1) {
+            if cell_width > 0 {
+                joined = joined.then(if n == last { cell } else { cell.column(cell_width + 2) });
+            }
+        }
+        joined.fit(width)
     };
     rows.into_iter().map(join).collect()
 }
 
-/// An actor's name, which for an agent holds a whole session id.
+/// An actor's name, shortened, since an agent's includes a whole session id.
 pub fn actor(name: &str) -> Line {
     line(name).fit(16)
 }

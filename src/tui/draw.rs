@@ -1,13 +1,13 @@
-//! Drawing the screen: a header, the columns or a page, and a footer.
+//! Drawing the screen: a header, the columns or an overlay, and a footer.
 
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line as Row, Text};
 
-use super::act::Prompt;
 use super::app::App;
 use super::columns;
-use super::pages::Page;
+use super::overlay::Overlay;
+use super::prompt::Prompt;
 use super::text::{row, wrap};
 use crate::render;
 use crate::render::attention::why;
@@ -26,11 +26,11 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
         [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(footer.len() as u16)];
     let [top, body, bottom] = frame.area().layout(&Layout::vertical(heights));
     frame.render_widget(Text::from_iter(wrap(&header(app), width, 0)), top);
-    match app.pages.last_mut() {
-        Some(page) => draw_page(frame, body, page),
+    match app.overlays.last_mut() {
+        Some(overlay) => draw_overlay(frame, body, overlay),
         None => columns::draw(frame, body, app),
     }
-    if app.pages.is_empty() && app.overview.is_empty() {
+    if app.overlays.is_empty() && app.overview.is_empty() {
         let nothing = match app.filter.trim() {
             "" => "No cards yet. Press a to add one.",
             _ => "No card matches. Esc clears the filter.",
@@ -47,34 +47,30 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
 /// Every column's count, since not all of them may fit.
 fn header(app: &App) -> Line {
     let project = line("").bold(&app.overview.project).fit(20);
-    app.lanes.iter().fold(project, |all, lane| all.text("  ").then(columns::heading(lane)))
+    app.columns.iter().fold(project, |all, column| all.text("  ").then(columns::heading(column)))
 }
 
-fn draw_page(frame: &mut Frame<'_>, area: Rect, page: &mut Page) {
+fn draw_overlay(frame: &mut Frame<'_>, area: Rect, overlay: &mut Overlay) {
     let wrapped = |(line, indent): &(Line, usize)| wrap(line, area.width.into(), *indent);
-    let rows: Vec<_> = page.lines.iter().flat_map(wrapped).collect();
-    page.top = page.top.min(rows.len().saturating_sub(area.height.into()));
-    let below = rows.len().saturating_sub(page.top + usize::from(area.height));
+    let rows: Vec<_> = overlay.lines.iter().flat_map(wrapped).collect();
+    overlay.top = overlay.top.min(rows.len().saturating_sub(area.height.into()));
+    let below = rows.len().saturating_sub(overlay.top + usize::from(area.height));
     if below > 0 {
-        // The footer's first row is free while a page is open.
+        // The footer's first row is free while an overlay is open.
         let place = Rect { y: area.bottom(), height: 1, ..area }.intersection(frame.area());
         frame.render_widget(row(&line("").dim(format!("↓ {below} more"))).right_aligned(), place);
     }
-    let visible = rows.into_iter().skip(page.top).take(area.height.into());
+    let visible = rows.into_iter().skip(overlay.top).take(area.height.into());
     frame.render_widget(Text::from_iter(visible), area);
 }
 
 /// What just happened, or else the highlighted card's whole title and what is wrong with it.
 fn remarks(app: &App, width: usize) -> Vec<Row<'static>> {
     if !app.message.is_empty() {
-        return app
-            .message
-            .iter()
-            .flat_map(|said| wrap(said, width, 2))
-            .take(FOOTER_ROWS)
-            .collect();
+        let rows = app.message.iter().flat_map(|line| wrap(line, width, 2));
+        return rows.take(FOOTER_ROWS).collect();
     }
-    let Some(card) = app.card().filter(|_| app.pages.is_empty() && app.prompt.is_none()) else {
+    let Some(card) = app.card().filter(|_| app.overlays.is_empty() && app.prompt.is_none()) else {
         return vec![Row::default()];
     };
     let concern = app.overview.attention.iter().find(|item| item.card.id == card.id);
@@ -91,23 +87,43 @@ fn typed(prompt: &Prompt, width: usize) -> Vec<Row<'static>> {
     rows.split_off(rows.len().saturating_sub(FOOTER_ROWS))
 }
 
+/// The footer's last row: the keys that work now, each as the key, a space and what it does.
 fn hints(app: &App) -> Line {
-    let hints = match &app.prompt {
-        Some(prompt) if prompt.is_sent => return line("").dim("Working…"),
+    let has_overlay = !app.overlays.is_empty();
+    let mut start = Line::default();
+    let hints: &[&str] = match &app.prompt {
+        Some(prompt) if prompt.is_submitted => return line("").dim("Working…"),
         Some(prompt) if prompt.is_filter() => {
             return line("").dim("words, an id, label:NAME, owner:NAME, priority:N; Esc clears");
         }
-        Some(_) => "Enter confirm,Esc cancel",
-        None if !app.pages.is_empty() && app.card().is_none() => "Esc back,q quit",
-        None if !app.pages.is_empty() => {
-            "Esc back,↑↓ scroll,o output,n note,s start,h hold,p pass,f fail"
+        Some(_) => &["Enter confirm", "Esc cancel"],
+        None if has_overlay && app.card().is_none() => &["Esc back", "q quit"],
+        None if has_overlay => &[
+            "Esc back",
+            "↑↓ scroll",
+            "o output",
+            "n note",
+            "s start",
+            "h hold",
+            "p pass",
+            "f fail",
+        ],
+        None if !app.filter.is_empty() => {
+            start = line(format!("Filter: {}  ", app.filter));
+            &["Esc clear", "Enter open", "? keys"]
         }
-        None if !app.filter.is_empty() => "Esc clear,Enter open,? keys",
-        None => "←→ move,Enter open,/ filter,a add,n note,s start,h hold,? keys,q quit",
+        None => &[
+            "←→ move",
+            "Enter open",
+            "/ filter",
+            "a add",
+            "n note",
+            "s start",
+            "h hold",
+            "? keys",
+            "q quit",
+        ],
     };
-    let is_filtered = !app.filter.is_empty() && app.pages.is_empty() && app.prompt.is_none();
-    let filter =
-        line(if is_filtered { format!("Filter: {}  ", app.filter) } else { String::new() });
-    let keys = hints.split(',').filter_map(|hint| hint.split_once(' '));
-    keys.fold(filter, |all, (key, what)| all.bold(key).dim(format!(" {what}  ")))
+    let keys = hints.iter().filter_map(|hint| hint.split_once(' '));
+    keys.fold(start, |all, (key, what)| all.bold(key).dim(format!(" {what}  ")))
 }

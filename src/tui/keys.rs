@@ -2,31 +2,14 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::act::Intent;
 use super::app::App;
-use super::pages::Subject;
+use super::overlay::OverlayKind;
+use super::prompt::Intent;
 use crate::model::Claim;
 use crate::render::line::line;
 
 /// How far Page Up and Page Down move.
-const LEAP: isize = 10;
-
-pub const HELP: [(&str, &str); 14] = [
-    ("← → Tab", "choose a column"),
-    ("↑ ↓ j k", "choose a card, or scroll"),
-    ("PgUp PgDn", "move ten at a time"),
-    ("Home End", "go to the first or the last; also g and G"),
-    ("Enter", "show the card's timeline"),
-    ("o", "show the output of the card's runs"),
-    ("/", "filter by words, an id, label:NAME, owner:NAME or priority:N"),
-    ("a", "add a card"),
-    ("n", "add a note"),
-    ("s", "start the card in this worktree"),
-    ("h", "hold the card, with a reason"),
-    ("p f", "pass or fail the card's submission in review"),
-    ("Esc", "go back, or clear the filter"),
-    ("q Ctrl-C", "quit"),
-];
+const PAGE_ROWS: isize = 10;
 
 impl App {
     pub fn press(&mut self, key: KeyEvent) {
@@ -43,7 +26,9 @@ impl App {
 
     fn type_key(&mut self, code: KeyCode, is_control: bool) {
         match (code, is_control) {
-            (KeyCode::Enter, _) => self.prompt.iter_mut().for_each(|prompt| prompt.is_sent = true),
+            (KeyCode::Enter, _) => {
+                self.prompt.iter_mut().for_each(|prompt| prompt.is_submitted = true)
+            }
             (KeyCode::Esc, _) => {
                 self.edit(String::clear);
                 self.prompt = None;
@@ -61,28 +46,31 @@ impl App {
     }
 
     fn command(&mut self, code: KeyCode) {
-        let (is_covered, lanes) = (!self.pages.is_empty(), self.lanes.len());
+        let has_overlay = !self.overlays.is_empty();
+        let columns = self.columns.len();
         match code {
             KeyCode::Char('q') => self.has_quit = true,
-            KeyCode::Esc if is_covered => drop(self.pages.pop()),
+            KeyCode::Esc if has_overlay => drop(self.overlays.pop()),
             KeyCode::Esc => {
                 self.filter.clear();
-                self.is_dirty = true;
+                self.needs_refresh = true;
             }
-            KeyCode::Down | KeyCode::Char('j') => self.step(1),
-            KeyCode::Up | KeyCode::Char('k') => self.step(-1),
-            KeyCode::PageDown | KeyCode::Char(' ') => self.step(LEAP),
-            KeyCode::PageUp => self.step(-LEAP),
-            KeyCode::End | KeyCode::Char('G') => self.step(isize::MAX),
-            KeyCode::Home | KeyCode::Char('g') => self.step(isize::MIN),
-            KeyCode::Right | KeyCode::Tab if !is_covered => self.lane = (self.lane + 1) % lanes,
-            KeyCode::Left | KeyCode::BackTab if !is_covered => {
-                self.lane = (self.lane + lanes - 1) % lanes;
+            KeyCode::Down | KeyCode::Char('j') => self.move_by(1),
+            KeyCode::Up | KeyCode::Char('k') => self.move_by(-1),
+            KeyCode::PageDown | KeyCode::Char(' ') => self.move_by(PAGE_ROWS),
+            KeyCode::PageUp => self.move_by(-PAGE_ROWS),
+            KeyCode::End | KeyCode::Char('G') => self.move_by(isize::MAX),
+            KeyCode::Home | KeyCode::Char('g') => self.move_by(isize::MIN),
+            KeyCode::Right | KeyCode::Tab if !has_overlay => {
+                self.current = (self.current + 1) % columns
             }
-            KeyCode::Char('?') => self.open(Subject::Help),
-            KeyCode::Char('/') if !is_covered => self.ask(Intent::Filter, self.filter.clone()),
+            KeyCode::Left | KeyCode::BackTab if !has_overlay => {
+                self.current = (self.current + columns - 1) % columns;
+            }
+            KeyCode::Char('?') => self.open(OverlayKind::Help),
+            KeyCode::Char('/') if !has_overlay => self.ask(Intent::Filter, self.filter.clone()),
             KeyCode::Char('a') => self.ask(Intent::Add, String::new()),
-            KeyCode::Enter if is_covered => {}
+            KeyCode::Enter if has_overlay => {}
             code => self.card_command(code),
         }
     }
@@ -92,8 +80,8 @@ impl App {
         let id = card.id.clone();
         let head = card.submission().map(|submission| submission.head.clone());
         match (code, head) {
-            (KeyCode::Enter, _) => self.open(Subject::Story(id)),
-            (KeyCode::Char('o'), _) => self.open(Subject::Output(id)),
+            (KeyCode::Enter, _) => self.open(OverlayKind::Story(id)),
+            (KeyCode::Char('o'), _) => self.open(OverlayKind::Output(id)),
             (KeyCode::Char('n'), _) => self.ask(Intent::Note(id), String::new()),
             (KeyCode::Char('s'), _) => {
                 self.ask(Intent::Start(id), Claim::DEFAULT_LEASE.to_string())

@@ -1,12 +1,13 @@
 //! `git board tui`: the board in a terminal, kept up to date.
 
-mod act;
 mod app;
 mod columns;
 mod draw;
 mod keys;
-mod pages;
+mod overlay;
+mod prompt;
 mod text;
+mod typing;
 
 use std::io::{self, IsTerminal};
 use std::sync::Arc;
@@ -22,7 +23,7 @@ use crate::error::{Code, Context, Error, Result};
 use app::App;
 
 /// How long to wait for a key before looking whether the board has changed.
-const LOOK: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 /// Takes over the terminal until the user quits.
 pub fn run(filter: String) -> Result<()> {
@@ -35,10 +36,10 @@ pub fn run(filter: String) -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, is_stopped.clone()).cannot("handle signals")?;
     }
-    with_terminal(|terminal| converse(terminal, &mut app, &is_stopped))
+    with_terminal(|terminal| event_loop(terminal, &mut app, &is_stopped))
 }
 
-/// Lends the whole terminal to `work`, and restores it afterwards, even after a panic.
+/// Runs `work` in raw mode on the alternate screen, and restores the terminal, even after a panic.
 pub fn with_terminal(work: impl FnOnce(&mut DefaultTerminal) -> io::Result<()>) -> Result<()> {
     let report = std::panic::take_hook();
     std::panic::set_hook(Box::new(move |panic| {
@@ -59,7 +60,7 @@ fn reset_modes() {
     let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show);
 }
 
-fn converse(
+fn event_loop(
     terminal: &mut DefaultTerminal,
     app: &mut App,
     is_stopped: &AtomicBool,
@@ -67,12 +68,12 @@ fn converse(
     let is_stopped = || is_stopped.load(Ordering::Relaxed);
     while !app.has_quit && !is_stopped() {
         terminal.draw(|frame| draw::screen(frame, app))?;
-        if app.prompt.as_ref().is_some_and(|prompt| prompt.is_sent) {
-            app.perform();
+        if app.prompt.as_ref().is_some_and(|prompt| prompt.is_submitted) {
+            app.run_prompt();
             continue;
         }
-        while !event::poll(LOOK)? && !app.is_stale() && !is_stopped() {}
-        // Keys that are already waiting share one refresh.
+        while !event::poll(POLL_INTERVAL)? && !app.is_stale() && !is_stopped() {}
+        // Handle every key that is waiting, and then refresh once.
         while !app.is_busy() && event::poll(Duration::ZERO)? {
             match event::read()? {
                 Event::Key(key) if !key.is_release() => app.press(key),

@@ -1,15 +1,15 @@
 //! Asking for a line of text, and doing with it what the command of the same name does.
 
-use super::app::App;
 use crate::error::{Code, Error, Result};
-use crate::model::{CardId, CurrentCard, Sha, limits};
+use crate::model::{CardId, CurrentCard, Sha};
 use crate::ops::add::NewCard;
 use crate::ops::start::{Options, Target};
-use crate::ops::{self, Board, overview};
+use crate::ops::{self, Board};
 use crate::render;
 use crate::render::line::{Line, line};
 
-/// Each names its card, since the columns may change while the user types.
+/// What the typed text is for. The card is fixed when the prompt opens, since the columns may
+/// change while the user types.
 pub enum Intent {
     Filter,
     Add,
@@ -28,7 +28,7 @@ pub struct Prompt {
     pub intent: Intent,
     pub text: String,
     /// Enter was pressed, and the operation is about to run.
-    pub is_sent: bool,
+    pub is_submitted: bool,
 }
 
 impl Prompt {
@@ -50,8 +50,8 @@ impl Prompt {
         }
     }
 
-    /// The card that changed, and what to say.
-    fn run(&self, board: &mut Board) -> Result<Option<(CurrentCard, Vec<Line>)>> {
+    /// Returns the card that changed, and the message to show.
+    pub fn run(&self, board: &mut Board) -> Result<Option<(CurrentCard, Vec<Line>)>> {
         let text = &self.text;
         let mut caveat = None;
         let (verb, card) = match &self.intent {
@@ -78,53 +78,7 @@ impl Prompt {
                 (if *passed { "Passed" } else { "Failed" }, card)
             }
         };
-        let said = [render::did(verb, &card)].into_iter().chain(caveat).collect();
-        Ok(Some((card, said)))
-    }
-}
-
-impl App {
-    pub fn ask(&mut self, intent: Intent, text: String) {
-        self.prompt = Some(Prompt { intent, text, is_sent: false });
-    }
-
-    /// Changes the prompt's text. A filter applies as it is typed.
-    pub fn edit(&mut self, change: impl FnOnce(&mut String)) {
-        let Some(prompt) = &mut self.prompt else { return };
-        change(&mut prompt.text);
-        if prompt.is_filter() {
-            self.filter.clone_from(&prompt.text);
-            // The best match comes first.
-            self.lanes.iter_mut().for_each(|lane| lane.list.select(None));
-            self.is_dirty = true;
-        }
-    }
-
-    pub fn insert(&mut self, text: &str) {
-        if self.prompt.as_ref().is_some_and(|p| p.text.len() + text.len() > limits::TEXT) {
-            let why = format!("the text would be longer than {} bytes", limits::TEXT);
-            return self.tell(&Error::new(Code::TooLarge, why));
-        }
-        self.edit(|typed| typed.push_str(&text.replace("\r\n", "\n").replace('\r', "\n")));
-    }
-
-    /// Runs the prompt's operation. After a refusal the prompt stays, with what was typed.
-    pub fn perform(&mut self) {
-        let Some(prompt) = self.prompt.take() else { return };
-        let outcome =
-            overview::open().and_then(|(mut board, _)| Ok((prompt.run(&mut board)?, board)));
-        match outcome {
-            Ok((None, _)) => {}
-            Ok((Some((card, said)), board)) => {
-                self.message = said;
-                self.tell_notices(&board);
-                self.refresh();
-                self.highlight(&card);
-            }
-            Err(error) => {
-                self.tell(&error);
-                self.ask(prompt.intent, prompt.text);
-            }
-        }
+        let lines = [render::did(verb, &card)].into_iter().chain(caveat).collect();
+        Ok(Some((card, lines)))
     }
 }

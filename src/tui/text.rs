@@ -1,22 +1,23 @@
-//! The one way onto the screen: from the command line's lines, which cannot act on a terminal.
+//! Converting a [`Line`] to ratatui's rows. All of the board's text reaches the screen this way,
+//! so none of it can contain an escape code.
 
 use ratatui::style::{Color, Style};
 use ratatui::text::{Line as Row, Span};
 use unicode_segmentation::UnicodeSegmentation;
 use unicode_width::UnicodeWidthStr;
 
-use crate::render::line::{Line, Style as Ink};
+use crate::render::line::{Line, Style as LineStyle};
 
-fn style(ink: Ink) -> Style {
+fn to_ratatui(LineStyle { colour, is_bold, is_dim }: LineStyle) -> Style {
     let plain = Style::new();
-    let style = ink.colour.map_or(plain, |colour| plain.fg(Color::Indexed(colour as u8)));
-    let style = if ink.is_bold { style.bold() } else { style };
-    if ink.is_dim { style.dim() } else { style }
+    let style = colour.map_or(plain, |colour| plain.fg(Color::Indexed(colour as u8)));
+    let style = if is_bold { style.bold() } else { style };
+    if is_dim { style.dim() } else { style }
 }
 
 pub fn row(line: &Line) -> Row<'static> {
     let pieces = line.pieces().iter().filter(|(_, text)| !text.is_empty());
-    pieces.map(|(ink, text)| Span::styled(text.clone(), style(*ink))).collect()
+    pieces.map(|(style, text)| Span::styled(text.clone(), to_ratatui(*style))).collect()
 }
 
 /// Breaks a line between words, or within one that fills a row. Later rows begin at `indent`.
@@ -26,7 +27,9 @@ pub fn wrap(line: &Line, width: usize, indent: usize) -> Vec<Row<'static>> {
         return vec![whole];
     }
     let indent = indent.min(width / 2);
-    let (mut rows, mut current, mut used) = (Vec::new(), Row::default(), 0);
+    let mut rows = Vec::new();
+    let mut current = Row::default();
+    let mut used = 0;
     for span in &whole.spans {
         for word in span.content.split_inclusive(' ') {
             let fits_a_row = word.trim_end().width() <= width - indent;

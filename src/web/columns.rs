@@ -1,7 +1,8 @@
 //! What needs attention, and a column for each state.
 
 use super::html::{Html, html};
-use super::page::Links;
+use super::links::Links;
+use super::text::{sentence, thousands};
 use crate::model::text::count;
 use crate::model::{Card, CurrentCard, State, Time};
 use crate::ops::overview::{Column, Overview, Tile};
@@ -9,48 +10,26 @@ use crate::render;
 use crate::render::attention::why;
 use crate::render::line::line;
 
-const MOST_LABELS: usize = 3;
+const MAX_LABELS: usize = 3;
 /// The columns that are folded away.
 const FOLDED: [State; 3] = [State::Held, State::Closed, State::Dropped];
 
 pub fn columns(overview: &Overview, links: &Links) -> Html {
-    let of = |is_folded: bool| {
-        let columns = overview.columns.iter().filter(|c| FOLDED.contains(&c.state) == is_folded);
-        columns.map(|each| column(each, overview.now, links)).collect::<Html>()
+    let (folded, open): (Vec<_>, Vec<_>) =
+        overview.columns.iter().partition(|column| FOLDED.contains(&column.state));
+    let markup = |columns: &[&Column]| -> Html {
+        columns.iter().map(|each| column(each, overview.now, links)).collect()
     };
-    let folded: Vec<_> = (overview.columns.iter().filter(|column| FOLDED.contains(&column.state)))
-        .map(|column| format!("{} {}", thousands(column.total), column.state))
-        .collect();
-    let folded = (!folded.is_empty()).then(|| {
+    let count = |column: &&Column| format!("{} {}", thousands(column.total), column.state);
+    let details = (!folded.is_empty()).then(|| {
         html!(
-            "<details id='aside'><summary>{}</summary><div class='columns'>{}</div></details>",
-            folded.join(" · "),
-            of(true)
+            "<details id='folded'><summary>{}</summary><div class='columns'>{}</div></details>",
+            folded.iter().map(count).collect::<Vec<_>>().join(" · "),
+            markup(&folded)
         )
     });
-    html!(
-        "{}<div class='columns' id='flow'>{}</div>{}",
-        attention(overview, links),
-        of(false),
-        folded
-    )
-}
-
-/// "12,345"
-pub fn thousands(n: usize) -> String {
-    if n < 1000 { n.to_string() } else { format!("{},{:03}", thousands(n / 1000), n % 1000) }
-}
-
-/// Our own sentence, with what is between backticks set as code.
-pub fn sentence(text: &str) -> Html {
-    if text.matches('`').count() % 2 == 1 {
-        return html!("{}", text);
-    }
-    let piece = |(n, text)| match n % 2 {
-        0 => html!("{}", text),
-        _ => html!("<code>{}</code>", text),
-    };
-    text.split('`').enumerate().map(piece).collect()
+    let attention = attention(overview, links);
+    html!("{}<div class='columns' id='flow'>{}</div>{}", attention, markup(&open), details)
 }
 
 fn attention(overview: &Overview, links: &Links) -> Option<Html> {
@@ -64,12 +43,12 @@ fn attention(overview: &Overview, links: &Links) -> Option<Html> {
              <ol id='attention'>{}{}</ol></section>",
             thousands(overview.attention_total),
             items.collect::<Html>(),
-            rest(overview.attention_total - overview.attention.len()),
+            more(overview.attention_total - overview.attention.len()),
         )
     })
 }
 
-fn rest(left_out: usize) -> Option<Html> {
+fn more(left_out: usize) -> Option<Html> {
     (left_out > 0)
         .then(|| html!("<li class='note'>and {} more, not shown</li>", thousands(left_out)))
 }
@@ -92,11 +71,11 @@ fn column(column: &Column, now: Time, links: &Links) -> Html {
         thousands(column.total),
         meaning,
         tiles.collect::<Html>(),
-        rest(column.total - column.cards.len()),
+        more(column.total - column.cards.len()),
     )
 }
 
-/// The one thing worth saying of a card in its column.
+/// A short note on a card: what it waits for, or how long it has been in its state.
 fn remark(Tile { card, blockers }: &Tile, now: Time) -> String {
     match (card.state, &card.claim, card.submission(), card.observation()) {
         _ if *blockers > 0 => format!("waits for {}", count(*blockers, "card")),
@@ -112,14 +91,13 @@ fn remark(Tile { card, blockers }: &Tile, now: Time) -> String {
 }
 
 fn tile(card: &CurrentCard, remark: &str, reason: Option<Html>, links: &Links) -> Html {
-    let labels = card.labels.iter().take(MOST_LABELS);
+    let labels = card.labels.iter().take(MAX_LABELS);
     let labels = labels.map(|label| html!("<span class='label'>{}</span>", line(label).fit(24)));
     let owner = card.owner.as_ref();
-    // What the filter of a file looks through, one term to a line.
-    let terms: Vec<_> = (card.labels.iter().map(|label| format!("label:{label}")))
-        .chain(owner.map(|owner| format!("owner:{owner}")))
-        .chain([format!("priority:{}", card.priority)])
-        .collect();
+    // A snapshot has no server, so its script filters by these terms.
+    let mut terms: Vec<_> = card.labels.iter().map(|label| format!("label:{label}")).collect();
+    terms.extend(owner.map(|owner| format!("owner:{owner}")));
+    terms.push(format!("priority:{}", card.priority));
     html!(
         "<li data-terms='{}'><a class='card' href='{}'><h3>{}</h3>{}<p class='meta'>\
          <code class='id'>{}</code>{}{}{}<span class='remark'>{}</span></p></a></li>",

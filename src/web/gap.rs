@@ -1,19 +1,20 @@
 //! The gap between submitted and landed, as bars on one scale.
 
-use super::columns::thousands;
 use super::html::{Html, html};
-use super::page::Links;
+use super::links::Links;
+use super::text::thousands;
 use crate::ops::overview::{Gap, Wait};
 use crate::render::line::line;
 
 pub fn panel(gap: &Gap, links: &Links) -> Html {
     let longest = gap.waiting.iter().chain(&gap.landed).filter_map(|wait| wait.length).max();
+    let full_scale = f64::from(longest.unwrap_or_default().0.max(1));
     let bar = |Wait { card, length }: &Wait| {
-        let share = f64::from(length.unwrap_or_default().0)
-            / f64::from(longest.unwrap_or_default().0.max(1));
+        let share = f64::from(length.unwrap_or_default().0) / full_scale;
         html!(
             "<li class='{}'><a href='{}'><span>{}</span>\
-             <svg aria-hidden='true'><rect width='{}%' height='100%' rx='3'/></svg><b>{}</b></a></li>",
+             <svg aria-hidden='true'><rect width='{}%' height='100%' rx='3'/></svg>\
+             <b>{}</b></a></li>",
             card.state,
             links.to(&card.id),
             line(&card.title).fit(80),

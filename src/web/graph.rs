@@ -2,16 +2,26 @@
 
 use std::collections::HashMap;
 
-use super::columns::thousands;
 use super::html::{Html, html};
-use super::page::Links;
+use super::links::Links;
+use super::text::thousands;
 use crate::model::CurrentCard;
 use crate::ops::overview::{Cluster, Graph};
 use crate::render::line::line;
 
-/// A node's size, and the distance from one node to the next.
-const NODE: (usize, usize) = (200, 44);
-const PITCH: (usize, usize) = (248, 54);
+const NODE_WIDTH: usize = 200;
+const NODE_HEIGHT: usize = 44;
+/// The distance from one layer's left edge to the next one's.
+const LAYER_PITCH: usize = 248;
+/// The distance from one node's top edge to the next one's.
+const ROW_PITCH: usize = 54;
+
+/// The top left corner of a node.
+#[derive(Clone, Copy)]
+struct Corner {
+    x: usize,
+    y: usize,
+}
 
 pub fn panel(graph: &Graph, links: &Links) -> Html {
     let remark = match graph {
@@ -34,44 +44,47 @@ pub fn panel(graph: &Graph, links: &Links) -> Html {
 
 fn cluster(Cluster { layers }: &Cluster, links: &Links) -> Html {
     let rows = layers.iter().map(Vec::len).max().unwrap_or(0);
-    let (mut places, mut nodes) = (HashMap::<_, (usize, usize)>::new(), Vec::new());
+    let mut corners = HashMap::<_, Corner>::new();
+    let mut nodes = Vec::new();
     for (depth, layer) in layers.iter().enumerate() {
-        // Near what they wait for, so that few edges cross.
+        // Ordering the cards by their topmost blockers keeps most edges from crossing.
         let mut layer: Vec<_> = layer.iter().collect();
-        layer.sort_by_key(|card| card.after.iter().filter_map(|id| Some(places.get(id)?.1)).min());
-        let top = (rows - layer.len()) * PITCH.1 / 2;
+        layer.sort_by_key(|card| card.after.iter().filter_map(|id| Some(corners.get(id)?.y)).min());
+        let top = (rows - layer.len()) * ROW_PITCH / 2;
         for (row, card) in layer.into_iter().enumerate() {
-            let place = (depth * PITCH.0 + 1, top + row * PITCH.1 + 1);
-            places.insert(&card.id, place);
-            nodes.push(node(card, place, links));
+            let corner = Corner { x: depth * LAYER_PITCH + 1, y: top + row * ROW_PITCH + 1 };
+            corners.insert(&card.id, corner);
+            nodes.push(node(card, corner, links));
         }
     }
-    let edges = layers.iter().flatten().flat_map(|card| {
-        let (places, to) = (&places, places[&card.id]);
-        card.after.iter().filter_map(move |blocker| Some(edge(*places.get(blocker)?, to)))
-    });
+    let mut edges = Vec::new();
+    for card in layers.iter().flatten() {
+        let blockers = card.after.iter().filter_map(|id| corners.get(id));
+        edges.extend(blockers.map(|&blocker| edge(blocker, corners[&card.id])));
+    }
     html!(
         "<svg width='{}' height='{}'>{}{}</svg>",
-        layers.len() * PITCH.0 + NODE.0 + 2 - PITCH.0,
-        rows * PITCH.1,
-        edges.collect::<Html>(),
-        nodes.into_iter().collect::<Html>(),
+        layers.len() * LAYER_PITCH + NODE_WIDTH + 2 - LAYER_PITCH,
+        rows * ROW_PITCH,
+        Html::from_iter(edges),
+        Html::from_iter(nodes),
     )
 }
 
-fn edge(from: (usize, usize), to: (usize, usize)) -> Html {
-    let (start, end) = ((from.0 + NODE.0, from.1 + NODE.1 / 2), (to.0, to.1 + NODE.1 / 2));
+/// A curved arrow from the right side of one node to the left side of another.
+fn edge(from: Corner, to: Corner) -> Html {
+    let start_x = from.x + NODE_WIDTH;
     html!(
         "<path d='M{0} {1}C{4} {1} {4} {3} {2} {3}m-5 -4l5 4l-5 4'/>",
-        start.0,
-        start.1,
-        end.0,
-        end.1,
-        start.0.midpoint(end.0),
+        start_x,
+        from.y + NODE_HEIGHT / 2,
+        to.x,
+        to.y + NODE_HEIGHT / 2,
+        start_x.midpoint(to.x),
     )
 }
 
-fn node(card: &CurrentCard, (x, y): (usize, usize), links: &Links) -> Html {
+fn node(card: &CurrentCard, Corner { x, y }: Corner, links: &Links) -> Html {
     html!(
         "<a class='{0}' href='{1}'><title>{2}</title>\
          <rect x='{3}' y='{4}' width='{5}' height='{6}' rx='7'/>\
@@ -82,9 +95,9 @@ fn node(card: &CurrentCard, (x, y): (usize, usize), links: &Links) -> Html {
         line(&card.title).fit(200),
         x,
         y,
-        NODE.0,
-        NODE.1,
-        NODE.0 - 4,
+        NODE_WIDTH,
+        NODE_HEIGHT,
+        NODE_WIDTH - 4,
         line(&card.title).fit(26),
         card.id,
     )

@@ -15,7 +15,7 @@ macro_rules! html {
     ($template:literal $(, $value:expr)* $(,)?) => {
         // `concat!` rules out `{name}`, which would take a variable as it is.
         $crate::web::html::Html::from_template(format_args!(
-            concat!($template) $(, $crate::web::html::Content::markup(&$value))*
+            concat!($template) $(, $crate::web::html::ToMarkup::markup(&$value))*
         ))
     };
 }
@@ -26,7 +26,7 @@ impl Html {
         Self(filled.to_string())
     }
 
-    /// A file that is compiled in.
+    /// Text that is compiled into the program, and so needs no escaping.
     pub fn asset(text: &'static str) -> Self {
         Self(text.into())
     }
@@ -48,8 +48,8 @@ impl FromIterator<Html> for Html {
     }
 }
 
-/// What can fill a place in a template.
-pub trait Content {
+/// A value that can be an argument of [`html!`].
+pub trait ToMarkup {
     fn markup(&self) -> impl Display;
 }
 
@@ -69,7 +69,7 @@ impl<T: Display> Display for Escaped<T> {
 
 macro_rules! as_text {
     ($($kind:ty),+) => {
-        $(impl Content for $kind {
+        $(impl ToMarkup for $kind {
             fn markup(&self) -> impl Display {
                 Escaped(self)
             }
@@ -79,31 +79,31 @@ macro_rules! as_text {
 as_text!(str, String, u8, usize, CardId, State, Seconds, Time);
 
 /// A coordinate.
-impl Content for f64 {
+impl ToMarkup for f64 {
     fn markup(&self) -> impl Display {
         (self * 100.0).round() / 100.0
     }
 }
 
-impl Content for Line {
+impl ToMarkup for Line {
     fn markup(&self) -> impl Display {
         Escaped(self.render(false))
     }
 }
 
-impl Content for Html {
+impl ToMarkup for Html {
     fn markup(&self) -> impl Display {
         self
     }
 }
 
-impl<T: Content + ?Sized> Content for &T {
+impl<T: ToMarkup + ?Sized> ToMarkup for &T {
     fn markup(&self) -> impl Display {
         T::markup(self)
     }
 }
 
-impl<T: Content> Content for Option<T> {
+impl<T: ToMarkup> ToMarkup for Option<T> {
     fn markup(&self) -> impl Display {
         fmt::from_fn(move |f| self.as_ref().map_or(Ok(()), |content| content.markup().fmt(f)))
     }

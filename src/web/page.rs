@@ -1,30 +1,22 @@
 //! The whole document.
 
-use std::cell::RefCell;
-use std::collections::BTreeSet;
-
 use super::html::{Html, html};
+use super::links::Links;
+use super::text::{sentence, utc_minute};
 use super::{columns, gap, graph, scorecard, story};
 use crate::env;
 use crate::error::Result;
-use crate::model::{CardId, Time};
+use crate::model::CardId;
 use crate::ops::Board;
 use crate::ops::overview::{self, Overview, Query};
 
-/// How many cards each half of the gap shows, and how many the graph.
-const WAITS: usize = 8;
-const NODES: usize = 48;
-
-/// The cards that the page links to, whose stories a file must carry.
-#[derive(Default)]
-pub struct Links(RefCell<BTreeSet<CardId>>);
-
-impl Links {
-    pub fn to(&self, card: &CardId) -> String {
-        self.0.borrow_mut().insert(card.clone());
-        format!("#card-{card}")
-    }
-}
+/// How many cards each list of the gap panel shows.
+const GAP_CARDS: usize = 8;
+const GRAPH_CARDS: usize = 48;
+/// Three bars, as an SVG in a URL.
+const ICON: &str = "data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' \
+    viewBox='0 0 16 16'%3E%3Cpath d='M3 2v12M8 2v7M13 2v10' stroke='%231f9d6b' \
+    stroke-width='3.5'/%3E%3C/svg%3E";
 
 /// A document, and the Content-Security-Policy that lets only its own style and script apply.
 pub struct Document {
@@ -32,30 +24,24 @@ pub struct Document {
     pub policy: String,
 }
 
-/// "2027-01-04 09:00 UTC"
-pub fn moment(time: Time) -> String {
-    let text = time.to_string().replace('T', " ");
-    format!("{} UTC", text.rsplit_once(':').map_or(&*text, |(minute, _)| minute))
-}
-
 /// The part of the page that changes with the board.
 pub fn content(board: &mut Board, overview: &Overview, links: &Links) -> Result<Html> {
     let absence = board.absence().map(|absence| {
-        let hint = absence.hint.as_deref().map(columns::sentence);
+        let hint = absence.hint.as_deref().map(sentence);
         html!("<p class='panel'>{}: {}</p>", absence.message, hint)
     });
     Ok(html!(
         "<div class='board'>{}{}</div><div class='panels'>{}{}</div>{}<footer>As of {}</footer>",
         absence,
         columns::columns(overview, links),
-        gap::panel(&overview::gap(board, WAITS)?, links),
+        gap::panel(&overview::gap(board, GAP_CARDS)?, links),
         scorecard::panel(board)?,
-        graph::panel(&overview::graph(board, NODES)?, links),
-        moment(board.now()),
+        graph::panel(&overview::graph(board, GRAPH_CARDS)?, links),
+        utc_minute(board.now()),
     ))
 }
 
-/// The page that keeps asking its server for news.
+/// The page that polls its server for changes.
 pub fn live(board: &mut Board, limit: usize) -> Result<Document> {
     let overview = overview::overview(board, &Query::default(), limit)?;
     document(&overview, "live", "Live", content(board, &overview, &Links::default())?, None)
@@ -63,14 +49,14 @@ pub fn live(board: &mut Board, limit: usize) -> Result<Document> {
 
 /// The page as one file that needs nothing else, with `limit` cards of each column.
 pub fn snapshot(board: &mut Board, limit: usize) -> Result<String> {
-    let (overview, links) =
-        (overview::overview(board, &Query::default(), limit)?, Links::default());
+    let overview = overview::overview(board, &Query::default(), limit)?;
+    let links = Links::default();
     let content = content(board, &overview, &links)?;
     let template = |id: &CardId| {
         Ok(html!("<template id='story-{}'>{}</template>", id, story::story(board, id.as_str())?))
     };
-    let stories = links.0.take().iter().map(template).collect::<Result<_>>()?;
-    Ok(document(&overview, "file", &moment(board.now()), content, Some(stories))?.html)
+    let stories = links.into_cards().iter().map(template).collect::<Result<_>>()?;
+    Ok(document(&overview, "file", &utc_minute(board.now()), content, Some(stories))?.html)
 }
 
 fn document(
@@ -92,17 +78,22 @@ fn document(
 <meta http-equiv="Content-Security-Policy" content="{1}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{2} · git board</title>
-<link rel="icon" href="data:image/svg+xml,%3Csvg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 16 16'%3E%3Cpath d='M3 2v12M8 2v7M13 2v10' stroke='%231f9d6b' stroke-width='3.5'/%3E%3C/svg%3E">
+<link rel="icon" href="{9}">
 <style nonce="{3}">{4}</style>
 <header>
 <h1>{2} <span>git board</span></h1>
-<nav><a href="#gap">Landing</a> <a href="#scorecard">Scorecard</a> <a href="#graph">Dependencies</a></nav>
-<input id="filter" type="search" aria-label="Filter" placeholder="Filter: words, label:x, owner:x, priority:1" maxlength="500" autocomplete="off" spellcheck="false">
+<nav><a href="#gap">Landing</a> <a href="#scorecard">Scorecard</a>
+<a href="#graph">Dependencies</a></nav>
+<input id="filter" type="search" aria-label="Filter"
+ placeholder="Filter: words, label:x, owner:x, priority:1"
+ maxlength="500" autocomplete="off" spellcheck="false">
 <p id="status" role="status">{5}</p>
-<button id="theme" type="button" aria-label="Switch between light and dark" title="Light or dark (t)">◐</button>
+<button id="theme" type="button" aria-label="Switch between light and dark"
+ title="Light or dark (t)">◐</button>
 </header>
 <main>{6}</main>
-<dialog aria-label="Card"><button id="close" type="button" aria-label="Close">×</button><div id="story"></div></dialog>
+<dialog aria-label="Card"><button id="close" type="button"
+ aria-label="Close">×</button><div id="story"></div></dialog>
 {7}
 <script type="module" nonce="{3}">{8}</script>
 </html>
@@ -116,6 +107,7 @@ fn document(
         content,
         stories,
         Html::asset(include_str!("assets/page.js")),
+        Html::asset(ICON),
     );
     Ok(Document { html: html.into_string(), policy })
 }

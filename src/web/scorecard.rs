@@ -1,22 +1,24 @@
 //! The scorecard's main figures and charts, each with its window and its count.
 
-use super::columns::thousands;
 use super::html::{Html, html};
+use super::text::thousands;
 use crate::error::Result;
 use crate::model::Seconds;
 use crate::model::text::count;
 use crate::ops::Board;
 use crate::ops::stats::{Bucket, Scorecard, Spread, Window, stats};
 
-const MOST_REMARKS: usize = 3;
+const MAX_REMARKS: usize = 3;
 
 pub fn panel(board: &mut Board) -> Result<Html> {
     let now = board.now();
     let mut last = |hours| stats(board, &Window::last(Seconds::hours(hours), now)?, None);
-    let (day, week) = (last(24)?, last(7 * 24)?);
-    let remarks = week.ceremony.iter().take(MOST_REMARKS);
+    let day = last(24)?;
+    let week = last(7 * 24)?;
+    let remarks = week.ceremony.iter().take(MAX_REMARKS);
     Ok(html!(
-        "<section class='panel' id='scorecard'><h2>Scorecard <small>the last 7 days, to {}</small></h2>\
+        "<section class='panel' id='scorecard'>\
+         <h2>Scorecard <small>the last 7 days, to {}</small></h2>\
          <div class='figures'>{}</div><div class='charts'>{}{}</div>{}</section>",
         week.window.show(week.window.to),
         figures(&week),
@@ -33,15 +35,12 @@ fn figures(scorecard: &Scorecard) -> Html {
     };
     let counts = &scorecard.counts;
     let runs = scorecard.gates.values().map(|gate| gate.passed + gate.failed).sum();
+    let finished = thousands(counts.done + counts.forced);
     let figures = [
         (thousands(counts.done), "landed", format!("{:.1} a day", scorecard.per_day)),
         median("lead time", &scorecard.lead_time),
         median("wait to land", &scorecard.wait),
-        (
-            thousands(counts.forced),
-            "forced",
-            format!("of {} finished", thousands(counts.done + counts.forced)),
-        ),
+        (thousands(counts.forced), "forced", format!("of {finished} finished")),
         (thousands(counts.gate_failures), "gate failures", format!("in {}", count(runs, "run"))),
         (thousands(counts.reverts), "reverted", "seen on the trunk".into()),
     ];
@@ -58,7 +57,8 @@ fn chart(title: &str, window: &str, buckets: &[Bucket]) -> Html {
     let bar = |(n, bucket): (usize, &Bucket)| {
         let height = 100.0 * bucket.done as f64 / most.max(1) as f64;
         html!(
-            "<rect x='{}%' y='{}%' width='{}%' height='{}%' rx='2'><title>{}: {} landed</title></rect>",
+            "<rect x='{}%' y='{}%' width='{}%' height='{}%' rx='2'>\
+             <title>{}: {} landed</title></rect>",
             (n as f64 + 0.12) * pitch,
             100.0 - height,
             0.76 * pitch,

@@ -13,7 +13,8 @@ use hyper::{Method, StatusCode};
 use hyper_util::rt::TokioIo;
 use percent_encoding::percent_decode_str;
 
-use super::page::{self, Links};
+use super::links::Links;
+use super::page;
 use super::story::story;
 use crate::error::{Code, Context, Result};
 use crate::ops::overview::{self, Watch};
@@ -24,8 +25,12 @@ type Response = hyper::Response<String>;
 /// Tried first, so that a bookmark keeps working.
 const USUAL_PORT: u16 = 7420;
 /// Bytes in a request's line and headers. A body is never kept.
-const LIMIT: usize = 64 * 1024;
+const MAX_HEAD_BYTES: usize = 64 * 1024;
 
+/// The HTTP server of `git board web`.
+///
+/// `/` is the whole page, `/board?q=FILTER` its content, which the script polls, and `/card?id=ID`
+/// one card's story. The board is opened anew for each of them.
 pub struct Server {
     listener: TcpListener,
     pub url: String,
@@ -60,38 +65,34 @@ impl Server {
         self.listener.set_nonblocking(true)?;
         let listener = tokio::net::TcpListener::from_std(self.listener.try_clone()?)?;
         loop {
-            let (stream, server) = (TokioIo::new(listener.accept().await?.0), self.clone());
+            let (stream, _) = listener.accept().await?;
+            let server = self.clone();
             let service = service_fn(move |request| {
                 std::future::ready(Ok::<_, Infallible>(server.answer(&request)))
             });
             let mut http = http1::Builder::new();
-            http.max_header_size(LIMIT).half_close(true).title_case_headers(true);
+            http.max_header_size(MAX_HEAD_BYTES).half_close(true).title_case_headers(true);
             // A browser that has gone away needs no answer.
-            tokio::task::spawn_local(http.serve_connection(stream, service));
+            tokio::task::spawn_local(http.serve_connection(TokioIo::new(stream), service));
         }
     }
 
     fn answer(&self, request: &Request) -> Response {
         // Another site can point a name of its own at 127.0.0.1, but cannot choose this header.
         if !header(request, "Host").is_some_and(is_loopback) {
-            return refusal(
-                StatusCode::FORBIDDEN,
-                &format!("this page is served only at {}", self.url),
-            );
+            let why = format!("this page is served only at {}", self.url);
+            return plain_text(StatusCode::FORBIDDEN, &why);
         }
         if !matches!(*request.method(), Method::GET | Method::HEAD) {
-            return with(
-                refusal(StatusCode::METHOD_NOT_ALLOWED, "this page is read-only"),
-                "Allow",
-                "GET, HEAD",
-            );
+            let response = plain_text(StatusCode::METHOD_NOT_ALLOWED, "this page is read-only");
+            return with_header(response, "Allow", "GET, HEAD");
         }
         self.route(request).unwrap_or_else(|error| match error.code {
             Code::UnknownCard | Code::AmbiguousCard | Code::NoBoard => {
-                refusal(StatusCode::NOT_FOUND, &error.message)
+                plain_text(StatusCode::NOT_FOUND, &error.message)
             }
-            Code::InvalidInput => refusal(StatusCode::BAD_REQUEST, &error.message),
-            _ => refusal(StatusCode::INTERNAL_SERVER_ERROR, &error.message),
+            Code::InvalidInput => plain_text(StatusCode::BAD_REQUEST, &error.message),
+            _ => plain_text(StatusCode::INTERNAL_SERVER_ERROR, &error.message),
         })
     }
 
@@ -104,28 +105,33 @@ impl Server {
         };
         match path {
             "/" => {
-                let document = page::live(&mut overview::open()?.0, self.limit)?;
+                let (mut board, _) = overview::open()?;
+                let document = page::live(&mut board, self.limit)?;
                 Ok(response(StatusCode::OK, "text/html", document.html, &document.policy))
             }
             "/card" => {
-                Ok(fragment(story(&mut overview::open()?.0, &parameter("id"))?.into_string()))
+                let (mut board, _) = overview::open()?;
+                Ok(fragment(story(&mut board, &parameter("id"))?.into_string()))
             }
             "/board" => self.board(&parameter("q"), header(request, "If-None-Match")),
-            _ => Ok(refusal(StatusCode::NOT_FOUND, "there is no such page")),
+            _ => Ok(plain_text(StatusCode::NOT_FOUND, "there is no such page")),
         }
     }
 
-    /// The page's content, unless the browser has the current one: that costs a few file reads.
-    fn board(&self, filter: &str, known: Option<&str>) -> Result<Response> {
+    /// The page's content, or 304 without opening the board if the browser's ETag is current.
+    fn board(&self, filter: &str, browser_tag: Option<&str>) -> Result<Response> {
         let mut last = self.watch.borrow_mut();
-        let tag = |watch: &Watch| format!("\"{:x}\"", watch.seen);
-        if last.as_ref().is_some_and(|watch| known == Some(&tag(watch)) && !watch.is_stale()) {
-            return Ok(refusal(StatusCode::NOT_MODIFIED, ""));
+        let tag = |watch: &Watch| format!("\"{:x}\"", watch.version);
+        if let Some(watch) = &*last
+            && browser_tag == Some(&tag(watch))
+            && !watch.is_stale()
+        {
+            return Ok(plain_text(StatusCode::NOT_MODIFIED, ""));
         }
         let (mut board, watch) = overview::open()?;
         let overview = overview::overview(&mut board, &filter.parse()?, self.limit)?;
         let content = page::content(&mut board, &overview, &Links::default())?;
-        let response = with(fragment(content.into_string()), "ETag", &tag(&watch));
+        let response = with_header(fragment(content.into_string()), "ETag", &tag(&watch));
         *last = Some(watch);
         Ok(response)
     }
@@ -142,7 +148,7 @@ fn is_loopback(host: &str) -> bool {
     ["127.0.0.1", "localhost", "[::1]"].iter().any(|ours| name.eq_ignore_ascii_case(ours))
 }
 
-fn with(mut response: Response, name: &str, value: &str) -> Response {
+fn with_header(mut response: Response, name: &str, value: &str) -> Response {
     let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
     response.headers_mut().extend(header);
     response
@@ -158,13 +164,13 @@ fn response(status: StatusCode, kind: &str, body: String, policy: &str) -> Respo
     ];
     let mut bare = Response::new(body);
     *bare.status_mut() = status;
-    headers.into_iter().fold(bare, |response, (name, value)| with(response, name, value))
+    headers.into_iter().fold(bare, |response, (name, value)| with_header(response, name, value))
 }
 
 fn fragment(html: String) -> Response {
     response(StatusCode::OK, "text/html", html, "default-src 'none'")
 }
 
-fn refusal(status: StatusCode, why: &str) -> Response {
+fn plain_text(status: StatusCode, why: &str) -> Response {
     response(status, "text/plain", why.into(), "default-src 'none'")
 }

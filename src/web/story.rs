@@ -1,60 +1,68 @@
-//! One card: its facts, and its timeline from claim through evidence to landing commit.
+//! One card: its details, and its timeline from claim through evidence to landing commit.
 
-use super::columns::sentence;
 use super::html::{Html, html};
-use super::page::moment;
+use super::text::{sentence, utc_minute};
 use crate::error::Result;
 use crate::model::text::{head, tail};
 use crate::model::{Action, Card, Event, State};
 use crate::ops::show::{Entry, show};
 use crate::ops::{Board, run};
-use crate::render::line::{Line, line};
-use crate::render::story::{facts, heading, said};
+use crate::render::line::line;
+use crate::render::story::{Detail, details, event_text, heading};
 
-const MOST_EVENTS: usize = 100;
+const MAX_EVENTS: usize = 100;
 /// How many of the latest runs come with their output.
-const MOST_RUNS: usize = 3;
+const MAX_RUNS: usize = 3;
 /// How much is shown of a text, and of each end of a run's output, in columns or bytes.
-const MOST_TEXT: usize = 4000;
+const MAX_TEXT: usize = 4000;
 
 pub fn story(board: &mut Board, id: &str) -> Result<Html> {
-    let story = show(board, Some(id), Some(MOST_EVENTS))?;
+    let story = show(board, Some(id), Some(MAX_EVENTS))?;
     let card = &story.card;
-    let fact = |(name, value): (&str, Line)| {
-        let value = value.fit(MOST_TEXT).render(false);
-        // The other facts hold the card's own text, whose backticks are no markup.
-        let shown = if name == "Attention" { sentence(&value) } else { html!("{}", value) };
-        (!value.is_empty()).then(|| html!("<dt>{}</dt><dd>{}</dd>", name, shown))
-    };
-    let (mut runs, mut steps) = (0, Vec::new());
+    let mut runs = 0;
+    let mut items = Vec::new();
     for entry in story.events.iter().rev() {
-        let is_run = matches!(entry.record.event.action, Action::Evidence(_));
-        runs += usize::from(is_run);
-        let output = (is_run && runs <= MOST_RUNS).then(|| output(board, &entry.record.event));
-        steps.push(step(board, entry, card, output.transpose()?));
+        let mut printed = None;
+        if matches!(entry.record.event.action, Action::Evidence(_)) && runs < MAX_RUNS {
+            printed = Some(output(board, &entry.record.event)?);
+            runs += 1;
+        }
+        items.push(timeline_item(board, entry, card, printed));
     }
     let cut = (story.events.len() < story.events_total)
         .then(|| format!("the last {} of {} events", story.events.len(), story.events_total));
     Ok(html!(
-        "<article class='{0}'><p class='meta'><span class='state'>{0}</span><code class='id'>{1}</code></p>\
-         <h2>{2}</h2><dl>{3}</dl>{4}<h3>Timeline <small>{5}</small></h3><ol class='timeline'>{6}</ol></article>",
+        "<article class='{0}'>\
+         <p class='meta'><span class='state'>{0}</span><code class='id'>{1}</code></p>\
+         <h2>{2}</h2><dl>{3}</dl>{4}\
+         <h3>Timeline <small>{5}</small></h3><ol class='timeline'>{6}</ol></article>",
         card.state,
         card.id,
         line(&card.title),
-        facts(&story, board.now()).into_iter().filter_map(fact).collect::<Html>(),
+        details(&story, board.now()).into_iter().filter_map(detail).collect::<Html>(),
         (!card.body.is_empty()).then(|| quote(&card.body)),
         cut,
-        steps.into_iter().rev().collect::<Html>(),
+        items.into_iter().rev().collect::<Html>(),
     ))
 }
 
+fn detail(Detail { label, value, is_advice }: Detail) -> Option<Html> {
+    let value = value.fit(MAX_TEXT).render(false);
+    if value.is_empty() {
+        return None;
+    }
+    // The backticks in a card's own text are not markup.
+    let shown = if is_advice { sentence(&value) } else { html!("{}", value) };
+    Some(html!("<dt>{}</dt><dd>{}</dd>", label, shown))
+}
+
 fn quote(text: &str) -> Html {
-    let start = head(text, MOST_TEXT);
+    let start = head(text, MAX_TEXT);
     let cut = (start.len() < text.len()).then(|| sentence("… (`git board show` has the rest)"));
     html!("<blockquote>{}{}</blockquote>", start, cut)
 }
 
-fn step(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html {
+fn timeline_item(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html {
     let Event { action, at, actor, .. } = &entry.record.event;
     // The colour of the state that the event leads to.
     let tone = match action {
@@ -67,16 +75,16 @@ fn step(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html
         _ => None,
     };
     let mut cells = heading(entry, board.now());
-    let what = cells.pop().map(|what| what.fit(MOST_TEXT));
+    let what = cells.pop().map(|what| what.fit(MAX_TEXT));
     html!(
         "<li class='{}'><p><b>{}</b> {} <time datetime='{}' title='{}'>{}</time></p>{}{}</li>",
         tone.unwrap_or(State::Open),
         line(actor),
         what,
         at,
-        moment(*at),
+        utc_minute(*at),
         cells.first(),
-        said(entry, card).map(quote),
+        event_text(entry, card).map(quote),
         output,
     )
 }
@@ -86,7 +94,7 @@ fn output(board: &Board, event: &Event) -> Result<Html> {
     let printed = run::output(board, None, Some(event.id.as_str()))?;
     let stream = |text: &String| {
         let plain = anstream::adapter::strip_str(text).to_string();
-        let end = tail(&plain, MOST_TEXT);
+        let end = tail(&plain, MAX_TEXT);
         let cut = (end.len() < plain.len())
             .then(|| format!("… `git board output --event {}` has the rest\n", event.id));
         html!("{}{}", cut, end)

@@ -82,7 +82,7 @@ fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
     let fallen: Vec<_> = [
         (fallbacks.unchecked, "landed with no gate"),
         (fallbacks.forge, "on the forge's word"),
-        (fallbacks.told, "with commits named by hand"),
+        (fallbacks.commits_named, "with commits named by hand"),
         (fallbacks.hook_failures, "in agent hooks that failed"),
     ]
     .iter()

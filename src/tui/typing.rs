@@ -1,0 +1,54 @@
+//! Typing into the prompt, and running it.
+
+use super::app::App;
+use super::prompt::{Intent, Prompt};
+use crate::error::{Code, Error};
+use crate::model::limits;
+use crate::ops::overview;
+
+impl App {
+    pub fn ask(&mut self, intent: Intent, text: String) {
+        self.prompt = Some(Prompt { intent, text, is_submitted: false });
+    }
+
+    /// Changes the prompt's text. A filter applies as it is typed.
+    pub fn edit(&mut self, change: impl FnOnce(&mut String)) {
+        let Some(prompt) = &mut self.prompt else { return };
+        change(&mut prompt.text);
+        if prompt.is_filter() {
+            self.filter.clone_from(&prompt.text);
+            // Move each highlight to the top, where the best match is.
+            self.columns.iter_mut().for_each(|column| column.list.select(None));
+            self.needs_refresh = true;
+        }
+    }
+
+    pub fn insert(&mut self, text: &str) {
+        let Some(prompt) = &self.prompt else { return };
+        if prompt.text.len() + text.len() > limits::TEXT {
+            let why = format!("the text would be longer than {} bytes", limits::TEXT);
+            return self.show_error(&Error::new(Code::TooLarge, why));
+        }
+        self.edit(|typed| typed.push_str(&text.replace("\r\n", "\n").replace('\r', "\n")));
+    }
+
+    /// Runs the prompt's operation. After a refusal the prompt stays, with what was typed.
+    pub fn run_prompt(&mut self) {
+        let Some(prompt) = self.prompt.take() else { return };
+        let outcome =
+            overview::open().and_then(|(mut board, _)| Ok((prompt.run(&mut board)?, board)));
+        match outcome {
+            Ok((None, _)) => {}
+            Ok((Some((card, lines)), board)) => {
+                self.message = lines;
+                self.show_notices(&board);
+                self.refresh();
+                self.highlight(&card);
+            }
+            Err(error) => {
+                self.show_error(&error);
+                self.ask(prompt.intent, prompt.text);
+            }
+        }
+    }
+}
