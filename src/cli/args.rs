@@ -1,5 +1,7 @@
 //! Arguments that several commands share, so that each means the same everywhere.
 
+use std::str::FromStr;
+
 use clap::Args;
 
 use crate::error::{Code, Error, Result};
@@ -12,7 +14,7 @@ pub fn has_flag(flag: &str) -> bool {
     std::env::args_os().find(|arg| arg == flag || arg == "--").is_some_and(|arg| arg == flag)
 }
 
-/// Accepts text that begins with a dash, unless it looks like a mistyped option and no `--` came first.
+/// Accepts text that begins with a dash. Text that looks like a mistyped option must follow `--`.
 pub fn text(value: &str) -> Result<String, String> {
     let name = value.strip_prefix('-').and_then(|rest| rest.split('=').next()).unwrap_or_default();
     let is_option = name.trim_start_matches('-').starts_with(|c: char| c.is_ascii_alphabetic())
@@ -61,7 +63,7 @@ pub fn id_and_text(
 
 // `[ID] REASON`. A doc comment here would replace each command's own.
 #[derive(Args)]
-pub struct Reasoned {
+pub struct IdAndReason {
     /// The card [default: the one held here]
     #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = text)]
     first: Option<String>,
@@ -73,21 +75,16 @@ pub struct Reasoned {
     reason: Option<String>,
 }
 
-impl Reasoned {
+impl IdAndReason {
     pub fn required(self) -> Result<(Option<String>, String)> {
-        id_and_text(
-            "reason",
-            &self.first.into_iter().chain(self.second).collect::<Vec<_>>(),
-            self.reason.as_deref(),
-        )
+        let words: Vec<_> = self.first.into_iter().chain(self.second).collect();
+        id_and_text("reason", &words, self.reason.as_deref())
     }
 
     /// Where the reason may be left out, a single word is the id.
     pub fn optional(self) -> Result<(Option<String>, Option<String>)> {
-        Ok((
-            self.first,
-            self.second.or(self.reason).map(|reason| or_stdin("reason", &reason)).transpose()?,
-        ))
+        let reason = self.second.or(self.reason).map(|reason| or_stdin("reason", &reason));
+        Ok((self.first, reason.transpose()?))
     }
 }
 
@@ -100,9 +97,10 @@ pub struct Limit {
 
 impl Limit {
     pub fn get(&self) -> Option<usize> {
-        Some(self.limit.unwrap_or(20))
-            .filter(|&limit| limit > 0)
-            .map(|limit| limit.min(u32::MAX as usize))
+        match self.limit.unwrap_or(20) {
+            0 => None,
+            limit => Some(limit.min(u32::MAX as usize)),
+        }
     }
 
     pub fn is_given(&self) -> bool {
@@ -112,7 +110,7 @@ impl Limit {
 
 // A new card's fields, apart from its title.
 #[derive(Args)]
-pub struct Fields {
+pub struct CardFields {
     /// Describe the card; `-` reads standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub body: Option<String>,
@@ -131,7 +129,8 @@ pub struct Fields {
     /// Declare files that the work may touch; may be repeated
     #[arg(long, value_name = "GLOB")]
     pub scope: Vec<String>,
-    /// Add an acceptance criterion, which may end in `[gate: NAME]` or `[test: NAME]`; may be repeated
+    /// Add an acceptance criterion, which may end in `[gate: NAME]` or `[test: NAME]`; may be
+    /// repeated
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub criterion: Vec<String>,
     /// Link a related card, which does not block it; may be repeated
@@ -150,10 +149,10 @@ pub struct Fields {
     #[arg(long, value_name = "WHEN", value_parser = |value: &str| when(value, false))]
     pub defer: Option<OrNone<Time>>,
     /// How many changed lines are expected, or `none`
-    #[arg(long, value_name = "LINES", value_parser = |value: &str| or_none(value, str::parse::<u32>))]
+    #[arg(long, value_name = "LINES", value_parser = parse_or_none::<u32>)]
     pub size: Option<OrNone<u32>>,
     /// The workflow of .board.toml that it follows, or `none`
-    #[arg(long, value_name = "NAME", value_parser = |value: &str| or_none(value, str::parse::<String>))]
+    #[arg(long, value_name = "NAME", value_parser = parse_or_none::<String>)]
     pub workflow: Option<OrNone<String>>,
 }
 
@@ -162,14 +161,22 @@ pub struct Fields {
 pub struct OrNone<T>(pub Option<T>);
 
 fn or_none<T, E>(value: &str, parse: impl FnOnce(&str) -> Result<T, E>) -> Result<OrNone<T>, E> {
-    (!value.eq_ignore_ascii_case("none")).then(|| parse(value)).transpose().map(OrNone)
+    if value.eq_ignore_ascii_case("none") {
+        return Ok(OrNone(None));
+    }
+    Ok(OrNone(Some(parse(value)?)))
 }
 
+fn parse_or_none<T: FromStr>(value: &str) -> Result<OrNone<T>, T::Err> {
+    or_none(value, str::parse)
+}
+
+/// A date without a time means the end of that day if `day_end`, and otherwise its start.
 fn when(value: &str, day_end: bool) -> Result<OrNone<Time>, &'static str> {
     or_none(value, |value| Time::parse(value, env::now(), &jiff::tz::TimeZone::system(), day_end))
 }
 
-impl Fields {
+impl CardFields {
     pub fn card(self, title: String) -> Result<NewCard> {
         Ok(NewCard {
             title,

@@ -21,7 +21,8 @@ const TASKS: [(&str, &[&str]); 9] = [
 ];
 
 pub fn overview(grammar: &Command) -> StyledStr {
-    let (bold, mut text) = (Style::new().bold(), StyledStr::new());
+    let bold = Style::new().bold();
+    let mut text = StyledStr::new();
     let about =
         |command: &Command| command.get_about().map(ToString::to_string).unwrap_or_default();
     let _ =

@@ -2,8 +2,8 @@
 
 mod args;
 mod commands;
-mod guess;
 mod help;
+mod suggest;
 mod ui;
 
 use std::process::ExitCode;
@@ -32,6 +32,7 @@ pub fn grammar() -> clap::Command {
 }
 
 pub fn main() -> ExitCode {
+    // Bare `git board` is run often, and needs no parser.
     let is_bare = std::env::args_os().len() == 1;
     let parsed = if is_bare { Ok(Cli { json: false, command: None }) } else { Cli::try_parse() };
     let (mut ui, outcome) = match parsed {
@@ -47,8 +48,12 @@ pub fn main() -> ExitCode {
         }
         Err(error) => {
             let json = error.use_stderr() && args::has_flag("--json");
-            let ours = guess::mistake(&error).or_else(|| json.then(|| guess::usage(&error)));
-            (Ui::new(json), Err(ours.unwrap_or_else(|| error.exit())))
+            let ours = match suggest::for_mistake(&error) {
+                Some(ours) => ours,
+                None if json => suggest::usage(&error),
+                None => error.exit(),
+            };
+            (Ui::new(json), Err(ours))
         }
     };
     if let Err(error) = &outcome {

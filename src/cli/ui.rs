@@ -16,9 +16,13 @@ use crate::ops::Board;
 use crate::render;
 use crate::render::line::{Line, line};
 
-/// Where nothing says how wide the output is, lists are cut here to spare an agent's context.
+/// The width of lists when there is no terminal. The reader is often an agent, with little room.
 const PIPE_WIDTH: usize = 160;
 
+/// Everything that a command prints goes through this.
+///
+/// A command calls [`Self::result`] once, which prints either JSON or text. Printing never fails
+/// there and then: the first failed write is kept, and [`Self::finish`] reports it.
 pub struct Ui {
     json: bool,
     out: BufWriter<Box<dyn Write>>,
@@ -35,13 +39,15 @@ fn has_colour(stream: &impl anstream::stream::RawStream) -> bool {
 
 /// Shows a bar on a terminal, once a search has taken long enough to notice.
 fn progress() -> Box<dyn Fn(usize, usize) + Sync> {
-    let (began, bar) = (Instant::now(), OnceLock::new());
+    let began = Instant::now();
+    let bar = OnceLock::new();
     Box::new(move |done, total| {
-        if bar.get().is_none()
-            && (done % 64 != 0
-                || began.elapsed() < Duration::from_millis(300)
-                || !io::stderr().is_terminal())
-        {
+        let is_time_to_show = || {
+            done % 64 == 0
+                && began.elapsed() >= Duration::from_millis(300)
+                && io::stderr().is_terminal()
+        };
+        if bar.get().is_none() && !is_time_to_show() {
             return;
         }
         let bar: &ProgressBar = bar.get_or_init(|| {
@@ -62,7 +68,7 @@ fn progress() -> Box<dyn Fn(usize, usize) + Sync> {
 impl Ui {
     pub fn new(json: bool) -> Self {
         let colour = !json && has_colour(&io::stdout());
-        // anstream translates colours for old Windows consoles. Plain text needs no pass through it.
+        // anstream translates colours for old Windows consoles. Plain text does not need it.
         let out: Box<dyn Write> =
             if colour { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
         let out = BufWriter::with_capacity(64 << 10, out);
@@ -83,7 +89,7 @@ impl Ui {
             .max(20)
     }
 
-    /// Runs `operation` on the board as stored, then tells what else happened.
+    /// Runs `operation` on the board as stored, then prints the notices that it raised.
     pub fn with_stored<T>(&mut self, operation: impl FnOnce(&mut Board) -> Result<T>) -> Result<T> {
         self.board = None;
         let mut board = Board::discover()?.reporting(progress());
@@ -106,6 +112,7 @@ impl Ui {
         if self.json {
             match serde_json::to_string(value) {
                 Ok(json) if json.is_ascii() && !json.contains('\x7f') => self.write(&json),
+                // Escaped, so that JSON printed to a terminal cannot control it.
                 Ok(json) => self.write(&message::escape(&json, |_| false)),
                 Err(error) => self.fail(&Error::new(Code::Io, error.to_string())),
             }
@@ -122,7 +129,7 @@ impl Ui {
         lines.into_iter().for_each(|line| self.print(line));
     }
 
-    /// Prints text that holds nothing of a user's, or that has been through a [`Line`].
+    /// Prints text without cleaning it. It must be our own, or have been through a [`Line`].
     pub fn print_verbatim(&mut self, text: &str) {
         self.write(text);
     }
@@ -142,8 +149,8 @@ impl Ui {
     /// Prints to stderr.
     pub fn remark(&mut self, line: Line) {
         self.flush();
-        let _ = anstream::stderr()
-            .write_all(format!("{}\n", line.render(has_colour(&io::stderr()))).as_bytes());
+        let text = line.render(has_colour(&io::stderr())) + "\n";
+        let _ = anstream::stderr().write_all(text.as_bytes());
     }
 
     pub fn remark_all(&mut self, lines: impl IntoIterator<Item = Line>) {
@@ -178,21 +185,16 @@ impl Ui {
         });
     }
 
-    /// The exit code. A reader that closed the pipe has had all that it wanted.
+    /// Flushes the output and returns the exit code. A closed pipe, as with `| head`, is no error.
     pub fn finish(mut self) -> u8 {
         std::mem::forget(self.board.take());
         self.flush();
-        match self
-            .failure
-            .as_ref()
-            .filter(|error| error.kind() != ErrorKind::BrokenPipe)
-            .map(ToString::to_string)
-        {
-            Some(error) => {
+        match &self.failure {
+            Some(error) if error.kind() != ErrorKind::BrokenPipe => {
                 self.remark(line(format!("error: cannot write the output: {error}")));
                 1
             }
-            None => self.exit,
+            _ => self.exit,
         }
     }
 }

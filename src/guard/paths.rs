@@ -68,7 +68,7 @@ pub fn role(name: &str, writes: &Globs, paths: &[RepoPath]) -> CheckOutcome {
     }))
 }
 
-/// The kind of secret that a file of this name usually holds.
+/// The kind of secret that a file of this name usually contains.
 fn secret_kind(path: &RepoPath) -> Option<&'static str> {
     let name = path.file_name().to_ascii_lowercase();
     let (stem, extension) = name.rsplit_once('.').unwrap_or((&name, ""));

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::model::FlagKind;
 use crate::model::drift::{Check, Mode};
 use crate::stats;
-pub use crate::stats::{Bucket, By, Counts, Scorecard, Spread, Window};
+pub use crate::stats::{Bucket, By, Counts, Fallbacks, Scorecard, Spread, Window};
 use crate::store::local::hook_failures;
 
 /// The figures of a window, such as `Window::last(Seconds::hours(24), board.project.now)`.

@@ -9,7 +9,8 @@ use crate::model::{Seconds, Time};
 words! {
     /// The index stores a kind by its position here, so a change needs a new version of the table.
     FactKind {
-        /// A confirmed landing. Its name is the method; its spans are lead time, work time and wait.
+        /// A confirmed landing. Its name is the method, and its spans are the lead time, the work
+        /// time and the wait.
         Done = "done",
         /// A confirmed landing to which no gate applied.
         Unchecked = "unchecked",

@@ -97,13 +97,13 @@ impl Server {
     }
 
     fn route(&self, request: &Request) -> Result<Response> {
-        let (path, query) = (request.uri().path(), request.uri().query().unwrap_or_default());
+        let query = request.uri().query().unwrap_or_default();
         let parameter = |name: &str| {
             let value =
                 query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
             percent_decode_str(value.unwrap_or_default()).decode_utf8_lossy().into_owned()
         };
-        match path {
+        match request.uri().path() {
             "/" => {
                 let (mut board, _) = overview::open()?;
                 let document = page::live(&mut board, self.limit)?;

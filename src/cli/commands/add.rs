@@ -1,4 +1,4 @@
-use crate::cli::args::{self, Fields};
+use crate::cli::args::{self, CardFields};
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
@@ -9,11 +9,11 @@ pub struct Args {
     #[arg(allow_hyphen_values = true, value_parser = args::text)]
     title: String,
     #[command(flatten)]
-    fields: Fields,
+    fields: CardFields,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let new = args.fields.card(args.title)?;
     let card = ui.with_board(|board| ops::add::add(board, &new))?;
-    super::changed(ui, "Added", &card)
+    super::print_changed(ui, "Added", &card)
 }

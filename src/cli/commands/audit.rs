@@ -53,9 +53,12 @@ fn run(
         if report.flags.len() > SHOWN {
             ui.print(line(format!("and {} more, which --json lists", report.flags.len() - SHOWN)));
         }
-        let last =
-            all_clear(&report).filter(|_| report.flags.is_empty() && policy_problem.is_none());
-        ui.print_all(last.map(|text| line(format!("{text} on {}.", trunk.name()))));
+        if report.flags.is_empty()
+            && policy_problem.is_none()
+            && let Some(text) = all_clear(&report)
+        {
+            ui.print(line(format!("{text} on {}.", trunk.name())));
+        }
     });
     ui.remark_all(policy_problem.iter().flat_map(render::unreadable_policy));
     Ok(())

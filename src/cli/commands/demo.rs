@@ -8,7 +8,9 @@ pub fn run(ui: &mut Ui) -> Result<()> {
     ui.result(&demo, |ui| {
         for (n, step) in demo.steps.iter().enumerate() {
             if let Some(remark) = step.remark {
-                ui.print_all((n > 0).then(Line::default));
+                if n > 0 {
+                    ui.print(Line::default());
+                }
                 ui.print(Line::default().dim(format!("# {remark}")));
             }
             ui.print(Line::default().bold(format!("$ {}", step.command)));

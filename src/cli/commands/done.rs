@@ -1,8 +1,7 @@
-use super::One;
+use super::CardJson;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::{count, some_of};
-
 use crate::model::{Closing, State};
 use crate::ops::done::{Options, Submitted, close, done};
 use crate::render;
@@ -12,7 +11,8 @@ use crate::render::line::line;
 pub struct Args {
     /// The card [default: the one held here]
     id: Option<String>,
-    /// Name the card's commits, where its branch does not: a commit or a range A..B; may be repeated
+    /// Name the card's commits, where its branch does not: a commit or a range A..B; may be
+    /// repeated
     #[arg(long, value_name = "REV")]
     commit: Vec<String>,
     /// Link a pull request, which is otherwise found by its branch
@@ -28,10 +28,11 @@ pub struct Args {
 
 fn pull_request(value: &str) -> Result<u64, &'static str> {
     let in_url = ["/pull/", "/merge_requests/"].iter().find_map(|marker| value.rsplit_once(marker));
-    let number = in_url.map_or(Some(value.trim_start_matches(['#', '!'])), |(_, rest)| {
-        rest.split(['/', '?', '#']).next()
-    });
-    let number = number.and_then(|number| number.parse::<i32>().ok()).filter(|&number| number > 0);
+    let number = match in_url {
+        Some((_, rest)) => rest.split(['/', '?', '#']).next().unwrap_or_default(),
+        None => value.trim_start_matches(['#', '!']),
+    };
+    let number = number.parse::<i32>().ok().filter(|&number| number > 0);
     number.map(|number| number as u64).ok_or("expected a pull request's number or URL")
 }
 
@@ -41,11 +42,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let no_code = args.no_code.map(|why| (Closing::NoCode, why));
     if let Some((how, reason)) = forced.or(no_code) {
         let card = ui.with_board(|board| close(board, id, how, &reason))?;
-        return super::changed(ui, "Closed", &card);
+        return super::print_changed(ui, "Closed", &card);
     }
     let options = Options { commits: args.commit, pr: args.pr };
     let submitted = ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
-    ui.result(&One { card: &submitted.card }, |ui| print(ui, &submitted));
+    ui.result(&CardJson { card: &submitted.card }, |ui| print(ui, &submitted));
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-use crate::cli::args::{self, Fields};
+use crate::cli::args::{self, CardFields};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::model::{Field, List};
@@ -12,7 +12,7 @@ pub struct Args {
     #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
     #[command(flatten)]
-    fields: Fields,
+    fields: CardFields,
     /// Remove a label; may be repeated
     #[arg(long, value_name = "LABEL")]
     remove_label: Vec<String>,
@@ -35,19 +35,17 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let fields = args.fields;
+    let plain = [
+        fields.priority.map(Field::Priority),
+        fields.due.map(|due| Field::Due(due.0)),
+        fields.defer.map(|defer| Field::Defer(defer.0)),
+        fields.size.map(|size| Field::Size(size.0)),
+        fields.workflow.map(|workflow| Field::Workflow(workflow.0)),
+    ];
     let mut changes = Changes {
         title: args.title,
         body: fields.body.map(|body| args::or_stdin("body", &body)).transpose()?,
-        plain: [
-            fields.priority.map(Field::Priority),
-            fields.due.map(|due| Field::Due(due.0)),
-            fields.defer.map(|defer| Field::Defer(defer.0)),
-            fields.size.map(|size| Field::Size(size.0)),
-            fields.workflow.map(|workflow| Field::Workflow(workflow.0)),
-        ]
-        .into_iter()
-        .flatten()
-        .collect(),
+        plain: plain.into_iter().flatten().collect(),
         parent: (args.remove_parent || fields.parent.is_some()).then_some(fields.parent),
         lists: vec![
             (List::Labels, fields.label, args.remove_label),
@@ -65,5 +63,5 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             .hint("`git board edit -h` lists the fields"));
     }
     let card = ui.with_board(|board| edit(board, args.id.as_deref(), &changes))?;
-    super::changed(ui, "Edited", &card)
+    super::print_changed(ui, "Edited", &card)
 }

@@ -42,17 +42,23 @@ fn names(status: &Installation, installed: bool) -> String {
 }
 
 pub fn print(ui: &mut Ui, status: &Installation) {
-    let (dir, shared) = (
-        status.dir.display(),
-        if status.global { ", which other repositories may use too" } else { "" },
-    );
+    let dir = status.dir.display();
+    if status.is_complete() {
+        let shared = if status.global { ", which other repositories may use too" } else { "" };
+        ui.print(line(format!("Hooks are installed in {dir}{shared}.")));
+    } else {
+        let missing = names(status, false);
+        ui.print(line(format!(
+            "Hooks are not installed in {dir}: {missing}. Without them, the next command confirms \
+             what landed."
+        )));
+    }
     let additions: Vec<_> = status.hooks.iter().filter_map(|hook| hook.add.as_ref()).collect();
-    ui.print(line(match status.is_complete() {
-        true => format!("Hooks are installed in {dir}{shared}."),
-        false => format!("Hooks are not installed in {dir}: {}. Without them, the next command confirms what landed.", names(status, false)),
-    }));
     if !additions.is_empty() {
-        ui.print(line("That folder is managed by the project. For hooks that last, add these lines to its files:"));
+        ui.print(line(
+            "That folder is managed by the project. For hooks that last, add these lines to its \
+             files:",
+        ));
     }
     for addition in additions {
         ui.print(line(format!("{}:", addition.file.display())));
@@ -61,10 +67,12 @@ pub fn print(ui: &mut Ui, status: &Installation) {
 }
 
 pub fn print_removal(ui: &mut Ui, status: &Installation) {
-    ui.print(line(match names(status, true) {
-        left if left.is_empty() => "The hooks are removed.".into(),
-        left => format!(
+    let left = names(status, true);
+    if left.is_empty() {
+        ui.print(line("The hooks are removed."));
+    } else {
+        ui.print(line(format!(
             "The project's own files still call these hooks, until you remove the line: {left}."
-        ),
-    }));
+        )));
+    }
 }

@@ -15,5 +15,5 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let card = ui.with_board(|board| {
         ops::land::land(board, args.id.as_deref(), args.squash, Ui::echo(false))
     })?;
-    super::changed(ui, "Landed", &card)
+    super::print_changed(ui, "Landed", &card)
 }

@@ -36,7 +36,7 @@ pub struct Args {
 }
 
 /// What to say of an empty result: how to get a board if there is none, and otherwise `text`.
-pub fn nothing(board: &Board, text: &str) -> Vec<Line> {
+pub fn empty_message(board: &Board, text: &str) -> Vec<Line> {
     board
         .absence()
         .map_or_else(|| vec![line(text)], |absence| render::problem(Line::default(), &absence))
@@ -55,56 +55,68 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         priorities: args.priority,
     };
     if args.tree {
-        let (tree, nothing) = ui.with_board(|board| {
-            Ok((ops::tree::tree(board, filter, args.all, args.limit.get())?, nothing(board, text)))
+        let (tree, if_empty) = ui.with_board(|board| {
+            Ok((
+                ops::tree::tree(board, filter, args.all, args.limit.get())?,
+                empty_message(board, text),
+            ))
         })?;
-        print_tree(ui, &tree, nothing);
+        print_tree(ui, &tree, if_empty);
         return Ok(());
     }
     if ui.is_json() {
-        let (page, nothing): (Page<Box<RawValue>>, _) = ui.with_board(|board| {
-            Ok((ops::read::list(board, filter, args.all, args.limit.get())?, nothing(board, text)))
+        // The index has each card's JSON, which is printed without being parsed.
+        let (page, if_empty): (Page<Box<RawValue>>, _) = ui.with_board(|board| {
+            Ok((
+                ops::read::list(board, filter, args.all, args.limit.get())?,
+                empty_message(board, text),
+            ))
         })?;
         ui.result(&page, |_| ());
-        remark_if_empty(ui, &page, nothing);
+        remark_if_empty(ui, &page, if_empty);
         return Ok(());
     }
-    let (page, nothing) = ui.with_board(|board| {
-        Ok((ops::read::list(board, filter, args.all, args.limit.get())?, nothing(board, text)))
+    let (page, if_empty) = ui.with_board(|board| {
+        Ok((
+            ops::read::list(board, filter, args.all, args.limit.get())?,
+            empty_message(board, text),
+        ))
     })?;
-    print_page(ui, &page, nothing);
+    print_page(ui, &page, if_empty);
     Ok(())
 }
 
-fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, nothing: Vec<Line>) {
+fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, if_empty: Vec<Line>) {
     /// Deeper cards are indented no further.
     const DEEPEST: usize = 12;
     if ui.is_json() || page.total == 0 {
-        return print_page(ui, page, nothing);
+        return print_page(ui, page, if_empty);
     }
     let lines = page.cards.iter().zip(rows).map(|(card, (depth, progress))| {
         let mut row = table::summary_row(card);
-        let progress = progress
-            .map_or(String::new(), |progress| format!("  ({})", render::progress(progress)));
-        let title =
-            row.pop().map(|title| line("  ".repeat(DEEPEST.min(*depth))).then(title).dim(progress));
-        row.into_iter().chain(title).collect()
+        let Some(title) = row.pop() else { return row };
+        let mut title = line("  ".repeat(DEEPEST.min(*depth))).then(title);
+        if let Some(progress) = progress {
+            title = title.dim(format!("  ({})", render::progress(*progress)));
+        }
+        row.push(title);
+        row
     });
     ui.print_all(table::table(lines.collect(), ui.width()));
     ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
 }
 
-/// Prints a list of cards, or `nothing` if it is empty.
-pub fn print_page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
+/// Prints a list of cards, or the message `if_empty` if it is empty.
+pub fn print_page(ui: &mut Ui, page: &Page<Summary>, if_empty: Vec<Line>) {
     ui.result(page, |ui| {
         ui.print_all(table::table(page.cards.iter().map(table::summary_row).collect(), ui.width()));
         ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
     });
-    remark_if_empty(ui, page, nothing);
+    remark_if_empty(ui, page, if_empty);
 }
 
-fn remark_if_empty<T>(ui: &mut Ui, page: &Page<T>, nothing: Vec<Line>) {
+fn remark_if_empty<T>(ui: &mut Ui, page: &Page<T>, if_empty: Vec<Line>) {
     if page.total == 0 {
-        ui.remark_all(nothing);
+        ui.remark_all(if_empty);
     }
 }

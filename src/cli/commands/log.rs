@@ -1,4 +1,4 @@
-use super::list::nothing;
+use super::list::empty_message;
 use crate::cli::args::Limit;
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -16,12 +16,9 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let (log, now, nothing) = ui.with_board(|board| {
-        Ok((
-            ops::read::log(board, args.id.as_deref(), args.limit.get())?,
-            board.now(),
-            nothing(board, "No events."),
-        ))
+    let (log, now, if_empty) = ui.with_board(|board| {
+        let log = ops::read::log(board, args.id.as_deref(), args.limit.get())?;
+        Ok((log, board.now(), empty_message(board, "No events.")))
     })?;
     let row = |record: &Record| {
         let (what, text) = event::describe(record);
@@ -37,7 +34,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         ui.print_all(table::cut_notice(log.events.len(), log.total, "events"));
     });
     if log.total == 0 {
-        ui.remark_all(nothing);
+        ui.remark_all(if_empty);
     }
     Ok(())
 }

@@ -63,11 +63,11 @@ pub enum Command {
     /// Change a card's fields
     Edit(edit::Args),
     /// Set a card aside, with a reason
-    Hold(state::Forceable),
+    Hold(state::ForceableArgs),
     /// Give a started or held card back
-    Release(state::Release),
+    Release(state::ReleaseArgs),
     /// Decide that a card will not be done, with a reason
-    Drop(state::Forceable),
+    Drop(state::ForceableArgs),
     /// Open a card again
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it
@@ -99,13 +99,13 @@ pub enum Command {
     /// Say whether branches have landed, however they were merged
     Landed(landed::Args),
     #[command(flatten)]
-    Drift(drift::Command),
+    Drift(drift::DriftCommand),
     #[command(flatten)]
-    Process(process::Command),
+    Process(process::ProcessCommand),
     #[command(flatten)]
-    Exchange(exchange::Command),
+    Exchange(exchange::ExchangeCommand),
     #[command(flatten)]
-    Views(views::Command),
+    Views(views::ViewCommand),
     /// Install the hooks, and get the remote's board
     Init(init::Args),
     /// Install, inspect or remove the git hooks
@@ -172,12 +172,12 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
 
 /// `{"card": CARD}`
 #[derive(serde::Serialize)]
-struct One<T> {
+struct CardJson<T> {
     card: T,
 }
 
 /// Prints the card that a command changed.
-fn changed(ui: &mut Ui, verb: &str, card: &CurrentCard) -> Result<()> {
-    ui.result(&One { card }, |ui| ui.print(render::did(verb, card)));
+fn print_changed(ui: &mut Ui, verb: &str, card: &CurrentCard) -> Result<()> {
+    ui.result(&CardJson { card }, |ui| ui.print(render::did(verb, card)));
     Ok(())
 }

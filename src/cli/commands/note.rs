@@ -18,5 +18,5 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let words: Vec<_> = args.first.into_iter().chain(args.second).collect();
     let (id, text) = args::id_and_text("note", &words, None)?;
     let card = ui.with_board(|board| ops::note::note(board, id.as_deref(), &text))?;
-    super::changed(ui, "Noted on", &card)
+    super::print_changed(ui, "Noted on", &card)
 }

@@ -1,4 +1,4 @@
-use super::list::nothing;
+use super::list::empty_message;
 use crate::cli::args::{self, Limit};
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -20,12 +20,11 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let labels = ops::add::wanted_labels(&args.label);
     let filter = Filter { labels, priorities: args.priority, ..Filter::default() };
-    let (page, nothing) = ui.with_board(|board| {
-        Ok((
-            ops::ready::ready(board, &filter, args.limit.get())?,
-            nothing(board, "Nothing is ready; `git board show ID` says what a card waits for."),
-        ))
+    let (page, if_empty) = ui.with_board(|board| {
+        let page = ops::ready::ready(board, &filter, args.limit.get())?;
+        let text = "Nothing is ready; `git board show ID` says what a card waits for.";
+        Ok((page, empty_message(board, text)))
     })?;
-    super::list::print_page(ui, &page, nothing);
+    super::list::print_page(ui, &page, if_empty);
     Ok(())
 }

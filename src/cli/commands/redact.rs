@@ -8,7 +8,8 @@ use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The exact text to blank everywhere; `-` reads it from standard input, out of the shell's history
+    /// The exact text to blank everywhere; `-` reads it from standard input, out of the shell's
+    /// history
     #[arg(required_unless_present = "event", allow_hyphen_values = true, value_parser = args::text)]
     text: Option<String>,
     /// Blank all the text and output of an event; may be repeated
@@ -21,15 +22,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let redacted =
         ui.with_board(|board| ops::redact::redact(board, text.as_deref(), &args.event))?;
     ui.result(&redacted, |ui| {
-        let elsewhere = redacted
-            .remote
-            .as_ref()
-            .map(|remote| format!(", here and on {remote}. Other clones follow when they sync"));
-        ui.print(line(format!(
-            "Redacted {}{}.",
-            count(redacted.events, "event"),
-            elsewhere.unwrap_or_default()
-        )));
+        let events = count(redacted.events, "event");
+        ui.print(line(match &redacted.remote {
+            Some(remote) => format!(
+                "Redacted {events}, here and on {remote}. Other clones follow when they sync."
+            ),
+            None => format!("Redacted {events}."),
+        }));
         ui.print(line(render::PRUNE));
         ui.print(line("Anyone may have copied the secret already: replace it."));
     });

@@ -21,12 +21,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-/// Text as it was written, where a forge reads nothing into it.
+/// Text as it was written, in a fence so that a forge does not act on mentions or markup in it.
 fn fenced(text: &str) -> Vec<String> {
     if text.is_empty() {
         return Vec::new();
     }
-    let (fence, rows) = (fence(text), text.lines().map(|row| row.replace('\t', "    ")));
+    let fence = fence(text);
+    let rows = text.lines().map(|row| row.replace('\t', "    "));
     [format!("{fence}text")].into_iter().chain(rows).chain([fence]).collect()
 }
 
@@ -37,28 +38,30 @@ fn outline(Change { branch, base, head, diffstat, .. }: &Change) -> Vec<String> 
         Some(base) => format!("git diff {}..{}", base.short(), head.short()),
         None => format!("git log -p {}", head.short()),
     };
-    let size = diffstat.as_deref().map_or_else(
-        || {
-            vec![
-                "This clone lacks the commits; `git fetch` brings them once they are pushed."
-                    .into(),
-            ]
-        },
-        fenced,
-    );
+    let unfetched = "This clone lacks the commits; `git fetch` brings them once they are pushed.";
+    let size = diffstat.as_deref().map_or_else(|| vec![unfetched.into()], fenced);
     [format!("{place}`{command}`"), String::new()].into_iter().chain(size).collect()
 }
 
-fn said(record: &Record) -> String {
-    let (what, text) = event::describe(record);
-    format!(
-        "- {}",
-        markdown(&format!(
-            "{} {what}{}",
-            record.event.actor,
-            text.map_or(String::new(), |text| format!(": {text}"))
-        ))
-    )
+/// A list item in which `text` is not read as markup.
+fn list_item(text: &str) -> String {
+    format!("- {}", markdown(text))
+}
+
+fn event_item(record: &Record) -> String {
+    let actor = &record.event.actor;
+    match event::describe(record) {
+        (what, Some(text)) => list_item(&format!("{actor} {what}: {text}")),
+        (what, None) => list_item(&format!("{actor} {what}")),
+    }
+}
+
+fn evidence_table(runs: &[Recorded]) -> Vec<String> {
+    if runs.is_empty() {
+        return vec!["Nothing was run on this work.".into()];
+    }
+    let header = ["| Run | Result | Detail | Tree |", "|---|---|---|---|"].map(String::from);
+    header.into_iter().chain(runs.iter().map(evidence_row)).collect()
 }
 
 fn evidence_row(recorded: &Recorded) -> String {
@@ -94,34 +97,19 @@ fn document(Report { card, change, assessment, reviews, overrides }: &Report) ->
         if body.is_empty() { vec![nothing.to_owned()] } else { body }
     };
     section("Goal", fenced(&card.body));
-    section(
-        "Criteria",
-        assessment
-            .criteria
-            .iter()
-            .map(|criterion| format!("- {} {}", proof::tick(criterion), markdown(&criterion.text)))
-            .collect(),
-    );
+    let criteria = assessment
+        .criteria
+        .iter()
+        .map(|criterion| format!("- {} {}", proof::tick(criterion), markdown(&criterion.text)));
+    section("Criteria", criteria.collect());
     section("Change", change.iter().flat_map(outline).collect());
     let findings = change.iter().flat_map(|change| &change.findings);
     let finding = |found: &CheckFinding| format!("- {}: {}", found.check, markdown(&found.what));
     section("Open findings", findings.map(finding).collect());
-    let rows = assessment.evidence.iter().map(evidence_row);
-    let header = ["| Run | Result | Detail | Tree |", "|---|---|---|---|"].map(String::from);
-    let table = if assessment.evidence.is_empty() {
-        Vec::new()
-    } else {
-        header.into_iter().chain(rows).collect()
-    };
-    section("Evidence", or(table, "Nothing was run on this work."));
-    section(
-        "Take note",
-        proof::cautions(card, assessment)
-            .iter()
-            .map(|caution| format!("- {}", markdown(caution)))
-            .collect(),
-    );
-    section("Review", or(reviews.iter().map(said).collect(), "Nobody has reviewed it."));
-    section("Overrides", or(overrides.iter().map(said).collect(), "None."));
+    section("Evidence", evidence_table(&assessment.evidence));
+    let cautions = proof::cautions(card, assessment);
+    section("Take note", cautions.iter().map(|caution| list_item(caution)).collect());
+    section("Review", or(reviews.iter().map(event_item).collect(), "Nobody has reviewed it."));
+    section("Overrides", or(overrides.iter().map(event_item).collect(), "None."));
     lines
 }

@@ -1,4 +1,4 @@
-use super::{One, report};
+use super::{CardJson, report};
 use crate::cli::args;
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -9,30 +9,31 @@ use crate::render::line::{Line, line};
 use crate::render::{self, proof};
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("word"), after_help = "With neither --pass nor --fail, prints what there is to review.")]
+#[command(group = clap::ArgGroup::new("decision"))]
+#[command(after_help = "With neither --pass nor --fail, prints what there is to review.")]
 pub struct Args {
     /// The card
     id: String,
     /// What you found; `-` reads standard input
-    #[arg(requires = "word", allow_hyphen_values = true, value_parser = args::text)]
+    #[arg(requires = "decision", allow_hyphen_values = true, value_parser = args::text)]
     comment: Option<String>,
     /// The comment, as an option
     #[arg(
         long,
         value_name = "TEXT",
-        requires = "word",
+        requires = "decision",
         conflicts_with = "comment",
         allow_hyphen_values = true
     )]
     reason: Option<String>,
     /// Approve the submitted change
-    #[arg(long, group = "word")]
+    #[arg(long, group = "decision")]
     pass: bool,
     /// Reject the submitted change
-    #[arg(long, group = "word")]
+    #[arg(long, group = "decision")]
     fail: bool,
     /// The head that you read; refuse if another has been submitted since
-    #[arg(long, value_name = "REV", requires = "word")]
+    #[arg(long, value_name = "REV", requires = "decision")]
     head: Option<String>,
 }
 
@@ -40,27 +41,18 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
     if !args.pass && !args.fail {
         return report::run(report::Args { id: Some(args.id) }, ui);
     }
-    let comment = args
-        .comment
-        .or(args.reason)
-        .map(|comment| args::or_stdin("comment", &comment))
-        .transpose()?;
+    let comment = args.comment.or(args.reason);
+    let comment = comment.map(|comment| args::or_stdin("comment", &comment)).transpose()?;
+    let head = args.head.as_deref();
     let (assessment, card) = ui.with_board(|board| {
-        let card = ops::review::review(
-            board,
-            &args.id,
-            args.pass,
-            comment.as_deref(),
-            args.head.as_deref(),
-        )?;
+        let card = ops::review::review(board, &args.id, args.pass, comment.as_deref(), head)?;
         Ok((ops::report::assess(board, &card)?, card))
     })?;
     let card = &card;
-    ui.result(&One { card }, |ui| {
+    ui.result(&CardJson { card }, |ui| {
         let head = card.submission().map_or("", |submission| submission.head.short());
-        ui.print(
-            render::did(if args.pass { "Passed" } else { "Failed" }, card).text(" at ").id(head),
-        );
+        let verb = if args.pass { "Passed" } else { "Failed" };
+        ui.print(render::did(verb, card).text(" at ").id(head));
         ui.print_all(proof::cautions(card, &assessment).into_iter().map(line));
     });
     Ok(())
@@ -68,7 +60,8 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exit codes: PASS 0, PASS-pending-gate 10, FAIL 11, NONE 12, GATE-FAIL 13, GATE-CONFLICT 14, WAIT-PARENT 15, MAIN-RED 16."
+    after_help = "Exit codes: PASS 0, PASS-pending-gate 10, FAIL 11, NONE 12, GATE-FAIL 13, \
+                  GATE-CONFLICT 14, WAIT-PARENT 15, MAIN-RED 16."
 )]
 pub struct VerdictArgs {
     /// The card [default: the one held here]

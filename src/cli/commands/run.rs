@@ -7,7 +7,8 @@ use crate::render::proof;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits with the command's own code; 124 after a time-out, 130 after Ctrl-C, and 1 where a gate exits 0 and still does not pass."
+    after_help = "Exits with the command's own code; 124 after a time-out, 130 after Ctrl-C, and \
+                  1 where a gate exits 0 and still does not pass."
 )]
 pub struct Args {
     /// A gate of .board.toml [default: all of them]
@@ -34,9 +35,10 @@ struct Ran {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let target = match args.command.is_empty() {
-        true => Target::Gates { name: args.gate, on_trunk: args.trunk },
-        false => Target::Command { words: args.command, timeout: args.timeout },
+    let target = if args.command.is_empty() {
+        Target::Gates { name: args.gate, on_trunk: args.trunk }
+    } else {
+        Target::Command { words: args.command, timeout: args.timeout }
     };
     let echo = Ui::echo(!ui.is_json());
     let (card, mut evidence) =
@@ -46,7 +48,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     // Failures come last, where they are seen.
     evidence.sort_by_key(|run| !run.evidence.passed);
     let ran = Ran { card, evidence };
-    // Stdout is the command's.
+    // The summary goes to stderr, since stdout carries the command's own output.
     ui.result(&ran, |ui| ui.remark_all(ran.evidence.iter().map(proof::run)));
     Ok(())
 }

@@ -1,4 +1,4 @@
-use super::list::nothing;
+use super::list::empty_message;
 use crate::cli::args::Limit;
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -14,12 +14,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let (page, nothing) = ui.with_board(|board| {
-        Ok((
-            ops::read::search(board, &args.words, args.limit.get())?,
-            nothing(board, "No cards match."),
-        ))
+    let (page, if_empty) = ui.with_board(|board| {
+        let page = ops::read::search(board, &args.words, args.limit.get())?;
+        Ok((page, empty_message(board, "No cards match.")))
     })?;
-    super::list::print_page(ui, &page, nothing);
+    super::list::print_page(ui, &page, if_empty);
     Ok(())
 }

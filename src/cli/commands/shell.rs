@@ -1,8 +1,9 @@
 //! Manual pages and completions, both made from the grammar.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use camino::Utf8PathBuf;
 use clap::{Arg, Command};
 use clap_complete::engine::{self, ArgValueCompleter, CompletionCandidate};
 
@@ -11,29 +12,32 @@ use crate::env;
 use crate::error::{Context, Result};
 use crate::model::text::count;
 use crate::ops::{self, Board};
+use crate::output::shown_path;
 use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct ManualArgs {
-    /// Where to write them [default: share/man/man1 beside the program's folder, where `man` looks]
-    dir: Option<PathBuf>,
+    /// Where to write them [default: share/man/man1 beside the program's folder, where `man`
+    /// looks]
+    dir: Option<Utf8PathBuf>,
 }
 
 pub fn manual(args: ManualArgs, ui: &mut Ui) -> Result<()> {
-    fn write(command: &Command, dir: &std::path::Path) -> std::io::Result<usize> {
+    fn write(command: &Command, dir: &Path) -> std::io::Result<usize> {
         clap_mangen::Man::new(command.clone()).source("git-board").generate_to(dir)?;
         let children = command.get_subcommands().filter(|child| !child.is_hide_set());
         children.map(|child| write(child, dir)).try_fold(1, |pages, more| Ok(pages + more?))
     }
     let prefix = env::program()?.ancestors().nth(2).map(PathBuf::from).unwrap_or_default();
-    let dir = args.dir.unwrap_or_else(|| prefix.join("share/man/man1"));
+    let dir = args.dir.map_or_else(|| prefix.join("share/man/man1"), PathBuf::from);
     let mut grammar = crate::cli::grammar().disable_help_subcommand(true);
     grammar.build();
     let pages = std::fs::create_dir_all(&dir)
         .and_then(|()| write(&grammar, &dir))
         .cannot(format_args!("write to {}", dir.display()))?;
-    ui.result(&serde_json::json!({ "dir": dir.to_string_lossy(), "pages": pages }), |ui| {
-        ui.print(line(format!("Wrote {} to {}.", count(pages, "manual page"), dir.display())));
+    let dir = shown_path(&dir);
+    ui.result(&serde_json::json!({ "dir": dir, "pages": pages }), |ui| {
+        ui.print(line(format!("Wrote {} to {dir}.", count(pages, "manual page"))));
     });
     Ok(())
 }
@@ -78,13 +82,13 @@ pub fn complete(args: CompleteArgs, ui: &mut Ui) -> Result<()> {
     grammar.build();
     let mut grammar = grammar.mut_subcommands(|command| command.mut_args(with_cards));
     let words: Vec<_> = ["git-board".into()].into_iter().chain(args.words).collect();
-    let (last, here) = (words.len() - 1, std::env::current_dir().ok());
-    for candidate in
-        engine::complete(&mut grammar, words, last, here.as_deref()).unwrap_or_default()
-    {
+    let last = words.len() - 1;
+    let here = std::env::current_dir().ok();
+    let candidates = engine::complete(&mut grammar, words, last, here.as_deref());
+    for candidate in candidates.unwrap_or_default() {
+        let word = line(candidate.get_value().display()).render(false);
         let help = candidate.get_help().map(ToString::to_string).unwrap_or_default();
-        let [word, help] = [line(candidate.get_value().display()), line(help).fit(60)]
-            .map(|text| text.render(false));
+        let help = line(help).fit(60).render(false);
         ui.print_verbatim(&format!("{word}\t{help}"));
     }
     Ok(())

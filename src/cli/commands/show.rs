@@ -1,4 +1,4 @@
-use super::One;
+use super::CardJson;
 use crate::cli::args::Limit;
 use crate::cli::ui::Ui;
 use crate::error::Result;
@@ -8,8 +8,10 @@ use crate::render::line::Line;
 use crate::render::story::timeline;
 use crate::render::table;
 
+const LIMIT_HELP: &str = "Show the last N events; 0 is no limit [default: 20, and all as JSON]";
+
 #[derive(clap::Args)]
-#[command(mut_arg("limit", |arg| arg.help("Show the last N events; 0 is no limit [default: 20, and all as JSON]")))]
+#[command(mut_arg("limit", |arg| arg.help(LIMIT_HELP)))]
 pub struct Args {
     /// The card [default: the one held here]
     id: Option<String>,
@@ -18,10 +20,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let limit = args.limit.get().filter(|_| args.limit.is_given() || !ui.is_json());
+    let limit = if ui.is_json() && !args.limit.is_given() { None } else { args.limit.get() };
     let (story, now) =
         ui.with_board(|board| Ok((show(board, args.id.as_deref(), limit)?, board.now())))?;
-    ui.result(&One { card: &story }, |ui| print(ui, &story, now));
+    ui.result(&CardJson { card: &story }, |ui| print(ui, &story, now));
     Ok(())
 }
 

@@ -1,8 +1,8 @@
-use crate::cli::args::{Fields, or_stdin};
+use crate::cli::args::{CardFields, or_stdin};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::model::{Claim, Seconds};
-use crate::ops::add::wanted_labels;
+use crate::ops::add::{NewCard, wanted_labels};
 use crate::ops::start::{Options, Started, Target, patiently};
 use crate::ops::step::{Plan, start_planned};
 use crate::render;
@@ -13,7 +13,7 @@ use crate::store::Filter;
 #[command(group = clap::ArgGroup::new("target").required(true))]
 pub struct Args {
     /// The card
-    #[arg(group = "target", conflicts_with = "Fields")]
+    #[arg(group = "target", conflicts_with = "CardFields")]
     id: Option<String>,
     /// Take the first ready card; --label and --priority narrow the choice
     #[arg(long, group = "target")]
@@ -30,33 +30,31 @@ pub struct Args {
     /// How long the claim lasts without a sign of life
     #[arg(long, value_name = "DURATION", default_value_t = Claim::DEFAULT_LEASE)]
     lease: Seconds,
-    /// Record a plan, which stands in for the planning steps of a workflow; `-` reads standard input
+    /// Record a plan, which stands in for the planning steps of a workflow; `-` reads standard
+    /// input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     plan: Option<String>,
     #[command(flatten, next_help_heading = "With --new")]
-    fields: Fields,
+    fields: CardFields,
+}
+
+/// With `--next`, the options for a new card's labels and priority narrow the choice instead.
+fn filter_for_next(mut fields: NewCard) -> Result<Filter> {
+    let labels = wanted_labels(&std::mem::take(&mut fields.labels));
+    let priorities = fields.priority.take().into_iter().collect();
+    if fields != NewCard::default() {
+        return Err(Error::new(Code::Usage, "--next takes only --label and --priority as filters")
+            .hint("the other fields are for --new"));
+    }
+    Ok(Filter { labels, priorities, ..Filter::default() })
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let mut new = args.fields.card(args.new.clone().unwrap_or_default())?;
+    let new = args.fields.card(args.new.clone().unwrap_or_default())?;
     let target = match (args.id, args.next) {
         (Some(id), _) => Target::Card(id),
         (None, false) => Target::New(Box::new(new)),
-        (None, true) => {
-            let filter = Filter {
-                labels: wanted_labels(&std::mem::take(&mut new.labels)),
-                priorities: new.priority.take().into_iter().collect(),
-                ..Filter::default()
-            };
-            if new != Default::default() {
-                return Err(Error::new(
-                    Code::Usage,
-                    "--next takes only --label and --priority as filters",
-                )
-                .hint("the other fields are for --new"));
-            }
-            Target::Next(filter)
-        }
+        (None, true) => Target::Next(filter_for_next(new)?),
     };
     let plan = args.plan.map(|plan| Plan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let mut attempt = |fetch, reason: Option<Error>| {
@@ -74,14 +72,16 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 
 fn print(ui: &mut Ui, Started { card, provisional, worktree }: &Started) {
     let mut lines = vec![render::did("Started", card)];
-    lines.extend(provisional.then(|| line(render::PROVISIONAL)));
-    lines.extend(card.attempt.as_ref().map(|attempt| {
-        line(format!(
-            "Before you: {}; `git board show {}` has its notes and failures.",
-            render::attempt(attempt, card.tries),
-            card.id
-        ))
-    }));
+    if *provisional {
+        lines.push(line(render::PROVISIONAL));
+    }
+    if let Some(attempt) = &card.attempt {
+        let attempt = render::attempt(attempt, card.tries);
+        let id = &card.id;
+        lines.push(line(format!(
+            "Before you: {attempt}; `git board show {id}` has its notes and failures."
+        )));
+    }
     match worktree {
         // The path alone is the result, for `cd "$(git board start --next --worktree)"`.
         Some(path) => {

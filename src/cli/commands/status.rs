@@ -26,39 +26,26 @@ fn section(ui: &mut Ui, title: &str, lines: Vec<Line>, left_out: usize) {
     }
     ui.print(Line::default().bold(title));
     ui.print_all(lines.into_iter().map(|rest| line("  ").then(rest)));
-    ui.print_all(
-        (left_out > 0)
-            .then(|| Line::default().dim(format!("  and {left_out} more; see `git board list`"))),
-    );
+    if left_out > 0 {
+        ui.print(Line::default().dim(format!("  and {left_out} more; see `git board list`")));
+    }
     ui.print(Line::default());
 }
 
 fn print(ui: &mut Ui, status: &Status, now: Time) {
     let width = ui.width() - 2;
-    let needs =
+    let with_reason =
         |item: &Attention| [render::named(&item.card).fit(width), line("  ").text(why(item, now))];
-    section(
-        ui,
-        "Needs attention",
-        status.attention.iter().flat_map(needs).collect(),
-        status.attention_total - status.attention.len(),
-    );
+    let attention = status.attention.iter().flat_map(with_reason).collect();
+    section(ui, "Needs attention", attention, status.attention_total - status.attention.len());
     let cycles = status.cycles.iter().map(|cycle| line(cycle_in_words(cycle)));
     section(ui, "Cycles; `git board edit ID --remove-after ID` breaks one", cycles.collect(), 0);
     section(ui, "Another clone was first", status.lost.iter().map(render::changed).collect(), 0);
-    section(
-        ui,
-        "Held here",
-        table::table(status.cards.iter().map(table::card_row).collect(), width),
-        status.total - status.cards.len(),
-    );
+    let claimed = table::table(status.cards.iter().map(table::card_row).collect(), width);
+    section(ui, "Held here", claimed, status.total - status.cards.len());
 
-    let counts: Vec<_> = status
-        .counts
-        .iter()
-        .filter(|&(_, &n)| n > 0)
-        .map(|(state, n)| format!("{n} {state}"))
-        .collect();
+    let counts = status.counts.iter().filter(|&(_, &n)| n > 0);
+    let counts: Vec<_> = counts.map(|(state, n)| format!("{n} {state}")).collect();
     ui.print(line(if counts.is_empty() {
         "No cards yet; `git board add TITLE` adds one.".into()
     } else {
@@ -81,13 +68,16 @@ fn print_warnings(ui: &mut Ui, status: &Status) {
             "The board has format {format}, which this version can only read; upgrade git-board"
         )));
     }
-    let stalled = |why| line(format!("The observer has stalled: {why}; see `git board doctor`"));
-    ui.print_all(status.stalled.as_ref().map(stalled));
+    if let Some(why) = &status.stalled {
+        ui.print(line(format!("The observer has stalled: {why}; see `git board doctor`")));
+    }
     for (n, what) in [
         (status.unpublished, "not on the remote yet; `git board sync` sends them"),
         (status.unknown, "from a later version skipped; upgrade git-board to see them"),
         (status.malformed, "skipped as malformed; `git log refs/board/main` has the text"),
     ] {
-        ui.print_all((n > 0).then(|| line(format!("{} {what}", count(n, "event")))));
+        if n > 0 {
+            ui.print(line(format!("{} {what}", count(n, "event"))));
+        }
     }
 }

@@ -40,7 +40,7 @@ let shown = { tag: "", query: "" };
 let typing = 0;
 
 /**
- * Replaces what an element holds, keeping the reader's place in it.
+ * Replaces what an element contains, keeping the reader's place in it.
  * @param {HTMLElement} parent
  * @param {string} html
  */
@@ -94,7 +94,7 @@ async function poll() {
   setTimeout(poll, POLL_MILLISECONDS);
 }
 
-/** A file has no server, so it filters the cards that it holds. */
+/** A file has no server, so it filters the cards that it contains. */
 function filterHere() {
   const terms = (filter.value.match(/(?:[^\s"]|"[^"]*"?)+/g) ?? []).map((term) => term.replaceAll('"', ""));
   const priorities = terms.filter((term) => /^priority:./.test(term));

@@ -7,7 +7,8 @@ use crate::render::line::line;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "Exits 1 for a finding in `ask` or `block` mode, 3 if a check cannot tell, and otherwise 0."
+    after_help = "Exits 1 for a finding in `ask` or `block` mode, 3 if a check cannot tell, and \
+                  otherwise 0."
 )]
 pub struct Args {
     /// A card, or a range of commits [default: the work of the card held here]
@@ -26,17 +27,22 @@ pub struct Args {
 
 fn summary(report: &Report) -> String {
     let stopping = report.findings.iter().filter(|finding| finding.stops()).count();
-    let clean = report.checks.iter().filter(|standing| standing.answer == CheckAnswer::Clean);
-    let clean: Vec<_> = clean.map(|standing| standing.check.as_str()).collect();
+    let clean = report.checks.iter().filter(|result| result.answer == CheckAnswer::Clean);
+    let clean: Vec<_> = clean.map(|result| result.check.as_str()).collect();
     let mut text = format!(
         "{} in {}",
         count(report.findings.len(), "finding"),
         count(report.files, "changed file")
     );
-    for (number, what) in [(stopping, "blocking"), (report.waived.len(), "waived")] {
-        text.extend((number > 0).then(|| format!(", {number} {what}")));
+    if stopping > 0 {
+        text += &format!(", {stopping} blocking");
     }
-    text.extend((!clean.is_empty()).then(|| format!(". Clean: {}", clean.join(", "))));
+    if !report.waived.is_empty() {
+        text += &format!(", {} waived", report.waived.len());
+    }
+    if !clean.is_empty() {
+        text += &format!(". Clean: {}", clean.join(", "));
+    }
     text + "."
 }
 
@@ -59,8 +65,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             ui.print_all(findings.iter().map(line));
             ui.print_all(advice.map(|text| line("").dim(text)));
         }
-        for (standing, reason) in report.doubts() {
-            ui.print(line(format!("{}: cannot tell: {reason}", standing.check)));
+        for (result, reason) in report.doubts() {
+            ui.print(line(format!("{}: cannot tell: {reason}", result.check)));
         }
         let card = report.card.as_ref().map(|card| line("").id(&card.id).text(": "));
         ui.print(card.unwrap_or_default().text(summary(&report)));

@@ -23,11 +23,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     // Gemini would read a crash as a refusal too.
     std::panic::set_hook(Box::new(move |panic| {
-        agent::count_failure(
-            agent,
-            &std::env::current_dir().unwrap_or_default(),
-            &panic.to_string(),
-        );
+        let here = std::env::current_dir().unwrap_or_default();
+        agent::count_failure(agent, &here, &panic.to_string());
         std::process::exit(0);
     }));
     if let Some(reply) = agent::hook(agent, stdin().lock()) {

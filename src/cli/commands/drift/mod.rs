@@ -11,7 +11,7 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {
+pub enum DriftCommand {
     /// Look for drift in a card's work, or in a range of commits
     Check(check::Args),
     /// Lift a check from a card, or report a false alarm
@@ -24,12 +24,12 @@ pub enum Command {
     Hook(hook::Args),
 }
 
-pub fn run(command: Command, ui: &mut Ui) -> Result<()> {
+pub fn run(command: DriftCommand, ui: &mut Ui) -> Result<()> {
     match command {
-        Command::Check(args) => check::run(args, ui),
-        Command::Waive(args) => waive::run(args, ui),
-        Command::Prime(args) => prime::run(args, ui),
-        Command::Setup(args) => setup::run(args, ui),
-        Command::Hook(args) => hook::run(args, ui),
+        DriftCommand::Check(args) => check::run(args, ui),
+        DriftCommand::Waive(args) => waive::run(args, ui),
+        DriftCommand::Prime(args) => prime::run(args, ui),
+        DriftCommand::Setup(args) => setup::run(args, ui),
+        DriftCommand::Hook(args) => hook::run(args, ui),
     }
 }

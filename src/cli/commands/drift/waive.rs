@@ -8,7 +8,8 @@ use crate::ops::drift::waive;
 pub struct Args {
     /// scope, off-limits, dependency, diff-size, regression, test-weakened, loop, command or judge
     check: Check,
-    /// A path, a glob from the top of the work tree, or a package, test, gate or denied command [default: all]
+    /// A path, a glob from the top of the work tree, or a package, test, gate or denied command
+    /// [default: all]
     what: Option<String>,
     /// Why; `-` reads standard input
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
@@ -32,5 +33,5 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     } else {
         format!("Waived {check} on")
     };
-    crate::cli::commands::changed(ui, &verb, &card)
+    crate::cli::commands::print_changed(ui, &verb, &card)
 }

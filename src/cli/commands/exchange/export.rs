@@ -1,6 +1,6 @@
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
 
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 
 use super::markdown;
@@ -11,8 +11,8 @@ use crate::ops::exchange::{Exported, export, map_cards};
 use crate::output::replace_file;
 use crate::render::line::line;
 
-#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
-enum Format {
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ExportFormat {
     /// Every event and its output, for `git board import`
     Jsonl,
     /// Every card and its story, for people
@@ -24,10 +24,10 @@ enum Format {
 pub struct Args {
     /// What to write [default: markdown if FILE ends in .md, else jsonl]
     #[arg(long, ignore_case = true)]
-    format: Option<Format>,
+    format: Option<ExportFormat>,
     /// Write to this file instead of stdout
     #[arg(long, short, value_name = "FILE")]
-    out: Option<PathBuf>,
+    out: Option<Utf8PathBuf>,
 }
 
 #[derive(Serialize)]
@@ -39,29 +39,29 @@ struct Written<'a> {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let is_md = args
-        .out
-        .as_deref()
-        .and_then(Path::extension)
-        .is_some_and(|end| end.eq_ignore_ascii_case("md"));
-    let (exported, text) = ui.with_board(|board| {
-        match args.format.map_or(is_md, |format| format == Format::Markdown) {
-            true => map_cards(board, markdown::card)
-                .map(|(exported, cards)| (exported, markdown::board(&cards))),
-            false => export(board),
+    let extension = args.out.as_deref().and_then(Utf8Path::extension);
+    let format = match args.format {
+        Some(format) => format,
+        None if extension.is_some_and(|end| end.eq_ignore_ascii_case("md")) => {
+            ExportFormat::Markdown
+        }
+        None => ExportFormat::Jsonl,
+    };
+    let (exported, text) = ui.with_board(|board| match format {
+        ExportFormat::Jsonl => export(board),
+        ExportFormat::Markdown => {
+            let (exported, cards) = map_cards(board, markdown::card)?;
+            Ok((exported, markdown::board(&cards)))
         }
     })?;
-    let Exported { cards, events } = exported;
     match &args.out {
         Some(path) => {
-            replace_file(path, &text).cannot(format_args!("write {}", path.display()))?;
-            let said = format!(
-                "Exported {} and {} to {}.",
-                count(cards, "card"),
-                count(events, "event"),
-                path.display()
-            );
-            ui.result(&Written { exported: &exported, text: None }, |ui| ui.print(line(said)));
+            replace_file(path.as_std_path(), &text).cannot(format_args!("write {path}"))?;
+            let cards = count(exported.cards, "card");
+            let events = count(exported.events, "event");
+            ui.result(&Written { exported: &exported, text: None }, |ui| {
+                ui.print(line(format!("Exported {cards} and {events} to {path}.")));
+            });
         }
         None if ui.is_json() => {
             ui.result(&Written { exported: &exported, text: Some(&text) }, |_| {})

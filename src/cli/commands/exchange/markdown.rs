@@ -1,10 +1,11 @@
-//! The board as one Markdown document, in which cards' text stays text.
+//! The board as one Markdown document, in which the cards' own text is never read as markup.
 
 use crate::model::text::{fence, markdown};
-use crate::model::{Action, List, State};
+use crate::model::{Action, CurrentCard, List, State};
 use crate::ops::exchange::CardWithEvents;
 use crate::render::event;
 use crate::render::line::line;
+use crate::store::Record;
 
 /// Text on one line, with no markup.
 fn inline(text: &str) -> String {
@@ -19,9 +20,9 @@ fn fenced(text: &str, indent: &str) -> String {
     format!("{indent}{fence}text\n{}{indent}{fence}\n", text.lines().map(row).collect::<String>())
 }
 
-pub fn card(CardWithEvents { card, events }: &CardWithEvents) -> String {
-    let mut text =
-        format!("\n### `{}` {}\n\n- priority: {}\n", card.id, inline(&card.title), card.priority);
+/// A list item for each of the card's fields that has a value.
+fn field_list(card: &CurrentCard) -> String {
+    let mut text = format!("- priority: {}\n", card.priority);
     let lists = List::ALL.iter().filter(|list| **list != List::Criteria);
     let facts = [
         ("owner", card.owner.clone()),
@@ -42,6 +43,21 @@ pub fn card(CardWithEvents { card, events }: &CardWithEvents) -> String {
             text += &format!("- {}: {}\n", inline(name), inline(&value));
         }
     }
+    text
+}
+
+fn history_item(record: &Record) -> String {
+    let (what, text) = event::describe(record);
+    let item = format!("- {} {} {}", record.event.at, inline(&record.event.actor), inline(&what));
+    match text {
+        Some(text) if text.contains('\n') => format!("{item}:\n{}", fenced(text, "  ")),
+        Some(text) => format!("{item}: {}\n", inline(text)),
+        None => format!("{item}\n"),
+    }
+}
+
+pub fn card(CardWithEvents { card, events }: &CardWithEvents) -> String {
+    let mut text = format!("\n### `{}` {}\n\n{}", card.id, inline(&card.title), field_list(card));
     if !card.body.is_empty() {
         text += &format!("\n{}", fenced(&card.body, ""));
     }
@@ -50,17 +66,8 @@ pub fn card(CardWithEvents { card, events }: &CardWithEvents) -> String {
         text.extend(card.criteria.iter().map(|criterion| format!("- {}\n", inline(criterion))));
     }
     text += "\nHistory:\n\n";
-    for record in
-        events.iter().filter(|record| !matches!(record.event.action, Action::Renew { .. }))
-    {
-        let (what, said) = event::describe(record);
-        text += &format!("- {} {} {}", record.event.at, inline(&record.event.actor), inline(&what));
-        text += &match said {
-            Some(said) if said.contains('\n') => format!(":\n{}", fenced(said, "  ")),
-            Some(said) => format!(": {}\n", inline(said)),
-            None => "\n".to_owned(),
-        };
-    }
+    let is_shown = |record: &&Record| !matches!(record.event.action, Action::Renew { .. });
+    text.extend(events.iter().filter(is_shown).map(history_item));
     text
 }
 

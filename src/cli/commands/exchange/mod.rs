@@ -9,16 +9,16 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {
+pub enum ExchangeCommand {
     /// Bring cards from beads, Backlog.md, git-bug, GitHub, GitLab or an export
     Import(import::Args),
     /// Write the whole board as JSON lines or as Markdown
     Export(export::Args),
 }
 
-pub fn run(command: Command, ui: &mut Ui) -> Result<()> {
+pub fn run(command: ExchangeCommand, ui: &mut Ui) -> Result<()> {
     match command {
-        Command::Import(args) => import::run(args, ui),
-        Command::Export(args) => export::run(args, ui),
+        ExchangeCommand::Import(args) => import::run(args, ui),
+        ExchangeCommand::Export(args) => export::run(args, ui),
     }
 }

@@ -25,9 +25,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     ui.result(&health, |ui| {
         ui.print_all(health.fixed.iter().map(|what| line(format!("Fixed: {what}"))));
         ui.print_all(table(health.checks.iter().flat_map(rows).collect(), usize::MAX));
-        let failed = health.checks.iter().filter(|check| check.status == Grade::Fail);
-        let failed = some_of(failed.map(|check| check.name));
-        ui.print_all((!health.healthy).then(|| line(format!("Failing: {failed}"))));
+        if !health.healthy {
+            let failed = health.checks.iter().filter(|check| check.status == Grade::Fail);
+            ui.print(line(format!("Failing: {}", some_of(failed.map(|check| check.name)))));
+        }
     });
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::error::Result;
 
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
-pub enum Command {
+pub enum ProcessCommand {
     /// Show where a card is in its workflow, or move it
     Step(step::Args),
     /// Serve the board to a coding agent, over MCP on standard input and output
@@ -20,11 +20,11 @@ pub enum Command {
     Doctor(doctor::Args),
 }
 
-pub fn run(command: Command, ui: &mut Ui) -> Result<()> {
+pub fn run(command: ProcessCommand, ui: &mut Ui) -> Result<()> {
     match command {
-        Command::Step(args) => step::run(args, ui),
-        Command::Mcp => crate::mcp::serve(),
-        Command::Stats(args) => stats::run(args, ui),
-        Command::Doctor(args) => doctor::run(args, ui),
+        ProcessCommand::Step(args) => step::run(args, ui),
+        ProcessCommand::Mcp => crate::mcp::serve(),
+        ProcessCommand::Stats(args) => stats::run(args, ui),
+        ProcessCommand::Doctor(args) => doctor::run(args, ui),
     }
 }

@@ -3,7 +3,7 @@ use crate::env;
 use crate::error::Result;
 use crate::model::Seconds;
 use crate::model::text::{count, duration};
-use crate::ops::stats::{By, Counts, Scorecard, Spread, Window, stats};
+use crate::ops::stats::{By, Counts, Fallbacks, Scorecard, Spread, Window, stats};
 use crate::render::line::{Line, line};
 use crate::render::table::table;
 
@@ -28,11 +28,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let scorecard = ui.with_board(|board| stats(board, &window, args.by))?;
     ui.result(&scorecard, |ui| {
         let [from, to] = [window.from, window.to].map(|time| window.show(time));
-        ui.print(
-            Line::default()
-                .bold(format!("From {from} to {to}"))
-                .text(format!(" ({})", window.seconds)),
-        );
+        let title = Line::default().bold(format!("From {from} to {to}"));
+        ui.print(title.text(format!(" ({})", window.seconds)));
         ui.print(Line::default());
         ui.print_all(table(figures(&scorecard, ui.width()), usize::MAX));
         breakdowns(ui, &scorecard);
@@ -71,6 +68,18 @@ fn spread(spread: &Spread, what: &str) -> Line {
     }
 }
 
+fn fallback_counts(fallbacks: &Fallbacks) -> Line {
+    let all = [
+        (fallbacks.unchecked, "landed with no gate"),
+        (fallbacks.forge, "on the forge's word"),
+        (fallbacks.commits_named, "with commits named by hand"),
+        (fallbacks.hook_failures, "in agent hooks that failed"),
+    ];
+    let used = all.iter().filter(|(n, _)| *n > 0);
+    let used: Vec<_> = used.map(|(n, what)| format!("{n} {what}")).collect();
+    if used.is_empty() { line("0") } else { line(used.join(", ")) }
+}
+
 fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
     let Scorecard { counts, per_hour, per_day, fallbacks, .. } = scorecard;
     let Counts {
@@ -79,16 +88,7 @@ fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
     let share = scorecard.forced_share.map_or(String::new(), |share| {
         format!(" of {} finished ({:.0}%)", done + forced, share * 100.0)
     });
-    let fallen: Vec<_> = [
-        (fallbacks.unchecked, "landed with no gate"),
-        (fallbacks.forge, "on the forge's word"),
-        (fallbacks.commits_named, "with commits named by hand"),
-        (fallbacks.hook_failures, "in agent hooks that failed"),
-    ]
-    .iter()
-    .filter(|(n, _)| *n > 0)
-    .map(|(n, what)| format!("{n} {what}"))
-    .collect();
+
     let rows = [
         ("Done", line(format!("{done}: {per_hour:.2} an hour, {per_day:.1} a day"))),
         ("", chart(scorecard, width.saturating_sub(40).clamp(25, 60))),
@@ -102,7 +102,7 @@ fn figures(scorecard: &Scorecard, width: usize) -> Vec<Vec<Line>> {
         ),
         ("Tries", line(format!("{tries}, {failed_tries} failed, {holds} held"))),
         ("Reverts", line(reverts)),
-        ("Fallbacks", line(if fallen.is_empty() { "0".into() } else { fallen.join(", ") })),
+        ("Fallbacks", fallback_counts(fallbacks)),
         ("Cannot tell", line(format!("{} now", count(scorecard.cannot_tell, "card")))),
     ];
     rows.into_iter().map(|(name, value)| vec![line(name), value]).collect()
@@ -137,11 +137,13 @@ fn breakdowns(ui: &mut Ui, scorecard: &Scorecard) {
 
 fn section(ui: &mut Ui, heads: &[&str], rows: impl ExactSizeIterator<Item = Vec<Line>>) {
     let total = rows.len();
-    if total > 0 {
-        let heads = heads.iter().map(|head| Line::default().bold(head)).collect();
-        ui.print(Line::default());
-        ui.print_all(table([heads].into_iter().chain(rows.take(SHOWN)).collect(), ui.width()));
-        let cut = || Line::default().dim(format!("{SHOWN} of {total} shown; --json has all"));
-        ui.print_all((total > SHOWN).then(cut));
+    if total == 0 {
+        return;
+    }
+    let heads = heads.iter().map(|head| Line::default().bold(head)).collect();
+    ui.print(Line::default());
+    ui.print_all(table([heads].into_iter().chain(rows.take(SHOWN)).collect(), ui.width()));
+    if total > SHOWN {
+        ui.print(Line::default().dim(format!("{SHOWN} of {total} shown; --json has all")));
     }
 }

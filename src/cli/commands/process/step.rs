@@ -55,18 +55,19 @@ fn print(ui: &mut Ui, status: &StepStatus, has_arrived: bool) {
     let StepStatus { card, workflow, steps, step, goal, role, writes, knowledge, missing, .. } =
         status;
     ui.print(render::named(card));
-    let mut trail = line(format!("Workflow {workflow}: "));
+    let mut overview = line(format!("Workflow {workflow}: "));
     for (n, name) in steps.iter().enumerate() {
-        trail = trail.dim(if n > 0 { " > " } else { "" });
+        overview = overview.dim(if n > 0 { " > " } else { "" });
         let is_current = Some(name) == step.as_ref();
-        trail = if is_current { trail.bold(format!("[{name}]")) } else { trail.text(name) };
+        overview =
+            if is_current { overview.bold(format!("[{name}]")) } else { overview.text(name) };
     }
-    ui.print(trail);
+    ui.print(overview);
     ui.print_all(goal.iter().map(|goal| line(format!("Goal: {goal}"))));
-    ui.print_all(role.iter().zip(writes).map(|(role, writes)| {
+    if let (Some(role), Some(writes)) = (role, writes) {
         let writes = if writes.is_empty() { "nothing".into() } else { writes.join(", ") };
-        line(format!("Role: {role}, who may write {writes}"))
-    }));
+        ui.print(line(format!("Role: {role}, who may write {writes}")));
+    }
     if has_arrived {
         for file in knowledge {
             ui.print(Line::default().bold(format!("From {}:", file.path)));

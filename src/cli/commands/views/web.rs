@@ -1,5 +1,4 @@
-use std::path::PathBuf;
-
+use camino::Utf8PathBuf;
 use serde_json::json;
 
 use crate::cli::ui::Ui;
@@ -16,7 +15,7 @@ pub struct Args {
     port: Option<u16>,
     /// Write the page as one self-contained HTML file, and exit
     #[arg(long, short, value_name = "FILE")]
-    out: Option<PathBuf>,
+    out: Option<Utf8PathBuf>,
     /// Show at most N cards in each column; 0 is no limit
     #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
     limit: u32,
@@ -27,9 +26,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     if let Some(path) = args.out {
         let (page, absence) =
             ui.with_board(|board| Ok((snapshot(board, limit)?, board.absence())))?;
-        replace_file(&path, &page).cannot(format!("write {}", path.display()))?;
-        let written = json!({"path": path.to_string_lossy(), "bytes": page.len()});
-        ui.result(&written, |ui| ui.print(line("").bold("Wrote ").text(path.display())));
+        replace_file(path.as_std_path(), &page).cannot(format_args!("write {path}"))?;
+        let written = json!({"path": path, "bytes": page.len()});
+        ui.result(&written, |ui| ui.print(line("").bold("Wrote ").text(&path)));
         ui.remark_all(absence.iter().flat_map(|absence| render::problem(line(""), absence)));
         return Ok(());
     }

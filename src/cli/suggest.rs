@@ -1,4 +1,4 @@
-//! What to say to somebody who guessed at the grammar. None of this runs for a line that parses.
+//! Suggestions for a command line that does not parse, such as one with another tool's verb.
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 
@@ -6,7 +6,7 @@ use crate::error::{Code, Error};
 
 const HELP: &str = "`git board help` lists the commands and their options";
 
-/// Each command line, and the words that other tools have for it.
+/// What follows `git board` in each of our commands, and the words that other tools have for it.
 const SYNONYMS: [(&str, &[&str]); 13] = [
     ("", &["status"]),
     (" add", &["new", "create"]),
@@ -24,11 +24,12 @@ const SYNONYMS: [(&str, &[&str]); 13] = [
 ];
 
 /// Our own words for a usage error, where clap's would mislead.
-pub fn mistake(error: &clap::Error) -> Option<Error> {
+pub fn for_mistake(error: &clap::Error) -> Option<Error> {
     let words: Vec<_> =
         std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
     let at = 1 + words.iter().skip(1).position(|word| word != "--json")?;
-    let (command, rest) = (words[at].as_str(), &words[at + 1..]);
+    let command = words[at].as_str();
+    let rest = &words[at + 1..];
     let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
     let (message, hint) = match (error.kind(), command) {
         (ErrorKind::InvalidSubcommand, _) if context(ContextKind::InvalidSubcommand) == command => {
@@ -41,18 +42,18 @@ pub fn mistake(error: &clap::Error) -> Option<Error> {
         {
             let line = shlex::try_join(rest.iter().map(String::as_str)).ok()?;
             let line = crate::env::masker().mask_str(&line);
-            (
-                summary(error),
-                format!("a command that is no gate goes after `--`: git board run -- {line}"),
-            )
+            let hint =
+                format!("a command that is no gate goes after `--`: git board run -- {line}");
+            (summary(error), hint)
         }
         (ErrorKind::UnknownArgument, "edit")
             if ["--state", "--status"].contains(&context(ContextKind::InvalidArg).as_str()) =>
         {
-            let hint = "`git board done` submits a card; `start`, `hold`, `release`, `drop` and `reopen` move it too";
+            let hint = "`git board done` submits a card; `start`, `hold`, `release`, `drop` and \
+                        `reopen` move it too";
             ("a card's state is not a field".into(), hint.into())
         }
-        // Git keeps `--help` from us unless a command comes first.
+        // clap would suggest `--help`, which git keeps for itself unless a command comes first.
         (ErrorKind::UnknownArgument, _) if command.starts_with('-') => return Some(usage(error)),
         _ => return None,
     };
