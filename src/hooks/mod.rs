@@ -8,6 +8,7 @@ pub mod settings;
 
 use std::path::{Path, PathBuf};
 
+use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use script::Script;
@@ -15,6 +16,7 @@ use script::Script;
 use crate::error::{Context, Result};
 use crate::git::Repo;
 use crate::model::text::words;
+use crate::output::shown_path;
 
 words! {
     /// The git hooks that we install. `pre-push` shares the board, and the others audit at once.
@@ -61,14 +63,14 @@ pub struct HookStatus {
 /// Our line, for the user to add to a hook file that the project manages.
 #[derive(Debug, Serialize)]
 pub struct LineToAdd {
-    pub file: PathBuf,
+    pub file: Utf8PathBuf,
     pub line: &'static str,
 }
 
 /// Which of our hooks are installed, and where.
 #[derive(Debug, Serialize)]
 pub struct Installation {
-    pub dir: PathBuf,
+    pub dir: Utf8PathBuf,
     /// The folder lies outside this repository, so others may use it too.
     pub global: bool,
     pub hooks: Vec<HookStatus>,
@@ -125,7 +127,7 @@ impl<'a> Hooks<'a> {
         if hook.is_called_by(&file) {
             return None;
         }
-        Some(LineToAdd { file: self.relative(&file).to_owned(), line: hook.line() })
+        Some(LineToAdd { file: shown_path(self.relative(&file)), line: hook.line() })
     }
 
     pub fn status(&self) -> Installation {
@@ -136,7 +138,7 @@ impl<'a> Hooks<'a> {
         };
         let dir = self.relative(&self.dir);
         let global = dir.is_absolute() && !dir.starts_with(self.repo.main_git_dir());
-        Installation { global, dir: dir.to_owned(), hooks: Hook::ALL.iter().map(status).collect() }
+        Installation { global, dir: shown_path(dir), hooks: Hook::ALL.iter().map(status).collect() }
     }
 
     /// Installs the hooks if that changes nobody's file and concerns no other repository.

@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
+use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
 use crate::git;
+use crate::output::shown_path;
 
 #[derive(Debug, Serialize)]
 pub struct DemoStep {
@@ -18,11 +20,17 @@ pub struct DemoStep {
 
 #[derive(Debug, Serialize)]
 pub struct Demo {
-    pub path: PathBuf,
+    pub path: Utf8PathBuf,
     pub steps: Vec<DemoStep>,
 }
 
-impl Demo {
+/// The repository while the demo runs in it.
+struct Scratch {
+    path: PathBuf,
+    steps: Vec<DemoStep>,
+}
+
+impl Scratch {
     /// Runs git, and returns its stdout and stderr. It must fail if `succeeds` is false.
     fn git(&self, args: &[&str], succeeds: bool) -> Result<(String, String)> {
         let mut command = git::git();
@@ -72,7 +80,7 @@ pub fn demo() -> Result<Demo> {
         .prefix("git-board-demo-")
         .tempdir()
         .cannot("make a scratch folder")?;
-    let mut demo = Demo { path: folder.keep(), steps: Vec::new() };
+    let mut demo = Scratch { path: folder.keep(), steps: Vec::new() };
     demo.write("login.py", "def login(user, password):\n    return True\n")?;
     let setup: [&[&str]; 6] = [
         &["init", "-q", "-b", "main"],
@@ -110,5 +118,5 @@ pub fn demo() -> Result<Demo> {
     )?;
     demo.show("", &["merge", "-q", "--no-ff", "-m", "Merge fix-login", "fix-login"], true)?;
     demo.show("", &["board", "show", id], true)?;
-    Ok(demo)
+    Ok(Demo { path: shown_path(&demo.path), steps: demo.steps })
 }

@@ -17,7 +17,7 @@ pub fn run(ui: &mut Ui) -> Result<()> {
             ui.print_all(step.output.lines().map(line));
         }
         ui.print(Line::default());
-        ui.print(line(format!("The repository is yours to explore: cd {}", demo.path.display())));
+        ui.print(line(format!("The repository is yours to explore: cd {}", demo.path)));
     });
     Ok(())
 }

@@ -42,7 +42,7 @@ fn names(status: &Installation, installed: bool) -> String {
 }
 
 pub fn print(ui: &mut Ui, status: &Installation) {
-    let dir = status.dir.display();
+    let dir = &status.dir;
     if status.is_complete() {
         let shared = if status.global { ", which other repositories may use too" } else { "" };
         ui.print(line(format!("Hooks are installed in {dir}{shared}.")));
@@ -61,7 +61,7 @@ pub fn print(ui: &mut Ui, status: &Installation) {
         ));
     }
     for addition in additions {
-        ui.print(line(format!("{}:", addition.file.display())));
+        ui.print(line(format!("{}:", addition.file)));
         ui.print(line(format!("    {}", addition.line)));
     }
 }

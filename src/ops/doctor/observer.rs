@@ -120,10 +120,9 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
     let unreached =
         some_of(status.hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name));
     let (grade, message) = match was_installed {
-        true => (
-            Grade::Fail,
-            format!("git looks in {}, and does not reach {unreached}", status.dir.display()),
-        ),
+        true => {
+            (Grade::Fail, format!("git looks in {}, and does not reach {unreached}", status.dir))
+        }
         false => {
             (Grade::Warn, "none is installed, so a landing is seen only by the next command".into())
         }

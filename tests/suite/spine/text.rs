@@ -72,3 +72,19 @@ fn folders_branches_and_files_may_have_any_name(world: World) {
     let merge = repo.run("git merge -q --no-ff 수정/(로그인)").ok();
     assert!(merge.stderr.contains(&format!("Confirmed {id}")), "{merge}");
 }
+
+#[cfg(target_os = "linux")]
+#[rstest]
+fn json_shows_a_folder_that_is_not_utf8(world: World) {
+    use std::os::unix::ffi::OsStrExt;
+    let folder = world.at("").cd(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::create_dir(&folder.path).unwrap();
+    let demo = folder.with_env("TMPDIR", &folder.path).json("demo");
+    assert!(demo["path"].as_str().unwrap().contains("caf\u{fffd}"), "{demo}");
+
+    // From a linked worktree, the path of the hooks is absolute.
+    folder.git("init -q");
+    folder.commit("README", "A project\n");
+    let hooks = folder.worktree("linked").json("hooks");
+    assert!(hooks["dir"].as_str().unwrap().contains("caf\u{fffd}"), "{hooks}");
+}
