@@ -64,7 +64,7 @@ pub fn id_and_text(
 // `[ID] REASON`. A doc comment here would replace each command's own.
 #[derive(Args)]
 pub struct IdAndReason {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = text)]
     first: Option<String>,
     /// Why; `-` reads standard input

@@ -27,7 +27,7 @@ pub fn overview(grammar: &Command) -> StyledStr {
         |command: &Command| command.get_about().map(ToString::to_string).unwrap_or_default();
     let _ =
         writeln!(text, "{}\n\n{bold}Usage:{bold:#} git board [--json] [COMMAND]\n", about(grammar));
-    let _ = writeln!(text, "  {:14}Show what needs attention, and the card held here", "(none)");
+    let _ = writeln!(text, "  {:14}Show what needs attention, and the card claimed here", "(none)");
     for command in EVERYDAY.iter().filter_map(|name| grammar.find_subcommand(name)) {
         let _ = writeln!(text, "  {bold}{:14}{bold:#}{}", command.get_name(), about(command));
     }

@@ -15,7 +15,7 @@ use ui::Ui;
 
 /// Track tasks in git, with status that is observed and never reported.
 ///
-/// With no command, shows what needs attention and the card held here.
+/// With no command, shows what needs attention and the card claimed here.
 #[derive(Parser)]
 #[command(name = "git-board", bin_name = "git board", version, max_term_width = 100)]
 struct Cli {

@@ -9,7 +9,7 @@ use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
     /// Name the card's commits, where its branch does not: a commit or a range A..B; may be
     /// repeated

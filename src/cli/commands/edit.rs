@@ -6,7 +6,7 @@ use crate::ops::edit::{Changes, edit};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
     /// Replace the title
     #[arg(long, allow_hyphen_values = true)]

@@ -4,7 +4,7 @@ use crate::ops;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
     /// Land it as one commit, instead of a merge
     #[arg(long)]

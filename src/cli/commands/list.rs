@@ -22,7 +22,7 @@ pub struct Args {
     /// Only cards with these labels, separated by commas; may be repeated
     #[arg(long, short)]
     label: Vec<String>,
-    /// Only cards that this actor holds or finished
+    /// Only cards that this actor has claimed or finished
     #[arg(long, value_name = "ACTOR")]
     owner: Option<String>,
     /// Only cards with one of these priorities

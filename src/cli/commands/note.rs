@@ -6,7 +6,7 @@ use crate::ops;
 #[derive(clap::Args)]
 #[command(override_usage = "git board note [OPTIONS] [ID] <TEXT>")]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = args::text)]
     first: Option<String>,
     /// The note; `-` reads standard input

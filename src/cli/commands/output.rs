@@ -6,7 +6,7 @@ use crate::render::proof;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card whose latest run to show [default: the one held here]
+    /// The card whose latest run to show [default: the one claimed here]
     id: Option<String>,
     /// Show this run instead
     #[arg(long, value_name = "EVENT", conflicts_with = "id")]

@@ -11,7 +11,7 @@ use crate::store::Record;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     pub id: Option<String>,
 }
 

@@ -64,7 +64,7 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
                   GATE-CONFLICT 14, WAIT-PARENT 15, MAIN-RED 16."
 )]
 pub struct VerdictArgs {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
 }
 

@@ -17,7 +17,7 @@ pub struct Args {
     /// Any other command, after `--`; it is not given to a shell
     #[arg(last = true)]
     command: Vec<String>,
-    /// The card that the evidence goes on [default: the one held here]
+    /// The card that the evidence goes on [default: the one claimed here]
     #[arg(long, value_name = "ID")]
     card: Option<String>,
     /// Stop the command after this long

@@ -13,7 +13,7 @@ const LIMIT_HELP: &str = "Show the last N events; 0 is no limit [default: 20, an
 #[derive(clap::Args)]
 #[command(mut_arg("limit", |arg| arg.help(LIMIT_HELP)))]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
     #[command(flatten)]
     limit: Limit,

@@ -42,7 +42,7 @@ fn print(ui: &mut Ui, status: &Status, now: Time) {
     section(ui, "Cycles; `git board edit ID --remove-after ID` breaks one", cycles.collect(), 0);
     section(ui, "Another clone was first", status.lost.iter().map(render::changed).collect(), 0);
     let claimed = table::table(status.cards.iter().map(table::card_row).collect(), width);
-    section(ui, "Held here", claimed, status.total - status.cards.len());
+    section(ui, "Claimed here", claimed, status.total - status.cards.len());
 
     let counts = status.counts.iter().filter(|&(_, &n)| n > 0);
     let counts: Vec<_> = counts.map(|(state, n)| format!("{n} {state}")).collect();

@@ -78,7 +78,7 @@ gtzxg22g1s  held       P2       Themes
 
 "#]]);
     repo.board("").says(str![[r#"
-Held here
+Claimed here
   0gnx4s9hya  submitted  P2  ana  login
 
 1 submitted, 1 open, 1 held

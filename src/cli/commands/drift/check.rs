@@ -11,10 +11,10 @@ use crate::render::line::line;
                   otherwise 0."
 )]
 pub struct Args {
-    /// A card, or a range of commits [default: the work of the card held here]
+    /// A card, or a range of commits [default: the work of the card claimed here]
     #[arg(value_name = "ID|A..B")]
     what: Option<String>,
-    /// The card whose rules apply to the range [default: the one held here, if any]
+    /// The card whose rules apply to the range [default: the one claimed here, if any]
     #[arg(long, value_name = "ID")]
     card: Option<String>,
     /// Also ask the configured judge whether the change does what the card asks

@@ -5,7 +5,7 @@ use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
 }
 

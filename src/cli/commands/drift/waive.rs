@@ -17,7 +17,7 @@ pub struct Args {
     /// The finding was untrue
     #[arg(long)]
     false_alarm: bool,
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     #[arg(long, value_name = "ID")]
     card: Option<String>,
 }

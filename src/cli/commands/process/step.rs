@@ -7,7 +7,7 @@ use crate::render::line::{Line, line};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The card [default: the one held here]
+    /// The card [default: the one claimed here]
     id: Option<String>,
     #[command(subcommand)]
     movement: Option<Move>,
@@ -17,7 +17,7 @@ pub struct Args {
 enum Move {
     /// Go on to the next step, if this one's exit holds
     Next {
-        /// The card [default: the one held here]
+        /// The card [default: the one claimed here]
         id: Option<String>,
         /// Go on although it does not hold; this is recorded and counted
         #[arg(long, value_name = "REASON")]
@@ -25,7 +25,7 @@ enum Move {
     },
     /// Return to an earlier step
     Back {
-        /// The card [default: the one held here]
+        /// The card [default: the one claimed here]
         id: Option<String>,
         /// The step [default: the one before]
         #[arg(long, value_name = "STEP")]
