@@ -5,7 +5,7 @@ use std::io::Write;
 use data_encoding::BASE64;
 use serde::{Deserialize, Serialize};
 
-use super::json::{JsonRecord, parse, parse_within};
+use super::record::{JsonRecord, parse, parse_within};
 use super::{BrokenRecord, ImportFormat, Input, Parsed};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;

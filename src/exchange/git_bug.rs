@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 
 use super::item::{Comment, SourceItem, SourceState};
-use super::json::parse;
+use super::record::parse;
 use super::{ImportFormat, Input, Parsed};
 use crate::error::Result;
 use crate::git::foreign::sha256;

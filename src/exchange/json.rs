@@ -3,34 +3,13 @@
 use serde_json::value::RawValue;
 
 use super::fields::Fields;
-use super::{HINT_SPLIT, ImportFormat, Input, Parsed, archive, beads, forge, unrecognised};
+use super::record::{JsonRecord, parse};
+use super::{HINT_SPLIT, ImportFormat, Input, archive, beads, forge, unrecognised};
 use crate::error::{Code, Error, Result};
-use crate::model::limits;
-use crate::model::limits::too_large;
 
 const MAX_RECORDS: usize = 5_000_000;
 /// How many records are tried when recognising the format.
 const SAMPLED: usize = 1000;
-
-/// The number of a record's first line, and its bytes.
-pub type JsonRecord<'a> = (usize, &'a [u8]);
-
-/// Parses a record. An error omits serde's line number, which counts from the record's start.
-pub fn parse<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8]) -> Parsed<T> {
-    parse_within(bytes, limits::RECORD)
-}
-
-/// As [`parse`], for a kind of record that has a limit of its own.
-pub fn parse_within<'a, T: serde::Deserialize<'a>>(bytes: &'a [u8], limit: usize) -> Parsed<T> {
-    if bytes.len() > limit {
-        return Err(too_large("record", limit).message);
-    }
-    serde_json::from_slice(bytes).map_err(|error| {
-        let message = error.to_string();
-        let problem = message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
-        format!("not a JSON record: {problem}")
-    })
-}
 
 /// Splits JSON lines, or a series of arrays and indented objects. It stops one past the limit.
 fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<JsonRecord<'a>>> {

@@ -13,6 +13,7 @@ pub mod github;
 mod item;
 mod json;
 pub mod merge;
+mod record;
 
 use std::path::Path;
 
