@@ -3,10 +3,10 @@
 use super::html::{Html, html};
 use super::links::Links;
 use super::text::thousands;
-use crate::ops::overview::{Gap, Wait};
+use crate::ops::overview::{LandingWaits, Wait};
 use crate::render::line::line;
 
-pub fn panel(gap: &Gap, links: &Links) -> Html {
+pub fn panel(gap: &LandingWaits, links: &Links) -> Html {
     let longest = gap.waiting.iter().chain(&gap.landed).filter_map(|wait| wait.length).max();
     let full_scale = f64::from(longest.unwrap_or_default().0.max(1));
     let bar = |Wait { card, length }: &Wait| {

@@ -1,6 +1,6 @@
 //! `test-weakened`: an existing test skipped, focused, deleted or stripped of assertions.
 //!
-//! The tests before and after the change are matched up (see [`MatchedTests`]), and three things
+//! The tests before and after the change are matched up (see `MatchedTests`), and three things
 //! are reported: what newly keeps other tests from running, a test that checks less than it did,
 //! and a test that is gone. Moving code is no weakening: a test that was renamed, merged into a
 //! parametrised one, or had its assertions moved into a helper is left alone.

@@ -15,7 +15,7 @@ pub struct Wait {
 }
 
 #[derive(Debug)]
-pub struct Gap {
+pub struct LandingWaits {
     /// Submissions that are not on the trunk, oldest first.
     pub waiting: Vec<Wait>,
     pub waiting_total: usize,
@@ -23,7 +23,7 @@ pub struct Gap {
     pub landed: Vec<Wait>,
 }
 
-pub fn gap(board: &Board, limit: usize) -> Result<Gap> {
+pub fn gap(board: &Board, limit: usize) -> Result<LandingWaits> {
     let submitted_and_done = |view: &View<'_>| {
         let submitted = view.in_states(&[State::Submitted])?;
         let filter = Filter { states: vec![State::Done], ..Filter::default() };
@@ -43,5 +43,9 @@ pub fn gap(board: &Board, limit: usize) -> Result<Gap> {
     waiting.sort_by_key(|wait| std::cmp::Reverse(wait.length));
     let waiting_total = waiting.len();
     waiting.truncate(limit);
-    Ok(Gap { waiting, waiting_total, landed: done.cards.into_iter().filter_map(wait).collect() })
+    Ok(LandingWaits {
+        waiting,
+        waiting_total,
+        landed: done.cards.into_iter().filter_map(wait).collect(),
+    })
 }

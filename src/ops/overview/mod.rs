@@ -9,7 +9,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-pub use gap::{Gap, Wait, gap};
+pub use gap::{LandingWaits, Wait, gap};
 pub use graph::{Cluster, Graph, graph};
 pub use query::Query;
 pub use watch::Watch;
