@@ -91,6 +91,7 @@ impl Model {
 
     /// The card's latest branch reaches the trunk. `observe` then decides whether that makes it done.
     pub(super) fn merge(&mut self, number: usize) -> Prediction {
+        specified_if(!self.shares_worktree_unsubmitted(number))?;
         let card = &mut self.cards[number];
         specified_if(matches!(card.state, State::Open | State::Started | State::Submitted))?;
         specified_if(card.has_commits())?;
@@ -105,6 +106,17 @@ impl Model {
         card.claim = Some(Claim { worker: work.worker, has_lapsed: false });
         card.state = State::Landed;
         Ok(Success)
+    }
+
+    /// Whether this card and another are both claimed in one worktree, and neither is submitted. The
+    /// book does not say whose commits are whose then, and the program waits for `done` to tell it.
+    fn shares_worktree_unsubmitted(&self, number: usize) -> bool {
+        let card = &self.cards[number];
+        let Some(holder) = card.holder().filter(|_| card.submission().is_none()) else {
+            return false;
+        };
+        let here = self.cards.iter().filter(|card| card.is_claimed_in(holder.worktree));
+        here.filter(|card| card.submission().is_none()).count() > 1
     }
 
     /// A revert, or a silent removal.
