@@ -1,4 +1,4 @@
-//! The change between two versions of a text file, and the questions that audits ask of a third.
+//! The change between two versions of a text file, and whether a third version has that change.
 //!
 //! Every comparison is exact to the byte: indentation and line ends count.
 
@@ -8,7 +8,8 @@ use std::ops::Range;
 use imara_diff::{Algorithm, Diff, InternedInput};
 use memchr::{memchr, memmem, memrchr};
 
-/// Past this many bytes of searching, hunks get three lines of context, unique or not.
+/// Finding unique context reads both versions once for each hunk. If that comes to more bytes than
+/// this, every hunk gets three lines of context, unique or not.
 const SEARCH_BUDGET: usize = 64 << 20;
 
 /// A run of replaced lines, as byte ranges of the two versions.
@@ -26,28 +27,36 @@ fn hunks(before: &[u8], after: &[u8]) -> Vec<Hunk> {
     let input = InternedInput::new(before, after);
     let mut diff = Diff::compute(Algorithm::Histogram, &input);
     diff.postprocess_no_heuristic(&input);
-    let (old, new) = (line_starts(before), line_starts(after));
+    let old_starts = line_starts(before);
+    let new_starts = line_starts(after);
     let bytes = |starts: &[usize], lines: Range<u32>| {
         starts[lines.start as usize]..starts[lines.end as usize]
     };
-    diff.hunks().map(|h| Hunk { old: bytes(&old, h.before), new: bytes(&new, h.after) }).collect()
+    let in_bytes = |hunk: imara_diff::Hunk| Hunk {
+        old: bytes(&old_starts, hunk.before),
+        new: bytes(&new_starts, hunk.after),
+    };
+    diff.hunks().map(in_bytes).collect()
 }
 
-/// Whether `theirs`, the hunks that lead to `text`, make the edit `ours` that leads to `after`.
-fn makes(ours: &Hunk, after: &[u8], theirs: &[Hunk], text: &[u8]) -> bool {
+/// Whether another change to the same original has the hunk `ours`. Our change gives the text
+/// `after`. The other has the hunks `theirs`, and gives `text`.
+fn is_among(ours: &Hunk, after: &[u8], theirs: &[Hunk], text: &[u8]) -> bool {
     let added = &after[ours.new.clone()];
     let first = theirs.partition_point(|other| other.old.end < ours.old.end);
     theirs[first..].iter().take(2).any(|other| {
-        let has = &text[other.new.clone()];
-        let (same_start, same_end) =
-            (other.old.start == ours.old.start, other.old.end == ours.old.end);
+        let their_lines = &text[other.new.clone()];
+        let same_start = other.old.start == ours.old.start;
+        let same_end = other.old.end == ours.old.end;
+        if same_start && same_end && their_lines == added {
+            return true;
+        }
         // A conflict that was resolved by keeping both sides leaves ours at one end.
-        let leads = same_start && has.starts_with(added) && added.ends_with(b"\n");
-        let trails = same_end
+        let comes_first = same_start && their_lines.starts_with(added) && added.ends_with(b"\n");
+        let comes_last = same_end
             && other.old.start <= ours.old.start
-            && has.strip_suffix(added).is_some_and(|rest| rest.ends_with(b"\n"));
-        same_start && same_end && has == added
-            || !added.trim_ascii().is_empty() && (leads || trails)
+            && their_lines.strip_suffix(added).is_some_and(|rest| rest.ends_with(b"\n"));
+        !added.trim_ascii().is_empty() && (comes_first || comes_last)
     })
 }
 
@@ -65,7 +74,10 @@ fn has_gained(added: &[u8], old: &[u8], new: &[u8]) -> bool {
     !gains.is_empty() && gains.values().all(|&gain| gain > 0)
 }
 
-/// Some whole lines of a file. Context that runs off an end of the file pins them to that end.
+/// One side of a hunk, with some lines of context above and below.
+///
+/// If the context would run past an end of the file, the window is *pinned* to that end, and occurs
+/// in another text only at the same end.
 #[derive(Clone, Debug)]
 struct Window {
     bytes: Range<usize>,
@@ -78,7 +90,8 @@ impl Window {
         let mut window = Self { bytes: range.clone(), at_start: false, at_end: false };
         for _ in 0..lines {
             let Range { start, end } = window.bytes;
-            (window.at_start, window.at_end) = (start == 0, end == text.len());
+            window.at_start = start == 0;
+            window.at_end = end == text.len();
             let above = memrchr(b'\n', &text[..start.saturating_sub(1)]).map_or(0, |at| at + 1);
             let below = memchr(b'\n', &text[end..]).map_or(text.len(), |at| end + at + 1);
             window.bytes = above..below;
@@ -86,7 +99,7 @@ impl Window {
         window
     }
 
-    /// How often the window of `source` occurs in `text`, counting to two at most.
+    /// How often this window, which is a part of `source`, occurs in `text`. It counts to two at most.
     fn occurrences(&self, source: &[u8], text: &[u8]) -> usize {
         let needle = &source[self.bytes.clone()];
         let begins_line = |at: usize| at == 0 || text[at - 1] == b'\n';
@@ -97,7 +110,9 @@ impl Window {
         if self.at_start {
             return usize::from(text.starts_with(needle));
         }
-        let (finder, mut from, mut found) = (memmem::Finder::new(needle), 0, 0);
+        let finder = memmem::Finder::new(needle);
+        let mut from = 0;
+        let mut found = 0;
         while found < 2
             && let Some(at) = text.get(from..).and_then(|rest| finder.find(rest))
         {
@@ -108,12 +123,21 @@ impl Window {
     }
 }
 
-/// A change to one text file.
+/// The change from one version of a text file to another, which can be looked for in a third.
+///
+/// It is looked for in two ways. [`Self::is_contained_in`] diffs the third version against the
+/// original and looks for each hunk among the result. That is strict, and it is what confirms a
+/// landing. The other way looks for each hunk's *windows*: its old and its new lines, with just enough
+/// context to be unique. That needs no common original, so it serves for fingerprints, and to see that
+/// a much later version lacks the change.
+///
+/// For example, adding `X` after the second `b` of the lines `a b c a b d` has the old window `b d` and
+/// the new window `b X d`. A version with `b d` and no `b X d` lacks the change, whatever else it has.
 pub struct Patch<T> {
     before: T,
     after: T,
     hunks: Vec<Hunk>,
-    /// Each hunk's two sides, with the least context that tells its place from every other.
+    /// Each hunk's old and new window.
     windows: Vec<(Window, Window)>,
 }
 
@@ -121,22 +145,22 @@ impl<T: AsRef<[u8]>> Patch<T> {
     pub fn new(before: T, after: T) -> Self {
         let (old, new) = (before.as_ref(), after.as_ref());
         let hunks = hunks(old, new);
-        let search = hunks.len().saturating_mul(old.len() + new.len()) <= SEARCH_BUDGET;
-        let place = |hunk: &Hunk| {
-            let mut lines = if search { 1 } else { 3 };
+        let seeks_unique = hunks.len().saturating_mul(old.len() + new.len()) <= SEARCH_BUDGET;
+        let windows_of = |hunk: &Hunk| {
+            let mut lines = if seeks_unique { 1 } else { 3 };
             loop {
-                let pre = Window::around(old, &hunk.old, lines);
-                let post = Window::around(new, &hunk.new, lines);
+                let old_window = Window::around(old, &hunk.old, lines);
+                let new_window = Window::around(new, &hunk.new, lines);
                 let unique = |window: &Window, own, other| {
                     window.occurrences(own, own) == 1 && window.occurrences(own, other) == 0
                 };
-                if !search || unique(&pre, old, new) && unique(&post, new, old) {
-                    return (pre, post);
+                if !seeks_unique || unique(&old_window, old, new) && unique(&new_window, new, old) {
+                    return (old_window, new_window);
                 }
                 lines *= 2;
             }
         };
-        let windows = hunks.iter().map(place).collect();
+        let windows = hunks.iter().map(windows_of).collect();
         Self { before, after, hunks, windows }
     }
 
@@ -148,8 +172,8 @@ impl<T: AsRef<[u8]>> Patch<T> {
     /// whatever else differs in the file.
     pub fn hash_into(&self, hasher: &mut blake3::Hasher) {
         let (before, after) = self.texts();
-        for (pre, post) in &self.windows {
-            for (text, window) in [(before, pre), (after, post)] {
+        for (old_window, new_window) in &self.windows {
+            for (text, window) in [(before, old_window), (after, new_window)] {
                 hasher.update(&[window.at_start.into(), window.at_end.into()]);
                 hasher.update(&(window.bytes.len() as u64).to_le_bytes());
                 hasher.update(&text[window.bytes.clone()]);
@@ -157,41 +181,44 @@ impl<T: AsRef<[u8]>> Patch<T> {
         }
     }
 
-    /// For each place that the patch changed, whether it reads in `text` as it did before.
+    /// For each hunk, whether `text` has its old window and not its new one.
     fn absences(&self, text: &[u8]) -> impl Iterator<Item = bool> {
         let (before, after) = self.texts();
-        self.windows.iter().map(move |(pre, post)| {
-            pre.occurrences(before, text) > 0 && post.occurrences(after, text) == 0
+        self.windows.iter().map(move |(old_window, new_window)| {
+            old_window.occurrences(before, text) > 0 && new_window.occurrences(after, text) == 0
         })
     }
 
-    /// Whether every place that the patch changed reads in `text` as it did before.
+    /// Whether `text` still has the old lines of every hunk.
     pub fn is_absent_from(&self, text: &[u8]) -> bool {
         self.absences(text).all(|is_absent| is_absent)
     }
 
-    /// How many of those places do.
-    pub fn gaps_in(&self, text: &[u8]) -> usize {
+    /// Of how many hunks `text` still has the old lines.
+    pub fn hunks_absent_from(&self, text: &[u8]) -> usize {
         self.absences(text).filter(|&is_absent| is_absent).count()
     }
 
-    /// Whether some place that the patch changed reads in `text` as it did afterwards.
-    pub fn shows_in(&self, text: &[u8]) -> bool {
-        self.windows.iter().any(|(_, post)| post.occurrences(self.after.as_ref(), text) > 0)
+    /// Whether `text` has the new lines of some hunk, in their context.
+    pub fn is_partly_in(&self, text: &[u8]) -> bool {
+        self.windows
+            .iter()
+            .any(|(_, new_window)| new_window.occurrences(self.after.as_ref(), text) > 0)
     }
 
-    /// Whether `text` makes every one of the patch's edits, in the same places.
+    /// Whether the change from the original to `text` has every one of the hunks, in the same places.
     pub fn is_contained_in(&self, text: &[u8]) -> bool {
         let (before, after) = self.texts();
         if self.hunks.iter().any(|hunk| memmem::find(text, &after[hunk.new.clone()]).is_none()) {
             return false;
         }
         let theirs = hunks(before, text);
-        self.hunks.iter().all(|ours| makes(ours, after, &theirs, text))
+        self.hunks.iter().all(|ours| is_among(ours, after, &theirs, text))
     }
 
     /// Whether a merge with `other` gave `merged` by taking the other side over one of our edits.
     pub fn is_dropped(&self, other: &[u8], merged: &[u8]) -> bool {
+        /// The hunks that overlap or adjoin `ours`, each as its place and its new lines.
         fn near<'a>(ours: &Hunk, hunks: &[Hunk], text: &'a [u8]) -> Vec<(Range<usize>, &'a [u8])> {
             let first = hunks.partition_point(|hunk| hunk.old.end < ours.old.start);
             let touching = hunks[first..].iter().take_while(|hunk| hunk.old.start <= ours.old.end);
@@ -201,9 +228,10 @@ impl<T: AsRef<[u8]>> Patch<T> {
         if self.merge_into(other).is_some_and(|clean| clean == merged) {
             return false;
         }
-        let (theirs, result) = (hunks(before, other), hunks(before, merged));
+        let theirs = hunks(before, other);
+        let result = hunks(before, merged);
         self.hunks.iter().any(|ours| {
-            !makes(ours, after, &result, merged)
+            !is_among(ours, after, &result, merged)
                 && near(ours, &result, merged) == near(ours, &theirs, other)
                 && !has_gained(&after[ours.new.clone()], other, merged)
         })
@@ -217,7 +245,8 @@ impl<T: AsRef<[u8]>> Patch<T> {
         let mut edits: Vec<_> = ours.chain(theirs).collect();
         edits.sort_by_key(|(old, _)| (old.start, old.end));
         edits.dedup();
-        let (mut merged, mut copied) = (Vec::new(), 0);
+        let mut merged = Vec::new();
+        let mut copied = 0;
         for (n, (old, new)) in edits.iter().enumerate() {
             if old.start < copied || n > 0 && edits[n - 1].0 == *old {
                 return None;
@@ -256,7 +285,7 @@ mod tests {
         Patch::new(lines(before), lines(after))
     }
 
-    fn print(patch: &Patch<impl AsRef<[u8]>>) -> blake3::Hash {
+    fn fingerprint(patch: &Patch<impl AsRef<[u8]>>) -> blake3::Hash {
         let mut hasher = blake3::Hasher::new();
         patch.hash_into(&mut hasher);
         hasher.finalize()
@@ -264,23 +293,26 @@ mod tests {
 
     #[test]
     fn a_fingerprint_ignores_the_rest_of_the_file() {
-        assert_eq!(print(&patch("abcde", "abcXde")), print(&patch("YZbcdef", "YZbcXdef")));
+        assert_eq!(
+            fingerprint(&patch("abcde", "abcXde")),
+            fingerprint(&patch("YZbcdef", "YZbcXdef"))
+        );
     }
 
     #[test]
     fn a_fingerprint_tells_places_apart_among_repeated_lines() {
         let base = "1abcdef2abcdef3";
         assert_ne!(
-            print(&patch(base, "1abcXdef2abcdef3")),
-            print(&patch(base, "1abcdef2abcXdef3"))
+            fingerprint(&patch(base, "1abcXdef2abcdef3")),
+            fingerprint(&patch(base, "1abcdef2abcXdef3"))
         );
     }
 
     #[test]
     fn a_fingerprint_tells_indentation_apart() {
         assert_ne!(
-            print(&Patch::new("a\nb\n", "a\n x\nb\n")),
-            print(&Patch::new("a\nb\n", "a\n  x\nb\n"))
+            fingerprint(&Patch::new("a\nb\n", "a\n x\nb\n")),
+            fingerprint(&Patch::new("a\nb\n", "a\n  x\nb\n"))
         );
     }
 

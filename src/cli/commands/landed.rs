@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::Presence;
+use crate::model::{Landing, Presence};
 use crate::ops::landed::{Answer, landed};
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
@@ -23,18 +23,30 @@ struct Results<'a> {
     results: &'a [Answer],
 }
 
-fn row(Answer { rev, finding }: &Answer) -> Vec<Line> {
+fn row(Answer { rev, finding: landing }: &Answer) -> Vec<Line> {
     let verdict =
-        if finding.verdict == Presence::Unknown { "cannot tell" } else { finding.verdict.as_str() };
-    let how = finding.method.zip(finding.commit.as_ref());
-    let how = how.map(|(method, commit)| {
-        Line::default().id(commit.short()).text(format!(" {}  ", render::how(method)))
-    });
-    vec![
-        line(rev),
-        Line::default().bold(verdict),
-        how.unwrap_or_default().text(render::detail(finding)),
-    ]
+        if landing.verdict == Presence::Unknown { "cannot tell" } else { landing.verdict.as_str() };
+    let mut how = Line::default();
+    if let Some((method, commit)) = landing.method.zip(landing.commit.as_ref()) {
+        how = how.id(commit.short()).text(format!(" {}  ", render::how(method)));
+    }
+    vec![line(rev), Line::default().bold(verdict), how.text(remarks(landing).join("; "))]
+}
+
+fn remarks(landing: &Landing) -> Vec<String> {
+    let mut remarks = Vec::new();
+    if landing.verdict == Presence::Reverted && !landing.declared {
+        remarks.push("its message does not say that it is a revert".to_owned());
+    }
+    if let Some(commit) = &landing.removed_by {
+        remarks.push(format!("later removed by {}", commit.short()));
+    }
+    if let Some(commit) = &landing.likely {
+        remarks.push(format!("{} looks like an edited copy", commit.short()));
+    }
+    remarks.push(render::detail(landing));
+    remarks.retain(|remark| !remark.is_empty());
+    remarks
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {

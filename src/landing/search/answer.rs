@@ -1,68 +1,122 @@
 //! From where a search ended, to what is said of the work.
 
-use super::{Search, WorkState};
+use std::collections::BTreeSet;
 
+use super::state::{Arrival, Removal, RemovalKind, Search, WorkState};
 use crate::error::Result;
-use crate::git::sha;
+use crate::git::{Repo, sha};
+use crate::landing::edited::EditedCopySearch;
+use crate::landing::followed::FollowedFile;
 use crate::model::{Doubt, Landing, Method, Presence, RepoPath};
 
+/// The answer for a search that needed an object of the trunk's history that this clone lacks.
+pub fn incomplete(repo: &Repo) -> Landing {
+    let is_shallow = repo.cuts().is_ok_and(|cuts| !cuts.is_empty());
+    if is_shallow { Landing::shallow() } else { Landing::missing_objects() }
+}
+
 impl Search<'_> {
-    pub(super) fn conclude(&mut self, is_cut: bool) -> Result<Landing> {
-        let finding = match self.state {
-            WorkState::In(commit, method) => {
-                return Ok(Landing::by(Presence::Landed, method, sha(commit)));
+    /// The answer, once every step from `start` on has been visited.
+    pub(super) fn answer(&mut self, start: usize) -> Result<Landing> {
+        let landing = match self.state {
+            _ if self.may_have_missed_the_answer() => incomplete(self.repo),
+            WorkState::Landed(arrival) => self.landed(arrival),
+            WorkState::Removed(Removal { by, kind: RemovalKind::Outlived(arrival), .. }) => {
+                Landing { removed_by: Some(sha(by)), ..self.landed(arrival) }
             }
-            WorkState::Undone { by, wholly } => {
-                let missing = if wholly { Vec::new() } else { self.missing()? };
-                return Ok(Landing {
-                    missing,
-                    ..Landing::by(Presence::Reverted, Method::Revert, sha(by))
-                });
-            }
-            WorkState::Discarded { merge, wholly } => {
+            WorkState::Removed(Removal { by, wholly, kind }) => Landing {
+                missing: if wholly { Vec::new() } else { self.missing_paths()? },
+                declared: kind == RemovalKind::Declared,
+                ..Landing::by(Presence::Reverted, Method::Revert, sha(by))
+            },
+            WorkState::Dropped { merge, wholly } => {
                 let part = if wholly { "" } else { "some of " };
                 let reason = format!("merge {} left {part}its change out", sha(merge).short());
-                Landing {
-                    dropped_by: Some(sha(merge)),
-                    ..Landing::because(Presence::Absent, reason)
-                }
+                let absent = Landing::because(Presence::Absent, reason);
+                self.with_missing_paths(Landing { dropped_by: Some(sha(merge)), ..absent })?
             }
-            WorkState::Out if is_cut => return Ok(Landing::shallow()),
-            WorkState::Out if self.has_commits => Landing::new(Presence::Absent),
-            WorkState::Out => {
-                let head = self.work.head.short();
-                Landing::unknown(
-                    Doubt::MissingCommits,
-                    format!(
-                        "commit {head} is not in this clone, and the trunk has no equal of all of it"
-                    ),
-                    "git fetch, once its branch is pushed",
-                )
-            }
+            WorkState::NotLanded if self.history.is_cut_from(start) => Landing::shallow(),
+            WorkState::NotLanded => self.not_found(start)?,
         };
-        let total = if self.files.is_empty() { self.work.files.len() } else { self.files.len() };
-        let missing = self.missing()?;
-        let some_landed = (1..total).contains(&missing.len())
-            || self.parts.iter().any(|part| part.on_trunk)
-            || matches!(self.state, WorkState::Discarded { wholly: false, .. });
-        if !some_landed {
-            return Ok(finding);
+        let followed = self.files.iter().flat_map(FollowedFile::paths).map(RepoPath::as_stored);
+        let paths: BTreeSet<_> = self.work.listed_paths().cloned().chain(followed).collect();
+        Ok(Landing { paths: paths.into_iter().collect(), ..landing })
+    }
+
+    /// Whether something that the clone cannot read may make the verdict another.
+    fn may_have_missed_the_answer(&self) -> bool {
+        match self.state {
+            _ if self.arrival().is_some() => self.unreadable.removal,
+            WorkState::NotLanded => self.unreadable.arrival || self.work.has_missing_files(),
+            _ => self.unreadable.arrival,
         }
-        let verdict = if self.has_commits { Presence::Partial } else { finding.verdict };
-        Ok(Landing { verdict, missing, ..finding })
+    }
+
+    fn landed(&self, Arrival { commit, method }: Arrival) -> Landing {
+        let mut landing = Landing::by(Presence::Landed, method, sha(commit));
+        if self.unreadable.before_landing {
+            landing.reason = Some(
+                "it may have come with an earlier commit, whose files this clone lacks".into(),
+            );
+        }
+        landing
+    }
+
+    fn not_found(&mut self, start: usize) -> Result<Landing> {
+        let landing = if self.work.has_commits {
+            Landing::new(Presence::Absent)
+        } else {
+            let head = sha(self.work.head);
+            let head = head.short();
+            Landing::unknown(
+                Doubt::MissingCommits,
+                format!(
+                    "commit {head} is not in this clone, and the trunk has no equal of all of it"
+                ),
+                "git fetch, once its branch is pushed",
+            )
+        };
+        let landing = self.with_missing_paths(landing)?;
+        let edited = EditedCopySearch {
+            repo: self.repo,
+            differ: self.differ,
+            history: self.history,
+            work: self.work,
+            files: &self.files,
+            copies: self.commits.iter().filter_map(|commit| commit.copy).collect(),
+        };
+        Ok(Landing { likely: edited.find(start)?.map(sha), ..landing })
+    }
+
+    /// If the trunk has some of the work, makes the answer partial and lists what it lacks. Without
+    /// the commits it stays "cannot tell", since the rest may be there with other fingerprints.
+    fn with_missing_paths(&mut self, landing: Landing) -> Result<Landing> {
+        let file_count =
+            if self.files.is_empty() { self.work.files.len() } else { self.files.len() };
+        let missing = self.missing_paths()?;
+        let has_some = (1..file_count).contains(&missing.len())
+            || self.commits.iter().any(|commit| commit.is_on_trunk)
+            || matches!(self.state, WorkState::Dropped { wholly: false, .. });
+        if !has_some {
+            return Ok(landing);
+        }
+        let verdict = if self.work.has_commits { Presence::Partial } else { landing.verdict };
+        Ok(Landing { verdict, missing, ..landing })
     }
 
     /// The paths whose changes the trunk lacks.
-    fn missing(&mut self) -> Result<Vec<RepoPath>> {
+    fn missing_paths(&mut self) -> Result<Vec<RepoPath>> {
         let mut missing = Vec::new();
         if self.files.is_empty() {
-            let files = self.work.files.iter().enumerate();
-            missing.extend(
-                files.filter(|(n, _)| !self.matched.contains(n)).map(|(_, f)| f.path.clone()),
-            );
+            for (n, file) in self.work.files.iter().enumerate() {
+                if !self.matched_files.contains(&n) {
+                    missing.push(file.path.clone());
+                }
+            }
         }
+        let is_dropped = matches!(self.state, WorkState::Dropped { .. });
         for file in &mut self.files {
-            let was_kept = file.was_kept && matches!(self.state, WorkState::Discarded { .. });
+            let was_kept = is_dropped && self.kept_paths.contains(&file.change.path);
             if !was_kept && !file.is_present(self.differ)? {
                 missing.push(file.change.path.clone());
             }

@@ -1,63 +1,127 @@
-//! Being an ancestor of the trunk is not enough: any merge on the way up can leave a change out.
+//! Work that is complete on a side branch: following it through the merges up to the mainline.
+//!
+//! That is the work's own head, if the trunk merged it, or a squash on a branch that the trunk
+//! merged. Being an ancestor of the trunk is not enough, since any merge can leave a change out.
 
 use std::collections::BTreeSet;
 
-use super::{Search, WorkState};
-use crate::error::Result;
+use super::declaration::Declaration;
+use super::state::{Removal, RemovalKind, Search, Visit, WorkState};
+use super::survival::drops_any;
+use crate::error::{Result, known};
 use crate::git::Oid;
-use crate::landing::TrunkStep;
-use crate::landing::tracked::Tracked;
-use crate::model::{Method, RepoPath};
+use crate::landing::followed::{FollowedFile, all_files, any_file};
+use crate::landing::history::PathStep;
+use crate::landing::step::TrunkStep;
+use crate::model::Method;
 
 impl Search<'_> {
-    /// The head is an ancestor of the trunk. Checks that its change made it all the way there.
-    pub(super) fn descend(&mut self, head: Oid, arrival: usize) -> Result<()> {
-        let landing = self.history.line().steps[arrival].commit;
-        self.land(landing, Method::Ancestry);
-        for (step, other) in self.history.ascent(self.repo, head)? {
-            let Some(other) = other else {
-                self.take(&step, &[])?;
+    /// The head is an ancestor of the trunk, and came with step `arrival`. Sees whether its change
+    /// came too. The files must be at the head.
+    pub(super) fn land_by_ancestry(&mut self, arrival: usize) -> Result<()> {
+        self.follow_to_mainline(self.work.head, Method::Ancestry)?;
+        match known(self.earlier_dropping_merge(arrival))? {
+            Some(Some(merge)) => self.mark_dropped(merge),
+            Some(None) => {}
+            None => self.doubt_unless_present()?,
+        }
+        match self.state {
+            WorkState::Dropped { merge, .. } => self.note_what_was_kept(merge),
+            WorkState::Landed(_) => self.check_earlier_commits(arrival),
+            _ => Ok(()),
+        }
+    }
+
+    /// Looks among the side commits of a merge for one that completes the work, and follows the work
+    /// from there. This finds a squash whose fingerprint differs and whose lines were edited again
+    /// before the merge.
+    pub(super) fn land_by_replay_of_sides(&mut self, visit: Visit<'_>) -> Result<()> {
+        for side in visit.sides {
+            let is_touched =
+                |file: &FollowedFile| file.all_paths().any(|path| side.edit(path).is_some());
+            // Whether the work's own commits landed is a question of ancestry.
+            if self.work.has_commit(side.commit) || !self.files.iter().any(is_touched) {
                 continue;
-            };
-            self.advance(&step)?;
-            if self.drops(&self.files, &step, other)? {
-                self.leave(WorkState::Discarded { merge: step.commit, wholly: true });
             }
-        }
-        if let Some(merge) = self.earlier_discard(arrival)? {
-            self.leave(WorkState::Discarded { merge, wholly: true });
-        }
-        if let WorkState::Discarded { merge, .. } = self.state {
-            let mut wholly = true;
-            for file in &mut self.files {
-                file.was_kept = file.is_present(self.differ)?;
-                wholly &= !file.is_partly_present(self.differ)?;
+            match known(self.search_from_side(side))? {
+                Some(Some(found)) => {
+                    *self = found;
+                    break;
+                }
+                Some(None) => {}
+                None => self.unreadable.arrival |= self.completed_at.is_none(),
             }
-            self.state = WorkState::Discarded { merge, wholly };
-        }
-        if !matches!(self.state, WorkState::In(..)) {
-            return Ok(());
-        }
-        for file in &mut self.files {
-            file.touched = false;
-            file.land();
-        }
-        self.parts.iter_mut().for_each(|part| part.copy = Some(part.commit));
-        if let Some(by) = self.strike_undone_parts(landing)? {
-            self.state = WorkState::Undone { by, wholly: false };
         }
         Ok(())
     }
 
+    /// The search as it would stand after the merge, if `side` completed the work and no merge
+    /// dropped it.
+    fn search_from_side(&self, side: &TrunkStep) -> Result<Option<Self>> {
+        let Some(files) = self.files_completed_by(side)? else { return Ok(None) };
+        let mut trial = Self { files, ..self.clone() };
+        trial.follow_to_mainline(side.commit, Method::Replay)?;
+        let is_dropped = matches!(trial.state, WorkState::Dropped { .. });
+        Ok(if is_dropped { None } else { Some(trial) })
+    }
+
+    /// The files at `side`, if all are present there and some file was not before it.
+    fn files_completed_by(&self, side: &TrunkStep) -> Result<Option<Vec<FollowedFile>>> {
+        let mut files = Vec::new();
+        for file in &self.files {
+            let mut file = file.clone();
+            file.jump_to(self.repo, side.before)?;
+            file.advance(self.differ, side, |_| true)?;
+            if known(file.is_present(self.differ))? == Some(false) {
+                return Ok(None);
+            }
+            files.push(file);
+        }
+        let is_completed = all_files(&mut files, |file| file.is_present(self.differ))?
+            && known(any_file(&mut files, |file| file.has_just_arrived(self.differ)))?
+                != Some(false);
+        Ok(if is_completed { Some(files) } else { None })
+    }
+
+    /// Lands the work at `start`, where the files must be, and takes each step from there to the
+    /// mainline.
+    fn follow_to_mainline(&mut self, start: Oid, method: Method) -> Result<()> {
+        self.mark_landed(start, method);
+        for PathStep { step, other_parent } in self.history.path_to_mainline(self.repo, start)? {
+            let Some(other_parent) = other_parent else {
+                self.visit(Visit { step: &step, sides: &[] })?;
+                continue;
+            };
+            self.advance(&step)?;
+            match known(drops_any(self.repo, self.differ, &mut self.files, &step, other_parent))? {
+                Some(true) => self.mark_dropped(step.commit),
+                Some(false) => {}
+                None => self.unreadable.removal = true,
+            }
+        }
+        if self.is_landed() {
+            for file in &mut self.files {
+                file.touched = false;
+                file.mark_landed();
+            }
+        }
+        Ok(())
+    }
+
+    /// Some check of the way to the mainline could not be read. That matters unless the work is there.
+    fn doubt_unless_present(&mut self) -> Result<()> {
+        self.unreadable.removal |= known(self.are_all_files_present())? != Some(true);
+        Ok(())
+    }
+
     /// A merge before step `arrival` that brought in one of the work's commits without its change.
-    /// No later merge makes up for that.
-    fn earlier_discard(&self, arrival: usize) -> Result<Option<Oid>> {
-        let arrivals = self.parts.iter().filter_map(|part| self.history.arrival(part.commit));
+    /// Merging the head later does not make up for that, since git takes the commit as merged.
+    fn earlier_dropping_merge(&self, arrival: usize) -> Result<Option<Oid>> {
+        let arrivals = self.work.commits.iter().filter_map(|own| self.history.arrival(own.commit));
         for n in arrivals.filter(|&n| n < arrival).collect::<BTreeSet<_>>() {
-            let merge = &self.history.line().steps[n];
-            for side in self.history.merged_by(self.repo, n)? {
-                let is_own = self.parts.iter().any(|part| part.commit == side.commit);
-                if is_own && !self.survives(&side, merge)? {
+            let merge = &self.history.mainline().steps[n];
+            for side in self.history.side_steps(self.repo, n)? {
+                if self.work.has_commit(side.commit) && !self.survives(&side, merge)? {
                     return Ok(Some(merge.commit));
                 }
             }
@@ -65,37 +129,35 @@ impl Search<'_> {
         Ok(None)
     }
 
-    /// Whether the change of `side`, a commit that `merge` brought in, reached the first-parent line.
-    pub(super) fn survives(&self, side: &TrunkStep, merge: &TrunkStep) -> Result<bool> {
-        let is_lost = |path: &RepoPath| side.edit(path).is_some() && merge.edit(path).is_none();
-        if merge.edits.is_empty() || self.work.files.iter().any(|file| is_lost(&file.path)) {
-            return Ok(false);
-        }
-        let mut files: Vec<_> =
-            side.changes(self.differ)?.iter().cloned().map(Tracked::after).collect();
-        for (step, other) in self.history.ascent(self.repo, side.commit)? {
-            for file in &mut files {
-                file.advance(self.differ, &step, |_| true)?;
+    fn note_what_was_kept(&mut self, merge: Oid) -> Result<()> {
+        let mut wholly = true;
+        for file in &mut self.files {
+            if file.is_present(self.differ)? {
+                self.kept_paths.insert(file.change.path.clone());
             }
-            if other.map(|other| self.drops(&files, &step, other)).transpose()? == Some(true) {
-                return Ok(false);
-            }
+            wholly &= !file.is_partly_present(self.differ)?;
         }
-        Ok(true)
+        self.state = WorkState::Dropped { merge, wholly };
+        Ok(())
     }
 
-    /// Whether `step`, a merge with `other` that `files` have just taken, threw some of them away.
-    fn drops(&self, files: &[Tracked], step: &TrunkStep, other: Oid) -> Result<bool> {
-        let mut touched = files.iter().filter(|file| file.touched).peekable();
-        let Some(before) = step.before.filter(|_| touched.peek().is_some()) else {
-            return Ok(false);
-        };
-        let base = self.repo.merge_base(before, other)?;
-        for file in touched {
-            if file.was_dropped(self.repo, self.differ, other, base)? {
-                return Ok(true);
-            }
+    /// Some of the commits may have been merged before the head, and undone since.
+    fn check_earlier_commits(&mut self, arrival: usize) -> Result<()> {
+        let steps = &self.history.mainline().steps;
+        for (state, change) in self.commits.iter_mut().zip(&self.work.commits) {
+            state.copy = Some(change.commit);
         }
-        Ok(false)
+        let Some(lost) = known(self.unmark_lost_commits(steps[arrival].commit))? else {
+            return self.doubt_unless_present();
+        };
+        if let Some(n) = lost {
+            let visit = Visit { step: &steps[n], sides: &self.history.side_steps(self.repo, n)? };
+            let kind = match self.declaration(visit, None)? {
+                Declaration::None => RemovalKind::Early,
+                _ => RemovalKind::Declared,
+            };
+            self.mark_removed(Removal { by: steps[n].commit, wholly: false, kind });
+        }
+        Ok(())
     }
 }
