@@ -125,8 +125,38 @@ impl<'a> LandingFinder<'a> {
             }
             return Ok((None, Landing::shallow()));
         }
+        let (work, landing) = self.find_branch(history, &branch, head)?;
+        let Some(base) = work.as_ref().and_then(|work| work.base.as_ref()).map(oid) else {
+            return Ok((work, landing));
+        };
+        let fork_points = branch.boundary();
+        if landing.method.is_some() || !off_trunk.contains(head) || fork_points.len() < 2 {
+            return Ok((work, landing));
+        }
+        // The branch and the trunk can have several merge bases, if the trunk later merged something
+        // that the branch had merged too. The squash was then made against one of the others.
+        let beside_base = repo.range(&fork_points, &[base])?;
+        let others = Vec::from_iter(fork_points.into_iter().filter(|&id| beside_base.contains(id)));
+        if let Some(other_base) = history.newest(repo, &others)? {
+            let longer_branch = repo.range(&[head], &[other_base])?;
+            let other = self.find_branch(history, &longer_branch, head)?;
+            if other.1.verdict == Presence::Landed {
+                return Ok(other);
+            }
+        }
+        Ok((work, landing))
+    }
+
+    /// Looks for all the commits of `branch`, which ends at `head`.
+    fn find_branch(
+        &self,
+        history: &History,
+        branch: &Range,
+        head: Oid,
+    ) -> Result<(Option<Work>, Landing)> {
+        let repo = self.repo;
         let newest = |commits: &[Oid]| history.newest(repo, commits);
-        let Some(outline) = WorkOutline::of_range(repo, &branch, head, newest)? else {
+        let Some(outline) = WorkOutline::of_range(repo, branch, head, newest)? else {
             return Ok((None, Landing::because(Presence::Absent, "it changes nothing")));
         };
         let work = known(Describer::new(repo, &self.differ).describe(&outline))?.flatten();

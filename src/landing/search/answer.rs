@@ -77,6 +77,11 @@ impl Search<'_> {
             )
         };
         let landing = self.with_missing_paths(landing)?;
+        if let Some(merge) = self.copy_dropped_by {
+            let part = if landing.verdict == Presence::Partial { "some of " } else { "" };
+            let reason = format!("merge {} left {part}its change out", sha(merge).short());
+            return Ok(Landing { reason: Some(reason), ..landing });
+        }
         let edited = EditedCopySearch {
             repo: self.repo,
             differ: self.differ,

@@ -44,6 +44,9 @@ impl Search<'_> {
                 continue;
             }
             match known(self.search_from_side(side))? {
+                Some(Some(Self { state: WorkState::Dropped { merge, .. }, .. })) => {
+                    self.copy_dropped_by = Some(merge);
+                }
                 Some(Some(found)) => {
                     *self = found;
                     break;
@@ -55,14 +58,12 @@ impl Search<'_> {
         Ok(())
     }
 
-    /// The search as it would stand after the merge, if `side` completed the work and no merge
-    /// dropped it.
+    /// The search as it would stand after the merge, if `side` completed the work.
     fn search_from_side(&self, side: &TrunkStep) -> Result<Option<Self>> {
         let Some(files) = self.files_completed_by(side)? else { return Ok(None) };
         let mut trial = Self { files, ..self.clone() };
         trial.follow_to_mainline(side.commit, Method::Replay)?;
-        let is_dropped = matches!(trial.state, WorkState::Dropped { .. });
-        Ok(if is_dropped { None } else { Some(trial) })
+        Ok(Some(trial))
     }
 
     /// The files at `side`, if all are present there and some file was not before it.

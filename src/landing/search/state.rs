@@ -104,6 +104,8 @@ pub struct Search<'a> {
     pub matched_files: HashSet<usize>,
     /// The paths whose changes survived a merge that dropped others.
     pub kept_paths: HashSet<RepoPath>,
+    /// A merge that left out some of the work, which a side branch had without the head.
+    pub copy_dropped_by: Option<Oid>,
     /// The first step that brought a copy of one of the commits.
     pub first_copy_step: Option<usize>,
     /// Every trunk commit that has brought the work or one of its commits. A revert may name any.
@@ -137,6 +139,7 @@ impl<'a> Search<'a> {
             to_visit,
             matched_files: HashSet::new(),
             kept_paths: HashSet::new(),
+            copy_dropped_by: None,
             first_copy_step: None,
             brought_by: OidSet::default(),
             completed_at: None,

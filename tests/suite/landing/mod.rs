@@ -1,10 +1,13 @@
 //! Recognising landed work, and never confirming work that did not land.
 
+mod edited;
 mod forge;
 mod histories;
 mod incomplete;
 mod methods;
 mod mock;
+mod obscured;
+mod outlived;
 mod property;
 mod revisions;
 mod submissions;
