@@ -113,6 +113,11 @@ impl FollowedFile {
         self.change.paths().chain(renamed)
     }
 
+    /// Whether `step` changes any of [`Self::all_paths`].
+    pub fn is_changed_by(&self, step: &TrunkStep) -> bool {
+        self.all_paths().any(|path| step.edit(path).is_some())
+    }
+
     /// Takes a step. If it renames the file to a path that `is_free`, follows the file there and
     /// returns true.
     pub fn advance(

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use imara_diff::{InternedInput, Token};
+
 use super::differ::Differ;
 use crate::error::Result;
 use crate::git::Entry;
@@ -17,14 +19,15 @@ pub struct NetLines(HashMap<Vec<u8>, i64>);
 impl NetLines {
     pub fn between(before: &[u8], after: &[u8]) -> Self {
         let (before, after) = without_common_ends(before, after);
-        let mut counts = HashMap::<&[u8], i64>::new();
-        for (text, sign) in [(before, -1), (after, 1)] {
-            for line in lines(text) {
-                *counts.entry(line).or_default() += sign;
+        let input = InternedInput::new(before, after);
+        let mut counts = vec![0; input.interner.num_tokens() as usize];
+        for (text, sign) in [(&input.before, -1), (&input.after, 1)] {
+            for line in text {
+                counts[line.0 as usize] += sign;
             }
         }
-        let changed = counts.into_iter().filter(|&(_, count)| count != 0);
-        Self(changed.map(|(line, count)| (line.to_vec(), count)).collect())
+        let changed = (0..).zip(counts).filter(|&(_, count)| count != 0);
+        Self(changed.map(|(n, count)| (input.interner[Token(n)].to_vec(), count)).collect())
     }
 
     /// The change between two versions of a file. One that is not text has its id as its only line.
@@ -44,8 +47,23 @@ impl NetLines {
         self.0.iter().map(|(line, &count)| (line.as_slice(), count))
     }
 
+    /// The lines with a word in them that the change removes.
+    pub fn removed(&self) -> impl Iterator<Item = &[u8]> {
+        self.iter().filter(|&(line, count)| count < 0 && has_word(line)).map(|(line, _)| line)
+    }
+
     pub fn add(&mut self, other: &Self) {
         self.add_times(other, 1);
+    }
+
+    /// The sum of two changes, without copying where one is empty.
+    #[must_use]
+    pub fn plus(mut self, other: Self) -> Self {
+        if self.is_empty() {
+            return other;
+        }
+        self.add(&other);
+        self
     }
 
     pub fn subtract(&mut self, other: &Self) {
@@ -78,12 +96,16 @@ pub fn has_word(line: &[u8]) -> bool {
     line.iter().any(|byte| !byte.is_ascii_punctuation() && !byte.is_ascii_whitespace())
 }
 
-/// Two texts without the whole lines that they share at the start and at the end.
+/// Two texts without most of the whole lines that they share at the start and at the end.
 fn without_common_ends<'a>(one: &'a [u8], other: &'a [u8]) -> (&'a [u8], &'a [u8]) {
-    let same_start = one.iter().zip(other).take_while(|(a, b)| a == b).count();
+    const BLOCK: usize = 64;
+    let is_same = |(ours, theirs): &(&[u8], &[u8])| ours == theirs;
+    let from_start = one.chunks_exact(BLOCK).zip(other.chunks_exact(BLOCK));
+    let same_start = BLOCK * from_start.take_while(is_same).count();
     let start = memchr::memrchr(b'\n', &one[..same_start]).map_or(0, |at| at + 1);
     let (one, other) = (&one[start..], &other[start..]);
-    let same_end = one.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
+    let from_end = one.rchunks_exact(BLOCK).zip(other.rchunks_exact(BLOCK));
+    let same_end = BLOCK * from_end.take_while(is_same).count();
     let first_line_end = memchr::memchr(b'\n', &one[one.len() - same_end..]);
     let end = first_line_end.map_or(0, |at| same_end - at - 1);
     (&one[..one.len() - end], &other[..other.len() - end])
@@ -96,9 +118,12 @@ mod tests {
     #[test]
     fn the_changes_of_two_steps_add_up_to_the_whole() {
         let mut random = fastrand::Rng::with_seed(1);
-        let mut text = || (0..random.usize(..10)).map(|_| b"ab\n\n"[random.usize(..4)]).collect();
+        let mut text = |longest| -> Vec<u8> {
+            (0..random.usize(..longest)).map(|_| b"ab\n\n"[random.usize(..4)]).collect()
+        };
         for _ in 0..2000 {
-            let [first, second, third]: [Vec<u8>; 3] = [text(), text(), text()];
+            let [start, end] = [text(150), text(150)];
+            let [first, second, third] = [10; 3].map(|n| [&start[..], &text(n), &end].concat());
             let mut sum = NetLines::between(&first, &second);
             sum.add(&NetLines::between(&second, &third));
             assert_eq!(sum, NetLines::between(&first, &third));

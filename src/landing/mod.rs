@@ -12,7 +12,7 @@
 //! | `edited` | Was it merged with edits? |
 //! | `followed`, `sought`, `history` | One of its files; the work; the trunk |
 //! | `mainline`, `describe` | The first-parent line; making a `Work` |
-//! | `moves`, `likeness` | Are these lines elsewhere? How alike are two changes? |
+//! | `moves` | Are the removed lines somewhere else? |
 //! | `step`, `lines` | One commit's change; the lines that a change adds and removes |
 //! | `differ` | Texts, patches and fingerprints |
 //! | `change`, `rename`, `revert` | Plain data and pure rules |
@@ -24,7 +24,6 @@ mod edited;
 mod finder;
 mod followed;
 mod history;
-mod likeness;
 mod lines;
 mod mainline;
 mod moves;

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::state::{Arrival, Removal, RemovalKind, Search, WorkState};
 use crate::error::Result;
 use crate::git::{Repo, sha};
-use crate::landing::edited::EditedCopySearch;
+use crate::landing::edited::find_edited_copy;
 use crate::landing::followed::FollowedFile;
 use crate::model::{Doubt, Landing, Method, Presence, RepoPath};
 
@@ -62,7 +62,7 @@ impl Search<'_> {
         landing
     }
 
-    fn not_found(&mut self, start: usize) -> Result<Landing> {
+    fn not_found(&mut self, mut start: usize) -> Result<Landing> {
         let landing = if self.work.has_commits {
             Landing::new(Presence::Absent)
         } else {
@@ -76,21 +76,17 @@ impl Search<'_> {
                 "git fetch, once its branch is pushed",
             )
         };
-        let landing = self.with_missing_paths(landing)?;
+        let mut landing = self.with_missing_paths(landing)?;
+        // Up to a merge that dropped some of the work, that merge explains what the trunk has.
         if let Some(merge) = self.copy_dropped_by {
-            let part = if landing.verdict == Presence::Partial { "some of " } else { "" };
-            let reason = format!("merge {} left {part}its change out", sha(merge).short());
-            return Ok(Landing { reason: Some(reason), ..landing });
+            let reason = format!("merge {} left some or all of its change out", sha(merge).short());
+            landing.reason = Some(reason);
+            start = self.history.arrival(merge).map_or(start, |n| n + 1);
         }
-        let edited = EditedCopySearch {
-            repo: self.repo,
-            differ: self.differ,
-            history: self.history,
-            work: self.work,
-            files: &self.files,
-            copies: self.commits.iter().filter_map(|commit| commit.copy).collect(),
-        };
-        Ok(Landing { likely: edited.find(start)?.map(sha), ..landing })
+        let Self { repo, differ, history, work, .. } = *self;
+        let copies: Vec<_> = self.commits.iter().filter_map(|commit| commit.copy).collect();
+        let likely = find_edited_copy(repo, differ, history, work, &self.files, &copies, start)?;
+        Ok(Landing { likely: likely.map(sha), ..landing })
     }
 
     /// If the trunk has some of the work, makes the answer partial and lists what it lacks. Without

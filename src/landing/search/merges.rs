@@ -37,10 +37,10 @@ impl Search<'_> {
     /// before the merge.
     pub(super) fn land_by_replay_of_sides(&mut self, visit: Visit<'_>) -> Result<()> {
         for side in visit.sides {
-            let is_touched =
-                |file: &FollowedFile| file.all_paths().any(|path| side.edit(path).is_some());
             // Whether the work's own commits landed is a question of ancestry.
-            if self.work.has_commit(side.commit) || !self.files.iter().any(is_touched) {
+            if self.work.has_commit(side.commit)
+                || !self.files.iter().any(|file| file.is_changed_by(side))
+            {
                 continue;
             }
             match known(self.search_from_side(side))? {

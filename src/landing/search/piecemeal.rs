@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::state::{CommitState, Search};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::git::{Edit, Oid};
 
 impl Search<'_> {
@@ -47,9 +47,11 @@ impl Search<'_> {
         let mainline = self.history.mainline();
         let gaps = |version| self.differ.gaps(edit.before, edit.after, version);
         let is_between = |n: &&usize| first < **n && **n <= last;
-        if let Some(&n) = mainline.without_trees().iter().find(is_between) {
-            let then = self.repo.entry(mainline.steps[last].commit, &edit.path)?;
-            return Ok(if gaps(then)? > 0 { Some(n) } else { None });
+        if mainline.without_trees().iter().any(|n| is_between(&n)) {
+            if gaps(self.repo.entry(mainline.steps[last].commit, &edit.path)?)? == 0 {
+                return Ok(None);
+            }
+            return Err(Error::new(Code::CannotTell, "this clone lacks a tree of the trunk"));
         }
         let steps = mainline.touching(&edit.path).iter().filter(is_between);
         if steps.clone().all(|n| own_steps.contains(n)) {

@@ -101,6 +101,24 @@ fn a_plain_partial_landing_is_no_edited_copy(code: Repo, #[case] commands: &str)
 }
 
 #[rstest]
+fn a_conflict_resolved_while_squashing_is_named(code: Repo) {
+    code.commit("call", "send(report)\n");
+    branch(&code, "fix", |repo| drop(repo.commit("call", "send(report, retries=3)\n")));
+    edit(&code, "call", "send(report)", "send(summary)");
+    assert_eq!(likely(&code), Value::Null);
+    edit(&code, "call", "send(summary)", "send(summary, retries=3)");
+    assert_eq!(likely(&code), tip(&code));
+}
+
+#[rstest]
+fn the_same_edit_of_another_line_is_no_copy(code: Repo) {
+    code.commit("pins", "checkout v2\nupload v2\n");
+    branch(&code, "fix", |repo| edit(repo, "pins", "checkout v2", "checkout v3"));
+    edit(&code, "pins", "upload v2", "upload v3");
+    assert_eq!(likely(&code), Value::Null);
+}
+
+#[rstest]
 fn the_text_names_the_commit(code: Repo) {
     branch(&code, "fix", |repo| drop(repo.commit("retry", RETRY)));
     squash_with(&code, "Squashed", |repo| rewrite(repo, "'", "\""));

@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::lines::NetLines;
+use crate::landing::lines::NetLines;
 
 /// The likeness, in hundredths, at which a commit is taken for an edited copy of the work.
 const ENOUGH: u32 = 70;
@@ -12,8 +12,6 @@ const ENOUGH: u32 = 70;
 const ENOUGH_WITH_SUBJECT: u32 = 25;
 /// A token weighs its length, up to this. A name says more than `=` does, and a hash no more than a name.
 const HEAVIEST_TOKEN: usize = 12;
-/// A shorter subject, such as "Fix", is in too many messages to say anything.
-const SHORTEST_SUBJECT: usize = 5;
 
 /// For each token, how many more of it there are after a change than before.
 ///
@@ -69,23 +67,6 @@ pub fn is_alike(likeness: u32, carries_subject: bool) -> bool {
     likeness >= if carries_subject { ENOUGH_WITH_SUBJECT } else { ENOUGH }
 }
 
-/// Whether a line of `message` is `subject`, as a squash or a cherry-pick leaves it: perhaps after a
-/// bullet or a label, and perhaps before the number of a pull request.
-pub fn carries_subject(message: &str, subject: &str) -> bool {
-    let subject = without_number(subject).to_lowercase();
-    if subject.len() < SHORTEST_SUBJECT {
-        return false;
-    }
-    message.to_lowercase().lines().any(|line| {
-        let label = without_number(line).strip_suffix(&subject).map(str::trim);
-        label.is_some_and(|label| label.is_empty() || label.ends_with(['*', '-', ':', ']']))
-    })
-}
-
-fn without_number(line: &str) -> &str {
-    line.rsplit_once(" (#").map_or(line, |(title, _)| title).trim().trim_end_matches('.')
-}
-
 /// One file's change in the work and in a trunk commit, as a clone without the work's commits sees it.
 #[derive(Clone, Copy)]
 pub struct FileComparison {
@@ -107,4 +88,50 @@ pub fn are_files_alike(files: &[FileComparison], touches_other_files: bool) -> b
     };
     let close = files.iter().filter(|file| !file.has_equal_fingerprint).filter(grew_alike).count();
     !touches_other_files && (2 * equal == files.len() || 2 * (equal + close) > files.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::quotes_and_spaces(["", "x='a'"], ["", "x = \"a\""], 100)]
+    #[case::wrapped(["", "f(one, two)"], ["", "f(\n  one,\n  two,\n)"], 100)]
+    #[case::the_same_edit_of_another_line(["f(a)", "f(a, b)"], ["f(x)", "f(x, b)"], 100)]
+    #[case::a_constant(["", "retries = 3"], ["", "retries = 5"], 88)]
+    #[case::another_edit_of_the_line(["n = 10", "n = 30"], ["n = 10", "n = 60"], 50)]
+    #[case::the_opposite(["old", "new"], ["new", "old"], 0)]
+    #[case::only_spaces(["a b", "a  b"], ["a b", "a   b"], 0)]
+    fn likeness(#[case] one: [&str; 2], #[case] other: [&str; 2], #[case] expected: u32) {
+        let [one, other] = [one, other].map(|[before, after]| {
+            let mut tokens = NetTokens::default();
+            tokens.add(&NetLines::between(before.as_bytes(), after.as_bytes()));
+            tokens
+        });
+        assert_eq!(one.likeness(&other), expected);
+    }
+
+    /// Each file is whether its fingerprint is equal, its growth in the work, and in the commit.
+    #[rstest]
+    #[case::most_are_equal(&[(true, 9, 9), (true, 9, 9), (false, 9, 90)], true, true)]
+    #[case::half_are_equal(&[(true, 9, 9), (false, 9, 90)], false, true)]
+    #[case::close_growth(&[(false, 100, 110)], false, true)]
+    #[case::close_growth_among_other_files(&[(false, 100, 110)], true, false)]
+    #[case::other_growth(&[(false, 100, 200)], false, false)]
+    #[case::no_growth_says_nothing(&[(false, 0, 0)], false, false)]
+    fn without_commits(
+        #[case] files: &[(bool, i64, i64)],
+        #[case] has_others: bool,
+        #[case] is_alike: bool,
+    ) {
+        let compare = |&(has_equal_fingerprint, work_growth, commit_growth)| FileComparison {
+            has_equal_fingerprint,
+            work_growth,
+            commit_growth,
+        };
+        let files: Vec<_> = files.iter().map(compare).collect();
+        assert_eq!(are_files_alike(&files, has_others), is_alike);
+    }
 }
