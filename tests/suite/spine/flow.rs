@@ -33,7 +33,7 @@ fn the_pull_confirms_what_a_colleague_merged(team: Team) {
     ana.git("switch -q main");
     assert_eq!(ana.state(&id), "submitted");
     ana.run("git pull -q").ok().says(str![[r#"
-! Confirmed dkpyyraz3t fix: landed as 58b96c1, by ancestry
+! Confirmed dkpyyraz3t fix: landed as [..], by ancestry
 
 "#]]);
     assert_eq!(ana.card(&id)["observation"]["commit"], ben.git("rev-parse HEAD"));
