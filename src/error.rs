@@ -16,7 +16,8 @@ pub enum Code {
     NoBoard,
     UnknownCard,
     AmbiguousCard,
-    NoCardHeld,
+    #[serde(rename = "no_card_held")]
+    NoCardClaimed,
     InvalidInput,
     TooLarge,
     Claimed,

@@ -17,7 +17,7 @@ pub use crate::hooks::settings::Agent;
 use crate::input;
 use crate::model::drift::Mode;
 use crate::ops::Board;
-use crate::ops::drift::{Act, Session, is_watched, note_failure};
+use crate::ops::drift::{Session, ToolUse, is_watched, note_failure};
 
 /// Bytes in a hook's payload.
 const LIMIT: usize = 32 << 20;
@@ -61,7 +61,7 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
     reply.render(&call)
 }
 
-fn answer(call: &Call, act: &Act, session: &mut Session<'_>, reply: &mut Reply) -> Result<()> {
+fn answer(call: &Call, act: &ToolUse, session: &mut Session<'_>, reply: &mut Reply) -> Result<()> {
     match call.moment {
         Moment::Start => reply.context.extend(session.start()?),
         Moment::Compacting => session.start()?.into_iter().for_each(|text| session.postpone(text)),

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 
-use crate::ops::drift::{Alteration, Write};
+use crate::ops::drift::{FileWrite, WriteKind};
 
 const BEGIN: &str = "*** Begin Patch";
 
@@ -32,7 +32,7 @@ fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
         .collect()
 }
 
-pub fn writes(text: &str) -> Vec<Write<Utf8PathBuf>> {
+pub fn writes(text: &str) -> Vec<FileWrite<Utf8PathBuf>> {
     let patch = text.split_once(BEGIN).map_or("", |(_, patch)| patch);
     let lines: Vec<_> =
         patch.lines().take_while(|line| !line.starts_with("*** End Patch")).collect();
@@ -42,14 +42,14 @@ pub fn writes(text: &str) -> Vec<Write<Utf8PathBuf>> {
         let Some((verb, path)) = section[0].split_once(" File: ") else { continue };
         let edits = hunks(&section[1..]);
         let alteration = match verb {
-            "*** Add" => Alteration::Whole(edits.into_iter().map(|(_, new, _)| new).collect()),
-            "*** Delete" => Alteration::Delete,
-            _ => Alteration::Replace(edits),
+            "*** Add" => WriteKind::Whole(edits.into_iter().map(|(_, new, _)| new).collect()),
+            "*** Delete" => WriteKind::Delete,
+            _ => WriteKind::Replace(edits),
         };
-        writes.push(Write { path: path.trim().into(), alteration });
+        writes.push(FileWrite { path: path.trim().into(), alteration });
         let moved = section.iter().filter_map(|line| line.strip_prefix("*** Move to: "));
         writes.extend(
-            moved.map(|to| Write { path: to.trim().into(), alteration: Alteration::Unknown }),
+            moved.map(|to| FileWrite { path: to.trim().into(), alteration: WriteKind::Unknown }),
         );
     }
     writes

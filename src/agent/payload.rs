@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{Agent, patch};
 use crate::error::{Code, Error, Result};
 use crate::model::{limits, token};
-use crate::ops::drift::{Act, Alteration, Ending, Write};
+use crate::ops::drift::{FileWrite, ToolResult, ToolUse, WriteKind};
 
 /// Bytes in a path.
 const PATH: usize = 4096;
@@ -19,7 +19,7 @@ pub enum Moment {
     Compacting,
     Prompt,
     BeforeTool,
-    AfterTool(Ending),
+    AfterTool(ToolResult),
     Stop,
     Other,
 }
@@ -34,7 +34,7 @@ pub struct Call {
     pub session: String,
     pub cwd: Utf8PathBuf,
     /// Its paths are as the agent gave them.
-    pub act: Act<Utf8PathBuf>,
+    pub act: ToolUse<Utf8PathBuf>,
 }
 
 fn text<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a str> {
@@ -42,7 +42,7 @@ fn text<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a str> {
 }
 
 /// How a tool ended, for agents that use one event for both outcomes.
-fn ending(response: &Value) -> Ending {
+fn ending(response: &Value) -> ToolResult {
     let output =
         response.as_str().or(text(response, &["llmContent", "output"])).unwrap_or_default();
     let stated = output.lines().rev().find_map(|line| {
@@ -52,32 +52,32 @@ fn ending(response: &Value) -> Ending {
             .find_map(|mark| line.strip_prefix(mark)?.split('<').next()?.trim().parse::<i64>().ok())
     });
     match response["exit_code"].as_i64().or(response["exitCode"].as_i64()).or(stated) {
-        Some(0) => Ending::Succeeded,
-        Some(_) => Ending::Failed,
-        None if !response["error"].is_null() => Ending::Failed,
-        None => Ending::Unknown,
+        Some(0) => ToolResult::Succeeded,
+        Some(_) => ToolResult::Failed,
+        None if !response["error"].is_null() => ToolResult::Failed,
+        None => ToolResult::Unknown,
     }
 }
 
-fn alteration(tool: &str, input: &Value) -> Alteration {
+fn alteration(tool: &str, input: &Value) -> WriteKind {
     let replacement = |edit: &Value| {
         let is_all = edit["replace_all"] == true || edit["allow_multiple"] == true;
         Some((edit["old_string"].as_str()?.into(), edit["new_string"].as_str()?.into(), is_all))
     };
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     match input["content"].as_str().or(input["contents"].as_str()) {
-        _ if tool == "Delete" => Alteration::Delete,
-        Some(content) => Alteration::Whole(content.into()),
+        _ if tool == "Delete" => WriteKind::Delete,
+        Some(content) => WriteKind::Whole(content.into()),
         None => edits
             .iter()
             .map(replacement)
             .collect::<Option<_>>()
-            .map_or(Alteration::Unknown, Alteration::Replace),
+            .map_or(WriteKind::Unknown, WriteKind::Replace),
     }
 }
 
 /// None for a tool that neither writes nor runs anything.
-fn act(tool: &str, input: &Value) -> Result<Option<Act<Utf8PathBuf>>> {
+fn act(tool: &str, input: &Value) -> Result<Option<ToolUse<Utf8PathBuf>>> {
     let lacks = |what| Error::new(Code::InvalidInput, format!("the {tool} call has no {what}"));
     let line = || {
         let words = input["command"].as_array().map(|words| words.iter().filter_map(Value::as_str));
@@ -95,12 +95,12 @@ fn act(tool: &str, input: &Value) -> Result<Option<Act<Utf8PathBuf>>> {
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "Delete" | "write_file" | "replace" => {
             let path = text(input, &["file_path", "notebook_path", "path"])
                 .ok_or_else(|| lacks("path"))?;
-            (None, vec![Write { path: path.into(), alteration: alteration(tool, input) }])
+            (None, vec![FileWrite { path: path.into(), alteration: alteration(tool, input) }])
         }
         _ => return Ok(None),
     };
     let identity = command.clone().unwrap_or_else(|| input.to_string());
-    Ok(Some(Act { key: token(&[identity.as_bytes()]), tool: tool.into(), command, writes }))
+    Ok(Some(ToolUse { key: token(&[identity.as_bytes()]), tool: tool.into(), command, writes }))
 }
 
 impl Call {
@@ -118,10 +118,10 @@ impl Call {
             "precompress" => Moment::Compacting,
             "beforeagent" => Moment::Prompt,
             "pretooluse" | "beforetool" => Moment::BeforeTool,
-            "posttooluse" if agent == Agent::Claude => Moment::AfterTool(Ending::Succeeded),
+            "posttooluse" if agent == Agent::Claude => Moment::AfterTool(ToolResult::Succeeded),
             "posttooluse" | "aftertool" => Moment::AfterTool(ending(&payload["tool_response"])),
             "posttoolusefailure" if payload["is_interrupt"] != true => {
-                Moment::AfterTool(Ending::Failed)
+                Moment::AfterTool(ToolResult::Failed)
             }
             "stop" | "afteragent" if payload["stop_hook_active"] != true && !is_aborted => {
                 Moment::Stop
@@ -129,7 +129,7 @@ impl Call {
             _ => Moment::Other,
         };
         let input = &payload["tool_input"];
-        let mut tool_act = Act::default();
+        let mut tool_act = ToolUse::default();
         if matches!(moment, Moment::BeforeTool | Moment::AfterTool(_)) {
             match act(text(&payload, &["tool_name"]).unwrap_or_default(), input)? {
                 Some(act) => tool_act = act,

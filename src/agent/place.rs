@@ -6,7 +6,7 @@ use super::payload::{Call, Moment};
 use crate::error::{Code, Result};
 use crate::git::{Repo, real_path};
 use crate::model::RepoPath;
-use crate::ops::drift::{Act, Write};
+use crate::ops::drift::{FileWrite, ToolUse};
 
 /// The top of the work tree that holds a file, and the file's path below it.
 fn locate(file: &Path) -> Option<(PathBuf, RepoPath)> {
@@ -18,20 +18,21 @@ fn locate(file: &Path) -> Option<(PathBuf, RepoPath)> {
 }
 
 /// The call's parts, by repository. What lies in none is not ours to judge.
-pub fn acts(call: &Call, cwd: &Path) -> Vec<(Result<Repo>, Act)> {
-    let Act { key, tool, command, writes } = &call.act;
-    let part = |command| Act { key: key.clone(), tool: tool.clone(), command, writes: Vec::new() };
+pub fn acts(call: &Call, cwd: &Path) -> Vec<(Result<Repo>, ToolUse)> {
+    let ToolUse { key, tool, command, writes } = &call.act;
+    let part =
+        |command| ToolUse { key: key.clone(), tool: tool.clone(), command, writes: Vec::new() };
     let mut parts = Vec::new();
     if call.moment != Moment::Other && (command.is_some() || writes.is_empty()) {
         parts.push((cwd.to_owned(), part(command.clone())));
     }
-    for Write { path, alteration } in writes {
+    for FileWrite { path, alteration } in writes {
         let Some((top, path)) = locate(&cwd.join(path)) else { continue };
         let at = parts.iter().position(|(known, _)| *known == top).unwrap_or_else(|| {
             parts.push((top, part(None)));
             parts.len() - 1
         });
-        parts[at].1.writes.push(Write { path, alteration: alteration.clone() });
+        parts[at].1.writes.push(FileWrite { path, alteration: alteration.clone() });
     }
     let opened = parts.into_iter().map(|(dir, act)| (Repo::at(&dir), act));
     opened

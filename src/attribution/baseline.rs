@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::git::{ReflogEntry, Repo, sha};
 use crate::model::Card;
 use crate::project::Project;
-use crate::store::local::{ClaimBaseline, WorktreeTrail};
+use crate::store::local::{ClaimBaseline, WorktreeHistory};
 
 fn label(entry: &ReflogEntry) -> String {
     format!("{} {} {}", entry.new, entry.at.0, entry.message)
@@ -25,10 +25,10 @@ pub fn record_baseline(project: &Project, checkout: &Repo, card: &Card) -> Resul
         last: last.as_ref().map(label),
         branches: checkout.branches()?,
         local_trunk: local_trunk.map(sha),
-        start: WorktreeTrail {
+        start: WorktreeHistory {
             branch: claim.branch.clone(),
             tip: claim.base.clone(),
-            ..WorktreeTrail::default()
+            ..WorktreeHistory::default()
         },
         seen: None,
     };

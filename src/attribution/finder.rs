@@ -111,7 +111,7 @@ impl<'a> WorkFinder<'a> {
     }
 
     /// The work that somebody names, commit by commit or as ranges.
-    pub fn told(&self, card: &Card, revisions: &[String]) -> Result<Work> {
+    pub fn named_work(&self, card: &Card, revisions: &[String]) -> Result<Work> {
         let resolve = |revision: &str| {
             self.repo.commit_named(if revision.is_empty() { "HEAD" } else { revision })
         };
@@ -129,7 +129,7 @@ impl<'a> WorkFinder<'a> {
         };
         let mut own = Vec::new();
         for commit in named {
-            if self.is_foreign(card, commit)? {
+            if self.is_submitted_by_another(card, commit)? {
                 return Err(no_work(
                     card,
                     &format!("another card submitted {}", sha(commit).short()),
@@ -186,7 +186,9 @@ impl<'a> WorkFinder<'a> {
             }
         }
         for commit in later {
-            if self.is_foreign(card, commit)? || theirs.contains(&self.repo.authorship(commit)?) {
+            if self.is_submitted_by_another(card, commit)?
+                || theirs.contains(&self.repo.authorship(commit)?)
+            {
                 return Ok(true);
             }
         }
@@ -222,7 +224,7 @@ impl<'a> WorkFinder<'a> {
     }
 
     /// Whether another card has submitted the commit.
-    pub fn is_foreign(&self, card: &Card, commit: Oid) -> Result<bool> {
+    pub fn is_submitted_by_another(&self, card: &Card, commit: Oid) -> Result<bool> {
         let others = self.view.marked(Mark::Submitted(&sha(commit)))?;
         Ok(others.iter().any(|other| {
             other.id != card.id && other.submission().is_some() && other.state != State::Reverted
@@ -236,7 +238,7 @@ impl<'a> WorkFinder<'a> {
         for &seed in seeds {
             if on_branch.contains(&seed) {
                 ids.insert(seed);
-            } else if !self.is_foreign(card, seed)? {
+            } else if !self.is_submitted_by_another(card, seed)? {
                 copies.extend(none_if_unknown(self.repo.authorship(seed))?);
             }
         }
@@ -244,7 +246,7 @@ impl<'a> WorkFinder<'a> {
         for commit in candidates {
             let seeded = ids.contains(&commit)
                 || !copies.is_empty() && copies.contains(&self.repo.authorship(commit)?);
-            if seeded && !self.is_foreign(card, commit)? {
+            if seeded && !self.is_submitted_by_another(card, commit)? {
                 own.push(commit);
             }
         }

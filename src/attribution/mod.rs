@@ -2,9 +2,9 @@
 
 mod baseline;
 mod finder;
-mod rivals;
-mod trail;
+mod history;
+mod other_claims;
 
 pub use baseline::record_baseline;
 pub use finder::WorkFinder;
-pub use rivals::{has_contributed, is_claim, without_rivals};
+pub use other_claims::{has_contributed, is_claim, without_superseded_runs};

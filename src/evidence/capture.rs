@@ -1,6 +1,6 @@
 //! The head and the tail of a stream of any length, in bounded memory.
 
-use crate::model::Output;
+use crate::model::StreamSummary;
 use crate::model::secrets::Masker;
 
 const HEAD: usize = 16 << 10;
@@ -36,7 +36,7 @@ impl Capture {
     }
 
     /// The stream's measure, and what is stored of it.
-    pub fn finish(self, masker: &Masker) -> (Output, Vec<u8>) {
+    pub fn finish(self, masker: &Masker) -> (StreamSummary, Vec<u8>) {
         let mut has_secret = false;
         let mut keep = |text: &[u8], part: std::ops::Range<usize>| {
             let masked = masker.mask_part(text, part.clone());
@@ -52,6 +52,6 @@ impl Capture {
             }
         };
         let blake3 = (!has_secret).then(|| self.hasher.finalize().to_string());
-        (Output { bytes: self.bytes, blake3 }, kept)
+        (StreamSummary { bytes: self.bytes, blake3 }, kept)
     }
 }

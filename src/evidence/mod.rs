@@ -18,12 +18,12 @@ use crate::model::secrets::{MASK, is_secret_option};
 use crate::model::{Evidence, Seconds, Sha, Stage, limits, text};
 
 /// Evidence, and the files that are stored with it.
-pub struct Run {
+pub struct CapturedRun {
     pub evidence: Evidence,
     pub files: Vec<(&'static str, Vec<u8>)>,
 }
 
-impl Run {
+impl CapturedRun {
     pub fn fail(&mut self, problem: impl Into<String>) {
         self.evidence.passed = false;
         self.evidence.problem.get_or_insert(problem.into());
@@ -36,7 +36,7 @@ pub fn run_command(
     timeout: Option<Seconds>,
     tree: Sha,
     echo: Echo,
-) -> Result<Run> {
+) -> Result<CapturedRun> {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     // Masked first, since quoting can split a secret.
@@ -59,11 +59,11 @@ pub fn run_gate(
     tree: Sha,
     stage: Stage,
     echo: Echo,
-) -> Result<Run> {
+) -> Result<CapturedRun> {
     let mut command = shell(&gate.run);
     command.current_dir(dir);
     (echo.begin)(name, stage, &gate.run);
-    let before = report::Stamps::take(gate, dir);
+    let before = report::ReportTimes::take(gate, dir);
     let (mut run, last_words) =
         execute(command, env::masker().mask_str(&gate.run), Some(gate.timeout), false, tree, echo)?;
     run.evidence = Evidence {
@@ -123,7 +123,7 @@ fn execute(
     has_input: bool,
     tree: Sha,
     echo: Echo,
-) -> Result<(Run, String)> {
+) -> Result<(CapturedRun, String)> {
     let process::Finished { ending, millis, stdout, stderr } =
         process::run(command, timeout, has_input, echo)?;
     let (masker, last_words) = (env::masker(), stdout.end());
@@ -145,5 +145,5 @@ fn execute(
     };
     let files =
         [("stdout", out), ("stderr", err)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
-    Ok((Run { evidence, files: files.collect() }, last_words))
+    Ok((CapturedRun { evidence, files: files.collect() }, last_words))
 }

@@ -4,13 +4,14 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::model::junit::Results;
 use crate::model::rules::proof::{Run, TreeRuns};
-use crate::model::{Sha, Tie};
+use crate::model::{CriterionCheck, Sha};
 use crate::store::View;
 
 /// Every run on a tree. Their test results are read only if one of `criteria` names a test.
 pub fn runs_on(repo: &Repo, view: &View<'_>, tree: &Sha, criteria: &[String]) -> Result<TreeRuns> {
-    let needs_tests =
-        criteria.iter().any(|criterion| matches!(Tie::of(criterion), Some(Tie::Test(_))));
+    let needs_tests = criteria
+        .iter()
+        .any(|criterion| matches!(CriterionCheck::of(criterion), Some(CriterionCheck::Test(_))));
     let mut runs = Vec::new();
     for (id, evidence) in view.evidence(tree)? {
         let stored = if needs_tests && evidence.tests.is_some() {

@@ -11,9 +11,9 @@ use crate::model::glob::stem;
 use crate::model::junit::{LIMIT, Results};
 
 /// When each of a gate's reports was last written, by its path from the top of the work tree.
-pub struct Stamps(BTreeMap<PathBuf, Option<SystemTime>>);
+pub struct ReportTimes(BTreeMap<PathBuf, Option<SystemTime>>);
 
-impl Stamps {
+impl ReportTimes {
     fn find(gate: &Gate, top: &Path) -> Self {
         let globs = gate.reports();
         let mut found = BTreeMap::new();

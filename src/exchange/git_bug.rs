@@ -10,7 +10,7 @@ use super::item::{Comment, Item, Standing};
 use super::json::parse;
 use super::{Format, Input, Parsed};
 use crate::error::Result;
-use crate::git::foreign::sha256;
+use crate::git::git_bug::sha256;
 use crate::git::{Oid, Repo};
 use crate::model::{Time, limits};
 

@@ -42,7 +42,7 @@ impl Project<'_> {
             )
             .hint("nothing was written; `gh auth status` checks the login")
         };
-        let reply = git::converse(&mut command, Some(Instant::now() + TIMEOUT))
+        let reply = git::capture_output(&mut command, Some(Instant::now() + TIMEOUT))
             .map_err(|error| error.hint("install gh, GitHub's client, and run `gh auth login`"))?
             .ok_or_else(|| failed("gh did not answer in time"))?;
         let mut answer: Value = serde_json::from_str(&reply.stdout).unwrap_or_default();

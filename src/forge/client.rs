@@ -74,7 +74,7 @@ impl Client {
             .env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY");
         let remedy = format!("{client} auth status");
-        let reply = git::converse(&mut command, Some(Instant::now() + TIMEOUT))
+        let reply = git::capture_output(&mut command, Some(Instant::now() + TIMEOUT))
             .map_err(|error| silent(error.message).hint(format!("installing {client}")))?
             .ok_or_else(|| silent(format!("{client} did not answer in time")).hint(&remedy))?;
         serde_json::from_str(&reply.stdout).ok().filter(is_usable).ok_or_else(|| {

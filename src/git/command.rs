@@ -54,14 +54,17 @@ pub fn output(command: &mut Command) -> Result<Vec<u8>> {
 }
 
 /// How a command ended, and what it printed.
-pub struct Reply {
+pub struct CommandOutput {
     pub success: bool,
     pub stdout: String,
     pub stderr: String,
 }
 
 /// Runs a command to its end. One that passes `deadline` is stopped, and gives `None`.
-pub fn converse(command: &mut Command, deadline: Option<Instant>) -> Result<Option<Reply>> {
+pub fn capture_output(
+    command: &mut Command,
+    deadline: Option<Instant>,
+) -> Result<Option<CommandOutput>> {
     let action = format!("run {}", command.get_program().display());
     // Files and not pipes, which a lingering grandchild such as an ssh master would hold open.
     let mut spawn = || {
@@ -87,7 +90,9 @@ pub fn converse(command: &mut Command, deadline: Option<Instant>) -> Result<Opti
         Ok::<_, Error>(String::from_utf8_lossy(&text).into_owned())
     });
     status
-        .map(|status| Ok(Reply { success: status.success(), stdout: stdout?, stderr: stderr? }))
+        .map(|status| {
+            Ok(CommandOutput { success: status.success(), stdout: stdout?, stderr: stderr? })
+        })
         .transpose()
 }
 

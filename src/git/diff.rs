@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use super::{Edit, Entry, Oid, Repo, Status, output};
+use super::{Edit, Entry, Oid, Repo, WorktreeStatus, output};
 use crate::error::{Result, none_if_unknown};
 use crate::model::RepoPath;
 
@@ -77,7 +77,7 @@ impl Repo {
         &self,
         base: Option<Oid>,
         edits: &[Edit],
-        status: &Status,
+        status: &WorktreeStatus,
         wants: impl Fn(&RepoPath) -> bool,
     ) -> Result<Vec<File>> {
         let mut files = BTreeMap::new();

@@ -100,7 +100,10 @@ impl Repo {
         self.git_with_input(&pack, revisions.as_bytes())?;
         self.git_line(&["prune-packed", "-q"])?;
         if self.config_flag("maintenance.auto") != Some(false) {
-            super::converse(self.git().args(["maintenance", "run", "--auto", "--quiet"]), None)?;
+            super::capture_output(
+                self.git().args(["maintenance", "run", "--auto", "--quiet"]),
+                None,
+            )?;
         }
         Ok(())
     }

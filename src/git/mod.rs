@@ -2,7 +2,7 @@
 
 mod command;
 pub mod diff;
-pub mod foreign;
+pub mod git_bug;
 mod graph;
 mod loose;
 mod objects;
@@ -19,16 +19,16 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-pub use command::{Reply, clear_repository_env, converse, end_group, git, output};
+pub use command::{CommandOutput, capture_output, clear_repository_env, end_group, git, output};
 pub use gix::ObjectId as Oid;
 pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};
 pub use graph::{Commit, Range};
 pub use objects::Signature;
-pub use reflog::{Move, ReflogEntry};
+pub use reflog::{ReflogAction, ReflogEntry};
 pub use remote::{Network, Pushed};
 use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
-pub use worktree::{Head, Status, real_path};
+pub use worktree::{Head, WorktreeStatus, real_path};
 
 use crate::env;
 use crate::error::{Code, Context, Error, Result};

@@ -17,7 +17,7 @@ pub struct ReflogEntry {
 
 /// What a reflog entry did.
 #[derive(Debug, PartialEq)]
-pub enum Move<'a> {
+pub enum ReflogAction<'a> {
     /// Made a commit, rather than a copy of one that a rebase carried along.
     Made,
     /// Checked out a branch or a revision.
@@ -34,25 +34,26 @@ impl ReflogEntry {
         self.message.starts_with("commit (amend)")
     }
 
-    pub fn action(&self) -> Move<'_> {
+    pub fn action(&self) -> ReflogAction<'_> {
         // A ref's name has no ": ", but the arguments of a `git pull` may.
         let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));
         let command = action.split([' ', ':']).next().unwrap_or_default();
         let step = action.rsplit_once('(').map_or("", |(_, step)| step.trim_end_matches(')'));
         let ends = |prefix| detail.strip_prefix(prefix)?.split_once(" to ");
         let found = match (command, step) {
-            ("commit" | "cherry-pick" | "revert" | "am", _) => Some(Move::Made),
-            ("rebase" | "pull", "reword" | "squash" | "fixup") => Some(Move::Made),
+            ("commit" | "cherry-pick" | "revert" | "am", _) => Some(ReflogAction::Made),
+            ("rebase" | "pull", "reword" | "squash" | "fixup") => Some(ReflogAction::Made),
             ("rebase" | "pull", "finish" | "abort") => {
-                detail.strip_prefix("returning to refs/heads/").map(Move::Switched)
+                detail.strip_prefix("returning to refs/heads/").map(ReflogAction::Switched)
             }
-            ("checkout", _) => ends("moving from ").map(|(_, to)| Move::Switched(to)),
-            ("Branch", _) => ends("renamed refs/heads/")
-                .and_then(|(from, to)| Some(Move::Renamed(from, to.strip_prefix("refs/heads/")?))),
-            ("branch", _) => detail.strip_prefix("Created from ").map(Move::Created),
+            ("checkout", _) => ends("moving from ").map(|(_, to)| ReflogAction::Switched(to)),
+            ("Branch", _) => ends("renamed refs/heads/").and_then(|(from, to)| {
+                Some(ReflogAction::Renamed(from, to.strip_prefix("refs/heads/")?))
+            }),
+            ("branch", _) => detail.strip_prefix("Created from ").map(ReflogAction::Created),
             _ => None,
         };
-        found.unwrap_or(Move::Other)
+        found.unwrap_or(ReflogAction::Other)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use super::{Oid, Reply, Repo, converse};
+use super::{CommandOutput, Oid, Repo, capture_output};
 use crate::error::{Code, Error, Result};
 
 /// How a network command may behave.
@@ -25,12 +25,12 @@ impl Network {
 pub enum Pushed {
     Accepted,
     /// The remote's ref moved first.
-    Outrun,
+    LostRace,
     /// The remote does not allow it, for the reason given.
     Refused(String),
 }
 
-fn talk(command: &mut Command, remote: &str, network: Network) -> Result<Reply> {
+fn talk(command: &mut Command, remote: &str, network: Network) -> Result<CommandOutput> {
     let deadline = match network {
         Network::Attended => None,
         Network::Unattended(deadline) => {
@@ -41,7 +41,8 @@ fn talk(command: &mut Command, remote: &str, network: Network) -> Result<Reply> 
             Some(deadline)
         }
     };
-    converse(command, deadline)?.ok_or_else(|| unreachable(remote, "it did not answer in time"))
+    capture_output(command, deadline)?
+        .ok_or_else(|| unreachable(remote, "it did not answer in time"))
 }
 
 fn unreachable(remote: &str, said: &str) -> Error {
@@ -150,7 +151,7 @@ impl Repo {
             "already exists",
         ];
         if raced.iter().any(|sign| rejection.contains(sign)) {
-            return Ok(Pushed::Outrun);
+            return Ok(Pushed::LostRace);
         }
         let said =
             reply.stderr.lines().filter_map(|line| line.strip_prefix("remote: ")).map(str::trim);

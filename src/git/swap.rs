@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use gix::lock::acquire::Fail;
 
-use super::{Oid, Repo, Signature, converse};
+use super::{Oid, Repo, Signature, capture_output};
 use crate::error::{Code, Context, Error, Result};
 
 /// Git holds a ref's lock for milliseconds. One that stays this long was left by a killed writer.
@@ -162,7 +162,7 @@ impl Repo {
         loop {
             // With a deadline git has its own process group. A kill of ours then lets it finish,
             // and leaves no lock on the table of all refs.
-            let reply = converse(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
+            let reply = capture_output(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
             let now = match &reply {
                 Some(reply) if reply.success => return Ok(true),
                 _ => self.read_ref(name)?,

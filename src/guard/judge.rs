@@ -13,7 +13,7 @@ use super::{Finding, Outcome, brief, cut};
 use crate::env;
 use crate::error::{Context, Result};
 use crate::git::diff::{Content, File};
-use crate::git::{clear_repository_env, converse};
+use crate::git::{capture_output, clear_repository_env};
 use crate::model::drift::{Check, Checks};
 use crate::model::{Card, Seconds};
 
@@ -83,7 +83,7 @@ pub fn ask(line: &str, dir: &Path, rules: &Checks, card: &Card, files: &[File]) 
     command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).current_dir(dir).stdin(input);
     let timeout = rules.judge.timeout.unwrap_or(Seconds(120));
     let deadline = Instant::now() + Duration::from_secs(timeout.0.into());
-    let Some(reply) = converse(clear_repository_env(&mut command), Some(deadline))? else {
+    let Some(reply) = capture_output(clear_repository_env(&mut command), Some(deadline))? else {
         return Ok(Outcome::doubtful(format!("the judge gave no answer in {timeout}")));
     };
     if !reply.success {

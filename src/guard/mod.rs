@@ -66,9 +66,9 @@ impl Finding {
         self.mode >= Mode::Ask
     }
 
-    pub fn event(&self) -> drift::Finding {
+    pub fn event(&self) -> drift::RecordedFinding {
         let Self { path, subject, what: text, .. } = self.clone();
-        drift::Finding { check: self.check.to_string(), path, subject, text }
+        drift::RecordedFinding { check: self.check.to_string(), path, subject, text }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::evidence::Echo;
 use crate::git::Repo;
 use crate::model::{Card, CurrentCard, State, summary, text};
 use crate::ops::start::{Options, Target};
-use crate::ops::step::Plan;
+use crate::ops::step::StartPlan;
 use crate::ops::{self, Board};
 use crate::render;
 use crate::store::Filter;
@@ -174,7 +174,7 @@ pub fn show(board: &mut Board, arguments: Show) -> Result<Value> {
         entry
     });
     let step = match story.card.state {
-        State::Started => ops::step::whereabouts(board, &story.card).ok(),
+        State::Started => ops::step::describe_position(board, &story.card).ok(),
         _ => None,
     };
     let fields = json!({
@@ -190,7 +190,7 @@ pub fn show(board: &mut Board, arguments: Show) -> Result<Value> {
 }
 
 pub fn start(board: &mut Board, arguments: Start) -> Result<Value> {
-    let plan = arguments.plan.as_deref().map(Plan::new).transpose()?;
+    let plan = arguments.plan.as_deref().map(StartPlan::new).transpose()?;
     let target = arguments.id.map_or_else(|| Target::Next(Filter::default()), Target::Card);
     let options = Options { worktree: arguments.worktree, ..Options::default() };
     let started = ops::step::start_planned(board, &target, options, plan.as_ref())?;
@@ -204,7 +204,7 @@ pub fn note(board: &mut Board, arguments: Note) -> Result<Value> {
 }
 
 pub fn run(board: &mut Board, arguments: Run) -> Result<Value> {
-    let target = ops::run::Target::Gates { name: arguments.gate, on_trunk: false };
+    let target = ops::run::RunTarget::Gates { name: arguments.gate, on_trunk: false };
     let (_, runs) = ops::run::run(board, arguments.id.as_deref(), &target, SILENT)?;
     let mut answer = json!({"evidence": runs.iter().map(outcome).collect::<Value>()});
     if let Some(failed) = runs.iter().find(|run| !run.evidence.passed) {

@@ -112,7 +112,7 @@ impl Checks {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct RecordedFinding {
     pub check: String,
     pub path: Option<String>,
     /// The package, test, gate or rule, where the path does not say it all.
@@ -130,7 +130,7 @@ pub struct Waiver {
     pub reason: String,
 }
 
-impl Finding {
+impl RecordedFinding {
     /// What happened, and the text that goes with it.
     pub fn describe(&self) -> (String, Option<&String>) {
         (format!("tripped the {} check", self.check), Some(&self.text))
@@ -160,7 +160,7 @@ impl Waiver {
         (format!("{what} the {} check{place}", self.check), Some(&self.reason))
     }
 
-    pub fn names(&self, finding: &Finding) -> bool {
+    pub fn names(&self, finding: &RecordedFinding) -> bool {
         let matches = |what: &String| {
             let is_below = |path: &String| {
                 path == what || Globs::try_from(vec![what.clone()]).is_ok_and(|g| g.matches(path))

@@ -95,7 +95,7 @@ pub enum Action {
         #[serde(default, skip_serializing_if = "is_default")]
         commit: Option<Sha>,
     },
-    Finding(drift::Finding),
+    Finding(drift::RecordedFinding),
     Waive(drift::Waiver),
     Step(workflow::StepMove),
     /// Begins an epoch, in which these events have had text or output blanked.

@@ -29,10 +29,10 @@ pub struct Evidence {
     /// Why not, where the exit code does not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub problem: Option<String>,
-    pub stdout: Output,
-    pub stderr: Output,
+    pub stdout: StreamSummary,
+    pub stderr: StreamSummary,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub tests: Option<Tally>,
+    pub tests: Option<TestCounts>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub metrics: BTreeMap<String, f64>,
 }
@@ -106,7 +106,7 @@ impl fmt::Display for Ending {
 
 /// The whole of one stream, of which only the head and the tail are stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Output {
+pub struct StreamSummary {
     pub bytes: u64,
     /// Left out where a secret was masked, since it would confirm a guess.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -114,7 +114,7 @@ pub struct Output {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct TestCounts {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
@@ -141,7 +141,7 @@ impl Evidence {
     /// "exit 0, 12 passed, 1 skipped"
     pub fn summary(&self) -> String {
         let mut parts = vec![self.ending.to_string()];
-        if let Some(Tally { passed, failed, skipped, .. }) = &self.tests {
+        if let Some(TestCounts { passed, failed, skipped, .. }) = &self.tests {
             let counts = [(passed, "passed"), (failed, "failed"), (skipped, "skipped")];
             parts.extend(
                 counts.iter().filter(|(n, _)| **n > 0).map(|(n, what)| format!("{n} {what}")),
@@ -166,12 +166,12 @@ pub struct Proof {
 
 /// What ticks an acceptance criterion, whose text may end in `[gate: NAME]` or `[test: NAME]`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tie<'a> {
+pub enum CriterionCheck<'a> {
     Gate(&'a str),
     Test(&'a str),
 }
 
-impl<'a> Tie<'a> {
+impl<'a> CriterionCheck<'a> {
     pub fn of(criterion: &'a str) -> Option<Self> {
         let inner = criterion.trim_end().strip_suffix(']')?;
         let lower = inner.to_ascii_lowercase();

@@ -14,11 +14,11 @@ use super::{
 };
 
 /// Whether an event applied, or why it did not.
-pub type Outcome = Result<(), String>;
+pub type FoldResult = Result<(), String>;
 
 /// What the board itself records.
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
-pub struct Settings {
+pub struct BoardSettings {
     pub trunk: Option<String>,
     /// The event that chose the trunk.
     pub stamp: Option<EventId>,
@@ -26,12 +26,12 @@ pub struct Settings {
 
 const UNKNOWN: &str = "this version does not know the event";
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Outcome {
+fn require(holds: bool, otherwise: impl FnOnce() -> String) -> FoldResult {
     if holds { Ok(()) } else { Err(otherwise()) }
 }
 
 /// Applies an event that names no card.
-pub fn apply_to_board(settings: &mut Settings, event: &Event) -> Outcome {
+pub fn apply_to_board(settings: &mut BoardSettings, event: &Event) -> FoldResult {
     let (branch, over) = match &event.action {
         Action::Trunk { branch, over } => (branch, over),
         Action::Evidence(_) | Action::Finding(_) | Action::Redact { .. } => return Ok(()),
@@ -41,12 +41,12 @@ pub fn apply_to_board(settings: &mut Settings, event: &Event) -> Outcome {
         let current = settings.trunk.as_deref().unwrap_or_default();
         return require(current == branch, || format!("the trunk is already {current}"));
     }
-    *settings = Settings { trunk: Some(branch.clone()), stamp: Some(event.id.clone()) };
+    *settings = BoardSettings { trunk: Some(branch.clone()), stamp: Some(event.id.clone()) };
     Ok(())
 }
 
 /// Applies an event to its card, which does not exist before its `create`.
-pub fn apply(slot: &mut Option<Card>, event: &Event) -> Outcome {
+pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     let Some(card) = slot else {
         let (Action::Create(draft), Some(id)) = (&event.action, &event.card) else {
             return Err("the card does not exist".into());
@@ -106,7 +106,7 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
     }
 }
 
-fn change(card: &mut Card, event: &Event) -> Outcome {
+fn change(card: &mut Card, event: &Event) -> FoldResult {
     use State::{Dropped, Held, Open, Started, Submitted};
     let state = card.state;
     match &event.action {
@@ -209,7 +209,7 @@ fn add_review(
     print: Option<Fingerprint>,
     passed: bool,
     event: &Event,
-) -> Outcome {
+) -> FoldResult {
     require(!card.is_worked_by(&event.actor), || "a worker cannot review their own card".into())?;
     let mut submissions =
         card.deliveries.iter().filter_map(|delivery| delivery.submission.as_ref());
@@ -237,7 +237,7 @@ fn set_state(card: &mut Card, state: State, event: &Event) {
     card.reason = None;
 }
 
-fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -> Outcome {
+fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -> FoldResult {
     let name = field.name();
     require(card.edits.get(name) == over, || format!("another edit of the {name} came first"))?;
     card.set(field.clone());
@@ -248,7 +248,7 @@ fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -
     Ok(())
 }
 
-fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> Outcome {
+fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> FoldResult {
     fn update<T: TryFrom<String> + Clone + Eq + Hash>(
         set: &mut Vec<T>,
         add: &[String],
@@ -272,7 +272,7 @@ fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> 
     Ok(())
 }
 
-fn begin(card: &mut Card, start: &Start, event: &Event) -> Outcome {
+fn begin(card: &mut Card, start: &Start, event: &Event) -> FoldResult {
     let as_seen = card.stamp == start.over;
     let free = match card.state {
         State::Open => true,
@@ -315,7 +315,7 @@ fn current_claim<'a>(card: &'a mut Card, id: &EventId) -> Result<&'a mut Claim, 
     card.claim.as_mut().filter(|claim| is_claimed && claim.id == *id).ok_or(refusal)
 }
 
-fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> Outcome {
+fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
     let followed = card.submission().filter(|_| submit.follows.is_some());
     if let Some(follows) = &submit.follows {
         let current = card.state == State::Submitted && followed.is_some_and(|s| s.id == *follows);
@@ -364,7 +364,7 @@ fn strand(card: &mut Card, submit: &Submit, event: &Event) {
 }
 
 /// Records an observation on the delivery whose work it saw. Unsubmitted work gets a delivery.
-fn observe(card: &mut Card, seen: &Observation, event: &Event) -> Outcome {
+fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
     let place = card.deliveries.iter().position(|delivery| delivery.is_described_by(&seen.subject));
     let is_progress = card.progress() == Some(&seen.subject);
     require(place.is_some() || is_progress, || wrong_state(card))?;
@@ -402,7 +402,7 @@ fn end(
     state: State,
     reason: Option<&String>,
     event: &Event,
-) -> Outcome {
+) -> FoldResult {
     require(allowed && card.stamp == *over, || wrong_state(card))?;
     vacate(card);
     set_state(card, state, event);

@@ -38,7 +38,9 @@ pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{
     Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
 };
-pub use evidence::{Ending, Evidence, Output, Proof, Stage, Stop, Tally, Tie};
+pub use evidence::{
+    CriterionCheck, Ending, Evidence, Proof, Stage, Stop, StreamSummary, TestCounts,
+};
 pub use flag::{Flag, FlagKind};
 pub use id::{CardId, EventId, Sha, token};
 pub use landing::{Doubt, Landing, Method, Presence};

@@ -9,7 +9,7 @@ use super::drift::Checks;
 use super::gate::Gate;
 use super::text::some_of;
 use super::workflow::{END, Workflow};
-use super::{Card, RepoPath, Tie};
+use super::{Card, CriterionCheck, RepoPath};
 use crate::error::{Code, Error, Result};
 
 /// The policy file's name, at the top of the work tree.
@@ -93,8 +93,9 @@ impl Policy {
 
     /// The gates that work must pass: those whose paths it touches, and those that its criteria need.
     pub fn gates_for(&self, paths: &[RepoPath], criteria: &[String]) -> Vec<(&str, &Gate)> {
-        let ties: Vec<_> = criteria.iter().filter_map(|criterion| Tie::of(criterion)).collect();
-        let is_tied = |name| ties.contains(&Tie::Gate(name));
+        let ties: Vec<_> =
+            criteria.iter().filter_map(|criterion| CriterionCheck::of(criterion)).collect();
+        let is_tied = |name| ties.contains(&CriterionCheck::Gate(name));
         self.gates().filter(|&(name, gate)| gate.applies_to(paths) || is_tied(name)).collect()
     }
 

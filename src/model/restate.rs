@@ -7,7 +7,7 @@ use super::secrets::{MASK, Masker, says};
 use super::{Action, Card, Event, Field, List, fold};
 
 /// The card as its source last described it, from the source's events alone.
-pub fn as_told(events: impl IntoIterator<Item = Event>) -> Option<Card> {
+pub fn as_last_described(events: impl IntoIterator<Item = Event>) -> Option<Card> {
     let mut base: Option<Card> = None;
     for mut event in events {
         // They applied to the real card, over events that are left out here.
@@ -32,27 +32,27 @@ pub fn as_told(events: impl IntoIterator<Item = Event>) -> Option<Card> {
 
 /// How the value that a source gives a field compares with the one that is stored from it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Change {
+pub enum FieldChange {
     None,
     New,
     /// It is new, and may still hold what somebody redacted.
     Redacted,
 }
 
-pub fn change(was: &Field, new: &Field, masker: &Masker) -> Change {
+pub fn change(was: &Field, new: &Field, masker: &Masker) -> FieldChange {
     if was == new {
-        return Change::None;
+        return FieldChange::None;
     }
     let [stored, mut given] = [was, new].map(|field| serde_json::json!(field));
     let (stored, raw) = (stored.to_string(), given.to_string());
     masker.mask_event(&mut given);
     let masked = given.to_string();
     if stored == masked || says(&stored, &raw) {
-        Change::None
+        FieldChange::None
     } else if stored.matches(MASK).count() > masked.matches(MASK).count() {
-        Change::Redacted
+        FieldChange::Redacted
     } else {
-        Change::New
+        FieldChange::New
     }
 }
 

@@ -15,7 +15,7 @@ const CODES: &str = "kind card id at worktree origin over field list after paren
 const NAMES: &str = "actor branch path from to touched gate metrics workflow finished overridden";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
+pub enum StringKind {
     /// It may be masked.
     Text,
     /// It must stay as it is.
@@ -42,7 +42,7 @@ fn place(key: &str) -> Place {
 }
 
 /// Visits each string of an event that somebody chose.
-pub fn visit(event: &mut Value, visitor: &mut dyn FnMut(Role, &mut String)) {
+pub fn visit(event: &mut Value, visitor: &mut dyn FnMut(StringKind, &mut String)) {
     let edited = event["field"].as_str().or(event["list"].as_str()).map_or(Place::Ordinary, place);
     let is_of_a_check = event["kind"] == "finding" || event["kind"] == "waive";
     for (key, value) in event.as_object_mut().into_iter().flatten() {
@@ -58,21 +58,21 @@ pub fn visit(event: &mut Value, visitor: &mut dyn FnMut(Role, &mut String)) {
 /// Visits each string of an event that is users' text.
 pub fn visit_text(event: &mut Value, mut visitor: impl FnMut(&mut String)) {
     visit(event, &mut |role, text| {
-        if role == Role::Text {
+        if role == StringKind::Text {
             visitor(text);
         }
     });
 }
 
-fn walk(value: &mut Value, at: Place, visitor: &mut dyn FnMut(Role, &mut String)) {
+fn walk(value: &mut Value, at: Place, visitor: &mut dyn FnMut(StringKind, &mut String)) {
     match (value, at) {
         (_, Place::Code) => {}
-        (Value::String(name), Place::Name) => visitor(Role::Name, name),
-        (Value::String(text), _) => visitor(Role::Text, text),
+        (Value::String(name), Place::Name) => visitor(StringKind::Name, name),
+        (Value::String(text), _) => visitor(StringKind::Text, text),
         (Value::Array(items), _) => items.iter_mut().for_each(|item| walk(item, at, visitor)),
         (Value::Object(fields), Place::Extra) => walk_extra(fields, visitor),
         (Value::Object(fields), Place::Name) => {
-            fields.keys().for_each(|name| visitor(Role::Name, &mut name.clone()))
+            fields.keys().for_each(|name| visitor(StringKind::Name, &mut name.clone()))
         }
         (Value::Object(fields), _) => {
             fields.iter_mut().for_each(|(key, value)| walk(value, place(key), visitor))
@@ -82,13 +82,13 @@ fn walk(value: &mut Value, at: Place, visitor: &mut dyn FnMut(Role, &mut String)
 }
 
 /// Keys that blanking makes equal are told apart by their places, which the visitor does not see.
-fn walk_extra(fields: &mut Map<String, Value>, visitor: &mut dyn FnMut(Role, &mut String)) {
+fn walk_extra(fields: &mut Map<String, Value>, visitor: &mut dyn FnMut(StringKind, &mut String)) {
     for (n, (mut key, mut value)) in std::mem::take(fields).into_iter().enumerate() {
         let number = format!(" ({n})");
         if key.contains(MASK) && key.ends_with(&number) {
             key.truncate(key.len() - number.len());
         }
-        visitor(Role::Text, &mut key);
+        visitor(StringKind::Text, &mut key);
         walk(&mut value, Place::Extra, visitor);
         while fields.contains_key(&key) {
             key += &number;

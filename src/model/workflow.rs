@@ -33,7 +33,7 @@ const TESTS: [&str; 10] = [
 pub struct Workflow {
     /// Cards that name no workflow follow this one.
     pub default: bool,
-    pub steps: Vec<Definition>,
+    pub steps: Vec<StepDefinition>,
     roles: BTreeMap<String, Globs>,
 }
 
@@ -41,14 +41,14 @@ pub struct Workflow {
 #[serde(default, deny_unknown_fields)]
 struct Written {
     default: bool,
-    steps: Vec<Definition>,
+    steps: Vec<StepDefinition>,
     roles: BTreeMap<String, Globs>,
 }
 
 /// What one step asks for.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Definition {
+pub struct StepDefinition {
     pub name: String,
     /// What to do, in a sentence.
     pub goal: Option<String>,
@@ -80,7 +80,7 @@ impl TryFrom<Written> for Workflow {
         if !(1..=MOST_STEPS).contains(&steps.len()) {
             return Err(format!("a workflow has from 1 to {MOST_STEPS} `steps`"));
         }
-        for (n, Definition { name, role, planning, .. }) in steps.iter().enumerate() {
+        for (n, StepDefinition { name, role, planning, .. }) in steps.iter().enumerate() {
             if name.trim().is_empty() || name == END {
                 return Err(format!("{name:?} cannot name a step"));
             }
@@ -123,7 +123,7 @@ impl Workflow {
     }
 
     /// A step's role, and what that may write.
-    pub fn role_of(&self, step: &Definition) -> Option<(&String, &Globs)> {
+    pub fn role_of(&self, step: &StepDefinition) -> Option<(&String, &Globs)> {
         self.roles.get_key_value(step.role.as_ref()?)
     }
 }

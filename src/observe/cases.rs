@@ -369,7 +369,7 @@ fn landed_branches(
         };
         let mut has_own_commit = false;
         for commit in &work.commits {
-            has_own_commit |= !finder.is_foreign(card, oid(&commit.sha))?;
+            has_own_commit |= !finder.is_submitted_by_another(card, oid(&commit.sha))?;
         }
         // A branch that is level with a trunk commit may only have been pulled.
         if has_own_commit

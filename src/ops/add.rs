@@ -5,7 +5,7 @@ use super::refusals::refuse_cycles;
 use crate::error::{Code, Error, Result};
 use crate::git::sha;
 use crate::model::policy::FILE;
-use crate::model::{Card, CardId, CurrentCard, Draft, Tie, Time, limits};
+use crate::model::{Card, CardId, CriterionCheck, CurrentCard, Draft, Time, limits};
 use crate::ops::WarnOnError;
 use crate::project::Project;
 use crate::store::{Transaction, View};
@@ -75,9 +75,9 @@ pub(super) fn check_names(
 ) -> Result<()> {
     let gates: Vec<_> = criteria
         .iter()
-        .filter_map(|criterion| match Tie::of(criterion)? {
-            Tie::Gate(name) => Some(name),
-            Tie::Test(_) => None,
+        .filter_map(|criterion| match CriterionCheck::of(criterion)? {
+            CriterionCheck::Gate(name) => Some(name),
+            CriterionCheck::Test(_) => None,
         })
         .collect();
     if workflow.is_none() && gates.is_empty() {

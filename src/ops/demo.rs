@@ -36,7 +36,7 @@ impl Demo {
             .env("PATH", env::path_with_program()?)
             .env("GIT_BOARD_ACTOR", "agent")
             .env("NO_COLOR", "1");
-        match git::converse(&mut command, None)? {
+        match git::capture_output(&mut command, None)? {
             Some(reply) if reply.success == succeeds => Ok((reply.stdout, reply.stderr)),
             reply => {
                 let said = reply.map(|reply| reply.stderr).unwrap_or_default();

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Board;
 use crate::error::{Code, Error, Result};
-use crate::evidence::{self, Echo, Run, runs_on};
-use crate::git::{Oid, Repo, Status, oid, sha};
+use crate::evidence::{self, CapturedRun, Echo, runs_on};
+use crate::git::{Oid, Repo, WorktreeStatus, oid, sha};
 use crate::model::gate::Gate;
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
@@ -39,7 +39,7 @@ type NamedGate<'a> = (&'a str, &'a Gate);
 
 /// What a checkout holds when a gate runs in it.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Content {
+pub(super) enum CheckoutKind {
     /// The user's files, uncommitted and untracked ones included.
     WorkTree,
     /// Its HEAD. Untracked files are what earlier gates left there.
@@ -58,7 +58,7 @@ pub(super) struct Gates<'a> {
 }
 
 /// How a checkout differs from its HEAD, apart from the gates' own reports.
-pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<Status> {
+pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<WorktreeStatus> {
     let reporting = policy.gates().filter(|(_, gate)| gate.report.is_some());
     let reports: Vec<_> = reporting.map(|(_, gate)| gate.reports()).collect();
     Ok(checkout.status()?.without_untracked(|path| reports.iter().any(|globs| globs.matches(path))))
@@ -69,7 +69,7 @@ impl Gates<'_> {
         self.board.store.read(|view| runs_on(&self.board.project.repo, view, tree, &[]))
     }
 
-    pub fn record(&mut self, run: Run) -> Result<Recorded> {
+    pub fn record(&mut self, run: CapturedRun) -> Result<Recorded> {
         let card = self.card.filter(|_| run.evidence.stage != Stage::Trunk);
         let action = Action::Evidence(Box::new(run.evidence.clone()));
         let id = self.board.write(|_, transaction| {
@@ -91,14 +91,14 @@ impl Gates<'_> {
         checkout: &Repo,
         (name, gate): NamedGate<'_>,
         stage: Stage,
-        content: Content,
+        content: CheckoutKind,
     ) -> Result<Recorded> {
         let top = checkout.workdir().ok_or_else(no_work_tree)?;
         let before =
-            status(self.policy, checkout)?.without_untracked(|_| content != Content::WorkTree);
+            status(self.policy, checkout)?.without_untracked(|_| content != CheckoutKind::WorkTree);
         let files_before = checkout.working_tree(&before)?;
-        let tree = if content == Content::Fresh {
-            checkout.working_tree(&Status::default())?
+        let tree = if content == CheckoutKind::Fresh {
+            checkout.working_tree(&WorktreeStatus::default())?
         } else {
             files_before
         };
@@ -164,7 +164,7 @@ impl Gates<'_> {
 
     pub fn run_on_trunk(&mut self, tip: Oid, gate: NamedGate<'_>) -> Result<Recorded> {
         let repo = self.board.project.repo.clone();
-        repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, Content::Fresh))
+        repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, CheckoutKind::Fresh))
     }
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
@@ -194,9 +194,11 @@ impl Gates<'_> {
         }
         // Changes that `git status` is told to overlook would be tested in the commit's place.
         if is_here && repo.working_tree(&status(self.policy, &repo)?)? == tree {
-            return self.first_failure(&repo, &due, stage, Content::Committed);
+            return self.first_failure(&repo, &due, stage, CheckoutKind::Committed);
         }
-        repo.in_scratch(commit, |scratch| self.first_failure(scratch, &due, stage, Content::Fresh))
+        repo.in_scratch(commit, |scratch| {
+            self.first_failure(scratch, &due, stage, CheckoutKind::Fresh)
+        })
     }
 
     fn first_failure(
@@ -204,7 +206,7 @@ impl Gates<'_> {
         checkout: &Repo,
         gates: &[NamedGate<'_>],
         stage: Stage,
-        content: Content,
+        content: CheckoutKind,
     ) -> Result<Option<Recorded>> {
         for &gate in gates {
             let run = unless_interrupted(self.run(checkout, gate, stage, content)?)?;
@@ -253,7 +255,7 @@ impl Gates<'_> {
                 // A checkout that lacks what the tests need fails them too, so the head must pass in it.
                 scratch.reset_scratch(head, None)?;
                 if self
-                    .first_failure(scratch, &[(name, gate)], Stage::Work, Content::Fresh)?
+                    .first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?
                     .is_some()
                 {
                     run.fail("the head fails in a fresh checkout too, so this shows nothing");

@@ -167,7 +167,7 @@ fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool
     if let Some(remote) = &trunk.remote {
         return match repo.push_branch(remote, merge, &trunk.branch)? {
             Pushed::Accepted => Ok(true),
-            Pushed::Outrun => Ok(false),
+            Pushed::LostRace => Ok(false),
             Pushed::Refused(reason) => Err(Error::new(
                 Code::Remote,
                 format!("{remote} refused {}: {reason}", trunk.branch),

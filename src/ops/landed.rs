@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::Board;
 use crate::error::{Result, none_if_unknown};
-use crate::git::{Move, Oid, sha};
+use crate::git::{Oid, ReflogAction, sha};
 use crate::landing::LandingFinder;
 use crate::model::Landing;
 use crate::model::Presence;
@@ -85,10 +85,10 @@ fn is_idle(board: &Board, branch: &str, head: Oid, tip: Oid, landing: &Landing) 
     }
     let log = board.project.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
     let began_here = log.first().is_some_and(
-        |first| matches!(first.action(), Move::Created(from) if !from.ends_with(branch)),
+        |first| matches!(first.action(), ReflogAction::Created(from) if !from.ends_with(branch)),
     );
     Ok(began_here
-        && log.iter().all(|entry| entry.action() != Move::Made)
+        && log.iter().all(|entry| entry.action() != ReflogAction::Made)
         && (landing.commit == Some(sha(head)) || was_tip(board, tip, head)?))
 }
 

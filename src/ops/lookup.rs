@@ -66,7 +66,7 @@ impl Board {
     /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had last.
     pub(super) fn card_or_last(&self, id: Option<&str>) -> Result<Card> {
         match self.card_or_claimed(id) {
-            Err(error) if error.code == Code::NoCardHeld => self.last_card()?.ok_or(error),
+            Err(error) if error.code == Code::NoCardClaimed => self.last_card()?.ok_or(error),
             found => found,
         }
     }
@@ -80,7 +80,7 @@ impl Board {
 
     /// Says what became of this worktree's last claim.
     fn nothing_claimed(&self) -> Result<Error> {
-        let none = Error::new(Code::NoCardHeld, "this worktree holds no card")
+        let none = Error::new(Code::NoCardClaimed, "this worktree holds no card")
             .hint("name one by its id, or take one with `git board start --next`");
         let Some(card) = self.last_card()? else { return Ok(self.absence().unwrap_or(none)) };
         Ok(match card.state {

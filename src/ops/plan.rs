@@ -5,14 +5,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::rehearse::unless_dry;
+use super::dry_run::write_or_dry_run;
 use super::{Board, Notice, refusals};
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::git::sha;
 use crate::model::CurrentCard;
-use crate::model::plan::{Item, MARK};
-use crate::model::restate::{self, Change};
+use crate::model::plan::{MARK, PlanItem};
+use crate::model::restate::{self, FieldChange};
 use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Field, List, Source, limits, summary};
 use crate::observe::plans::{follow, identity, ticks};
@@ -67,7 +67,7 @@ pub fn plan(board: &mut Board, file: &camino::Utf8Path, dry_run: bool) -> Result
         board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));
     }
     let author = Author { worktree: Some(MARK.into()), ..board.project.observer()? };
-    let (ids, mut planned, cards) = unless_dry(
+    let (ids, mut planned, cards) = write_or_dry_run(
         dry_run,
         |decide| board.write_as(&author, decide),
         |project, transaction| {
@@ -98,7 +98,7 @@ fn apply(
     project: &Project,
     transaction: &mut Transaction<'_, '_>,
     path: &str,
-    items: &[Item],
+    items: &[PlanItem],
 ) -> Result<(Vec<CardId>, Planned)> {
     let view = transaction.view()?;
     let from = Source::plan(path);
@@ -126,7 +126,7 @@ fn apply(
                         || matches!(event.action, Action::Create(_))
                 },
             );
-        let base = restate::as_told(told);
+        let base = restate::as_last_described(told);
         let (edits, is_redacted) = edits(base.as_ref().unwrap_or(card), draft, card, &masker);
         planned.updated += usize::from(!edits.is_empty());
         planned.redacted.extend(is_redacted.then(|| id.clone()));
@@ -136,7 +136,7 @@ fn apply(
     Ok((ids, planned))
 }
 
-fn draft(item: &Item, ids: &[CardId], from: &str, masker: &Masker) -> Result<Draft> {
+fn draft(item: &PlanItem, ids: &[CardId], from: &str, masker: &Masker) -> Result<Draft> {
     let (from, key) = (from.to_owned(), masker.mask_str(&item.key));
     Ok(Draft {
         title: limits::short("title", &masker.mask_str(&item.title), limits::TITLE)?,
@@ -168,11 +168,11 @@ fn edits(base: &Card, draft: Draft, card: &Card, masker: &Masker) -> (Vec<Action
     let (mut edits, mut is_redacted) = (Vec::new(), false);
     for (was, field) in fields {
         match restate::change(&was, &field, masker) {
-            Change::None => {}
-            Change::New => {
+            FieldChange::None => {}
+            FieldChange::New => {
                 edits.push(Action::Edit { over: card.edits.get(field.name()).cloned(), field })
             }
-            Change::Redacted => is_redacted = true,
+            FieldChange::Redacted => is_redacted = true,
         }
     }
     // Work that has begun keeps the scope that it began with.

@@ -6,7 +6,7 @@ use super::Board;
 use crate::error::{Code, Error, Result};
 use crate::model::State;
 use crate::model::summary::Summary;
-use crate::store::{Filter, Listed, Page, Record};
+use crate::store::{CardList, Filter, Listed, Record};
 
 /// With no state named, finished cards are left out unless `all`.
 pub fn list<T: Listed>(
@@ -14,7 +14,7 @@ pub fn list<T: Listed>(
     mut filter: Filter,
     all: bool,
     limit: Option<usize>,
-) -> Result<Page<T>> {
+) -> Result<CardList<T>> {
     if filter.states.is_empty() && !all {
         filter.states = State::ALL.iter().copied().filter(|state| !state.is_finished()).collect();
     }
@@ -33,7 +33,11 @@ pub fn candidates(board: &Board, prefix: &str) -> Result<Vec<Summary>> {
     }
 }
 
-pub fn search(board: &mut Board, query: &[String], limit: Option<usize>) -> Result<Page<Summary>> {
+pub fn search(
+    board: &mut Board,
+    query: &[String],
+    limit: Option<usize>,
+) -> Result<CardList<Summary>> {
     const MOST_WORDS: usize = 32;
     let words: Vec<_> =
         query.iter().flat_map(|words| words.split_whitespace()).map(str::to_owned).collect();

@@ -11,9 +11,9 @@ use crate::model::text::{count, cycle_in_words, some_of};
 use crate::model::{Card, CardId, State};
 use crate::observe::cycles;
 use crate::project::Project;
-use crate::store::{Filter, Page, View};
+use crate::store::{CardList, Filter, View};
 
-pub fn ready(board: &Board, filter: &Filter, limit: Option<usize>) -> Result<Page<Summary>> {
+pub fn ready(board: &Board, filter: &Filter, limit: Option<usize>) -> Result<CardList<Summary>> {
     board.store.read(|view| view.ready(filter, limit, board.now()))
 }
 
@@ -76,7 +76,7 @@ pub(super) fn obstacles(project: &Project, view: &View<'_>, card: &Card) -> Resu
 pub(super) fn nothing_ready(project: &Project, view: &View<'_>, filter: &Filter) -> Result<Error> {
     let mut parts = Vec::new();
     for state in State::ALL.iter().copied().filter(|state| !state.is_finished()) {
-        let page: Page =
+        let page: CardList =
             view.list(&Filter { states: vec![state], ..filter.clone() }, Some(1), project.now)?;
         let Some(first) = page.cards.first() else { continue };
         let mut part = format!("{} {state}", count(page.total, "card"));

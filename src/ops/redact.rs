@@ -70,7 +70,7 @@ pub fn redact(board: &mut Board, text: Option<&str>, events: &[String]) -> Resul
             theirs,
             Network::Attended,
         )? {
-            Pushed::Outrun => continue,
+            Pushed::LostRace => continue,
             Pushed::Refused(reason) => {
                 return Err(Error::new(
                     Code::Remote,

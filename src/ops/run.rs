@@ -1,9 +1,9 @@
 //! Running a gate or a command, as evidence.
 
 pub use super::gates::Recorded;
-use super::gates::{Content, Gates, no_work_tree, status};
+use super::gates::{CheckoutKind, Gates, no_work_tree, status};
 use super::{Board, Notice};
-use crate::attribution::without_rivals;
+use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
 use crate::git::sha;
@@ -12,7 +12,7 @@ use crate::model::policy::{FILE, Policy};
 use crate::model::{Action, CurrentCard, Seconds, Stage};
 use crate::project::policies_above;
 
-pub enum Target {
+pub enum RunTarget {
     /// One gate, or all of them; here, or on the trunk.
     Gates {
         name: Option<String>,
@@ -28,7 +28,7 @@ pub enum Target {
 pub fn run(
     board: &mut Board,
     card: Option<&str>,
-    target: &Target,
+    target: &RunTarget,
     echo: Echo,
 ) -> Result<(Option<CurrentCard>, Vec<Recorded>)> {
     let card = match board.card_or_claimed(card) {
@@ -40,12 +40,12 @@ pub fn run(
     let mut gates = Gates { board, policy: &policy, card: card.as_ref(), echo };
     let mut runs = Vec::new();
     match target {
-        Target::Command { words, timeout } => {
+        RunTarget::Command { words, timeout } => {
             repo.workdir().ok_or_else(no_work_tree)?;
             let tree = sha(repo.working_tree(&status(&policy, &repo)?)?);
             runs.push(gates.record(evidence::run_command(words, *timeout, tree, echo)?)?);
         }
-        Target::Gates { name, on_trunk } => {
+        RunTarget::Gates { name, on_trunk } => {
             if let Some(ignored) = policies_above(&gates.board.project, &[])? {
                 gates.board.notify(Notice::Warning(ignored));
             }
@@ -53,7 +53,7 @@ pub fn run(
                 let run = if *on_trunk {
                     gates.run_on_trunk(gates.board.project.require_trunk_tip()?, gate)?
                 } else {
-                    gates.run(&repo, gate, Stage::Work, Content::WorkTree)?
+                    gates.run(&repo, gate, Stage::Work, CheckoutKind::WorkTree)?
                 };
                 let was_interrupted = run.evidence.was_interrupted();
                 runs.push(run);
@@ -107,7 +107,7 @@ pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<
         None => {
             let card = board.card_or_claimed(card)?;
             let records = board.store.read(|view| view.events_but_notes(&card.id))?;
-            without_rivals(records, board.project.worktree())
+            without_superseded_runs(records, board.project.worktree())
         }
     };
     let run = records.into_iter().find_map(|record| match record.event.action {

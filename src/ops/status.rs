@@ -13,7 +13,7 @@ use crate::model::rules::next::{is_unreviewed, recorded_concern};
 use crate::model::{Action, Card, CurrentCard, Seconds, State, summary};
 use crate::observe::branches;
 use crate::observe::cycles::{self, Cycle};
-use crate::store::{EventStatus, Page, Record};
+use crate::store::{CardList, EventStatus, Record};
 use crate::sync::unpublished;
 
 const SHOWN: usize = 10;
@@ -55,7 +55,7 @@ pub fn status(board: &mut Board) -> Result<Status> {
     let total = claimed.len();
     claimed.sort_by_key(|card| card.state);
     claimed.truncate(SHOWN);
-    let Page { cards: attention, total: attention_total } =
+    let CardList { cards: attention, total: attention_total } =
         needing_attention(board, &claimed, SHOWN)?;
     let project = &board.project;
     let trunk = project.trunk()?;
@@ -98,13 +98,13 @@ pub(super) fn needing_attention(
     board: &mut Board,
     claimed: &[Card],
     limit: usize,
-) -> Result<Page<Attention>> {
+) -> Result<CardList<Attention>> {
     let unpushed = next::unpushed(board, claimed)?;
     let project = &board.project;
     let now = project.now;
     board.store.read(|view| {
         let concerning = view.concerning(limit, now)?;
-        let mut unreviewed = Page { cards: Vec::new(), total: 0 };
+        let mut unreviewed = CardList { cards: Vec::new(), total: 0 };
         let review_required = project.policy().is_ok_and(|policy| policy.review.required);
         if review_required {
             unreviewed = view.unreviewed(limit, now)?;
@@ -124,7 +124,7 @@ pub(super) fn needing_attention(
         candidates.extend_from_slice(claimed);
         candidates.extend(unreviewed.cards.into_iter().map(CurrentCard::into_stored));
 
-        let mut page = Page { cards: Vec::new(), total: concerning.total + unreviewed.total };
+        let mut page = CardList { cards: Vec::new(), total: concerning.total + unreviewed.total };
         let mut seen = std::collections::HashSet::new();
         for mut card in candidates.into_iter().filter(|card| seen.insert(card.id.clone())) {
             let was_counted = is_counted(&card);

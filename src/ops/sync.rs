@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::git::Network;
 use crate::observe::{Depth, Options, branches};
 use crate::store::{Joined, Record};
-use crate::sync::{Link, Report};
+use crate::sync::{Link, SyncReport};
 
 /// How long a command waits for a fetch or a push that is only a side effect of it.
 pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
@@ -45,14 +45,14 @@ pub(super) fn exchange(
     network: Network,
     depth: Depth,
 ) -> Result<Synced> {
-    let mut report = Report { joined: pull(board, link, network)?, ..Report::default() };
+    let mut report = SyncReport { joined: pull(board, link, network)?, ..SyncReport::default() };
     branches::follow_submitted(&board.project, &mut board.store).warn_on_error(board);
     board.observe_in_passing(Options { depth, fresh: true, forge: false });
     let trunk = board.project.trunk()?;
     let pushed = board.syncer(link).push(trunk.as_ref(), network, &mut report);
     // The join stands even if the push fails, so its losers must hear of it either way.
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
-    let Report { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
+    let SyncReport { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
     changed.retain(is_somebodys_loss);
     if arrived > 0 {
         board.warn_of_new_cycles("edits in two clones");

@@ -6,16 +6,16 @@ use super::ready::Progress;
 use super::{Board, read};
 use crate::error::Result;
 use crate::model::summary::Summary;
-use crate::store::{Filter, Page};
+use crate::store::{CardList, Filter};
 
 /// Cards in the order of their hierarchy, each with its depth and its children's progress.
 pub struct Tree {
-    pub page: Page<Summary>,
+    pub page: CardList<Summary>,
     pub rows: Vec<(usize, Option<Progress>)>,
 }
 
 pub fn tree(board: &Board, filter: Filter, all: bool, limit: Option<usize>) -> Result<Tree> {
-    let Page { cards, total } = read::list::<Summary>(board, filter, all, None)?;
+    let CardList { cards, total } = read::list::<Summary>(board, filter, all, None)?;
     let places: HashMap<_, _> = cards.iter().enumerate().map(|(n, card)| (&card.id, n)).collect();
     let mut roots = Vec::new();
     let mut children = vec![Vec::new(); cards.len()];
@@ -28,7 +28,7 @@ pub fn tree(board: &Board, filter: Filter, all: bool, limit: Option<usize>) -> R
     // Cards in a cycle of parents have no root, so every card gets its turn after the roots.
     let mut todo: Vec<_> = roots.into_iter().chain(0..cards.len()).rev().map(|n| (n, 0)).collect();
     let mut is_shown = vec![false; cards.len()];
-    let mut tree = Tree { page: Page { cards: Vec::new(), total }, rows: Vec::new() };
+    let mut tree = Tree { page: CardList { cards: Vec::new(), total }, rows: Vec::new() };
     while Some(tree.rows.len()) != limit
         && let Some((n, depth)) = todo.pop()
     {

@@ -7,7 +7,7 @@ use super::card_facts::CardHistory;
 use super::fact::{Fact, Packer, unpack};
 use crate::error::Result;
 use crate::model::Time;
-use crate::store::facts::{Batch, Cut};
+use crate::store::facts::{Batch, BatchEnd};
 use crate::store::{Store, View};
 
 /// A batch digests at least this many events. Fewer are quicker to read again than to store.
@@ -43,10 +43,10 @@ pub fn fold<T>(
 }
 
 /// The events after `last` in batches, of which the final one is the remainder.
-fn digest(view: &View<'_>, last: &Cut) -> Result<Vec<Batch>> {
-    let cuts = view.cuts_after(last)?;
+fn digest(view: &View<'_>, last: &BatchEnd) -> Result<Vec<Batch>> {
+    let cuts = view.batch_ends_after(last)?;
     let (mut histories, mut batches, mut after) = (HashMap::new(), Vec::new(), last.seq);
-    let mut pack = |after, end: &Cut| -> Result<Batch> {
+    let mut pack = |after, end: &BatchEnd| -> Result<Batch> {
         let mut packer = Packer::default();
         for (seq, event) in view.applied_between(after, end.seq)? {
             let history = match histories.entry(event.card.clone()) {

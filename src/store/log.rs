@@ -13,19 +13,19 @@ pub struct LogCommit {
 }
 
 /// A reader that keeps each commit until it has been folded.
-pub struct Log<'a> {
+pub struct LogReader<'a> {
     repo: &'a Repo,
     read: OidMap<Oid, Rc<LogCommit>>,
 }
 
 /// The part of another log that is new here.
-pub struct Survey {
+pub struct IncomingLog {
     /// The known commits that it grows from.
     pub boundary: OidSet,
     pub epoch: u32,
 }
 
-impl<'a> Log<'a> {
+impl<'a> LogReader<'a> {
     pub fn new(repo: &'a Repo) -> Self {
         Self { repo, read: OidMap::default() }
     }
@@ -56,27 +56,31 @@ impl<'a> Log<'a> {
     }
 
     /// Reads from `tip` down to what is `known`, and refuses a history that is not a board's.
-    pub fn survey(&mut self, tip: Oid, known: impl Fn(Oid) -> Result<bool>) -> Result<Survey> {
-        let mut survey = Survey { boundary: OidSet::default(), epoch: 0 };
+    pub fn read_incoming(
+        &mut self,
+        tip: Oid,
+        known: impl Fn(Oid) -> Result<bool>,
+    ) -> Result<IncomingLog> {
+        let mut incoming = IncomingLog { boundary: OidSet::default(), epoch: 0 };
         let (mut todo, mut seen, mut is_board) = (vec![tip], OidSet::default(), false);
         while let Some(id) = todo.pop() {
             if !seen.insert(id) {
                 continue;
             }
             if known(id)? {
-                survey.boundary.insert(id);
+                incoming.boundary.insert(id);
                 continue;
             }
             let commit = self.get(id)?;
             is_board =
                 is_board || memchr::memmem::find(&commit.message, b"\nBoard-Format: ").is_some();
-            survey.epoch = survey.epoch.max(Trailers::parse(&commit.message).epoch);
+            incoming.epoch = incoming.epoch.max(Trailers::parse(&commit.message).epoch);
             todo.extend(&commit.parents);
         }
-        if !is_board && survey.boundary.is_empty() {
+        if !is_board && incoming.boundary.is_empty() {
             return Err(Error::new(Code::Remote, "the remote's ref holds code, not a board")
                 .hint("point `board.remoteRef` at a ref that nothing else uses"));
         }
-        Ok(survey)
+        Ok(incoming)
     }
 }

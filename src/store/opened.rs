@@ -7,7 +7,7 @@ use super::board_ref::BoardRef;
 use super::index::{Index, View, Writer};
 use super::local::{Flags, Local};
 use super::lock::Lock;
-use super::log::Log;
+use super::log::LogReader;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 
@@ -118,7 +118,7 @@ impl Store {
 
     fn fold_in_memory(&self) -> Result<Index> {
         let mut index = Index::in_memory()?;
-        index.write(|writer| writer.replay(&mut Log::new(&self.repo), self.tip()?))?;
+        index.write(|writer| writer.replay(&mut LogReader::new(&self.repo), self.tip()?))?;
         Ok(index)
     }
 
@@ -142,7 +142,8 @@ impl Store {
 
     fn rebuild_on_disk(&self) -> Result<Index> {
         let _lock = self.local.write_lock()?;
-        let fold = |writer: &mut Writer<'_>| writer.replay(&mut Log::new(&self.repo), self.tip()?);
+        let fold =
+            |writer: &mut Writer<'_>| writer.replay(&mut LogReader::new(&self.repo), self.tip()?);
         Ok(Index::build(&self.repo, self.local.dir(), fold)?.0)
     }
 
@@ -182,7 +183,7 @@ impl Store {
         let repo = self.repo.clone();
         let board_ref = self.board_ref.clone();
         self.with_writer(&lock, |writer| {
-            writer.replay(&mut Log::new(&repo), board_ref.read()?)?;
+            writer.replay(&mut LogReader::new(&repo), board_ref.read()?)?;
             change(&writer.view()?)
         })
     }

@@ -2,7 +2,7 @@
 
 use super::epoch::{self, Redaction};
 use super::index::{Record, Writer};
-use super::log::Log;
+use super::log::LogReader;
 use super::opened::Store;
 use super::transaction::{Author, Transaction};
 use crate::error::{Code, Error, Result};
@@ -78,7 +78,8 @@ impl Store {
             }
             let events_before = view.events_logged()?;
             let trailers = view.trailers()?;
-            let incoming = log.survey(theirs, |commit| Ok(view.position(commit)?.is_some()))?;
+            let incoming =
+                log.read_incoming(theirs, |commit| Ok(view.position(commit)?.is_some()))?;
             let tip = match ours.filter(|ours| !incoming.boundary.contains(ours)) {
                 Some(ours) if incoming.epoch != trailers.epoch => {
                     epoch::cross(&repo, author, ours, theirs, published)?
@@ -122,12 +123,12 @@ impl Store {
     fn advance<T>(
         &mut self,
         author: &Author,
-        mut step: impl FnMut(&mut Writer<'_>, &mut Log<'_>, Option<Oid>) -> Result<(NextTip, T)>,
+        mut step: impl FnMut(&mut Writer<'_>, &mut LogReader<'_>, Option<Oid>) -> Result<(NextTip, T)>,
     ) -> Result<T> {
         let repo = self.repo.clone();
         let board_ref = self.board_ref.clone();
         let lock = self.local.write_lock()?;
-        let mut log = Log::new(&repo);
+        let mut log = LogReader::new(&repo);
         for _ in 0..SWAPS {
             let mut result = None;
             let mut has_lost = false;
@@ -147,8 +148,10 @@ impl Store {
                     if commits_before > 0
                         && view.commits_logged()? / PACK_EVERY > commits_before / PACK_EVERY
                     {
-                        to_pack =
-                            Some((next, view.spine_at(commits_before.saturating_sub(PACK_EVERY))?));
+                        to_pack = Some((
+                            next,
+                            view.first_parent_at(commits_before.saturating_sub(PACK_EVERY))?,
+                        ));
                     }
                     let by = author.signature();
                     swapped =

@@ -13,7 +13,7 @@ use crate::store::{Joined, Store};
 const PUSHES: u32 = 24;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct SyncReport {
     pub joined: Joined,
     /// How many events the remote lacked.
     pub sent: usize,
@@ -169,7 +169,7 @@ impl<'a> Syncer<'a> {
         &mut self,
         trunk: Option<&Trunk>,
         network: Network,
-        report: &mut Report,
+        report: &mut SyncReport,
     ) -> Result<()> {
         self.push_while(trunk, network, report, &|_| Ok(true))
     }
@@ -179,7 +179,7 @@ impl<'a> Syncer<'a> {
         &mut self,
         trunk: Option<&Trunk>,
         network: Network,
-        report: &mut Report,
+        report: &mut SyncReport,
         is_wanted: &dyn Fn(&Store) -> Result<bool>,
     ) -> Result<()> {
         let _lock = self.project.local.network_lock()?;
@@ -207,7 +207,7 @@ impl<'a> Syncer<'a> {
                     report.restored = restored || outdated.is_some();
                     return self.remember(ours);
                 }
-                Pushed::Outrun => {
+                Pushed::LostRace => {
                     let jitter = u64::from(ours.as_bytes()[0]) * u64::from(attempt.min(8));
                     std::thread::sleep(Duration::from_millis(jitter / 4));
                     report.joined.extend(self.pull_locked(trunk, network)?);

@@ -4,5 +4,5 @@ pub mod background;
 mod exchange;
 mod link;
 
-pub use exchange::{Report, Syncer, unpublished};
+pub use exchange::{SyncReport, Syncer, unpublished};
 pub use link::Link;

@@ -35,7 +35,7 @@ pub fn run(filter: String) -> Result<()> {
     for signal in [SIGINT, SIGTERM] {
         signal_hook::flag::register(signal, is_stopped.clone()).cannot("handle signals")?;
     }
-    with_terminal(|terminal| converse(terminal, &mut app, &is_stopped))
+    with_terminal(|terminal| capture_output(terminal, &mut app, &is_stopped))
 }
 
 /// Lends the whole terminal to `work`, and restores it afterwards, even after a panic.
@@ -59,7 +59,7 @@ fn reset_modes() {
     let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show);
 }
 
-fn converse(
+fn capture_output(
     terminal: &mut DefaultTerminal,
     app: &mut App,
     is_stopped: &AtomicBool,

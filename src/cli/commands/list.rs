@@ -9,7 +9,7 @@ use crate::ops::tree::Tree;
 use crate::ops::{self, Board};
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
-use crate::store::{Filter, Page};
+use crate::store::{CardList, Filter};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,7 +62,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         return Ok(());
     }
     if ui.is_json() {
-        let (page, nothing): (Page<Box<RawValue>>, _) = ui.with_board(|board| {
+        let (page, nothing): (CardList<Box<RawValue>>, _) = ui.with_board(|board| {
             Ok((ops::read::list(board, filter, args.all, args.limit.get())?, nothing(board, text)))
         })?;
         ui.result(&page, |_| ());
@@ -95,7 +95,7 @@ fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, nothing: Vec<Line>) {
 }
 
 /// Prints a list of cards, or `nothing` if it is empty.
-pub fn print_page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
+pub fn print_page(ui: &mut Ui, page: &CardList<Summary>, nothing: Vec<Line>) {
     ui.result(page, |ui| {
         ui.print_all(table::table(page.cards.iter().map(table::summary_row).collect(), ui.width()));
         ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
@@ -103,7 +103,7 @@ pub fn print_page(ui: &mut Ui, page: &Page<Summary>, nothing: Vec<Line>) {
     remark_if_empty(ui, page, nothing);
 }
 
-fn remark_if_empty<T>(ui: &mut Ui, page: &Page<T>, nothing: Vec<Line>) {
+fn remark_if_empty<T>(ui: &mut Ui, page: &CardList<T>, nothing: Vec<Line>) {
     if page.total == 0 {
         ui.remark_all(nothing);
     }

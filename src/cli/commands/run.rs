@@ -2,7 +2,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::{CurrentCard, Seconds};
 use crate::ops;
-use crate::ops::run::{Recorded, Target};
+use crate::ops::run::{Recorded, RunTarget};
 use crate::render::proof;
 
 #[derive(clap::Args)]
@@ -35,8 +35,8 @@ struct Ran {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let target = match args.command.is_empty() {
-        true => Target::Gates { name: args.gate, on_trunk: args.trunk },
-        false => Target::Command { words: args.command, timeout: args.timeout },
+        true => RunTarget::Gates { name: args.gate, on_trunk: args.trunk },
+        false => RunTarget::Command { words: args.command, timeout: args.timeout },
     };
     let echo = Ui::echo(!ui.is_json());
     let (card, mut evidence) =

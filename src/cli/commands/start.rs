@@ -4,7 +4,7 @@ use crate::error::{Code, Error, Result};
 use crate::model::{Claim, Seconds};
 use crate::ops::add::wanted_labels;
 use crate::ops::start::{Options, Started, Target, patiently};
-use crate::ops::step::{Plan, start_planned};
+use crate::ops::step::{StartPlan, start_planned};
 use crate::render;
 use crate::render::line::line;
 use crate::store::Filter;
@@ -58,7 +58,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             Target::Next(filter)
         }
     };
-    let plan = args.plan.map(|plan| Plan::new(&or_stdin("plan", &plan)?)).transpose()?;
+    let plan = args.plan.map(|plan| StartPlan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let mut attempt = |fetch, reason: Option<Error>| {
         ui.remark_all(reason.map(|reason| line(format!("Waiting, since {reason}"))));
         let options = Options { lease: args.lease, worktree: args.worktree, fetch };

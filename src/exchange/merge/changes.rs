@@ -4,7 +4,7 @@ use super::{Arrival, Kept, MARK, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
 use crate::exchange::item::{Item, UPDATED};
-use crate::model::restate::{self, Change};
+use crate::model::restate::{self, FieldChange};
 use crate::model::secrets::says;
 use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
 use crate::store::{Transaction, View};
@@ -66,7 +66,7 @@ impl Merger<'_> {
             &mut source,
             &self.event(&id, &[], (None, None), Action::Create(Box::new(draft))),
         );
-        let Some((base, mut source)) = restate::as_told(events)
+        let Some((base, mut source)) = restate::as_last_described(events)
             .zip(source)
             .filter(|(base, source)| is_same(item, base, source))
         else {
@@ -145,10 +145,10 @@ impl Merger<'_> {
         for ((was, new), now) in fields(base).into_iter().zip(fields(source)).zip(fields(card)) {
             let name = new.name();
             let change = restate::change(&was, &new, &self.masker);
-            if change == Change::None || unasked.contains(&name) {
+            if change == FieldChange::None || unasked.contains(&name) {
                 continue;
             }
-            if (now != was && now != new) || change == Change::Redacted {
+            if (now != was && now != new) || change == FieldChange::Redacted {
                 self.tally.kept.push(Kept { card: card.id.clone(), field: name });
             } else {
                 edits

@@ -1,7 +1,7 @@
 //! Comparing and merging with no checkout.
 
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, Repo, Signature, converse, output};
+use crate::git::{Oid, Repo, Signature, capture_output, output};
 use crate::model::Time;
 
 impl Repo {
@@ -35,7 +35,7 @@ impl Repo {
             &ours.to_string(),
             &head.to_string(),
         ];
-        let reply = converse(self.git().args(args), None)?;
+        let reply = capture_output(self.git().args(args), None)?;
         let (stdout, stderr, is_clean) =
             reply.map(|reply| (reply.stdout, reply.stderr, reply.success)).unwrap_or_default();
         let mut fields = stdout.split_terminator('\0');

@@ -6,7 +6,7 @@ mod status;
 
 use std::path::{Path, PathBuf};
 
-pub use status::Status;
+pub use status::WorktreeStatus;
 
 use super::{Oid, Repo, output};
 use crate::error::Result;

@@ -39,9 +39,9 @@ struct Difference {
 }
 
 #[derive(Debug, Default)]
-pub struct Status(Vec<Difference>);
+pub struct WorktreeStatus(Vec<Difference>);
 
-impl Status {
+impl WorktreeStatus {
     fn paths(&self, kind: Kind) -> Vec<RepoPath> {
         let entries = self.0.iter().filter(|entry| entry.kind == kind);
         entries.map(|entry| RepoPath::from(entry.path.as_slice())).collect()
@@ -146,8 +146,8 @@ impl<'a> SpareIndex<'a> {
 }
 
 impl Repo {
-    pub fn status(&self) -> Result<Status> {
-        let Some(top) = self.workdir() else { return Ok(Status::default()) };
+    pub fn status(&self) -> Result<WorktreeStatus> {
+        let Some(top) = self.workdir() else { return Ok(WorktreeStatus::default()) };
         let (mut status, mut list) = (self.git(), self.git());
         let (status, listed) = std::thread::scope(|scope| {
             let listed = scope.spawn(|| output(list.args(["ls-files", "-v", "-z"])));
@@ -164,7 +164,7 @@ impl Repo {
                 ..entry
             }));
         }
-        Ok(Status(differences))
+        Ok(WorktreeStatus(differences))
     }
 
     /// The differences in the files that `git ls-files -v` lists as overlooked. A file that a
@@ -190,7 +190,7 @@ impl Repo {
     }
 
     /// The tree of HEAD with the differences of `status`. Nothing is written to the repository.
-    pub fn working_tree(&self, status: &Status) -> Result<Oid> {
+    pub fn working_tree(&self, status: &WorktreeStatus) -> Result<Oid> {
         let head = self.head()?.commit.map(|head| self.commit(head)).transpose()?;
         let head = head.map_or(self.empty_tree(), |head| head.tree);
         let Some(top) = self.workdir().filter(|_| !status.0.is_empty()) else { return Ok(head) };

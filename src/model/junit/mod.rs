@@ -7,7 +7,7 @@ mod xml;
 
 use std::collections::BTreeMap;
 
-use super::Tally;
+use super::TestCounts;
 use super::secrets::Masker;
 use super::text::{head, words};
 
@@ -57,8 +57,8 @@ impl Results {
         tests
     }
 
-    pub fn tally(&self) -> Tally {
-        let mut tally = Tally { passed: 0, failed: 0, skipped: 0, failures: Vec::new() };
+    pub fn tally(&self) -> TestCounts {
+        let mut tally = TestCounts { passed: 0, failed: 0, skipped: 0, failures: Vec::new() };
         for (name, result) in self.by_full_name() {
             match result {
                 TestResult::Passed => tally.passed += 1,

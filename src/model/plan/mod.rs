@@ -24,7 +24,7 @@ const ENTRY: usize = 16;
 
 /// A box, or a heading with boxes under it.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Item {
+pub struct PlanItem {
     /// What finds the item's card again: its `id`, or else its title. It is spelt as there, so
     /// that masking and redaction find the same text in both; keys are compared in [`normal`] form.
     pub key: String,
@@ -45,7 +45,7 @@ pub struct Item {
 
 #[derive(Default)]
 struct Node {
-    item: Item,
+    item: PlanItem,
     /// None for a box.
     level: Option<u8>,
     id: Option<String>,
@@ -94,7 +94,7 @@ impl Node {
 }
 
 /// The plan's items, parents before children.
-pub fn parse(text: &str) -> Result<Vec<Item>, Problem> {
+pub fn parse(text: &str) -> Result<Vec<PlanItem>, Problem> {
     let text = text
         .trim_start_matches('\u{feff}')
         .replace("\r\n", "\n")
@@ -126,7 +126,7 @@ pub fn parse(text: &str) -> Result<Vec<Item>, Problem> {
             item.parent.and_then(|parent| places.get(&parent).copied()),
             item.after.iter().map(|n| places[n]).collect(),
         );
-        Item { parent, after, body: item.body.trim().to_owned(), ..item.clone() }
+        PlanItem { parent, after, body: item.body.trim().to_owned(), ..item.clone() }
     };
     Ok(kept.iter().map(item).collect())
 }
@@ -147,7 +147,8 @@ fn read(text: &str) -> Result<Vec<Node>, Problem> {
     {
         let line = line_of(range.start);
         let line_end = line_ends.get(line).copied().unwrap_or(text.len());
-        let mut node = Node { item: Item { line: line + 1, ..Item::default() }, ..Node::default() };
+        let mut node =
+            Node { item: PlanItem { line: line + 1, ..PlanItem::default() }, ..Node::default() };
         let (title, end) = match event {
             Event::Start(Tag::Heading { level, .. }) if items.is_empty() => {
                 (node.level, node.item.is_heading) = (Some(level as u8), true);

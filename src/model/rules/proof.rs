@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::model::gate::Gate;
 use crate::model::junit::{Results, TestResult};
 use crate::model::policy::{self, Policy};
-use crate::model::{EventId, Evidence, Proof, RepoPath, Sha, Stage, Tie};
+use crate::model::{CriterionCheck, EventId, Evidence, Proof, RepoPath, Sha, Stage};
 
 /// How many changed files a proof lists as run or protected by its gates.
 const MOST_TOUCHED: usize = 100;
@@ -76,11 +76,11 @@ impl TreeRuns {
 
     /// Whether the runs tick a criterion. None for one that is tied to no gate or test.
     pub fn ticks(&self, policy: &Policy, criterion: &str) -> Option<bool> {
-        Some(match Tie::of(criterion)? {
-            Tie::Gate(name) => policy
+        Some(match CriterionCheck::of(criterion)? {
+            CriterionCheck::Gate(name) => policy
                 .gate(name)
                 .is_ok_and(|(name, gate)| self.has_passed(name, gate) == Some(true)),
-            Tie::Test(test) => {
+            CriterionCheck::Test(test) => {
                 let result = |(name, gate)| self.latest(name, gate)?.tests.as_ref()?.of(test);
                 policy.gates().filter_map(result).max() == Some(TestResult::Passed)
             }

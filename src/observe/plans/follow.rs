@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::ticks;
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Oid, oid, sha};
-use crate::model::plan::{Item, MARK};
+use crate::model::plan::{MARK, PlanItem};
 use crate::model::rules::ticks::{self as rule, Facts, LastMove, Move};
 use crate::model::{Action, Card, CardId, Closing, Event, Source, State};
 use crate::observe::report::Remark;
@@ -106,7 +106,7 @@ fn by_reason(events: Vec<(CardId, Action)>) -> impl Iterator<Item = Remark> {
 struct TrunkPlan<'a> {
     project: &'a Project,
     from: &'a str,
-    items: Vec<Item>,
+    items: Vec<PlanItem>,
     tip: Oid,
     /// A card waits for this clone's trunk to catch up with another's.
     is_behind: bool,

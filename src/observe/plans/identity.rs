@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use crate::model::plan::{Item, normal};
+use crate::model::plan::{PlanItem, normal};
 use crate::model::secrets::{MASK, Masker, says};
 use crate::model::text::{head, tail};
 use crate::model::{Card, CardId, State};
@@ -14,13 +14,13 @@ const LIKENESS: f64 = 0.6;
 const PAIRS: usize = 250_000;
 
 /// The ids that a new card of the item may have. No known secret goes into them.
-fn ids(from: &str, item: &Item, masker: &Masker) -> impl Iterator<Item = CardId> {
+fn ids(from: &str, item: &PlanItem, masker: &Masker) -> impl Iterator<Item = CardId> {
     let key = normal(&masker.mask_str(&item.key));
     (0_u32..).map(move |n| CardId::derive(&[from.as_bytes(), key.as_bytes(), &n.to_le_bytes()]))
 }
 
 /// For each item, the one of a plan's cards that has its key, perhaps with secrets blanked.
-pub fn by_key<'c>(items: &[Item], cards: &'c [Card]) -> Vec<Option<&'c Card>> {
+pub fn by_key<'c>(items: &[PlanItem], cards: &'c [Card]) -> Vec<Option<&'c Card>> {
     let keyed = cards.iter().filter_map(|card| Some((card.source.as_ref()?, card)));
     let (blanked, whole): (Vec<_>, Vec<_>) =
         keyed.partition(|(source, _)| source.key.contains(MASK));
@@ -42,7 +42,7 @@ pub fn by_key<'c>(items: &[Item], cards: &'c [Card]) -> Vec<Option<&'c Card>> {
 
 /// Gives each card that is left, and has a blanked key, to the first item left that fits the key.
 /// That spares a duplicate card, and is too weak a match to close one by.
-fn fit_blanked<'c>(items: &[Item], cards: &'c [Card], found: &mut [Option<&'c Card>]) {
+fn fit_blanked<'c>(items: &[PlanItem], cards: &'c [Card], found: &mut [Option<&'c Card>]) {
     let taken: HashSet<_> = found.iter().flatten().map(|card| &card.id).collect();
     let unmatched: Vec<_> = (0..items.len())
         .filter(|&n| found[n].is_none())
@@ -62,7 +62,7 @@ fn fit_blanked<'c>(items: &[Item], cards: &'c [Card], found: &mut [Option<&'c Ca
 }
 
 /// Each item's card: the one with its key, else that of a vanished item with a like title, else a new one.
-pub fn identify(from: &str, items: &[Item], existing: &[Card], masker: &Masker) -> Vec<CardId> {
+pub fn identify(from: &str, items: &[PlanItem], existing: &[Card], masker: &Masker) -> Vec<CardId> {
     let mut found = by_key(items, existing);
     fit_blanked(items, existing, &mut found);
     let mut found: Vec<_> = found.into_iter().map(|card| Some(card?.id.clone())).collect();
@@ -90,7 +90,7 @@ pub fn identify(from: &str, items: &[Item], existing: &[Card], masker: &Masker) 
 }
 
 /// How like a card's title an item's is, in millionths, if that is enough to take the card over.
-fn likeness(item: &Item, card: &Card) -> Option<u32> {
+fn likeness(item: &PlanItem, card: &Card) -> Option<u32> {
     let words = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
     // Of a title with a secret blanked, only the two ends can be compared.
     let (new, old) = match card.title.split_once(MASK).zip(card.title.rsplit_once(MASK)) {

@@ -8,7 +8,7 @@ use super::identity::by_key;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::Oid;
 use crate::input;
-use crate::model::plan::{self, Item};
+use crate::model::plan::{self, PlanItem};
 use crate::model::{Card, CardId, Source};
 use crate::project::Project;
 
@@ -19,7 +19,7 @@ pub fn version(project: &Project, path: &str, commit: Option<Oid>) -> Result<Opt
 }
 
 /// The items in one version of a plan. One that cannot be read has none.
-pub fn items(project: &Project, version: Option<Oid>) -> Result<Vec<Item>> {
+pub fn items(project: &Project, version: Option<Oid>) -> Result<Vec<PlanItem>> {
     let Some(blob) = version else { return Ok(Vec::new()) };
     if none_if_unknown(project.repo.size(blob))?.is_none_or(|size| size > plan::LIMIT as u64) {
         return Ok(Vec::new());
@@ -27,7 +27,7 @@ pub fn items(project: &Project, version: Option<Oid>) -> Result<Vec<Item>> {
     Ok(parse(&project.repo.blob(blob)?, "").unwrap_or_default())
 }
 
-fn parse(bytes: &[u8], path: &str) -> Result<Vec<Item>> {
+fn parse(bytes: &[u8], path: &str) -> Result<Vec<PlanItem>> {
     let invalid = |message| {
         Error::new(Code::InvalidInput, message)
             .hint("nothing was written; correct the plan and run this again")
@@ -37,12 +37,12 @@ fn parse(bytes: &[u8], path: &str) -> Result<Vec<Item>> {
 }
 
 /// The items of the plan in `file`, which errors call `path`.
-pub fn read(file: &Path, path: &str) -> Result<Vec<Item>> {
+pub fn read(file: &Path, path: &str) -> Result<Vec<PlanItem>> {
     parse(&input::read_file(file, "plan", plan::LIMIT)?, path)
 }
 
 /// For each of `cards` that has an item, whether that is ticked.
-pub fn of<'c>(items: &[Item], cards: &'c [Card]) -> HashMap<&'c CardId, bool> {
+pub fn of<'c>(items: &[PlanItem], cards: &'c [Card]) -> HashMap<&'c CardId, bool> {
     let found = by_key(items, cards).into_iter().zip(items);
     found.filter_map(|(card, item)| Some((&card?.id, item.ticked))).collect()
 }
@@ -62,7 +62,7 @@ pub fn off_the_trunk(project: &Project, cards: &[Card]) -> Result<BTreeMap<CardI
     };
     let on_trunk = version(project, path, project.trunk()?.and_then(|trunk| trunk.tip))?;
     let (landed, mut versions) = (of(&items(project, on_trunk)?, cards), HashSet::from([on_trunk]));
-    let mut note = |items: &[Item], place: &str| {
+    let mut note = |items: &[PlanItem], place: &str| {
         for (card, item) in by_key(items, cards).into_iter().zip(items) {
             if let Some(card) = card.filter(|card| item.ticked && !card.state.is_finished())
                 && landed.get(&card.id) != Some(&true)

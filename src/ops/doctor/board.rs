@@ -1,6 +1,6 @@
 //! Whether the repository, the log and the cards are in order.
 
-use super::{Check, Grade};
+use super::{Grade, HealthCheck};
 use crate::error::{Error, Result};
 use crate::model::rules::next::{Concern, recorded_concern};
 use crate::model::text::{count, some_of};
@@ -10,7 +10,7 @@ use crate::project::{bare_flag_flipped, misplaced_policy, nested_policies};
 use crate::stats;
 use crate::store::EventStatus;
 
-pub(super) fn config(board: &Board) -> Result<Check> {
+pub(super) fn config(board: &Board) -> Result<HealthCheck> {
     bare_flag_flipped(&board.project.repo).map_or(Ok(()), Err)?;
     let policy = board.project.policy()?;
     for gate in policy.workflows.values().flat_map(|flow| &flow.steps).flat_map(|step| &step.gates)
@@ -20,13 +20,13 @@ pub(super) fn config(board: &Board) -> Result<Check> {
     if let Some(Error { message, hint, .. }) =
         misplaced_policy(&board.project)?.or(nested_policies(&board.project)?)
     {
-        return Ok(Check { name: "config", status: Grade::Warn, message, hint });
+        return Ok(HealthCheck { name: "config", status: Grade::Warn, message, hint });
     }
-    Ok(Check::new("config", "core.bare and the policy are in order"))
+    Ok(HealthCheck::new("config", "core.bare and the policy are in order"))
 }
 
 /// The log is append-only, so none of this can be mended, and none of it stops anything.
-pub(super) fn events(board: &mut Board) -> Result<Check> {
+pub(super) fn events(board: &mut Board) -> Result<HealthCheck> {
     let (all, malformed, unknown) = board.store.read(|view| {
         Ok((
             view.events_logged()?,
@@ -47,18 +47,18 @@ pub(super) fn events(board: &mut Board) -> Result<Check> {
     let message = format!("{}{}", count(all, "event"), faults.concat());
     let hint =
         format!("`git log {}` has their text; no figure counts them", board.store.ref_name());
-    Ok(Check::new("events", message).graded(!faults.is_empty(), Grade::Warn, hint))
+    Ok(HealthCheck::new("events", message).graded(!faults.is_empty(), Grade::Warn, hint))
 }
 
-fn cards(name: &'static str, what: &str, cards: &[CardId], hint: &str) -> Check {
+fn cards(name: &'static str, what: &str, cards: &[CardId], hint: &str) -> HealthCheck {
     let message = match cards.len() {
         0 => format!("none is {what}"),
         n => format!("{n} {what}: {}", some_of(cards)),
     };
-    Check::new(name, message).graded(!cards.is_empty(), Grade::Warn, hint)
+    HealthCheck::new(name, message).graded(!cards.is_empty(), Grade::Warn, hint)
 }
 
-pub(super) fn submissions(board: &mut Board) -> Result<Check> {
+pub(super) fn submissions(board: &mut Board) -> Result<HealthCheck> {
     use Concern::{Displaced, PullClosed, PullStale, Waiting};
     let is_stranded = |card: &Card| {
         matches!(
@@ -79,7 +79,7 @@ pub(super) fn submissions(board: &mut Board) -> Result<Check> {
     Ok(cards("submissions", "stranded", &stranded, "`git board show ID` says why"))
 }
 
-pub(super) fn claims(board: &Board) -> Result<Check> {
+pub(super) fn claims(board: &Board) -> Result<HealthCheck> {
     let started = board.store.read(|view| view.in_states(&[State::Started]))?;
     let lapsed: Vec<_> = started
         .into_iter()

@@ -25,7 +25,7 @@ words! {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub struct HealthCheck {
     pub name: &'static str,
     pub status: Grade,
     pub message: String,
@@ -38,12 +38,12 @@ pub struct Health {
     pub healthy: bool,
     pub last_audit: Option<Time>,
     pub last_sync: Option<Time>,
-    pub checks: Vec<Check>,
+    pub checks: Vec<HealthCheck>,
     /// What was mended first.
     pub fixed: Vec<String>,
 }
 
-impl Check {
+impl HealthCheck {
     fn new(name: &'static str, message: impl Into<String>) -> Self {
         Self { name, status: Grade::Ok, message: message.into(), hint: None }
     }
@@ -74,7 +74,7 @@ pub fn examine(board: &mut Board, max_age: Option<Seconds>, fixed: Vec<String>) 
     ];
     // A check that cannot be made has failed, and the others still have their say.
     let checks = results.map(|(name, result)| {
-        result.unwrap_or_else(|error| Check {
+        result.unwrap_or_else(|error| HealthCheck {
             name,
             status: Grade::Fail,
             message: error.message,

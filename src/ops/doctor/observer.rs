@@ -1,6 +1,6 @@
 //! Whether landings are being seen and shared.
 
-use super::{Check, Grade};
+use super::{Grade, HealthCheck};
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Oid, oid};
 use crate::model::text::{count, some_of};
@@ -44,17 +44,21 @@ pub fn stalled(project: &Project) -> Result<Option<String>> {
     })
 }
 
-pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Check {
+pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> HealthCheck {
     let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
-    Check::new("audit", age(board, last)).graded(is_late, Grade::Fail, "`git board audit` runs one")
+    HealthCheck::new("audit", age(board, last)).graded(
+        is_late,
+        Grade::Fail,
+        "`git board audit` runs one",
+    )
 }
 
-pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
+pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<HealthCheck> {
     let trunk = board.project.require_trunk()?;
     let name = trunk.name();
     let Some(tip) = trunk.tip else {
         let hint = "fetch or push it; `git board init --trunk BRANCH` chooses another";
-        return Ok(Check::new("trunk", format!("{name} is not in this clone")).graded(
+        return Ok(HealthCheck::new("trunk", format!("{name} is not in this clone")).graded(
             true,
             Grade::Fail,
             hint,
@@ -71,30 +75,34 @@ pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<Check> {
     };
     let is_stalled = last_audit.is_some() && is_older(board, last_audit, PATIENCE);
     let grade = if is_stalled { Grade::Fail } else { Grade::Warn };
-    Ok(Check::new("trunk", message).graded(
+    Ok(HealthCheck::new("trunk", message).graded(
         examined != Some(tip),
         grade,
         "`git board audit` catches up",
     ))
 }
 
-pub(super) fn sync(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> Result<Check> {
+pub(super) fn sync(
+    board: &Board,
+    last: Option<Time>,
+    max_age: Option<Seconds>,
+) -> Result<HealthCheck> {
     let Some(link) = board.shared_link()? else {
-        return Ok(Check::new("sync", "the board is not shared"));
+        return Ok(HealthCheck::new("sync", "the board is not shared"));
     };
     let unpublished = unpublished(&board.project.repo, &board.store, &link)?;
     let message =
         format!("{}; {} not on {}", age(board, last), count(unpublished, "event"), link.remote);
     let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
     let grade = if is_late { Grade::Fail } else { Grade::Warn };
-    Ok(Check::new("sync", message).graded(
+    Ok(HealthCheck::new("sync", message).graded(
         is_late || unpublished > 0,
         grade,
         "`git board sync` runs one",
     ))
 }
 
-pub(super) fn hooks(board: &Board) -> Result<Check> {
+pub(super) fn hooks(board: &Board) -> Result<HealthCheck> {
     let status = setup::hook_status(board)?;
     if status.is_complete() {
         let program = format!("git-board{}", std::env::consts::EXE_SUFFIX);
@@ -105,7 +113,7 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
         } else {
             "they run, and do not find git-board"
         };
-        return Ok(Check::new("hooks", message).graded(
+        return Ok(HealthCheck::new("hooks", message).graded(
             !is_found,
             Grade::Fail,
             "put git-board on PATH",
@@ -128,11 +136,15 @@ pub(super) fn hooks(board: &Board) -> Result<Check> {
             (Grade::Warn, "none is installed, so a landing is seen only by the next command".into())
         }
     };
-    Ok(Check::new("hooks", message).graded(true, grade, "`git board hooks install` installs them"))
+    Ok(HealthCheck::new("hooks", message).graded(
+        true,
+        grade,
+        "`git board hooks install` installs them",
+    ))
 }
 
 /// An agent hook that fails lets the action through.
-pub(super) fn agents(board: &Board) -> Check {
+pub(super) fn agents(board: &Board) -> HealthCheck {
     let failures = hook_failures::between(
         &board.project.repo,
         Time(board.project.now.0 - i64::from(PATIENCE.0)),
@@ -141,5 +153,5 @@ pub(super) fn agents(board: &Board) -> Check {
     let last = failures.last().map_or(String::new(), |last| format!(", the last in {last}"));
     let message = format!("{} in {PATIENCE}{last}", count(failures.len(), "hook failure"));
     let hint = "`git board check` checks what they let through";
-    Check::new("agents", message).graded(!failures.is_empty(), Grade::Warn, hint)
+    HealthCheck::new("agents", message).graded(!failures.is_empty(), Grade::Warn, hint)
 }

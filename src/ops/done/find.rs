@@ -2,7 +2,7 @@
 
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result, none_if_unknown};
-use crate::git::{Status, oid};
+use crate::git::{WorktreeStatus, oid};
 use crate::landing::{LandingFinder, Question};
 use crate::model::rules::{old_work, state};
 use crate::model::text::some_of;
@@ -37,7 +37,7 @@ pub fn work(board: &Board, trunk: &Trunk, card: &Card, revisions: &[String]) -> 
     }
     let found = board.store.read(|view| {
         let finder = WorkFinder::new(project, view, trunk);
-        if is_told { finder.told(card, revisions) } else { finder.work(card) }
+        if is_told { finder.named_work(card, revisions) } else { finder.work(card) }
     });
     match found.or_else(|error| landed.ok_or(error)) {
         Ok(work) => Ok(Found { work, is_local: !names_edited_copy }),
@@ -71,7 +71,7 @@ fn explain_absence(board: &Board, card: &Card, error: Error) -> Result<Error> {
     })
 }
 
-pub fn check_committed(status: &Status) -> Result<()> {
+pub fn check_committed(status: &WorktreeStatus) -> Result<()> {
     let changed = status.changed();
     if changed.is_empty() {
         return Ok(());

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result};
 use crate::git::diff::File;
-use crate::git::{Edit, Oid, Status, oid, sha};
+use crate::git::{Edit, Oid, WorktreeStatus, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::{Card, Sha, Work};
 use crate::ops::{Board, gates};
@@ -17,7 +17,7 @@ pub(super) struct CheckedChange {
     pub head: Option<Oid>,
     edits: Vec<Edit>,
     /// What is not committed, if this worktree's files count.
-    status: Option<Status>,
+    status: Option<WorktreeStatus>,
 }
 
 impl CheckedChange {
@@ -109,14 +109,14 @@ impl CheckedChange {
         board.project.repo.changed_files(
             self.base,
             &self.edits,
-            status.unwrap_or(&Status::default()),
+            status.unwrap_or(&WorktreeStatus::default()),
             wants,
         )
     }
 
     /// The paths that changed after the commit `since`, less those that only the trunk changed.
     pub fn paths_since(&self, board: &Board, since: Option<Oid>) -> Result<Vec<RepoPath>> {
-        let (repo, clean) = (&board.project.repo, Status::default());
+        let (repo, clean) = (&board.project.repo, WorktreeStatus::default());
         let (base, edits) = match since.zip(self.head) {
             Some((since, head)) => {
                 let fork =

@@ -4,9 +4,9 @@ use crate::model::RepoPath;
 use serde::{Serialize, Serializer};
 
 use super::change::CheckedChange;
-use super::ledger::Ledger;
+use super::findings::FindingHistory;
 use super::prime::worked_on_here;
-use crate::attribution::without_rivals;
+use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{oid, sha};
 use crate::guard::runs::{self, Run};
@@ -19,7 +19,7 @@ use crate::observe::confirmation::paths_of;
 use crate::ops::{Board, Notice, step};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Request<'a> {
+pub struct CheckRequest<'a> {
     pub id: Option<&'a str>,
     /// `A..B`, to look at in place of the card's work.
     pub range: Option<&'a str>,
@@ -37,7 +37,7 @@ pub struct CheckResult {
 }
 
 #[derive(Debug, Default, Serialize)]
-pub struct Report {
+pub struct CheckReport {
     #[serde(serialize_with = "card_or_null")]
     pub card: Option<CurrentCard>,
     /// How many files changed.
@@ -57,7 +57,7 @@ fn card_or_null<S: Serializer>(
     }
 }
 
-impl Report {
+impl CheckReport {
     pub fn doubts(&self) -> impl Iterator<Item = (&CheckResult, &str)> {
         self.checks.iter().filter_map(|standing| Some((standing, standing.reason.as_deref()?)))
     }
@@ -73,7 +73,7 @@ pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath])
 fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Run>; 2]> {
     let base = change.base.map(|base| board.project.repo.commit(base)).transpose()?;
     board.store.read(|view| {
-        let own = without_rivals(view.events_but_notes(&card.id)?, None).into_iter();
+        let own = without_superseded_runs(view.events_but_notes(&card.id)?, None).into_iter();
         let own = own.filter_map(|record| match record.event.action {
             Action::Evidence(run) if run.stage == Stage::Work => Some((record.event.id, *run)),
             _ => None,
@@ -101,18 +101,18 @@ fn examine(
     card: Option<&Card>,
     change: &CheckedChange,
     judge: Option<&str>,
-) -> Result<(Report, Ledger)> {
+) -> Result<(CheckReport, FindingHistory)> {
     let rules = &policy.checks;
     let reads_all = judge.is_some() || guard::size::allowance(&rules.diff_size, card).is_some();
     let files = change.files(board, |path| reads_all || guard::reads(path))?;
     let [own, base] =
         card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
     let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
-    let ledger = Ledger::of(board, card)?;
-    let mut report = Report {
+    let ledger = FindingHistory::of(board, card)?;
+    let mut report = CheckReport {
         card: card.map(|card| card.clone().at(board.project.now)),
         files: files.len(),
-        ..Report::default()
+        ..CheckReport::default()
     };
     for &check in Check::ALL {
         let mode = rules.mode(check);
@@ -166,7 +166,7 @@ fn judge_command(board: &Board) -> Result<String> {
 }
 
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
-pub fn check(board: &mut Board, request: Request<'_>) -> Result<Report> {
+pub fn check(board: &mut Board, request: CheckRequest<'_>) -> Result<CheckReport> {
     let needs_card = request.id.is_some() || request.judge || !worked_on_here(board)?.is_empty();
     let card =
         needs_card.then(|| board.card_or_claimed(request.id)).transpose().map_err(|error| {

@@ -3,15 +3,15 @@
 mod change;
 mod check;
 
-mod ledger;
+mod findings;
 mod prime;
 mod session;
 mod watch;
 
-pub use check::{Report, Request, check};
+pub use check::{CheckReport, CheckRequest, check};
 pub(super) use check::{before_done, open_findings};
 
-pub use ledger::waive;
+pub use findings::waive;
 pub use prime::{Brief, prime};
 pub use session::{Session, is_watched, note_failure};
-pub use watch::{Act, Advice, Alteration, Ending, Write};
+pub use watch::{Advice, FileWrite, ToolResult, ToolUse, WriteKind};

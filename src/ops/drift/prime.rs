@@ -38,7 +38,7 @@ pub(super) fn worked_on_here(board: &Board) -> Result<Vec<Card>> {
             .into_iter()
             .filter(|card| card.state == State::Started)
             .collect()),
-        Err(error) if matches!(error.code, Code::NoCardHeld | Code::NoBoard | Code::Claimed) => {
+        Err(error) if matches!(error.code, Code::NoCardClaimed | Code::NoBoard | Code::Claimed) => {
             Ok(Vec::new())
         }
         Err(error) => Err(error),

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use super::change::CheckedChange;
 use super::check::role_limit;
-use super::ledger::{self, Ledger};
+use super::findings::{self, FindingHistory};
 use super::prime::worked_on_here;
 use super::session::Session;
 use crate::env;
@@ -25,7 +25,7 @@ const KNOWLEDGE: usize = 6000;
 const EDITING: usize = 64 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Alteration {
+pub enum WriteKind {
     Whole(String),
     /// Old text, new text, and whether every occurrence is meant.
     Replace(Vec<(String, String, bool)>),
@@ -35,23 +35,23 @@ pub enum Alteration {
 
 /// A tool's write to one file. `P` is a path as the agent gave it until its worktree is found.
 #[derive(Clone, Debug)]
-pub struct Write<P = RepoPath> {
+pub struct FileWrite<P = RepoPath> {
     pub path: P,
-    pub alteration: Alteration,
+    pub alteration: WriteKind,
 }
 
 /// What a tool does in one worktree.
 #[derive(Clone, Debug, Default)]
-pub struct Act<P = RepoPath> {
+pub struct ToolUse<P = RepoPath> {
     /// The same for two calls that do the same.
     pub key: String,
     pub tool: String,
     pub command: Option<String>,
-    pub writes: Vec<Write<P>>,
+    pub writes: Vec<FileWrite<P>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Ending {
+pub enum ToolResult {
     Succeeded,
     Failed,
     Unknown,
@@ -66,7 +66,7 @@ pub struct Advice {
     pub context: Vec<String>,
 }
 
-impl Alteration {
+impl WriteKind {
     fn apply(&self, before: &Content) -> Content {
         let lf = |text: &str| text.replace("\r\n", "\n");
         let mut room = EDITING;
@@ -90,7 +90,7 @@ impl Alteration {
 
 impl Session<'_> {
     /// Of several cards in hand, the newest that covers the writes.
-    fn card_for(&self, act: &Act) -> Result<Option<Card>> {
+    fn card_for(&self, act: &ToolUse) -> Result<Option<Card>> {
         let mut cards = worked_on_here(self.board)?;
         let covers = |card: &Card| {
             let within = guard::paths::within(&card.scope);
@@ -112,14 +112,14 @@ impl Session<'_> {
         &self,
         policy: &Policy,
         card: Option<&Card>,
-        writes: &[Write],
+        writes: &[FileWrite],
     ) -> Result<Vec<Finding>> {
         let board = &*self.board;
         let rules = &policy.checks;
         let Some(top) = board.project.repo.workdir().filter(|_| !writes.is_empty()) else {
             return Ok(Vec::new());
         };
-        let foresee = |Write { path, alteration }: &Write| {
+        let foresee = |FileWrite { path, alteration }: &FileWrite| {
             let before = Content::on_disk(&path.in_checkout(top), guard::reads(path));
             File { path: path.clone(), after: alteration.apply(&before), before }
         };
@@ -163,7 +163,7 @@ impl Session<'_> {
         Ok(findings)
     }
 
-    fn on_repeat(&self, policy: &Policy, act: &Act) -> Result<Vec<Finding>> {
+    fn on_repeat(&self, policy: &Policy, act: &ToolUse) -> Result<Vec<Finding>> {
         let rules = &policy.checks;
         Ok(match self.memory.failures.get(&act.key) {
             Some((times, tree)) if *times >= rules.repeats() && *tree == self.tree(policy)? => {
@@ -183,7 +183,7 @@ impl Session<'_> {
         if findings.is_empty() {
             return Ok(Advice::default());
         }
-        let ledger = Ledger::of(self.board, card)?;
+        let ledger = FindingHistory::of(self.board, card)?;
         findings.retain(|finding| !ledger.excuses(finding));
         ledger.record(self.board, card, &findings);
         // The agent shows these to a person, and they quote paths and the card.
@@ -203,7 +203,7 @@ impl Session<'_> {
     }
 
     /// The workflow's knowledge for paths that are touched for the first time.
-    fn knowledge(&mut self, policy: &Policy, card: &Card, act: &Act) -> Result<Vec<String>> {
+    fn knowledge(&mut self, policy: &Policy, card: &Card, act: &ToolUse) -> Result<Vec<String>> {
         let (mut texts, mut room) = (Vec::new(), KNOWLEDGE);
         for write in &act.writes {
             for step::Knowledge { path, text } in
@@ -227,7 +227,7 @@ impl Session<'_> {
     }
 
     /// With `prompts`, the agent puts a finding in `ask` mode to a person, whose yes is a waiver.
-    pub fn before_tool(&mut self, act: &Act, prompts: bool) -> Result<Advice> {
+    pub fn before_tool(&mut self, act: &ToolUse, prompts: bool) -> Result<Advice> {
         let policy = self.board.project.policy()?;
         let card = self.card_for(act)?;
         let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
@@ -268,14 +268,15 @@ impl Session<'_> {
     }
 
     /// Counts failures, and returns the warning that a loop earns.
-    pub fn after_tool(&mut self, act: &Act, ending: Ending) -> Result<Vec<String>> {
-        let approved = self.memory.asked.remove(&act.key).filter(|_| ending == Ending::Succeeded);
+    pub fn after_tool(&mut self, act: &ToolUse, ending: ToolResult) -> Result<Vec<String>> {
+        let approved =
+            self.memory.asked.remove(&act.key).filter(|_| ending == ToolResult::Succeeded);
         for (card, waiver) in approved.into_iter().flatten() {
             let card = self.board.card(card.as_str())?;
-            ledger::append(self.board, &card, &[Action::Waive(waiver)])?;
+            findings::append(self.board, &card, &[Action::Waive(waiver)])?;
         }
         let line = act.command.as_deref();
-        if ending != Ending::Failed {
+        if ending != ToolResult::Failed {
             self.memory.failures.remove(&act.key);
             // It may have changed what the tree does not show, such as an installed package.
             if !self.memory.failures.is_empty() && !line.is_some_and(command::only_reads) {

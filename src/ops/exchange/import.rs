@@ -12,7 +12,7 @@ use crate::exchange::{self, Broken, Format, Input};
 use crate::model::limits;
 use crate::model::text::count;
 use crate::observe;
-use crate::ops::rehearse::unless_dry;
+use crate::ops::dry_run::write_or_dry_run;
 use crate::ops::{Board, Notice};
 use crate::project::Project;
 use crate::store::{EventStatus, Transaction};
@@ -79,7 +79,7 @@ pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Resu
         Ok(tally)
     };
     // An export has its own choice of trunk.
-    let tally = unless_dry(
+    let tally = write_or_dry_run(
         options.dry_run,
         |decide| match format {
             Format::Export => {

@@ -21,7 +21,7 @@ use crate::error::Result;
 use crate::git::Repo;
 use crate::model::summary::Summary;
 use crate::model::{CurrentCard, State, Time, is_default, summary};
-use crate::store::{Filter, Page, View};
+use crate::store::{CardList, Filter, View};
 
 /// The columns in the order of the flow, and whether each shows while it is empty.
 /// Reverted and landed cards always need attention, so they have no column of their own.
@@ -96,7 +96,7 @@ pub fn overview(board: &mut Board, query: &Query, limit: usize) -> Result<Overvi
         Ok((found, columns))
     })?;
     let most = if found.is_some() { u32::MAX as usize } else { limit };
-    let Page { cards: mut attention, total: mut attention_total } =
+    let CardList { cards: mut attention, total: mut attention_total } =
         needing_attention(board, &board.claimed_here()?, most)?;
     if let Some(found) = found {
         let found: HashSet<_> = found.into_iter().map(|card| card.id).collect();
@@ -114,13 +114,13 @@ fn column(
     limit: usize,
     now: Time,
 ) -> Result<Column> {
-    let Page { cards, total } = match found {
+    let CardList { cards, total } = match found {
         None => {
             view.list(&Filter { states: vec![state], ..Filter::default() }, Some(limit), now)?
         }
         Some(found) => {
             let cards = found.iter().filter(|card| card.state == state);
-            Page { total: cards.clone().count(), cards: whole(view, cards.take(limit), now)? }
+            CardList { total: cards.clone().count(), cards: whole(view, cards.take(limit), now)? }
         }
     };
     let tile = |card: CurrentCard| {

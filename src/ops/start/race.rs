@@ -11,7 +11,7 @@ use crate::ops::add::{self, NewCard};
 use crate::ops::worktree::PendingWorktree;
 use crate::ops::{Board, Notice, WarnOnError, refusals, setup, sync};
 use crate::store::{Filter, Store};
-use crate::sync::{Link, Report};
+use crate::sync::{Link, SyncReport};
 
 /// How often `--next` may lose its pick to another clone.
 const PICKS: usize = 100;
@@ -138,7 +138,7 @@ fn publish(board: &mut Board, link: &Link, card: &Card) -> Result<()> {
         store.read(|view| Ok(!view.is_published(&claim.life, theirs)?))
     };
     let trunk = board.project.trunk()?;
-    let mut report = Report::default();
+    let mut report = SyncReport::default();
     let network = Network::within(sync::NETWORK_LIMIT);
     let pushed =
         board.syncer(link).push_while(trunk.as_ref(), network, &mut report, &is_unpublished);

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Place, Role, role};
+use super::{CurrentStep, Role, role};
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Result, none_if_unknown};
 use crate::evidence::runs_on;
@@ -67,7 +67,7 @@ pub(super) fn missing(
     board: &Board,
     policy: &Policy,
     card: &Card,
-    place: &Place<'_>,
+    place: &CurrentStep<'_>,
 ) -> Result<Vec<Missing>> {
     let Some(step) = place.step() else { return Ok(Vec::new()) };
     let (repo, role) = (&board.project.repo, role(board, policy, card)?);

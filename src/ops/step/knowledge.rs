@@ -1,6 +1,6 @@
 //! The files that a step puts in front of a worker.
 
-use super::Place;
+use super::CurrentStep;
 use crate::error::{Code, Error, Result};
 use crate::model::Card;
 use crate::model::policy::{FILE, Policy};
@@ -26,7 +26,7 @@ pub fn knowledge(
     card: &Card,
     touched: Option<&crate::model::RepoPath>,
 ) -> Result<Vec<Knowledge>> {
-    let Some(place) = Place::find(policy, card)? else { return Ok(Vec::new()) };
+    let Some(place) = CurrentStep::find(policy, card)? else { return Ok(Vec::new()) };
     let Some(step) = place.step() else { return Ok(Vec::new()) };
     let paths: Vec<_> = match touched {
         None => step.knowledge.iter().collect(),
@@ -52,7 +52,7 @@ pub fn knowledge(
 }
 
 /// Instructions are the trunk's, like the policy. What a step produces is the card's own.
-fn read(board: &Board, place: &Place<'_>, path: &str) -> Result<Option<String>> {
+fn read(board: &Board, place: &CurrentStep<'_>, path: &str) -> Result<Option<String>> {
     let repo = &board.project.repo;
     let mut commits = [board.project.trunk()?.and_then(|trunk| trunk.tip), repo.head()?.commit];
     if place.workflow.steps.iter().any(|step| step.produces.matches(path)) {

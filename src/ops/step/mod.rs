@@ -8,14 +8,14 @@ use serde::Serialize;
 
 pub use exit::Missing;
 pub use knowledge::{Knowledge, knowledge};
-pub use moves::{Plan, back, next, start_planned};
+pub use moves::{StartPlan, back, next, start_planned};
 
 use super::Board;
 use crate::error::{Code, Error, Result};
 use crate::model::glob::Globs;
 use crate::model::policy::{FILE, Policy};
 use crate::model::text::some_of;
-use crate::model::workflow::{Definition, Workflow};
+use crate::model::workflow::{StepDefinition, Workflow};
 use crate::model::{Action, Card, Event, Sha};
 
 /// What the role of a card's current step may write.
@@ -46,13 +46,13 @@ pub struct StepStatus {
     pub held_here: bool,
 }
 
-struct Place<'a> {
+struct CurrentStep<'a> {
     name: &'a str,
     workflow: &'a Workflow,
     position: usize,
 }
 
-impl<'a> Place<'a> {
+impl<'a> CurrentStep<'a> {
     fn find(policy: &'a Policy, card: &Card) -> Result<Option<Self>> {
         Ok(policy.workflow_of(card)?.map(|(name, workflow)| Self {
             name,
@@ -75,7 +75,7 @@ impl<'a> Place<'a> {
         })
     }
 
-    fn step(&self) -> Option<&'a Definition> {
+    fn step(&self) -> Option<&'a StepDefinition> {
         self.workflow.steps.get(self.position)
     }
 
@@ -101,7 +101,7 @@ pub fn status(board: &Board, id: Option<&str>) -> Result<StepStatus> {
 }
 
 fn status_of(board: &Board, policy: &Policy, card: Card) -> Result<StepStatus> {
-    let place = Place::require(policy, &card)?;
+    let place = CurrentStep::require(policy, &card)?;
     let (step, held_here) = (place.step(), board.project.holds(&card));
     let role = step.and_then(|step| place.workflow.role_of(step));
     Ok(StepStatus {
@@ -120,7 +120,8 @@ fn status_of(board: &Board, policy: &Policy, card: Card) -> Result<StepStatus> {
 
 /// None where no role limits the card.
 pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>> {
-    let role = Place::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
+    let role =
+        CurrentStep::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
     let Some((name, writes)) = role else { return Ok(None) };
     let newest_first = board.store.read(|view| view.events_but_notes(&card.id))?;
     // Claiming the card again in the same worktree does not begin the step again.
@@ -144,7 +145,7 @@ pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>>
 
 /// One line on where the card is in its workflow, if it has one.
 pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
-    Ok(Place::find(policy, card)?.map(|place| {
+    Ok(CurrentStep::find(policy, card)?.map(|place| {
         let Some(step) = place.step() else {
             return format!("At {}; `git board done` submits it.", place.describe());
         };
@@ -156,7 +157,7 @@ pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
 }
 
 /// As [`summary`], for a caller that has no policy at hand.
-pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
+pub fn describe_position(board: &Board, card: &Card) -> Result<Option<String>> {
     let policy = board.project.policy()?;
     summary(&policy, card)
 }
@@ -164,7 +165,8 @@ pub fn whereabouts(board: &Board, card: &Card) -> Result<Option<String>> {
 /// Refuses to submit a card that has steps left.
 pub(super) fn before_done(board: &Board, card: &Card) -> Result<()> {
     let policy = board.project.policy()?;
-    let Some(place) = Place::find(&policy, card)?.filter(|place| place.step().is_some()) else {
+    let Some(place) = CurrentStep::find(&policy, card)?.filter(|place| place.step().is_some())
+    else {
         return Ok(());
     };
     Err(Error::new(Code::Step, format!("{} is still at {}", card.id, place.describe()))

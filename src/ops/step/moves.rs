@@ -1,6 +1,6 @@
 //! Moving a card from one step to another.
 
-use super::{Place, StepStatus, exit, status_of};
+use super::{CurrentStep, StepStatus, exit, status_of};
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::model::policy::Policy;
@@ -14,9 +14,9 @@ use crate::ops::start::{self, Started, Target};
 use crate::ops::{Board, Notice, add, refusals};
 
 /// A plan within the limits, so that recording it cannot be refused after the claim is made.
-pub struct Plan(String);
+pub struct StartPlan(String);
 
-impl Plan {
+impl StartPlan {
     pub fn new(text: &str) -> Result<Self> {
         limits::text("plan", text).map(Self)
     }
@@ -30,7 +30,7 @@ fn move_to(card: &Card, to: &str) -> StepMove {
 /// A card that this worktree may move: its own, or one whose work has landed, which is anyone's.
 fn movable(board: &Board, policy: &Policy, id: Option<&str>) -> Result<Card> {
     let card = board.card_or_claimed(id)?;
-    Place::require(policy, &card)?;
+    CurrentStep::require(policy, &card)?;
     match state::at(&card, board.project.now) {
         _ if board.project.holds(&card) => Ok(card),
         State::Landed => Ok(card),
@@ -50,7 +50,7 @@ pub fn next(
     let reason = force.map(|reason| limits::text("reason", reason)).transpose()?;
     let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;
-    let place = Place::require(&policy, &card)?;
+    let place = CurrentStep::require(&policy, &card)?;
     let Some(step) = place.step() else {
         return Err(Error::new(Code::Step, format!("{} is at {}", card.id, place.describe()))
             .hint("`git board done` submits it"));
@@ -84,7 +84,7 @@ pub fn next(
 pub fn back(board: &mut Board, id: Option<&str>, to: Option<&str>) -> Result<StepStatus> {
     let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;
-    let place = Place::require(&policy, &card)?;
+    let place = CurrentStep::require(&policy, &card)?;
     let earlier = &place.workflow.steps[..place.position];
     let Some(step) = earlier.iter().rfind(|step| to.is_none_or(|to| step.name == to)) else {
         let named = to.map_or(String::new(), |to| format!(" {to:?}"));
@@ -117,7 +117,7 @@ pub fn start_planned(
     board: &mut Board,
     target: &Target,
     options: start::Options,
-    plan: Option<&Plan>,
+    plan: Option<&StartPlan>,
 ) -> Result<Started> {
     let mut started = start::start(board, target, options)?;
     if let Target::New(new) = target {
@@ -125,10 +125,10 @@ pub fn start_planned(
     }
     // The claim stands whatever is wrong with the policy, and `done` will say what is.
     let policy = board.project.policy().unwrap_or_default();
-    let place = Place::find(&policy, &started.card).warn_on_error(board).flatten();
-    if let Some(Plan(text)) = plan {
+    let place = CurrentStep::find(&policy, &started.card).warn_on_error(board).flatten();
+    if let Some(StartPlan(text)) = plan {
         let action = match place.filter(|place| place.step().is_some_and(|step| step.planning)) {
-            Some(Place { workflow, .. }) => {
+            Some(CurrentStep { workflow, .. }) => {
                 let past = workflow.steps.iter().take_while(|step| step.planning).count();
                 let step = move_to(&started.card, workflow.name_at(past));
                 Action::Step(StepMove { plan: Some(text.clone()), ..step })

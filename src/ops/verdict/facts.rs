@@ -1,7 +1,7 @@
 //! What the evidence, the reviews and a trial merge say of a card.
 
 use super::waits::waits_for;
-use crate::attribution::{is_claim, without_rivals};
+use crate::attribution::{is_claim, without_superseded_runs};
 use crate::error::{Result, none_if_unknown};
 use crate::evidence::runs_on;
 use crate::git::{Oid, Repo, oid, sha};
@@ -98,7 +98,7 @@ pub fn tested_tree(repo: &Repo, view: &View<'_>, card: &Card) -> Result<Option<S
         let head = none_if_unknown(repo.commit(oid(&submission.head)))?.map(|head| sha(head.tree));
         return Ok(submission.proof.as_ref().map(|proof| proof.tree.clone()).or(head));
     }
-    let records = without_rivals(view.events_but_notes(&card.id)?, None);
+    let records = without_superseded_runs(view.events_but_notes(&card.id)?, None);
     let mut of_this_claim = records.into_iter().take_while(|record| !is_claim(record));
     Ok(of_this_claim.find_map(|record| match record.event.action {
         Action::Evidence(run) if run.stage == Stage::Work => Some(run.tree),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::page::{Page, difference};
+use super::commit::{EditableCommit, difference};
 use super::{latest, order, trailers_of};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, OidSet, Repo};
@@ -19,21 +19,21 @@ struct Side {
     tip: Oid,
     trailers: Trailers,
     commits: Vec<Oid>,
-    pages: Vec<Page>,
+    pages: Vec<EditableCommit>,
 }
 
 /// Each event of a side's own pages: its place among them, its page and its line.
-type Events<'a> = HashMap<EventId, (usize, &'a Page, &'a [u8])>;
+type Events<'a> = HashMap<EventId, (usize, &'a EditableCommit, &'a [u8])>;
 
 impl Side {
     fn read(repo: &Repo, tip: Oid, commits: &[Oid], other: &[Oid]) -> Result<Self> {
         let other: OidSet = other.iter().copied().collect();
         let own = commits.iter().filter(|id| !other.contains(*id));
-        let pages = own.map(|&id| Page::read(repo, id)).collect::<Result<_>>()?;
+        let pages = own.map(|&id| EditableCommit::read(repo, id)).collect::<Result<_>>()?;
         Ok(Self { tip, trailers: latest(repo, commits)?, commits: commits.to_vec(), pages })
     }
 
-    fn lines(&self) -> impl Iterator<Item = (&Page, EventId, &[u8])> {
+    fn lines(&self) -> impl Iterator<Item = (&EditableCommit, EventId, &[u8])> {
         self.pages.iter().flat_map(|page| page.events().map(move |(id, line)| (page, id, line)))
     }
 

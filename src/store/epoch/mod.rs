@@ -1,10 +1,10 @@
 //! Redaction, the one rewrite of the log.
 
+mod commit;
 mod cross;
-mod page;
 
+use commit::EditableCommit;
 pub use cross::cross;
-use page::Page;
 
 use super::Author;
 use crate::error::{Code, Error, Result};
@@ -61,7 +61,7 @@ pub fn redact(
     let (masker, commits) = (Masker::only(redaction.texts.clone()), order(repo, tip)?);
     let (mut copies, mut events) = (OidMap::<Oid, Oid>::default(), Vec::new());
     for &id in &commits {
-        let original = Page::read(repo, id)?;
+        let original = EditableCommit::read(repo, id)?;
         let mut page = original.clone();
         events.extend(page.blank(&masker, &redaction.events));
         if let Some(place) = page.remnant(&masker) {

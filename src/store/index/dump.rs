@@ -7,7 +7,7 @@ use crate::git::Oid;
 use crate::model::{CardId, EventId, message};
 
 /// A line of the log, as it is stored.
-pub struct Logged<'a> {
+pub struct LogLine<'a> {
     pub line: &'a [u8],
     pub id: Option<&'a str>,
     pub is_malformed: bool,
@@ -17,7 +17,7 @@ pub struct Logged<'a> {
 
 impl View<'_> {
     /// Visits every line in the fold's order, whether or not it applied.
-    pub fn each_line(&self, mut visit: impl FnMut(Logged<'_>) -> Result<()>) -> Result<()> {
+    pub fn each_line(&self, mut visit: impl FnMut(LogLine<'_>) -> Result<()>) -> Result<()> {
         let commits = self.all("SELECT sha, seq FROM commits ORDER BY pos", [], |row| {
             let commit = Oid::try_from(row.get_ref(0)?.as_bytes()?).map_err(damaged)?;
             Ok((commit, row.get::<_, i64>(1)?))
@@ -26,7 +26,7 @@ impl View<'_> {
         let visited = self.all(sql, [], |row| {
             let seq: i64 = row.get(3)?;
             let holder = commits.get(commits.partition_point(|&(_, last)| last < seq));
-            visit(Logged {
+            visit(LogLine {
                 line: row.get_ref(0)?.as_bytes()?,
                 id: row.get_ref(1)?.as_str_or_null()?,
                 is_malformed: row.get::<_, u8>(2)? == EventStatus::Malformed as u8,

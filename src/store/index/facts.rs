@@ -15,28 +15,28 @@ const TABLE: &str = "
 
 /// A commit of the first-parent line, and the place of the last event that it covers.
 #[derive(Clone, Debug, Default)]
-pub struct Cut {
+pub struct BatchEnd {
     pub seq: i64,
     position: i64,
     sha: Vec<u8>,
 }
 
 pub struct Batch {
-    pub end: Cut,
+    pub end: BatchEnd,
     /// The earliest and the latest time in it.
     pub span: (Time, Time),
     pub data: Vec<u8>,
 }
 
-fn cut(row: &rusqlite::Row<'_>) -> Result<Cut> {
-    Ok(Cut { seq: row.get(0)?, position: row.get(1)?, sha: row.get(2)? })
+fn cut(row: &rusqlite::Row<'_>) -> Result<BatchEnd> {
+    Ok(BatchEnd { seq: row.get(0)?, position: row.get(1)?, sha: row.get(2)? })
 }
 
 impl View<'_> {
     /// Where the batches that still hold end.
-    pub fn digested(&self) -> Result<Cut> {
+    pub fn digested(&self) -> Result<BatchEnd> {
         if self.count("SELECT count(*) FROM sqlite_schema WHERE name = 'facts1'", [])? == 0 {
-            return Ok(Cut::default());
+            return Ok(BatchEnd::default());
         }
         let sql = "SELECT f.seq, pos, f.sha FROM facts1 f CROSS JOIN commits c ON c.sha = f.sha
                    WHERE spine AND c.seq = f.seq ORDER BY f.seq DESC LIMIT 1";
@@ -44,7 +44,7 @@ impl View<'_> {
     }
 
     /// The commits of the first-parent line after `last`.
-    pub fn cuts_after(&self, last: &Cut) -> Result<Vec<Cut>> {
+    pub fn batch_ends_after(&self, last: &BatchEnd) -> Result<Vec<BatchEnd>> {
         let sql = "SELECT seq, pos, sha FROM commits WHERE pos > ? AND spine ORDER BY pos";
         self.all(sql, [last.position], cut)
     }
@@ -52,7 +52,7 @@ impl View<'_> {
     /// Visits the batches up to `last` that may have something from `from` to `to`.
     pub fn batches(
         &self,
-        last: &Cut,
+        last: &BatchEnd,
         (from, to): (Time, Time),
         mut visit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
@@ -64,7 +64,7 @@ impl View<'_> {
     }
 
     /// Stores the batches that follow `last`, unless another process has got further.
-    pub fn keep_batches(&self, last: &Cut, batches: &[Batch]) -> Result<()> {
+    pub fn keep_batches(&self, last: &BatchEnd, batches: &[Batch]) -> Result<()> {
         if self.digested()?.sha != last.sha {
             return Ok(());
         }

@@ -26,7 +26,7 @@ pub struct Filter {
 
 /// The first cards of a list, and the length of the whole.
 #[derive(Debug, Serialize)]
-pub struct Page<T = CurrentCard> {
+pub struct CardList<T = CurrentCard> {
     pub cards: Vec<T>,
     pub total: usize,
 }
@@ -143,7 +143,7 @@ impl View<'_> {
         filter: &Filter,
         limit: Option<usize>,
         now: Time,
-    ) -> Result<Page<T>> {
+    ) -> Result<CardList<T>> {
         let (details, params) = filter.details(now);
         let from = format!("FROM cards WHERE {}{details}", filter.states(now));
         let most = limit.map_or(-1, |limit| limit as i64);
@@ -156,23 +156,23 @@ impl View<'_> {
         } else {
             self.count(&format!("SELECT count(*) {from}"), params_from_iter(&params))?
         };
-        Ok(Page { cards, total })
+        Ok(CardList { cards, total })
     }
 
     /// The cards whose own events say that they need attention at `now`, most pressing first.
-    pub fn concerning(&self, limit: usize, now: Time) -> Result<Page> {
+    pub fn concerning(&self, limit: usize, now: Time) -> Result<CardList> {
         let sql = "SELECT json FROM cards WHERE concern <= ? ORDER BY concern, n LIMIT ?";
         let cards = self.all(sql, (now.0, limit as i64), |row| CurrentCard::read(row, now))?;
         let total = self.count("SELECT count(*) FROM cards WHERE concern <= ?", [now.0])?;
-        Ok(Page { cards, total })
+        Ok(CardList { cards, total })
     }
 
     /// The submissions that nobody has reviewed, oldest first, apart from those that are [`Self::concerning`].
-    pub fn unreviewed(&self, limit: usize, now: Time) -> Result<Page> {
+    pub fn unreviewed(&self, limit: usize, now: Time) -> Result<CardList> {
         const FROM: &str =
             "FROM links JOIN cards USING (n) WHERE target = 'unreviewed ' AND +concern > ?";
         let sql = format!("SELECT json {FROM} ORDER BY n LIMIT ?");
         let cards = self.all(&sql, (now.0, limit as i64), |row| CurrentCard::read(row, now))?;
-        Ok(Page { cards, total: self.count(&format!("SELECT count(*) {FROM}"), [now.0])? })
+        Ok(CardList { cards, total: self.count(&format!("SELECT count(*) {FROM}"), [now.0])? })
     }
 }

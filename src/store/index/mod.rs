@@ -16,7 +16,7 @@ mod writer;
 pub use audit_queue::Queued;
 pub use database::Index;
 use errors::{damaged, from_json, to_json};
-pub use list::{Filter, Listed, Page};
+pub use list::{CardList, Filter, Listed};
 pub use marks::Mark;
 pub use view::{EventStatus, Record, View};
 pub use writer::Writer;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use rusqlite::params_from_iter;
 
 use super::view::{card, id_and_state, state_list};
-use super::{Filter, Listed, Page, View};
+use super::{CardList, Filter, Listed, View};
 use crate::error::Result;
 use crate::model::rules::readiness::{self, Neighbours};
 use crate::model::summary::Summary;
@@ -110,13 +110,18 @@ impl View<'_> {
         self.all(&sql, params_from_iter(&params), card)
     }
 
-    pub fn ready(&self, filter: &Filter, limit: Option<usize>, now: Time) -> Result<Page<Summary>> {
+    pub fn ready(
+        &self,
+        filter: &Filter,
+        limit: Option<usize>,
+        now: Time,
+    ) -> Result<CardList<Summary>> {
         let (sql, params) = Self::ready_query(Summary::COLUMNS, filter, now);
         let sql = format!("{sql} LIMIT {}", limit.map_or(-1, |limit| limit as i64));
         let cards = self.all(&sql, params_from_iter(&params), |row| Summary::read(row, now))?;
         let total =
             if Some(cards.len()) == limit { self.count_ready(filter, now)? } else { cards.len() };
-        Ok(Page { cards, total })
+        Ok(CardList { cards, total })
     }
 
     pub fn count_ready(&self, filter: &Filter, now: Time) -> Result<usize> {

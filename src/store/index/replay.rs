@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::git::{Oid, OidSet};
 use crate::model::message::{self, Malformed, Trailers};
 use crate::model::{Event, fold};
-use crate::store::log::Log;
+use crate::store::log::LogReader;
 
 /// The indexes on ids. Ids are random, so making these by sorting a full table is much quicker than
 /// keeping them in order while it fills.
@@ -44,7 +44,7 @@ impl From<(Oid, bool, Vec<u8>)> for Decoded {
 
 impl Writer<'_> {
     /// Returns the events whose outcome changed.
-    pub fn replay(&mut self, log: &mut Log<'_>, tip: Option<Oid>) -> Result<Vec<Record>> {
+    pub fn replay(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Vec<Record>> {
         if self.tables.tip()? == tip {
             return Ok(Vec::new());
         }
@@ -78,7 +78,11 @@ impl Writer<'_> {
     }
 
     /// The commits that `line`, newest first, adds to the index: in fold order, each with whether it is on that line.
-    fn in_order(&self, log: &mut Log<'_>, line: Vec<Oid>) -> Result<Vec<(Oid, bool, Vec<u8>)>> {
+    fn in_order(
+        &self,
+        log: &mut LogReader<'_>,
+        line: Vec<Oid>,
+    ) -> Result<Vec<(Oid, bool, Vec<u8>)>> {
         let mut commits = Vec::with_capacity(line.len());
         let mut seen = OidSet::default();
         for id in line.into_iter().rev() {

@@ -30,7 +30,7 @@ use std::ops::RangeInclusive;
 use memchr::memmem::Finder;
 use memchr::{memchr, memrchr};
 
-use super::{Listed, Page, View};
+use super::{CardList, Listed, View};
 use crate::error::Result;
 use crate::model::Time;
 use crate::model::text::searchable;
@@ -258,7 +258,7 @@ impl View<'_> {
         terms: &[String],
         limit: Option<usize>,
         now: Time,
-    ) -> Result<Page<T>> {
+    ) -> Result<CardList<T>> {
         let last_event = self.events_logged()?;
         let mut terms: Vec<_> = terms.iter().map(|text| Term::new(text, last_event)).collect();
         let to_scan = if terms.iter().all(Term::fits_in_a_word) {
@@ -277,7 +277,7 @@ impl View<'_> {
         for n in best {
             cards.extend(self.one(&sql, [n], |row| T::read(row, now))?);
         }
-        Ok(Page { cards, total })
+        Ok(CardList { cards, total })
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{damaged, from_json};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
-use crate::model::fold::{self, Settings};
+use crate::model::fold::{self, BoardSettings};
 use crate::model::message::{self, Trailers};
 use crate::model::{
     Action, Card, CardId, Event, EventId, Evidence, Sha, Source, State, Work, is_default,
@@ -137,8 +137,8 @@ impl View<'_> {
         Ok(self.events_logged()? - before)
     }
 
-    pub fn settings(&self) -> Result<Settings> {
-        let mut settings = Settings::default();
+    pub fn settings(&self) -> Result<BoardSettings> {
+        let mut settings = BoardSettings::default();
         for record in self.records("card = '' AND status = 0 ORDER BY seq", [])? {
             let _ = fold::apply_to_board(&mut settings, &record.event);
         }
@@ -295,7 +295,7 @@ impl View<'_> {
     }
 
     /// The last commit of the first-parent line up to a place in the log.
-    pub fn spine_at(&self, position: usize) -> Result<Option<Oid>> {
+    pub fn first_parent_at(&self, position: usize) -> Result<Option<Oid>> {
         let sql = "SELECT sha FROM commits WHERE pos <= ? AND spine ORDER BY pos DESC LIMIT 1";
         self.one(sql, [position as i64], oid)
     }

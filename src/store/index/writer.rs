@@ -9,7 +9,7 @@ use super::view::{self, EventStatus};
 use super::{Mark, View, to_json};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::fold::{self, Outcome};
+use crate::model::fold::{self, FoldResult};
 use crate::model::message::{Malformed, Trailers};
 use crate::model::rules::{next, readiness};
 use crate::model::summary::Summary;
@@ -17,7 +17,7 @@ use crate::model::{Action, Card, CardId, Event, EventId, State};
 
 /// A card on its way from what the tables hold to what they should.
 #[derive(Default)]
-pub(super) struct Slot {
+pub(super) struct PendingCard {
     n: i64,
     stored: Option<Card>,
     pub current: Option<Card>,
@@ -27,7 +27,7 @@ pub struct Writer<'db> {
     pub(super) tables: View<'db>,
     /// The last event's place.
     pub(super) seq: i64,
-    dirty: HashMap<CardId, Slot>,
+    dirty: HashMap<CardId, PendingCard>,
     /// Marks and their targets, which are inserted in order.
     marks: Vec<(i64, i64)>,
     /// While empty tables are being filled: the ids so far, which no index holds yet.
@@ -58,7 +58,7 @@ impl<'db> Writer<'db> {
         slots.iter().try_for_each(|slot| self.store(slot))?;
         // Whether a card is ready depends on its neighbours, and so does their order.
         let mut around = BTreeSet::new();
-        for Slot { stored, current, .. } in &slots {
+        for PendingCard { stored, current, .. } in &slots {
             let [old, new] = [stored, current].map(|card| {
                 card.as_ref()
                     .map(|c| (c.state.is_finished(), c.state.unblocks(), &c.after, &c.parent))
@@ -98,17 +98,17 @@ impl<'db> Writer<'db> {
         Ok(self.slot(id)?.current.clone())
     }
 
-    pub(super) fn slot(&mut self, id: &CardId) -> Result<&mut Slot> {
+    pub(super) fn slot(&mut self, id: &CardId) -> Result<&mut PendingCard> {
         Ok(match self.dirty.entry(id.clone()) {
             Entry::Occupied(slot) => slot.into_mut(),
-            Entry::Vacant(slot) if self.seen.is_some() => slot.insert(Slot::default()),
+            Entry::Vacant(slot) if self.seen.is_some() => slot.insert(PendingCard::default()),
             Entry::Vacant(slot) => {
                 let found = self.tables.one(
                     "SELECT json, n FROM cards WHERE id = ?",
                     [id.as_str()],
                     |row| {
                         let card = Some(view::card(row)?);
-                        Ok(Slot { n: row.get(1)?, stored: card.clone(), current: card })
+                        Ok(PendingCard { n: row.get(1)?, stored: card.clone(), current: card })
                     },
                 )?;
                 slot.insert(found.unwrap_or_default())
@@ -117,7 +117,7 @@ impl<'db> Writer<'db> {
     }
 
     /// Folds an event that this process is writing.
-    pub fn append(&mut self, event: &Event, line: &str) -> Result<Outcome> {
+    pub fn append(&mut self, event: &Event, line: &str) -> Result<FoldResult> {
         // The audit has no need to check its own observations.
         self.fold(event, line.as_bytes(), concerns_audit(event))
     }
@@ -161,7 +161,7 @@ impl<'db> Writer<'db> {
         Ok(added)
     }
 
-    fn fold(&mut self, event: &Event, line: &[u8], audit: bool) -> Result<Outcome> {
+    fn fold(&mut self, event: &Event, line: &[u8], audit: bool) -> Result<FoldResult> {
         let tables = self.tables;
         let is_setting = matches!(event.action, Action::Trunk { .. });
         let settings = is_setting.then(|| tables.settings()).transpose()?;
@@ -221,7 +221,7 @@ impl<'db> Writer<'db> {
     }
 
     /// Writes only what changed: each page that a write touches slows the next process's start.
-    fn store(&self, Slot { n, stored, current }: &Slot) -> Result<()> {
+    fn store(&self, PendingCard { n, stored, current }: &PendingCard) -> Result<()> {
         let tables = self.tables;
         if let (Some(card), None) = (stored, current) {
             tables.set_available(&card.id, None, 0)?;

@@ -14,5 +14,5 @@ pub mod worktree;
 pub use file::LocalFile;
 pub use folder::Local;
 pub use records::{
-    AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeTrail,
+    AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
 };

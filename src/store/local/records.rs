@@ -42,14 +42,14 @@ pub struct ClaimBaseline {
     pub branches: Vec<String>,
     /// The local trunk, whose unpushed commits are not the card's.
     pub local_trunk: Option<Sha>,
-    pub start: WorktreeTrail,
+    pub start: WorktreeHistory,
     /// The trail as a hook last saw it, for when the worktree and its reflog are gone.
-    pub seen: Option<WorktreeTrail>,
+    pub seen: Option<WorktreeHistory>,
 }
 
 /// Where a card's worktree has been since its claim began, and what it made there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct WorktreeTrail {
+pub struct WorktreeHistory {
     /// A branch, or the revision at which HEAD was detached.
     pub branch: Option<String>,
     /// It left the branch on which it was started.

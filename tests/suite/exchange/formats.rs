@@ -138,7 +138,7 @@ fn git_bug_operations_are_replayed(repo: Repo) {
     };
     let pack = |ops: Value| json!({"author": {"id": "c1"}, "ops": ops});
     let comment = json!({"type": 3, "timestamp": 1_772_355_660, "message": "Tpyo"});
-    let target = git_board::git::foreign::sha256(comment.to_string().as_bytes()).unwrap();
+    let target = git_board::git::git_bug::sha256(comment.to_string().as_bytes()).unwrap();
     let first = commit(
         "ops",
         pack(json!([

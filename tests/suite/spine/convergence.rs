@@ -29,7 +29,7 @@ fn walk(repo: &Repo) -> Vec<Event> {
 /// Checks the index against a fold of the whole log, and returns the log's events and cards.
 fn check(repo: &Repo) -> (Vec<Event>, Vec<Card>) {
     let events = walk(repo);
-    let (mut slots, mut settings) = (BTreeMap::<CardId, _>::new(), fold::Settings::default());
+    let (mut slots, mut settings) = (BTreeMap::<CardId, _>::new(), fold::BoardSettings::default());
     let apply = |event: &Event| match &event.card {
         Some(id) => fold::apply(slots.entry(id.clone()).or_default(), event).is_ok(),
         None => fold::apply_to_board(&mut settings, event).is_ok(),

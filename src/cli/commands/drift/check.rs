@@ -2,7 +2,7 @@ use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::guard::{Answer, explain};
 use crate::model::text::count;
-use crate::ops::drift::{Report, Request, check};
+use crate::ops::drift::{CheckReport, CheckRequest, check};
 use crate::render::line::line;
 
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
     strict: bool,
 }
 
-fn summary(report: &Report) -> String {
+fn summary(report: &CheckReport) -> String {
     let stopping = report.findings.iter().filter(|finding| finding.stops()).count();
     let clean = report.checks.iter().filter(|standing| standing.answer == Answer::Clean);
     let clean: Vec<_> = clean.map(|standing| standing.check.as_str()).collect();
@@ -47,7 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         return Err(Error::new(Code::Usage, "with --card, the argument is a range")
             .hint("git board check A..B --card ID"));
     }
-    let request = Request { id: named.or(args.card.as_deref()), range, judge: args.judge };
+    let request = CheckRequest { id: named.or(args.card.as_deref()), range, judge: args.judge };
     let report = ui.with_board(|board| check(board, request))?;
     if report.findings.iter().any(|finding| args.strict || finding.stops()) {
         ui.exit_with(1);

@@ -2,7 +2,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::Seconds;
 use crate::model::text::some_of;
-use crate::ops::doctor::{self, Check, Grade};
+use crate::ops::doctor::{self, Grade, HealthCheck};
 use crate::render::line::{Colour, Line, Style, line};
 use crate::render::table::table;
 
@@ -32,7 +32,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-fn rows(Check { name, status, message, hint }: &Check) -> Vec<Vec<Line>> {
+fn rows(HealthCheck { name, status, message, hint }: &HealthCheck) -> Vec<Vec<Line>> {
     let style = match status {
         Grade::Ok => Style::of(Colour::Green),
         Grade::Warn => Style::of(Colour::Yellow),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use git_board::git::{Repo, Status};
+use git_board::git::{Repo, WorktreeStatus};
 use git_board::guard::{self, Answer};
 use git_board::model::drift::{Check, Checks};
 use git_board::model::{Card, CardId, EventId, Time};
@@ -42,8 +42,9 @@ pub fn run(lab: &Lab, repositories: impl Iterator<Item = PathBuf>) {
                 totals.filter_map(|total| total.split(' ').next()?.parse::<u32>().ok()).sum();
             let head = repo.commit(commit.parse().unwrap()).unwrap();
             let edits = repo.diff(head.parent(), head.id).unwrap();
-            let files =
-                repo.changed_files(head.parent(), &edits, &Status::default(), |_| true).unwrap();
+            let files = repo
+                .changed_files(head.parent(), &edits, &WorktreeStatus::default(), |_| true)
+                .unwrap();
             let folder = |path: &str| {
                 format!(
                     "/{}",

@@ -8,7 +8,7 @@ use crate::store::Transaction;
 type Decide<'a, T> = &'a mut dyn FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>;
 
 /// Has `write` run `decide`. In a dry run, returns what that decided and takes the transaction back.
-pub(super) fn unless_dry<T>(
+pub(super) fn write_or_dry_run<T>(
     dry_run: bool,
     write: impl FnOnce(Decide<'_, T>) -> Result<T>,
     mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,

@@ -65,7 +65,7 @@ pub fn is_claim(record: &Record) -> bool {
 /// A card's events, newest first, less the runs that a rival made during the latest claim.
 ///
 /// A rival is a worktree whose own claim lost a race or was taken over, unless it is `spared`.
-pub fn without_rivals(mut records: Vec<Record>, spared: Option<&str>) -> Vec<Record> {
+pub fn without_superseded_runs(mut records: Vec<Record>, spared: Option<&str>) -> Vec<Record> {
     let Some(begun) = records.iter().position(is_claim) else { return records };
     let earlier = records.split_off(begun);
     let is_rival = |event: &&Event| {

@@ -11,7 +11,7 @@ use crate::model::{EventId, message, strings};
 
 /// A board commit, taken apart.
 #[derive(Clone, PartialEq)]
-pub struct Page {
+pub struct EditableCommit {
     pub id: Oid,
     pub parents: Vec<Oid>,
     lines: Vec<Vec<u8>>,
@@ -22,7 +22,7 @@ fn id_of(line: &[u8]) -> Option<EventId> {
     serde_json::from_slice::<message::Malformed>(line).ok()?.id
 }
 
-impl Page {
+impl EditableCommit {
     pub fn read(repo: &Repo, id: Oid) -> Result<Self> {
         let (parents, message) = repo.parents_and_message(id)?;
         let mut files = BTreeMap::new();
@@ -124,8 +124,8 @@ fn forget_hashes(event: &mut Value) {
 
 /// What was blanked in an event and its files to give the copy, unless anything else differs.
 pub fn difference(
-    original: (&Page, &[u8]),
-    copy: (&Page, &[u8]),
+    original: (&EditableCommit, &[u8]),
+    copy: (&EditableCommit, &[u8]),
     id: &EventId,
 ) -> Option<Vec<Vec<u8>>> {
     let [ours, theirs] = [original, copy].map(|(page, line)| {

@@ -3,12 +3,12 @@
 use super::baseline::entries_since;
 use super::finder::WorkFinder;
 use crate::error::{Result, none_if_unknown};
-use crate::git::{self, Move, ReflogEntry, oid, sha};
+use crate::git::{self, ReflogAction, ReflogEntry, oid, sha};
 use crate::model::{Card, CardId, Claim, Sha};
-use crate::store::local::{ClaimBaseline, WorktreeTrail, worktree};
+use crate::store::local::{ClaimBaseline, WorktreeHistory, worktree};
 
 /// Notes that the entry's commit was made on the card's branch.
-fn add(trail: &mut WorktreeTrail, entry: &ReflogEntry) {
+fn add(trail: &mut WorktreeHistory, entry: &ReflogEntry) {
     let commit = sha(entry.new);
     if !trail.made.contains(&commit) {
         trail.made.push(commit);
@@ -36,12 +36,12 @@ impl WorkFinder<'_> {
         card: &Card,
         claim: &Claim,
         baseline: Option<&ClaimBaseline>,
-    ) -> Result<Option<WorktreeTrail>> {
+    ) -> Result<Option<WorktreeHistory>> {
         let Some(baseline) = baseline else {
-            let start = WorktreeTrail {
+            let start = WorktreeHistory {
                 branch: claim.branch.clone(),
                 followed: true,
-                ..WorktreeTrail::default()
+                ..WorktreeHistory::default()
             };
             return self.resume(claim, start).map(Some);
         };
@@ -68,7 +68,7 @@ impl WorkFinder<'_> {
         &self,
         card: &Card,
         claim: &Claim,
-        trail: &WorktreeTrail,
+        trail: &WorktreeHistory,
     ) -> Result<Option<CardId>> {
         if trail.strayed.is_none()
             || trail.made.is_empty()
@@ -91,12 +91,13 @@ impl WorkFinder<'_> {
     }
 
     /// Adds what the branch's reflog says to the trail of a worktree that is not here.
-    fn resume(&self, claim: &Claim, mut trail: WorktreeTrail) -> Result<WorktreeTrail> {
+    fn resume(&self, claim: &Claim, mut trail: WorktreeHistory) -> Result<WorktreeHistory> {
         // The trunk's own reflog mixes every worktree's commits.
         if let Some(branch) = trail.branch.as_ref().filter(|&branch| *branch != self.trunk.branch) {
             let log = self.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
-            let made =
-                log.iter().filter(|entry| entry.at >= claim.at && entry.action() == Move::Made);
+            let made = log
+                .iter()
+                .filter(|entry| entry.at >= claim.at && entry.action() == ReflogAction::Made);
             made.for_each(|entry| add(&mut trail, entry));
         }
         Ok(trail)
@@ -107,9 +108,9 @@ impl WorkFinder<'_> {
         &self,
         card: &Card,
         baseline: &ClaimBaseline,
-        start: &WorktreeTrail,
+        start: &WorktreeHistory,
         entries: &[ReflogEntry],
-    ) -> Result<WorktreeTrail> {
+    ) -> Result<WorktreeHistory> {
         let mut trail = start.clone();
         let (mut current, mut previous) = (trail.branch.clone(), trail.tip.clone());
         // The card may follow to the current place, once a commit shows that it is more than a visit.
@@ -117,20 +118,20 @@ impl WorkFinder<'_> {
         for (n, entry) in entries.iter().enumerate() {
             let here = current == trail.branch;
             match entry.action() {
-                Move::Made if self.is_foreign(card, entry.new)? => {}
-                Move::Made if self.rewords_trunk(entry, previous.as_ref(), &trail)? => {}
-                Move::Made if here => add(&mut trail, entry),
-                Move::Made if is_visiting => {
+                ReflogAction::Made if self.is_submitted_by_another(card, entry.new)? => {}
+                ReflogAction::Made if self.rewords_trunk(entry, previous.as_ref(), &trail)? => {}
+                ReflogAction::Made if here => add(&mut trail, entry),
+                ReflogAction::Made if is_visiting => {
                     (trail.branch, trail.followed) = (current.clone(), true);
                     add(&mut trail, entry);
                 }
-                Move::Made => {
+                ReflogAction::Made => {
                     trail.strayed.clone_from(&current);
                     if current.as_ref() != Some(&self.trunk.branch) {
                         trail.made_elsewhere.push(sha(entry.new));
                     }
                 }
-                Move::Switched(to) => {
+                ReflogAction::Switched(to) => {
                     let is_other = to != self.trunk.branch && trail.branch.as_deref() != Some(to);
                     let is_new = is_other && !baseline.branches.iter().any(|branch| branch == to);
                     let names_detached_work = is_new
@@ -154,14 +155,14 @@ impl WorkFinder<'_> {
                         is_visiting = earlier == Some(to) && self.may_follow(card, &trail, &[to]);
                     }
                 }
-                Move::Renamed(from, to) => {
+                ReflogAction::Renamed(from, to) => {
                     for name in [&mut current, &mut trail.branch] {
                         if name.as_deref() == Some(from) {
                             *name = Some(to.to_owned());
                         }
                     }
                 }
-                Move::Created(_) | Move::Other => {}
+                ReflogAction::Created(_) | ReflogAction::Other => {}
             }
             previous = Some(sha(entry.new)).filter(|_| !entry.new.is_null()).or(previous);
             if current == trail.branch {
@@ -176,7 +177,7 @@ impl WorkFinder<'_> {
         &self,
         entry: &ReflogEntry,
         previous: Option<&Sha>,
-        trail: &WorktreeTrail,
+        trail: &WorktreeHistory,
     ) -> Result<bool> {
         let amended = previous.filter(|_| entry.is_amend() && trail.made.is_empty());
         let (Some(old), Some(trunk)) = (amended.map(oid), self.trunk.tip) else { return Ok(false) };
@@ -186,7 +187,7 @@ impl WorkFinder<'_> {
     }
 
     /// Once the board records work for the claim, the card goes only towards that work's branch.
-    fn may_follow(&self, card: &Card, trail: &WorktreeTrail, names: &[&str]) -> bool {
+    fn may_follow(&self, card: &Card, trail: &WorktreeHistory, names: &[&str]) -> bool {
         let Some(claim) = card.claim.as_ref().filter(|claim| claim.head.is_some()) else {
             return true;
         };
@@ -203,7 +204,7 @@ impl WorkFinder<'_> {
         let log = self.repo.reflog(&format!("refs/heads/{last}"))?.unwrap_or_default();
         let is_copy = |from: &str| from.ends_with(&format!("/{first}"));
         Ok(
-            !matches!(log.first().map(ReflogEntry::action), Some(Move::Created(from)) if is_copy(from)),
+            !matches!(log.first().map(ReflogEntry::action), Some(ReflogAction::Created(from)) if is_copy(from)),
         )
     }
 
@@ -219,7 +220,7 @@ impl WorkFinder<'_> {
 fn names<'a>(first: &'a str, entries: &'a [ReflogEntry]) -> Vec<&'a str> {
     let mut names = vec![first];
     for entry in entries {
-        if let Move::Renamed(from, to) = entry.action()
+        if let ReflogAction::Renamed(from, to) = entry.action()
             && names.last() == Some(&from)
         {
             names.push(to);

@@ -13,13 +13,13 @@ use crate::ops::Board;
 const RECORDED: usize = 20;
 
 #[derive(Default)]
-pub(super) struct Ledger {
-    findings: Vec<drift::Finding>,
+pub(super) struct FindingHistory {
+    findings: Vec<drift::RecordedFinding>,
     /// Each with how many findings came before it.
     waivers: Vec<(Waiver, usize)>,
 }
 
-impl Ledger {
+impl FindingHistory {
     pub fn of(board: &Board, card: Option<&Card>) -> Result<Self> {
         let mut ledger = Self::default();
         let Some(card) = card else { return Ok(ledger) };
@@ -46,8 +46,9 @@ impl Ledger {
     /// Records the findings that the card lacks. Failing to is only a notice.
     pub fn record(&self, board: &mut Board, card: Option<&Card>, findings: &[Finding]) {
         let Some(card) = card else { return };
-        let is_new =
-            |event: &drift::Finding| !self.findings.iter().any(|seen| seen.stands_for(event));
+        let is_new = |event: &drift::RecordedFinding| {
+            !self.findings.iter().any(|seen| seen.stands_for(event))
+        };
         let firsts = findings
             .chunk_by(|a, b| a.check == b.check)
             .flat_map(|all| all.iter().map(Finding::event).filter(is_new).take(RECORDED));
@@ -112,7 +113,7 @@ pub fn waive(
     };
     let card = board.card_or_claimed(id)?;
     if false_alarm
-        && !Ledger::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found))
+        && !FindingHistory::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found))
     {
         return Err(Error::new(
             Code::InvalidInput,

@@ -5,7 +5,7 @@ use crate::error::{Context, Result};
 use crate::model::limits;
 
 /// One commit of a git-bug entity.
-pub struct Pack {
+pub struct GitBugPack {
     /// Its edit clock, by which packs replay.
     pub clock: u64,
     pub content: Vec<u8>,
@@ -13,7 +13,7 @@ pub struct Pack {
 
 impl Repo {
     /// The blob called `name` in each commit up to `tip`, by edit clock and otherwise parents first.
-    pub fn packs(&self, tip: Oid, name: &str) -> Result<Vec<Pack>> {
+    pub fn packs(&self, tip: Oid, name: &str) -> Result<Vec<GitBugPack>> {
         let (mut packs, mut todo, mut seen) = (Vec::new(), vec![tip], super::OidSet::default());
         while let Some(id) = todo.pop() {
             if !seen.insert(id) {
@@ -32,7 +32,7 @@ impl Repo {
                 if self.size(entry.id)? > limits::RECORD as u64 {
                     return Err(limits::too_large("record", limits::RECORD));
                 }
-                packs.push(Pack { clock: clock.unwrap_or(0), content: self.blob(entry.id)? });
+                packs.push(GitBugPack { clock: clock.unwrap_or(0), content: self.blob(entry.id)? });
             }
         }
         packs.reverse();
