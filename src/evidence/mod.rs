@@ -14,7 +14,8 @@ pub use recorded::runs_on;
 use crate::env;
 use crate::error::Result;
 use crate::model::gate::Gate;
-use crate::model::secrets::{MASK, is_secret_option};
+use crate::model::masked::MASK;
+use crate::model::secrets::is_secret_option;
 use crate::model::{Evidence, Seconds, Sha, Stage, limits, text};
 
 /// Evidence, and the files that are stored with it.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::glob::Globs;
-use super::secrets::says;
+use super::masked::is_masked_copy;
 use super::text::words;
 use super::{Seconds, is_default};
 
@@ -144,7 +144,10 @@ impl RecordedFinding {
     /// Whether this stored finding may be `other`, with secrets blanked.
     pub fn stands_for(&self, other: &Self) -> bool {
         let fits = |stored: &Option<String>, found: &Option<String>| {
-            stored.as_ref().zip(found.as_ref()).map_or(stored == found, |(a, b)| says(a, b))
+            stored
+                .as_ref()
+                .zip(found.as_ref())
+                .map_or(stored == found, |(a, b)| is_masked_copy(a, b))
         };
         self.check == other.check
             && fits(&self.path, &other.path)

@@ -5,6 +5,7 @@ use globset::{Candidate, ErrorKind, GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
 use super::limits;
+use crate::error::{self, Code, Error};
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(try_from = "Vec<String>")]
@@ -88,6 +89,17 @@ impl Globs {
     pub fn matches(&self, path: impl AsRef<[u8]>) -> bool {
         self.set.is_match_candidate(&Candidate::from_bytes(&path))
     }
+}
+
+/// The patterns that a user gave, without repeats, if they are valid and within the limits.
+pub fn checked(values: &[String]) -> error::Result<Vec<String>> {
+    limits::entries("globs", values.len())?;
+    let patterns = limits::set("glob", values, limits::WORD)?;
+    Globs::try_from(patterns.clone()).map_err(|problem| {
+        Error::new(Code::InvalidInput, problem)
+            .hint("write it as in .gitignore, such as src/**/*.rs")
+    })?;
+    Ok(patterns)
 }
 
 /// The folder below which all of a pattern's matches lie, or the path itself if it has no wildcard.

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use super::glob::Globs;
 use crate::error::{Code, Error, Result};
 
 /// Bytes in a title or a criterion.
@@ -67,7 +66,7 @@ pub fn short(what: &str, value: &str, limit: usize) -> Result<String> {
 }
 
 /// Short texts, each checked, without repeats.
-fn set(what: &str, values: &[String], limit: usize) -> Result<Vec<String>> {
+pub(super) fn set(what: &str, values: &[String], limit: usize) -> Result<Vec<String>> {
     let mut set =
         values.iter().map(|value| short(what, value, limit)).collect::<Result<Vec<_>>>()?;
     let mut seen = HashSet::new();
@@ -78,16 +77,6 @@ fn set(what: &str, values: &[String], limit: usize) -> Result<Vec<String>> {
 pub fn labels(values: &[String]) -> Result<Vec<String>> {
     entries("labels", values.len())?;
     set("label", values, WORD)
-}
-
-pub fn globs(values: &[String]) -> Result<Vec<String>> {
-    entries("globs", values.len())?;
-    let globs = set("glob", values, WORD)?;
-    let invalid = |problem| {
-        Error::new(Code::InvalidInput, problem)
-            .hint("write it as in .gitignore, such as src/**/*.rs")
-    };
-    Globs::try_from(globs.clone()).map(|_| globs).map_err(invalid)
 }
 
 pub fn criteria(values: &[String]) -> Result<Vec<String>> {

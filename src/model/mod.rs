@@ -14,6 +14,7 @@ mod id;
 pub mod junit;
 mod landing;
 pub mod limits;
+pub mod masked;
 pub mod message;
 pub mod overlap;
 pub mod patch;

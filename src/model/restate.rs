@@ -3,7 +3,8 @@
 
 use std::collections::HashSet;
 
-use super::secrets::{MASK, Masker, says};
+use super::masked::{MASK, is_masked_copy};
+use super::secrets::Masker;
 use super::{Action, Card, Event, Field, List, fold};
 
 /// The card as its source last described it, from the source's events alone.
@@ -47,7 +48,7 @@ pub fn change(was: &Field, new: &Field, masker: &Masker) -> FieldChange {
     let (stored, raw) = (stored.to_string(), given.to_string());
     masker.mask_event(&mut given);
     let masked = given.to_string();
-    if stored == masked || says(&stored, &raw) {
+    if stored == masked || is_masked_copy(&stored, &raw) {
         FieldChange::None
     } else if stored.matches(MASK).count() > masked.matches(MASK).count() {
         FieldChange::Redacted
@@ -67,7 +68,7 @@ pub fn list_edit(list: List, was: &[&str], new: &[&str]) -> Option<Action> {
     };
     let (mut add, mut remove) = (only_in(new, was), only_in(was, new));
     let blanked: Vec<_> = was.iter().filter(|was| was.contains(MASK)).collect();
-    add.retain(|new| !blanked.iter().any(|was| says(was, new)));
-    remove.retain(|was| !was.contains(MASK) || !new.iter().any(|new| says(was, new)));
+    add.retain(|new| !blanked.iter().any(|was| is_masked_copy(was, new)));
+    remove.retain(|was| !was.contains(MASK) || !new.iter().any(|new| is_masked_copy(was, new)));
     (add.len() + remove.len() > 0).then_some(Action::EditList { list, add, remove })
 }

@@ -3,7 +3,7 @@
 
 use serde_json::{Map, Value};
 
-use super::secrets::MASK;
+use super::masked::MASK;
 
 /// Keys of ids, hashes, times and words of our own.
 const CODES: &str = "kind card id at worktree origin over field list after parent related \

@@ -5,7 +5,7 @@ use super::refusals::refuse_cycles;
 use crate::error::{Code, Error, Result};
 use crate::git::sha;
 use crate::model::policy::FILE;
-use crate::model::{Card, CardId, CriterionCheck, CurrentCard, Draft, Time, limits};
+use crate::model::{Card, CardId, CriterionCheck, CurrentCard, Draft, Time, glob, limits};
 use crate::ops::WarnOnError;
 use crate::project::Project;
 use crate::store::{Transaction, View};
@@ -103,7 +103,7 @@ impl NewCard {
             labels: limits::labels(&separate(&self.labels))?,
             after: resolve_all(view, &self.after)?,
             parent: resolve_parent(view, self.parent.as_deref())?,
-            scope: limits::globs(&separate(&self.scope))?,
+            scope: glob::checked(&separate(&self.scope))?,
             criteria: limits::criteria(&self.criteria)?,
             related: resolve_all(view, &self.related)?,
             discovered_from: resolve_all(view, &self.discovered_from)?,

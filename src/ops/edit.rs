@@ -3,7 +3,7 @@
 use super::Board;
 use super::add::{check_names, resolve_all, resolve_parent, separate};
 use crate::error::{Code, Error, Result};
-use crate::model::{Action, Card, CurrentCard, Field, List, limits};
+use crate::model::{Action, Card, CurrentCard, Field, List, glob, limits};
 use crate::ops::WarnOnError;
 use crate::store::View;
 
@@ -45,7 +45,7 @@ impl Changes {
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
                 List::Labels => limits::labels(&separate(values)),
-                List::Scope => limits::globs(&separate(values)),
+                List::Scope => glob::checked(&separate(values)),
                 List::Criteria => limits::criteria(values),
                 List::After | List::Related | List::DiscoveredFrom | List::DuplicateOf => {
                     Ok(resolve_all(view, values)?.iter().map(ToString::to_string).collect())

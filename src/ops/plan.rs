@@ -14,7 +14,7 @@ use crate::model::CurrentCard;
 use crate::model::plan::{MARK, PlanItem};
 use crate::model::restate::{self, FieldChange};
 use crate::model::secrets::Masker;
-use crate::model::{Action, Card, CardId, Draft, Field, List, Source, limits, summary};
+use crate::model::{Action, Card, CardId, Draft, Field, List, Source, glob, limits, summary};
 use crate::observe::plans::{follow, identity, ticks};
 use crate::project::Project;
 use crate::store::{Author, Transaction};
@@ -143,7 +143,7 @@ fn draft(item: &PlanItem, ids: &[CardId], from: &str, masker: &Masker) -> Result
         body: limits::optional_text("body", &masker.mask_str(&item.body))?,
         priority: item.priority,
         labels: limits::labels(&item.labels)?,
-        scope: limits::globs(&item.scope)?,
+        scope: glob::checked(&item.scope)?,
         after: item.after.iter().map(|&n| ids[n].clone()).collect(),
         parent: item.parent.map(|n| ids[n].clone()),
         source: Some(Source { from, key, heading: item.is_heading }),

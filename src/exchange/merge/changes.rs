@@ -4,8 +4,8 @@ use super::{Arrival, Kept, MARK, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
 use crate::exchange::item::{Item, UPDATED};
+use crate::model::masked::is_masked_copy;
 use crate::model::restate::{self, FieldChange};
-use crate::model::secrets::says;
 use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
 use crate::store::{Transaction, View};
 
@@ -24,7 +24,7 @@ fn fields(card: &Card) -> [Field; 7] {
 /// Whether `item` is the one that `base` came from, and not another project's with the same id.
 fn is_same(item: &Item, base: &Card, source: &Card) -> bool {
     let urls = base.extra.get("url").zip(source.extra.get("url"));
-    let is_alike = item.created.is_none() || says(&base.title, &source.title);
+    let is_alike = item.created.is_none() || is_masked_copy(&base.title, &source.title);
     item.created == Some(base.created) || (is_alike && urls.is_none_or(|(was, new)| was == new))
 }
 
@@ -41,7 +41,7 @@ fn keep_unmentioned(item: &Item, base: &Card, source: &mut Card) {
     let mut given = std::mem::take(&mut source.extra);
     for (key, value) in &base.extra {
         let name = given.get_key_value(key).map(|(name, _)| name);
-        let name = name.or_else(|| given.keys().find(|name| says(key, name))).cloned();
+        let name = name.or_else(|| given.keys().find(|name| is_masked_copy(key, name))).cloned();
         let kept = || (!mentioned.contains(key)).then(|| (key.clone(), value.clone()));
         source.extra.extend(name.and_then(|name| given.shift_remove_entry(&name)).or_else(kept));
     }
@@ -76,7 +76,7 @@ impl Merger<'_> {
             );
             return Err(Error::new(Code::Conflict, problem));
         };
-        if !says(&base.title, &source.title) && !is_proven(item, &base, &source) {
+        if !is_masked_copy(&base.title, &source.title) && !is_proven(item, &base, &source) {
             self.strangers.push(item.key.clone());
         }
         keep_unmentioned(item, &base, &mut source);

@@ -11,7 +11,8 @@ use super::item::{Comment, Link, Standing, UNLINKED};
 use super::{Broken, Item};
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::model::secrets::{MASK, Masker, says};
+use crate::model::masked::{MASK, is_masked_copy};
+use crate::model::secrets::Masker;
 use crate::model::text::{head, some_of};
 use crate::model::{
     Action, CardId, Closing, Draft, Event, EventId, List, Source, State, Time, limits,
@@ -89,7 +90,7 @@ impl<'a> Known<'a> {
             *left -= 1;
             return true;
         }
-        let found = self.masked.iter().position(|text| says(text, comment));
+        let found = self.masked.iter().position(|text| is_masked_copy(text, comment));
         found.map(|at| self.masked.remove(at)).is_some()
     }
 }

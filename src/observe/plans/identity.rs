@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
+use crate::model::masked::{MASK, is_masked_copy};
 use crate::model::plan::{PlanItem, normal};
-use crate::model::secrets::{MASK, Masker, says};
+use crate::model::secrets::Masker;
 use crate::model::text::{head, tail};
 use crate::model::{Card, CardId, State};
 
@@ -54,7 +55,7 @@ fn fit_blanked<'c>(items: &[PlanItem], cards: &'c [Card], found: &mut [Option<&'
     for (key, card) in rest.take(PAIRS / unmatched.len().max(1)) {
         let stored = normal(key);
         if let Some((n, _)) =
-            unmatched.iter().find(|(n, key)| found[*n].is_none() && says(&stored, key))
+            unmatched.iter().find(|(n, key)| found[*n].is_none() && is_masked_copy(&stored, key))
         {
             found[*n] = Some(card);
         }

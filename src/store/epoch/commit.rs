@@ -6,7 +6,8 @@ use serde_json::Value;
 
 use crate::error::Result;
 use crate::git::{Oid, Repo};
-use crate::model::secrets::{self, MASK, Masker};
+use crate::model::masked::{MASK, masked_parts};
+use crate::model::secrets::Masker;
 use crate::model::{EventId, message, strings};
 
 /// A board commit, taken apart.
@@ -143,7 +144,6 @@ pub fn difference(
     if our_frame != their_frame || our_texts.len() != their_texts.len() {
         return None;
     }
-    let gaps =
-        our_texts.iter().zip(&their_texts).map(|(ours, theirs)| secrets::removed(ours, theirs));
+    let gaps = our_texts.iter().zip(&their_texts).map(|(ours, theirs)| masked_parts(ours, theirs));
     Some(gaps.collect::<Option<Vec<_>>>()?.into_iter().flatten().map(<[u8]>::to_vec).collect())
 }
