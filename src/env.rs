@@ -24,7 +24,7 @@ pub fn now() -> Time {
 
 /// How long ago `began` was. No time passes on a clock that a test has fixed.
 pub fn millis_since(began: std::time::Instant) -> u64 {
-    var("GIT_BOARD_TEST_NOW").map_or_else(|| began.elapsed().as_millis() as u64, |_| 0)
+    if var("GIT_BOARD_TEST_NOW").is_some() { 0 } else { began.elapsed().as_millis() as u64 }
 }
 
 /// Fresh random bytes. Tests fix them with `GIT_BOARD_TEST_SEED`.

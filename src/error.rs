@@ -56,7 +56,10 @@ pub enum Code {
     Internal,
 }
 
-/// A refusal or a failure, with the next step where there is one.
+/// A refusal or a failure.
+///
+/// `message` says what failed and why, and `hint` what to do next. Both are for people and may be
+/// reworded, so code and scripts branch on `code` alone.
 #[derive(Clone, Debug, Serialize, thiserror::Error)]
 #[error("{message}")]
 pub struct Error {

@@ -61,9 +61,10 @@ pub struct Card {
     /// Its step in its workflow, once it has left the first.
     #[serde(default, skip_serializing_if = "is_default")]
     pub step: Option<String>,
-    /// Failed tries: in all, and since the card was last edited.
+    /// Failed tries in all.
     #[serde(default, skip_serializing_if = "is_default")]
     pub tries: u32,
+    /// Failed tries since the card's description was last edited.
     #[serde(default, skip_serializing_if = "is_default")]
     pub streak: u32,
     pub created: Time,
@@ -76,8 +77,8 @@ pub struct Card {
     /// Its work on the way to the trunk, oldest first. Most cards have one delivery, or none yet.
     #[serde(default, skip_serializing_if = "is_default")]
     pub deliveries: Vec<Delivery>,
-    /// Each reviewer's latest word on each change that they reviewed, oldest first. Reviews outlast
-    /// the delivery that they were given for, since the same change may be submitted again.
+    /// Each reviewer's latest review of each change, oldest first. Reviews outlast the delivery that
+    /// they were given for, since the same change may be submitted again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reviews: Vec<Review>,
     /// The last claim that ended without finishing the card.
@@ -86,14 +87,15 @@ pub struct Card {
     /// Submissions that lost a race, and whose work is nowhere else on the board.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stranded: Vec<Stranded>,
-    /// The event that last set the state.
+    /// The event that last set the state. An event that changes the state names this as its `over`.
     pub stamp: EventId,
     /// The event that last edited each field.
     #[serde(default, skip_serializing_if = "is_default")]
     pub edits: BTreeMap<String, EventId>,
 }
 
-/// One actor's hold on a card, from one worktree, for as long as its lease lasts.
+/// The right of one actor, in one worktree, to work on a card. It runs out a `lease` after the
+/// holder's last sign of life, and anybody may then take the card over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Claim {
     pub id: EventId,
@@ -106,7 +108,7 @@ pub struct Claim {
     pub trunk: Option<Sha>,
     pub at: Time,
     pub lease: Seconds,
-    /// The holder's last sign of life, and its time.
+    /// The event that was the holder's last sign of life. `alive` is when that was.
     pub life: EventId,
     pub alive: Time,
     /// The newest `progress` event, unless a submission came after it.
@@ -193,7 +195,7 @@ impl Card {
         self.source.as_ref().is_some_and(|source| source.heading)
     }
 
-    /// Whether `worktree` holds the card's claim.
+    /// Whether the card's claim belongs to `worktree`.
     pub fn is_claimed_in(&self, worktree: Option<&str>) -> bool {
         worktree.is_some() && self.claim.as_ref().is_some_and(|c| c.worktree.as_deref() == worktree)
     }
@@ -202,8 +204,10 @@ impl Card {
     pub fn edit(&self, field: Field) -> Option<Action> {
         let mut edited = self.clone();
         edited.set(field.clone());
-        (edited != *self)
-            .then(|| Action::Edit { over: self.edits.get(field.name()).cloned(), field })
+        if edited == *self {
+            return None;
+        }
+        Some(Action::Edit { over: self.edits.get(field.name()).cloned(), field })
     }
 
     pub(super) fn set(&mut self, field: Field) {

@@ -99,7 +99,7 @@ pub struct Review {
     pub passed: bool,
     /// The fingerprint of the change. The review holds for every head that makes this change.
     pub print: Fingerprint,
-    /// It was written in format 1, when a review held for one head only.
+    /// It was written in format 1, when a review applied to one head only.
     #[serde(default, skip_serializing_if = "is_default")]
     pub format_1: bool,
 }

@@ -1,4 +1,4 @@
-//! The checks' settings, what they found, and what people said of it.
+//! The drift checks' settings, and the findings and waivers that a card records.
 
 use serde::{Deserialize, Serialize};
 
@@ -111,6 +111,8 @@ impl Checks {
     }
 }
 
+/// A check's finding as a `finding` event stores it. The check is text, since a later version may
+/// have more checks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct RecordedFinding {
     pub check: String,
@@ -121,6 +123,7 @@ pub struct RecordedFinding {
     pub text: String,
 }
 
+/// An exception to a check on one card, or a report that the check was wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waiver {
     pub check: String,
@@ -141,13 +144,11 @@ impl RecordedFinding {
         (&self.check, &self.path, &self.subject) == (&other.check, &other.path, &other.subject)
     }
 
-    /// Whether this stored finding may be `other`, with secrets blanked.
-    pub fn stands_for(&self, other: &Self) -> bool {
-        let fits = |stored: &Option<String>, found: &Option<String>| {
-            stored
-                .as_ref()
-                .zip(found.as_ref())
-                .map_or(stored == found, |(a, b)| is_masked_copy(a, b))
+    /// Whether this stored finding is about the same thing as `other`, allowing for masked secrets.
+    pub fn is_record_of(&self, other: &Self) -> bool {
+        let fits = |stored: &Option<String>, found: &Option<String>| match (stored, found) {
+            (Some(stored), Some(found)) => is_masked_copy(stored, found),
+            _ => stored == found,
         };
         self.check == other.check
             && fits(&self.path, &other.path)
@@ -163,13 +164,16 @@ impl Waiver {
         (format!("{what} the {} check{place}", self.check), Some(&self.reason))
     }
 
-    pub fn names(&self, finding: &RecordedFinding) -> bool {
-        let matches = |what: &String| {
-            let is_below = |path: &String| {
-                path == what || Globs::try_from(vec![what.clone()]).is_ok_and(|g| g.matches(path))
-            };
-            finding.subject.as_ref() == Some(what) || finding.path.as_ref().is_some_and(is_below)
+    /// Whether the finding is of this check, and of its subject or path if it names one.
+    pub fn covers(&self, finding: &RecordedFinding) -> bool {
+        if self.check != finding.check {
+            return false;
+        }
+        let Some(named) = &self.path else { return true };
+        let matches = |path: &String| {
+            path == named
+                || Globs::try_from(vec![named.clone()]).is_ok_and(|glob| glob.matches(path))
         };
-        self.check == finding.check && self.path.as_ref().is_none_or(matches)
+        finding.subject.as_ref() == Some(named) || finding.path.as_ref().is_some_and(matches)
     }
 }

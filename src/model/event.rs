@@ -10,6 +10,11 @@ use super::{
 use super::{drift, workflow};
 
 /// One thing that happened, to one card or to the board.
+///
+/// The board is a log of events, each a line of JSON in a commit's message. An event is never
+/// changed, except by a redaction. Everything else, cards included, is computed by folding the
+/// events in the log's order; `at` plays no part in that order. Two clones can write events that
+/// contradict each other. Both stay in the log, and the later one then does not apply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Event {
     #[serde(flatten)]
@@ -28,7 +33,10 @@ pub struct Event {
     pub origin: Option<Sha>,
 }
 
-/// What an event does. `over` always names the event whose effect the author saw and means to replace.
+/// What an event does.
+///
+/// `over` names the event whose effect the author saw and means to replace. If another event has
+/// replaced that first, this one does not apply.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "kebab-case")]
 pub enum Action {
@@ -59,7 +67,7 @@ pub enum Action {
     /// A sign of life and nothing else.
     Renew {
         claim: EventId,
-        /// When the holder committed, where somebody else noticed that.
+        /// The time of the holder's commit, if somebody else renews the claim on seeing it.
         #[serde(default, skip_serializing_if = "is_default")]
         seen: Option<Time>,
     },
@@ -159,8 +167,8 @@ impl Action {
 
     /// The oldest format whose programs may go on writing to a board that has this event.
     ///
-    /// Format 1 would confirm work that a review has failed or that is `landed` for lack of
-    /// something, and would call outlived work reverted.
+    /// A program of format 1 would confirm work that has failed a review, or that is `landed`
+    /// because it lacks a proof or a review. It would also call outlived work reverted.
     pub fn oldest_writer(&self) -> u32 {
         match self {
             Self::Review { passed: false, print: Some(_), .. } => 2,
@@ -356,7 +364,7 @@ words! {
 }
 
 words! {
-    /// Whose word closed a card.
+    /// How a card came to be closed.
     Closing {
         Force = "force",
         NoCode = "no-code",

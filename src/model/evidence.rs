@@ -104,7 +104,7 @@ impl fmt::Display for Ending {
     }
 }
 
-/// The whole of one stream, of which only the head and the tail are stored.
+/// The size and hash of all that a command wrote to one stream. Only its head and tail are stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StreamSummary {
     pub bytes: u64,
@@ -113,6 +113,7 @@ pub struct StreamSummary {
     pub blake3: Option<String>,
 }
 
+/// The totals of a run's test reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TestCounts {
     pub passed: usize,
@@ -133,6 +134,7 @@ impl Evidence {
     pub fn judges_its_tree(&self) -> bool {
         matches!(self.stage, Stage::Work | Stage::Merge | Stage::Trunk) && !self.was_interrupted()
     }
+
     /// The gate's name, or else the command.
     pub fn name(&self) -> &str {
         self.gate.as_deref().unwrap_or(&self.command)
@@ -140,20 +142,25 @@ impl Evidence {
 
     /// "exit 0, 12 passed, 1 skipped"
     pub fn summary(&self) -> String {
-        let mut parts = vec![self.ending.to_string()];
-        if let Some(TestCounts { passed, failed, skipped, .. }) = &self.tests {
-            let counts = [(passed, "passed"), (failed, "failed"), (skipped, "skipped")];
-            parts.extend(
-                counts.iter().filter(|(n, _)| **n > 0).map(|(n, what)| format!("{n} {what}")),
-            );
+        let mut summary = self.ending.to_string();
+        if let Some(TestCounts { passed, failed, skipped, .. }) = self.tests {
+            for (count, what) in [(passed, "passed"), (failed, "failed"), (skipped, "skipped")] {
+                if count > 0 {
+                    summary += &format!(", {count} {what}");
+                }
+            }
         }
-        parts.extend(self.metrics.iter().map(|(name, value)| format!("{name} {value}")));
-        parts.join(", ")
-            + &self.problem.as_ref().map_or(String::new(), |problem| format!("; {problem}"))
+        for (name, value) in &self.metrics {
+            summary += &format!(", {name} {value}");
+        }
+        if let Some(problem) = &self.problem {
+            summary += &format!("; {problem}");
+        }
+        summary
     }
 }
 
-/// What `done` demanded of a submission, and found.
+/// The record that `done` found every required gate passing on a submission's tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     pub tree: Sha,
@@ -175,7 +182,8 @@ impl<'a> CriterionCheck<'a> {
     pub fn of(criterion: &'a str) -> Option<Self> {
         let inner = criterion.trim_end().strip_suffix(']')?;
         let lower = inner.to_ascii_lowercase();
-        let (gate, test) = (lower.rfind("[gate:"), lower.rfind("[test:"));
+        let gate = lower.rfind("[gate:");
+        let test = lower.rfind("[test:");
         let name = inner[gate.max(test)? + "[gate:".len()..].trim();
         Some(if gate > test { Self::Gate(name) } else { Self::Test(name) })
     }

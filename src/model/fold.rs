@@ -26,8 +26,8 @@ pub struct BoardSettings {
 
 const UNKNOWN: &str = "this version does not know the event";
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> FoldResult {
-    if holds { Ok(()) } else { Err(otherwise()) }
+fn require(condition: bool, otherwise: impl FnOnce() -> String) -> FoldResult {
+    if condition { Ok(()) } else { Err(otherwise()) }
 }
 
 /// Applies an event that names no card.
@@ -54,10 +54,10 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
         *slot = Some(create(id, draft, event));
         return Ok(());
     };
-    change(card, event)?;
+    apply_to_card(card, event)?;
     card.updated = event.at;
-    // Only events that format 1 can read get this far. Any other must never become a claim's
-    // life: a takeover names the life, so versions would disagree about who owns the card.
+    // Any event from the claim's worktree renews the claim. A kind of event that format 1 cannot read
+    // must never do so: a takeover names `claim.life`, so versions would disagree about the owner.
     if card.is_claimed_in(event.worktree.as_deref())
         && let Some(claim) = &mut card.claim
     {
@@ -106,7 +106,7 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
     }
 }
 
-fn change(card: &mut Card, event: &Event) -> FoldResult {
+fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
     use State::{Dropped, Held, Open, Started, Submitted};
     let state = card.state;
     match &event.action {
@@ -114,14 +114,14 @@ fn change(card: &mut Card, event: &Event) -> FoldResult {
         Action::Trunk { .. } | Action::Redact { .. } | Action::Unknown => Err(UNKNOWN.into()),
         Action::Note { .. } | Action::Finding(_) | Action::Waive(_) => Ok(()),
         Action::Evidence(run) => {
-            note_run(card, run, event);
+            record_merge_run(card, run, event);
             Ok(())
         }
         Action::Review { head, print, passed, .. } => {
             add_review(card, head, *print, *passed, event)
         }
         Action::Close { over, reason, .. } => {
-            end(card, over, !state.is_finished(), State::Closed, Some(reason), event)
+            end_claim(card, over, !state.is_finished(), State::Closed, Some(reason), event)
         }
         Action::Edit { field, over } => edit(card, field, over.as_ref(), event),
         Action::EditList { list, add, remove } => {
@@ -131,7 +131,7 @@ fn change(card: &mut Card, event: &Event) -> FoldResult {
             }
             edit_list(card, *list, add, remove)
         }
-        Action::Start(start) => begin(card, start, event),
+        Action::Start(start) => claim_card(card, start, event),
         Action::Renew { claim, seen } => {
             let claim = current_claim(card, claim)?;
             claim.life = event.id.clone();
@@ -150,7 +150,7 @@ fn change(card: &mut Card, event: &Event) -> FoldResult {
             Ok(())
         }
         Action::Submit(submit) => {
-            submit_work(card, submit, event).inspect_err(|_| strand(card, submit, event))
+            submit_work(card, submit, event).inspect_err(|_| record_stranded(card, submit, event))
         }
         Action::Observe(seen) => observe(card, seen, event),
         Action::PullRequest { submission, pull } => {
@@ -161,22 +161,22 @@ fn change(card: &mut Card, event: &Event) -> FoldResult {
         }
         Action::Hold { over, reason } => {
             let allowed = matches!(state, Open | Started | Submitted | Held | State::Reverted);
-            end(card, over, allowed, Held, Some(reason), event)
+            end_claim(card, over, allowed, Held, Some(reason), event)
         }
         Action::Release { over, failed, .. } => {
-            end(card, over, matches!(state, Started | Submitted | Held), Open, None, event)?;
-            match (failed, state) {
-                (true, _) => count_failed_try(card),
-                (false, Held) => card.streak = 0,
-                (false, _) => {}
+            end_claim(card, over, matches!(state, Started | Submitted | Held), Open, None, event)?;
+            if *failed {
+                count_failed_try(card);
+            } else if state == Held {
+                card.streak = 0;
             }
             Ok(())
         }
         Action::Drop { over, reason } => {
-            end(card, over, !state.is_finished(), Dropped, Some(reason), event)
+            end_claim(card, over, !state.is_finished(), Dropped, Some(reason), event)
         }
         Action::Reopen { over, .. } => {
-            end(card, over, !matches!(state, Open | Started), Open, None, event)?;
+            end_claim(card, over, !matches!(state, Open | Started), Open, None, event)?;
             card.streak = 0;
             Ok(())
         }
@@ -189,7 +189,7 @@ fn wrong_state(card: &Card) -> String {
 }
 
 /// Keeps on the submission whether the gates last passed on its merge with the trunk.
-fn note_run(card: &mut Card, run: &Evidence, event: &Event) {
+fn record_merge_run(card: &mut Card, run: &Evidence, event: &Event) {
     if run.stage == Stage::Merge
         && run.judges_its_tree()
         && let Some(submission) = card.submission_mut()
@@ -272,24 +272,27 @@ fn edit_list(card: &mut Card, list: List, add: &[String], remove: &[String]) -> 
     Ok(())
 }
 
-fn begin(card: &mut Card, start: &Start, event: &Event) -> FoldResult {
-    let as_seen = card.stamp == start.over;
-    let free = match card.state {
+fn claim_card(card: &mut Card, start: &Start, event: &Event) -> FoldResult {
+    let has_seen_state = card.stamp == start.over;
+    let has_seen_life = card.claim.as_ref().map(|claim| &claim.life) == start.life.as_ref();
+    let is_free = match card.state {
         State::Open => true,
-        State::Held | State::Reverted => as_seen,
-        State::Started => as_seen && card.claim.as_ref().map(|c| &c.life) == start.life.as_ref(),
+        State::Held | State::Reverted => has_seen_state,
+        State::Started => has_seen_state && has_seen_life,
         _ => false,
     };
-    require(free, || wrong_state(card))?;
-    if card.state == State::Started
-        && (!card.is_claimed_in(event.worktree.as_deref()) || !card.is_worked_by(&event.actor))
-    {
-        count_failed_try(card);
-    } else if card.state == State::Started {
-        // The holder's own restart ends no attempt.
-        card.claim = None;
+    require(is_free, || wrong_state(card))?;
+    if card.state == State::Started {
+        let is_restart =
+            card.is_claimed_in(event.worktree.as_deref()) && card.is_worked_by(&event.actor);
+        if is_restart {
+            // Dropping the claim here keeps it from being remembered as an earlier attempt.
+            card.claim = None;
+        } else {
+            count_failed_try(card);
+        }
     }
-    vacate(card);
+    clear_claim(card);
     set_state(card, State::Started, event);
     card.owner = Some(event.actor.clone());
     card.claim = Some(Claim {
@@ -321,6 +324,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         let current = card.state == State::Submitted && followed.is_some_and(|s| s.id == *follows);
         require(current, || wrong_state(card))?;
     }
+    // An amend or a rebase keeps the actor and the time of the submission that it follows.
     let (actor, at) = followed.map_or((&event.actor, event.at), |s| (&s.actor, s.at));
     let work = &submit.work;
     let submission = Submission {
@@ -351,7 +355,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
 }
 
 /// Lists a displaced submission on the card, unless the same head is submitted there anyway.
-fn strand(card: &mut Card, submit: &Submit, event: &Event) {
+fn record_stranded(card: &mut Card, submit: &Submit, event: &Event) {
     let work = &submit.work;
     if submit.follows.is_none() && card.submission().is_none_or(|s| s.head != work.head) {
         card.stranded.retain(|old| (&old.actor, &old.branch) != (&event.actor, &work.branch));
@@ -365,15 +369,14 @@ fn strand(card: &mut Card, submit: &Submit, event: &Event) {
 
 /// Records an observation on the delivery whose work it saw. Unsubmitted work gets a delivery.
 fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
-    let place = card.deliveries.iter().position(|delivery| delivery.is_described_by(&seen.subject));
+    let index = card.deliveries.iter().position(|delivery| delivery.is_described_by(&seen.subject));
     let is_progress = card.progress() == Some(&seen.subject);
-    require(place.is_some() || is_progress, || wrong_state(card))?;
-    let place = place.unwrap_or(card.deliveries.len().saturating_sub(1));
-    let delivery = card.deliveries.get(place);
+    require(index.is_some() || is_progress, || wrong_state(card))?;
+    let index = index.unwrap_or(card.deliveries.len().saturating_sub(1));
+    let delivery = card.deliveries.get(index);
     let previous = delivery.and_then(|delivery| delivery.observation.as_ref());
-    require(previous.map(|observed| &observed.id) == seen.supersedes.as_ref(), || {
-        wrong_state(card)
-    })?;
+    let has_seen_previous = previous.map(|observed| &observed.id) == seen.supersedes.as_ref();
+    require(has_seen_previous, || wrong_state(card))?;
     match seen.state {
         State::Done => {
             let submission = delivery.and_then(|delivery| delivery.submission_named(&seen.subject));
@@ -388,14 +391,14 @@ fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
     if card.deliveries.is_empty() {
         card.deliveries.push(Delivery::default());
     }
-    card.deliveries[place].observation =
+    card.deliveries[index].observation =
         Some(Observed { id: event.id.clone(), seen: seen.clone() });
     set_state(card, state::of_deliveries(&card.deliveries), event);
     Ok(())
 }
 
 /// Ends the card's claim and gives it `state`, if `over` is still the event that set its state.
-fn end(
+fn end_claim(
     card: &mut Card,
     over: &EventId,
     allowed: bool,
@@ -404,7 +407,7 @@ fn end(
     event: &Event,
 ) -> FoldResult {
     require(allowed && card.stamp == *over, || wrong_state(card))?;
-    vacate(card);
+    clear_claim(card);
     set_state(card, state, event);
     card.reason = reason.cloned();
     Ok(())
@@ -416,7 +419,7 @@ fn count_failed_try(card: &mut Card) {
 }
 
 /// Clears the claim, the owner and the deliveries. The claim is remembered as the last attempt.
-fn vacate(card: &mut Card) {
+fn clear_claim(card: &mut Card) {
     if let Some(Claim { actor, branch, head, .. }) = card.claim.take() {
         card.attempt = Some(Attempt { actor, branch, head });
     }

@@ -8,6 +8,7 @@ use super::glob::Globs;
 use super::text::words;
 use super::{RepoPath, Seconds, token};
 
+/// One `[gates.NAME]` table of the policy: a command, and how to judge a run of it.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Gate {
@@ -65,11 +66,10 @@ impl TryFrom<NumberOrText> for Tolerance {
     type Error = &'static str;
 
     fn try_from(value: NumberOrText) -> Result<Self, Self::Error> {
-        let (amount, is_percent) = match value {
-            NumberOrText::Number(amount) => (Some(amount), false),
-            NumberOrText::Text(text) => {
-                (text.trim().trim_end_matches('%').trim().parse().ok(), text.contains('%'))
-            }
+        let is_percent = matches!(&value, NumberOrText::Text(text) if text.contains('%'));
+        let amount = match value {
+            NumberOrText::Number(amount) => Some(amount),
+            NumberOrText::Text(text) => text.trim().trim_end_matches('%').trim().parse().ok(),
         };
         let amount = amount.filter(|amount: &f64| amount.is_finite() && *amount >= 0.0);
         amount
@@ -112,6 +112,15 @@ fn report<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, 
     Globs::try_from(vec![path.clone()]).map(|_| Some(path)).map_err(serde::de::Error::custom)
 }
 
+/// The last JSON object that begins at the start of a line. Only the last 100 such lines are tried.
+fn last_json_object(text: &str) -> Option<serde_json::Value> {
+    let braces = text.rmatch_indices('{').map(|(at, _)| at);
+    let starts = braces.filter(|&at| at == 0 || text[..at].ends_with('\n'));
+    let parse =
+        |at: usize| serde_json::Deserializer::from_str(&text[at..]).into_iter().next()?.ok();
+    starts.take(100).find_map(parse)
+}
+
 impl Gate {
     /// A hash of the settings that decide whether a run passes.
     pub fn definition(&self) -> String {
@@ -140,26 +149,15 @@ impl Gate {
 
     /// The gate's numbers, from the last JSON object in a command's output.
     pub fn measure(&self, stdout: &str) -> Result<BTreeMap<String, f64>, String> {
-        let starts = stdout
-            .rmatch_indices('{')
-            .map(|(at, _)| at)
-            .filter(|&at| at == 0 || stdout[..at].ends_with('\n'));
-        let parse = |at: usize| {
-            serde_json::Deserializer::from_str(&stdout[at..])
-                .into_iter::<serde_json::Value>()
-                .next()?
-                .ok()
-        };
-        let object = starts.take(100).filter_map(parse).next().unwrap_or_default();
-        let number = |name: &String| {
-            Ok((
-                name.clone(),
-                object[name].as_f64().ok_or_else(|| {
-                    format!("it printed no JSON object with a number named {name}")
-                })?,
-            ))
-        };
-        self.metrics.keys().map(number).collect()
+        let object = last_json_object(stdout).unwrap_or_default();
+        let mut values = BTreeMap::new();
+        for name in self.metrics.keys() {
+            let Some(value) = object[name].as_f64() else {
+                return Err(format!("it printed no JSON object with a number named {name}"));
+            };
+            values.insert(name.clone(), value);
+        }
+        Ok(values)
     }
 
     /// The first number that is worse than the trunk's by more than its tolerance, in words.
@@ -169,9 +167,12 @@ impl Gate {
         trunk: &BTreeMap<String, f64>,
     ) -> Option<String> {
         self.metrics.iter().find_map(|(name, Metric { better, tolerance })| {
-            let (value, baseline) = (values.get(name)?, trunk.get(name)?);
-            let worse_by =
-                if *better == Better::Lower { value - baseline } else { baseline - value };
+            let value = values.get(name)?;
+            let baseline = trunk.get(name)?;
+            let worse_by = match better {
+                Better::Lower => value - baseline,
+                Better::Higher => baseline - value,
+            };
             let allowed = if tolerance.is_percent {
                 baseline.abs() * tolerance.amount / 100.0
             } else {

@@ -55,7 +55,7 @@ impl TryFrom<Vec<String>> for Globs {
                 for text in [format!("{form}/**"), form] {
                     match GlobBuilder::new(&text).literal_separator(true).build() {
                         Ok(glob) => _ = set.add(glob),
-                        // `[user-id]` is no class, and so only a name.
+                        // `[user-id]` is not a valid class, so only its plain form counts.
                         Err(error) if matches!(error.kind(), ErrorKind::InvalidRange(..)) => {}
                         Err(error) => {
                             return Err(format!("{pattern:?} is not a glob: {}", error.kind()));

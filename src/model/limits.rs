@@ -1,4 +1,4 @@
-//! The stated size limits, and the checks that hold users' text to them.
+//! The stated size limits, and the checks of users' text against them.
 
 use std::collections::HashSet;
 

@@ -34,7 +34,7 @@ impl Trailers {
         trailers
     }
 
-    /// What holds for a board that has commits with both.
+    /// The greater of each trailer: what applies to a board that has both commits.
     #[must_use]
     pub fn max(self, other: Self) -> Self {
         Self {
@@ -75,15 +75,18 @@ pub fn compose(
     message
 }
 
-/// JSON on one line, in which no forge finds a mention, an issue or a link, and no terminal a command.
+/// JSON on one line, escaped so that a forge finds no mention, issue or link in it, and a terminal
+/// no control sequence.
 pub fn encode(value: &impl serde::Serialize) -> String {
     defuse(serde_json::to_string(value).expect("events have only string keys"))
 }
 
-/// Adds the escapes of [`encode`] to JSON. Most needs none.
+/// Adds the escapes of [`encode`] to text that is JSON already.
 pub fn defuse(json: String) -> String {
     let is_special = |byte: u8| matches!(byte, ..0x20 | b'@' | b'#' | 0x7f..);
-    if !json.bytes().fold(false, |found, byte| found | is_special(byte)) && !json.contains("://") {
+    // Unlike `any`, a fold has no early exit, so the compiler can vectorise it.
+    let has_special = json.bytes().fold(false, |found, byte| found | is_special(byte));
+    if !has_special && !json.contains("://") {
         return json;
     }
     escape(&json, |c| matches!(c, '@' | '#')).replace("://", ":\\/\\/")
@@ -109,8 +112,8 @@ pub struct Malformed {
     pub card: Option<CardId>,
 }
 
-/// Reads one line of the log. An event that a later version means differently reads as one of an
-/// unknown kind.
+/// Reads one line of the log. An event that uses a later version's field, list or state reads as
+/// [`Action::Unknown`](super::Action::Unknown).
 pub fn decode(line: &[u8]) -> Result<Event, Malformed> {
     serde_json::from_slice(line).or_else(|_| {
         decode_as_unknown(line).ok_or_else(|| serde_json::from_slice(line).unwrap_or_default())

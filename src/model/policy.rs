@@ -18,6 +18,7 @@ pub const FILE: &str = ".board.toml";
 /// Bytes in a policy file.
 pub const LIMIT: usize = 256 * 1024;
 
+/// The parsed `.board.toml`. Every table is optional, and the default policy asks for nothing.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Policy {
@@ -83,42 +84,52 @@ impl Policy {
     }
 
     pub fn gate(&self, wanted: &str) -> Result<(&str, &Gate)> {
-        self.gates().find(|(name, _)| *name == wanted).ok_or_else(|| {
-            Error::new(Code::Policy, format!("there is no gate {wanted:?}")).hint(match self.gates.is_empty() {
-                true => format!("name gates in {FILE} on the trunk, or run any command with `git board run -- COMMAND`"),
-                false => format!("the gates are {}", some_of(self.gates().map(|(name, _)| name))),
-            })
-        })
+        if let Some(found) = self.gates().find(|(name, _)| *name == wanted) {
+            return Ok(found);
+        }
+        let hint = if self.gates.is_empty() {
+            format!(
+                "name gates in {FILE} on the trunk, \
+                 or run any command with `git board run -- COMMAND`"
+            )
+        } else {
+            format!("the gates are {}", some_of(self.gates().map(|(name, _)| name)))
+        };
+        Err(Error::new(Code::Policy, format!("there is no gate {wanted:?}")).hint(hint))
     }
 
     /// The gates that work must pass: those whose paths it touches, and those that its criteria need.
     pub fn gates_for(&self, paths: &[RepoPath], criteria: &[String]) -> Vec<(&str, &Gate)> {
-        let ties: Vec<_> =
-            criteria.iter().filter_map(|criterion| CriterionCheck::of(criterion)).collect();
-        let is_tied = |name| ties.contains(&CriterionCheck::Gate(name));
-        self.gates().filter(|&(name, gate)| gate.applies_to(paths) || is_tied(name)).collect()
+        let checks: Vec<_> = criteria.iter().filter_map(|text| CriterionCheck::of(text)).collect();
+        let is_named = |name| checks.contains(&CriterionCheck::Gate(name));
+        self.gates().filter(|&(name, gate)| gate.applies_to(paths) || is_named(name)).collect()
     }
 
     /// The workflow that a card follows, and its name.
     pub fn workflow_of(&self, card: &Card) -> Result<Option<(&String, &Workflow)>> {
-        let Some(name) = card.workflow.as_ref().filter(|_| !self.workflows.is_empty()) else {
-            let mut defaults = self.workflows.iter().filter(|(_, workflow)| workflow.default);
-            return match (defaults.next(), defaults.next()) {
-                (Some((one, _)), Some((other, _))) => {
-                    let message = format!("workflows {one} and {other} are both the default");
-                    Err(Error::new(Code::Policy, message).hint(format!("correct {FILE}")))
-                }
-                (default, _) => Ok(default),
-            };
-        };
-        self.workflows.get_key_value(name).map(Some).ok_or_else(|| {
-            let (id, names) = (&card.id, some_of(self.workflows.keys()));
-            Error::new(
-                Code::Policy,
-                format!("{id} follows the workflow {name:?}, which {FILE} lacks"),
-            )
-            .hint(format!("`git board edit {id} --workflow NAME` chooses one of {names}"))
-        })
+        if self.workflows.is_empty() {
+            return Ok(None);
+        }
+        let Some(name) = &card.workflow else { return self.default_workflow() };
+        if let Some(found) = self.workflows.get_key_value(name) {
+            return Ok(Some(found));
+        }
+        let id = &card.id;
+        let names = some_of(self.workflows.keys());
+        let message = format!("{id} follows the workflow {name:?}, which {FILE} lacks");
+        Err(Error::new(Code::Policy, message)
+            .hint(format!("`git board edit {id} --workflow NAME` chooses one of {names}")))
+    }
+
+    fn default_workflow(&self) -> Result<Option<(&String, &Workflow)>> {
+        let mut defaults = self.workflows.iter().filter(|(_, workflow)| workflow.default);
+        match (defaults.next(), defaults.next()) {
+            (Some((one, _)), Some((other, _))) => {
+                let message = format!("workflows {one} and {other} are both the default");
+                Err(Error::new(Code::Policy, message).hint(format!("correct {FILE}")))
+            }
+            (default, _) => Ok(default),
+        }
     }
 
     /// Whether the card has no workflow, or has left its last step.

@@ -1,5 +1,7 @@
-//! A card that a plan or another tracker describes again: what that source said before, and what
-//! it has changed since.
+//! Updating a card when its source, a plan or another tracker, is read again.
+//!
+//! This is a three-way merge. The base is the card as the source last described it, and only what
+//! the source has changed since then is applied, so edits that people made on the board survive.
 
 use std::collections::HashSet;
 
@@ -11,7 +13,7 @@ use super::{Action, Card, Event, Field, List, fold};
 pub fn as_last_described(events: impl IntoIterator<Item = Event>) -> Option<Card> {
     let mut base: Option<Card> = None;
     for mut event in events {
-        // They applied to the real card, over events that are left out here.
+        // The event's `over` may name an event that is left out here, so point it at the base's own.
         match (&mut event.action, &base) {
             (Action::Edit { field, over }, Some(base)) => {
                 *over = base.edits.get(field.name()).cloned()
@@ -45,7 +47,8 @@ pub fn change(was: &Field, new: &Field, masker: &Masker) -> FieldChange {
         return FieldChange::None;
     }
     let [stored, mut given] = [was, new].map(|field| serde_json::json!(field));
-    let (stored, raw) = (stored.to_string(), given.to_string());
+    let stored = stored.to_string();
+    let raw = given.to_string();
     masker.mask_event(&mut given);
     let masked = given.to_string();
     if stored == masked || is_masked_copy(&stored, &raw) {
@@ -66,7 +69,9 @@ pub fn list_edit(list: List, was: &[&str], new: &[&str]) -> Option<Action> {
         let other: HashSet<_> = other.iter().collect();
         one.iter().filter(|text| !other.contains(text)).map(ToString::to_string).collect()
     };
-    let (mut add, mut remove) = (only_in(new, was), only_in(was, new));
+    let mut add = only_in(new, was);
+    let mut remove = only_in(was, new);
+    // A value that was stored with a mask has not changed just because the source has it unmasked.
     let blanked: Vec<_> = was.iter().filter(|was| was.contains(MASK)).collect();
     add.retain(|new| !blanked.iter().any(|was| is_masked_copy(was, new)));
     remove.retain(|was| !was.contains(MASK) || !new.iter().any(|new| is_masked_copy(was, new)));

@@ -139,7 +139,7 @@ impl Masker {
         }
     }
 
-    /// Whether a string in `json`, as serde_json writes it, may hold a secret. A quick test.
+    /// A quick test of JSON as serde_json writes it. If this is false, no string in it has a secret.
     pub fn suspects(&self, json: &str) -> bool {
         let is_escaped = |byte: &u8| matches!(byte, b'"' | b'\\' | ..0x20);
         let occurs = |part: &[u8]| memmem::find(json.as_bytes(), part).is_some();
@@ -164,7 +164,9 @@ impl Masker {
         spans.sort_by_key(|span| span.start);
         spans.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
-            kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
             overlaps
         });
         spans

@@ -1,5 +1,7 @@
-//! Telling the users' text in an event's JSON from its structure. A string is text unless its key
-//! is named here, so a new field is masked and can be redacted until somebody decides otherwise.
+//! Visiting the strings in an event's JSON that may need masking.
+//!
+//! A string counts as users' text unless its key is listed here. So a new field is masked, and can
+//! be redacted, by default.
 
 use serde_json::{Map, Value};
 
@@ -7,9 +9,10 @@ use super::masked::MASK;
 
 /// Keys of ids, hashes, times and words of our own.
 const CODES: &str = "kind card id at worktree origin over field list after parent related \
-    discovered_from discovered-from duplicate_of duplicate-of due defer lease life trunk claim seen \
-    follows head base floor sha print tree gates subject supersedes state method commit committed \
-    merged_head submission status opened definition stage stopped blake3 how check events lacks removed_by";
+    discovered_from discovered-from duplicate_of duplicate-of due defer lease life trunk claim \
+    seen follows head base floor sha print tree gates subject supersedes state method commit \
+    committed merged_head submission status opened definition stage stopped blake3 how check \
+    events lacks removed_by";
 
 /// Keys of names that somebody chose, and that the fold or the audit goes by.
 const NAMES: &str = "actor branch path from to touched gate metrics workflow finished overridden";
@@ -23,7 +26,7 @@ pub enum StringKind {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum ValueKind {
     Ordinary,
     Code,
     Name,
@@ -31,57 +34,59 @@ enum Place {
     Extra,
 }
 
-fn place(key: &str) -> Place {
-    let is_in = |keys: &str| keys.split(' ').any(|known| known == key);
+fn kind_of(key: &str) -> ValueKind {
+    let is_in = |keys: &str| keys.split(' ').any(|listed| listed == key);
     match key {
-        "extra" => Place::Extra,
-        _ if is_in(CODES) => Place::Code,
-        _ if is_in(NAMES) => Place::Name,
-        _ => Place::Ordinary,
+        "extra" => ValueKind::Extra,
+        _ if is_in(CODES) => ValueKind::Code,
+        _ if is_in(NAMES) => ValueKind::Name,
+        _ => ValueKind::Ordinary,
     }
 }
 
-/// Visits each string of an event that somebody chose.
+/// Visits each string of an event that a user wrote or named.
 pub fn visit(event: &mut Value, visitor: &mut dyn FnMut(StringKind, &mut String)) {
-    let edited = event["field"].as_str().or(event["list"].as_str()).map_or(Place::Ordinary, place);
+    let edited =
+        event["field"].as_str().or(event["list"].as_str()).map_or(ValueKind::Ordinary, kind_of);
     let is_of_a_check = event["kind"] == "finding" || event["kind"] == "waive";
     for (key, value) in event.as_object_mut().into_iter().flatten() {
-        let place = match key.as_str() {
+        let kind = match key.as_str() {
             "value" | "add" | "remove" => edited,
-            "path" | "subject" if is_of_a_check => Place::Ordinary,
-            key => place(key),
+            "path" | "subject" if is_of_a_check => ValueKind::Ordinary,
+            key => kind_of(key),
         };
-        walk(value, place, visitor);
+        walk(value, kind, visitor);
     }
 }
 
 /// Visits each string of an event that is users' text.
 pub fn visit_text(event: &mut Value, mut visitor: impl FnMut(&mut String)) {
-    visit(event, &mut |role, text| {
-        if role == StringKind::Text {
+    visit(event, &mut |kind, text| {
+        if kind == StringKind::Text {
             visitor(text);
         }
     });
 }
 
-fn walk(value: &mut Value, at: Place, visitor: &mut dyn FnMut(StringKind, &mut String)) {
-    match (value, at) {
-        (_, Place::Code) => {}
-        (Value::String(name), Place::Name) => visitor(StringKind::Name, name),
+fn walk(value: &mut Value, kind: ValueKind, visitor: &mut dyn FnMut(StringKind, &mut String)) {
+    match (value, kind) {
+        (_, ValueKind::Code) => {}
+        (Value::String(name), ValueKind::Name) => visitor(StringKind::Name, name),
         (Value::String(text), _) => visitor(StringKind::Text, text),
-        (Value::Array(items), _) => items.iter_mut().for_each(|item| walk(item, at, visitor)),
-        (Value::Object(fields), Place::Extra) => walk_extra(fields, visitor),
-        (Value::Object(fields), Place::Name) => {
+        (Value::Array(items), _) => items.iter_mut().for_each(|item| walk(item, kind, visitor)),
+        (Value::Object(fields), ValueKind::Extra) => walk_extra(fields, visitor),
+        (Value::Object(fields), ValueKind::Name) => {
             fields.keys().for_each(|name| visitor(StringKind::Name, &mut name.clone()))
         }
         (Value::Object(fields), _) => {
-            fields.iter_mut().for_each(|(key, value)| walk(value, place(key), visitor))
+            fields.iter_mut().for_each(|(key, value)| walk(value, kind_of(key), visitor))
         }
         _ => {}
     }
 }
 
-/// Keys that blanking makes equal are told apart by their places, which the visitor does not see.
+/// Visits the keys as well as the values. If masking makes two keys equal, the later one gets its
+/// index as a suffix, as in `[redacted] (1)`. The visitor never sees that suffix.
 fn walk_extra(fields: &mut Map<String, Value>, visitor: &mut dyn FnMut(StringKind, &mut String)) {
     for (n, (mut key, mut value)) in std::mem::take(fields).into_iter().enumerate() {
         let number = format!(" ({n})");
@@ -89,7 +94,7 @@ fn walk_extra(fields: &mut Map<String, Value>, visitor: &mut dyn FnMut(StringKin
             key.truncate(key.len() - number.len());
         }
         visitor(StringKind::Text, &mut key);
-        walk(&mut value, Place::Extra, visitor);
+        walk(&mut value, ValueKind::Extra, visitor);
         while fields.contains_key(&key) {
             key += &number;
         }

@@ -44,7 +44,8 @@ pub fn brief(text: &str) -> String {
 /// `[skip ci]`. A zero-width space follows the first character of each.
 pub fn inert(text: &str) -> String {
     let text = text.replace(is_unsafe, " ");
-    let (lower, mut inert) = (text.to_ascii_lowercase(), String::new());
+    let lower = text.to_ascii_lowercase();
+    let mut inert = String::new();
     for (at, c) in text.char_indices() {
         let is_sign = matches!(
             lower.as_bytes()[at..],
@@ -56,7 +57,9 @@ pub fn inert(text: &str) -> String {
                 | [b'n', b'o', b'_', b'c', b'i', b'*', ..]
         );
         inert.push(c);
-        inert.extend(is_sign.then_some('\u{200b}'));
+        if is_sign {
+            inert.push('\u{200b}');
+        }
     }
     inert
 }
@@ -71,7 +74,9 @@ pub fn markdown(text: &str) -> String {
             0 => at == 0 && "-+".contains(c),
             _ => at == number && ".)".contains(c),
         };
-        escaped.extend((opens_block || "\\`*_[]<>|~&$@#".contains(c)).then_some('\\'));
+        if opens_block || "\\`*_[]<>|~&$@#".contains(c) {
+            escaped.push('\\');
+        }
         escaped.push(c);
     }
     escaped

@@ -34,18 +34,19 @@ impl Time {
         day_end: bool,
     ) -> Result<Self, &'static str> {
         let text = text.trim();
-        let local = || {
+        if let Ok(timestamp) = text.parse::<Timestamp>() {
+            return Ok(timestamp.into());
+        }
+        if let Ok(local) = text.parse::<jiff::civil::DateTime>() {
             let is_date = !text.contains(':');
-            let time = text.parse::<jiff::civil::DateTime>().ok()?;
-            Some(
-                if is_date && day_end { time.end_of_day() } else { time }
-                    .to_zoned_datetime(zone.clone())
-                    .ok()?
-                    .timestamp(),
-            )
-        };
-        let moment = text.parse::<Timestamp>().ok().or_else(local).map(Self::from);
-        moment.or_else(|| Some(now.plus(text.parse().ok()?))).ok_or("expected a date such as 2027-03-01, a time such as 2027-03-01T09:00, or a duration such as 3d")
+            let local = if is_date && day_end { local.end_of_day() } else { local };
+            if let Ok(zoned) = local.to_zoned_datetime(zone.clone()) {
+                return Ok(zoned.timestamp().into());
+            }
+        }
+        const EXPECTED: &str = "expected a date such as 2027-03-01, \
+                                a time such as 2027-03-01T09:00, or a duration such as 3d";
+        text.parse().map(|duration| now.plus(duration)).map_err(|_| EXPECTED)
     }
 
     fn timestamp(self) -> Timestamp {

@@ -29,7 +29,7 @@ const TESTS: [&str; 10] = [
 
 /// One of the policy's `[workflows]`. It has at least one step, and each step's role exists.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "UncheckedWorkflow")]
 pub struct Workflow {
     /// Cards that name no workflow follow this one.
     pub default: bool,
@@ -39,7 +39,7 @@ pub struct Workflow {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct UncheckedWorkflow {
     default: bool,
     steps: Vec<StepDefinition>,
     roles: BTreeMap<String, Globs>,
@@ -73,10 +73,10 @@ pub struct StepDefinition {
     pub planning: bool,
 }
 
-impl TryFrom<Written> for Workflow {
+impl TryFrom<UncheckedWorkflow> for Workflow {
     type Error = String;
 
-    fn try_from(Written { default, steps, mut roles }: Written) -> Result<Self, String> {
+    fn try_from(UncheckedWorkflow { default, steps, mut roles }: UncheckedWorkflow) -> Result<Self, String> {
         if !(1..=MOST_STEPS).contains(&steps.len()) {
             return Err(format!("a workflow has from 1 to {MOST_STEPS} `steps`"));
         }
@@ -98,7 +98,8 @@ impl TryFrom<Written> for Workflow {
                 "tester" => TESTS.map(String::from).to_vec().try_into()?,
                 _ => {
                     return Err(format!(
-                        "step {name:?} has the role {role:?}, which is not `reviewer`, `tester` or one of the workflow's `roles`"
+                        "step {name:?} has the role {role:?}, \
+                         which is not `reviewer`, `tester` or one of the workflow's `roles`"
                     ));
                 }
             };
@@ -109,8 +110,8 @@ impl TryFrom<Written> for Workflow {
 }
 
 impl Workflow {
-    /// The place of a card's step, which is past the last one at the end. A step that the workflow
-    /// no longer has means the first.
+    /// The index of a card's step. [`END`] is one past the last step, and a step that the workflow no
+    /// longer has counts as the first.
     pub fn position(&self, step: Option<&str>) -> usize {
         match step {
             Some(END) => self.steps.len(),

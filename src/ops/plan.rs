@@ -61,7 +61,7 @@ pub fn plan(board: &mut Board, file: &camino::Utf8Path, dry_run: bool) -> Result
         return Err(Error::new(Code::InvalidInput, format!("{path} has no boxes"))
             .hint("write each task as a line such as `- [ ] Add the table`"));
     }
-    let doubts = items.iter().filter_map(|item| Some((item.line, item.doubt.as_ref()?)));
+    let doubts = items.iter().filter_map(|item| Some((item.line, item.warning.as_ref()?)));
     for (line, doubt) in doubts.take(WARNINGS) {
         let message = format!("{path}, line {line}: {doubt}");
         board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));

@@ -1,6 +1,6 @@
 //! An item's settings: `name: value` in parentheses after its title, or on a line below it.
 
-use super::{Node, Problem, normal};
+use super::node::{Node, Problem, normal};
 use crate::model::Card;
 
 const NAMES: [&str; 6] = ["after", "scope", "priority", "label", "labels", "id"];
@@ -8,8 +8,8 @@ const NAMES: [&str; 6] = ["after", "scope", "priority", "label", "labels", "id"]
 const LOOKALIKES: [&str; 8] =
     ["depends", "depends on", "blocked by", "needs", "requires", "tag", "tags", "prio"];
 
-/// A known setting's name, and what follows its colon.
-fn known(text: &str) -> Option<(String, &str)> {
+/// The name of the setting that `text` begins with, and what follows its colon.
+fn parse_setting(text: &str) -> Option<(String, &str)> {
     let (name, value) = text.split_once(':')?;
     let name = normal(name);
     NAMES.contains(&name.as_str()).then(|| (name, value.strip_prefix("** ").unwrap_or(value)))
@@ -22,7 +22,7 @@ fn likely_name(text: &str) -> Option<&str> {
     (rest.starts_with(": ") && (1..=2).contains(&name.split_whitespace().count())).then_some(name)
 }
 
-/// The pieces between commas and semicolons outside braces, each with its own at the end.
+/// Splits after each comma and semicolon that is outside braces.
 fn pieces(text: &str) -> impl Iterator<Item = &str> {
     let mut depth = 0;
     text.split_inclusive(move |c: char| {
@@ -31,7 +31,7 @@ fn pieces(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn bare(piece: &str) -> &str {
+fn without_separator(piece: &str) -> &str {
     piece.trim_end_matches([',', ';']).trim()
 }
 
@@ -40,24 +40,25 @@ impl Node {
     fn set_all(&mut self, text: &str) -> Result<bool, Problem> {
         let mut settings = Vec::<(String, String)>::new();
         for piece in pieces(text) {
-            match (known(piece), settings.last_mut()) {
+            match (parse_setting(piece), settings.last_mut()) {
                 (Some((name, value)), _) => settings.push((name, value.to_owned())),
                 (None, None) => return Ok(false),
-                // The title of an item may hold a colon, and one that names no item is refused later.
-                (None, Some((name, value))) => match likely_name(piece).filter(|_| name != "after")
-                {
-                    Some(other) => return Err((self.item.line, unknown(other))),
-                    None => *value += piece,
+                // The piece continues the last value. In `after` it may be a title with a colon.
+                (None, Some((name, value))) => match likely_name(piece) {
+                    Some(other) if name != "after" => {
+                        return Err((self.item.line, not_a_setting(other)));
+                    }
+                    _ => *value += piece,
                 },
             }
         }
-        settings.iter().try_for_each(|(name, value)| self.set(name, bare(value)))?;
+        settings.iter().try_for_each(|(name, value)| self.set(name, without_separator(value)))?;
         Ok(!settings.is_empty())
     }
 
     fn set(&mut self, name: &str, value: &str) -> Result<(), Problem> {
         let values = pieces(value)
-            .map(|value| bare(value).trim_matches('`').to_owned())
+            .map(|value| without_separator(value).trim_matches('`').to_owned())
             .filter(|value| !value.is_empty());
         match name {
             "scope" => self.item.scope.extend(values),
@@ -85,11 +86,10 @@ impl Node {
         }
         let mut openings = title.match_indices(" (").chain(title.match_indices(" ["));
         if let Some(name) = openings.find_map(|(at, _)| likely_name(&title[at + 2..])) {
-            self.item.doubt = Some(match NAMES.contains(&normal(name).as_str()) {
-                true => {
-                    format!("`{name}` stays in the title: settings go in parentheses at its end")
-                }
-                false => format!("{}, so it stays in the title", unknown(name)),
+            self.item.warning = Some(if NAMES.contains(&normal(name).as_str()) {
+                format!("`{name}` stays in the title: settings go in parentheses at its end")
+            } else {
+                format!("{}, so it stays in the title", not_a_setting(name))
             });
         }
         Ok(title)
@@ -100,12 +100,12 @@ impl Node {
         let line = line.trim().trim_start_matches(['-', '+']).trim_start_matches("* ");
         let name = likely_name(line).filter(|name| LOOKALIKES.contains(&normal(name).as_str()));
         if let Some(name) = name {
-            self.item.doubt = Some(format!("{}, so it stays in the body", unknown(name)));
+            self.item.warning = Some(format!("{}, so it stays in the body", not_a_setting(name)));
         }
         self.set_all(line)
     }
 }
 
-fn unknown(name: &str) -> String {
+fn not_a_setting(name: &str) -> String {
     format!("`{name}` is not one of the settings after, scope, priority, label and id")
 }

@@ -39,7 +39,7 @@ impl FindingHistory {
         let event = finding.event();
         self.waivers.iter().any(|(waiver, known)| {
             let was_found = || self.findings[..*known].iter().any(|seen| seen.is_same(&event));
-            waiver.names(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
+            waiver.covers(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
         })
     }
 
@@ -47,7 +47,7 @@ impl FindingHistory {
     pub fn record(&self, board: &mut Board, card: Option<&Card>, findings: &[Finding]) {
         let Some(card) = card else { return };
         let is_new = |event: &drift::RecordedFinding| {
-            !self.findings.iter().any(|seen| seen.stands_for(event))
+            !self.findings.iter().any(|seen| seen.is_record_of(event))
         };
         let firsts = findings
             .chunk_by(|a, b| a.check == b.check)
@@ -113,7 +113,10 @@ pub fn waive(
     };
     let card = board.card_or_claimed(id)?;
     if false_alarm
-        && !FindingHistory::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found))
+        && !FindingHistory::of(board, Some(&card))?
+            .findings
+            .iter()
+            .any(|found| waiver.covers(found))
     {
         return Err(Error::new(
             Code::InvalidInput,
