@@ -1,7 +1,7 @@
 //! Running the user's `git`.
 
 use std::io::{Read, Seek, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
@@ -27,12 +27,13 @@ const REPOSITORY_ENV: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
-/// Keeps a child from inheriting a hook's repository. Otherwise its `git init` would rewrite ours.
+/// Removes the variables by which git tells a hook which repository it is in. A child that inherited
+/// them would act on our repository wherever it ran, even with `git init`.
 pub fn clear_repository_env(command: &mut Command) -> &mut Command {
     REPOSITORY_ENV.iter().fold(command, |command, name| command.env_remove(name))
 }
 
-/// A `git` command that belongs to no repository yet, and speaks English.
+/// A `git` command that is tied to no repository, and whose messages are in English.
 pub fn git() -> Command {
     let mut command = Command::new("git");
     clear_repository_env(&mut command).env("LC_ALL", "C").stdin(Stdio::null());
@@ -41,16 +42,18 @@ pub fn git() -> Command {
 
 /// Runs a command to its end and returns its stdout. Failure is an error that quotes its stderr.
 pub fn output(command: &mut Command) -> Result<Vec<u8>> {
-    let output =
-        command.output().cannot(format_args!("run {}", command.get_program().display()))?;
-    if output.status.success() {
-        return Ok(output.stdout);
-    }
-    let said = String::from_utf8_lossy(&output.stderr);
-    Err(Error::new(
-        Code::Git,
-        format!("{} failed: {}", command.get_program().display(), said.trim()),
-    ))
+    let output = run(command)?;
+    if output.status.success() { Ok(output.stdout) } else { Err(failure(command, &output)) }
+}
+
+/// Runs a command to its end, whatever its exit status.
+pub(super) fn run(command: &mut Command) -> Result<Output> {
+    command.output().cannot(format_args!("run {}", command.get_program().display()))
+}
+
+pub(super) fn failure(command: &Command, output: &Output) -> Error {
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    Error::new(Code::Git, format!("{} failed: {}", command.get_program().display(), stderr.trim()))
 }
 
 /// How a command ended, and what it printed.
@@ -78,33 +81,28 @@ pub fn capture_output(
     };
     let (mut child, logs) = spawn().cannot(&action)?;
     let status = match deadline {
-        None => Some(child.wait().cannot(&action)?),
-        Some(deadline) => {
-            wait_until(&mut child, deadline.saturating_duration_since(Instant::now()))
-                .cannot(&action)?
-        }
+        None => child.wait().map(Some),
+        Some(deadline) => wait_until(&mut child, deadline),
     };
+    let Some(status) = status.cannot(&action)? else { return Ok(None) };
     let [stdout, stderr] = logs.map(|mut log| {
         let mut text = Vec::new();
         log.rewind().and_then(|()| log.read_to_end(&mut text)).cannot(&action)?;
         Ok::<_, Error>(String::from_utf8_lossy(&text).into_owned())
     });
-    status
-        .map(|status| {
-            Ok(CommandOutput { success: status.success(), stdout: stdout?, stderr: stderr? })
-        })
-        .transpose()
+    Ok(Some(CommandOutput { success: status.success(), stdout: stdout?, stderr: stderr? }))
 }
 
-/// Waits for a child that leads a process group. At the limit, ends the group and returns `None`.
-fn wait_until(child: &mut Child, limit: Duration) -> std::io::Result<Option<ExitStatus>> {
-    match child.wait_timeout(limit)? {
+/// Waits for a child that leads a process group. At the deadline, ends the group and returns `None`.
+fn wait_until(child: &mut Child, deadline: Instant) -> std::io::Result<Option<ExitStatus>> {
+    match child.wait_timeout(deadline.saturating_duration_since(Instant::now()))? {
         None => end_group(child, Duration::from_millis(500)).map(|_| None),
         status => Ok(status),
     }
 }
 
-/// Ends the process group that `child` leads. It has `grace` to clean up, as git does its locks.
+/// Ends the process group that `child` leads. The group has `grace` to clean up before it is killed,
+/// in which git removes its lock files.
 pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
     #[cfg(unix)]
     {
@@ -124,7 +122,7 @@ pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStat
 }
 
 impl Repo {
-    /// A `git` command for this worktree that fetches nothing by surprise.
+    /// A `git` command for this worktree. In a partial clone it does not fetch missing objects.
     pub(super) fn git(&self) -> Command {
         let mut command = git();
         command.current_dir(self.workdir().unwrap_or(self.git_dir()));
@@ -136,7 +134,7 @@ impl Repo {
         command
     }
 
-    /// Git's answer, without the final line end.
+    /// What a git command prints, as text and without the final line end.
     pub(super) fn git_line(&self, args: &[&str]) -> Result<String> {
         let answer = output(self.git().args(args))?;
         Ok(String::from_utf8_lossy(&answer).trim_end_matches('\n').to_owned())

@@ -71,8 +71,8 @@ impl Repo {
         })
     }
 
-    /// The files that `edits` change, and then `status`, by path. The edits lead from `base`.
-    /// Only the text of paths that `wants` picks is read.
+    /// The files that differ from `base`, sorted by path: those in `edits`, which are committed, and
+    /// those in `status`, which are not. Only the text of paths that `wants` picks is read.
     pub fn changed_files(
         &self,
         base: Option<Oid>,
@@ -83,8 +83,8 @@ impl Repo {
         let mut files = BTreeMap::new();
         for Edit { path, before, after } in edits {
             let is_wanted = wants(path);
-            let (before, after) =
-                (self.content(*before, is_wanted)?, self.content(*after, is_wanted)?);
+            let before = self.content(*before, is_wanted)?;
+            let after = self.content(*after, is_wanted)?;
             files.insert(path.clone(), File { path: path.clone(), before, after });
         }
         let top = self.workdir().map_or_else(PathBuf::new, Path::to_owned);
@@ -97,8 +97,9 @@ impl Repo {
             let entry = base.map(|base| self.entry(base, &path)).transpose()?.flatten();
             let before = self.content(entry, is_wanted)?;
             let after = Content::on_disk(&path.in_checkout(&top), is_wanted);
-            let is_known = matches!(before, Content::Absent | Content::Text(_));
-            if !(is_committed && is_known && before == after) {
+            let is_comparable = matches!(before, Content::Absent | Content::Text(_));
+            let is_undone = is_committed && is_comparable && before == after;
+            if !is_undone {
                 files.insert(path.clone(), File { path, before, after });
             }
         }

@@ -1,4 +1,4 @@
-//! Reading other tools' refs.
+//! Reading the commits in which git-bug stores its issues.
 
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
@@ -14,7 +14,9 @@ pub struct GitBugPack {
 impl Repo {
     /// The blob called `name` in each commit up to `tip`, by edit clock and otherwise parents first.
     pub fn packs(&self, tip: Oid, name: &str) -> Result<Vec<GitBugPack>> {
-        let (mut packs, mut todo, mut seen) = (Vec::new(), vec![tip], super::OidSet::default());
+        let mut packs = Vec::new();
+        let mut todo = vec![tip];
+        let mut seen = super::OidSet::default();
         while let Some(id) = todo.pop() {
             if !seen.insert(id) {
                 continue;
@@ -22,10 +24,8 @@ impl Repo {
             todo.extend(self.parents_and_message(id)?.0);
             let files = self.diff(None, id)?;
             let clock = files.iter().find_map(|file| {
-                str::from_utf8(file.path.as_bytes().strip_prefix(b"edit-clock-")?)
-                    .ok()?
-                    .parse()
-                    .ok()
+                let digits = file.path.as_bytes().strip_prefix(b"edit-clock-")?;
+                str::from_utf8(digits).ok()?.parse().ok()
             });
             let found = files.iter().find(|file| file.path == *name);
             if let Some(entry) = found.and_then(|file| file.after) {

@@ -1,5 +1,6 @@
-//! Walks over code commits. Times only guide the order of a walk.
+//! Walks over code commits. Commit times choose the order of a walk, and may be wrong.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::rc::Rc;
 
@@ -31,7 +32,7 @@ impl Commit {
     }
 }
 
-/// A set of commits that is closed from its tips down to its boundary.
+/// The commits that some tips reach and some others do not, as in `git rev-list A ^B`.
 #[derive(Debug, Default)]
 pub struct Range {
     /// Parents before children, and a first parent's history before a second's.
@@ -78,6 +79,7 @@ impl Range {
         self.commits.push(commit.clone());
     }
 
+    /// The commits that `tips` reach through those that `member` returns, parents first.
     fn collect<'a>(tips: &[Oid], member: impl Fn(Oid) -> Option<&'a Commit>) -> Self {
         let mut range = Self::default();
         let mut stack: Vec<_> =
@@ -147,29 +149,30 @@ impl Repo {
         Ok(cuts)
     }
 
-    /// Forgets the cut, which a fetch may have moved.
+    /// Forgets the cached commits and the shallow boundary, which a fetch may have moved.
     pub fn refresh(&self) {
         self.commits.borrow_mut().clear();
         self.shallow.take();
     }
 
-    /// Runs `here` on this thread, and `beside` on up to `most` other cores, each with a handle of its own.
+    /// Runs `here` on this thread, and `on_other_core` on up to `most` more threads, each with a `Repo`
+    /// of its own. The result of `here` comes first.
     pub fn in_parallel<T: Send>(
         &self,
         most: usize,
         here: impl FnOnce() -> T,
-        beside: impl Fn(&Self) -> T + Sync,
+        on_other_core: impl Fn(&Self) -> T + Sync,
     ) -> Vec<T> {
-        let spare = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-        let threads = if most == 0 { 0 } else { spare().min(most) };
+        let spare_cores =
+            || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
+        let threads = if most == 0 { 0 } else { spare_cores().min(most) };
         std::thread::scope(|scope| {
             let spawn = |_| {
-                let (mut gix, reftable, beside) = (self.gix.clone(), self.reftable, &beside);
+                let mut gix = self.gix.clone();
                 super::tree::cache_deltas(&mut gix.objects);
-                scope.spawn(move || {
-                    let (commits, shallow) = Default::default();
-                    beside(&Self { gix, reftable, commits, shallow })
-                })
+                let reftable = self.reftable;
+                let on_other_core = &on_other_core;
+                scope.spawn(move || on_other_core(&Self::with_empty_caches(gix, reftable)))
             };
             let workers: Vec<_> = (0..threads).map(spawn).collect();
             let mut results = vec![here()];
@@ -182,6 +185,11 @@ impl Repo {
     }
 
     /// The commits that `tips` reach and `hidden` do not.
+    ///
+    /// As in git, the walk goes from the newest commit to the oldest, and hands each commit's marks on
+    /// to its parents: `WANTED` from `tips`, `HIDDEN` from `hidden`. The result is the commits that are
+    /// only `WANTED`. Once every queued commit has both marks, so has all older history, and the walk
+    /// can stop.
     pub fn range(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Range> {
         const WANTED: u8 = 1;
         const HIDDEN: u8 = 2;
@@ -191,18 +199,24 @@ impl Repo {
         if tips.is_empty() {
             return Ok(Range::default());
         }
-        let (mut slop, mut oldest_wanted) = (SLOP, Time(i64::MAX));
+        let mut slop = SLOP;
+        let mut oldest_wanted = Time(i64::MAX);
         let mut marks = OidMap::<Oid, u8>::default();
         // Newest first; among equal times, in the order of discovery.
         let mut queue = BinaryHeap::new();
         let mut queued = OidSet::default();
-        let (mut order, mut undecided, mut only_wanted) = (0_i64, 0_usize, 0_usize);
+        // How many queued commits have only one mark.
+        let mut undecided = 0_usize;
+        // How many commits, queued or not, would be in the result so far.
+        let mut only_wanted = 0_usize;
+        let mut discovered = 0_usize;
         let mut todo: Vec<_> = tips.iter().map(|&tip| (tip, WANTED)).collect();
         todo.extend(hidden.iter().map(|&tip| (tip, HIDDEN)));
         loop {
             while let Some((id, mark)) = todo.pop() {
                 let slot = marks.entry(id).or_default();
-                let (old, new) = (*slot, *slot | mark);
+                let old = *slot;
+                let new = old | mark;
                 if new == old {
                     continue;
                 }
@@ -210,8 +224,8 @@ impl Repo {
                 only_wanted = only_wanted + usize::from(new == WANTED) - usize::from(old == WANTED);
                 let commit = self.commit(id)?;
                 if old == 0 {
-                    order -= 1;
-                    queue.push((commit.time, order, id));
+                    discovered += 1;
+                    queue.push((commit.time, Reverse(discovered), id));
                     queued.insert(id);
                     undecided += usize::from(new != BOTH);
                 } else if queued.contains(&id) {
@@ -221,8 +235,11 @@ impl Repo {
                     todo.extend(commit.parents.iter().map(|&parent| (parent, new)));
                 }
             }
-            let Some((time, _, id)) = queue.pop().filter(|_| only_wanted > 0) else { break };
-            // A shared commit can still hide a wanted one that claims to be no older than itself.
+            if only_wanted == 0 {
+                break;
+            }
+            let Some((time, _, id)) = queue.pop() else { break };
+            // A commit with both marks may be a descendant of a wanted one that is dated no earlier.
             slop = if undecided > 0 || time >= oldest_wanted { SLOP } else { slop - 1 };
             if slop == 0 {
                 break;

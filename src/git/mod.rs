@@ -19,6 +19,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use bstr::ByteSlice;
 pub use command::{CommandOutput, capture_output, clear_repository_env, end_group, git, output};
 pub use gix::ObjectId as Oid;
 pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};
@@ -35,6 +36,14 @@ use crate::error::{Code, Context, Error, Result};
 use crate::model::Sha;
 
 /// An open repository, seen from one worktree.
+///
+/// It reads objects and refs in process, through gix, and writes the board's own objects and ref
+/// itself. Whatever depends on the user's configuration, such as a checkout, a merge or a push, it
+/// leaves to the `git` program.
+///
+/// Refs are read afresh each time. Configuration is as it was on opening. Commits and the shallow
+/// boundary are cached until [`Self::refresh`]. An object that this clone lacks is an error with
+/// [`Code::CannotTell`], so that no caller mistakes it for an answer.
 pub struct Repo {
     gix: gix::Repository,
     /// gix reads no refs from a reftable, so they go through git.
@@ -62,13 +71,17 @@ impl Repo {
     }
 
     fn new(opened: gix::Result<gix::ThreadSafeRepository>) -> Result<Self> {
-        let mut gix: gix::Repository = opened.map_err(|cause| unopened(&cause))?.into();
+        let mut gix: gix::Repository = opened.map_err(|cause| open_error(&cause))?.into();
         gix.make_paths_absolute().cannot("resolve the repository's path")?;
-        // A replacement ref is one clone's opinion, and the board records what is true for all.
+        // Replacement refs differ between clones, and what the board records must be true in all.
         gix.objects.ignore_replacements = true;
         let storage = gix.config_snapshot().string("extensions.refStorage");
         let reftable = storage.is_some_and(|storage| storage == "reftable");
-        Ok(Self { gix, reftable, commits: RefCell::default(), shallow: RefCell::default() })
+        Ok(Self::with_empty_caches(gix, reftable))
+    }
+
+    fn with_empty_caches(gix: gix::Repository, reftable: bool) -> Self {
+        Self { gix, reftable, commits: RefCell::default(), shallow: RefCell::default() }
     }
 
     /// This worktree's own git directory.
@@ -101,14 +114,19 @@ impl Repo {
     /// Runs `git config --local` with `args`. This process keeps seeing the old values.
     pub fn configure(&self, args: &[&str]) -> Result<()> {
         // Git does not wait for the config file's lock, and a fleet may all run `init` at once.
-        let attempt = || output(self.git().args(["config", "--local"]).args(args)).map(drop);
-        (0..20).fold(attempt(), |result, _| match result {
-            Err(error) if error.message.contains("could not lock") => {
-                std::thread::sleep(std::time::Duration::from_millis(25));
-                attempt()
+        let mut retries = 20;
+        loop {
+            let mut git = self.git();
+            let output = command::run(git.args(["config", "--local"]).args(args))?;
+            if output.status.success() {
+                return Ok(());
             }
-            settled => settled,
-        })
+            if retries == 0 || !output.stderr.contains_str("could not lock") {
+                return Err(command::failure(&git, &output));
+            }
+            retries -= 1;
+            std::thread::sleep(std::time::Duration::from_millis(25));
+        }
     }
 
     /// The repository's own settings, as key and value.
@@ -154,7 +172,7 @@ fn options(options: gix::open::Options, _: gix::sec::Trust) -> gix::open::Option
     options.cli_overrides(passed.unwrap_or_default()).bail_if_untrusted(true).lossy_config(true)
 }
 
-fn unopened(cause: &gix::Error) -> Error {
+fn open_error(cause: &gix::Error) -> Error {
     use gix::discover::upwards::Error as Search;
     match cause.downcast_any_ref::<Search>() {
         None | Some(Search::NoTrustedGitRepository { .. }) => {

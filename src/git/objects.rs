@@ -6,8 +6,8 @@ use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind};
 
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
-use crate::model::Time;
 use crate::model::text::is_unsafe;
+use crate::model::{RepoPath, Time};
 
 /// Who wrote a commit or moved a ref, and when.
 #[derive(Clone, Debug)]
@@ -98,14 +98,12 @@ impl Repo {
         self.write_commit_of(tree, parents, by, message)
     }
 
-    /// Writes a tree of plain files.
-    pub fn write_files(&self, files: &BTreeMap<String, Vec<u8>>) -> Result<Oid> {
+    /// Writes a tree of plain files. No path may have a folder in it.
+    pub fn write_files(&self, files: &BTreeMap<RepoPath, Vec<u8>>) -> Result<Oid> {
         let mut tree = Vec::new();
         for (name, content) in files {
-            tree.extend(
-                [b"100644 ", name.as_bytes(), b"\0", self.write(Kind::Blob, content)?.as_bytes()]
-                    .concat(),
-            );
+            let blob = self.write(Kind::Blob, content)?;
+            tree.extend([b"100644 ", name.as_bytes(), b"\0", blob.as_bytes()].concat());
         }
         self.write(Kind::Tree, &tree)
     }

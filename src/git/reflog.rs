@@ -18,7 +18,7 @@ pub struct ReflogEntry {
 /// What a reflog entry did.
 #[derive(Debug, PartialEq)]
 pub enum ReflogAction<'a> {
-    /// Made a commit, rather than a copy of one that a rebase carried along.
+    /// Made a new commit. A rebase's plain copy of a commit does not count.
     Made,
     /// Checked out a branch or a revision.
     Switched(&'a str),
@@ -39,15 +39,17 @@ impl ReflogEntry {
         let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));
         let command = action.split([' ', ':']).next().unwrap_or_default();
         let step = action.rsplit_once('(').map_or("", |(_, step)| step.trim_end_matches(')'));
-        let ends = |prefix| detail.strip_prefix(prefix)?.split_once(" to ");
+        let from_and_to = |prefix| detail.strip_prefix(prefix)?.split_once(" to ");
         let found = match (command, step) {
             ("commit" | "cherry-pick" | "revert" | "am", _) => Some(ReflogAction::Made),
             ("rebase" | "pull", "reword" | "squash" | "fixup") => Some(ReflogAction::Made),
             ("rebase" | "pull", "finish" | "abort") => {
                 detail.strip_prefix("returning to refs/heads/").map(ReflogAction::Switched)
             }
-            ("checkout", _) => ends("moving from ").map(|(_, to)| ReflogAction::Switched(to)),
-            ("Branch", _) => ends("renamed refs/heads/").and_then(|(from, to)| {
+            ("checkout", _) => {
+                from_and_to("moving from ").map(|(_, to)| ReflogAction::Switched(to))
+            }
+            ("Branch", _) => from_and_to("renamed refs/heads/").and_then(|(from, to)| {
                 Some(ReflogAction::Renamed(from, to.strip_prefix("refs/heads/")?))
             }),
             ("branch", _) => detail.strip_prefix("Created from ").map(ReflogAction::Created),
@@ -58,8 +60,11 @@ impl ReflogEntry {
 }
 
 fn entry(line: LineRef<'_>) -> ReflogEntry {
-    let (at, message) = (Time(line.signature.seconds()), line.message.to_string());
-    ReflogEntry { new: line.new_oid(), at, message }
+    ReflogEntry {
+        new: line.new_oid(),
+        at: Time(line.signature.seconds()),
+        message: line.message.to_string(),
+    }
 }
 
 impl Repo {
@@ -100,8 +105,8 @@ impl Repo {
         let entry = |line: &str| {
             let (new, rest) = line.split_once(' ')?;
             let (at, message) = rest.split_once("@{")?.1.split_once("} ")?;
-            let (new, at) = (new.parse().ok()?, Time(at.parse().ok()?));
-            Some(ReflogEntry { new, at, message: message.to_owned() })
+            let at = Time(at.parse().ok()?);
+            Some(ReflogEntry { new: new.parse().ok()?, at, message: message.to_owned() })
         };
         Some(lines.lines().rev().filter_map(entry).collect())
     }

@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 pub enum Network {
     /// Somebody asked for it: git may prompt, and takes the time that it needs.
     Attended,
-    /// A side effect: git never prompts, and is stopped at the deadline.
+    /// It is a side effect of another command: git never prompts, and is stopped at the deadline.
     Unattended(Instant),
 }
 
@@ -30,7 +30,11 @@ pub enum Pushed {
     Refused(String),
 }
 
-fn talk(command: &mut Command, remote: &str, network: Network) -> Result<CommandOutput> {
+fn run_network_command(
+    command: &mut Command,
+    remote: &str,
+    network: Network,
+) -> Result<CommandOutput> {
     let deadline = match network {
         Network::Attended => None,
         Network::Unattended(deadline) => {
@@ -45,8 +49,8 @@ fn talk(command: &mut Command, remote: &str, network: Network) -> Result<Command
         .ok_or_else(|| unreachable(remote, "it did not answer in time"))
 }
 
-fn unreachable(remote: &str, said: &str) -> Error {
-    let cause = said.lines().find(|line| !line.trim().is_empty()).unwrap_or("git failed");
+fn unreachable(remote: &str, stderr: &str) -> Error {
+    let cause = stderr.lines().find(|line| !line.trim().is_empty()).unwrap_or("git failed");
     Error::new(
         Code::Remote,
         format!("cannot reach {remote}: {}", cause.trim_start_matches("fatal: ")),
@@ -64,8 +68,10 @@ impl Repo {
     pub fn remote_address(&self, remote: &str) -> Option<(String, String)> {
         let url = gix::url::parse(self.config(&format!("remote.{remote}.url"))?.as_str()).ok()?;
         let web_port = url.port.filter(|_| url.scheme.as_str().starts_with("http"));
-        let host =
-            format!("{}{}", url.host()?, web_port.map_or(String::new(), |port| format!(":{port}")));
+        let host = match web_port {
+            Some(port) => format!("{}:{port}", url.host()?),
+            None => url.host()?.to_owned(),
+        };
         Some((host, url.path.to_string().trim_matches('/').trim_end_matches(".git").to_owned()))
     }
 
@@ -85,18 +91,20 @@ impl Repo {
             command.args(["-c", "fetch.negotiationAlgorithm=skipping", "fetch", "--refmap="]);
             command.args(["--prune", "--no-prune-tags", "--no-tags", "--no-recurse-submodules"]);
             command.args(["--no-write-fetch-head", "--no-auto-maintenance", "--quiet"]);
-            command.args(deepen.then_some("--depth=2147483647"));
+            if deepen {
+                // Git's "infinite" depth. Unlike `--unshallow`, it is no error in a complete clone.
+                command.arg("--depth=2147483647");
+            }
             command.arg("--").arg(remote).args(refspecs);
-            let reply = talk(&mut command, remote, network)?;
+            let reply = run_network_command(&mut command, remote, network)?;
             self.refresh();
             if reply.success || reply.stderr.contains("couldn't find remote ref") {
                 return Ok(reply.success);
             }
             // Another fetch in this clone moved the same tracking ref.
             let raced = ["cannot lock ref", "unable to update local ref", "incorrect old value"];
-            if began.elapsed() > Duration::from_secs(3)
-                || !raced.iter().any(|r| reply.stderr.contains(r))
-            {
+            let has_raced = raced.iter().any(|sign| reply.stderr.contains(sign));
+            if !has_raced || began.elapsed() > Duration::from_secs(3) {
                 return Err(unreachable(remote, &reply.stderr));
             }
         }
@@ -104,7 +112,7 @@ impl Repo {
 
     /// Pushes a board's `commit` to the remote's `target`, without the project's pre-push hook.
     ///
-    /// With `replacing`, it need not descend from that commit, which the remote must still have there.
+    /// With `replacing`, the push is forced, provided that the remote's ref is still at that commit.
     pub fn push(
         &self,
         remote: &str,
@@ -136,7 +144,7 @@ impl Repo {
         command.arg("-c").arg(format!("remote.{remote}.mirror=false"));
         command.args(["push", "--porcelain", "--no-follow-tags"]).args(options);
         command.args(["--", remote]).arg(format!("{commit}:{target}"));
-        let reply = talk(&mut command, remote, network)?;
+        let reply = run_network_command(&mut command, remote, network)?;
         if reply.success {
             return Ok(Pushed::Accepted);
         }
@@ -153,9 +161,9 @@ impl Repo {
         if raced.iter().any(|sign| rejection.contains(sign)) {
             return Ok(Pushed::LostRace);
         }
-        let said =
+        let from_remote =
             reply.stderr.lines().filter_map(|line| line.strip_prefix("remote: ")).map(str::trim);
-        let reasons: Vec<_> = rejection.rsplit('\t').take(1).chain(said).collect();
+        let reasons: Vec<_> = rejection.rsplit('\t').take(1).chain(from_remote).collect();
         Ok(Pushed::Refused(reasons.join("; ")))
     }
 }

@@ -13,11 +13,14 @@ use crate::error::{Code, Context, Error, Result};
 /// Git holds a ref's lock for milliseconds. One that stays this long was left by a killed writer.
 const STALE_LOCK: Duration = Duration::from_secs(2);
 
-/// A swap that others can see. Dropping it makes it durable, which need not hold up the next writer.
+/// A ref that has moved, which other processes can see already.
+///
+/// Dropping this syncs the ref's folder to disk, which makes the move survive a power cut. That is
+/// slow, so a writer can release its lock first.
 #[derive(Default)]
 pub struct Swapped {
     folder: Option<PathBuf>,
-    /// The file system frees the ref's old file when this closes, and not during the swap.
+    /// Keeps the ref's old file open, so that the cost of freeing it also comes after the swap.
     _replaced: Option<fs::File>,
 }
 
@@ -51,9 +54,8 @@ impl Repo {
         let old_hex = old.unwrap_or(Oid::null(new.kind())).to_string();
         if self.reftable {
             let message = log.map(|(_, message)| message);
-            return Ok(self
-                .swap_with_git(name, old, &old_hex, new, message)?
-                .then(Swapped::default));
+            let has_moved = self.swap_with_git(name, old, &old_hex, new, message)?;
+            return Ok(has_moved.then(Swapped::default));
         }
         // gix's own ref transaction also takes `packed-refs.lock`. That fails during `git gc`, and
         // a kill would leave it in the way of the user's commands. One loose ref needs one lock.
@@ -63,7 +65,7 @@ impl Repo {
             return Ok(None);
         }
         // Windows will not replace a file that is open.
-        let replaced = cfg!(unix).then(|| fs::File::open(&path).ok()).flatten();
+        let replaced = if cfg!(unix) { fs::File::open(&path).ok() } else { None };
         let write = || {
             lock.with_mut(|file| {
                 file.write_all(format!("{new}\n").as_bytes()).and_then(|()| file.sync_data())
@@ -102,11 +104,16 @@ impl Repo {
         }
     }
 
+    /// Takes a ref's lock, waiting for it if need be. A lock file that stays unchanged for
+    /// [`STALE_LOCK`] is removed.
     fn lock_ref(&self, path: &Path) -> Result<gix::lock::File> {
         let permissions = self.gix.refs.shared_repository_permissions;
         let lock_path = path.with_added_extension("lock");
         let modified = || fs::metadata(&lock_path).and_then(|lock| lock.modified()).ok();
-        let (mut seen, mut since, began) = (None, Instant::now(), Instant::now());
+        let began = Instant::now();
+        // The time on the lock file that is in the way, and since when it has had that time.
+        let mut seen = None;
+        let mut since = began;
         loop {
             let boundary = Some(self.common_dir().join("refs"));
             let lock = gix::lock::File::acquire_to_update_resource(
@@ -123,7 +130,8 @@ impl Repo {
                 return lock.cannot(format_args!("lock {}", path.display()));
             }
             if current != seen {
-                (seen, since) = (current, Instant::now());
+                seen = current;
+                since = Instant::now();
             } else if since.elapsed() > STALE_LOCK {
                 let _ = fs::remove_file(&lock_path);
             }
@@ -160,8 +168,8 @@ impl Repo {
         // Git before 2.48 does not wait for the table's lock.
         let began = Instant::now();
         loop {
-            // With a deadline git has its own process group. A kill of ours then lets it finish,
-            // and leaves no lock on the table of all refs.
+            // A deadline gives git its own process group. If this process is killed, git then finishes,
+            // and does not leave the table of all refs locked.
             let reply = capture_output(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
             let now = match &reply {
                 Some(reply) if reply.success => return Ok(true),

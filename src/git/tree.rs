@@ -59,22 +59,30 @@ fn split(bytes: &[u8], kind: gix::hash::Kind) -> Result<Option<(EntryRef<'_>, &[
 }
 
 /// The trees before and after a change.
-type Pair = (Option<Oid>, Oid);
+type TreePair = (Option<Oid>, Oid);
 
-/// The tree that each folder had on the older side of its last comparison. Going back through
-/// history, that is the newer side of its next one.
-type Folders = HashMap<Vec<u8>, (Option<Oid>, Vec<u8>)>;
+/// For each folder, the id and bytes of the tree on the older side of its last comparison. A walk back
+/// through history needs that same tree as the newer side of the next one.
+///
+/// A key is the prefix of the paths in the folder: empty for the top, and otherwise ending in `/`.
+type OlderTrees = HashMap<Vec<u8>, (Option<Oid>, Vec<u8>)>;
 
-/// Compares trees in a loop and not by recursion, since a stranger chooses how deep they go.
-fn diff(objects: &impl Find, known: &mut Folders, (before, after): Pair) -> Result<Vec<Edit>> {
-    let (mut edits, mut buffers) = (Vec::new(), (Vec::new(), Vec::new()));
+/// Compares two trees. It uses no recursion, since a fetched tree can be of any depth.
+fn diff(
+    objects: &impl Find,
+    older_trees: &mut OlderTrees,
+    (before, after): TreePair,
+) -> Result<Vec<Edit>> {
+    let mut edits = Vec::new();
+    let mut new_buffer = Vec::new();
+    let mut old_buffer = Vec::new();
     let mut folders = vec![(Vec::new(), before, Some(after))];
     while let Some((folder, before, after_id)) = folders.pop() {
-        let mut new = match known.get(&folder) {
+        let mut new = match older_trees.get(&folder) {
             Some((id, bytes)) if *id == after_id => bytes,
-            _ => tree(objects, after_id, &mut buffers.0)?,
+            _ => tree(objects, after_id, &mut new_buffer)?,
         };
-        let older = tree(objects, before, &mut buffers.1)?;
+        let older = tree(objects, before, &mut old_buffer)?;
         let mut old = older;
         loop {
             // Most entries are the same on both sides, and bytes compare faster than entries parse.
@@ -82,9 +90,12 @@ fn diff(objects: &impl Find, known: &mut Folders, (before, after): Pair) -> Resu
                 && let length = name_end + 1 + after.as_bytes().len()
                 && old.get(..length).is_some_and(|same| new.starts_with(same))
             {
-                (old, new) = (&old[length..], &new[length..]);
+                old = &old[length..];
+                new = &new[length..];
             }
-            let (mut left, mut right) = (split(old, after.kind())?, split(new, after.kind())?);
+            let mut left = split(old, after.kind())?;
+            let mut right = split(new, after.kind())?;
+            // Trees are sorted, so the name that comes first is missing from the other side.
             if let (Some((a, _)), Some((b, _))) = (&left, &right) {
                 match name_order(a.filename, a.mode.is_tree(), b.filename, b.mode.is_tree()) {
                     Ordering::Less => right = None,
@@ -107,7 +118,7 @@ fn diff(objects: &impl Find, known: &mut Folders, (before, after): Pair) -> Resu
                 });
             }
         }
-        let (id, bytes) = known.entry(folder).or_default();
+        let (id, bytes) = older_trees.entry(folder).or_default();
         *id = before;
         older.clone_into(bytes);
     }
@@ -123,48 +134,50 @@ pub(super) fn cache_deltas(objects: &mut gix::OdbHandle) {
 }
 
 impl Repo {
-    fn trees(&self, before: Option<Oid>, after: Oid) -> Result<Pair> {
+    fn trees(&self, before: Option<Oid>, after: Oid) -> Result<TreePair> {
         let before = before.map(|id| self.commit(id)).transpose()?;
         Ok((before.map(|commit| commit.tree), self.commit(after)?.tree))
     }
 
     /// What differs between two commits, sorted by path.
     pub fn diff(&self, before: Option<Oid>, after: Oid) -> Result<Vec<Edit>> {
-        diff(&self.gix.objects, &mut Folders::new(), self.trees(before, after)?)
+        diff(&self.gix.objects, &mut OlderTrees::new(), self.trees(before, after)?)
     }
 
-    /// [`Self::diff`] for each pair of commits that `ask` names, which is cheapest newest first.
+    /// [`Self::diff`] for many pairs of commits, on several cores. Newest first is the cheapest order.
     ///
-    /// The other cores begin at once, so `ask` can go on with other work. `progress` is told how
-    /// many are done, and how many have been named.
+    /// `ask` gets a function to call with each pair. Work on the pairs begins while `ask` is still
+    /// running. Returns what `ask` returned, and the diffs in the order of the calls. `progress` is
+    /// called with how many pairs are done, and how many have been named.
     pub fn diff_all<T>(
         &self,
         progress: &(dyn Fn(usize, usize) + Sync),
         ask: impl FnOnce(&mut dyn FnMut(Option<Oid>, Oid) -> Result<()>) -> Result<T>,
     ) -> Result<(T, Result<Vec<Vec<Edit>>>)> {
         const BATCH: usize = 256;
-        let (sender, batches) = mpsc::channel::<(usize, Vec<Pair>)>();
-        let (batches, done, named) =
-            (Mutex::new(batches), AtomicUsize::new(0), AtomicUsize::new(0));
+        let (sender, batches) = mpsc::channel::<(usize, Vec<TreePair>)>();
+        let batches = Mutex::new(batches);
+        let done = AtomicUsize::new(0);
+        let named = AtomicUsize::new(0);
         let work = |mut objects: gix::OdbHandle| {
             if named.load(Relaxed) >= BATCH {
                 cache_deltas(&mut objects);
             }
-            let (mut results, mut known) = (Vec::new(), Folders::new());
+            let mut results = Vec::new();
+            let mut older_trees = OlderTrees::new();
             while let Some((n, batch)) = batches.lock().ok().and_then(|next| next.recv().ok()) {
-                let edits = batch.iter().map(|&pair| diff(&objects, &mut known, pair));
+                let edits = batch.iter().map(|&pair| diff(&objects, &mut older_trees, pair));
                 results.push((n, edits.collect::<Result<Vec<_>>>()));
                 if named.load(Relaxed) >= BATCH {
-                    progress(
-                        done.fetch_add(batch.len(), Relaxed) + batch.len(),
-                        named.load(Relaxed),
-                    );
+                    let done = done.fetch_add(batch.len(), Relaxed) + batch.len();
+                    progress(done, named.load(Relaxed));
                 }
             }
             results
         };
         std::thread::scope(|scope| {
-            let (mut batch, mut workers) = (Vec::new(), Vec::new());
+            let mut batch = Vec::new();
+            let mut workers = Vec::new();
             let answer = ask(&mut |before, after| {
                 batch.push(self.trees(before, after)?);
                 let count = named.fetch_add(1, Relaxed) + 1;

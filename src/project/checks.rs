@@ -59,7 +59,7 @@ pub fn nested_policies(project: &Project) -> Result<Option<Error>> {
 /// As [`nested_policies`], for only the folders that hold `paths` and the current directory.
 pub fn policies_above(project: &Project, paths: &[RepoPath]) -> Result<Option<Error>> {
     let repo = &project.repo;
-    let here = repo.path_from_top(FILE.as_ref()).map(RepoPath::from);
+    let here = repo.path_from_top(FILE.as_ref());
     let folders: BTreeSet<_> = paths.iter().chain(&here).flat_map(RepoPath::folders).collect();
     let commits = trunk_and_head(project)?;
     let mut found = BTreeSet::new();

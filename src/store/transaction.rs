@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature};
 use crate::model::message::{self, Malformed, Trailers};
 use crate::model::secrets::Masker;
-use crate::model::{Action, Card, CardId, Draft, Event, EventId, Sha, Time, limits};
+use crate::model::{Action, Card, CardId, Draft, Event, EventId, RepoPath, Sha, Time, limits};
 
 /// Who is writing, from where and when.
 #[derive(Clone, Debug)]
@@ -36,7 +36,7 @@ struct Batch {
     bytes: usize,
     /// What its last event is, in our own words.
     subject: String,
-    files: BTreeMap<String, Vec<u8>>,
+    files: BTreeMap<RepoPath, Vec<u8>>,
 }
 
 /// The events of one write, which are stored together or not at all.
@@ -169,7 +169,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
     /// Stores a file in the commit of the event that was added last.
     fn attach(&mut self, event: &EventId, name: &str, content: Vec<u8>) {
         if let Some(batch) = self.batches.last_mut() {
-            batch.files.insert(format!("{event}.{name}"), content);
+            batch.files.insert(format!("{event}.{name}").into(), content);
         }
     }
 

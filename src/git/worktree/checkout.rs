@@ -24,7 +24,7 @@ impl Repo {
         gix::path::realpath(common).unwrap_or_else(|_| common.to_owned())
     }
 
-    /// A checkout is asked for, so a partial clone may fetch its files.
+    /// A `git` command for making a checkout, for which a partial clone must fetch missing files.
     fn git_that_may_fetch(&self) -> std::process::Command {
         let mut command = crate::git::git();
         command.current_dir(self.workdir().unwrap_or(self.git_dir()));
@@ -49,12 +49,8 @@ impl Repo {
 
     /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files stay.
     pub fn reset_scratch(&self, commit: Oid, other: Option<(Oid, &[RepoPath])>) -> Result<()> {
-        output(self.git_that_may_fetch().args(NO_HOOKS).args([
-            "checkout",
-            "-qf",
-            "--detach",
-            &commit.to_string(),
-        ]))?;
+        let checkout = ["checkout", "-qf", "--detach", &commit.to_string()];
+        output(self.git_that_may_fetch().args(NO_HOOKS).args(checkout))?;
         output(self.git().args(["clean", "-qfd"]))?;
         if let Some((other, paths)) = other {
             let source = format!("--source={other}");
@@ -81,22 +77,21 @@ impl Repo {
     /// Removes a worktree, which git refuses if it has changes or untracked files, and then its branch.
     pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
         output(self.git().args(["worktree", "remove"]).arg(&worktree.path))?;
-        worktree
-            .branch
-            .iter()
-            .try_for_each(|branch| self.git_line(&["branch", "-qD", "--", branch]).map(drop))
+        if let Some(branch) = &worktree.branch {
+            self.git_line(&["branch", "-qD", "--", branch])?;
+        }
+        Ok(())
     }
 
     /// Every worktree, the main one first.
     pub fn worktrees(&self) -> Result<Vec<Worktree>> {
         let mut worktrees = Vec::<Worktree>::new();
-        for field in output(self.git().args(["worktree", "list", "--porcelain", "-z"]))?
-            .split(|&byte| byte == 0)
-        {
+        let listed = output(self.git().args(["worktree", "list", "--porcelain", "-z"]))?;
+        for field in listed.split(|&byte| byte == 0) {
             if let Some(path) = field.strip_prefix(b"worktree ") {
                 worktrees.push(Worktree { path: path.to_path_lossy().into_owned(), branch: None });
-            } else if let (Some(branch), Some(last)) =
-                (field.strip_prefix(b"branch refs/heads/"), worktrees.last_mut())
+            } else if let Some(branch) = field.strip_prefix(b"branch refs/heads/")
+                && let Some(last) = worktrees.last_mut()
             {
                 last.branch = Some(branch.to_str_lossy().into_owned());
             }

@@ -10,6 +10,7 @@ pub use status::WorktreeStatus;
 
 use super::{Oid, Repo, output};
 use crate::error::Result;
+use crate::model::RepoPath;
 
 #[derive(Clone, Debug, Default)]
 pub struct Head {
@@ -52,7 +53,8 @@ impl Repo {
 
     /// Whether any worktree is rebasing or bisecting `branch`, and so will set or return to it.
     pub fn is_mid_operation(&self, branch: &str) -> bool {
-        const NOTES: [&str; 4] = [
+        /// The files in a git directory that name the branch of a rebase or a bisection.
+        const STATE_FILES: [&str; 4] = [
             "rebase-merge/head-name",
             "rebase-merge/update-refs",
             "rebase-apply/head-name",
@@ -64,15 +66,15 @@ impl Repo {
         };
         let linked = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten();
         let mut dirs = linked.flatten().map(|dir| dir.path()).chain([self.common_dir().to_owned()]);
-        dirs.any(|dir| NOTES.iter().any(|note| names_it(dir.join(note))))
+        dirs.any(|dir| STATE_FILES.iter().any(|file| names_it(dir.join(file))))
     }
 
     /// A path from the current folder as one from the top of the work tree, if it is inside that.
-    pub fn path_from_top(&self, path: &Path) -> Option<String> {
+    pub fn path_from_top(&self, path: &Path) -> Option<RepoPath> {
         let here = std::env::current_dir().ok()?;
         let whole = gix::path::normalize(here.join(path).into(), &here)?;
         let inside = whole.strip_prefix(gix::path::realpath(self.workdir()?).ok()?).ok()?;
-        Some(inside.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/"))
+        Some(bstr::join("/", inside.iter().map(|part| part.as_encoded_bytes())).into())
     }
 
     /// Whether git tracks any file at or below `path`.

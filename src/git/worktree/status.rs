@@ -6,7 +6,7 @@ use std::io::{Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gix::bstr::{BStr, BString, ByteSlice};
+use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::{EntryKind, EntryMode};
 
 use crate::error::{Context, Result};
@@ -28,7 +28,8 @@ enum Kind {
 
 #[derive(Debug)]
 struct Difference {
-    path: BString,
+    /// Git ends the path of a nested repository with a slash.
+    path: RepoPath,
     kind: Kind,
     /// The mode in the work tree, where git has said it. Zero if the file is gone.
     mode: Option<u32>,
@@ -38,13 +39,14 @@ struct Difference {
     is_as_staged: bool,
 }
 
+/// The files in which a work tree differs from its HEAD, staged or not.
 #[derive(Debug, Default)]
 pub struct WorktreeStatus(Vec<Difference>);
 
 impl WorktreeStatus {
     fn paths(&self, kind: Kind) -> Vec<RepoPath> {
         let entries = self.0.iter().filter(|entry| entry.kind == kind);
-        entries.map(|entry| RepoPath::from(entry.path.as_slice())).collect()
+        entries.map(|entry| entry.path.clone()).collect()
     }
 
     /// Tracked files with uncommitted changes.
@@ -59,9 +61,7 @@ impl WorktreeStatus {
     /// Forgets the untracked files that `is_noise` picks.
     #[must_use]
     pub fn without_untracked(mut self, is_noise: impl Fn(&RepoPath) -> bool) -> Self {
-        self.0.retain(|entry| {
-            entry.kind != Kind::Untracked || !is_noise(&entry.path.as_slice().into())
-        });
+        self.0.retain(|entry| entry.kind != Kind::Untracked || !is_noise(&entry.path));
         self
     }
 }
@@ -74,47 +74,61 @@ fn octal(field: &[u8]) -> Option<u32> {
     u32::from_str_radix(field.to_str().ok()?, 8).ok()
 }
 
-/// One record of `git status --porcelain=v2`.
+/// One record of `git status --porcelain=v2`, in one of these forms:
+///
+/// ```text
+/// ? PATH
+/// 1 XY SUBMODULE MODE_HEAD MODE_INDEX MODE_WORK ID_HEAD ID_INDEX PATH
+/// u XY SUBMODULE MODE_1 MODE_2 MODE_3 MODE_WORK ID_1 ID_2 ID_3 PATH
+/// ```
 fn parse(record: &[u8]) -> Option<Difference> {
-    let (kind, count) = match record.first()? {
-        b'?' => (Kind::Untracked, 2),
-        b'1' => (Kind::Changed, 9),
-        b'u' => (Kind::Changed, 11),
+    let count = match record.first()? {
+        b'?' => 2,
+        b'1' => 9,
+        b'u' => 11,
         _ => return None,
     };
     let fields: Vec<_> = record.splitn(count, |&byte| byte == b' ').collect();
-    let path = (*fields.get(count - 1)?).into();
-    let (mode, staged) = match count {
-        9 => (octal(fields[5]), octal(fields[4]).zip(Oid::from_hex(fields[7]).ok())),
-        11 => (octal(fields[6]), None),
-        _ => (None, None),
-    };
-    let staged = staged.filter(|&(mode, _)| mode != 0);
-    let is_as_staged = count == 9 && fields[1].ends_with(b".");
-    Some(Difference { path, kind, mode, staged, is_as_staged })
+    let path = RepoPath::from(*fields.get(count - 1)?);
+    let changed =
+        Difference { path, kind: Kind::Changed, mode: None, staged: None, is_as_staged: false };
+    Some(match record[0] {
+        b'1' => {
+            let staged_mode = octal(fields[4]).filter(|&mode| mode != 0);
+            Difference {
+                mode: octal(fields[5]),
+                staged: staged_mode.zip(Oid::from_hex(fields[7]).ok()),
+                is_as_staged: fields[1].ends_with(b"."),
+                ..changed
+            }
+        }
+        b'u' => Difference { mode: octal(fields[6]), ..changed },
+        _ => Difference { kind: Kind::Untracked, ..changed },
+    })
 }
 
 /// A temporary index, on which git can work while the real one stays as it is.
-struct SpareIndex<'a> {
+struct TemporaryIndex<'a> {
     repo: &'a Repo,
     folder: tempfile::TempDir,
 }
 
-impl<'a> SpareIndex<'a> {
+impl<'a> TemporaryIndex<'a> {
     fn empty(repo: &'a Repo) -> Result<Self> {
         Ok(Self { repo, folder: tempfile::tempdir().cannot(ACTION)? })
     }
 
     fn copy(repo: &'a Repo) -> Result<Self> {
-        let (spare, real) = (Self::empty(repo)?, repo.git_dir().join("index"));
+        let index = Self::empty(repo)?;
+        let real = repo.git_dir().join("index");
         // Git compares the index's own time with its entries', to know which it cannot trust.
         let copy = || {
             let written = real.metadata()?.modified()?;
-            let mut file = File::create(spare.path())?;
+            let mut file = File::create(index.path())?;
             std::io::copy(&mut File::open(&real)?, &mut file)?;
             file.set_modified(written)
         };
-        copy().cannot(ACTION).map(|()| spare)
+        copy().cannot(ACTION).map(|()| index)
     }
 
     fn path(&self) -> PathBuf {
@@ -148,13 +162,14 @@ impl<'a> SpareIndex<'a> {
 impl Repo {
     pub fn status(&self) -> Result<WorktreeStatus> {
         let Some(top) = self.workdir() else { return Ok(WorktreeStatus::default()) };
-        let (mut status, mut list) = (self.git(), self.git());
+        let mut status = self.git();
+        let mut list = self.git();
         let (status, listed) = std::thread::scope(|scope| {
             let listed = scope.spawn(|| output(list.args(["ls-files", "-v", "-z"])));
             (output(status.args(STATUS)), listed.join().expect("running git does not panic"))
         });
         let mut differences: Vec<_> = records(&status?).filter_map(parse).collect();
-        let hidden = self.hidden(top, &listed?)?;
+        let hidden = self.overlooked_differences(top, &listed?)?;
         if !hidden.is_empty() {
             let seen: HashSet<_> = differences.iter().map(|entry| entry.path.clone()).collect();
             let paths: HashSet<_> = hidden.iter().map(|entry| entry.path.clone()).collect();
@@ -169,24 +184,30 @@ impl Repo {
 
     /// The differences in the files that `git ls-files -v` lists as overlooked. A file that a
     /// sparse checkout leaves out is not one.
-    fn hidden(&self, top: &Path, listed: &[u8]) -> Result<Vec<Difference>> {
-        let (mut assumed, mut skipped) = (Vec::new(), Vec::new());
+    fn overlooked_differences(&self, top: &Path, listed: &[u8]) -> Result<Vec<Difference>> {
+        let mut assumed = Vec::new();
+        let mut skipped = Vec::new();
+        // A record's tag is in lower case for assume-unchanged, and is `S` or `s` for skip-worktree.
         for record in records(listed).filter(|record| record[0] != b'H') {
             let path = record.get(2..).unwrap_or_default();
             let is_there = || top.join(path.to_path_lossy()).symlink_metadata().is_ok();
-            assumed.extend(record[0].is_ascii_lowercase().then_some(path));
-            skipped.extend((record[0].eq_ignore_ascii_case(&b's') && is_there()).then_some(path));
+            if record[0].is_ascii_lowercase() {
+                assumed.push(path);
+            }
+            if record[0].eq_ignore_ascii_case(&b's') && is_there() {
+                skipped.push(path);
+            }
         }
         if assumed.is_empty() && skipped.is_empty() {
             return Ok(Vec::new());
         }
-        let index = SpareIndex::copy(self)?;
+        let index = TemporaryIndex::copy(self)?;
         index.update(&["--no-assume-unchanged", "--stdin"], &assumed)?;
         index.update(&["--no-skip-worktree", "--stdin"], &skipped)?;
         let flagged: HashSet<_> = assumed.into_iter().chain(skipped).collect();
         let status = output(index.git().args(STATUS))?;
         let differences = records(&status).filter_map(parse);
-        Ok(differences.filter(|entry| flagged.contains(entry.path.as_slice())).collect())
+        Ok(differences.filter(|entry| flagged.contains(entry.path.as_bytes())).collect())
     }
 
     /// The tree of HEAD with the differences of `status`. Nothing is written to the repository.
@@ -196,46 +217,51 @@ impl Repo {
         let Some(top) = self.workdir().filter(|_| !status.0.is_empty()) else { return Ok(head) };
         let scratch = self.gix.clone().with_object_memory();
         let mut editor = scratch.edit_tree(head).cannot(ACTION)?.detach();
-        let (mut entries, mut files) = (Vec::new(), Vec::new());
+        // The entries whose content is known, and the files that git has to hash.
+        let mut entries = Vec::new();
+        let mut files = Vec::new();
         for entry in &status.0 {
-            let path = entry.path.trim_end_with(|c| c == '/').as_bstr();
+            let path = RepoPath::from(entry.path.as_bytes().trim_end_with(|c| c == '/'));
             match (entry.mode, entry.staged) {
-                (Some(0), _) => _ = editor.remove(parts(path)).cannot(ACTION)?,
+                (Some(0), _) => _ = editor.remove(parts(&path)).cannot(ACTION)?,
                 (_, Some((mode, id))) if entry.is_as_staged => {
-                    entries.push((path.to_owned(), mode, id));
+                    entries.push((path, mode, id));
                 }
-                (mode, _) if mode == Some(SUBMODULE) || entry.path.ends_with(b"/") => {
-                    let inner = Self::at(&top.join(path.to_path_lossy()))?;
-                    entries.push((path.to_owned(), SUBMODULE, inner.as_submodule()?));
+                (mode, _) if mode == Some(SUBMODULE) || entry.path.as_bytes().ends_with(b"/") => {
+                    let inner = Self::at(&path.in_checkout(top))?;
+                    entries.push((path, SUBMODULE, inner.as_submodule()?));
                 }
                 _ => files.push(entry),
             }
         }
         for (path, mode, id) in entries.into_iter().chain(self.as_added(&files)?) {
             let kind = EntryMode::try_from(mode).map_or(EntryKind::Blob, |mode| mode.kind());
-            editor.upsert(parts(path.as_bstr()), kind, id).cannot(ACTION)?;
+            editor.upsert(parts(&path), kind, id).cannot(ACTION)?;
         }
         editor.write(|tree| scratch.write_object(tree).map(gix::Id::detach)).cannot(ACTION)
     }
 
-    /// With changes of its own, a submodule matches no commit: its tree stands in.
+    /// The id that stands for this repository in an outer one's tree: its HEAD. If it has uncommitted
+    /// changes it matches no commit, and the id is that of its working tree.
     fn as_submodule(&self) -> Result<Oid> {
         let changes = self.status()?.without_untracked(|_| true);
-        let clean = self.head()?.commit.filter(|_| changes.0.is_empty());
-        clean.map_or_else(|| self.working_tree(&changes), Ok)
+        match self.head()?.commit {
+            Some(head) if changes.0.is_empty() => Ok(head),
+            _ => self.working_tree(&changes),
+        }
     }
 
     /// The path, mode and content that `git add` would give each file. Modes and line ends
     /// depend on what the index had, so that goes in first.
-    fn as_added(&self, files: &[&Difference]) -> Result<Vec<(BString, u32, Oid)>> {
+    fn as_added(&self, files: &[&Difference]) -> Result<Vec<(RepoPath, u32, Oid)>> {
         if files.is_empty() {
             return Ok(Vec::new());
         }
         let staged = |entry: &&Difference| {
             let (mode, id) = entry.staged.filter(|(_, id)| !id.is_null())?;
-            Some([format!("{mode:o} {id}\t").as_bytes(), &entry.path].concat())
+            Some([format!("{mode:o} {id}\t").as_bytes(), entry.path.as_bytes()].concat())
         };
-        let index = SpareIndex::empty(self)?;
+        let index = TemporaryIndex::empty(self)?;
         index.update(&["--index-info"], &files.iter().filter_map(staged).collect::<Vec<_>>())?;
         let paths: Vec<_> = files.iter().map(|entry| &entry.path).collect();
         index.update(&["--add", "--remove", "--replace", "--info-only", "--stdin"], &paths)?;
@@ -249,6 +275,6 @@ impl Repo {
     }
 }
 
-fn parts(path: &BStr) -> impl Iterator<Item = &BStr> {
-    path.split_str("/").map(ByteSlice::as_bstr)
+fn parts(path: &RepoPath) -> impl Iterator<Item = &BStr> {
+    path.as_bytes().split_str("/").map(ByteSlice::as_bstr)
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::review::{self, Reviewed};
 use crate::model::text::{some_of, words};
-use crate::model::{Card, State, Submission};
+use crate::model::{Card, RepoPath, State, Submission};
 
 words! {
     Verdict {
@@ -53,7 +53,7 @@ pub struct Facts {
     pub gates: Vec<GateFacts>,
     /// What the work rests on that is not on the trunk.
     pub waits_for: Vec<String>,
-    pub conflicts: Vec<String>,
+    pub conflicts: Vec<RepoPath>,
     /// The criteria that are tied to evidence and that none ticks.
     pub unticked: Vec<String>,
 }
@@ -187,7 +187,7 @@ mod tests {
             review_required: has("required"),
             gates: Vec::from_iter((!has("ungated")).then_some(gate)),
             waits_for: one("parent"),
-            conflicts: one("conflict"),
+            conflicts: one("conflict").into_iter().map(RepoPath::from).collect(),
             unticked: one("unticked"),
         }
     }

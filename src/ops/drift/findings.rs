@@ -1,7 +1,7 @@
 //! The findings, waivers and false alarms that a card records.
 
 use crate::ops::WarnOnError;
-use std::path::Path;
+use camino::Utf8Path;
 
 use crate::error::{Code, Error, Result};
 use crate::guard::Finding;
@@ -66,27 +66,27 @@ pub(super) fn append(board: &mut Board, card: &Card, events: &[Action]) -> Resul
     })
 }
 
-/// A path that was typed from the current folder, as findings name it. Other text stays as it is.
+/// Rewrites a path that was typed from the current folder as one from the top of the work tree, which
+/// is how findings name it. Other text stays as it is.
 fn from_top(board: &Board, what: String) -> Result<String> {
-    let (Some(top), path) = (board.project.repo.workdir(), Path::new(&what)) else {
-        return Ok(what);
-    };
+    let repo = &board.project.repo;
+    let Some(top) = repo.workdir() else { return Ok(what) };
+    let path = Utf8Path::new(&what);
     let is_dotted = path.starts_with(".") || path.starts_with("..");
-    let is_from_here = path.is_relative() && path.exists() && !top.join(path).exists();
-    match board.project.repo.path_from_top(path) {
+    let exists_only_here = path.is_relative() && path.exists() && !top.join(path).exists();
+    if !(is_dotted || exists_only_here || path.is_absolute()) {
+        return Ok(what);
+    }
+    match repo.path_from_top(path.as_std_path()).map(|found| found.to_string()) {
+        Some(found) if found.is_empty() => Ok("./**".into()),
+        Some(found) if found.contains('/') => Ok(found),
         // Without a slash, it would match at any depth.
-        Some(found) if is_dotted || is_from_here || path.is_absolute() => {
-            Ok(if found.contains('/') {
-                found
-            } else {
-                format!("./{}", if found.is_empty() { "**" } else { &found })
-            })
-        }
+        Some(found) => Ok(format!("./{found}")),
         None if is_dotted => {
             Err(Error::new(Code::InvalidInput, format!("{what} is outside the work tree"))
                 .hint("give the path as `git board check` prints it"))
         }
-        _ => Ok(what),
+        None => Ok(what),
     }
 }
 

@@ -1,4 +1,4 @@
-//! Blanking text in one board commit, and telling what a copy has had blanked.
+//! Blanking text in one board commit, and finding what was blanked in a copy of it.
 
 use std::collections::BTreeMap;
 
@@ -8,79 +8,88 @@ use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::model::masked::{MASK, masked_parts};
 use crate::model::secrets::Masker;
-use crate::model::{EventId, message, strings};
+use crate::model::{EventId, RepoPath, message, strings};
 
-/// A board commit, taken apart.
+/// A board commit in memory, which can be changed and written as a new one.
 #[derive(Clone, PartialEq)]
 pub struct EditableCommit {
     pub id: Oid,
     pub parents: Vec<Oid>,
+    /// The lines of its message.
     lines: Vec<Vec<u8>>,
-    files: BTreeMap<String, Vec<u8>>,
+    /// The files that are stored with its events, each named `EVENT.NAME`.
+    files: BTreeMap<RepoPath, Vec<u8>>,
+}
+
+/// One event as a commit stores it.
+#[derive(Clone)]
+pub struct StoredEvent<'a> {
+    pub id: EventId,
+    pub line: &'a [u8],
+    pub commit: &'a EditableCommit,
+}
+
+fn is_event(line: &[u8]) -> bool {
+    line.starts_with(b"{")
 }
 
 fn id_of(line: &[u8]) -> Option<EventId> {
     serde_json::from_slice::<message::Malformed>(line).ok()?.id
 }
 
+fn belongs_to(file: &RepoPath, event: &EventId) -> bool {
+    file.as_bytes().starts_with(event.as_str().as_bytes())
+}
+
 impl EditableCommit {
     pub fn read(repo: &Repo, id: Oid) -> Result<Self> {
         let (parents, message) = repo.parents_and_message(id)?;
+        let lines = message.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
         let mut files = BTreeMap::new();
         for file in repo.diff(None, id)? {
-            if let Some(entry) =
-                file.after.filter(|entry| entry.is_file() && !file.path.as_bytes().contains(&b'/'))
-            {
-                files.insert(file.path.to_string(), repo.blob(entry.id)?);
+            let is_at_top = !file.path.as_bytes().contains(&b'/');
+            if let Some(entry) = file.after.filter(|entry| entry.is_file() && is_at_top) {
+                files.insert(file.path, repo.blob(entry.id)?);
             }
         }
-        Ok(Self {
-            id,
-            parents,
-            lines: message.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect(),
-            files,
-        })
+        Ok(Self { id, parents, lines, files })
     }
 
-    pub fn events(&self) -> impl Iterator<Item = (EventId, &[u8])> {
-        self.lines
-            .iter()
-            .filter(|line| line.starts_with(b"{"))
-            .filter_map(|line| Some((id_of(line)?, line.as_slice())))
+    /// The events that have an id.
+    pub fn events(&self) -> impl Iterator<Item = StoredEvent<'_>> {
+        let lines = self.lines.iter().filter(|line| is_event(line));
+        lines.filter_map(|line| Some(StoredEvent { id: id_of(line)?, line, commit: self }))
     }
 
-    pub fn files_of<'a>(
-        &'a self,
-        event: &'a EventId,
-    ) -> impl Iterator<Item = (&'a String, &'a Vec<u8>)> {
-        self.files.iter().filter(move |(name, _)| name.starts_with(event.as_str()))
-    }
-
-    /// Returns the events that changed.
-    pub fn blank(&mut self, masker: &Masker, wholly: &[EventId]) -> Vec<EventId> {
+    /// Blanks what `masker` finds, and all the text and output of `whole_events`. Returns the events
+    /// that changed.
+    pub fn blank(&mut self, masker: &Masker, whole_events: &[EventId]) -> Vec<EventId> {
         let mut changed = Vec::new();
-        for line in self.lines.iter_mut().filter(|line| line.starts_with(b"{")) {
-            let (Some(id), Ok(mut event)) = (id_of(line), serde_json::from_slice::<Value>(line))
+        for line in self.lines.iter_mut().filter(|line| is_event(line)) {
+            let (Some(id), Ok(original)) = (id_of(line), serde_json::from_slice::<Value>(line))
             else {
-                *line = masker.mask(line).unwrap_or_else(|| line.clone());
+                // A malformed line has no fields to tell apart, so all of it counts as text.
+                if let Some(masked) = masker.mask(line) {
+                    *line = masked;
+                }
                 continue;
             };
-            let (original, mut has_changed_file) = (event.clone(), false);
+            let is_whole = whole_events.contains(&id);
+            let mut event = original.clone();
             masker.mask_event(&mut event);
-            if wholly.contains(&id) {
+            if is_whole {
                 strings::visit_text(&mut event, |text| *text = MASK.to_owned());
             }
-            for (_, content) in
-                self.files.iter_mut().filter(|(name, _)| name.starts_with(id.as_str()))
-            {
-                let masked =
-                    if wholly.contains(&id) { Some(MASK.into()) } else { masker.mask(content) };
+            let mut has_changed_file = false;
+            for (_, content) in self.files.iter_mut().filter(|(name, _)| belongs_to(name, &id)) {
+                let masked = if is_whole { Some(MASK.into()) } else { masker.mask(content) };
                 if let Some(masked) = masked.filter(|masked| masked != content) {
-                    (*content, has_changed_file) = (masked, true);
+                    *content = masked;
+                    has_changed_file = true;
                 }
             }
             if has_changed_file {
-                forget_hashes(&mut event);
+                remove_output_hashes(&mut event);
             }
             if has_changed_file || event != original {
                 *line = message::encode(&event).into_bytes();
@@ -90,21 +99,21 @@ impl EditableCommit {
         changed
     }
 
-    /// Where something that `masker` would blank still is, in words.
-    pub fn remnant(&self, masker: &Masker) -> Option<String> {
-        let holds = |bytes: &[u8]| masker.mask(bytes).is_some();
-        let is_in_event = |line: &&Vec<u8>| {
-            let Ok(mut event) = serde_json::from_slice(line) else { return holds(line) };
+    /// Names the event, or else the commit, that still has something that `masker` would blank.
+    pub fn find_secret(&self, masker: &Masker) -> Option<String> {
+        let has_secret = |bytes: &[u8]| masker.mask(bytes).is_some();
+        let event_has_secret = |line: &[u8]| {
+            let Ok(mut event) = serde_json::from_slice(line) else { return has_secret(line) };
             let mut found = false;
-            strings::visit(&mut event, &mut |_, text| found |= holds(text.as_bytes()));
+            strings::visit(&mut event, &mut |_, text| found |= has_secret(text.as_bytes()));
             found
         };
-        let line = self.lines.iter().filter(|line| line.starts_with(b"{")).find(is_in_event);
-        match line.map(|line| id_of(line)) {
-            Some(Some(id)) => Some(format!("event {id}")),
-            None if !self.files.values().any(|content| holds(content)) => None,
-            _ => Some(format!("commit {}", self.id)),
+        let line = self.lines.iter().find(|line| is_event(line) && event_has_secret(line));
+        if let Some(id) = line.and_then(|line| id_of(line)) {
+            return Some(format!("event {id}"));
         }
+        let is_found = line.is_some() || self.files.values().any(|content| has_secret(content));
+        is_found.then(|| format!("commit {}", self.id))
     }
 
     pub fn write(&self, repo: &Repo) -> Result<Oid> {
@@ -114,36 +123,43 @@ impl EditableCommit {
     }
 }
 
+impl StoredEvent<'_> {
+    pub fn files(&self) -> impl Iterator<Item = (&RepoPath, &Vec<u8>)> {
+        self.commit.files.iter().filter(|(name, _)| belongs_to(name, &self.id))
+    }
+
+    /// What was blanked in this event and its files to give `copy`. None if anything else differs.
+    pub fn blanked_in(&self, copy: &StoredEvent<'_>) -> Option<Vec<Vec<u8>>> {
+        let (structure, texts) = self.take_apart()?;
+        let (copy_structure, copy_texts) = copy.take_apart()?;
+        if structure != copy_structure || texts.len() != copy_texts.len() {
+            return None;
+        }
+        let mut blanked = Vec::new();
+        for (text, copy_text) in texts.iter().zip(&copy_texts) {
+            blanked.extend(masked_parts(text, copy_text)?.into_iter().map(<[u8]>::to_vec));
+        }
+        Some(blanked)
+    }
+
+    /// The JSON that a redaction must leave as it is, and the texts that it may blank.
+    fn take_apart(&self) -> Option<(Value, Vec<Vec<u8>>)> {
+        let mut event: Value = serde_json::from_slice(self.line).ok()?;
+        remove_output_hashes(&mut event);
+        let mut texts = Vec::new();
+        strings::visit_text(&mut event, |text| texts.push(std::mem::take(text).into_bytes()));
+        for (name, content) in self.files() {
+            texts.extend([name.as_bytes().to_vec(), content.clone()]);
+        }
+        Some((event, texts))
+    }
+}
+
 /// The hash of an output would confirm a guess at what was blanked in it.
-fn forget_hashes(event: &mut Value) {
+fn remove_output_hashes(event: &mut Value) {
     for stream in ["stdout", "stderr"] {
         if let Some(Value::Object(output)) = event.get_mut(stream) {
             output.shift_remove("blake3");
         }
     }
-}
-
-/// What was blanked in an event and its files to give the copy, unless anything else differs.
-pub fn difference(
-    original: (&EditableCommit, &[u8]),
-    copy: (&EditableCommit, &[u8]),
-    id: &EventId,
-) -> Option<Vec<Vec<u8>>> {
-    let [ours, theirs] = [original, copy].map(|(page, line)| {
-        let mut event: Value = serde_json::from_slice(line).ok()?;
-        forget_hashes(&mut event);
-        let mut texts = Vec::new();
-        strings::visit_text(&mut event, |text| texts.push(std::mem::take(text).into_bytes()));
-        texts.extend(
-            page.files_of(id)
-                .flat_map(|(name, content)| [name.clone().into_bytes(), content.clone()]),
-        );
-        Some((event, texts))
-    });
-    let ((our_frame, our_texts), (their_frame, their_texts)) = ours.zip(theirs)?;
-    if our_frame != their_frame || our_texts.len() != their_texts.len() {
-        return None;
-    }
-    let gaps = our_texts.iter().zip(&their_texts).map(|(ours, theirs)| masked_parts(ours, theirs));
-    Some(gaps.collect::<Option<Vec<_>>>()?.into_iter().flatten().map(<[u8]>::to_vec).collect())
 }

@@ -1,17 +1,28 @@
 //! Redaction, the one rewrite of the log.
+//!
+//! A redaction copies the log with some text blanked, and appends a `redact` event. Events keep their
+//! ids and their order, so the cards are the same but for that text. The copy is the next *epoch*: its
+//! commits from the `redact` event on have a higher `Board-Epoch` trailer. Logs of two epochs are never
+//! merged, since that would bring the secret back; `cross` joins them instead.
 
 mod commit;
 mod cross;
+mod history;
 
 use commit::EditableCommit;
 pub use cross::cross;
+pub use history::trailers_of;
+use history::{fold_order, greatest_trailers};
 
 use super::Author;
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, OidMap, OidSet, Repo};
+use crate::git::{Oid, OidMap, Repo};
 use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
 use crate::model::{Action, Event, EventId};
+
+/// Ids in one `redact` event, to keep it under the size limit.
+const IDS_PER_EVENT: usize = 20_000;
 
 /// What to blank.
 #[derive(Clone, Debug, Default)]
@@ -22,33 +33,6 @@ pub struct Redaction {
     pub events: Vec<EventId>,
 }
 
-/// The commits up to `tip` in fold order.
-fn order(repo: &Repo, tip: Oid) -> Result<Vec<Oid>> {
-    let (mut order, mut seen, mut stack) = (Vec::new(), OidSet::default(), vec![(tip, false)]);
-    while let Some((id, is_ready)) = stack.pop() {
-        if is_ready {
-            order.push(id);
-        } else if seen.insert(id) {
-            stack.push((id, true));
-            stack.extend(
-                repo.parents_and_message(id)?.0.into_iter().rev().map(|parent| (parent, false)),
-            );
-        }
-    }
-    Ok(order)
-}
-
-pub fn trailers_of(repo: &Repo, commit: Oid) -> Result<Trailers> {
-    Ok(Trailers::parse(&repo.parents_and_message(commit)?.1))
-}
-
-/// The greatest trailers among `commits`.
-fn latest(repo: &Repo, commits: &[Oid]) -> Result<Trailers> {
-    commits.iter().try_fold(Trailers::default(), |greatest, &commit| {
-        Ok(greatest.max(trailers_of(repo, commit)?))
-    })
-}
-
 /// Writes the next epoch. Returns its tip, and how many events changed. Fails if a text would remain.
 pub fn redact(
     repo: &Repo,
@@ -56,44 +40,59 @@ pub fn redact(
     tip: Oid,
     redaction: &Redaction,
 ) -> Result<(Oid, usize)> {
-    /// Ids in one `redact` event, to keep it under the size limit.
-    const BATCH: usize = 20_000;
-    let (masker, commits) = (Masker::only(redaction.texts.clone()), order(repo, tip)?);
-    let (mut copies, mut events) = (OidMap::<Oid, Oid>::default(), Vec::new());
+    let masker = Masker::only(redaction.texts.clone());
+    let commits = fold_order(repo, tip)?;
+    let mut copies = OidMap::<Oid, Oid>::default();
+    let mut changed = Vec::new();
     for &id in &commits {
         let original = EditableCommit::read(repo, id)?;
-        let mut page = original.clone();
-        events.extend(page.blank(&masker, &redaction.events));
-        if let Some(place) = page.remnant(&masker) {
-            let message = format!(
-                "the text would remain in {place}: names of actors, branches, files, gates and steps cannot be blanked"
-            );
-            return Err(Error::new(Code::InvalidInput, message).hint(
-                "nothing has changed; replace the secret, and blank any other event with `git board redact --event ID`",
-            ));
+        let mut copy = original.clone();
+        changed.extend(copy.blank(&masker, &redaction.events));
+        if let Some(place) = copy.find_secret(&masker) {
+            return Err(cannot_blank(&place));
         }
-        page.parents
-            .iter_mut()
-            .for_each(|parent| *parent = copies.get(parent).copied().unwrap_or(*parent));
-        if page != original {
-            copies.insert(id, page.write(repo)?);
+        for parent in &mut copy.parents {
+            *parent = copies.get(parent).copied().unwrap_or(*parent);
+        }
+        if copy != original {
+            copies.insert(id, copy.write(repo)?);
         }
     }
     let Some(mut tip) = copies.get(&tip).copied() else { return Ok((tip, 0)) };
-    let mut trailers = latest(repo, &commits)?;
+    let mut trailers = greatest_trailers(repo, &commits)?;
     trailers.epoch = trailers.epoch.saturating_add(1);
-    let count = events.len().max(1);
-    let batches =
-        if events.is_empty() { vec![&events[..]] } else { events.chunks(BATCH).collect() };
-    for batch in batches {
-        let Author { actor, at, worktree, origin, entropy, .. } = author.clone();
-        let (id, action) = (
-            EventId::derive(&[&entropy, tip.as_bytes()]),
-            Action::Redact { events: batch.to_vec() },
-        );
-        let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });
-        let message = message::compose("redact", &[line], author.origin.as_ref(), trailers);
-        tip = repo.write_commit(&[tip], &author.signature(), &message)?;
+    if changed.is_empty() {
+        // Only malformed lines changed, and they have no ids to list.
+        return Ok((append_redact_event(repo, author, tip, &[], trailers)?, 1));
     }
-    Ok((tip, count))
+    for events in changed.chunks(IDS_PER_EVENT) {
+        tip = append_redact_event(repo, author, tip, events, trailers)?;
+    }
+    Ok((tip, changed.len()))
+}
+
+fn append_redact_event(
+    repo: &Repo,
+    author: &Author,
+    tip: Oid,
+    events: &[EventId],
+    trailers: Trailers,
+) -> Result<Oid> {
+    let Author { actor, at, worktree, origin, entropy, .. } = author.clone();
+    let id = EventId::derive(&[&entropy, tip.as_bytes()]);
+    let action = Action::Redact { events: events.to_vec() };
+    let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });
+    let message = message::compose("redact", &[line], author.origin.as_ref(), trailers);
+    repo.write_commit(&[tip], &author.signature(), &message)
+}
+
+fn cannot_blank(place: &str) -> Error {
+    let message = format!(
+        "the text would remain in {place}: \
+         names of actors, branches, files, gates and steps cannot be blanked"
+    );
+    Error::new(Code::InvalidInput, message).hint(
+        "nothing has changed; replace the secret, \
+         and blank any other event with `git board redact --event ID`",
+    )
 }

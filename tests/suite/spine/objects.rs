@@ -16,7 +16,7 @@ fn readme_object(repo: &Repo) -> PathBuf {
 }
 
 fn write_blob(repo: &Repo, content: &[u8]) -> String {
-    let files = BTreeMap::from([("file".to_owned(), content.to_vec())]);
+    let files = BTreeMap::from([("file".into(), content.to_vec())]);
     let tree = git_board::git::Repo::at(&repo.path).unwrap().write_files(&files).unwrap();
     repo.run(&format!("git cat-file blob {tree}:file")).ok().stdout
 }
