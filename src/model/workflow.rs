@@ -76,7 +76,9 @@ pub struct StepDefinition {
 impl TryFrom<UncheckedWorkflow> for Workflow {
     type Error = String;
 
-    fn try_from(UncheckedWorkflow { default, steps, mut roles }: UncheckedWorkflow) -> Result<Self, String> {
+    fn try_from(
+        UncheckedWorkflow { default, steps, mut roles }: UncheckedWorkflow,
+    ) -> Result<Self, String> {
         if !(1..=MOST_STEPS).contains(&steps.len()) {
             return Err(format!("a workflow has from 1 to {MOST_STEPS} `steps`"));
         }

@@ -15,7 +15,7 @@ use crate::model::{
 use crate::project::{Project, Trunk};
 use crate::store::local::cache::{self, AttemptsChecked, Examined};
 use crate::store::local::{AuditCursor, Flags};
-use crate::store::{Queued, View};
+use crate::store::{CardSet, Queued, View};
 
 /// How many confirmations from other clones a command checks in passing. The rest wait.
 const IN_PASSING: usize = 20;
@@ -143,7 +143,8 @@ pub fn select(
 
     checklist.attempts = attempts_due(view, cursor)?;
     if checklist.attempts.is_some() {
-        for card in view.linked("attempted", "")?.iter().filter(|card| card.observation().is_none())
+        for card in
+            view.cards_in(CardSet::Attempted)?.iter().filter(|card| card.observation().is_none())
         {
             cases.extend(earlier_attempts(view, card)?);
         }
@@ -179,7 +180,7 @@ pub fn has_landed_cards(view: &View<'_>) -> Result<bool> {
 
 /// What to cache once earlier attempts have been looked for, if the trunk or their cards have changed.
 pub fn attempts_due(view: &View<'_>, cursor: &AuditCursor) -> Result<Option<AttemptsChecked>> {
-    let activity = view.activity("attempted")?;
+    let activity = view.activity(CardSet::Attempted)?;
     if activity == 0 {
         return Ok(None);
     }

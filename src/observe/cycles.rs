@@ -4,7 +4,7 @@
 use crate::error::Result;
 use crate::model::CardId;
 use crate::store::local::Local;
-use crate::store::{Store, View};
+use crate::store::{CardSet, Store, View};
 
 /// Cards of which each waits for the next, and the last for the first.
 pub type Cycle = Vec<CardId>;
@@ -12,7 +12,7 @@ pub type Cycle = Vec<CardId>;
 /// Looks for cycles after events have arrived, remembers them, and returns the new ones.
 pub fn find_new(store: &Store) -> Result<Vec<Cycle>> {
     let found = store.read(|view| {
-        let rewired = view.linked("rewired", "")?.into_iter().map(|card| card.id);
+        let rewired = view.cards_in(CardSet::MayCloseCycle)?.into_iter().map(|card| card.id);
         view.cycles(rewired, false)
     })?;
     let file = store.local().cycles();

@@ -17,7 +17,7 @@ use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Field, List, Source, glob, limits, summary};
 use crate::observe::plans::{follow, identity, ticks};
 use crate::project::Project;
-use crate::store::{Author, Transaction};
+use crate::store::{Author, CardSet, Transaction};
 
 /// Warnings about one plan's settings.
 const WARNINGS: usize = 10;
@@ -75,7 +75,9 @@ pub fn plan(board: &mut Board, file: &camino::Utf8Path, dry_run: bool) -> Result
             Ok((
                 ids,
                 planned,
-                dry_run.then(|| transaction.view()?.linked("from", &from)).transpose()?,
+                dry_run
+                    .then(|| transaction.view()?.cards_in(CardSet::FromSource(&from)))
+                    .transpose()?,
             ))
         },
     )?;
@@ -84,7 +86,8 @@ pub fn plan(board: &mut Board, file: &camino::Utf8Path, dry_run: bool) -> Result
         follow(&board.project, &mut board.store, &from, tip, &mut remarks)?;
         board.tell(remarks);
     }
-    let cards = cards.map_or_else(|| board.store.read(|view| view.linked("from", &from)), Ok)?;
+    let cards = cards
+        .map_or_else(|| board.store.read(|view| view.cards_in(CardSet::FromSource(&from))), Ok)?;
     planned.in_flight = ticks::off_the_trunk(&board.project, &cards)?;
     let mut all: BTreeMap<_, _> =
         cards.into_iter().map(|card| (card.id.clone(), card.at(board.project.now))).collect();
@@ -103,7 +106,7 @@ fn apply(
     let view = transaction.view()?;
     let from = Source::plan(path);
     let masker = crate::env::masker();
-    let existing = view.linked("from", &from)?;
+    let existing = view.cards_in(CardSet::FromSource(&from))?;
     let ids = identity::identify(&from, items, &existing, &masker);
     let existing: HashMap<_, _> = existing.iter().map(|card| (&card.id, card)).collect();
     let mut planned = Planned::default();

@@ -103,7 +103,7 @@ pub(super) fn needing_attention(
     let project = &board.project;
     let now = project.now;
     board.store.read(|view| {
-        let concerning = view.concerning(limit, now)?;
+        let concerning = view.needing_attention(limit, now)?;
         let mut unreviewed = CardList { cards: Vec::new(), total: 0 };
         let review_required = project.policy().is_ok_and(|policy| policy.review.required);
         if review_required {

@@ -12,7 +12,7 @@ pub struct LogCommit {
     pub message: Vec<u8>,
 }
 
-/// A reader that keeps each commit until it has been folded.
+/// Reads board commits, and caches each until it has been folded.
 pub struct LogReader<'a> {
     repo: &'a Repo,
     read: OidMap<Oid, Rc<LogCommit>>,
@@ -20,7 +20,7 @@ pub struct LogReader<'a> {
 
 /// The part of another log that is new here.
 pub struct IncomingLog {
-    /// The known commits that it grows from.
+    /// The commits that this clone has already, from which the new ones descend.
     pub boundary: OidSet,
     pub epoch: u32,
 }
@@ -55,19 +55,21 @@ impl<'a> LogReader<'a> {
         Ok(Rc::try_unwrap(commit).map_or_else(|shared| shared.message.clone(), |own| own.message))
     }
 
-    /// Reads from `tip` down to what is `known`, and refuses a history that is not a board's.
+    /// Reads from `tip` down to the commits that `is_indexed`, and refuses a history that is not a board's.
     pub fn read_incoming(
         &mut self,
         tip: Oid,
-        known: impl Fn(Oid) -> Result<bool>,
+        is_indexed: impl Fn(Oid) -> Result<bool>,
     ) -> Result<IncomingLog> {
         let mut incoming = IncomingLog { boundary: OidSet::default(), epoch: 0 };
-        let (mut todo, mut seen, mut is_board) = (vec![tip], OidSet::default(), false);
+        let mut todo = vec![tip];
+        let mut seen = OidSet::default();
+        let mut is_board = false;
         while let Some(id) = todo.pop() {
             if !seen.insert(id) {
                 continue;
             }
-            if known(id)? {
+            if is_indexed(id)? {
                 incoming.boundary.insert(id);
                 continue;
             }

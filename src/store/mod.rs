@@ -11,7 +11,9 @@ mod swap;
 mod transaction;
 
 pub use epoch::Redaction;
-pub use index::{CardList, EventStatus, Filter, Listed, Mark, Queued, Record, View, dump, facts};
+pub use index::{
+    CardList, CardSet, EventStatus, Filter, Listed, Mark, Queued, Record, View, dump, facts,
+};
 pub use lock::Lock;
 pub use opened::Store;
 pub use swap::Joined;

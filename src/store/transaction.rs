@@ -34,16 +34,20 @@ impl Author {
 struct Batch {
     lines: Vec<String>,
     bytes: usize,
-    /// What its last event is, in our own words.
+    /// The kind and the card of its last event. It has no user's text.
     subject: String,
     files: BTreeMap<RepoPath, Vec<u8>>,
 }
 
 /// The events of one write, which are stored together or not at all.
 ///
-/// Each event is folded into the index as it is pushed, so that an event that would not apply is
-/// refused, and [`Self::view`] shows the board with the events so far. Nobody else sees them until
-/// the ref has moved. If the write fails, the index's transaction is rolled back.
+/// `Store::write` makes one while it has the board's write lock, and passes it to a closure. Each
+/// event that the closure pushes has its secrets masked, and is folded into the index at once. So an
+/// event that would not apply is refused, and [`Self::view`] shows the board with the events so far.
+///
+/// When the closure returns, the events become one commit, or several if they are large, and the
+/// board's ref moves. Nobody else sees them before that. If the closure fails or the ref has moved
+/// meanwhile, the index is rolled back, and in the second case the closure runs again.
 pub struct Transaction<'a, 'db> {
     writer: &'a mut Writer<'db>,
     author: &'a Author,
@@ -116,7 +120,9 @@ impl<'a, 'db> Transaction<'a, 'db> {
         files: &[(&str, Vec<u8>)],
     ) -> Result<EventId> {
         let id = self.append(&self.author.actor, card.cloned(), action)?;
-        files.iter().for_each(|(name, content)| self.attach(&id, name, content.clone()));
+        for (name, content) in files {
+            self.attach(&id, name, content.clone());
+        }
         Ok(id)
     }
 
@@ -152,15 +158,12 @@ impl<'a, 'db> Transaction<'a, 'db> {
         if let Ok(event) = message::decode(line.as_bytes()) {
             self.raise_oldest_writer(&event.action);
         }
-        let head = (!files.is_empty()).then(|| serde_json::from_str::<Malformed>(&line).ok());
-        self.keep("import".into(), line);
-        if let Some(id) = head.flatten().and_then(|head| head.id) {
+        let id = if files.is_empty() { None } else { id_on(&line) };
+        self.add_to_batch("import".into(), line);
+        if let Some(id) = id {
             for (name, content) in files {
-                self.attach(
-                    &id,
-                    name,
-                    self.masker.mask(content).unwrap_or_else(|| content.clone()),
-                );
+                let masked = self.masker.mask(content).unwrap_or_else(|| content.clone());
+                self.attach(&id, name, masked);
             }
         }
         Ok(true)
@@ -175,7 +178,8 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     fn next_id(&self, action: &Action) -> EventId {
         let tip = self.tip.as_ref().map_or(&[][..], |tip| tip.as_bytes());
-        let (place, content) = (self.events as u64, message::encode(action));
+        let place = self.events as u64;
+        let content = message::encode(action);
         EventId::derive(&[&self.author.entropy, tip, &place.to_le_bytes(), content.as_bytes()])
     }
 
@@ -204,7 +208,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
             });
         }
         self.raise_oldest_writer(&event.action);
-        self.keep(subject, line);
+        self.add_to_batch(subject, line);
         Ok(())
     }
 
@@ -213,7 +217,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
     }
 
     /// Puts a folded line in the last commit, or in a new one if that is full.
-    fn keep(&mut self, subject: String, mut line: String) {
+    fn add_to_batch(&mut self, subject: String, mut line: String) {
         let bytes = line.len() + 1;
         let mut batch =
             self.batches.pop_if(|batch| batch.bytes + bytes < limits::MESSAGE).unwrap_or_default();
@@ -239,7 +243,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     /// Writes the commits, each under the size limit, and returns the last with its subject.
     pub(super) fn commit(self, repo: &Repo) -> Result<Option<(Oid, String)>> {
-        let Self { writer, author, mut tip, batches, events: mut ahead, trailers, .. } = self;
+        let Self { writer, author, mut tip, batches, events: mut events_left, trailers, .. } = self;
         let mut last = None;
         for Batch { lines, mut subject, files, .. } in batches {
             if lines.len() > 1 {
@@ -248,12 +252,13 @@ impl<'a, 'db> Transaction<'a, 'db> {
             let message = message::compose(&subject, &lines, author.origin.as_ref(), trailers);
             let parents = tip.as_slice();
             let by = author.signature();
-            let commit = match files.is_empty() {
-                true => repo.write_commit(parents, &by, &message)?,
-                false => repo.write_commit_of(repo.write_files(&files)?, parents, &by, &message)?,
+            let commit = if files.is_empty() {
+                repo.write_commit(parents, &by, &message)?
+            } else {
+                repo.write_commit_of(repo.write_files(&files)?, parents, &by, &message)?
             };
-            ahead -= lines.len();
-            writer.record_commit(commit, true, trailers, ahead)?;
+            events_left -= lines.len();
+            writer.record_commit(commit, true, trailers, events_left)?;
             tip = Some(commit);
             last = Some((commit, subject));
         }
@@ -264,4 +269,9 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("events have only string keys")
+}
+
+/// The id on a line of the log, which need not be a valid event.
+fn id_on(line: &str) -> Option<EventId> {
+    serde_json::from_str::<Malformed>(line).ok()?.id
 }

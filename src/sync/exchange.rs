@@ -68,8 +68,10 @@ impl<'a> Syncer<'a> {
         self.store.read(|view| {
             Ok(match (view.position(published)?, view.position(theirs)?) {
                 (Some(_), None) => true,
-                (Some((published, _)), Some((theirs, on_spine))) => {
-                    published > theirs || published < theirs && !on_spine
+                // Only a commit on the first-parent line is known to descend from those before it.
+                (Some(published), Some(theirs)) => {
+                    published.number > theirs.number
+                        || published.number < theirs.number && !theirs.is_first_parent
                 }
                 _ => false,
             })

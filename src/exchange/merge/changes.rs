@@ -57,7 +57,7 @@ impl Merger<'_> {
         card: &Card,
     ) -> Result<()> {
         let Arrival { id, item, draft } = arrival;
-        let imported = view.story(&id)?.into_iter().map(|record| record.event);
+        let imported = view.applied_events(&id)?.into_iter().map(|record| record.event);
         let (notes, events): (Vec<_>, Vec<_>) = imported
             .filter(|event| event.worktree.as_deref() == Some(MARK))
             .partition(|event| matches!(event.action, Action::Note { .. }));

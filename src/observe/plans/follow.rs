@@ -11,7 +11,7 @@ use crate::model::{Action, Card, CardId, Closing, Event, Source, State};
 use crate::observe::report::Remark;
 use crate::project::Project;
 use crate::store::local::cache;
-use crate::store::{Author, Store, View};
+use crate::store::{Author, CardSet, Store, View};
 
 /// Closing a box can finish its heading, and so on through Markdown's six levels of heading.
 const PASSES: usize = 7;
@@ -25,11 +25,7 @@ pub fn follow_changed(
     let Some(tip) = project.trunk_tip()? else { return Ok(()) };
     let (sources, logged) = store.read(|view| {
         let is_current = view.cached(&cache::plans_followed())? == Some(sha(tip));
-        Ok(if is_current {
-            (Vec::new(), 0)
-        } else {
-            (view.targets("from")?, view.events_logged()?)
-        })
+        Ok(if is_current { (Vec::new(), 0) } else { (view.sources()?, view.events_logged()?) })
     })?;
     if sources.is_empty() {
         return Ok(());
@@ -114,7 +110,7 @@ struct TrunkPlan<'a> {
 
 impl TrunkPlan<'_> {
     fn events_due(&mut self, view: &View<'_>) -> Result<Vec<(CardId, Action)>> {
-        let cards = view.linked("from", self.from)?;
+        let cards = view.cards_in(CardSet::FromSource(self.from))?;
         let ticks = ticks::of(&self.items, &cards);
         let mut events = Vec::new();
         for card in &cards {

@@ -66,10 +66,13 @@ pub(super) fn submissions(board: &mut Board) -> Result<HealthCheck> {
             Some((Displaced | PullClosed { .. } | PullStale { .. } | Waiting { .. }, _))
         )
     };
-    let concerning =
-        board.store.read(|view| view.concerning(u32::MAX as usize, board.now()))?.cards;
-    let mut stranded: Vec<_> =
-        concerning.iter().filter(|card| is_stranded(card)).map(|card| card.id.clone()).collect();
+    let needing_attention =
+        board.store.read(|view| view.needing_attention(u32::MAX as usize, board.now()))?.cards;
+    let mut stranded: Vec<_> = needing_attention
+        .iter()
+        .filter(|card| is_stranded(card))
+        .map(|card| card.id.clone())
+        .collect();
     let submitted = board.store.read(|view| view.in_states(&[State::Submitted]))?;
     for (id, _) in next::unpushed(board, &submitted)? {
         if !stranded.contains(&id) {

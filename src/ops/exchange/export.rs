@@ -45,7 +45,8 @@ pub fn stories<T>(
     whole(board, |view| {
         let mut told = Vec::new();
         for card in view.in_states(State::ALL)? {
-            let story = Story { events: view.story(&card.id)?, card: card.at(board.project.now) };
+            let story =
+                Story { events: view.applied_events(&card.id)?, card: card.at(board.project.now) };
             told.push((story.card.state, tell(&story)));
         }
         told.sort_by_key(|(state, _)| *state);

@@ -10,7 +10,7 @@ use crate::model::{Card, RepoPath, overlap};
 use crate::observe::leases;
 use crate::ops::ready;
 use crate::project::Project;
-use crate::store::{Filter, View};
+use crate::store::{CardSet, Filter, View};
 
 /// How many ready cards `--next` passes over for one that overlaps no work in progress.
 const CHOICE: usize = 200;
@@ -128,7 +128,7 @@ impl<'a> Chooser<'a> {
             return Ok(Vec::new());
         }
         if self.in_progress.get().is_none() {
-            let mut busy = self.view.linked("busy", "")?;
+            let mut busy = self.view.cards_in(CardSet::InProgressWithScope)?;
             busy.retain(|other| !other.has_lapsed(self.project.now));
             self.in_progress.get_or_init(|| busy);
         }

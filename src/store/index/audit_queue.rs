@@ -1,13 +1,9 @@
-//! The cards whose new work or observations the audit has yet to look at, and the index's caches.
+//! The cards whose new work or observations the audit has yet to look at.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
+use super::View;
 use super::view::{self, first};
-use super::{View, from_json, to_json};
 use crate::error::Result;
 use crate::model::{CardId, State};
-use crate::store::local::cache::Key;
 
 /// A card whose work or observation the audit has not looked at.
 #[derive(Clone, Debug)]
@@ -26,11 +22,17 @@ impl View<'_> {
 
     /// Queued cards, newest first, with or without those that an earlier audit put off.
     pub fn queued(&self, deferred_too: bool) -> Result<Vec<Queued>> {
-        let sql = "SELECT card, state, seq FROM queue JOIN cards ON id = card WHERE deferred <= ? ORDER BY seq DESC";
+        let sql = "SELECT card, state, seq FROM queue JOIN cards ON id = card WHERE deferred <= ?
+                   ORDER BY seq DESC";
         self.all(sql, [deferred_too], |row| {
             let (card, state) = view::id_and_state(row)?;
             Ok(Queued { card, state, seq: row.get(2)? })
         })
+    }
+
+    /// Queues a card for the event at `seq`.
+    pub(super) fn enqueue(&self, card: &str, seq: i64) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO queue VALUES (0, ?, ?)", (card, seq)).map(drop)
     }
 
     /// Takes a card off the queue, unless it was queued again after `seq`.
@@ -43,19 +45,5 @@ impl View<'_> {
     pub fn defer(&self, card: &CardId, seq: i64) -> Result<()> {
         self.dequeue(card, seq)?;
         self.run("INSERT OR REPLACE INTO queue VALUES (1, ?, ?)", (card.as_str(), seq)).map(drop)
-    }
-
-    pub fn cached<T: DeserializeOwned>(&self, key: &Key<T>) -> Result<Option<T>> {
-        let sql = "SELECT json FROM caches WHERE key = ?";
-        self.one(sql, [key.name()], |row| from_json(row.get_ref(0)?.as_bytes()?))
-    }
-
-    pub fn cache<T: Serialize>(&self, key: &Key<T>, value: &T) -> Result<()> {
-        self.run("INSERT OR REPLACE INTO caches VALUES (?, ?)", (key.name(), to_json(value)?))
-            .map(drop)
-    }
-
-    pub fn forget<T>(&self, key: &Key<T>) -> Result<()> {
-        self.run("DELETE FROM caches WHERE key = ?", [key.name()]).map(drop)
     }
 }

@@ -19,13 +19,14 @@ const VERSION: u32 = 4;
 const WAL_LIMIT: u64 = 128 * 1024;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// A connection to the index. Each read and each write is one SQLite transaction.
 pub struct Index {
     db: Connection,
     /// The folder that holds its file. None for an index in memory.
     dir: Option<PathBuf>,
 }
 
-fn name() -> String {
+fn file_name() -> String {
     format!("index-{VERSION}.sqlite")
 }
 
@@ -45,7 +46,7 @@ fn create_tables(db: &Connection) -> Result<()> {
 
 /// Removes the files in `dir` whose names begin with `prefix`: an index, its journals, and any draft
 /// that a killed process left.
-fn delete(dir: &Path, prefix: &str) -> Result<()> {
+fn delete_files(dir: &Path, prefix: &str) -> Result<()> {
     let mut files: Vec<_> = dir.read_dir().into_iter().flatten().flatten().collect();
     files.retain(|file| file.file_name().to_string_lossy().starts_with(prefix));
     // The index goes before its journals.
@@ -68,7 +69,7 @@ impl Index {
 
     /// Opens the index if it exists, read-only if need be.
     pub fn open(dir: &Path) -> Result<Option<Self>> {
-        let path = dir.join(name());
+        let path = dir.join(file_name());
         if !path.exists() {
             return Ok(None);
         }
@@ -92,9 +93,9 @@ impl Index {
     ) -> Result<(Self, T)> {
         const ACTION: &str = "create the index";
         // SQLite would replay a leftover write-ahead log into the new file.
-        delete(dir, &name())?;
-        let path = dir.join(name());
-        let draft = repo.draft_in(dir, &format!("{}-", name())).cannot(ACTION)?;
+        delete_files(dir, &file_name())?;
+        let path = dir.join(file_name());
+        let draft = repo.draft_in(dir, &format!("{}-", file_name())).cannot(ACTION)?;
         let db = connect(draft.path())?;
         db.execute_batch(
             "PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
@@ -111,7 +112,7 @@ impl Index {
     }
 
     pub fn delete_every_version(dir: &Path) -> Result<()> {
-        delete(dir, "index-")
+        delete_files(dir, "index-")
     }
 
     pub fn is_on_disk(&self) -> bool {
@@ -134,9 +135,10 @@ impl Index {
     pub fn is_damaged(&self, error: &Error) -> bool {
         match error.code {
             Code::DamagedIndex => true,
-            Code::Internal => self
-                .is_sound()
-                .map_or_else(|error| error.code == Code::DamagedIndex, |is_sound| !is_sound),
+            Code::Internal => match self.is_sound() {
+                Ok(is_sound) => !is_sound,
+                Err(error) => error.code == Code::DamagedIndex,
+            },
             _ => false,
         }
     }
@@ -165,12 +167,15 @@ impl Index {
     }
 
     pub fn write<T>(&mut self, work: impl FnOnce(&mut Writer<'_>) -> Result<T>) -> Result<T> {
-        self.db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -65536")?;
+        self.db.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0;
+             PRAGMA cache_size = -65536",
+        )?;
         let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let result = work(&mut Writer::new(&transaction)?)?;
         transaction.commit()?;
         if let Some(dir) = &self.dir
-            && dir.join(name() + "-wal").metadata().is_ok_and(|wal| wal.len() > WAL_LIMIT)
+            && dir.join(file_name() + "-wal").metadata().is_ok_and(|wal| wal.len() > WAL_LIMIT)
         {
             // With no wait: if a reader is in the way, the next write does it.
             self.db.busy_timeout(Duration::ZERO)?;

@@ -1,10 +1,10 @@
 //! Reading the whole log, for export and import.
 
 use super::view::first;
-use super::{EventStatus, Record, View, Writer, damaged};
+use super::{EventStatus, View, Writer, damaged};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::{CardId, EventId, message};
+use crate::model::{EventId, message};
 
 /// A line of the log, as it is stored.
 pub struct LogLine<'a> {
@@ -35,15 +35,6 @@ impl View<'_> {
         });
         visited.map(drop)
     }
-
-    pub fn cards_logged(&self) -> Result<usize> {
-        self.count("SELECT count(*) FROM cards", [])
-    }
-
-    /// A card's events that applied, oldest first.
-    pub fn story(&self, card: &CardId) -> Result<Vec<Record>> {
-        self.records("card = ? AND +status = 0 ORDER BY seq", [card.as_str()])
-    }
 }
 
 impl Writer<'_> {
@@ -56,9 +47,10 @@ impl Writer<'_> {
     pub fn append_line(&mut self, line: &[u8]) -> Result<bool> {
         let before = self.seq;
         self.fold_line(line, message::decode(line))?;
-        // A line without an id is known only by its bytes.
+        // A malformed line may have no id. It is then a duplicate if an earlier one has the same bytes.
         let sql = "DELETE FROM events WHERE seq = ?1 AND id IS NULL AND EXISTS
-                   (SELECT 1 FROM events WHERE status > 0 AND status = 3 AND seq < ?1 AND line = ?2)";
+                   (SELECT 1 FROM events
+                    WHERE status > 0 AND status = 3 AND seq < ?1 AND line = ?2)";
         if self.seq > before {
             self.seq -= self.tables.run(sql, (self.seq, line))? as i64;
         }

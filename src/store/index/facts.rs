@@ -1,7 +1,7 @@
 //! What the scorecard counts, kept in batches that only the scorecard makes and reads.
 //!
-//! A batch digests the events up to one commit of the first-parent line. That commit fixes every
-//! event before it, so the batch holds for just as long as the commit stays on the line.
+//! A batch summarises the events up to one commit of the first-parent line. That commit fixes the order
+//! of every event before it, so the batch is valid for as long as the commit stays on the line.
 
 use super::view::first;
 use super::{View, from_json};
@@ -10,7 +10,8 @@ use crate::model::{CardId, Event, Time};
 
 /// The table's name carries its version: raise it with any change to what a batch holds.
 const TABLE: &str = "
-    CREATE TABLE IF NOT EXISTS facts1(seq INTEGER PRIMARY KEY, sha BLOB, oldest INT, newest INT, data BLOB);
+    CREATE TABLE IF NOT EXISTS facts1(
+        seq INTEGER PRIMARY KEY, sha BLOB, oldest INT, newest INT, data BLOB);
     CREATE INDEX IF NOT EXISTS facts1_by_time ON facts1(newest, oldest);";
 
 /// A commit of the first-parent line, and the place of the last event that it covers.
@@ -28,25 +29,25 @@ pub struct Batch {
     pub data: Vec<u8>,
 }
 
-fn cut(row: &rusqlite::Row<'_>) -> Result<BatchEnd> {
+fn batch_end(row: &rusqlite::Row<'_>) -> Result<BatchEnd> {
     Ok(BatchEnd { seq: row.get(0)?, position: row.get(1)?, sha: row.get(2)? })
 }
 
 impl View<'_> {
-    /// Where the batches that still hold end.
+    /// The end of the last batch that is still valid.
     pub fn digested(&self) -> Result<BatchEnd> {
         if self.count("SELECT count(*) FROM sqlite_schema WHERE name = 'facts1'", [])? == 0 {
             return Ok(BatchEnd::default());
         }
         let sql = "SELECT f.seq, pos, f.sha FROM facts1 f CROSS JOIN commits c ON c.sha = f.sha
                    WHERE spine AND c.seq = f.seq ORDER BY f.seq DESC LIMIT 1";
-        Ok(self.one(sql, [], cut)?.unwrap_or_default())
+        Ok(self.one(sql, [], batch_end)?.unwrap_or_default())
     }
 
     /// The commits of the first-parent line after `last`.
     pub fn batch_ends_after(&self, last: &BatchEnd) -> Result<Vec<BatchEnd>> {
         let sql = "SELECT seq, pos, sha FROM commits WHERE pos > ? AND spine ORDER BY pos";
-        self.all(sql, [last.position], cut)
+        self.all(sql, [last.position], batch_end)
     }
 
     /// Visits the batches up to `last` that may have something from `from` to `to`.
@@ -57,7 +58,8 @@ impl View<'_> {
         mut visit: impl FnMut(&[u8]) -> Result<()>,
     ) -> Result<()> {
         if last.seq > 0 {
-            let sql = "SELECT data FROM facts1 INDEXED BY facts1_by_time WHERE newest >= ? AND oldest <= ? AND seq <= ?";
+            let sql = "SELECT data FROM facts1 INDEXED BY facts1_by_time
+                       WHERE newest >= ? AND oldest <= ? AND seq <= ?";
             self.all(sql, (from.0, to.0, last.seq), |row| visit(row.get_ref(0)?.as_bytes()?))?;
         }
         Ok(())

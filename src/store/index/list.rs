@@ -6,7 +6,7 @@ use rusqlite::{Row, params_from_iter};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::view::{card, state_list};
+use super::view::{card, sql_limit, state_list};
 use super::{View, from_json, to_json};
 use crate::error::Result;
 use crate::model::summary::Summary;
@@ -56,10 +56,10 @@ impl Listed for Box<RawValue> {
     const COLUMNS: &str = Summary::COLUMNS;
 
     fn read(row: &Row<'_>, now: Time) -> Result<Self> {
-        match has_lapsed(row, now)? {
-            true => from_json(&to_json(&Summary::read(row, now)?)?),
-            false => from_json(row.get_ref(0)?.as_bytes()?),
+        if has_lapsed(row, now)? {
+            return from_json(&to_json(&Summary::read(row, now)?)?);
         }
+        from_json(row.get_ref(0)?.as_bytes()?)
     }
 }
 
@@ -81,7 +81,8 @@ const STARTED: u8 = State::Started as u8;
 impl Filter {
     /// The SQL condition for all but the states, and its parameters.
     pub(super) fn details(&self, now: Time) -> (String, Vec<&str>) {
-        let (mut sql, mut params) = (String::new(), Vec::new());
+        let mut sql = String::new();
+        let mut params = Vec::new();
         for label in &self.labels {
             sql += " AND n IN (SELECT n FROM links WHERE target = 'label ' || ?)";
             params.push(label.as_str());
@@ -103,7 +104,8 @@ impl Filter {
 
     /// The SQL condition for the states, given that a started card reads as open once it expires.
     fn states(&self, now: Time) -> String {
-        let (live, expired) = (self.wants(State::Started), self.wants(State::Open));
+        let live = self.wants(State::Started);
+        let expired = self.wants(State::Open);
         let stored =
             State::ALL.iter().copied().filter(|&s| self.wants(s) || s == State::Started && expired);
         let sql = format!("state IN ({})", state_list(stored));
@@ -146,7 +148,7 @@ impl View<'_> {
     ) -> Result<CardList<T>> {
         let (details, params) = filter.details(now);
         let from = format!("FROM cards WHERE {}{details}", filter.states(now));
-        let most = limit.map_or(-1, |limit| limit as i64);
+        let most = sql_limit(limit);
         let sql = format!("SELECT {} {from} ORDER BY state, rank, n LIMIT {most}", T::COLUMNS);
         let cards = self.all(&sql, params_from_iter(&params), |row| T::read(row, now))?;
         let total = if Some(cards.len()) != limit {
@@ -160,14 +162,14 @@ impl View<'_> {
     }
 
     /// The cards whose own events say that they need attention at `now`, most pressing first.
-    pub fn concerning(&self, limit: usize, now: Time) -> Result<CardList> {
+    pub fn needing_attention(&self, limit: usize, now: Time) -> Result<CardList> {
         let sql = "SELECT json FROM cards WHERE concern <= ? ORDER BY concern, n LIMIT ?";
         let cards = self.all(sql, (now.0, limit as i64), |row| CurrentCard::read(row, now))?;
         let total = self.count("SELECT count(*) FROM cards WHERE concern <= ?", [now.0])?;
         Ok(CardList { cards, total })
     }
 
-    /// The submissions that nobody has reviewed, oldest first, apart from those that are [`Self::concerning`].
+    /// The submissions that nobody has reviewed, oldest first, apart from those that are [`Self::needing_attention`].
     pub fn unreviewed(&self, limit: usize, now: Time) -> Result<CardList> {
         const FROM: &str =
             "FROM links JOIN cards USING (n) WHERE target = 'unreviewed ' AND +concern > ?";

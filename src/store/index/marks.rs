@@ -1,7 +1,7 @@
 //! Marks: short hashes that lead from a commit, a fingerprint or a title to the cards that have it.
 
 use super::View;
-use super::view::card;
+use super::view::{card, sql_limit};
 use crate::error::Result;
 use crate::model::text::searchable;
 use crate::model::{Action, Card, Field, Fingerprint, Sha};
@@ -14,7 +14,6 @@ pub enum Mark<'a> {
     Submitted(&'a Sha),
     /// The card's work landed as this commit.
     Landing(&'a Sha),
-
     /// Its work, one of its commits or one of its files touches just these paths.
     Shape(u32),
     /// Its work, one of its commits or one of its files has this fingerprint.
@@ -65,9 +64,12 @@ impl Mark<'_> {
 }
 
 impl View<'_> {
-    /// The cards with a mark, newest first. A busy file has been touched by any number, so of those only a few.
+    /// The cards with a mark, newest first. Any number of cards may have changed the same paths, so a
+    /// [`Mark::Shape`] gives only the newest few.
     pub fn marked(&self, mark: Mark<'_>) -> Result<Vec<Card>> {
-        let sql = "SELECT json FROM marks JOIN cards USING (n) WHERE mark = ? ORDER BY marks.n DESC LIMIT ?";
-        self.all(sql, (mark.key(), if matches!(mark, Mark::Shape(_)) { 16 } else { -1 }), card)
+        let limit = matches!(mark, Mark::Shape(_)).then_some(16);
+        let sql = "SELECT json FROM marks JOIN cards USING (n) WHERE mark = ?
+                   ORDER BY marks.n DESC LIMIT ?";
+        self.all(sql, (mark.key(), sql_limit(limit)), card)
     }
 }

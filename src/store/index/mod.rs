@@ -1,22 +1,35 @@
-//! The index: the fold's result in SQLite. Derived from the log, and disposable.
+//! The index: the fold's result in SQLite. It is derived from the log, and can be deleted at any time.
+//!
+//! A [`View`] reads it and a [`Writer`] folds events into it; each file here adds methods to one of
+//! them. `schema.sql` describes the tables. In the queries, a `+` before a column keeps SQLite from
+//! choosing that column's index.
 
 mod audit_queue;
+mod caches;
+mod card_rows;
+mod cards;
+mod commits;
+mod cycles;
 mod database;
 pub mod dump;
 mod errors;
+mod events;
 pub mod facts;
 mod list;
 mod marks;
 mod ready;
 mod replay;
 mod search;
+mod sets;
 mod view;
 mod writer;
 
 pub use audit_queue::Queued;
 pub use database::Index;
 use errors::{damaged, from_json, to_json};
+pub use events::{EventStatus, Record};
 pub use list::{CardList, Filter, Listed};
 pub use marks::Mark;
-pub use view::{EventStatus, Record, View};
+pub use sets::CardSet;
+pub use view::View;
 pub use writer::Writer;

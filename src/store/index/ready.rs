@@ -1,12 +1,11 @@
 //! Which cards are ready, and what the others wait for.
 
-use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use rusqlite::params_from_iter;
 
-use super::view::{card, id_and_state, state_list};
-use super::{CardList, Filter, Listed, View};
+use super::view::{card, id_and_state, sql_limit, state_list};
+use super::{CardList, CardSet, Filter, Listed, View};
 use crate::error::Result;
 use crate::model::rules::readiness::{self, Neighbours};
 use crate::model::summary::Summary;
@@ -34,7 +33,7 @@ impl View<'_> {
     /// A card's children with their states as stored, oldest first.
     pub fn parts(&self, id: &CardId) -> Result<Vec<(CardId, State)>> {
         let sql = "SELECT id, state FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n";
-        self.all(sql, [format!("parent {id}")], id_and_state)
+        self.all(sql, [CardSet::PartsOf(id).key()], id_and_state)
     }
 
     /// Stores when a card is ready and how many cards wait for it, after it or a neighbour changed.
@@ -54,15 +53,16 @@ impl View<'_> {
         let mut waiting = 0;
         if available.is_some() {
             let sql = format!(
-                "SELECT count(*) FROM links JOIN cards USING (n) WHERE target = ? AND +state IN ({})",
+                "SELECT count(*) FROM links JOIN cards USING (n)
+                 WHERE target = ? AND +state IN ({})",
                 unfinished()
             );
-            waiting = self.count(&sql, [format!("after {}", card.id)])?;
+            waiting = self.count(&sql, [CardSet::WaitingFor(&card.id).key()])?;
         }
         self.set_available(&card.id, available.map(|from| from.0), waiting as i64)
     }
 
-    /// Keeps the count of available cards level with the column.
+    /// Stores when a card is ready and how many wait for it, and updates the count of available cards.
     pub(super) fn set_available(
         &self,
         id: &CardId,
@@ -78,11 +78,11 @@ impl View<'_> {
             "UPDATE cards SET available = ?, unblocks = ? WHERE id = ?",
             (available, unblocks, id.as_str()),
         )?;
-        self.recount(AVAILABLE, i64::from(available.is_some()) - i64::from(was.is_some()))
+        self.add_to_count(AVAILABLE, i64::from(available.is_some()) - i64::from(was.is_some()))
     }
 
     /// Adds to a row of `counts`.
-    pub(super) fn recount(&self, row: u8, change: i64) -> Result<()> {
+    pub(super) fn add_to_count(&self, row: u8, change: i64) -> Result<()> {
         let sql = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cards = cards + ?2";
         if change == 0 { Ok(()) } else { self.run(sql, (row, change)).map(drop) }
     }
@@ -91,7 +91,8 @@ impl View<'_> {
     fn ready_query<'f>(columns: &str, filter: &'f Filter, now: Time) -> (String, Vec<&'f str>) {
         let (details, params) = filter.details(now);
         let sql = format!(
-            "SELECT {columns} FROM cards INDEXED BY cards_ready WHERE available NOT NULL AND available <= {}{details}
+            "SELECT {columns} FROM cards INDEXED BY cards_ready
+             WHERE available NOT NULL AND available <= {}{details}
              ORDER BY priority, unblocks DESC, n",
             now.0
         );
@@ -117,7 +118,7 @@ impl View<'_> {
         now: Time,
     ) -> Result<CardList<Summary>> {
         let (sql, params) = Self::ready_query(Summary::COLUMNS, filter, now);
-        let sql = format!("{sql} LIMIT {}", limit.map_or(-1, |limit| limit as i64));
+        let sql = format!("{sql} LIMIT {}", sql_limit(limit));
         let cards = self.all(&sql, params_from_iter(&params), |row| Summary::read(row, now))?;
         let total =
             if Some(cards.len()) == limit { self.count_ready(filter, now)? } else { cards.len() };
@@ -130,9 +131,8 @@ impl View<'_> {
                 "SELECT count(*) FROM cards WHERE available > 0 AND available > ?",
                 [now.0],
             )?;
-            return Ok(self
-                .count("SELECT cards FROM counts WHERE state = ?", [AVAILABLE])?
-                .saturating_sub(later));
+            let available = self.count("SELECT cards FROM counts WHERE state = ?", [AVAILABLE])?;
+            return Ok(available.saturating_sub(later));
         }
         let (sql, params) = Self::ready_query("count(*)", filter, now);
         self.count(&sql, params_from_iter(&params))
@@ -145,63 +145,5 @@ impl View<'_> {
             (State::Started as u8, after.0, now.0),
             card,
         )
-    }
-
-    /// A number that changes with each event of the cards that have a link with no target. 0 if there are none.
-    pub fn activity(&self, kind: &str) -> Result<usize> {
-        let sql = "SELECT coalesce(sum((SELECT max(seq) FROM events WHERE card = cards.id)), 0)
-                   FROM links JOIN cards USING (n) WHERE target = ?";
-        self.count(sql, [format!("{kind} ")])
-    }
-
-    /// Every target of one kind of link.
-    pub fn targets(&self, kind: &str) -> Result<Vec<String>> {
-        let (mut targets, mut last) = (Vec::new(), format!("{kind} "));
-        let sql = "SELECT target FROM links WHERE target > ? AND target < ? LIMIT 1";
-        while let Some(next) =
-            self.one(sql, (&last, format!("{kind}!")), super::view::first::<String>)?
-        {
-            targets.push(next[kind.len() + 1..].to_owned());
-            last = next;
-        }
-        Ok(targets)
-    }
-
-    /// Cycles that can be reached from `starts`, where a card waits for its blockers and its children.
-    /// Each is a list of cards, of which the last waits for the first.
-    pub fn cycles(
-        &self,
-        starts: impl IntoIterator<Item = CardId>,
-        finished_too: bool,
-    ) -> Result<Vec<Vec<CardId>>> {
-        let waits_for = |id: &CardId| -> Result<Vec<CardId>> {
-            let Some(card) =
-                self.card(id)?.filter(|card| finished_too || !card.state.is_finished())
-            else {
-                return Ok(Vec::new());
-            };
-            Ok(card
-                .after
-                .into_iter()
-                .chain(self.parts(id)?.into_iter().map(|(part, _)| part))
-                .collect())
-        };
-        let (mut cycles, mut visited, mut depths) = (Vec::new(), HashSet::new(), HashMap::new());
-        // The path so far, each card with the edges that are left, below a root that leads to `starts`.
-        let mut path: Vec<(Option<CardId>, Vec<CardId>)> =
-            vec![(None, starts.into_iter().collect())];
-        while let Some((_, edges)) = path.last_mut() {
-            let Some(next) = edges.pop() else {
-                path.pop().and_then(|(id, _)| depths.remove(&id?));
-                continue;
-            };
-            if let Some(&depth) = depths.get(&next).filter(|_| cycles.len() < 10) {
-                cycles.push(path[depth..].iter().filter_map(|(id, _)| id.clone()).collect());
-            } else if visited.insert(next.clone()) {
-                depths.insert(next.clone(), path.len());
-                path.push((Some(next.clone()), waits_for(&next)?));
-            }
-        }
-        Ok(cycles)
     }
 }

@@ -1,8 +1,21 @@
-//! Moving the index to another tip, at a cost that follows the distance moved.
+//! Moving the index to another tip, at a cost in proportion to the distance moved.
 //!
 //! A commit's fold order is its first parent's, then whatever its other parents add, then itself.
-//! So two tips share the order of the newest commit on both their first-parent lines: the index
-//! rewinds to that commit and folds forward from it.
+//! So two tips have the same order up to the newest commit that is on both their first-parent lines.
+//! The index rewinds to that commit and folds forward from it.
+//!
+//! Say that this clone wrote X while another pushed Y. A sync writes the merge M, whose first parent
+//! is Y because Y was published first:
+//!
+//! ```text
+//! A ─ B ─ Y ─ M        before, at X:  A B X
+//!      ╲     ╱         after, at M:   A B Y X M
+//!       ─ X ─
+//! ```
+//!
+//! The index rewinds to B: it deletes X's events, and folds the cards that they touched again from
+//! the events that remain. Then it folds Y, X and M. If X and Y claim the same card, X's claim applied
+//! before and does not now, and `replay` returns it.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -23,27 +36,28 @@ pub(super) const ID_INDEXES: &str = "
 const DROP_ID_INDEXES: &str =
     "DROP INDEX commits_by_sha; DROP INDEX events_by_id; DROP INDEX events_of_card;";
 
-/// A commit with its events read.
-struct Decoded {
+/// A commit that is about to be folded.
+struct NewCommit {
     id: Oid,
-    spine: bool,
+    is_first_parent: bool,
     message: Vec<u8>,
+}
+
+struct Decoded {
+    commit: NewCommit,
+    /// One for each event line of the message.
     events: Vec<Result<Event, Malformed>>,
 }
 
-impl From<(Oid, bool, Vec<u8>)> for Decoded {
-    fn from((id, spine, message): (Oid, bool, Vec<u8>)) -> Self {
-        Self {
-            id,
-            spine,
-            events: message::event_lines(&message).map(message::decode).collect(),
-            message,
-        }
+impl From<NewCommit> for Decoded {
+    fn from(commit: NewCommit) -> Self {
+        let events = message::event_lines(&commit.message).map(message::decode).collect();
+        Self { commit, events }
     }
 }
 
 impl Writer<'_> {
-    /// Returns the events whose outcome changed.
+    /// Brings the index to `tip`. Returns the events that applied before and do not now, or the reverse.
     pub fn replay(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Vec<Record>> {
         if self.tables.tip()? == tip {
             return Ok(Vec::new());
@@ -54,8 +68,11 @@ impl Writer<'_> {
         let mut next = tip;
         let mut shared = 0;
         while let Some(id) = next {
-            if !is_empty && let Some((position, true)) = self.tables.position(id)? {
-                shared = position;
+            if !is_empty
+                && let Some(position) = self.tables.position(id)?
+                && position.is_first_parent
+            {
+                shared = position.number;
                 break;
             }
             line.push(id);
@@ -71,27 +88,25 @@ impl Writer<'_> {
         let view = self.view()?;
         let mut changed = Vec::new();
         for before in undone {
-            changed
-                .extend(view.event(&before.event.id)?.filter(|now| now.applied != before.applied));
+            let now = view.event(&before.event.id)?;
+            changed.extend(now.filter(|now| now.applied != before.applied));
         }
         Ok(changed)
     }
 
-    /// The commits that `line`, newest first, adds to the index: in fold order, each with whether it is on that line.
-    fn in_order(
-        &self,
-        log: &mut LogReader<'_>,
-        line: Vec<Oid>,
-    ) -> Result<Vec<(Oid, bool, Vec<u8>)>> {
+    /// The commits that the index lacks, in fold order. `line` is their first-parent line, newest first.
+    fn in_order(&self, log: &mut LogReader<'_>, line: Vec<Oid>) -> Result<Vec<NewCommit>> {
         let mut commits = Vec::with_capacity(line.len());
         let mut seen = OidSet::default();
         for id in line.into_iter().rev() {
-            // The first parent is there already, so the walk begins at the second.
+            // Each entry is a commit and the index of its next parent to visit. This commit's first
+            // parent is listed already, so the walk begins at the second.
             let mut stack = vec![(id, 1)];
             while let Some((id, next)) = stack.pop() {
                 let Some(parent) = log.get(id)?.parents.get(next).copied() else {
                     seen.insert(id);
-                    commits.push((id, stack.is_empty(), log.take_message(id)?));
+                    let message = log.take_message(id)?;
+                    commits.push(NewCommit { id, is_first_parent: stack.is_empty(), message });
                     continue;
                 };
                 stack.push((id, next + 1));
@@ -105,30 +120,31 @@ impl Writer<'_> {
 
     fn fold_all(&mut self, commits: impl Iterator<Item = Decoded>) -> Result<()> {
         let mut trailers = self.tables.trailers()?;
-        for Decoded { id, spine, message, events } in commits {
+        for Decoded { commit, events } in commits {
+            let NewCommit { id, is_first_parent, message } = commit;
             for (line, event) in message::event_lines(&message).zip(events) {
                 self.fold_line(line, event)?;
             }
             trailers = trailers.max(Trailers::parse(&message));
-            self.record_commit(id, spine, trailers, 0)?;
+            self.record_commit(id, is_first_parent, trailers, 0)?;
         }
         Ok(())
     }
 
     /// Folds a whole log into empty tables. Another thread decodes, and the indexes on random ids
     /// are made at the end, by sorting.
-    fn build(&mut self, commits: Vec<(Oid, bool, Vec<u8>)>) -> Result<()> {
+    fn build(&mut self, commits: Vec<NewCommit>) -> Result<()> {
         let db = self.tables.db;
         let (sender, receiver) = std::sync::mpsc::sync_channel(256);
         db.execute_batch(DROP_ID_INDEXES)?;
-        self.seen = Some(HashSet::new());
+        self.ids_while_building = Some(HashSet::new());
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 commits.into_iter().try_for_each(|commit| sender.send(Decoded::from(commit)).ok())
             });
             self.fold_all(receiver.into_iter())
         })?;
-        self.seen = None;
+        self.ids_while_building = None;
         Ok(db.execute_batch(ID_INDEXES)?)
     }
 
@@ -150,12 +166,12 @@ impl Writer<'_> {
             for record in tables.records("card = ? ORDER BY seq", [id.as_str()])? {
                 let _ = fold::apply(&mut card, &record.event);
             }
-            // Whatever the audit knew of the card may rest on an event that is gone.
+            // The last audit of the card may have relied on an event that is gone.
             tables.dequeue(id, i64::MAX)?;
             if card.as_ref().is_some_and(|card| card.subject().is_some()) {
-                tables.run("INSERT INTO queue VALUES (0, ?, ?)", (id.as_str(), self.seq))?;
+                tables.enqueue(id.as_str(), self.seq)?;
             }
-            self.slot(id)?.current = card;
+            self.pending_card(id)?.current = card;
         }
         self.view()?;
         Ok(undone)

@@ -1,3 +1,5 @@
+-- SQLite stores each statement's text, and `Index::is_sound` compares it, so even a change of
+-- spacing inside a statement needs a new `VERSION`.
 -- `replay.rs` adds three indexes on ids, which it makes last when it fills empty tables.
 
 -- Commits in fold order. `spine` marks the tip's first-parent line. `seq` is the last event so far,
@@ -9,8 +11,9 @@ CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, is_
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
--- `concern` is the time from which the card needs attention, and `available` that from which it
--- is ready. `unblocks` counts the cards that wait for a ready one. A list reads `cards_in_order` alone.
+-- `holder` is the worktree that has claimed the card. `concern` is the time from which the card
+-- needs attention, and `available` that from which it is ready. `unblocks` counts the cards that
+-- wait for a ready one. A list reads `cards_in_order` alone.
 CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, summary, json);
 CREATE INDEX cards_in_order ON cards(state, rank, n, expires, summary);
 CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
@@ -19,7 +22,7 @@ CREATE INDEX cards_ready ON cards(priority, unblocks DESC, n, available) WHERE a
 CREATE INDEX cards_later ON cards(available) WHERE available > 0;
 CREATE TABLE counts(state INTEGER PRIMARY KEY, cards);
 
--- What a card is found by: its labels, blockers, parent, source and the like.
+-- The members of the sets that `sets.rs` lists: cards by label, blocker, parent, source and so on.
 CREATE TABLE links(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
 
 -- Titles, bodies and notes, as `search` compares them.
