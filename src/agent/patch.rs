@@ -41,16 +41,15 @@ pub fn writes(text: &str) -> Vec<FileWrite<Utf8PathBuf>> {
     for section in lines.chunk_by(|_, next| !begins_file(next)) {
         let Some((verb, path)) = section[0].split_once(" File: ") else { continue };
         let edits = hunks(&section[1..]);
-        let alteration = match verb {
+        let kind = match verb {
             "*** Add" => WriteKind::Whole(edits.into_iter().map(|(_, new, _)| new).collect()),
             "*** Delete" => WriteKind::Delete,
             _ => WriteKind::Replace(edits),
         };
-        writes.push(FileWrite { path: path.trim().into(), alteration });
+        writes.push(FileWrite { path: path.trim().into(), kind });
         let moved = section.iter().filter_map(|line| line.strip_prefix("*** Move to: "));
-        writes.extend(
-            moved.map(|to| FileWrite { path: to.trim().into(), alteration: WriteKind::Unknown }),
-        );
+        writes
+            .extend(moved.map(|to| FileWrite { path: to.trim().into(), kind: WriteKind::Unknown }));
     }
     writes
 }

@@ -59,7 +59,7 @@ fn ending(response: &Value) -> ToolResult {
     }
 }
 
-fn alteration(tool: &str, input: &Value) -> WriteKind {
+fn write_kind(tool: &str, input: &Value) -> WriteKind {
     let replacement = |edit: &Value| {
         let is_all = edit["replace_all"] == true || edit["allow_multiple"] == true;
         Some((edit["old_string"].as_str()?.into(), edit["new_string"].as_str()?.into(), is_all))
@@ -95,7 +95,7 @@ fn act(tool: &str, input: &Value) -> Result<Option<ToolUse<Utf8PathBuf>>> {
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "Delete" | "write_file" | "replace" => {
             let path = text(input, &["file_path", "notebook_path", "path"])
                 .ok_or_else(|| lacks("path"))?;
-            (None, vec![FileWrite { path: path.into(), alteration: alteration(tool, input) }])
+            (None, vec![FileWrite { path: path.into(), kind: write_kind(tool, input) }])
         }
         _ => return Ok(None),
     };

@@ -26,13 +26,13 @@ pub fn acts(call: &Call, cwd: &Path) -> Vec<(Result<Repo>, ToolUse)> {
     if call.moment != Moment::Other && (command.is_some() || writes.is_empty()) {
         parts.push((cwd.to_owned(), part(command.clone())));
     }
-    for FileWrite { path, alteration } in writes {
+    for FileWrite { path, kind } in writes {
         let Some((top, path)) = locate(&cwd.join(path)) else { continue };
         let at = parts.iter().position(|(known, _)| *known == top).unwrap_or_else(|| {
             parts.push((top, part(None)));
             parts.len() - 1
         });
-        parts[at].1.writes.push(FileWrite { path, alteration: alteration.clone() });
+        parts[at].1.writes.push(FileWrite { path, kind: kind.clone() });
     }
     let opened = parts.into_iter().map(|(dir, act)| (Repo::at(&dir), act));
     opened

@@ -6,7 +6,8 @@ use crate::model::Card;
 use crate::project::Project;
 use crate::store::local::{ClaimBaseline, WorktreeHistory};
 
-fn label(entry: &ReflogEntry) -> String {
+/// An entry as the baseline stores it, to find it again later.
+fn describe(entry: &ReflogEntry) -> String {
     format!("{} {} {}", entry.new, entry.at.0, entry.message)
 }
 
@@ -22,7 +23,7 @@ pub fn record_baseline(project: &Project, checkout: &Repo, card: &Card) -> Resul
         claim: claim.id.clone(),
         head: checkout.head_name(),
         entries,
-        last: last.as_ref().map(label),
+        last: last.as_ref().map(describe),
         branches: checkout.branches()?,
         local_trunk: local_trunk.map(sha),
         start: WorktreeHistory {
@@ -42,7 +43,8 @@ pub(super) fn entries_since<'a>(
     log: &'a [ReflogEntry],
 ) -> Option<&'a [ReflogEntry]> {
     let Some(last) = &baseline.last else { return Some(log) };
-    let at =
-        log[..baseline.entries.min(log.len())].iter().rposition(|entry| label(entry) == *last)?;
+    // Expiry removes entries, so the one that was last can only have moved towards the start.
+    let older = &log[..baseline.entries.min(log.len())];
+    let at = older.iter().rposition(|entry| describe(entry) == *last)?;
     Some(&log[at + 1..])
 }

@@ -11,7 +11,7 @@ use crate::git::{Oid, OidSet, Repo, oid, sha};
 use crate::landing::{Describer, Differ, LandingFinder, Question};
 use crate::model::{Card, Claim, Presence, Sha, State, Work};
 use crate::project::{Project, Trunk};
-use crate::store::local::Local;
+use crate::store::local::{ClaimBaseline, Local, WorktreeHistory};
 use crate::store::{Mark, View};
 
 /// Finds cards' work in this clone.
@@ -31,11 +31,12 @@ impl<'a> WorkFinder<'a> {
     pub fn work(&self, card: &Card) -> Result<Work> {
         let claim = card.claim.as_ref().ok_or_else(|| no_work(card, "it has not been started"))?;
         let baseline = self.local.baseline_of(card);
-        let trail = self.trail(card, claim, baseline.as_ref())?;
-        let branch = trail.as_ref().map_or(&claim.branch, |trail| &trail.branch).clone();
+        let history = self.worktree_history(card, claim, baseline.as_ref())?;
+        let history = history.as_ref();
+        let branch = history.map_or(&claim.branch, |history| &history.branch).clone();
         let branch = branch.filter(|name| !self.is_revision(name));
-        if let Some(trail) = &trail
-            && let Some(other) = self.rival(card, claim, trail)?
+        if let Some(history) = history
+            && let Some(other) = self.card_with_same_commits(card, claim, history)?
         {
             let message =
                 format!("cannot tell which branch is {}'s and which is {other}'s", card.id);
@@ -43,71 +44,112 @@ impl<'a> WorkFinder<'a> {
                 .hint(format!("name its commits with `git board done {} --commit REV`", card.id)));
         }
         let on_trunk = branch.as_ref() == Some(&self.trunk.branch);
-        let local =
-            branch.as_deref().map(|branch| self.repo.branch_tip(branch)).transpose()?.flatten();
-        let last_seen = trail.as_ref().and_then(|trail| trail.tip.as_ref()).or(claim.head.as_ref());
-        let Some(tip) = local.or(self.present(last_seen)) else {
+        let Some(tip) = self.tip_of_work(branch.as_deref(), claim, history)? else {
             return Err(no_work(card, "it has no commits"));
         };
+        let base = self.if_in_clone(claim.base.as_ref());
+        let old_trunk = self.trunk_at_start(claim, baseline.as_ref())?;
 
-        let mut hidden: Vec<_> =
-            [claim.trunk.as_ref(), baseline.as_ref().and_then(|o| o.local_trunk.as_ref())]
-                .into_iter()
-                .filter_map(|sha| self.present(sha))
-                .collect();
-        let base = self.present(claim.base.as_ref());
-        if let (true, Some(base), Some(trunk)) = (hidden.is_empty(), base, self.trunk.tip) {
-            hidden.extend(self.repo.merge_base(base, trunk)?);
-        }
-        let mut seeds = self.known_commits(card, claim)?;
-        match &trail {
-            Some(trail) => seeds.extend(trail.made.iter().map(oid)),
+        // Gather the commits that are the card's if the branch still has them, or copies of them.
+        let mut wanted = self.recorded_commits(card, claim)?;
+        match history {
+            Some(history) => wanted.extend(self.made_in_worktree(history)?),
             None if on_trunk && Some(tip) != base => return Err(no_reflog(card, &branch)),
-            None => seeds.extend(self.plain_commits(tip, &self.trunks()?)?),
+            None => wanted.extend(self.non_merges(tip, &self.trunk_tips()?)?),
         }
-        if let Some(trail) = trail.as_ref().filter(|trail| !trail.made_elsewhere.is_empty()) {
-            let elsewhere: Vec<_> =
-                trail.made_elsewhere.iter().filter_map(|sha| self.present(Some(sha))).collect();
-            let unlanded = self.repo.range(&elsewhere, &self.trunks()?)?;
-            seeds.extend(elsewhere.into_iter().filter(|&commit| unlanded.contains(commit)));
-        }
-        let made_any = !seeds.is_empty();
-        if let Some(base) =
-            base.filter(|_| !on_trunk && trail.as_ref().is_some_and(|trail| !trail.followed))
+        let has_made_commits = !wanted.is_empty();
+        let is_on_first_branch = history.is_some_and(|history| !history.has_changed_branch);
+        if let Some(base) = base
+            && is_on_first_branch
+            && !on_trunk
         {
-            seeds.extend(self.plain_commits(base, &hidden)?);
+            // What the branch had before `start` counts too.
+            wanted.extend(self.non_merges(base, &old_trunk)?);
         }
-        seeds.extend(self.inherited(card)?);
-        let own = if seeds.is_empty() {
-            seeds
-        } else {
-            self.select(card, &seeds, self.plain_commits(tip, &hidden)?)?
-        };
+        wanted.extend(self.earlier_attempts_commits(card)?);
+
+        let mut own = Vec::new();
+        if !wanted.is_empty() {
+            own = self.select(card, &wanted, self.non_merges(tip, &old_trunk)?)?;
+        }
         let Some(&newest) = own.last() else {
-            let here = self.repo.head()?.branch;
-            if trail.is_none() && here != branch {
-                return Err(no_reflog(card, &here));
-            }
-            return Err(match trail.and_then(|trail| trail.strayed) {
-                Some(other) => no_work(
-                    card,
-                    &format!("the commits made here are on {other}, which is not its branch"),
-                )
-                .hint(format!("on {other}, `git board start {}` moves the card there", card.id)),
-                None => no_work(card, "it has no commits of its own"),
-            });
+            return Err(self.explain_no_commits(card, &branch, history)?);
         };
-        let head =
-            if on_trunk || self.is_built_on(card, claim, newest, tip)? { newest } else { tip };
+        let stops_early = on_trunk || self.has_other_cards_commits(card, claim, newest, tip)?;
+        let head = if stops_early { newest } else { tip };
         let differ = Differ::new(self.repo);
-        let trunk = self.trunk.tip.map_or(hidden, |tip| vec![tip]);
+        let trunk = self.trunk.tip.map_or(old_trunk, |tip| vec![tip]);
         let work = Describer::new(self.repo, &differ).own(&own, head, &trunk)?;
         let work =
             Work { branch, ..work.ok_or_else(|| no_work(card, "its commits change nothing"))? };
-        if !made_any && self.had_landed(&work, claim)? {
+        if !has_made_commits && self.had_landed(&work, claim)? {
             return Err(no_work(card, "its branch had landed before it was started"));
         }
         Ok(work)
+    }
+
+    /// The branch's tip. If the branch is gone or there was none, the last commit seen in its place.
+    fn tip_of_work(
+        &self,
+        branch: Option<&str>,
+        claim: &Claim,
+        history: Option<&WorktreeHistory>,
+    ) -> Result<Option<Oid>> {
+        if let Some(branch) = branch
+            && let Some(tip) = self.repo.branch_tip(branch)?
+        {
+            return Ok(Some(tip));
+        }
+        let last_seen = history.and_then(|history| history.tip.as_ref()).or(claim.head.as_ref());
+        Ok(self.if_in_clone(last_seen))
+    }
+
+    /// The trunk's tips when the claim began. No commit that they reach is the card's.
+    fn trunk_at_start(&self, claim: &Claim, baseline: Option<&ClaimBaseline>) -> Result<Vec<Oid>> {
+        let local_trunk = baseline.and_then(|baseline| baseline.local_trunk.as_ref());
+        let recorded = [claim.trunk.as_ref(), local_trunk];
+        let mut tips: Vec<_> =
+            recorded.into_iter().filter_map(|sha| self.if_in_clone(sha)).collect();
+        if tips.is_empty()
+            && let Some(base) = self.if_in_clone(claim.base.as_ref())
+            && let Some(trunk) = self.trunk.tip
+        {
+            tips.extend(self.repo.merge_base(base, trunk)?);
+        }
+        Ok(tips)
+    }
+
+    /// The commits made on the card's branch, and the unlanded ones made on other branches.
+    fn made_in_worktree(&self, history: &WorktreeHistory) -> Result<Vec<Oid>> {
+        let mut made: Vec<_> = history.made.iter().map(oid).collect();
+        if !history.made_elsewhere.is_empty() {
+            let elsewhere: Vec<_> = history
+                .made_elsewhere
+                .iter()
+                .filter_map(|sha| self.if_in_clone(Some(sha)))
+                .collect();
+            let unlanded = self.repo.range(&elsewhere, &self.trunk_tips()?)?;
+            made.extend(elsewhere.into_iter().filter(|&commit| unlanded.contains(commit)));
+        }
+        Ok(made)
+    }
+
+    fn explain_no_commits(
+        &self,
+        card: &Card,
+        branch: &Option<String>,
+        history: Option<&WorktreeHistory>,
+    ) -> Result<Error> {
+        let checked_out = self.repo.head()?.branch;
+        if history.is_none() && checked_out != *branch {
+            return Ok(no_reflog(card, &checked_out));
+        }
+        let Some(other) = history.and_then(|history| history.other_branch.as_ref()) else {
+            return Ok(no_work(card, "it has no commits of its own"));
+        };
+        let why = format!("the commits made here are on {other}, which is not its branch");
+        let hint = format!("on {other}, `git board start {}` moves the card there", card.id);
+        Ok(no_work(card, &why).hint(hint))
     }
 
     /// The work that somebody names, commit by commit or as ranges.
@@ -118,9 +160,7 @@ impl<'a> WorkFinder<'a> {
         let mut named = Vec::new();
         for revision in revisions {
             match revision.split_once("..") {
-                Some((from, to)) => {
-                    named.extend(self.plain_commits(resolve(to)?, &[resolve(from)?])?)
-                }
+                Some((from, to)) => named.extend(self.non_merges(resolve(to)?, &[resolve(from)?])?),
                 None => named.push(resolve(revision)?),
             }
         }
@@ -135,6 +175,7 @@ impl<'a> WorkFinder<'a> {
                     &format!("another card submitted {}", sha(commit).short()),
                 ));
             }
+            // The more commits there are above one, the older it is.
             let depth = none_if_unknown(self.repo.range(&[head], &[commit]))?
                 .map(|above| above.commits.len());
             if !self.repo.reaches(head, commit)? {
@@ -152,9 +193,9 @@ impl<'a> WorkFinder<'a> {
     }
 
     /// The earlier attempt's unlanded commits. They count if the card's branch takes them in.
-    fn inherited(&self, card: &Card) -> Result<Vec<Oid>> {
+    fn earlier_attempts_commits(&self, card: &Card) -> Result<Vec<Oid>> {
         let Some(attempt) = &card.attempt else { return Ok(Vec::new()) };
-        let mut tips = Vec::from_iter(self.present(attempt.head.as_ref()));
+        let mut tips = Vec::from_iter(self.if_in_clone(attempt.head.as_ref()));
         if let Some(branch) = attempt.branch.as_ref().filter(|&name| *name != self.trunk.branch) {
             tips.extend(self.repo.branch_tip(branch)?);
             if let Some(remote) = &self.trunk.remote {
@@ -162,25 +203,31 @@ impl<'a> WorkFinder<'a> {
             }
         }
         let unlanded =
-            none_if_unknown(self.repo.range(&tips, &self.trunks()?))?.unwrap_or_default();
+            none_if_unknown(self.repo.range(&tips, &self.trunk_tips()?))?.unwrap_or_default();
         Ok(unlanded.commits.iter().filter(|c| !c.is_merge()).map(|c| c.id).collect())
     }
 
     /// The trunk's tip, and that of its local branch.
-    fn trunks(&self) -> Result<Vec<Oid>> {
+    fn trunk_tips(&self) -> Result<Vec<Oid>> {
         Ok(self.trunk.tip.into_iter().chain(self.repo.branch_tip(&self.trunk.branch)?).collect())
     }
 
     /// Whether another card's commits, or rebased copies of them, lie between `newest` and `tip`.
-    fn is_built_on(&self, card: &Card, claim: &Claim, newest: Oid, tip: Oid) -> Result<bool> {
-        let later = self.plain_commits(tip, &[&[newest], self.trunk.tip.as_slice()].concat())?;
+    fn has_other_cards_commits(
+        &self,
+        card: &Card,
+        claim: &Claim,
+        newest: Oid,
+        tip: Oid,
+    ) -> Result<bool> {
+        let later = self.non_merges(tip, &[&[newest], self.trunk.tip.as_slice()].concat())?;
         if later.is_empty() {
             return Ok(false);
         }
         let mut theirs = HashSet::new();
         for other in self.view.claimed_in(claim.worktree.as_deref())? {
             if let Some(claim) = other.claim.as_ref().filter(|_| other.id != card.id) {
-                for commit in self.known_commits(&other, claim)? {
+                for commit in self.recorded_commits(&other, claim)? {
                     theirs.extend(none_if_unknown(self.repo.authorship(commit))?);
                 }
             }
@@ -195,30 +242,23 @@ impl<'a> WorkFinder<'a> {
         Ok(false)
     }
 
-    fn present(&self, sha: Option<&Sha>) -> Option<Oid> {
+    fn if_in_clone(&self, sha: Option<&Sha>) -> Option<Oid> {
         sha.map(oid).filter(|&id| self.repo.commit(id).is_ok())
     }
 
-    fn plain_commits(&self, tip: Oid, hidden: &[Oid]) -> Result<Vec<Oid>> {
-        Ok(self
-            .repo
-            .range(&[tip], hidden)?
-            .commits
-            .iter()
-            .filter(|c| !c.is_merge())
-            .map(|c| c.id)
-            .collect())
+    fn non_merges(&self, tip: Oid, hidden: &[Oid]) -> Result<Vec<Oid>> {
+        let range = self.repo.range(&[tip], hidden)?;
+        Ok(range.commits.iter().filter(|c| !c.is_merge()).map(|c| c.id).collect())
     }
 
     /// The commits that the board already records for this claim.
-    fn known_commits(&self, card: &Card, claim: &Claim) -> Result<Vec<Oid>> {
+    fn recorded_commits(&self, card: &Card, claim: &Claim) -> Result<Vec<Oid>> {
         let mut commits = Vec::new();
-        for event in
-            card.submission().into_iter().map(|submission| &submission.id).chain(&claim.progress)
-        {
-            commits.extend(
-                self.view.work(event)?.iter().flat_map(|work| &work.commits).map(|c| oid(&c.sha)),
-            );
+        let submit = card.submission().map(|submission| &submission.id);
+        for event in submit.into_iter().chain(&claim.progress) {
+            if let Some(work) = self.view.work(event)? {
+                commits.extend(work.commits.iter().map(|commit| oid(&commit.sha)));
+            }
         }
         Ok(commits)
     }
@@ -231,30 +271,33 @@ impl<'a> WorkFinder<'a> {
         }))
     }
 
-    /// Of `candidates`, those that are `seeds` or rebased copies of them, less other cards' commits.
-    fn select(&self, card: &Card, seeds: &[Oid], candidates: Vec<Oid>) -> Result<Vec<Oid>> {
+    /// Of `candidates`, those that are `wanted` or rebased copies of them, less other cards' commits.
+    fn select(&self, card: &Card, wanted: &[Oid], candidates: Vec<Oid>) -> Result<Vec<Oid>> {
         let on_branch: OidSet = candidates.iter().copied().collect();
-        let (mut ids, mut copies) = (OidSet::default(), HashSet::new());
-        for &seed in seeds {
-            if on_branch.contains(&seed) {
-                ids.insert(seed);
-            } else if !self.is_submitted_by_another(card, seed)? {
-                copies.extend(none_if_unknown(self.repo.authorship(seed))?);
+        let mut unchanged = OidSet::default();
+        // The authorship of each wanted commit that has left the branch, and so may have a copy.
+        let mut rewritten = HashSet::new();
+        for &commit in wanted {
+            if on_branch.contains(&commit) {
+                unchanged.insert(commit);
+            } else if !self.is_submitted_by_another(card, commit)? {
+                rewritten.extend(none_if_unknown(self.repo.authorship(commit))?);
             }
         }
         let mut own = Vec::new();
         for commit in candidates {
-            let seeded = ids.contains(&commit)
-                || !copies.is_empty() && copies.contains(&self.repo.authorship(commit)?);
-            if seeded && !self.is_submitted_by_another(card, commit)? {
+            let is_wanted = unchanged.contains(&commit)
+                || !rewritten.is_empty() && rewritten.contains(&self.repo.authorship(commit)?);
+            if is_wanted && !self.is_submitted_by_another(card, commit)? {
                 own.push(commit);
             }
         }
         Ok(own)
     }
 
+    /// Whether the trunk already had the work when the claim began.
     fn had_landed(&self, work: &Work, claim: &Claim) -> Result<bool> {
-        let Some(then) = self.present(claim.trunk.as_ref()) else { return Ok(false) };
+        let Some(then) = self.if_in_clone(claim.trunk.as_ref()) else { return Ok(false) };
         let findings = LandingFinder::new(self.repo, then, &|_, _| ())
             .works(&[Question { work, since: claim.at }])?;
         Ok(findings.iter().any(|finding| finding.verdict == Presence::Landed))
@@ -262,8 +305,10 @@ impl<'a> WorkFinder<'a> {
 }
 
 fn no_work(card: &Card, why: &str) -> Error {
-    Error::new(Code::NoWork, format!("nothing to submit for {}: {why}", card.id))
-        .hint("commit the work on the card's branch, or name its commits with `git board done --commit REV`")
+    Error::new(Code::NoWork, format!("nothing to submit for {}: {why}", card.id)).hint(
+        "commit the work on the card's branch, \
+         or name its commits with `git board done --commit REV`",
+    )
 }
 
 fn no_reflog(card: &Card, branch: &Option<String>) -> Error {

@@ -7,31 +7,43 @@ use crate::git::{self, ReflogAction, ReflogEntry, oid, sha};
 use crate::model::{Card, CardId, Claim, Sha};
 use crate::store::local::{ClaimBaseline, WorktreeHistory, worktree};
 
+/// What becomes of a card when its worktree switches to another branch.
+enum Follow {
+    /// It stays on its branch.
+    No,
+    /// It moves if a commit is made there, which shows that this is more than a look at the branch.
+    OnFirstCommit,
+    Now,
+    /// The new branch only gives a name to the detached HEAD that the card was on.
+    NewName,
+}
+
 /// Notes that the entry's commit was made on the card's branch.
-fn add(trail: &mut WorktreeHistory, entry: &ReflogEntry) {
+fn add_commit(history: &mut WorktreeHistory, entry: &ReflogEntry) {
     let commit = sha(entry.new);
-    if !trail.made.contains(&commit) {
-        trail.made.push(commit);
+    if !history.made.contains(&commit) {
+        history.made.push(commit);
     }
 }
 
 impl WorkFinder<'_> {
     /// Saves what the reflog says so far, since it disappears with its worktree.
-    pub fn remember(&self, card: &Card) -> Result<()> {
+    pub fn save_history(&self, card: &Card) -> Result<()> {
         let (Some(claim), Some(mut baseline)) = (&card.claim, self.local.baseline_of(card)) else {
             return Ok(());
         };
-        let seen = self.trail(card, claim, Some(&baseline))?;
+        let seen = self.worktree_history(card, claim, Some(&baseline))?;
         if seen == baseline.seen {
-            Ok(())
-        } else {
-            baseline.seen = seen;
-            self.local.claim_baseline(&card.id).save(&baseline)
+            return Ok(());
         }
+        baseline.seen = seen;
+        self.local.claim_baseline(&card.id).save(&baseline)
     }
 
-    /// `None` where git keeps no reflog.
-    pub(super) fn trail(
+    /// What the claim's worktree has done since the claim began. None where git keeps no reflog.
+    ///
+    /// Without a baseline, or once the worktree is gone, the branch's own reflog stands in.
+    pub(super) fn worktree_history(
         &self,
         card: &Card,
         claim: &Claim,
@@ -40,49 +52,50 @@ impl WorkFinder<'_> {
         let Some(baseline) = baseline else {
             let start = WorktreeHistory {
                 branch: claim.branch.clone(),
-                followed: true,
+                has_changed_branch: true,
                 ..WorktreeHistory::default()
             };
-            return self.resume(claim, start).map(Some);
+            return self.add_branch_reflog(claim, start).map(Some);
         };
         let remembered = baseline.seen.as_ref().unwrap_or(&baseline.start);
         if worktree::name(&self.repo.git_dir_of(&baseline.head)) != claim.worktree {
-            return self.resume(claim, remembered.clone()).map(Some);
+            return self.add_branch_reflog(claim, remembered.clone()).map(Some);
         }
         let Some(log) = self.repo.reflog(&baseline.head)? else { return Ok(None) };
         if let Some(entries) = entries_since(baseline, &log) {
-            return self.follow(card, baseline, &baseline.start, entries).map(Some);
+            return self.replay(card, baseline, &baseline.start, entries).map(Some);
         }
         // The reflog has expired, perhaps with some of the claim's own entries.
         let left = &log[log.partition_point(|entry| entry.at < claim.at)..];
-        let mut trail = self.follow(card, baseline, &baseline.start, left)?;
-        if remembered.made.iter().any(|commit| !trail.made.contains(commit)) {
-            trail = self.follow(card, baseline, remembered, left)?;
+        let mut history = self.replay(card, baseline, &baseline.start, left)?;
+        if remembered.made.iter().any(|commit| !history.made.contains(commit)) {
+            history = self.replay(card, baseline, remembered, left)?;
         }
-        Ok((!log.is_empty() || !trail.made.is_empty()).then_some(trail))
+        Ok((!log.is_empty() || !history.made.is_empty()).then_some(history))
     }
 
-    /// Another card with as good a claim to the trail's commits, once the worktree has gone on to
-    /// commit on a second branch.
-    pub(super) fn rival(
+    /// Another card of this worktree that the same commits could belong to. This matters only once the
+    /// worktree has committed on a second branch, since either card may then be either branch's.
+    pub(super) fn card_with_same_commits(
         &self,
         card: &Card,
         claim: &Claim,
-        trail: &WorktreeHistory,
+        history: &WorktreeHistory,
     ) -> Result<Option<CardId>> {
-        if trail.strayed.is_none()
-            || trail.made.is_empty()
+        if history.other_branch.is_none()
+            || history.made.is_empty()
             || claim.head.is_some()
-            || self.repo.head()?.branch == trail.branch
+            || self.repo.head()?.branch == history.branch
         {
             return Ok(None);
         }
         for other in self.view.claimed_in(claim.worktree.as_deref())? {
-            if let Some(theirs) =
-                other.claim.as_ref().filter(|c| c.head.is_none() && other.id != card.id)
+            if other.id != card.id
+                && let Some(theirs) = &other.claim
+                && theirs.head.is_none()
                 && let Some(found) =
-                    self.trail(&other, theirs, self.local.baseline_of(&other).as_ref())?
-                && found.made == trail.made
+                    self.worktree_history(&other, theirs, self.local.baseline_of(&other).as_ref())?
+                && found.made == history.made
             {
                 return Ok(Some(other.id));
             }
@@ -90,73 +103,71 @@ impl WorkFinder<'_> {
         Ok(None)
     }
 
-    /// Adds what the branch's reflog says to the trail of a worktree that is not here.
-    fn resume(&self, claim: &Claim, mut trail: WorktreeHistory) -> Result<WorktreeHistory> {
+    /// Adds what the branch's reflog says to the history of a worktree that is not here.
+    fn add_branch_reflog(
+        &self,
+        claim: &Claim,
+        mut history: WorktreeHistory,
+    ) -> Result<WorktreeHistory> {
         // The trunk's own reflog mixes every worktree's commits.
-        if let Some(branch) = trail.branch.as_ref().filter(|&branch| *branch != self.trunk.branch) {
+        if let Some(branch) = history.branch.as_ref().filter(|&branch| *branch != self.trunk.branch)
+        {
             let log = self.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
             let made = log
                 .iter()
                 .filter(|entry| entry.at >= claim.at && entry.action() == ReflogAction::Made);
-            made.for_each(|entry| add(&mut trail, entry));
+            made.for_each(|entry| add_commit(&mut history, entry));
         }
-        Ok(trail)
+        Ok(history)
     }
 
     /// Replays the worktree's moves since the claim began.
-    fn follow(
+    fn replay(
         &self,
         card: &Card,
         baseline: &ClaimBaseline,
         start: &WorktreeHistory,
         entries: &[ReflogEntry],
     ) -> Result<WorktreeHistory> {
-        let mut trail = start.clone();
-        let (mut current, mut previous) = (trail.branch.clone(), trail.tip.clone());
-        // The card may follow to the current place, once a commit shows that it is more than a visit.
-        let mut is_visiting = false;
+        let mut history = start.clone();
+        // The branch and the commit that were checked out before each entry.
+        let mut current = history.branch.clone();
+        let mut previous = history.tip.clone();
+        let mut follows_on_commit = false;
         for (n, entry) in entries.iter().enumerate() {
-            let here = current == trail.branch;
+            let here = current == history.branch;
             match entry.action() {
                 ReflogAction::Made if self.is_submitted_by_another(card, entry.new)? => {}
-                ReflogAction::Made if self.rewords_trunk(entry, previous.as_ref(), &trail)? => {}
-                ReflogAction::Made if here => add(&mut trail, entry),
-                ReflogAction::Made if is_visiting => {
-                    (trail.branch, trail.followed) = (current.clone(), true);
-                    add(&mut trail, entry);
+                ReflogAction::Made if self.rewords_trunk(entry, previous.as_ref(), &history)? => {}
+                ReflogAction::Made if here => add_commit(&mut history, entry),
+                ReflogAction::Made if follows_on_commit => {
+                    history.branch.clone_from(&current);
+                    history.has_changed_branch = true;
+                    add_commit(&mut history, entry);
                 }
                 ReflogAction::Made => {
-                    trail.strayed.clone_from(&current);
+                    history.other_branch.clone_from(&current);
                     if current.as_ref() != Some(&self.trunk.branch) {
-                        trail.made_elsewhere.push(sha(entry.new));
+                        history.made_elsewhere.push(sha(entry.new));
                     }
                 }
                 ReflogAction::Switched(to) => {
-                    let is_other = to != self.trunk.branch && trail.branch.as_deref() != Some(to);
-                    let is_new = is_other && !baseline.branches.iter().any(|branch| branch == to);
-                    let names_detached_work = is_new
-                        && here
-                        && previous == Some(sha(entry.new))
-                        && current.as_deref().is_none_or(|name| self.is_revision(name));
-                    (current, is_visiting) = (Some(to.to_owned()), false);
-                    if is_new && (trail.made.is_empty() || names_detached_work) {
-                        let names = names(to, &entries[n..]);
-                        let is_allowed = self.may_follow(card, &trail, &names)
-                            || names_detached_work && card.submission().is_none();
-                        if is_allowed && (names_detached_work || self.is_begun_here(&names)?) {
-                            trail.followed |= !names_detached_work;
-                            trail.branch.clone_from(&current);
-                        } else {
-                            is_visiting = is_allowed;
-                        }
-                    } else if is_other && trail.made.is_empty() {
-                        // The one old branch to which it may follow is the earlier attempt's.
-                        let earlier = card.attempt.as_ref().and_then(|a| a.branch.as_deref());
-                        is_visiting = earlier == Some(to) && self.may_follow(card, &trail, &[to]);
+                    let from = current.replace(to.to_owned());
+                    let keeps_detached_commit = || {
+                        here && previous == Some(sha(entry.new))
+                            && from.as_deref().is_none_or(|name| self.is_revision(name))
+                    };
+                    let later = &entries[n..];
+                    let follow =
+                        self.on_switch(card, baseline, &history, to, keeps_detached_commit, later)?;
+                    follows_on_commit = matches!(follow, Follow::OnFirstCommit);
+                    history.has_changed_branch |= matches!(follow, Follow::Now);
+                    if matches!(follow, Follow::Now | Follow::NewName) {
+                        history.branch.clone_from(&current);
                     }
                 }
                 ReflogAction::Renamed(from, to) => {
-                    for name in [&mut current, &mut trail.branch] {
+                    for name in [&mut current, &mut history.branch] {
                         if name.as_deref() == Some(from) {
                             *name = Some(to.to_owned());
                         }
@@ -164,12 +175,51 @@ impl WorkFinder<'_> {
                 }
                 ReflogAction::Created(_) | ReflogAction::Other => {}
             }
-            previous = Some(sha(entry.new)).filter(|_| !entry.new.is_null()).or(previous);
-            if current == trail.branch {
-                trail.tip.clone_from(&previous);
+            if !entry.new.is_null() {
+                previous = Some(sha(entry.new));
+            }
+            if current == history.branch {
+                history.tip.clone_from(&previous);
             }
         }
-        Ok(trail)
+        Ok(history)
+    }
+
+    /// Decides whether the card follows its worktree to the branch `to`. `later` is the rest of the
+    /// reflog, in which that branch may be renamed.
+    fn on_switch(
+        &self,
+        card: &Card,
+        baseline: &ClaimBaseline,
+        history: &WorktreeHistory,
+        to: &str,
+        keeps_detached_commit: impl FnOnce() -> bool,
+        later: &[ReflogEntry],
+    ) -> Result<Follow> {
+        if to == self.trunk.branch || history.branch.as_deref() == Some(to) {
+            return Ok(Follow::No);
+        }
+        let has_commits = !history.made.is_empty();
+        if baseline.branches.iter().any(|branch| branch == to) {
+            // Of the branches that are older than the claim, it follows only to the earlier attempt's.
+            let earlier = card.attempt.as_ref().and_then(|attempt| attempt.branch.as_deref());
+            let resumes =
+                !has_commits && earlier == Some(to) && self.may_follow(card, history, &[to]);
+            return Ok(if resumes { Follow::OnFirstCommit } else { Follow::No });
+        }
+        if keeps_detached_commit() {
+            let is_allowed = card.submission().is_none()
+                || self.may_follow(card, history, &successive_names(to, later));
+            return Ok(if is_allowed { Follow::NewName } else { Follow::No });
+        }
+        if has_commits {
+            return Ok(Follow::No);
+        }
+        let names = successive_names(to, later);
+        if !self.may_follow(card, history, &names) {
+            return Ok(Follow::No);
+        }
+        Ok(if self.was_created_here(&names)? { Follow::Now } else { Follow::OnFirstCommit })
     }
 
     /// Whether an entry only gave a new message to somebody else's commit on the trunk.
@@ -177,9 +227,9 @@ impl WorkFinder<'_> {
         &self,
         entry: &ReflogEntry,
         previous: Option<&Sha>,
-        trail: &WorktreeHistory,
+        history: &WorktreeHistory,
     ) -> Result<bool> {
-        let amended = previous.filter(|_| entry.is_amend() && trail.made.is_empty());
+        let amended = previous.filter(|_| entry.is_amend() && history.made.is_empty());
         let (Some(old), Some(trunk)) = (amended.map(oid), self.trunk.tip) else { return Ok(false) };
         let tree = |commit| self.repo.commit(commit).ok().map(|commit| commit.tree);
         Ok(tree(old) == tree(entry.new)
@@ -187,25 +237,29 @@ impl WorkFinder<'_> {
     }
 
     /// Once the board records work for the claim, the card goes only towards that work's branch.
-    fn may_follow(&self, card: &Card, trail: &WorktreeHistory, names: &[&str]) -> bool {
+    fn may_follow(&self, card: &Card, history: &WorktreeHistory, names: &[&str]) -> bool {
         let Some(claim) = card.claim.as_ref().filter(|claim| claim.head.is_some()) else {
             return true;
         };
         names.iter().any(|&name| claim.branch.as_deref() == Some(name))
-            || trail.branch != claim.branch && trail.made.is_empty() && self.is_revision(names[0])
+            || history.branch != claim.branch
+                && history.made.is_empty()
+                && self.is_revision(names[0])
     }
 
-    /// Whether the branch still exists, and is not merely a copy of somebody else's.
-    fn is_begun_here(&self, names: &[&str]) -> Result<bool> {
-        let (first, last) = (names[0], names[names.len() - 1]);
+    /// Whether the branch still exists, and was not made from a remote's branch of the same name.
+    fn was_created_here(&self, names: &[&str]) -> Result<bool> {
+        let first = names[0];
+        let last = names[names.len() - 1];
         if self.repo.branch_tip(last)?.is_none() {
             return Ok(false);
         }
         let log = self.repo.reflog(&format!("refs/heads/{last}"))?.unwrap_or_default();
-        let is_copy = |from: &str| from.ends_with(&format!("/{first}"));
-        Ok(
-            !matches!(log.first().map(ReflogEntry::action), Some(ReflogAction::Created(from)) if is_copy(from)),
-        )
+        let is_copy = match log.first().map(ReflogEntry::action) {
+            Some(ReflogAction::Created(from)) => from.ends_with(&format!("/{first}")),
+            _ => false,
+        };
+        Ok(!is_copy)
     }
 
     /// Whether checking out `name` detached HEAD. A deleted branch's name names nothing at all.
@@ -217,7 +271,7 @@ impl WorkFinder<'_> {
 }
 
 /// The names that a branch has in turn, as `entries` rename it.
-fn names<'a>(first: &'a str, entries: &'a [ReflogEntry]) -> Vec<&'a str> {
+fn successive_names<'a>(first: &'a str, entries: &'a [ReflogEntry]) -> Vec<&'a str> {
     let mut names = vec![first];
     for entry in entries {
         if let ReflogAction::Renamed(from, to) = entry.action()

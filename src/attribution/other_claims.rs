@@ -34,7 +34,7 @@ pub fn has_contributed(
             _ => None,
         });
         if recorded.any(|work| work.commits.iter().any(is_submitted))
-            || takes_in(project, submitted, start.branch.as_deref())?
+            || has_commits_of(project, submitted, start.branch.as_deref())?
         {
             return Ok(true);
         }
@@ -43,8 +43,9 @@ pub fn has_contributed(
 }
 
 /// Whether the work has commits of another branch, for an attempt that recorded none.
-fn takes_in(project: &Project, work: &Work, branch: Option<&str>) -> Result<bool> {
-    let (repo, Some(trunk)) = (&project.repo, project.trunk()?) else { return Ok(false) };
+fn has_commits_of(project: &Project, work: &Work, branch: Option<&str>) -> Result<bool> {
+    let repo = &project.repo;
+    let Some(trunk) = project.trunk()? else { return Ok(false) };
     let is_other = |name: &&str| *name != trunk.branch && Some(*name) != work.branch.as_deref();
     let Some(branch) = branch.filter(is_other).filter(|name| crate::git::is_valid_name(name))
     else {
@@ -64,7 +65,8 @@ pub fn is_claim(record: &Record) -> bool {
 
 /// A card's events, newest first, less the runs that a rival made during the latest claim.
 ///
-/// A rival is a worktree whose own claim lost a race or was taken over, unless it is `spared`.
+/// A rival is any other worktree that has claimed the card, apart from `spared`. Its claim lost a race
+/// or was taken over, and it may go on running gates on its own work without knowing that.
 pub fn without_superseded_runs(mut records: Vec<Record>, spared: Option<&str>) -> Vec<Record> {
     let Some(begun) = records.iter().position(is_claim) else { return records };
     let earlier = records.split_off(begun);

@@ -35,7 +35,7 @@ impl Capture {
         String::from_utf8_lossy(&self.tail[self.tail.len().saturating_sub(WINDOW)..]).into_owned()
     }
 
-    /// The stream's measure, and what is stored of it.
+    /// The stream's size and hash, and the masked head and tail that are stored.
     pub fn finish(self, masker: &Masker) -> (StreamSummary, Vec<u8>) {
         let mut has_secret = false;
         let mut keep = |text: &[u8], part: std::ops::Range<usize>| {

@@ -25,6 +25,7 @@ pub struct CapturedRun {
 }
 
 impl CapturedRun {
+    /// Marks the run as failed. Of several problems, the first is kept.
     pub fn fail(&mut self, problem: impl Into<String>) {
         self.evidence.passed = false;
         self.evidence.problem.get_or_insert(problem.into());
@@ -42,9 +43,9 @@ pub fn run_command(
     command.args(&words[1..]);
     // Masked first, since quoting can split a secret.
     let masker = env::masker();
-    let mask = |(at, word): (usize, &String)| match at > 0 && is_secret_option(&words[at - 1]) {
-        true => MASK.to_owned(),
-        false => masker.mask_str(word),
+    let mask = |(at, word): (usize, &String)| {
+        let follows_secret_option = at > 0 && is_secret_option(&words[at - 1]);
+        if follows_secret_option { MASK.to_owned() } else { masker.mask_str(word) }
     };
     let masked: Vec<_> = words.iter().enumerate().map(mask).collect();
     let line =
@@ -65,7 +66,7 @@ pub fn run_gate(
     command.current_dir(dir);
     (echo.begin)(name, stage, &gate.run);
     let before = report::ReportTimes::take(gate, dir);
-    let (mut run, last_words) =
+    let (mut run, stdout_end) =
         execute(command, env::masker().mask_str(&gate.run), Some(gate.timeout), false, tree, echo)?;
     run.evidence = Evidence {
         gate: Some(name.to_owned()),
@@ -78,7 +79,7 @@ pub fn run_gate(
             Ok(results) => {
                 let tally = results.tally();
                 if tally.failed > 0 {
-                    run.fail(format!("failed: {}", crate::model::text::some_of(&tally.failures)));
+                    run.fail(format!("failed: {}", text::some_of(&tally.failures)));
                 } else if tally.passed == 0 {
                     run.fail("its report shows no executed test");
                 }
@@ -90,7 +91,7 @@ pub fn run_gate(
         }
     }
     if run.evidence.ending.is_success() {
-        match gate.measure(&last_words) {
+        match gate.measure(&stdout_end) {
             Ok(metrics) => run.evidence.metrics = metrics,
             Err(problem) => run.fail(problem),
         }
@@ -127,7 +128,8 @@ fn execute(
 ) -> Result<(CapturedRun, String)> {
     let process::Finished { ending, millis, stdout, stderr } =
         process::run(command, timeout, has_input, echo)?;
-    let (masker, last_words) = (env::masker(), stdout.end());
+    let masker = env::masker();
+    let stdout_end = stdout.end();
     let [(stdout, out), (stderr, err)] = [stdout, stderr].map(|capture| capture.finish(&masker));
     let evidence = Evidence {
         gate: None,
@@ -146,5 +148,5 @@ fn execute(
     };
     let files =
         [("stdout", out), ("stderr", err)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
-    Ok((CapturedRun { evidence, files: files.collect() }, last_words))
+    Ok((CapturedRun { evidence, files: files.collect() }, stdout_end))
 }

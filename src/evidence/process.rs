@@ -33,7 +33,8 @@ pub struct Finished {
     pub stderr: Capture,
 }
 
-/// While no command runs, signals have their usual effect.
+/// Catches Ctrl-C and the like while a command runs, so that its process group can be ended and the run
+/// recorded. While `is_idle`, signals have their usual effect.
 struct Signals {
     is_idle: Arc<AtomicBool>,
     caught: Arc<AtomicBool>,
@@ -64,9 +65,12 @@ impl Tee {
     fn start(stream: Option<impl Read + Send + 'static>, echo: fn(&[u8])) -> Self {
         let (open, closed) = mpsc::channel();
         let tee = Self { capture: Arc::default(), is_echoing: Arc::default(), closed };
-        let (capture, is_echoing) = (tee.capture.clone(), tee.is_echoing.clone());
+        let capture = tee.capture.clone();
+        let is_echoing = tee.is_echoing.clone();
         std::thread::spawn(move || {
-            let (Some(mut stream), _open) = (stream, open) else { return };
+            // Dropping this sender, as the thread ends, is what tells `closed`.
+            let _open = open;
+            let Some(mut stream) = stream else { return };
             let mut buffer = vec![0; 64 << 10];
             loop {
                 let length = match stream.read(&mut buffer) {
@@ -130,10 +134,11 @@ fn supervise(mut child: Child, timeout: Option<Seconds>, echo: Echo) -> std::io:
         if let Some(status) = child.wait_timeout(POLL)? {
             break (status, None);
         }
-        let is_late = timeout.is_some_and(|limit| began.elapsed().as_secs() >= limit.0.into());
-        let interrupted = SIGNALS.caught.load(Ordering::SeqCst).then_some(Stop::Interrupt);
-        if let Some(stop) = interrupted.or(is_late.then_some(Stop::Timeout)) {
-            break (git::end_group(&mut child, GRACE)?, Some(stop));
+        if SIGNALS.caught.load(Ordering::SeqCst) {
+            break (git::end_group(&mut child, GRACE)?, Some(Stop::Interrupt));
+        }
+        if timeout.is_some_and(|limit| began.elapsed().as_secs() >= limit.0.into()) {
+            break (git::end_group(&mut child, GRACE)?, Some(Stop::Timeout));
         }
     };
     let millis = crate::env::millis_since(began);

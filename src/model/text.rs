@@ -35,9 +35,12 @@ pub fn cut(text: &str, bytes: usize) -> String {
     format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())))
 }
 
+/// The most that [`brief`] returns.
+pub const BRIEF_BYTES: usize = 200;
+
 /// Somebody's text, cut to fit in a message.
 pub fn brief(text: &str) -> String {
-    cut(&one_line(&printable(text)), 200)
+    cut(&one_line(&printable(text)), BRIEF_BYTES)
 }
 
 /// The text on one line, in which a forge finds no mention, issue, link or directive such as

@@ -49,7 +49,7 @@ pub(super) fn resolve_parent(view: &View<'_>, prefix: Option<&str>) -> Result<Op
 }
 
 /// Labels or globs, split at the commas that are not in a glob's brackets.
-pub(super) fn separate(values: &[String]) -> Vec<String> {
+pub(super) fn split_at_commas(values: &[String]) -> Vec<String> {
     let mut parts = Vec::new();
     for value in values {
         let mut depth = 0;
@@ -64,7 +64,7 @@ pub(super) fn separate(values: &[String]) -> Vec<String> {
 
 /// The labels that a filter asks for, read as `add` reads them.
 pub fn wanted_labels(values: &[String]) -> Vec<String> {
-    separate(values).iter().map(|label| label.trim().to_owned()).collect()
+    split_at_commas(values).iter().map(|label| label.trim().to_owned()).collect()
 }
 
 /// Warns of a workflow or a gate that is named and that the policy lacks. It may yet be written.
@@ -96,14 +96,16 @@ pub(super) fn check_names(
 
 impl NewCard {
     fn draft(&self, view: &View<'_>) -> Result<Draft> {
+        let workflow =
+            self.workflow.as_ref().map(|name| limits::short("workflow", name, limits::WORD));
         Ok(Draft {
             title: limits::short("title", &self.title, limits::TITLE)?,
             body: limits::optional_text("body", self.body.as_deref().unwrap_or_default())?,
             priority: self.priority,
-            labels: limits::labels(&separate(&self.labels))?,
+            labels: limits::labels(&split_at_commas(&self.labels))?,
             after: resolve_all(view, &self.after)?,
             parent: resolve_parent(view, self.parent.as_deref())?,
-            scope: glob::checked(&separate(&self.scope))?,
+            scope: glob::checked(&split_at_commas(&self.scope))?,
             criteria: limits::criteria(&self.criteria)?,
             related: resolve_all(view, &self.related)?,
             discovered_from: resolve_all(view, &self.discovered_from)?,
@@ -111,11 +113,7 @@ impl NewCard {
             due: self.due,
             defer: self.defer,
             size: self.size,
-            workflow: self
-                .workflow
-                .as_ref()
-                .map(|name| limits::short("workflow", name, limits::WORD))
-                .transpose()?,
+            workflow: workflow.transpose()?,
             ..Draft::default()
         })
     }
@@ -128,7 +126,7 @@ pub(super) fn create(
 ) -> Result<Card> {
     let draft = Draft { trunk: project.trunk_tip()?.map(sha), ..new.draft(&transaction.view()?)? };
     let card = transaction.create(draft)?;
-    // Only its parent waits for a new card.
+    // Only its parent can wait for a new card, so a cycle needs both a parent and a blocker.
     if card.parent.is_some() && !card.after.is_empty() {
         refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
     }

@@ -257,7 +257,7 @@ impl Board {
             decide(project, transaction)
         })?;
         if is_new {
-            Link::spare_fetches(&project.repo).warn_on_error(self);
+            Link::set_skipping_negotiation(&project.repo).warn_on_error(self);
         }
         Ok(result)
     }

@@ -7,21 +7,22 @@ use crate::store::Transaction;
 /// What decides a write.
 type Decide<'a, T> = &'a mut dyn FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>;
 
-/// Has `write` run `decide`. In a dry run, returns what that decided and takes the transaction back.
+/// Calls `write` with `decide`. In a dry run the transaction is rolled back, and the result is what
+/// `decide` returned.
 pub(super) fn write_or_dry_run<T>(
     dry_run: bool,
     write: impl FnOnce(Decide<'_, T>) -> Result<T>,
     mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,
 ) -> Result<T> {
-    let mut rehearsed = None;
+    let mut dry_result = None;
     let written = write(&mut |project, transaction| {
         let decided = decide(project, transaction)?;
         if !dry_run {
             return Ok(decided);
         }
-        rehearsed = Some(decided);
-        // Only a failure takes a transaction back.
+        dry_result = Some(decided);
+        // An error is the only way to roll back. No caller sees this one.
         Err(Error::new(Code::Usage, "a dry run writes nothing"))
     });
-    rehearsed.map_or(written, Ok)
+    dry_result.map_or(written, Ok)
 }

@@ -1,7 +1,7 @@
 //! Editing a card's fields.
 
 use super::Board;
-use super::add::{check_names, resolve_all, resolve_parent, separate};
+use super::add::{check_names, resolve_all, resolve_parent, split_at_commas};
 use crate::error::{Code, Error, Result};
 use crate::model::{Action, Card, CurrentCard, Field, List, glob, limits};
 use crate::ops::WarnOnError;
@@ -21,21 +21,18 @@ pub struct Changes {
 
 impl Changes {
     fn fields(&self, view: &View<'_>) -> Result<Vec<Field>> {
-        let title = self
-            .title
-            .as_ref()
-            .map(|title| limits::short("title", title, limits::TITLE).map(Field::Title));
-        let body =
-            self.body.as_ref().map(|body| limits::optional_text("body", body).map(Field::Body));
-        let parent = self
-            .parent
-            .as_ref()
-            .map(|parent| resolve_parent(view, parent.as_deref()).map(Field::Parent));
-        [title, body, parent]
-            .into_iter()
-            .flatten()
-            .chain(self.plain.iter().cloned().map(Ok))
-            .collect()
+        let mut fields = Vec::new();
+        if let Some(title) = &self.title {
+            fields.push(Field::Title(limits::short("title", title, limits::TITLE)?));
+        }
+        if let Some(body) = &self.body {
+            fields.push(Field::Body(limits::optional_text("body", body)?));
+        }
+        if let Some(parent) = &self.parent {
+            fields.push(Field::Parent(resolve_parent(view, parent.as_deref())?));
+        }
+        fields.extend_from_slice(&self.plain);
+        Ok(fields)
     }
 
     /// The events that would change `card`.
@@ -44,18 +41,19 @@ impl Changes {
             self.fields(view)?.into_iter().filter_map(|field| card.edit(field)).collect();
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
-                List::Labels => limits::labels(&separate(values)),
-                List::Scope => glob::checked(&separate(values)),
+                List::Labels => limits::labels(&split_at_commas(values)),
+                List::Scope => glob::checked(&split_at_commas(values)),
                 List::Criteria => limits::criteria(values),
                 List::After | List::Related | List::DiscoveredFrom | List::DuplicateOf => {
                     Ok(resolve_all(view, values)?.iter().map(ToString::to_string).collect())
                 }
             };
-            // An imported label may hold a comma.
-            let whole = remove.iter().filter(|value| value.contains(','));
-            let remove =
-                check(remove)?.into_iter().chain(whole.filter(|_| *list == List::Labels).cloned());
-            actions.extend(card.edit_list(*list, check(add)?, remove.collect()));
+            let mut to_remove = check(remove)?;
+            if *list == List::Labels {
+                // An imported label may have a comma in it, so try each value unsplit as well.
+                to_remove.extend(remove.iter().filter(|value| value.contains(',')).cloned());
+            }
+            actions.extend(card.edit_list(*list, check(add)?, to_remove));
         }
         Ok(actions)
     }
@@ -66,12 +64,13 @@ pub fn edit(board: &mut Board, id: Option<&str>, changes: &Changes) -> Result<Cu
     let seen = board.card_or_claimed(id)?;
     let actions = board.store.read(|view| changes.actions(view, &seen))?;
     let card = board.write(|_, transaction| {
-        let card = actions
-            .iter()
-            .try_fold(seen.clone(), |_, action| transaction.push(&seen.id, action.clone()))?;
-        if card.after.iter().any(|id| !seen.after.contains(id))
-            || card.parent.is_some() && card.parent != seen.parent
-        {
+        let mut card = seen.clone();
+        for action in &actions {
+            card = transaction.push(&seen.id, action.clone())?;
+        }
+        let has_new_blocker = card.after.iter().any(|id| !seen.after.contains(id));
+        let has_new_parent = card.parent.is_some() && card.parent != seen.parent;
+        if has_new_blocker || has_new_parent {
             super::refusals::refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
         }
         Ok(card)

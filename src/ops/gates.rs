@@ -37,7 +37,7 @@ impl Recorded {
 /// A gate, and its name in the policy.
 type NamedGate<'a> = (&'a str, &'a Gate);
 
-/// What a checkout holds when a gate runs in it.
+/// What a gate tests when it runs in a checkout.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum CheckoutKind {
     /// The user's files, uncommitted and untracked ones included.
@@ -49,6 +49,10 @@ pub(super) enum CheckoutKind {
     Fresh,
 }
 
+/// Runs gates and records each run as evidence.
+///
+/// Evidence names the tree that it tested, and counts for any commit with that tree. So a gate that has
+/// passed on a tree need not run again, and a run during which the files changed counts for none.
 pub(super) struct Gates<'a> {
     pub board: &'a mut Board,
     pub policy: &'a Policy,
@@ -70,7 +74,7 @@ impl Gates<'_> {
     }
 
     pub fn record(&mut self, run: CapturedRun) -> Result<Recorded> {
-        let card = self.card.filter(|_| run.evidence.stage != Stage::Trunk);
+        let card = if run.evidence.stage == Stage::Trunk { None } else { self.card };
         let action = Action::Evidence(Box::new(run.evidence.clone()));
         let id = self.board.write(|_, transaction| {
             transaction.push_with_files(card, action.clone(), &run.files)
@@ -78,11 +82,8 @@ impl Gates<'_> {
         // What is shown is what was stored, with its secrets masked.
         let runs = self.runs_on(&run.evidence.tree)?;
         let stored = runs.runs.iter().find(|stored| stored.id == id);
-        Ok(Recorded::among(
-            &runs,
-            id,
-            stored.map_or(run.evidence, |stored| stored.evidence.clone()),
-        ))
+        let evidence = stored.map_or(run.evidence, |stored| stored.evidence.clone());
+        Ok(Recorded::among(&runs, id, evidence))
     }
 
     /// Runs a gate on what `checkout` holds, and records it.
@@ -91,13 +92,13 @@ impl Gates<'_> {
         checkout: &Repo,
         (name, gate): NamedGate<'_>,
         stage: Stage,
-        content: CheckoutKind,
+        kind: CheckoutKind,
     ) -> Result<Recorded> {
         let top = checkout.workdir().ok_or_else(no_work_tree)?;
         let before =
-            status(self.policy, checkout)?.without_untracked(|_| content != CheckoutKind::WorkTree);
+            status(self.policy, checkout)?.without_untracked(|_| kind != CheckoutKind::WorkTree);
         let files_before = checkout.working_tree(&before)?;
-        let tree = if content == CheckoutKind::Fresh {
+        let tree = if kind == CheckoutKind::Fresh {
             checkout.working_tree(&WorktreeStatus::default())?
         } else {
             files_before
@@ -126,7 +127,8 @@ impl Gates<'_> {
         self.record(run)
     }
 
-    /// Why a run's numbers do not pass beside the trunk's. The trunk's own tree has none to beat.
+    /// Why a run's metrics are too much worse than the trunk's, if they are. A run on the trunk's own tree
+    /// has nothing to be compared with.
     fn regression(
         &mut self,
         (name, gate): NamedGate<'_>,
@@ -138,7 +140,8 @@ impl Gates<'_> {
             return Ok(None);
         }
         let mut next = Some(tip);
-        // An older value stands in only where the tip cannot be measured, so that a card can mend that.
+        // If the gate gives no value on the tip, an older commit's is used. Otherwise no card could pass,
+        // not even one that repairs the gate.
         for _ in 0..BASELINE_DEPTH {
             let Some(commit) = next.and_then(|id| repo.commit(id).ok()) else { break };
             let runs = self.runs_on(&sha(commit.tree))?;
@@ -206,10 +209,10 @@ impl Gates<'_> {
         checkout: &Repo,
         gates: &[NamedGate<'_>],
         stage: Stage,
-        content: CheckoutKind,
+        kind: CheckoutKind,
     ) -> Result<Option<Recorded>> {
         for &gate in gates {
-            let run = unless_interrupted(self.run(checkout, gate, stage, content)?)?;
+            let run = unless_interrupted(self.run(checkout, gate, stage, kind)?)?;
             if !run.evidence.passed {
                 return Ok(Some(run));
             }
@@ -217,7 +220,8 @@ impl Gates<'_> {
         Ok(None)
     }
 
-    /// Shows that the work's tests fail without the rest of it. Returns the run that does not show that.
+    /// Checks that the work's tests fail on its base, without the rest of the work. If they do not, returns
+    /// that run.
     pub fn fail_first(
         &mut self,
         (name, gate): NamedGate<'_>,
@@ -237,7 +241,8 @@ impl Gates<'_> {
         let Some(base) = work.base.as_ref().map(oid).filter(|_| has_test) else {
             let patterns = some_of(gate.fail_first.patterns());
             let message = format!(
-                "gate {name} wants a test that fails without this work, which changes none of {patterns}"
+                "gate {name} wants a test that fails without this work, \
+                 which changes none of {patterns}"
             );
             return Err(Error::new(Code::GateFailed, message).hint("add that test and commit it"));
         };
@@ -254,16 +259,16 @@ impl Gates<'_> {
             if has_failed {
                 // A checkout that lacks what the tests need fails them too, so the head must pass in it.
                 scratch.reset_scratch(head, None)?;
-                if self
-                    .first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?
-                    .is_some()
-                {
+                let on_head =
+                    self.first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?;
+                if on_head.is_some() {
                     run.fail("the head fails in a fresh checkout too, so this shows nothing");
                 }
             } else if run.evidence.ending.stopped.is_none() {
                 run.fail("the card's tests pass without its change");
             }
-            Ok(Some(unless_interrupted(self.record(run)?)?).filter(|run| !run.evidence.passed))
+            let recorded = unless_interrupted(self.record(run)?)?;
+            Ok(if recorded.evidence.passed { None } else { Some(recorded) })
         })
     }
 }

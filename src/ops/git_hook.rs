@@ -53,13 +53,13 @@ fn before_push(board: &mut Board, remote: Option<&String>) -> Result<()> {
 fn after_commit(board: &mut Board, trunk: &Trunk) -> Result<()> {
     let mut claimed = board.claimed_here()?;
     for card in claimed.iter().filter(|card| card.state == State::Started) {
-        board.store.read(|view| WorkFinder::new(&board.project, view, trunk).remember(card))?;
+        board.store.read(|view| WorkFinder::new(&board.project, view, trunk).save_history(card))?;
     }
     if claimed.iter().any(|card| renewal_due(card, board.now()).is_some()) {
         // Every write renews the claims that are due.
         board.write(|_, _| Ok(()))?;
     } else {
-        // What keeps a claim fresh here may not have been sent yet.
+        // The claims are fresh in this clone, but the remote may lack the events that renewed them.
         board.push_renewals()?;
     }
     claimed.retain(|card| card.state == State::Submitted);
@@ -84,7 +84,8 @@ fn report_unpushed(board: &mut Board, trunk: &Trunk) -> Result<()> {
     let log = repo.reflog(&format!("refs/heads/{}", trunk.branch))?.unwrap_or_default();
     let before = log.iter().nth_back(1).map(|entry| entry.new);
     for (id, landing) in unpushed {
-        if before.map(|before| repo.reaches(before, landing)).transpose()? != Some(true) {
+        let had_landed = before.map_or(Ok(false), |before| repo.reaches(before, landing))?;
+        if !had_landed {
             board.notify(Notice::Unpushed(Box::new(board.card(id.as_str())?.at(board.now()))));
         }
     }

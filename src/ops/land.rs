@@ -8,6 +8,7 @@ use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::evidence::Echo;
 use crate::forge::Forge;
 use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
+use crate::model::policy::Policy;
 use crate::model::rules::verdict::Verdict;
 use crate::model::{Card, CurrentCard, PullStatus, Stage, State, Submission, Work, text};
 use crate::observe::confirmation::paths_of;
@@ -34,7 +35,7 @@ pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Re
             fetch_branch(board, &trunk, branch)?;
         }
         if attempt(board, &trunk, card, squash, echo)? {
-            // The trunk has moved, and no later failure may say that it has not.
+            // The work has landed, so a failure from here on is only a warning.
             refresh(board).warn_on_error(board);
             if let Some(link) = board.online_link().warn_on_error(board).flatten() {
                 sync::exchange(board, &link, Network::Attended, Depth::CatchUp)
@@ -96,38 +97,26 @@ fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
     Error::new(Code::Verdict, message).hint(hint)
 }
 
-/// Returns false if the trunk moved first.
+/// Merges, tests and lands the card once. Returns false if the trunk or the card changed meanwhile.
 fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Echo) -> Result<bool> {
     let repo = board.project.repo.clone();
     let policy = board.project.policy()?;
     let judged = judge(board, card)?;
-    let (Some((work, tree)), Some(tip)) =
-        (judged.merge.clone().filter(|_| judged.ruling.verdict.allows_landing()), trunk.tip)
-    else {
+    if !judged.ruling.verdict.allows_landing() {
+        return Err(refusal(&judged));
+    }
+
+    let Some(((work, tree), tip)) = judged.merge.clone().zip(trunk.tip) else {
         return Err(refusal(&judged));
     };
     let mut card = judged.card.into_stored();
     let head = oid(&work.head);
     let parents = if squash { vec![tip] } else { vec![tip, head] };
-    let merge = repo.commit_tree(
-        tree,
-        &parents,
-        &message(&card, &work),
-        squash.then_some(head),
-        &board.project.actor(),
-    )?;
+    let author_of = squash.then_some(head);
+    let actor = board.project.actor();
+    let merge = repo.commit_tree(tree, &parents, &message(&card, &work), author_of, &actor)?;
 
-    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
-    let required = policy.gates_for(&paths_of(&repo, &work)?, &card.criteria);
-    if let Some(run) = gates.pass(&required, merge, Stage::Merge, false)? {
-        let on_trunk = gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?;
-        let is_red = !unless_interrupted(on_trunk)?.evidence.passed;
-        let error = failure(&run);
-        let verdict = if is_red { Verdict::MainRed } else { Verdict::GateFail };
-        let message = format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
-        let error = Error { message, ..error };
-        return Err(if is_red { error.hint(MEND_TRUNK) } else { error });
-    }
+    test_merge(board, &policy, &card, &work, merge, tip, echo)?;
     if judged.ruling.verdict == Verdict::PendingGate {
         let proof = done::prove(board, &card, &work, echo, false)?;
         card = done::record_submission(board, &card, work, proof, None)?;
@@ -151,6 +140,28 @@ fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Ech
     Ok(true)
 }
 
+/// Runs the gates on `merge`. If one fails, it is run on the trunk's `tip` too, to say whose fault that is.
+fn test_merge(
+    board: &mut Board,
+    policy: &Policy,
+    card: &Card,
+    work: &Work,
+    merge: Oid,
+    tip: Oid,
+    echo: Echo,
+) -> Result<()> {
+    let required = policy.gates_for(&paths_of(&board.project.repo, work)?, &card.criteria);
+    let mut gates = Gates { board, policy, card: Some(&card.id), echo };
+    let Some(run) = gates.pass(&required, merge, Stage::Merge, false)? else { return Ok(()) };
+    let on_trunk = gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?;
+    let is_red = !unless_interrupted(on_trunk)?.evidence.passed;
+    let error = failure(&run);
+    let verdict = if is_red { Verdict::MainRed } else { Verdict::GateFail };
+    let message = format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
+    let error = Error { message, ..error };
+    Err(if is_red { error.hint(MEND_TRUNK) } else { error })
+}
+
 fn pull_request(card: &Card) -> Option<u64> {
     let submission = card.submission()?;
     let open = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Open);
@@ -161,7 +172,8 @@ fn message(card: &Card, work: &Work) -> String {
     format!("{}\n\nCard: {}\nHead: {}", text::inert(&card.title), card.id, work.head)
 }
 
-/// The compare-and-swap on the trunk. `merge` descends from `tip` alone, so a fast-forward is one.
+/// Moves the trunk to `merge` if it is still at `tip`, and says whether it did. A push or a fast-forward
+/// checks that too, since `merge` does not descend from any later commit of the trunk.
 fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
     let repo = &board.project.repo;
     if let Some(remote) = &trunk.remote {

@@ -32,7 +32,7 @@ impl Board {
             .hint("`git board log --json` lists events with their ids"))
     }
 
-    /// The cards whose claims this worktree holds.
+    /// The cards that this worktree has claimed.
     pub(super) fn claimed_here(&self) -> Result<Vec<Card>> {
         self.store.read(|view| view.claimed_in(self.project.worktree()))
     }
@@ -57,10 +57,13 @@ impl Board {
         }
         if active.len() > 1 {
             let ids = some_of(active.iter().map(|card| &card.id));
-            let message = format!("this worktree holds several cards: {ids}");
+            let message = format!("this worktree has claimed several cards: {ids}");
             return Err(Error::new(Code::AmbiguousCard, message).hint("name one by its id"));
         }
-        active.pop().map_or_else(|| Err(self.nothing_claimed()?), Ok)
+        match active.pop() {
+            Some(card) => Ok(card),
+            None => Err(self.nothing_claimed()?),
+        }
     }
 
     /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had last.
@@ -80,7 +83,7 @@ impl Board {
 
     /// Says what became of this worktree's last claim.
     fn nothing_claimed(&self) -> Result<Error> {
-        let none = Error::new(Code::NoCardClaimed, "this worktree holds no card")
+        let none = Error::new(Code::NoCardClaimed, "this worktree has claimed no card")
             .hint("name one by its id, or take one with `git board start --next`");
         let Some(card) = self.last_card()? else { return Ok(self.absence().unwrap_or(none)) };
         Ok(match card.state {

@@ -12,18 +12,21 @@ pub fn note(board: &mut Board, id: Option<&str>, text: &str) -> Result<CurrentCa
     board.append(&card, Action::Note { text })
 }
 
-/// Checks the text of `[ID] TEXT`. Alone, text that may mean a card is not put on the one held here.
+/// Checks the text of a command that takes `[ID] TEXT`. A lone argument that may mean a card is refused,
+/// since the user probably forgot the text, and it would go on the card that is claimed here.
 pub(super) fn text_for(board: &Board, id: Option<&str>, what: &str, text: &str) -> Result<String> {
     let text = limits::text(what, text)?;
-    let doubt = if id.is_none() { board.store.read(|view| doubt(view, &text))? } else { None };
-    doubt.map_or(Ok(text), |doubt| {
-        Err(Error::new(Code::Usage, format!("{doubt}, and the {what} is missing"))
-            .hint(format!("give the card's id, and then the {what}")))
-    })
+    if id.is_none()
+        && let Some(why) = board.store.read(|view| may_mean_card(view, &text))?
+    {
+        return Err(Error::new(Code::Usage, format!("{why}, and the {what} is missing"))
+            .hint(format!("give the card's id, and then the {what}")));
+    }
+    Ok(text)
 }
 
 /// Why `text` may be meant as a card.
-fn doubt(view: &View<'_>, text: &str) -> Result<Option<String>> {
+fn may_mean_card(view: &View<'_>, text: &str) -> Result<Option<String>> {
     let low = searchable(text);
     if text.len() > limits::TITLE {
         return Ok(None);
@@ -33,7 +36,7 @@ fn doubt(view: &View<'_>, text: &str) -> Result<Option<String>> {
     }
     // Shorter words begin some id on any large board. Past six characters, the rest may be mistyped.
     let is_word = (4..=12).contains(&low.len()) && low.bytes().all(|b| b.is_ascii_alphanumeric());
-    if is_word && (is_jumble(&low) || !view.with_prefix(head(&low, 6), 1)?.is_empty()) {
+    if is_word && (looks_random(&low) || !view.with_prefix(head(&low, 6), 1)?.is_empty()) {
         return Ok(Some(format!("{text} looks like a card's id")));
     }
     let found = view.marked(Mark::Title(text))?;
@@ -42,7 +45,7 @@ fn doubt(view: &View<'_>, text: &str) -> Result<Option<String>> {
 }
 
 /// Whether digits stand among a word's letters as in an id, and not as in `sha256` or a commit's name.
-fn is_jumble(word: &str) -> bool {
+fn looks_random(word: &str) -> bool {
     let is_mixed =
         word.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit());
     // No id has these letters, though a whole one that was mistyped may.
@@ -53,8 +56,8 @@ fn is_jumble(word: &str) -> bool {
 #[cfg(test)]
 mod tests {
     #[test]
-    fn words_and_commits_are_no_jumbles() {
+    fn words_and_commits_do_not_look_random() {
         let words = ["s9mm", "s9mn2cnypx", "sha256", "regenerate", "19bba37", "2027", "i18n"];
-        assert_eq!(words.map(super::is_jumble), [true, true, false, false, false, false, false]);
+        assert_eq!(words.map(super::looks_random), [true, true, false, false, false, false, false]);
     }
 }

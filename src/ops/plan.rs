@@ -1,9 +1,8 @@
 //! Cards from a Markdown plan.
 
-use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
-
+use camino::Utf8Path;
 use serde::Serialize;
+use std::collections::{BTreeMap, HashMap};
 
 use super::dry_run::write_or_dry_run;
 use super::{Board, Notice, refusals};
@@ -17,7 +16,7 @@ use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Field, List, Source, glob, limits, summary};
 use crate::observe::plans::{follow, identity, ticks};
 use crate::project::Project;
-use crate::store::{Author, CardSet, Transaction};
+use crate::store::{Author, CardSet, Transaction, View};
 
 /// Warnings about one plan's settings.
 const WARNINGS: usize = 10;
@@ -42,52 +41,55 @@ pub struct Planned {
 
 /// The plan's name on the board: its path in a worktree of this repository, which is the same in
 /// every clone, or else its absolute path.
-fn name(board: &Board, file: &Path) -> Result<String> {
-    let file = file.canonicalize().cannot(format_args!("read {}", file.display()))?;
-    let around = Repo::at(&file.with_file_name("")).ok();
-    let around =
-        around.as_ref().filter(|repo| repo.main_git_dir() == board.project.repo.main_git_dir());
+fn name(board: &Board, file: &Utf8Path) -> Result<String> {
+    let file = file.canonicalize().cannot(format_args!("read {file}"))?;
+    let here = &board.project.repo;
+    // The file may be in another worktree of this repository.
+    let its_worktree = Repo::at(&file.with_file_name("")).ok();
+    let its_worktree =
+        its_worktree.as_ref().filter(|repo| repo.main_git_dir() == here.main_git_dir());
     let within = |repo: &Repo| file.strip_prefix(repo.workdir()?.canonicalize().ok()?).ok();
-    let path = around.and_then(within).or_else(|| within(&board.project.repo));
+    let path = its_worktree.and_then(within).or_else(|| within(here));
     Ok(path.unwrap_or(&file).to_string_lossy().replace('\\', "/"))
 }
 
-pub fn plan(board: &mut Board, file: &camino::Utf8Path, dry_run: bool) -> Result<Planned> {
-    let file = file.as_std_path();
+pub fn plan(board: &mut Board, file: &Utf8Path, dry_run: bool) -> Result<Planned> {
     let path = name(board, file)?;
-    let items = ticks::read(file, &path)?;
+    let items = ticks::read(file.as_std_path(), &path)?;
     let from = Source::plan(&path);
     if items.is_empty() {
         return Err(Error::new(Code::InvalidInput, format!("{path} has no boxes"))
             .hint("write each task as a line such as `- [ ] Add the table`"));
     }
-    let doubts = items.iter().filter_map(|item| Some((item.line, item.warning.as_ref()?)));
-    for (line, doubt) in doubts.take(WARNINGS) {
-        let message = format!("{path}, line {line}: {doubt}");
+    let warnings = items.iter().filter_map(|item| Some((item.line, item.warning.as_ref()?)));
+    for (line, warning) in warnings.take(WARNINGS) {
+        let message = format!("{path}, line {line}: {warning}");
         board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));
     }
     let author = Author { worktree: Some(MARK.into()), ..board.project.observer()? };
-    let (ids, mut planned, cards) = write_or_dry_run(
+    let of_plan = CardSet::FromSource(&from);
+    // A dry run's cards can be read only before its transaction is rolled back.
+    let mut cards = Vec::new();
+    let (ids, mut planned) = write_or_dry_run(
         dry_run,
         |decide| board.write_as(&author, decide),
         |project, transaction| {
-            let (ids, planned) = apply(project, transaction, &path, &items)?;
-            Ok((
-                ids,
-                planned,
-                dry_run
-                    .then(|| transaction.view()?.cards_in(CardSet::FromSource(&from)))
-                    .transpose()?,
-            ))
+            let applied = apply(project, transaction, &path, &items)?;
+            if dry_run {
+                cards = transaction.view()?.cards_in(of_plan)?;
+            }
+            Ok(applied)
         },
     )?;
-    if let Some(tip) = board.project.trunk()?.and_then(|trunk| trunk.tip).filter(|_| !dry_run) {
-        let mut remarks = Vec::new();
-        follow(&board.project, &mut board.store, &from, tip, &mut remarks)?;
-        board.tell(remarks);
+    let tip = board.project.trunk()?.and_then(|trunk| trunk.tip);
+    if !dry_run {
+        if let Some(tip) = tip {
+            let mut remarks = Vec::new();
+            follow(&board.project, &mut board.store, &from, tip, &mut remarks)?;
+            board.tell(remarks);
+        }
+        cards = board.store.read(|view| view.cards_in(of_plan))?;
     }
-    let cards = cards
-        .map_or_else(|| board.store.read(|view| view.cards_in(CardSet::FromSource(&from))), Ok)?;
     planned.in_flight = ticks::off_the_trunk(&board.project, &cards)?;
     let mut all: BTreeMap<_, _> =
         cards.into_iter().map(|card| (card.id.clone(), card.at(board.project.now))).collect();
@@ -121,26 +123,35 @@ fn apply(
             planned.added += 1;
             continue;
         };
-        let course = if card.edits.is_empty() { Vec::new() } else { view.events_but_notes(id)? };
-        let told =
-            course.into_iter().rev().filter(|record| record.applied).map(|r| r.event).filter(
-                |event| {
-                    event.worktree.as_deref() == Some(MARK)
-                        || matches!(event.action, Action::Create(_))
-                },
-            );
-        let base = restate::as_last_described(told);
+        let base = as_last_planned(&view, card)?;
         let (edits, is_redacted) = edits(base.as_ref().unwrap_or(card), draft, card, &masker);
         planned.updated += usize::from(!edits.is_empty());
-        planned.redacted.extend(is_redacted.then(|| id.clone()));
-        edits.into_iter().try_for_each(|edit| transaction.push(id, edit).map(drop))?;
+        if is_redacted {
+            planned.redacted.push(id.clone());
+        }
+
+        for edit in edits {
+            transaction.push(id, edit)?;
+        }
     }
     refusals::refuse_cycles(&transaction.view()?, &ids)?;
     Ok((ids, planned))
 }
 
+/// The card without the edits that people have made to it. None if it was never edited.
+fn as_last_planned(view: &View<'_>, card: &Card) -> Result<Option<Card>> {
+    if card.edits.is_empty() {
+        return Ok(None);
+    }
+    let oldest_first = view.events_but_notes(&card.id)?.into_iter().rev();
+    let applied = oldest_first.filter(|record| record.applied).map(|record| record.event);
+    Ok(restate::as_last_described(applied.filter(|event| {
+        event.worktree.as_deref() == Some(MARK) || matches!(event.action, Action::Create(_))
+    })))
+}
+
 fn draft(item: &PlanItem, ids: &[CardId], from: &str, masker: &Masker) -> Result<Draft> {
-    let (from, key) = (from.to_owned(), masker.mask_str(&item.key));
+    let key = masker.mask_str(&item.key);
     Ok(Draft {
         title: limits::short("title", &masker.mask_str(&item.title), limits::TITLE)?,
         body: limits::optional_text("body", &masker.mask_str(&item.body))?,
@@ -149,7 +160,7 @@ fn draft(item: &PlanItem, ids: &[CardId], from: &str, masker: &Masker) -> Result
         scope: glob::checked(&item.scope)?,
         after: item.after.iter().map(|&n| ids[n].clone()).collect(),
         parent: item.parent.map(|n| ids[n].clone()),
-        source: Some(Source { from, key, heading: item.is_heading }),
+        source: Some(Source { from: from.to_owned(), key, heading: item.is_heading }),
         ..Draft::default()
     })
 }
@@ -168,7 +179,8 @@ fn edits(base: &Card, draft: Draft, card: &Card, masker: &Masker) -> (Vec<Action
             Field::Priority(priority.unwrap_or(Card::DEFAULT_PRIORITY)),
         ),
     ];
-    let (mut edits, mut is_redacted) = (Vec::new(), false);
+    let mut edits = Vec::new();
+    let mut is_redacted = false;
     for (was, field) in fields {
         match restate::change(&was, &field, masker) {
             FieldChange::None => {}

@@ -24,13 +24,11 @@ pub fn list<T: Listed>(
 /// The cards to offer for a prefix of an id: with none, those that head the list.
 pub fn candidates(board: &Board, prefix: &str) -> Result<Vec<Summary>> {
     const MOST: usize = 50;
-    match prefix {
-        "" => Ok(list(board, Filter::default(), false, Some(MOST))?.cards),
-        _ => {
-            let cards = board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST))?;
-            Ok(cards.into_iter().map(|card| Summary::from(&card.at(board.now()))).collect())
-        }
+    if prefix.is_empty() {
+        return Ok(list(board, Filter::default(), false, Some(MOST))?.cards);
     }
+    let cards = board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST))?;
+    Ok(cards.into_iter().map(|card| Summary::from(&card.at(board.now()))).collect())
 }
 
 pub fn search(
@@ -48,7 +46,7 @@ pub fn search(
         )
         .hint("git board search WORD..."));
     }
-    // A search is only slower for this failing.
+    // If this fails, the search is slower but still right.
     let _ = board.store.prepare_search();
     board.store.read(|view| view.search(&words, limit, board.project.now))
 }

@@ -7,6 +7,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Network, Pushed};
 use crate::observe::Depth;
 use crate::store::Redaction;
+use crate::sync::Link;
 
 /// A shorter text would blank parts of ordinary words.
 const SHORTEST: usize = 4;
@@ -29,11 +30,11 @@ pub fn redact(board: &mut Board, text: Option<&str>, events: &[String]) -> Resul
         )
         .hint("give more of it, or blank its whole event with --event"));
     }
-    let has_left = |link: &crate::sync::Link| {
+    let may_be_on_remote = |link: &Link| {
         link.is_shared(&board.project.repo)
             || board.project.repo.read_ref(&link.tracking).is_ok_and(|tip| tip.is_some())
     };
-    let link = board.link()?.filter(has_left);
+    let link = board.link()?.filter(may_be_on_remote);
     let missing = |board: &Board| {
         let error = Error::new(Code::InvalidInput, "no text or output on the board holds that");
         board
@@ -63,22 +64,13 @@ pub fn redact(board: &mut Board, text: Option<&str>, events: &[String]) -> Resul
         };
         // The remote goes first, so that a failure leaves every clone in one epoch.
         let theirs = board.project.repo.read_ref(&link.tracking)?;
-        match board.project.repo.push(
-            &link.remote,
-            rewritten,
-            &link.target,
-            theirs,
-            Network::Attended,
-        )? {
+        let Link { remote, target, .. } = link;
+        match board.project.repo.push(remote, rewritten, target, theirs, Network::Attended)? {
             Pushed::LostRace => continue,
             Pushed::Refused(reason) => {
-                return Err(Error::new(
-                    Code::Remote,
-                    format!("{} refused the redaction: {reason}", link.remote),
-                )
-                .hint(format!(
-                    "nothing has changed; allow one forced push to {}, and try again",
-                    link.target
+                let message = format!("{remote} refused the redaction: {reason}");
+                return Err(Error::new(Code::Remote, message).hint(format!(
+                    "nothing has changed; allow one forced push to {target}, and try again"
                 )));
             }
             Pushed::Accepted => sync::exchange(board, link, Network::Attended, Depth::CatchUp)?,

@@ -24,7 +24,7 @@ pub enum RunTarget {
     },
 }
 
-/// The evidence goes on `card`, or on the card held here if there is just one.
+/// The evidence goes on `card`, or on the card claimed here if there is just one.
 pub fn run(
     board: &mut Board,
     card: Option<&str>,
@@ -73,21 +73,19 @@ fn chosen_gates<'a>(
     policy: &'a Policy,
     name: Option<&str>,
 ) -> Result<Vec<(&'a str, &'a Gate)>> {
-    match name {
-        Some(name) => {
-            policy.gate(name).map(|gate| vec![gate]).map_err(|error| match board.card(name) {
-                Ok(card) => {
-                    error.hint(format!("for the card, run `git board run --card {}`", card.id))
-                }
-                Err(_) => error,
-            })
+    let Some(name) = name else {
+        if policy.gates.is_empty() {
+            let hint =
+                format!("name them in {FILE}, or run any command with `git board run -- COMMAND`");
+            return Err(Error::new(Code::Policy, "there are no gates").hint(hint));
         }
-        None if policy.gates.is_empty() => Err(Error::new(Code::Policy, "there are no gates")
-            .hint(format!(
-                "name them in {FILE}, or run any command with `git board run -- COMMAND`"
-            ))),
-        None => Ok(policy.gates().collect()),
-    }
+        return Ok(policy.gates().collect());
+    };
+    let gate = policy.gate(name).map_err(|error| match board.card(name) {
+        Ok(card) => error.hint(format!("for the card, run `git board run --card {}`", card.id)),
+        Err(_) => error,
+    })?;
+    Ok(vec![gate])
 }
 
 /// A run, and what is stored of its output.

@@ -7,7 +7,7 @@ use crate::model::rules::state;
 use crate::model::{Action, CurrentCard, EventId, State, limits};
 use crate::observe::branches;
 
-/// With `force`, even a card whose live claim another worktree holds.
+/// With `force`, even a card that another worktree has claimed.
 pub fn hold(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
     let reason = text_for(board, id, "reason", reason)?;
     change(board, id, force, |over| Action::Hold { over, reason: reason.clone() })
@@ -23,7 +23,7 @@ pub fn release(
     change(board, id, force, |over| Action::Release { over, reason: reason.clone(), failed: false })
 }
 
-/// Gives a card back after a failed try, unless the record shows that its work has landed: that stands.
+/// Gives a card back after a failed try. A card whose work has landed is left as it is.
 pub fn fail(board: &mut Board, id: Option<&str>, error: &str, force: bool) -> Result<CurrentCard> {
     let error = limits::text("error", error)?;
     sync::fetch_in_passing(board)?;

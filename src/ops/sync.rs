@@ -50,7 +50,7 @@ pub(super) fn exchange(
     board.observe_in_passing(Options { depth, fresh: true, forge: false });
     let trunk = board.project.trunk()?;
     let pushed = board.syncer(link).push(trunk.as_ref(), network, &mut report);
-    // The join stands even if the push fails, so its losers must hear of it either way.
+    // The join is kept even if the push fails, so report the events that it displaced either way.
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
     let SyncReport { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
     changed.retain(is_somebodys_loss);

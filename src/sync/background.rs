@@ -17,7 +17,7 @@ use crate::project::Project;
 use crate::store::Store;
 use crate::store::local::LocalFile;
 
-/// Hosts want few pushes, so the board goes along at most this often.
+/// Hosts limit the rate of pushes, so a background push happens at most this often.
 const INTERVAL: Seconds = Seconds(60);
 /// How long a command waits for the push.
 const WAIT: Duration = Duration::from_secs(1);
@@ -27,7 +27,7 @@ pub fn push(project: &Project, store: &Store, link: &Link) -> Result<String> {
     push_paced(project, store, link, project.local.last_push(), INTERVAL)
 }
 
-/// As [`push`], if other clones would otherwise soon take one of this worktree's claims for dead.
+/// As [`push`], but only if a claim of this worktree is half expired as far as the remote knows.
 pub fn push_renewals(project: &Project, store: &Store, link: &Link) -> Result<String> {
     let Some(worktree) = project.worktree() else { return Ok(String::new()) };
     for card in store.read(|view| view.claimed_in(Some(worktree)))? {
@@ -43,13 +43,8 @@ pub fn push_renewals(project: &Project, store: &Store, link: &Link) -> Result<St
         if is_half_spent(claim, life.map_or(claim.at, |life| life.event.at), project.now) {
             // Another worktree's recent push did not carry this renewal, so it must not delay it.
             let last_push = project.local.last_renewal_push(worktree);
-            return push_paced(
-                project,
-                store,
-                link,
-                last_push,
-                Seconds(claim.lease.0 / 8).min(INTERVAL),
-            );
+            let interval = Seconds(claim.lease.0 / 8).min(INTERVAL);
+            return push_paced(project, store, link, last_push, interval);
         }
     }
     Ok(String::new())

@@ -27,7 +27,21 @@ pub fn unpublished(repo: &Repo, store: &Store, link: &Link) -> Result<usize> {
     store.read(|view| view.events_after(theirs))
 }
 
+fn refused(Link { remote, target, .. }: &Link, reason: &str) -> Error {
+    let hint = if target.starts_with("refs/heads/") {
+        "allow pushes to that branch, or choose another with `board.remoteRef`"
+    } else {
+        "if the host accepts only branches, \
+         run `git config board.remoteRef refs/heads/board` in every clone"
+    };
+    Error::new(Code::Remote, format!("{remote} refused {target}: {reason}")).hint(hint)
+}
+
 /// Fetches, joins and pushes one board.
+///
+/// A fetch moves the tracking ref. A join takes that commit into the local log, with a merge if both
+/// have moved. A push is then a fast-forward, and the remote accepts only one of several at once: the
+/// others fetch, join and try again. So the remote decides the order of events for every clone.
 pub struct Syncer<'a> {
     project: &'a Project,
     repo: &'a Repo,
@@ -83,7 +97,7 @@ impl<'a> Syncer<'a> {
         self.repo.read_ref(&self.link.tracking)
     }
 
-    /// Joins what a plain `git fetch` brought, if that is news.
+    /// Joins what a plain `git fetch` brought, unless it has been joined already.
     pub fn catch_up(&mut self) -> Result<Joined> {
         match self.theirs()? {
             Some(theirs) if self.store.is_empty() || self.memory().joined != Some(sha(theirs)) => {
@@ -98,11 +112,8 @@ impl<'a> Syncer<'a> {
         let joined = if is_known {
             Joined::default()
         } else {
-            self.store.join(
-                &self.project.observer()?,
-                theirs,
-                self.memory().published.as_ref().map(oid),
-            )?
+            let published = self.memory().published.as_ref().map(oid);
+            self.store.join(&self.project.observer()?, theirs, published)?
         };
         match self.remember(theirs) {
             // A clone that cannot write has lost nothing by this.
@@ -115,7 +126,7 @@ impl<'a> Syncer<'a> {
     pub fn pull(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
         let earlier = self.last_fetch().number;
         let _lock = self.project.local.network_lock()?;
-        // A fetch that began after this call did is as good as its own, so a queue shares one.
+        // A fetch that began after this call did is as good as its own, so processes that waited for the lock share one fetch.
         let LastFetch { number, refspecs } = self.last_fetch();
         if number > earlier && refspecs == self.refspecs(trunk) {
             self.repo.refresh();
@@ -214,15 +225,7 @@ impl<'a> Syncer<'a> {
                     std::thread::sleep(Duration::from_millis(jitter / 4));
                     report.joined.extend(self.pull_locked(trunk, network)?);
                 }
-                Pushed::Refused(reason) => {
-                    let error =
-                        Error::new(Code::Remote, format!("{remote} refused {target}: {reason}"));
-                    return Err(error.hint(if target.starts_with("refs/heads/") {
-                        "allow pushes to that branch, or choose another with `board.remoteRef`"
-                    } else {
-                        "if the host accepts only branches, run `git config board.remoteRef refs/heads/board` in every clone"
-                    }));
-                }
+                Pushed::Refused(reason) => return Err(refused(self.link, &reason)),
             }
         }
         Err(Error::new(Code::Busy, format!("{target} on {remote} keeps moving"))

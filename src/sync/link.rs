@@ -10,6 +10,7 @@ const NEGOTIATION: &str = "fetch.negotiationAlgorithm";
 /// Says that the negotiation setting is ours to remove.
 const OWN_NEGOTIATION: &str = "board.setNegotiation";
 
+/// Where a board is on a remote, and the ref that this clone fetches it into.
 #[derive(Clone, Debug)]
 pub struct Link {
     pub remote: String,
@@ -30,8 +31,11 @@ impl Link {
             None => format!("refs/board/{board}"),
         };
         if !git::is_valid_name(&target) || !git::is_valid_name(&remote) {
-            return Err(Error::new(Code::InvalidInput, format!("cannot share a board at {target:?} of {remote:?}"))
-                .hint("`board.remote` is a remote's name, and `board.remoteRef` a ref such as refs/heads/board"));
+            let message = format!("cannot share a board at {target:?} of {remote:?}");
+            return Err(Error::new(Code::InvalidInput, message).hint(
+                "`board.remote` is a remote's name, \
+                 and `board.remoteRef` a ref such as refs/heads/board",
+            ));
         }
         // `git remote rename` leaves our refspec as it was, fetching into the old name's folder.
         let specs = repo.config_all(&format!("remote.{remote}.fetch"));
@@ -87,17 +91,18 @@ impl Link {
 
     /// Makes plain `git fetch` bring the board.
     pub fn follow(&self, repo: &Repo) -> Result<()> {
-        let (key, refspec) = (format!("remote.{}.fetch", self.remote), self.refspec());
+        let key = format!("remote.{}.fetch", self.remote);
+        let refspec = self.refspec();
         let ours: Vec<_> =
             repo.config_all(&key).into_iter().filter(|spec| spec.contains(TRACKING)).collect();
         if ours != [refspec.clone()] {
             repo.configure(&["--replace-all", &key, &refspec, TRACKING])?;
         }
-        Self::spare_fetches(repo)
+        Self::set_skipping_negotiation(repo)
     }
 
     /// Keeps the user's `git fetch` from offering the server every unshared board commit.
-    pub fn spare_fetches(repo: &Repo) -> Result<()> {
+    pub fn set_skipping_negotiation(repo: &Repo) -> Result<()> {
         if repo.config(NEGOTIATION).is_none() {
             repo.configure(&[OWN_NEGOTIATION, "true"])?;
             repo.configure(&[NEGOTIATION, "skipping"])?;

@@ -11,7 +11,9 @@ use crate::stats;
 use crate::store::EventStatus;
 
 pub(super) fn config(board: &Board) -> Result<HealthCheck> {
-    bare_flag_flipped(&board.project.repo).map_or(Ok(()), Err)?;
+    if let Some(error) = bare_flag_flipped(&board.project.repo) {
+        return Err(error);
+    }
     let policy = board.project.policy()?;
     for gate in policy.workflows.values().flat_map(|flow| &flow.steps).flat_map(|step| &step.gates)
     {
@@ -47,15 +49,15 @@ pub(super) fn events(board: &mut Board) -> Result<HealthCheck> {
     let message = format!("{}{}", count(all, "event"), faults.concat());
     let hint =
         format!("`git log {}` has their text; no figure counts them", board.store.ref_name());
-    Ok(HealthCheck::new("events", message).graded(!faults.is_empty(), Grade::Warn, hint))
+    let check = HealthCheck::new("events", message);
+    Ok(if faults.is_empty() { check } else { check.warning(hint) })
 }
 
 fn cards(name: &'static str, what: &str, cards: &[CardId], hint: &str) -> HealthCheck {
-    let message = match cards.len() {
-        0 => format!("none is {what}"),
-        n => format!("{n} {what}: {}", some_of(cards)),
-    };
-    HealthCheck::new(name, message).graded(!cards.is_empty(), Grade::Warn, hint)
+    if cards.is_empty() {
+        return HealthCheck::new(name, format!("none is {what}"));
+    }
+    HealthCheck::new(name, format!("{} {what}: {}", cards.len(), some_of(cards))).warning(hint)
 }
 
 pub(super) fn submissions(board: &mut Board) -> Result<HealthCheck> {

@@ -1,4 +1,5 @@
-//! The board's health, judged by the newest output and never by a sign of life.
+//! Checking the board's health. The audit and sync are judged by when they last succeeded, and not by
+//! whether they last ran.
 
 mod board;
 mod observer;
@@ -18,7 +19,7 @@ use crate::project::bare_flag_flipped;
 words! {
     Grade {
         Ok = "ok",
-        /// Worth a look, and no fault of the machinery.
+        /// Worth a look, though nothing is broken.
         Warn = "warn",
         Fail = "fail",
     }
@@ -48,9 +49,12 @@ impl HealthCheck {
         Self { name, status: Grade::Ok, message: message.into(), hint: None }
     }
 
-    /// Gives the check a grade, and the remedy that goes with it, if `is_wrong`.
-    fn graded(self, is_wrong: bool, status: Grade, hint: impl Into<String>) -> Self {
-        if is_wrong { Self { status, hint: Some(hint.into()), ..self } } else { self }
+    fn warning(self, hint: impl Into<String>) -> Self {
+        Self { status: Grade::Warn, hint: Some(hint.into()), ..self }
+    }
+
+    fn failure(self, hint: impl Into<String>) -> Self {
+        Self { status: Grade::Fail, hint: Some(hint.into()), ..self }
     }
 }
 
@@ -72,7 +76,7 @@ pub fn examine(board: &mut Board, max_age: Option<Seconds>, fixed: Vec<String>) 
         ("submissions", board::submissions(board)),
         ("claims", board::claims(board)),
     ];
-    // A check that cannot be made has failed, and the others still have their say.
+    // A check that cannot be made has failed, and the others are still reported.
     let checks = results.map(|(name, result)| {
         result.unwrap_or_else(|error| HealthCheck {
             name,
@@ -105,8 +109,9 @@ pub fn fix(board: &mut Board) -> Result<Vec<String>> {
     if let Some(audited) =
         super::audit::audit(board, Depth::Asked, false, false).warn_on_error(board)
     {
-        let moved = audited.report.moved.into_iter();
-        moved.for_each(|moved| board.notify(super::Notice::Moved(Box::new(moved))));
+        for moved in audited.report.moved {
+            board.notify(super::Notice::Moved(Box::new(moved)));
+        }
         fixed.push(format!("audited {}", audited.trunk.name()));
     }
     Ok(fixed)

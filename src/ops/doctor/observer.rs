@@ -1,6 +1,6 @@
 //! Whether landings are being seen and shared.
 
-use super::{Grade, HealthCheck};
+use super::HealthCheck;
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Oid, oid};
 use crate::model::text::{count, some_of};
@@ -11,7 +11,7 @@ use crate::store::local::hook_failures;
 use crate::sync::unpublished;
 
 /// With work waiting, an observer that has been silent for this long has stalled.
-const PATIENCE: Seconds = Seconds::hours(24);
+const STALLED_AFTER: Seconds = Seconds::hours(24);
 
 fn is_older(board: &Board, last: Option<Time>, limit: Seconds) -> bool {
     last.is_none_or(|last| board.project.now.since(last) > limit)
@@ -37,7 +37,7 @@ pub fn stalled(project: &Project) -> Result<Option<String>> {
     }
     let silence = project.local.last_audit().load().map(|last| project.now.since(last));
     Ok(match silence {
-        Some(silence) if trunk.remote.is_some() && silence > PATIENCE => {
+        Some(silence) if trunk.remote.is_some() && silence > STALLED_AFTER => {
             Some(format!("work is waiting, and this clone last audited {name} {silence} ago"))
         }
         _ => None,
@@ -45,41 +45,33 @@ pub fn stalled(project: &Project) -> Result<Option<String>> {
 }
 
 pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>) -> HealthCheck {
+    let check = HealthCheck::new("audit", age(board, last));
     let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
-    HealthCheck::new("audit", age(board, last)).graded(
-        is_late,
-        Grade::Fail,
-        "`git board audit` runs one",
-    )
+    if is_late { check.failure("`git board audit` runs one") } else { check }
 }
 
 pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<HealthCheck> {
     let trunk = board.project.require_trunk()?;
     let name = trunk.name();
     let Some(tip) = trunk.tip else {
-        let hint = "fetch or push it; `git board init --trunk BRANCH` chooses another";
-        return Ok(HealthCheck::new("trunk", format!("{name} is not in this clone")).graded(
-            true,
-            Grade::Fail,
-            hint,
-        ));
+        return Ok(HealthCheck::new("trunk", format!("{name} is not in this clone"))
+            .failure("fetch or push it; `git board init --trunk BRANCH` chooses another"));
     };
-    let examined = examined_up_to(&board.project);
-    let news = examined
-        .map(|examined| none_if_unknown(board.project.repo.range(&[tip], &[examined])))
-        .transpose()?;
-    let message = match news.flatten().map(|news| news.commits.len()) {
-        _ if examined == Some(tip) => format!("{name} is examined to its tip"),
+    let unexamined = match examined_up_to(&board.project) {
+        Some(examined) if examined == tip => {
+            return Ok(HealthCheck::new("trunk", format!("{name} is examined to its tip")));
+        }
+        Some(examined) => none_if_unknown(board.project.repo.range(&[tip], &[examined]))?,
+        None => None,
+    };
+    let message = match unexamined.map(|range| range.commits.len()) {
         Some(new @ 1..) => format!("{name} has {} not yet examined", count(new, "commit")),
         _ => format!("{name} is not yet examined as it now stands"),
     };
-    let is_stalled = last_audit.is_some() && is_older(board, last_audit, PATIENCE);
-    let grade = if is_stalled { Grade::Fail } else { Grade::Warn };
-    Ok(HealthCheck::new("trunk", message).graded(
-        examined != Some(tip),
-        grade,
-        "`git board audit` catches up",
-    ))
+    let check = HealthCheck::new("trunk", message);
+    let hint = "`git board audit` catches up";
+    let is_stalled = last_audit.is_some() && is_older(board, last_audit, STALLED_AFTER);
+    Ok(if is_stalled { check.failure(hint) } else { check.warning(hint) })
 }
 
 pub(super) fn sync(
@@ -93,13 +85,12 @@ pub(super) fn sync(
     let unpublished = unpublished(&board.project.repo, &board.store, &link)?;
     let message =
         format!("{}; {} not on {}", age(board, last), count(unpublished, "event"), link.remote);
-    let is_late = max_age.is_some_and(|limit| is_older(board, last, limit));
-    let grade = if is_late { Grade::Fail } else { Grade::Warn };
-    Ok(HealthCheck::new("sync", message).graded(
-        is_late || unpublished > 0,
-        grade,
-        "`git board sync` runs one",
-    ))
+    let check = HealthCheck::new("sync", message);
+    let hint = "`git board sync` runs one";
+    if max_age.is_some_and(|limit| is_older(board, last, limit)) {
+        return Ok(check.failure(hint));
+    }
+    Ok(if unpublished > 0 { check.warning(hint) } else { check })
 }
 
 pub(super) fn hooks(board: &Board) -> Result<HealthCheck> {
@@ -108,16 +99,11 @@ pub(super) fn hooks(board: &Board) -> Result<HealthCheck> {
         let program = format!("git-board{}", std::env::consts::EXE_SUFFIX);
         let path = crate::env::var("PATH").unwrap_or_default();
         let is_found = std::env::split_paths(&path).any(|dir| dir.join(&program).is_file());
-        let message = if is_found {
-            "git reaches all of them"
-        } else {
-            "they run, and do not find git-board"
-        };
-        return Ok(HealthCheck::new("hooks", message).graded(
-            !is_found,
-            Grade::Fail,
-            "put git-board on PATH",
-        ));
+        if is_found {
+            return Ok(HealthCheck::new("hooks", "git reaches all of them"));
+        }
+        return Ok(HealthCheck::new("hooks", "they run, and do not find git-board")
+            .failure("put git-board on PATH"));
     }
     // Having no hooks is a choice. Having some that do not run is a fault.
     let usual = board.project.repo.main_git_dir().join("hooks");
@@ -125,33 +111,25 @@ pub(super) fn hooks(board: &Board) -> Result<HealthCheck> {
         let script = std::fs::read_to_string(usual.join(hook.name.as_str())).unwrap_or_default();
         hook.installed || script.contains(&format!("git-hook {}", hook.name))
     });
+    let hint = "`git board hooks install` installs them";
+    if !was_installed {
+        let message = "none is installed, so a landing is seen only by the next command";
+        return Ok(HealthCheck::new("hooks", message).warning(hint));
+    }
     let unreached =
         some_of(status.hooks.iter().filter(|hook| !hook.installed).map(|hook| hook.name));
-    let (grade, message) = match was_installed {
-        true => (
-            Grade::Fail,
-            format!("git looks in {}, and does not reach {unreached}", status.dir.display()),
-        ),
-        false => {
-            (Grade::Warn, "none is installed, so a landing is seen only by the next command".into())
-        }
-    };
-    Ok(HealthCheck::new("hooks", message).graded(
-        true,
-        grade,
-        "`git board hooks install` installs them",
-    ))
+    let message = format!("git looks in {}, and does not reach {unreached}", status.dir.display());
+    Ok(HealthCheck::new("hooks", message).failure(hint))
 }
 
-/// An agent hook that fails lets the action through.
+/// Counts recent failures of agents' hooks, each of which let an action through unchecked.
 pub(super) fn agents(board: &Board) -> HealthCheck {
-    let failures = hook_failures::between(
-        &board.project.repo,
-        Time(board.project.now.0 - i64::from(PATIENCE.0)),
-        board.project.now,
-    );
+    let now = board.project.now;
+    let since = Time(now.0 - i64::from(STALLED_AFTER.0));
+    let failures = hook_failures::between(&board.project.repo, since, now);
     let last = failures.last().map_or(String::new(), |last| format!(", the last in {last}"));
-    let message = format!("{} in {PATIENCE}{last}", count(failures.len(), "hook failure"));
+    let message = format!("{} in {STALLED_AFTER}{last}", count(failures.len(), "hook failure"));
     let hint = "`git board check` checks what they let through";
-    HealthCheck::new("agents", message).graded(!failures.is_empty(), Grade::Warn, hint)
+    let check = HealthCheck::new("agents", message);
+    if failures.is_empty() { check } else { check.warning(hint) }
 }

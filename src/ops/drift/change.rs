@@ -10,7 +10,10 @@ use crate::git::{Edit, Oid, WorktreeStatus, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::{Card, Sha, Work};
 use crate::ops::{Board, gates};
+use crate::project::Trunk;
 
+/// The change that the checks look at: the commits from `base` to `head`, and perhaps uncommitted
+/// files on top of them.
 #[derive(Default)]
 pub(super) struct CheckedChange {
     pub base: Option<Oid>,
@@ -18,6 +21,23 @@ pub(super) struct CheckedChange {
     edits: Vec<Edit>,
     /// What is not committed, if this worktree's files count.
     status: Option<WorktreeStatus>,
+}
+
+/// The card's work as this clone finds it, or failing that, as the board last recorded it.
+fn found_or_recorded_work(board: &Board, card: &Card, trunk: &Trunk) -> Result<Work> {
+    board.store.read(|view| {
+        let found = WorkFinder::new(&board.project, view, trunk).work(card);
+        let recorded = card.subject().map(|id| view.work(id)).transpose()?.flatten();
+        found.or_else(|error| recorded.ok_or(error))
+    })
+}
+
+fn nothing_to_check(board: &Board, card: &Card) -> Error {
+    let id = &card.id;
+    let state = card.clone().at(board.now()).state_in_words();
+    let message = format!("nothing to check: {id} is {state}, with no commits in this clone");
+    Error::new(Code::NoWork, message)
+        .hint(format!("`git board check A..B --card {id}` checks a range by its rules"))
 }
 
 impl CheckedChange {
@@ -30,16 +50,13 @@ impl CheckedChange {
     pub fn of_work(board: &Board, work: &Work) -> Result<Self> {
         let mut change = Self::between(board, work.base.as_ref().map(oid), Some(oid(&work.head)))?;
         if work.mixed {
+            // Other cards' commits lie in between, so keep only the files that this card's touch.
+            let repo = &board.project.repo;
             let mut own = HashSet::new();
             for commit in &work.commits {
-                let commit = board.project.repo.commit(oid(&commit.sha))?;
+                let commit = repo.commit(oid(&commit.sha))?;
                 own.extend(
-                    board
-                        .project
-                        .repo
-                        .diff(commit.parent(), commit.id)?
-                        .into_iter()
-                        .map(|e| e.path),
+                    repo.diff(commit.parent(), commit.id)?.into_iter().map(|edit| edit.path),
                 );
             }
             change.edits.retain(|edit| own.contains(&edit.path));
@@ -50,10 +67,11 @@ impl CheckedChange {
     /// What `B` adds to `A`, from where they parted.
     pub fn of_range(board: &Board, range: &str) -> Result<Self> {
         let (from, to) = range.split_once("...").or(range.split_once("..")).unwrap_or((range, ""));
-        let [from, to] = [from, to].map(|name| {
+        let commit = |name: &str| {
             board.project.repo.commit_named(if name.is_empty() { "HEAD" } else { name })
-        });
-        let (from, to) = (from?, to?);
+        };
+        let from = commit(from)?;
+        let to = commit(to)?;
         let base = board.project.repo.merge_base(from, to)?.ok_or_else(|| {
             Error::new(
                 Code::CannotTell,
@@ -66,41 +84,29 @@ impl CheckedChange {
 
     /// A card's work so far, or without one, all that this worktree has and the trunk lacks.
     pub fn so_far(board: &Board, policy: &Policy, card: Option<&Card>) -> Result<Self> {
-        let trunk = &board.project.trunk()?;
-        let head = board.project.repo.head()?.commit;
+        let repo = &board.project.repo;
+        let trunk = board.project.trunk()?;
+        let head = repo.head()?.commit;
         let is_here = card.map_or(Ok(true), |card| super::prime::is_here(board, card))?;
-        let mut change = match (card, trunk) {
-            (Some(card), Some(trunk)) => {
-                let found = board.store.read(|view| {
-                    let found = WorkFinder::new(&board.project, view, trunk).work(card);
-                    let recorded = card.subject().map(|id| view.work(id)).transpose()?.flatten();
-                    found.or_else(|error| recorded.ok_or(error))
-                });
-                match found {
-                    Err(error) if error.code == Code::NoWork && is_here => {
-                        Self { base: head, head, ..Self::default() }
-                    }
-                    Err(error) if error.code == Code::NoWork => {
-                        let id = &card.id;
-                        let standing = card.clone().at(board.now()).state_in_words();
-                        let message = format!(
-                            "nothing to check: {id} is {standing}, with no commits in this clone"
-                        );
-                        return Err(Error { message, ..error }.hint(format!(
-                            "`git board check A..B --card {id}` checks a range by its rules"
-                        )));
-                    }
-                    found => Self::of_work(board, &found?)?,
-                }
+        let mut change = if let Some(card) = card
+            && let Some(trunk) = &trunk
+        {
+            match found_or_recorded_work(board, card, trunk) {
+                Ok(work) => Self::of_work(board, &work)?,
+                Err(error) if error.code != Code::NoWork => return Err(error),
+                Err(_) if is_here => Self { base: head, head, ..Self::default() },
+                Err(_) => return Err(nothing_to_check(board, card)),
             }
-            _ => {
-                let ends = head.zip(trunk.as_ref().and_then(|trunk| trunk.tip));
-                let base =
-                    ends.map(|(head, tip)| board.project.repo.merge_base(head, tip)).transpose()?;
-                Self::between(board, base.flatten().or(head), head)?
-            }
+        } else {
+            let fork = match head.zip(trunk.and_then(|trunk| trunk.tip)) {
+                Some((head, tip)) => repo.merge_base(head, tip)?,
+                None => None,
+            };
+            Self::between(board, fork.or(head), head)?
         };
-        change.status = is_here.then(|| gates::status(policy, &board.project.repo)).transpose()?;
+        if is_here {
+            change.status = Some(gates::status(policy, repo)?);
+        }
         Ok(change)
     }
 
@@ -116,7 +122,8 @@ impl CheckedChange {
 
     /// The paths that changed after the commit `since`, less those that only the trunk changed.
     pub fn paths_since(&self, board: &Board, since: Option<Oid>) -> Result<Vec<RepoPath>> {
-        let (repo, clean) = (&board.project.repo, WorktreeStatus::default());
+        let repo = &board.project.repo;
+        let clean = WorktreeStatus::default();
         let (base, edits) = match since.zip(self.head) {
             Some((since, head)) => {
                 let fork =

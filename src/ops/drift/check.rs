@@ -59,11 +59,11 @@ fn card_or_null<S: Serializer>(
 
 impl CheckReport {
     pub fn doubts(&self) -> impl Iterator<Item = (&CheckResult, &str)> {
-        self.checks.iter().filter_map(|standing| Some((standing, standing.reason.as_deref()?)))
+        self.checks.iter().filter_map(|result| Some((result, result.reason.as_deref()?)))
     }
 }
 
-/// The limit of the card's role on some paths. It blocks unless the policy sets a mode for `scope`.
+/// Checks paths against what the card's role may write. It blocks unless the policy sets a mode for `scope`.
 pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath]) -> Outcome {
     let mode = policy.checks.scope.mode.unwrap_or(Mode::Block);
     Outcome::in_mode(mode, || guard::paths::role(&role.name, &role.writes, paths))
@@ -80,7 +80,10 @@ fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Ru
         });
         let own: Vec<_> = own.collect();
         let has_failure = own.iter().any(|(_, run)| !run.passed);
-        let base = base.as_ref().filter(|_| has_failure).map(|base| view.evidence(&sha(base.tree)));
+        let on_base = match &base {
+            Some(base) if has_failure => view.evidence(&sha(base.tree))?,
+            _ => Vec::new(),
+        };
         let load = |mut runs: Vec<(EventId, Evidence)>| {
             runs.retain(|(_, run)| run.judges_its_tree());
             let with_tests = |(id, evidence): (EventId, Evidence)| {
@@ -91,7 +94,7 @@ fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Ru
             };
             runs.into_iter().map(with_tests).collect::<Result<Vec<_>>>()
         };
-        Ok([load(own)?, load(base.transpose()?.unwrap_or_default())?])
+        Ok([load(own)?, load(on_base)?])
     })
 }
 
@@ -108,7 +111,7 @@ fn examine(
     let [own, base] =
         card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
     let tree = if runs::failing(&own).next().is_some() { change.tree(board)? } else { None };
-    let ledger = FindingHistory::of(board, card)?;
+    let history = FindingHistory::of(board, card)?;
     let mut report = CheckReport {
         card: card.map(|card| card.clone().at(board.project.now)),
         files: files.len(),
@@ -132,7 +135,8 @@ fn examine(
             }
             _ => guard::on_files(check, rules, card, &files),
         };
-        if let Some(card) = card.filter(|_| check == Check::Scope)
+        if check == Check::Scope
+            && let Some(card) = card
             && let Some(role) = step::role(board, policy, card)?
         {
             outcome.applies = true;
@@ -144,7 +148,7 @@ fn examine(
                 }
             }
         }
-        report.waived.extend(outcome.findings.extract_if(.., |finding| ledger.excuses(finding)));
+        report.waived.extend(outcome.findings.extract_if(.., |finding| history.is_waived(finding)));
         report.checks.push(CheckResult {
             check,
             mode,
@@ -153,41 +157,49 @@ fn examine(
         });
         report.findings.extend(outcome.findings);
     }
-    Ok((report, ledger))
+    Ok((report, history))
 }
 
 /// The user's own choice, else the trunk's. Never the working copy's, which the worker can write.
 fn judge_command(board: &Board) -> Result<String> {
     let of_trunk = board.project.policy_on_trunk().policy()?.checks.judge.run.clone();
-    board.project.repo.config("board.judge").or(of_trunk).filter(|line| !line.trim().is_empty()).ok_or_else(|| {
-        Error::new(Code::Policy, "no judge is configured")
-            .hint("name a command that reads the question and prints the answer: `git config board.judge COMMAND`")
+    let command = board.project.repo.config("board.judge").or(of_trunk);
+    command.filter(|line| !line.trim().is_empty()).ok_or_else(|| {
+        Error::new(Code::Policy, "no judge is configured").hint(
+            "name a command that reads the question and prints the answer: \
+             `git config board.judge COMMAND`",
+        )
+    })
+}
+
+/// The card whose rules apply. With none named or claimed here, only the policy's do.
+fn card_to_check(board: &Board, request: CheckRequest<'_>) -> Result<Option<Card>> {
+    if request.id.is_none() && !request.judge && worked_on_here(board)?.is_empty() {
+        return Ok(None);
+    }
+    let is_revision = |name| board.project.repo.resolve(name).is_some();
+    board.card_or_claimed(request.id).map(Some).map_err(|error| match request.id {
+        Some(name) if error.code == Code::UnknownCard && is_revision(name) => {
+            error.hint(format!("for commits, give a range: `git board check {name}..HEAD`"))
+        }
+        _ => error,
     })
 }
 
 /// Checks a card's work, or a range. New findings on a card's own work are recorded on it.
 pub fn check(board: &mut Board, request: CheckRequest<'_>) -> Result<CheckReport> {
-    let needs_card = request.id.is_some() || request.judge || !worked_on_here(board)?.is_empty();
-    let card =
-        needs_card.then(|| board.card_or_claimed(request.id)).transpose().map_err(|error| {
-            match request.id.filter(|name| {
-                error.code == Code::UnknownCard && board.project.repo.resolve(name).is_some()
-            }) {
-                Some(name) => {
-                    error.hint(format!("for commits, give a range: `git board check {name}..HEAD`"))
-                }
-                None => error,
-            }
-        })?;
+    let card = card_to_check(board, request)?;
     let card = card.as_ref();
     let policy = board.project.policy()?;
-    let judge = request.judge.then(|| judge_command(board)).transpose()?;
+    let judge = if request.judge { Some(judge_command(board)?) } else { None };
     let change = match request.range {
         Some(range) => CheckedChange::of_range(board, range)?,
         None => CheckedChange::so_far(board, &policy, card)?,
     };
-    let (report, ledger) = examine(board, &policy, card, &change, judge.as_deref())?;
-    ledger.record(board, card.filter(|_| request.range.is_none()), &report.findings);
+    let (report, history) = examine(board, &policy, card, &change, judge.as_deref())?;
+    if request.range.is_none() {
+        history.record(board, card, &report.findings);
+    }
     Ok(report)
 }
 
@@ -198,7 +210,9 @@ pub(in crate::ops) fn open_findings(
     work: &Work,
 ) -> Result<Vec<Finding>> {
     let policy = board.project.policy()?;
-    Ok(examine(board, &policy, Some(card), &CheckedChange::of_work(board, work)?, None)?.0.findings)
+    let change = CheckedChange::of_work(board, work)?;
+    let (report, _) = examine(board, &policy, Some(card), &change, None)?;
+    Ok(report.findings)
 }
 
 /// Runs the checks on work that is about to be submitted. A blocking finding is an error.
@@ -210,19 +224,18 @@ pub(in crate::ops) fn before_done(board: &mut Board, card: &Card, work: &Work) -
         warn(board, "the drift checks did not run: this clone lacks the card's commits".to_owned());
         return Ok(());
     };
-    let (mut report, ledger) = examine(board, &policy, Some(card), &change, None)?;
+    let (mut report, history) = examine(board, &policy, Some(card), &change, None)?;
     // `done` is about to run these gates again, and that run says whether they fail or are flaky.
     let gates = policy.gates_for(&paths_of(&board.project.repo, work)?, &card.criteria);
     report.findings.retain(|finding| {
         let is_of_gate = gates.iter().any(|(name, _)| finding.subject.as_deref() == Some(name));
         !(finding.check == Check::Regression && is_of_gate)
     });
-    ledger.record(board, Some(card), &report.findings);
+    history.record(board, Some(card), &report.findings);
     // The gates that follow settle a doubt about a run.
-    for (standing, reason) in
-        report.doubts().filter(|(standing, _)| standing.check != Check::Regression)
+    for (result, reason) in report.doubts().filter(|(result, _)| result.check != Check::Regression)
     {
-        warn(board, format!("{}: cannot tell: {reason}", standing.check));
+        warn(board, format!("{}: cannot tell: {reason}", result.check));
     }
     let (stopping, warnings): (Vec<_>, Vec<_>) =
         report.findings.into_iter().partition(Finding::stops);
@@ -237,13 +250,13 @@ pub(in crate::ops) fn before_done(board: &mut Board, card: &Card, work: &Work) -
         warn(board, explain(&warnings));
     }
     let Some(strictest) = stopping.iter().max_by_key(|finding| finding.mode) else { return Ok(()) };
-    let whose = if strictest.mode == Mode::Ask {
+    let exception = if strictest.mode == Mode::Ask {
         "ask a person to approve it with"
     } else {
         "record an exception with"
     };
     Err(Error::new(Code::Drift, explain(&stopping)).hint(format!(
-        "fix that and commit, or {whose} `git board waive {} --reason TEXT`",
+        "fix that and commit, or {exception} `git board waive {} --reason TEXT`",
         strictest.check
     )))
 }

@@ -12,6 +12,7 @@ use crate::ops::Board;
 /// How many new findings of one check are recorded at a time.
 const RECORDED: usize = 20;
 
+/// The findings and waivers that one card has recorded, oldest first.
 #[derive(Default)]
 pub(super) struct FindingHistory {
     findings: Vec<drift::RecordedFinding>,
@@ -21,24 +22,24 @@ pub(super) struct FindingHistory {
 
 impl FindingHistory {
     pub fn of(board: &Board, card: Option<&Card>) -> Result<Self> {
-        let mut ledger = Self::default();
-        let Some(card) = card else { return Ok(ledger) };
+        let mut history = Self::default();
+        let Some(card) = card else { return Ok(history) };
         let records = board.store.read(|view| view.events_but_notes(&card.id))?;
         for record in records.into_iter().rev() {
             match record.event.action {
-                Action::Finding(finding) => ledger.findings.push(finding),
-                Action::Waive(waiver) => ledger.waivers.push((waiver, ledger.findings.len())),
+                Action::Finding(finding) => history.findings.push(finding),
+                Action::Waive(waiver) => history.waivers.push((waiver, history.findings.len())),
                 _ => {}
             }
         }
-        Ok(ledger)
+        Ok(history)
     }
 
     /// A waiver also covers what comes later. A false alarm that names nothing covers only what had been found.
-    pub fn excuses(&self, finding: &Finding) -> bool {
+    pub fn is_waived(&self, finding: &Finding) -> bool {
         let event = finding.event();
-        self.waivers.iter().any(|(waiver, known)| {
-            let was_found = || self.findings[..*known].iter().any(|seen| seen.is_same(&event));
+        self.waivers.iter().any(|(waiver, earlier)| {
+            let was_found = || self.findings[..*earlier].iter().any(|seen| seen.is_same(&event));
             waiver.covers(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
         })
     }
@@ -101,9 +102,10 @@ pub fn waive(
 ) -> Result<CurrentCard> {
     let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
     let is_about_files = !matches!(check, Check::Regression | Check::Loop | Check::Command);
-    let what = what
-        .map(|what| if is_about_files { from_top(board, what) } else { Ok(what) })
-        .transpose()?;
+    let what = match what {
+        Some(what) if is_about_files => Some(from_top(board, what)?),
+        other => other,
+    };
     let path = what.map(|what| crate::env::masker().mask_str(&what));
     let waiver = Waiver {
         check: check.to_string(),

@@ -1,12 +1,13 @@
-//! What a worker needs to have in mind, in little space.
+//! The brief that `prime` prints: what a worker needs to know about its card, in under 2000 bytes.
 
 use crate::ops::WarnOnError;
 use serde::Serialize;
 
 use crate::error::{Code, Result};
 use crate::model::CurrentCard;
+use crate::model::policy::Policy;
 use crate::model::rules::review::{self, Reviewed};
-use crate::model::text::{brief, cut, one_line, printable, some_of};
+use crate::model::text::{BRIEF_BYTES, brief, cut, one_line, printable, some_of};
 use crate::model::{Action, Card, Method, Observation, State, summary};
 use crate::ops::{Board, refusals, step};
 use crate::store::Record;
@@ -32,12 +33,12 @@ pub(super) fn is_here(board: &Board, card: &Card) -> Result<bool> {
 /// The cards that this worktree is working on, oldest first.
 pub(super) fn worked_on_here(board: &Board) -> Result<Vec<Card>> {
     match board.card_or_claimed(None) {
-        Ok(card) => Ok(is_here(board, &card)?.then_some(card).into_iter().collect()),
-        Err(error) if error.code == Code::AmbiguousCard => Ok(board
-            .claimed_here()?
-            .into_iter()
-            .filter(|card| card.state == State::Started)
-            .collect()),
+        Ok(card) => Ok(if is_here(board, &card)? { vec![card] } else { Vec::new() }),
+        Err(error) if error.code == Code::AmbiguousCard => {
+            let mut cards = board.claimed_here()?;
+            cards.retain(|card| card.state == State::Started);
+            Ok(cards)
+        }
         Err(error) if matches!(error.code, Code::NoCardClaimed | Code::NoBoard | Code::Claimed) => {
             Ok(Vec::new())
         }
@@ -45,7 +46,8 @@ pub(super) fn worked_on_here(board: &Board) -> Result<Vec<Card>> {
     }
 }
 
-/// Cuts the longest parts first, so that each keeps its beginning.
+/// Cuts `parts` so that they fit in `room` bytes, each with a line end. Every part gets an equal share,
+/// and what a short one leaves over goes to the longer ones.
 fn fit(parts: &mut [String], mut room: usize) {
     let mut order: Vec<_> = (0..parts.len()).collect();
     order.sort_by_key(|&n| parts[n].len());
@@ -56,7 +58,7 @@ fn fit(parts: &mut [String], mut room: usize) {
 }
 
 /// What went wrong with a card, or changes what its worker should do. Its events come newest first.
-fn setbacks(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String>> {
+fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String>> {
     let id = &card.id;
     let events = || records.iter().filter(|record| record.applied).map(|record| &record.event);
     let failed_review = match review::of_submission(card) {
@@ -113,61 +115,76 @@ pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {
         None => worked_on_here(board)?,
     };
     let Some((card, others)) = cards.split_last() else {
-        let text = "This project tracks work with `git board`, and this worktree holds no card.\n\
-                    `git board ready` lists the free cards; `git board start ID` or `start --new TITLE` takes one.";
-        let lost = board.card_or_claimed(None).err().filter(|error| error.code == Code::Claimed);
-        let lost = lost.map(|error| format!("\nIts claim was lost: {}.", brief(&error.message)));
-        return Ok(Brief { cards: Vec::new(), text: text.to_owned() + &lost.unwrap_or_default() });
+        return Ok(Brief { cards: Vec::new(), text: without_a_card(board) });
     };
     let policy = board.project.policy().warn_on_error(board).unwrap_or_default();
+    let lines = describe(board, &policy, card, others)?;
+    let knowledge =
+        step::knowledge(board, &policy, card, None).warn_on_error(board).unwrap_or_default();
+    let cards = cards.into_iter().map(|card| card.at(board.project.now)).collect();
+    Ok(Brief { cards, text: lay_out(lines, &knowledge) })
+}
+
+fn without_a_card(board: &Board) -> String {
+    let text = "This project tracks work with `git board`, and this worktree has claimed no card.\n\
+                `git board ready` lists the free cards; \
+                `git board start ID` or `start --new TITLE` takes one.";
+    match board.card_or_claimed(None) {
+        Err(error) if error.code == Code::Claimed => {
+            format!("{text}\nIts claim was lost: {}.", brief(&error.message))
+        }
+        _ => text.to_owned(),
+    }
+}
+
+/// The brief's lines about the card, at their full length. `others` are also claimed here.
+fn describe(board: &Board, policy: &Policy, card: &Card, others: &[Card]) -> Result<Vec<String>> {
     let (records, notes) = board
         .store
         .read(|view| Ok((view.events_but_notes(&card.id)?, view.latest_notes(&card.id, NOTES)?)))?;
-    let labelled =
-        |label, text: &str| (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)));
-    let standing = card.clone().at(board.project.now).state_in_words();
-    let place = step::summary(&policy, card).warn_on_error(board).flatten();
-    let mut parts: Vec<_> = [
-        labelled(format!("Card {} ({standing})", card.id), &card.title),
-        labelled("Goal".into(), &card.body),
-        labelled("Scope".into(), &card.scope.join(", ")),
-        labelled("Criteria".into(), &card.criteria.join("; ")),
+    let labelled = |label: &str, text: &str| {
+        (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)))
+    };
+    let state = card.clone().at(board.project.now).state_in_words();
+    let fields = [
+        labelled(&format!("Card {} ({state})", card.id), &card.title),
+        labelled("Goal", &card.body),
+        labelled("Scope", &card.scope.join(", ")),
+        labelled("Criteria", &card.criteria.join("; ")),
         card.size.map(|size| format!("Size: about {size} changed lines")),
-        place,
-        labelled("Also held here".into(), &some_of(others.iter().map(|card| &card.id))),
-    ]
-    .into_iter()
-    .chain(setbacks(board, card, &records)?.iter().map(|text| Some(one_line(text))))
-    .chain(notes.iter().rev().map(|note| labelled("Note".into(), note)))
-    .flatten()
-    .map(|part| printable(&part))
-    .collect();
+        step::summary(policy, card).warn_on_error(board).flatten(),
+        labelled("Also claimed here", &some_of(others.iter().map(|card| &card.id))),
+    ];
+    let mut lines: Vec<_> = fields.into_iter().flatten().collect();
+    lines.extend(problems(board, card, &records)?.iter().map(|text| one_line(text)));
+    lines.extend(notes.iter().rev().filter_map(|note| labelled("Note", note)));
+    Ok(lines.iter().map(|line| printable(line)).collect())
+}
 
-    let knowledge =
-        step::knowledge(board, &policy, card, None).warn_on_error(board).unwrap_or_default();
-    let listing =
-        |paths: &[&str]| format!("Also to be read for this step: {}", brief(&some_of(paths)));
-    let footer = "`git board note TEXT` records progress, `check` looks for drift, `done` submits committed \
-                  work, `hold REASON` sets the card aside, and `show` has all of it.";
-    let reserved = if knowledge.is_empty() { 0 } else { listing(&[]).len() + 201 };
-    let mut room = LIMIT - footer.len() - reserved;
+/// Fits the brief into [`LIMIT`]. The card's lines come first. A file of knowledge is shown whole if
+/// there is room left, and is otherwise only named.
+fn lay_out(mut parts: Vec<String>, knowledge: &[step::Knowledge]) -> String {
+    const FOOTER: &str = "`git board note TEXT` records progress, `check` looks for drift, \
+                          `done` submits committed work, `hold REASON` sets the card aside, \
+                          and `show` has all of it.";
+    const LEFT_OUT: &str = "Also to be read for this step: ";
+    let reserved = if knowledge.is_empty() { 0 } else { LEFT_OUT.len() + BRIEF_BYTES + 1 };
+    let mut room = LIMIT - FOOTER.len() - reserved;
     fit(&mut parts, room);
     room = room.saturating_sub(parts.iter().map(|part| part.len() + 1).sum());
     let mut left_out = Vec::new();
-    for file in &knowledge {
+    for file in knowledge {
         let part = printable(&format!("From {}:\n{}", file.path, file.text.trim()));
-        match room.checked_sub(part.len() + 1) {
-            Some(rest) => {
-                room = rest;
-                parts.push(part);
-            }
-            None => left_out.push(file.path.as_str()),
+        if part.len() < room {
+            room -= part.len() + 1;
+            parts.push(part);
+        } else {
+            left_out.push(&file.path);
         }
     }
-    parts.extend((!left_out.is_empty()).then(|| printable(&listing(&left_out))));
-    parts.push(footer.into());
-    Ok(Brief {
-        cards: cards.into_iter().map(|card| card.at(board.project.now)).collect(),
-        text: parts.join("\n"),
-    })
+    if !left_out.is_empty() {
+        parts.push(format!("{LEFT_OUT}{}", brief(&some_of(left_out))));
+    }
+    parts.push(FOOTER.into());
+    parts.join("\n")
 }

@@ -29,6 +29,10 @@ pub fn note_failure(repo: &Repo, agent: &str, message: &str) -> Result<()> {
     if is_adopted(repo) { hook_failures::add(repo, agent, message) } else { Ok(()) }
 }
 
+/// One call of an agent's hook, with what earlier calls in the same conversation left in its memory.
+///
+/// Each call is a new process, so the memory is a file: [`Self::open`] loads it, and [`Self::close`]
+/// saves it if it has changed.
 pub struct Session<'a> {
     pub(super) board: &'a mut Board,
     pub(super) memory: SessionMemory,
@@ -42,7 +46,8 @@ impl<'a> Session<'a> {
         Self { board, saved: memory.clone(), memory, id }
     }
 
-    /// Saves what changed. Returns the failure of any side effect, which must not cost the answer.
+    /// Saves what changed. Returns the first warning, so that a failed side effect is counted without
+    /// losing the hook's answer.
     pub fn close(self) -> Option<String> {
         if self.memory != self.saved {
             self.board.project.local.session(self.id).save(&self.memory).warn_on_error(self.board);
@@ -55,9 +60,12 @@ impl<'a> Session<'a> {
 
     /// The brief for a model that begins, or has lost its context. None where there is no board.
     pub fn start(&mut self) -> Result<Option<String>> {
-        self.memory.told.clear();
+        self.memory.shown.clear();
         self.board.project.local.expire_sessions();
-        (!self.board.store.is_empty()).then(|| Ok(prime(self.board, None)?.text)).transpose()
+        if self.board.store.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(prime(self.board, None)?.text))
     }
 
     /// Keeps text until [`Self::take_pending`].
@@ -86,8 +94,9 @@ impl<'a> Session<'a> {
                 *self.memory.reminders.entry(claim).or_default() += 1;
                 let (id, title) = (&card.id, brief(&card.title));
                 return Ok(Some(format!(
-                    "Card {id} ({title}) has work that is not submitted. If it is finished, commit it and run \
-                     `git board done {id}`. If it is stuck, `git board hold {id} REASON` sets it aside. \
+                    "Card {id} ({title}) has work that is not submitted. \
+                     If it is finished, commit it and run `git board done {id}`. \
+                     If it is stuck, `git board hold {id} REASON` sets it aside. \
                      If it waits for the user, stopping is fine."
                 )));
             }

@@ -20,10 +20,12 @@ use crate::model::{Action, Card, RepoPath, Sha};
 use crate::ops::{Notice, gates, step};
 
 /// Bytes of knowledge that one reply carries.
-const KNOWLEDGE: usize = 6000;
-/// Bytes that a file's edits may search and write between them. One that replaces all can double it.
-const EDITING: usize = 64 << 20;
+const KNOWLEDGE_BYTES: usize = 6000;
+/// Bytes that all the edits of one file may search and write. Each edit that replaces every occurrence
+/// can double the file, so without a limit a few of them would use up all memory.
+const MOST_EDITED_BYTES: usize = 64 << 20;
 
+/// What a tool's write does to a file.
 #[derive(Clone, Debug, PartialEq)]
 pub enum WriteKind {
     Whole(String),
@@ -37,7 +39,7 @@ pub enum WriteKind {
 #[derive(Clone, Debug)]
 pub struct FileWrite<P = RepoPath> {
     pub path: P,
-    pub alteration: WriteKind,
+    pub kind: WriteKind,
 }
 
 /// What a tool does in one worktree.
@@ -67,9 +69,10 @@ pub struct Advice {
 }
 
 impl WriteKind {
+    /// The file as the write would leave it.
     fn apply(&self, before: &Content) -> Content {
         let lf = |text: &str| text.replace("\r\n", "\n");
-        let mut room = EDITING;
+        let mut room = MOST_EDITED_BYTES;
         let replace = |text: String, (old, new, all): &(String, String, bool)| {
             let old = lf(old);
             let times = if *all && !old.is_empty() { text.matches(&old).count() } else { 1 };
@@ -88,24 +91,32 @@ impl WriteKind {
     }
 }
 
+/// The waiver that a person gives by approving a tool's use in spite of `finding`.
+fn waiver_for(finding: &Finding) -> Waiver {
+    let subject = if finding.check == Check::Scope { None } else { finding.subject.clone() };
+    Waiver {
+        check: finding.check.to_string(),
+        path: subject.or(finding.path.clone()),
+        false_alarm: false,
+        reason: "approved at the agent's prompt".into(),
+    }
+}
+
 impl Session<'_> {
-    /// Of several cards in hand, the newest that covers the writes.
-    fn card_for(&self, act: &ToolUse) -> Result<Option<Card>> {
+    /// Of the cards that this worktree is working on, the newest that covers the writes.
+    fn card_for(&self, tool_use: &ToolUse) -> Result<Option<Card>> {
         let mut cards = worked_on_here(self.board)?;
         let covers = |card: &Card| {
             let within = guard::paths::within(&card.scope);
-            card.scope.is_empty() || act.writes.iter().all(|write| within(&write.path))
+            card.scope.is_empty() || tool_use.writes.iter().all(|write| within(&write.path))
         };
         let fitting = if cards.len() > 1 { cards.iter().rposition(covers) } else { None };
         Ok(fitting.map(|at| cards.swap_remove(at)).or_else(|| cards.pop()))
     }
 
     fn tree(&self, policy: &Policy) -> Result<Sha> {
-        Ok(sha(self
-            .board
-            .project
-            .repo
-            .working_tree(&gates::status(policy, &self.board.project.repo)?)?))
+        let repo = &self.board.project.repo;
+        repo.working_tree(&gates::status(policy, repo)?).map(sha)
     }
 
     fn on_writes(
@@ -116,14 +127,16 @@ impl Session<'_> {
     ) -> Result<Vec<Finding>> {
         let board = &*self.board;
         let rules = &policy.checks;
-        let Some(top) = board.project.repo.workdir().filter(|_| !writes.is_empty()) else {
+        let repo = &board.project.repo;
+        let Some(top) = repo.workdir() else { return Ok(Vec::new()) };
+        if writes.is_empty() {
             return Ok(Vec::new());
-        };
-        let foresee = |FileWrite { path, alteration }: &FileWrite| {
+        }
+        let after_write = |FileWrite { path, kind }: &FileWrite| {
             let before = Content::on_disk(&path.in_checkout(top), guard::reads(path));
-            File { path: path.clone(), after: alteration.apply(&before), before }
+            File { path: path.clone(), after: kind.apply(&before), before }
         };
-        let files: Vec<_> = writes.iter().map(foresee).collect();
+        let files: Vec<_> = writes.iter().map(after_write).collect();
         let run = |checks: [Check; 2], files: &[File]| -> Vec<_> {
             checks
                 .into_iter()
@@ -131,18 +144,16 @@ impl Session<'_> {
                 .collect()
         };
         let mut findings = run([Check::Scope, Check::OffLimits], &files);
-        if let Some(role) = card.map(|card| step::role(board, policy, card)).transpose()?.flatten()
+        if let Some(card) = card
+            && let Some(role) = step::role(board, policy, card)?
         {
             let paths: Vec<_> = writes.iter().map(|write| write.path.clone()).collect();
             findings.extend(role_limit(policy, &role, &paths).findings);
         }
-        // What git ignores is no part of the work, though it may well be a secret.
+        // An ignored file is not part of the work. It can still be off limits, as a secret often is.
+        let is_ignored = |path: &String| repo.ignores(&path.as_str().into());
         findings.retain(|found| {
-            found.check == Check::OffLimits
-                || !found
-                    .path
-                    .as_ref()
-                    .is_some_and(|path| board.project.repo.ignores(&path.as_str().into()))
+            found.check == Check::OffLimits || !found.path.as_ref().is_some_and(is_ignored)
         });
 
         const OF_TEXT: [Check; 2] = [Check::Dependency, Check::TestWeakened];
@@ -151,9 +162,9 @@ impl Session<'_> {
             // The whole change decides: the test may be the card's own, or have moved.
             let change = CheckedChange::so_far(board, policy, card)?;
             let mut whole = change.files(board, guard::reads)?;
-            for file in files.into_iter().filter(|file| !board.project.repo.ignores(&file.path)) {
-                match whole.iter_mut().find(|known| known.path == file.path) {
-                    Some(known) => known.after = file.after,
+            for file in files.into_iter().filter(|file| !repo.ignores(&file.path)) {
+                match whole.iter_mut().find(|changed| changed.path == file.path) {
+                    Some(changed) => changed.after = file.after,
                     None => whole.push(file),
                 }
             }
@@ -163,29 +174,30 @@ impl Session<'_> {
         Ok(findings)
     }
 
-    fn on_repeat(&self, policy: &Policy, act: &ToolUse) -> Result<Vec<Finding>> {
+    fn on_repeat(&self, policy: &Policy, tool_use: &ToolUse) -> Result<Vec<Finding>> {
         let rules = &policy.checks;
-        Ok(match self.memory.failures.get(&act.key) {
+        Ok(match self.memory.failures.get(&tool_use.key) {
             Some((times, tree)) if *times >= rules.repeats() && *tree == self.tree(policy)? => {
-                let action = env::masker().mask_str(act.command.as_ref().unwrap_or(&act.tool));
-                let finding = runs::looping(&action, &act.key, *times);
+                let action =
+                    env::masker().mask_str(tool_use.command.as_ref().unwrap_or(&tool_use.tool));
+                let finding = runs::looping(&action, &tool_use.key, *times);
                 Outcome::in_mode(rules.mode(Check::Loop), || Outcome::of([finding])).findings
             }
             _ => Vec::new(),
         })
     }
 
-    /// Drops what is waived, records the rest, and words the warnings that are news.
+    /// Drops what is waived, records the rest, and words the warnings that the agent has not had yet.
     fn advise(&mut self, card: Option<&Card>, mut findings: Vec<Finding>) -> Result<Advice> {
-        let whose = card.map_or("", |card| card.id.as_str());
-        let key = |finding: &Finding| format!("{whose}{}", finding.key());
-        findings.retain(|finding| finding.stops() || !self.memory.told.contains(&key(finding)));
+        let card_id = card.map_or("", |card| card.id.as_str());
+        let key = |finding: &Finding| format!("{card_id}{}", finding.key());
+        findings.retain(|finding| finding.stops() || !self.memory.shown.contains(&key(finding)));
         if findings.is_empty() {
             return Ok(Advice::default());
         }
-        let ledger = FindingHistory::of(self.board, card)?;
-        findings.retain(|finding| !ledger.excuses(finding));
-        ledger.record(self.board, card, &findings);
+        let history = FindingHistory::of(self.board, card)?;
+        findings.retain(|finding| !history.is_waived(finding));
+        history.record(self.board, card, &findings);
         // The agent shows these to a person, and they quote paths and the card.
         for Finding { what, rule, instead, .. } in &mut findings {
             [what, rule, instead].into_iter().for_each(|text| *text = printable(text));
@@ -193,7 +205,7 @@ impl Session<'_> {
         let (stopping, warnings): (Vec<_>, Vec<_>) = findings.into_iter().partition(Finding::stops);
         let mut context = Vec::new();
         if !warnings.is_empty() && !stopping.iter().any(|finding| finding.mode == Mode::Block) {
-            self.memory.told.extend(warnings.iter().map(key));
+            self.memory.shown.extend(warnings.iter().map(key));
             context.push(format!(
                 "A warning from git board:\n{}",
                 guard::explain(&warnings).join("\n")
@@ -203,13 +215,18 @@ impl Session<'_> {
     }
 
     /// The workflow's knowledge for paths that are touched for the first time.
-    fn knowledge(&mut self, policy: &Policy, card: &Card, act: &ToolUse) -> Result<Vec<String>> {
-        let (mut texts, mut room) = (Vec::new(), KNOWLEDGE);
-        for write in &act.writes {
+    fn knowledge(
+        &mut self,
+        policy: &Policy,
+        card: &Card,
+        tool_use: &ToolUse,
+    ) -> Result<Vec<String>> {
+        let (mut texts, mut room) = (Vec::new(), KNOWLEDGE_BYTES);
+        for write in &tool_use.writes {
             for step::Knowledge { path, text } in
                 step::knowledge(self.board, policy, card, Some(&write.path))?
             {
-                if self.memory.told.insert(format!("{}:{path}", card.id)) {
+                if self.memory.shown.insert(format!("{}:{path}", card.id)) {
                     let shown = if text.len() <= room {
                         text.trim()
                     } else {
@@ -227,57 +244,47 @@ impl Session<'_> {
     }
 
     /// With `prompts`, the agent puts a finding in `ask` mode to a person, whose yes is a waiver.
-    pub fn before_tool(&mut self, act: &ToolUse, prompts: bool) -> Result<Advice> {
+    pub fn before_tool(&mut self, tool_use: &ToolUse, prompts: bool) -> Result<Advice> {
         let policy = self.board.project.policy()?;
-        let card = self.card_for(act)?;
-        let mut findings = self.on_writes(&policy, card.as_ref(), &act.writes)?;
-        if let Some(line) = &act.command {
+        let card = self.card_for(tool_use)?;
+        let mut findings = self.on_writes(&policy, card.as_ref(), &tool_use.writes)?;
+        if let Some(line) = &tool_use.command {
             let rules = &policy.checks;
             let outcome = Outcome::in_mode(rules.mode(Check::Command), || {
                 command::check(&rules.command, line)
             });
-            outcome.doubt.into_iter().for_each(|doubt| {
-                self.board.notify(Notice::Warning(Error::new(Code::TooLarge, doubt)))
-            });
+            if let Some(doubt) = outcome.doubt {
+                self.board.notify(Notice::Warning(Error::new(Code::TooLarge, doubt)));
+            }
             findings.extend(outcome.findings);
         }
-        findings.extend(self.on_repeat(&policy, act)?);
+        findings.extend(self.on_repeat(&policy, tool_use)?);
         let mut advice = self.advise(card.as_ref(), findings)?;
         let Some(card) = card else { return Ok(advice) };
         if advice.stopping.is_empty() {
-            let knowledge = self.knowledge(&policy, &card, act);
+            let knowledge = self.knowledge(&policy, &card, tool_use);
             advice.context.extend(knowledge.warn_on_error(self.board).unwrap_or_default());
         } else if prompts && advice.stopping.iter().all(|finding| finding.mode == Mode::Ask) {
-            // A yes to one command is no yes to the next.
-            let lasting = advice.stopping.iter().filter(|finding| finding.path.is_some());
-            let waiver = |finding: &Finding| Waiver {
-                check: finding.check.to_string(),
-                path: finding
-                    .subject
-                    .clone()
-                    .filter(|_| finding.check != Check::Scope)
-                    .or(finding.path.clone()),
-                false_alarm: false,
-                reason: "approved at the agent's prompt".into(),
-            };
-            self.memory
-                .asked
-                .insert(act.key.clone(), lasting.map(|f| (card.id.clone(), waiver(f))).collect());
+            // Only a finding about a file becomes a waiver. A command is asked about each time.
+            let of_files = advice.stopping.iter().filter(|finding| finding.path.is_some());
+            let waivers = of_files.map(|finding| (card.id.clone(), waiver_for(finding))).collect();
+            self.memory.asked.insert(tool_use.key.clone(), waivers);
         }
         Ok(advice)
     }
 
-    /// Counts failures, and returns the warning that a loop earns.
-    pub fn after_tool(&mut self, act: &ToolUse, ending: ToolResult) -> Result<Vec<String>> {
+    /// Records the waivers that a person gave by letting the tool run, and counts the tool's failures.
+    /// Returns a warning if it keeps failing on the same tree.
+    pub fn after_tool(&mut self, tool_use: &ToolUse, result: ToolResult) -> Result<Vec<String>> {
         let approved =
-            self.memory.asked.remove(&act.key).filter(|_| ending == ToolResult::Succeeded);
+            self.memory.asked.remove(&tool_use.key).filter(|_| result == ToolResult::Succeeded);
         for (card, waiver) in approved.into_iter().flatten() {
             let card = self.board.card(card.as_str())?;
             findings::append(self.board, &card, &[Action::Waive(waiver)])?;
         }
-        let line = act.command.as_deref();
-        if ending != ToolResult::Failed {
-            self.memory.failures.remove(&act.key);
+        let line = tool_use.command.as_deref();
+        if result != ToolResult::Failed {
+            self.memory.failures.remove(&tool_use.key);
             // It may have changed what the tree does not show, such as an installed package.
             if !self.memory.failures.is_empty() && !line.is_some_and(command::only_reads) {
                 self.memory.failures.clear();
@@ -290,9 +297,9 @@ impl Session<'_> {
         }
         let tree = self.tree(&policy)?;
         self.memory.failures.retain(|_, (_, seen)| *seen == tree);
-        self.memory.failures.entry(act.key.clone()).or_insert((0, tree)).0 += 1;
-        let mut findings = self.on_repeat(&policy, act)?;
+        self.memory.failures.entry(tool_use.key.clone()).or_insert((0, tree)).0 += 1;
+        let mut findings = self.on_repeat(&policy, tool_use)?;
         findings.iter_mut().for_each(|finding| finding.mode = Mode::Warn);
-        Ok(self.advise(self.card_for(act)?.as_ref(), findings)?.context)
+        Ok(self.advise(self.card_for(tool_use)?.as_ref(), findings)?.context)
     }
 }

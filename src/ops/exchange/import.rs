@@ -99,7 +99,7 @@ pub fn import(board: &mut Board, origin: &Origin<'_>, options: &Options) -> Resu
         board.warn_of_new_cycles("the import");
         if format == Format::Export {
             if is_new {
-                Link::spare_fetches(&board.project.repo).warn_on_error(board);
+                Link::set_skipping_negotiation(&board.project.repo).warn_on_error(board);
             }
             board.reload()?;
             board.observe_in_passing(observe::Options::default());

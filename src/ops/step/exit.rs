@@ -45,10 +45,11 @@ pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<RepoPath>> {
     }
 }
 
-/// Of the card's `own` paths, those that were changed against a role that blocks.
+/// Of the card's `own` paths, those that changed during this step and that its role may not write. There
+/// are none if the policy only warns about scope.
 ///
-/// Any move begins the next role at the present commit, so this one is judged now or never.
-pub(super) fn beyond(
+/// The next step's role answers only for later commits, so these must be found before any move.
+pub(super) fn written_against_role(
     board: &Board,
     policy: &Policy,
     role: &Role,
@@ -63,43 +64,53 @@ pub(super) fn beyond(
     Ok(paths)
 }
 
+/// All that the card needs before it can leave its current step.
 pub(super) fn missing(
     board: &Board,
     policy: &Policy,
     card: &Card,
-    place: &CurrentStep<'_>,
+    current: &CurrentStep<'_>,
 ) -> Result<Vec<Missing>> {
-    let Some(step) = place.step() else { return Ok(Vec::new()) };
-    let (repo, role) = (&board.project.repo, role(board, policy, card)?);
-    let (head, mut lacks) = (repo.head()?.commit, Vec::new());
+    let Some(step) = current.step() else { return Ok(Vec::new()) };
+    let repo = &board.project.repo;
+    let role = role(board, policy, card)?;
+    let head = repo.head()?.commit;
+    let mut lacks = Vec::new();
 
+    // Any untracked file matters to a role or a gate. Otherwise only what the step produces does.
     let is_strict = role.is_some() || !step.gates.is_empty();
     let status = gates::status(policy, repo)?
         .without_untracked(|path| !is_strict && !step.produces.matches(path));
-    let loose = [status.changed(), status.untracked()].concat();
-    lacks.extend(
-        (!loose.is_empty()).then(|| format!("a commit of the changes to {}", some_of(loose))),
-    );
+    let uncommitted = [status.changed(), status.untracked()].concat();
+    if !uncommitted.is_empty() {
+        lacks.push(format!("a commit of the changes to {}", some_of(uncommitted)));
+    }
 
-    let is_judged = role.is_some() || !step.produces.is_empty();
-    let own = if is_judged { own_paths(board, card)? } else { Vec::new() };
+    let needs_paths = role.is_some() || !step.produces.is_empty();
+    let own = if needs_paths { own_paths(board, card)? } else { Vec::new() };
     let mut produced = Vec::new();
     for path in own.iter().filter(|path| step.produces.matches(path)) {
-        let entry = head.map(|head| repo.entry(head, path)).transpose()?.flatten();
-        produced.extend(entry.map(|_| path.clone()));
+        if let Some(head) = head
+            && repo.entry(head, path)?.is_some()
+        {
+            produced.push(path.clone());
+        }
     }
     let to_produce = unmatched(&step.produces, &produced);
     lacks.extend(to_produce.map(|pattern| format!("a commit that adds or changes {pattern}")));
 
     if let Some(role) = role {
-        let (name, beyond) = (&role.name, some_of(beyond(board, policy, &role, &own)?));
-        let undo = || format!("a revert of the changes to {beyond}, which a {name} may not write");
-        lacks.extend((!beyond.is_empty()).then(undo));
+        let forbidden = written_against_role(board, policy, &role, &own)?;
+        if !forbidden.is_empty() {
+            let paths = some_of(forbidden);
+            let name = &role.name;
+            lacks.push(format!("a revert of the changes to {paths}, which a {name} may not write"));
+        }
     }
 
-    // Nothing precedes the first step, so what that requires is asked for here too.
-    let entered = place.workflow.steps.get(place.position + 1);
-    for step in (place.position == 0).then_some(step).into_iter().chain(entered) {
+    // No move enters the first step, so what it requires is checked on leaving it.
+    let first_entered = if current.position == 0 { 0 } else { current.position + 1 };
+    for step in current.workflow.steps.iter().take(current.position + 2).skip(first_entered) {
         if !step.requires.is_empty() {
             let files = changed(board, None, head)?;
             let required = |pattern| format!("{pattern}, which step {} requires", step.name);
@@ -108,18 +119,29 @@ pub(super) fn missing(
     }
 
     let mut missing: Vec<_> = lacks.into_iter().map(|text| Missing { text, gate: None }).collect();
-    let tree = sha(head
-        .map(|head| repo.commit(head))
-        .transpose()?
-        .map_or(repo.empty_tree(), |head| head.tree));
-    let runs = board.store.read(|view| runs_on(repo, view, &tree, &[]))?;
-    for name in &step.gates {
+    missing.extend(missing_passes(board, policy, &step.gates, head)?);
+    Ok(missing)
+}
+
+/// Those of `gates` whose latest run on the tree of `head` is not a pass.
+fn missing_passes(
+    board: &Board,
+    policy: &Policy,
+    gates: &[String],
+    head: Option<Oid>,
+) -> Result<Vec<Missing>> {
+    let repo = &board.project.repo;
+    let tree = match head {
+        Some(head) => repo.commit(head)?.tree,
+        None => repo.empty_tree(),
+    };
+    let runs = board.store.read(|view| runs_on(repo, view, &sha(tree), &[]))?;
+    let mut missing = Vec::new();
+    for name in gates {
         let (name, gate) = policy.gate(name)?;
         let text = match runs.latest(name, gate).map(|run| &run.evidence) {
             Some(run) if run.passed => continue,
-            Some(run) => {
-                format!("a pass of gate {name}, which last failed: {}", run.summary())
-            }
+            Some(run) => format!("a pass of gate {name}, which last failed: {}", run.summary()),
             None => format!("a pass of gate {name}"),
         };
         missing.push(Missing { text, gate: Some(name.to_owned()) });

@@ -43,9 +43,11 @@ pub struct StepStatus {
     pub knowledge: Vec<Knowledge>,
     /// Empty also where the card is another worktree's, whose files this one cannot judge.
     pub missing: Vec<Missing>,
-    pub held_here: bool,
+    #[serde(rename = "held_here")]
+    pub claimed_here: bool,
 }
 
+/// A card's workflow, and the index of its step. Past the last step is the end.
 struct CurrentStep<'a> {
     name: &'a str,
     workflow: &'a Workflow,
@@ -63,13 +65,11 @@ impl<'a> CurrentStep<'a> {
 
     fn require(policy: &'a Policy, card: &Card) -> Result<Self> {
         Self::find(policy, card)?.ok_or_else(|| {
-            let hint = match policy.workflows.is_empty() {
-                true => format!("define one under [workflows] in {FILE} on the trunk"),
-                false => format!(
-                    "`git board edit {} --workflow NAME` chooses one of {}",
-                    card.id,
-                    some_of(policy.workflows.keys())
-                ),
+            let hint = if policy.workflows.is_empty() {
+                format!("define one under [workflows] in {FILE} on the trunk")
+            } else {
+                let names = some_of(policy.workflows.keys());
+                format!("`git board edit {} --workflow NAME` chooses one of {names}", card.id)
             };
             Error::new(Code::Step, format!("{} follows no workflow", card.id)).hint(hint)
         })
@@ -101,34 +101,38 @@ pub fn status(board: &Board, id: Option<&str>) -> Result<StepStatus> {
 }
 
 fn status_of(board: &Board, policy: &Policy, card: Card) -> Result<StepStatus> {
-    let place = CurrentStep::require(policy, &card)?;
-    let (step, held_here) = (place.step(), board.project.holds(&card));
-    let role = step.and_then(|step| place.workflow.role_of(step));
+    let current = CurrentStep::require(policy, &card)?;
+    let step = current.step();
+    let claimed_here = board.project.holds(&card);
+    let role = step.and_then(|step| current.workflow.role_of(step));
     Ok(StepStatus {
-        workflow: place.name.to_owned(),
-        steps: place.workflow.steps.iter().map(|step| step.name.clone()).collect(),
+        workflow: current.name.to_owned(),
+        steps: current.workflow.steps.iter().map(|step| step.name.clone()).collect(),
         step: step.map(|step| step.name.clone()),
         goal: step.and_then(|step| step.goal.clone()),
         role: role.map(|(name, _)| name.clone()),
         writes: role.map(|(_, writes)| writes.patterns().to_vec()),
         knowledge: knowledge(board, policy, &card, None)?,
-        missing: if held_here { exit::missing(board, policy, &card, &place)? } else { Vec::new() },
-        held_here,
+        missing: if claimed_here {
+            exit::missing(board, policy, &card, &current)?
+        } else {
+            Vec::new()
+        },
+        claimed_here,
         card: card.at(board.project.now),
     })
 }
 
 /// None where no role limits the card.
 pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>> {
-    let role =
-        CurrentStep::find(policy, card)?.and_then(|place| place.workflow.role_of(place.step()?));
+    let role = CurrentStep::find(policy, card)?
+        .and_then(|current| current.workflow.role_of(current.step()?));
     let Some((name, writes)) = role else { return Ok(None) };
     let newest_first = board.store.read(|view| view.events_but_notes(&card.id))?;
-    // Claiming the card again in the same worktree does not begin the step again.
+    // The step began at the last move, or at this worktree's first claim after that.
     let mut since = None;
-    for Event { action, worktree, origin, .. } in
-        newest_first.into_iter().filter(|record| record.applied).map(|record| record.event)
-    {
+    for record in newest_first.into_iter().filter(|record| record.applied) {
+        let Event { action, worktree, origin, .. } = record.event;
         let is_holders = card.is_claimed_in(worktree.as_deref());
         match action {
             Action::Start(_) if is_holders => since = origin,
@@ -145,14 +149,14 @@ pub fn role(board: &Board, policy: &Policy, card: &Card) -> Result<Option<Role>>
 
 /// One line on where the card is in its workflow, if it has one.
 pub fn summary(policy: &Policy, card: &Card) -> Result<Option<String>> {
-    Ok(CurrentStep::find(policy, card)?.map(|place| {
-        let Some(step) = place.step() else {
-            return format!("At {}; `git board done` submits it.", place.describe());
+    Ok(CurrentStep::find(policy, card)?.map(|current| {
+        let Some(step) = current.step() else {
+            return format!("At {}; `git board done` submits it.", current.describe());
         };
         let role = step.role.as_ref().map_or(String::new(), |role| format!(", as {role}"));
         let goal = step.goal.as_ref();
         let goal = goal.map_or(String::new(), |goal| format!(": {}", goal.trim_end_matches('.')));
-        format!("At {}{role}{goal}. `git board step` says what is missing.", place.describe())
+        format!("At {}{role}{goal}. `git board step` says what is missing.", current.describe())
     }))
 }
 
@@ -165,10 +169,11 @@ pub fn describe_position(board: &Board, card: &Card) -> Result<Option<String>> {
 /// Refuses to submit a card that has steps left.
 pub(super) fn before_done(board: &Board, card: &Card) -> Result<()> {
     let policy = board.project.policy()?;
-    let Some(place) = CurrentStep::find(&policy, card)?.filter(|place| place.step().is_some())
+    let Some(current) =
+        CurrentStep::find(&policy, card)?.filter(|current| current.step().is_some())
     else {
         return Ok(());
     };
-    Err(Error::new(Code::Step, format!("{} is still at {}", card.id, place.describe()))
+    Err(Error::new(Code::Step, format!("{} is still at {}", card.id, current.describe()))
         .hint("`git board step` says what is missing, and `git board step next` moves on"))
 }

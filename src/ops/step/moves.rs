@@ -23,8 +23,14 @@ impl StartPlan {
 }
 
 fn move_to(card: &Card, to: &str) -> StepMove {
-    let (from, to) = (card.step.clone(), to.to_owned());
-    StepMove { from, to, finished: None, reason: None, overridden: Vec::new(), plan: None }
+    StepMove {
+        from: card.step.clone(),
+        to: to.to_owned(),
+        finished: None,
+        reason: None,
+        overridden: Vec::new(),
+        plan: None,
+    }
 }
 
 /// A card that this worktree may move: its own, or one whose work has landed, which is anyone's.
@@ -39,7 +45,7 @@ fn movable(board: &Board, policy: &Policy, id: Option<&str>) -> Result<Card> {
     }
 }
 
-/// Leaves the current step if its exit holds, running the gates that have yet to pass.
+/// Leaves the current step if nothing is missing, running the gates that have yet to pass.
 /// With `force`, leaves it anyway and records what was overridden.
 pub fn next(
     board: &mut Board,
@@ -50,16 +56,16 @@ pub fn next(
     let reason = force.map(|reason| limits::text("reason", reason)).transpose()?;
     let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;
-    let place = CurrentStep::require(&policy, &card)?;
-    let Some(step) = place.step() else {
-        return Err(Error::new(Code::Step, format!("{} is at {}", card.id, place.describe()))
+    let current = CurrentStep::require(&policy, &card)?;
+    let Some(step) = current.step() else {
+        return Err(Error::new(Code::Step, format!("{} is at {}", card.id, current.describe()))
             .hint("`git board done` submits it"));
     };
-    let missing = exit::missing(board, &policy, &card, &place)?;
+    let missing = exit::missing(board, &policy, &card, &current)?;
     let due: Vec<_> = missing.iter().filter_map(|missing| missing.gate.clone()).collect();
     if reason.is_none() && !missing.is_empty() {
-        let head = board.project.repo.head()?.commit.filter(|_| due.len() == missing.len());
-        let Some(head) = head else {
+        let lacks_only_gates = due.len() == missing.len();
+        let Some(head) = board.project.repo.head()?.commit.filter(|_| lacks_only_gates) else {
             let lacks: String = missing.iter().map(|one| format!("\n  {}", one.text)).collect();
             return Err(Error::new(Code::Step, format!("step {} still needs:{lacks}", step.name))
                 .hint("see to that, then run `git board step next` again"));
@@ -74,36 +80,37 @@ pub fn next(
         finished: Some(step.name.clone()),
         overridden: if reason.is_some() { due } else { Vec::new() },
         reason,
-        ..move_to(&card, place.workflow.name_at(place.position + 1))
+        ..move_to(&card, current.workflow.name_at(current.position + 1))
     };
     let card = board.append(&card, Action::Step(step))?;
     status_of(board, &policy, card.into_stored())
 }
 
-/// Returns to an earlier step, or else to the one before. Each exit from there on must hold again.
+/// Returns to an earlier step, or else to the one before. Each step from there on must be passed again.
 pub fn back(board: &mut Board, id: Option<&str>, to: Option<&str>) -> Result<StepStatus> {
     let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;
-    let place = CurrentStep::require(&policy, &card)?;
-    let earlier = &place.workflow.steps[..place.position];
+    let current = CurrentStep::require(&policy, &card)?;
+    let earlier = &current.workflow.steps[..current.position];
     let Some(step) = earlier.iter().rfind(|step| to.is_none_or(|to| step.name == to)) else {
         let named = to.map_or(String::new(), |to| format!(" {to:?}"));
-        let message = format!("no step{named} comes before {}", place.describe());
-        return Err(Error::new(Code::Step, message).hint(match earlier.is_empty() {
-            true => "`git board step` shows where the card is".into(),
-            false => {
-                format!("the earlier steps are {}", some_of(earlier.iter().map(|step| &step.name)))
-            }
-        }));
+        let message = format!("no step{named} comes before {}", current.describe());
+        let hint = if earlier.is_empty() {
+            "`git board step` shows where the card is".into()
+        } else {
+            format!("the earlier steps are {}", some_of(earlier.iter().map(|step| &step.name)))
+        };
+        return Err(Error::new(Code::Step, message).hint(hint));
     };
     if let Some(role) = super::role(board, &policy, &card)?
-        && let Some((_, writes)) = place.workflow.role_of(step)
+        && let Some((_, writes)) = current.workflow.role_of(step)
     {
-        let mut beyond = exit::beyond(board, &policy, &role, &exit::own_paths(board, &card)?)?;
-        beyond.retain(|path| !writes.matches(path));
-        if !beyond.is_empty() {
+        let own = exit::own_paths(board, &card)?;
+        let mut forbidden = exit::written_against_role(board, &policy, &role, &own)?;
+        forbidden.retain(|path| !writes.matches(path));
+        if !forbidden.is_empty() {
             let message =
-                format!("neither this step nor {} may write {}", step.name, some_of(beyond));
+                format!("neither this step nor {} may write {}", step.name, some_of(forbidden));
             return Err(Error::new(Code::Step, message)
                 .hint("revert that, then run `git board step back` again"));
         }
@@ -125,16 +132,17 @@ pub fn start_planned(
     }
     // The claim stands whatever is wrong with the policy, and `done` will say what is.
     let policy = board.project.policy().unwrap_or_default();
-    let place = CurrentStep::find(&policy, &started.card).warn_on_error(board).flatten();
+    let current = CurrentStep::find(&policy, &started.card).warn_on_error(board).flatten();
     if let Some(StartPlan(text)) = plan {
-        let action = match place.filter(|place| place.step().is_some_and(|step| step.planning)) {
-            Some(CurrentStep { workflow, .. }) => {
-                let past = workflow.steps.iter().take_while(|step| step.planning).count();
-                let step = move_to(&started.card, workflow.name_at(past));
-                Action::Step(StepMove { plan: Some(text.clone()), ..step })
-            }
-            None => Action::Note { text: text.clone() },
-        };
+        let action =
+            match current.filter(|current| current.step().is_some_and(|step| step.planning)) {
+                Some(CurrentStep { workflow, .. }) => {
+                    let past = workflow.steps.iter().take_while(|step| step.planning).count();
+                    let step = move_to(&started.card, workflow.name_at(past));
+                    Action::Step(StepMove { plan: Some(text.clone()), ..step })
+                }
+                None => Action::Note { text: text.clone() },
+            };
         started.card = board.append(&started.card, action)?;
     }
     if let Ok(Some(summary)) = super::summary(&policy, &started.card) {

@@ -85,7 +85,7 @@ impl PendingWorktree {
         path: &std::path::Path,
         branch: &str,
     ) -> Result<()> {
-        // Git's own fetches, and its other `worktree add`s, trip over a half-made worktree.
+        // A `git fetch` or another `git worktree add` fails if it sees a half-made worktree.
         let lock = project.local.network_lock()?;
         let checkout = project.repo.add_worktree(path, branch, project.require_trunk_tip()?)?;
         drop(lock);

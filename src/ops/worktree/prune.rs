@@ -8,7 +8,7 @@ use serde::Serialize;
 use camino::Utf8PathBuf;
 
 use crate::error::{Context, Result};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 use crate::landing::LandingFinder;
 use crate::model::Presence;
 use crate::ops::Board;
@@ -32,46 +32,48 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
         if !id.is_some_and(|id| board.card(id).is_ok_and(|card| card.state.is_finished())) {
             continue;
         }
-        let other = Repo::at(&tree.path)?;
-        let tip = board.project.require_trunk_tip()?;
-        let status = other.status()?;
-        let head = other.head()?.commit.unwrap_or(tip);
-        let here = std::env::current_dir().cannot("read the current directory")?;
-        let kept = if !status.changed().is_empty() || !status.untracked().is_empty() {
-            Some("it has uncommitted or untracked files")
-        } else if !board
-            .store
-            .read(|view| view.claimed_in(worktree::name(other.git_dir()).as_deref()))?
-            .is_empty()
-        {
-            Some("it holds another card")
-        } else if !repo.reaches(tip, head)?
-            && LandingFinder::new(repo, tip, board.project.progress())
-                .heads(&[head])?
-                .iter()
-                .any(|(_, found)| found.verdict != Presence::Landed)
-        {
-            Some("it has commits that have not landed")
-        } else if here.starts_with(&tree.path) {
-            Some("it is the current directory")
-        } else {
-            folders(&tree.path)
-                .any(|folder| has_repository(&folder))
-                .then_some("it has another worktree or repository inside it")
-        };
-        let is_refused = kept.is_none()
-            && !dry_run
-            && board
-                .project
-                .local
-                .network_lock()
-                .and_then(|_lock| repo.remove_worktree(&tree))
-                .warn_on_error(board)
-                .is_none();
-        let kept = kept.or(is_refused.then_some("git would not remove it"));
+        let mut kept = reason_to_keep(board, &tree.path)?;
+        if kept.is_none() && !dry_run {
+            let lock = board.project.local.network_lock();
+            let removed = lock.and_then(|_lock| repo.remove_worktree(&tree));
+            if removed.warn_on_error(board).is_none() {
+                kept = Some("git would not remove it");
+            }
+        }
         results.push(Pruned { path: shown_path(&tree.path), kept });
     }
     Ok(results)
+}
+
+fn reason_to_keep(board: &Board, path: &Path) -> Result<Option<&'static str>> {
+    let checkout = Repo::at(path)?;
+    let tip = board.project.require_trunk_tip()?;
+    let status = checkout.status()?;
+    let head = checkout.head()?.commit.unwrap_or(tip);
+    let name = worktree::name(checkout.git_dir());
+    let here = std::env::current_dir().cannot("read the current directory")?;
+    Ok(if !status.changed().is_empty() || !status.untracked().is_empty() {
+        Some("it has uncommitted or untracked files")
+    } else if !board.store.read(|view| view.claimed_in(name.as_deref()))?.is_empty() {
+        Some("it has claimed another card")
+    } else if !has_landed(board, head, tip)? {
+        Some("it has commits that have not landed")
+    } else if here.starts_with(path) {
+        Some("it is the current directory")
+    } else if folders(path).any(|folder| has_repository(&folder)) {
+        Some("it has another worktree or repository inside it")
+    } else {
+        None
+    })
+}
+
+fn has_landed(board: &Board, head: Oid, tip: Oid) -> Result<bool> {
+    let repo = &board.project.repo;
+    if repo.reaches(tip, head)? {
+        return Ok(true);
+    }
+    let landings = LandingFinder::new(repo, tip, board.project.progress()).heads(&[head])?;
+    Ok(landings.iter().all(|(_, landing)| landing.verdict == Presence::Landed))
 }
 
 /// The folders directly in `dir`, without following links.

@@ -43,7 +43,7 @@ pub struct ClaimBaseline {
     /// The local trunk, whose unpushed commits are not the card's.
     pub local_trunk: Option<Sha>,
     pub start: WorktreeHistory,
-    /// The trail as a hook last saw it, for when the worktree and its reflog are gone.
+    /// The history as a hook last saw it, for when the worktree and its reflog are gone.
     pub seen: Option<WorktreeHistory>,
 }
 
@@ -53,12 +53,14 @@ pub struct WorktreeHistory {
     /// A branch, or the revision at which HEAD was detached.
     pub branch: Option<String>,
     /// It left the branch on which it was started.
-    pub followed: bool,
+    #[serde(rename = "followed")]
+    pub has_changed_branch: bool,
     pub made: Vec<Sha>,
     /// The last commit checked out on the branch.
     pub tip: Option<Sha>,
     /// A branch that is not the card's, on which the worktree made commits.
-    pub strayed: Option<String>,
+    #[serde(rename = "strayed")]
+    pub other_branch: Option<String>,
     /// The commits made on other branches than the trunk. They count if the card's branch takes them in.
     #[serde(default, rename = "aside")]
     pub made_elsewhere: Vec<Sha>,
@@ -87,7 +89,8 @@ pub struct LastFetch {
 #[serde(default)]
 pub struct SessionMemory {
     /// The warnings and knowledge files that the model has had.
-    pub told: BTreeSet<String>,
+    #[serde(rename = "told")]
+    pub shown: BTreeSet<String>,
     /// Text for an agent that can only hear it after the tool has run.
     pub pending: Vec<String>,
     /// By action: how often it failed, and on which tree.

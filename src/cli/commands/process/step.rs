@@ -77,7 +77,7 @@ fn print(ui: &mut Ui, status: &StepStatus, has_arrived: bool) {
     }
     ui.print_all(missing.iter().map(|missing| line(format!("Missing: {}", missing.text))));
     let next = match step {
-        _ if !status.held_here => return,
+        _ if !status.claimed_here => return,
         None => "Every step is finished; `git board done` submits the card.",
         Some(_) if missing.is_empty() => "`git board step next` moves on.",
         Some(_) if missing.iter().all(|missing| missing.gate.is_some()) => {
