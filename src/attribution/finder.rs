@@ -88,7 +88,8 @@ impl<'a> WorkFinder<'a> {
         Ok(work)
     }
 
-    /// The branch's tip. If the branch is gone or there was none, the last commit seen in its place.
+    /// The branch's tip. If the branch is gone or there was none, the last commit seen in its
+    /// place.
     fn tip_of_work(
         &self,
         branch: Option<&str>,
@@ -271,7 +272,8 @@ impl<'a> WorkFinder<'a> {
         }))
     }
 
-    /// Of `candidates`, those that are `wanted` or rebased copies of them, less other cards' commits.
+    /// Of `candidates`, those that are `wanted` or rebased copies of them, less other cards'
+    /// commits.
     fn select(&self, card: &Card, wanted: &[Oid], candidates: Vec<Oid>) -> Result<Vec<Oid>> {
         let on_branch: OidSet = candidates.iter().copied().collect();
         let mut unchanged = OidSet::default();

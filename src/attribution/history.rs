@@ -74,8 +74,9 @@ impl WorkFinder<'_> {
         Ok((!log.is_empty() || !history.made.is_empty()).then_some(history))
     }
 
-    /// Another card of this worktree that the same commits could belong to. This matters only once the
-    /// worktree has committed on a second branch, since either card may then be either branch's.
+    /// Another card of this worktree that the same commits could belong to. This matters only once
+    /// the worktree has committed on a second branch, since either card may then be either
+    /// branch's.
     pub(super) fn card_with_same_commits(
         &self,
         card: &Card,
@@ -201,7 +202,8 @@ impl WorkFinder<'_> {
         }
         let has_commits = !history.made.is_empty();
         if baseline.branches.iter().any(|branch| branch == to) {
-            // Of the branches that are older than the claim, it follows only to the earlier attempt's.
+            // Of the branches that are older than the claim, it follows only to the earlier
+            // attempt's.
             let earlier = card.attempt.as_ref().and_then(|attempt| attempt.branch.as_deref());
             let resumes =
                 !has_commits && earlier == Some(to) && self.may_follow(card, history, &[to]);

@@ -65,8 +65,8 @@ pub fn is_claim(record: &Record) -> bool {
 
 /// A card's events, newest first, less the runs that a rival made during the latest claim.
 ///
-/// A rival is any other worktree that has claimed the card, apart from `spared`. Its claim lost a race
-/// or was taken over, and it may go on running gates on its own work without knowing that.
+/// A rival is any other worktree that has claimed the card, apart from `spared`. Its claim lost a
+/// race or was taken over, and it may go on running gates on its own work without knowing that.
 pub fn without_superseded_runs(mut records: Vec<Record>, spared: Option<&str>) -> Vec<Record> {
     let Some(begun) = records.iter().position(is_claim) else { return records };
     let earlier = records.split_off(begun);

@@ -33,8 +33,8 @@ pub struct Finished {
     pub stderr: Capture,
 }
 
-/// Catches Ctrl-C and the like while a command runs, so that its process group can be ended and the run
-/// recorded. While `is_idle`, signals have their usual effect.
+/// Catches Ctrl-C and the like while a command runs, so that its process group can be ended and the
+/// run recorded. While `is_idle`, signals have their usual effect.
 struct Signals {
     is_idle: Arc<AtomicBool>,
     caught: Arc<AtomicBool>,
@@ -91,7 +91,8 @@ impl Tee {
         self.closed.recv_timeout(limit) == Err(mpsc::RecvTimeoutError::Disconnected)
     }
 
-    /// Waits for a slow reader of the echo, but not for a daemon that left the group with the stream open.
+    /// Waits for a slow reader of the echo, but not for a daemon that left the group with the
+    /// stream open.
     fn finish(self) -> Capture {
         while !self.closes_within(GRACE / 4)
             && self.is_echoing.load(Ordering::SeqCst)

@@ -27,8 +27,8 @@ const REPOSITORY_ENV: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
-/// Removes the variables by which git tells a hook which repository it is in. A child that inherited
-/// them would act on our repository wherever it ran, even with `git init`.
+/// Removes the variables by which git tells a hook which repository it is in. A child that
+/// inherited them would act on our repository wherever it ran, even with `git init`.
 pub fn clear_repository_env(command: &mut Command) -> &mut Command {
     REPOSITORY_ENV.iter().fold(command, |command, name| command.env_remove(name))
 }
@@ -93,7 +93,8 @@ pub fn capture_output(
     Ok(Some(CommandOutput { success: status.success(), stdout: stdout?, stderr: stderr? }))
 }
 
-/// Waits for a child that leads a process group. At the deadline, ends the group and returns `None`.
+/// Waits for a child that leads a process group. At the deadline, ends the group and returns
+/// `None`.
 fn wait_until(child: &mut Child, deadline: Instant) -> std::io::Result<Option<ExitStatus>> {
     match child.wait_timeout(deadline.saturating_duration_since(Instant::now()))? {
         None => end_group(child, Duration::from_millis(500)).map(|_| None),
@@ -101,8 +102,8 @@ fn wait_until(child: &mut Child, deadline: Instant) -> std::io::Result<Option<Ex
     }
 }
 
-/// Ends the process group that `child` leads. The group has `grace` to clean up before it is killed,
-/// in which git removes its lock files.
+/// Ends the process group that `child` leads. The group has `grace` to clean up before it is
+/// killed, in which git removes its lock files.
 pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {
     #[cfg(unix)]
     {

@@ -71,8 +71,8 @@ impl Repo {
         })
     }
 
-    /// The files that differ from `base`, sorted by path: those in `edits`, which are committed, and
-    /// those in `status`, which are not. Only the text of paths that `wants` picks is read.
+    /// The files that differ from `base`, sorted by path: those in `edits`, which are committed,
+    /// and those in `status`, which are not. Only the text of paths that `wants` picks is read.
     pub fn changed_files(
         &self,
         base: Option<Oid>,

@@ -12,7 +12,8 @@ pub struct GitBugPack {
 }
 
 impl Repo {
-    /// The blob called `name` in each commit up to `tip`, by edit clock and otherwise parents first.
+    /// The blob called `name` in each commit up to `tip`, by edit clock and otherwise parents
+    /// first.
     pub fn packs(&self, tip: Oid, name: &str) -> Result<Vec<GitBugPack>> {
         let mut packs = Vec::new();
         let mut todo = vec![tip];

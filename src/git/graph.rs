@@ -155,8 +155,8 @@ impl Repo {
         self.shallow.take();
     }
 
-    /// Runs `here` on this thread, and `on_other_core` on up to `most` more threads, each with a `Repo`
-    /// of its own. The result of `here` comes first.
+    /// Runs `here` on this thread, and `on_other_core` on up to `most` more threads, each with a
+    /// `Repo` of its own. The result of `here` comes first.
     pub fn in_parallel<T: Send>(
         &self,
         most: usize,
@@ -186,10 +186,10 @@ impl Repo {
 
     /// The commits that `tips` reach and `hidden` do not.
     ///
-    /// As in git, the walk goes from the newest commit to the oldest, and hands each commit's marks on
-    /// to its parents: `WANTED` from `tips`, `HIDDEN` from `hidden`. The result is the commits that are
-    /// only `WANTED`. Once every queued commit has both marks, so has all older history, and the walk
-    /// can stop.
+    /// As in git, the walk goes from the newest commit to the oldest, and hands each commit's marks
+    /// on to its parents: `WANTED` from `tips`, `HIDDEN` from `hidden`. The result is the commits
+    /// that are only `WANTED`. Once every queued commit has both marks, so has all older history,
+    /// and the walk can stop.
     pub fn range(&self, tips: &[Oid], hidden: &[Oid]) -> Result<Range> {
         const WANTED: u8 = 1;
         const HIDDEN: u8 = 2;
@@ -239,7 +239,8 @@ impl Repo {
                 break;
             }
             let Some((time, _, id)) = queue.pop() else { break };
-            // A commit with both marks may be a descendant of a wanted one that is dated no earlier.
+            // A commit with both marks may be a descendant of a wanted one that is dated no
+            // earlier.
             slop = if undecided > 0 || time >= oldest_wanted { SLOP } else { slop - 1 };
             if slop == 0 {
                 break;

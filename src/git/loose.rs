@@ -67,13 +67,14 @@ impl Repo {
             Ok(_) => Ok(()),
             // Another process wrote the same object meanwhile.
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(()),
-            // Some file systems have no hard links, and only a plain rename. Git then uses that too.
+            // Some file systems have no hard links, and only a plain rename. Git then uses that
+            // too.
             Err(failure) => Ok(failure.file.persist(path).map(drop)?),
         }
     }
 
-    /// Removes a loose object that a power cut left empty, which would break `git gc` and `git fetch`.
-    /// Says whether it was one.
+    /// Removes a loose object that a power cut left empty, which would break `git gc` and `git
+    /// fetch`. Says whether it was one.
     pub fn discard_if_empty(&self, id: Oid) -> bool {
         let path = self.loose_path(id);
         let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
@@ -83,7 +84,8 @@ impl Repo {
         is_empty
     }
 
-    /// Packs the loose objects that `tip` has and `base` lacks, and lets git tidy up as it would after a commit.
+    /// Packs the loose objects that `tip` has and `base` lacks, and lets git tidy up as it would
+    /// after a commit.
     pub fn pack(&self, tip: Oid, base: Option<Oid>) -> Result<()> {
         let revisions =
             format!("{tip}\n{}", base.map_or(String::new(), |base| format!("^{base}\n")));

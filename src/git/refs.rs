@@ -1,7 +1,8 @@
 //! Reading refs.
 //!
 //! `git gc` packs a ref and then removes its file, so files are read first and `packed-refs` after
-//! them, afresh, as git does. gix's own lookups begin with a cached `packed-refs`, and can miss a ref.
+//! them, afresh, as git does. gix's own lookups begin with a cached `packed-refs`, and can miss a
+//! ref.
 
 use std::collections::{BTreeMap, BTreeSet};
 

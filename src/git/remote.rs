@@ -112,7 +112,8 @@ impl Repo {
 
     /// Pushes a board's `commit` to the remote's `target`, without the project's pre-push hook.
     ///
-    /// With `replacing`, the push is forced, provided that the remote's ref is still at that commit.
+    /// With `replacing`, the push is forced, provided that the remote's ref is still at that
+    /// commit.
     pub fn push(
         &self,
         remote: &str,

@@ -168,8 +168,8 @@ impl Repo {
         // Git before 2.48 does not wait for the table's lock.
         let began = Instant::now();
         loop {
-            // A deadline gives git its own process group. If this process is killed, git then finishes,
-            // and does not leave the table of all refs locked.
+            // A deadline gives git its own process group. If this process is killed, git then
+            // finishes, and does not leave the table of all refs locked.
             let reply = capture_output(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
             let now = match &reply {
                 Some(reply) if reply.success => return Ok(true),

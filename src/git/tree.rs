@@ -61,8 +61,8 @@ fn split(bytes: &[u8], kind: gix::hash::Kind) -> Result<Option<(EntryRef<'_>, &[
 /// The trees before and after a change.
 type TreePair = (Option<Oid>, Oid);
 
-/// For each folder, the id and bytes of the tree on the older side of its last comparison. A walk back
-/// through history needs that same tree as the newer side of the next one.
+/// For each folder, the id and bytes of the tree on the older side of its last comparison. A walk
+/// back through history needs that same tree as the newer side of the next one.
 ///
 /// A key is the prefix of the paths in the folder: empty for the top, and otherwise ending in `/`.
 type OlderTrees = HashMap<Vec<u8>, (Option<Oid>, Vec<u8>)>;
@@ -144,7 +144,8 @@ impl Repo {
         diff(&self.gix.objects, &mut OlderTrees::new(), self.trees(before, after)?)
     }
 
-    /// [`Self::diff`] for many pairs of commits, on several cores. Newest first is the cheapest order.
+    /// [`Self::diff`] for many pairs of commits, on several cores. Newest first is the cheapest
+    /// order.
     ///
     /// `ask` gets a function to call with each pair. Work on the pairs begins while `ask` is still
     /// running. Returns what `ask` returned, and the diffs in the order of the calls. `progress` is

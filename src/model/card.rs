@@ -77,8 +77,8 @@ pub struct Card {
     /// Its work on the way to the trunk, oldest first. Most cards have one delivery, or none yet.
     #[serde(default, skip_serializing_if = "is_default")]
     pub deliveries: Vec<Delivery>,
-    /// Each reviewer's latest review of each change, oldest first. Reviews outlast the delivery that
-    /// they were given for, since the same change may be submitted again.
+    /// Each reviewer's latest review of each change, oldest first. Reviews outlast the delivery
+    /// that they were given for, since the same change may be submitted again.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reviews: Vec<Review>,
     /// The last claim that ended without finishing the card.

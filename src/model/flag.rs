@@ -23,8 +23,8 @@ words! {
 
 /// Something that this clone's audit noticed about a card.
 ///
-/// A flag is not an event, since it depends on what this clone has fetched. Each clone works out its
-/// own flags and keeps them in a local file.
+/// A flag is not an event, since it depends on what this clone has fetched. Each clone works out
+/// its own flags and keeps them in a local file.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flag {
     pub card: CardId,

@@ -56,8 +56,9 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     };
     apply_to_card(card, event)?;
     card.updated = event.at;
-    // Any event from the claim's worktree renews the claim. A kind of event that format 1 cannot read
-    // must never do so: a takeover names `claim.life`, so versions would disagree about the owner.
+    // Any event from the claim's worktree renews the claim. A kind of event that format 1 cannot
+    // read must never do so: a takeover names `claim.life`, so versions would disagree about the
+    // owner.
     if card.is_claimed_in(event.worktree.as_deref())
         && let Some(claim) = &mut card.claim
     {

@@ -98,7 +98,8 @@ impl Policy {
         Err(Error::new(Code::Policy, format!("there is no gate {wanted:?}")).hint(hint))
     }
 
-    /// The gates that work must pass: those whose paths it touches, and those that its criteria need.
+    /// The gates that work must pass: those whose paths it touches, and those that its criteria
+    /// need.
     pub fn gates_for(&self, paths: &[RepoPath], criteria: &[String]) -> Vec<(&str, &Gate)> {
         let checks: Vec<_> = criteria.iter().filter_map(|text| CriterionCheck::of(text)).collect();
         let is_named = |name| checks.contains(&CriterionCheck::Gate(name));

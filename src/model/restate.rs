@@ -13,7 +13,8 @@ use super::{Action, Card, Event, Field, List, fold};
 pub fn as_last_described(events: impl IntoIterator<Item = Event>) -> Option<Card> {
     let mut base: Option<Card> = None;
     for mut event in events {
-        // The event's `over` may name an event that is left out here, so point it at the base's own.
+        // The event's `over` may name an event that is left out here, so point it at the base's
+        // own.
         match (&mut event.action, &base) {
             (Action::Edit { field, over }, Some(base)) => {
                 *over = base.edits.get(field.name()).cloned()

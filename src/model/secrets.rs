@@ -13,9 +13,9 @@ use super::strings;
 /// A shorter value would mask ordinary words.
 const SHORTEST: usize = 6;
 
-/// Well-known shapes of secret, each as its markers and its pattern. A marker is plain text, and every
-/// match of the pattern contains one. Compiling a pattern is slow, so that is done only for a text
-/// that has one of its markers. Where the pattern has a group, only that group is secret.
+/// Well-known shapes of secret, each as its markers and its pattern. A marker is plain text, and
+/// every match of the pattern contains one. Compiling a pattern is slow, so that is done only for a
+/// text that has one of its markers. Where the pattern has a group, only that group is secret.
 const SHAPES: &[(&[&str], &str)] = &[
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"(?:gh[pousr]|github_pat)_\w{20,}"),
     (&["glpat-", "gldt-", "glrt-", "glptt-"], r"gl(?:pat|dt|rt|ptt)-[\w.-]{20,}"),
@@ -45,7 +45,10 @@ const SHAPES: &[(&[&str], &str)] = &[
     ),
     (
         &["PASSWORD", "SECRET", "TOKEN", "_KEY"],
-        r#"\b[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=["']?([^\s"'$<][^\s"']{5,})"#,
+        concat!(
+            r"\b[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)",
+            r#"=["']?([^\s"'$<][^\s"']{5,})"#
+        ),
     ),
     (
         &["--password", "--token", "--api-key", "--secret"],
@@ -122,7 +125,8 @@ pub struct Masker {
 }
 
 impl Masker {
-    /// Masks the well-known shapes, and `values`. Output may wrap or prefix a value's lines, so each counts alone too.
+    /// Masks the well-known shapes, and `values`. Output may wrap or prefix a value's lines, so
+    /// each counts alone too.
     pub fn new(values: impl IntoIterator<Item = String>) -> Self {
         let with_lines = |value: String| {
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST);
@@ -139,7 +143,8 @@ impl Masker {
         }
     }
 
-    /// A quick test of JSON as serde_json writes it. If this is false, no string in it has a secret.
+    /// A quick test of JSON as serde_json writes it. If this is false, no string in it has a
+    /// secret.
     pub fn suspects(&self, json: &str) -> bool {
         let is_escaped = |byte: &u8| matches!(byte, b'"' | b'\\' | ..0x20);
         let occurs = |part: &[u8]| memmem::find(json.as_bytes(), part).is_some();
@@ -172,7 +177,8 @@ impl Masker {
         spans
     }
 
-    /// The `part` of `text` with its secrets masked, even those that reach beyond it. `None` if it has none.
+    /// The `part` of `text` with its secrets masked, even those that reach beyond it. `None` if it
+    /// has none.
     pub fn mask_part(&self, text: &[u8], part: Range<usize>) -> Option<Vec<u8>> {
         let mut spans = self.spans(text);
         spans.retain(|span| span.end > part.start && span.start < part.end);

@@ -12,7 +12,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 pub struct Time(pub i64);
 
 impl Time {
-    /// Stands for a time that could not be read. The fold never needs one, so the event still applies.
+    /// Stands for a time that could not be read. The fold never needs one, so the event still
+    /// applies.
     pub const UNREADABLE: Self = Self(0);
 
     #[must_use]

@@ -25,7 +25,8 @@ pub struct Work {
     /// The change, file by file. Empty when there are too many to list.
     #[serde(default, skip_serializing_if = "is_default")]
     pub files: Vec<WorkFile>,
-    /// Other commits or merges lie between `base` and `head`, so `commits` may not add up to the change.
+    /// Other commits or merges lie between `base` and `head`, so `commits` may not add up to the
+    /// change.
     #[serde(default, skip_serializing_if = "is_default")]
     pub mixed: bool,
     /// Somebody named the commits with `--commit`.
@@ -56,7 +57,8 @@ impl WorkFile {
     }
 }
 
-/// The fingerprint of a change. The first two parts are cheap to compare and rule out most candidates.
+/// The fingerprint of a change. The first two parts are cheap to compare and rule out most
+/// candidates.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Fingerprint {

@@ -112,8 +112,8 @@ impl TryFrom<UncheckedWorkflow> for Workflow {
 }
 
 impl Workflow {
-    /// The index of a card's step. [`END`] is one past the last step, and a step that the workflow no
-    /// longer has counts as the first.
+    /// The index of a card's step. [`END`] is one past the last step, and a step that the workflow
+    /// no longer has counts as the first.
     pub fn position(&self, step: Option<&str>) -> usize {
         match step {
             Some(END) => self.steps.len(),

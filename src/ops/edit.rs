@@ -59,7 +59,8 @@ impl Changes {
     }
 }
 
-/// Edits the card as it was when this call began: of two edits of one field at once, one is refused.
+/// Edits the card as it was when this call began: of two edits of one field at once, one is
+/// refused.
 pub fn edit(board: &mut Board, id: Option<&str>, changes: &Changes) -> Result<CurrentCard> {
     let seen = board.card_or_claimed(id)?;
     let actions = board.store.read(|view| changes.actions(view, &seen))?;

@@ -44,15 +44,16 @@ pub(super) enum CheckoutKind {
     WorkTree,
     /// Its HEAD. Untracked files are what earlier gates left there.
     Committed,
-    /// Its HEAD, which git has just written out. A file that git reports as changed even so, such as
-    /// one that was committed with the wrong line ends, is still the commit's.
+    /// Its HEAD, which git has just written out. A file that git reports as changed even so, such
+    /// as one that was committed with the wrong line ends, is still the commit's.
     Fresh,
 }
 
 /// Runs gates and records each run as evidence.
 ///
-/// Evidence names the tree that it tested, and counts for any commit with that tree. So a gate that has
-/// passed on a tree need not run again, and a run during which the files changed counts for none.
+/// Evidence names the tree that it tested, and counts for any commit with that tree. So a gate that
+/// has passed on a tree need not run again, and a run during which the files changed counts for
+/// none.
 pub(super) struct Gates<'a> {
     pub board: &'a mut Board,
     pub policy: &'a Policy,
@@ -127,8 +128,8 @@ impl Gates<'_> {
         self.record(run)
     }
 
-    /// Why a run's metrics are too much worse than the trunk's, if they are. A run on the trunk's own tree
-    /// has nothing to be compared with.
+    /// Why a run's metrics are too much worse than the trunk's, if they are. A run on the trunk's
+    /// own tree has nothing to be compared with.
     fn regression(
         &mut self,
         (name, gate): NamedGate<'_>,
@@ -140,8 +141,8 @@ impl Gates<'_> {
             return Ok(None);
         }
         let mut next = Some(tip);
-        // If the gate gives no value on the tip, an older commit's is used. Otherwise no card could pass,
-        // not even one that repairs the gate.
+        // If the gate gives no value on the tip, an older commit's is used. Otherwise no card could
+        // pass, not even one that repairs the gate.
         for _ in 0..BASELINE_DEPTH {
             let Some(commit) = next.and_then(|id| repo.commit(id).ok()) else { break };
             let runs = self.runs_on(&sha(commit.tree))?;
@@ -172,8 +173,8 @@ impl Gates<'_> {
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
     ///
-    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is about
-    /// to become the trunk, so no earlier record stands in for its run.
+    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is
+    /// about to become the trunk, so no earlier record stands in for its run.
     pub fn pass(
         &mut self,
         gates: &[NamedGate<'_>],
@@ -220,8 +221,8 @@ impl Gates<'_> {
         Ok(None)
     }
 
-    /// Checks that the work's tests fail on its base, without the rest of the work. If they do not, returns
-    /// that run.
+    /// Checks that the work's tests fail on its base, without the rest of the work. If they do not,
+    /// returns that run.
     pub fn fail_first(
         &mut self,
         (name, gate): NamedGate<'_>,
@@ -257,7 +258,8 @@ impl Gates<'_> {
             run.evidence.passed = has_failed;
             run.evidence.problem = None;
             if has_failed {
-                // A checkout that lacks what the tests need fails them too, so the head must pass in it.
+                // A checkout that lacks what the tests need fails them too, so the head must pass
+                // in it.
                 scratch.reset_scratch(head, None)?;
                 let on_head =
                     self.first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?;

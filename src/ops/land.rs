@@ -140,7 +140,8 @@ fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Ech
     Ok(true)
 }
 
-/// Runs the gates on `merge`. If one fails, it is run on the trunk's `tip` too, to say whose fault that is.
+/// Runs the gates on `merge`. If one fails, it is run on the trunk's `tip` too, to say whose fault
+/// that is.
 fn test_merge(
     board: &mut Board,
     policy: &Policy,
@@ -172,8 +173,8 @@ fn message(card: &Card, work: &Work) -> String {
     format!("{}\n\nCard: {}\nHead: {}", text::inert(&card.title), card.id, work.head)
 }
 
-/// Moves the trunk to `merge` if it is still at `tip`, and says whether it did. A push or a fast-forward
-/// checks that too, since `merge` does not descend from any later commit of the trunk.
+/// Moves the trunk to `merge` if it is still at `tip`, and says whether it did. A push or a
+/// fast-forward checks that too, since `merge` does not descend from any later commit of the trunk.
 fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
     let repo = &board.project.repo;
     if let Some(remote) = &trunk.remote {

@@ -37,7 +37,8 @@ impl Board {
         self.store.read(|view| view.claimed_in(self.project.worktree()))
     }
 
-    /// The card that `id` or its worktree's branch names, or else the one that this worktree is working on.
+    /// The card that `id` or its worktree's branch names, or else the one that this worktree is
+    /// working on.
     pub(super) fn card_or_claimed(&self, id: Option<&str>) -> Result<Card> {
         if let Some(id) = id {
             return self.card(card_of_branch(id).unwrap_or(id));
@@ -45,7 +46,8 @@ impl Board {
         let (mut active, submitted): (Vec<_>, Vec<_>) =
             self.claimed_here()?.into_iter().partition(|card| card.state == State::Started);
         if !submitted.is_empty() {
-            // A card that is past `started` counts while its branch is checked out, or there is no other.
+            // A card that is past `started` counts while its branch is checked out, or there is no
+            // other.
             let branch = self.project.repo.head()?.branch;
             let is_here =
                 |card: &Card| card.claim.as_ref().is_some_and(|claim| claim.branch == branch);
@@ -66,7 +68,8 @@ impl Board {
         }
     }
 
-    /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had last.
+    /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had
+    /// last.
     pub(super) fn card_or_last(&self, id: Option<&str>) -> Result<Card> {
         match self.card_or_claimed(id) {
             Err(error) if error.code == Code::NoCardClaimed => self.last_card()?.ok_or(error),

@@ -12,8 +12,9 @@ pub fn note(board: &mut Board, id: Option<&str>, text: &str) -> Result<CurrentCa
     board.append(&card, Action::Note { text })
 }
 
-/// Checks the text of a command that takes `[ID] TEXT`. A lone argument that may mean a card is refused,
-/// since the user probably forgot the text, and it would go on the card that is claimed here.
+/// Checks the text of a command that takes `[ID] TEXT`. A lone argument that may mean a card is
+/// refused, since the user probably forgot the text, and it would go on the card that is claimed
+/// here.
 pub(super) fn text_for(board: &Board, id: Option<&str>, what: &str, text: &str) -> Result<String> {
     let text = limits::text(what, text)?;
     if id.is_none()
@@ -34,7 +35,8 @@ fn may_mean_card(view: &View<'_>, text: &str) -> Result<Option<String>> {
     if view.resolve(text).is_ok() {
         return Ok(Some(format!("{text} is a card")));
     }
-    // Shorter words begin some id on any large board. Past six characters, the rest may be mistyped.
+    // Shorter words begin some id on any large board. Past six characters, the rest may be
+    // mistyped.
     let is_word = (4..=12).contains(&low.len()) && low.bytes().all(|b| b.is_ascii_alphanumeric());
     if is_word && (looks_random(&low) || !view.with_prefix(head(&low, 6), 1)?.is_empty()) {
         return Ok(Some(format!("{text} looks like a card's id")));
@@ -44,7 +46,8 @@ fn may_mean_card(view: &View<'_>, text: &str) -> Result<Option<String>> {
     Ok(titled.map(|card| format!("{text:?} is the title of {}", card.id)))
 }
 
-/// Whether digits stand among a word's letters as in an id, and not as in `sha256` or a commit's name.
+/// Whether digits stand among a word's letters as in an id, and not as in `sha256` or a commit's
+/// name.
 fn looks_random(word: &str) -> bool {
     let is_mixed =
         word.trim_end_matches(|c: char| c.is_ascii_digit()).contains(|c: char| c.is_ascii_digit());

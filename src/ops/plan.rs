@@ -1,8 +1,9 @@
 //! Cards from a Markdown plan.
 
+use std::collections::{BTreeMap, HashMap};
+
 use camino::Utf8Path;
 use serde::Serialize;
-use std::collections::{BTreeMap, HashMap};
 
 use super::dry_run::write_or_dry_run;
 use super::{Board, Notice, refusals};

@@ -55,7 +55,8 @@ impl<'a> LogReader<'a> {
         Ok(Rc::try_unwrap(commit).map_or_else(|shared| shared.message.clone(), |own| own.message))
     }
 
-    /// Reads from `tip` down to the commits that `is_indexed`, and refuses a history that is not a board's.
+    /// Reads from `tip` down to the commits that `is_indexed`, and refuses a history that is not a
+    /// board's.
     pub fn read_incoming(
         &mut self,
         tip: Oid,

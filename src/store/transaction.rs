@@ -42,8 +42,9 @@ struct Batch {
 /// The events of one write, which are stored together or not at all.
 ///
 /// `Store::write` makes one while it has the board's write lock, and passes it to a closure. Each
-/// event that the closure pushes has its secrets masked, and is folded into the index at once. So an
-/// event that would not apply is refused, and [`Self::view`] shows the board with the events so far.
+/// event that the closure pushes has its secrets masked, and is folded into the index at once. So
+/// an event that would not apply is refused, and [`Self::view`] shows the board with the events so
+/// far.
 ///
 /// When the closure returns, the events become one commit, or several if they are large, and the
 /// board's ref moves. Nobody else sees them before that. If the closure fails or the ref has moved
@@ -93,7 +94,8 @@ impl<'a, 'db> Transaction<'a, 'db> {
         self.push(&id, action)
     }
 
-    /// Adds an event, and returns its card as it leaves it. An event that would not apply is an error.
+    /// Adds an event, and returns its card as it leaves it. An event that would not apply is an
+    /// error.
     pub fn push(&mut self, card: &CardId, action: Action) -> Result<Card> {
         let actor = self.author.actor.clone();
         self.push_as(&actor, card, action)

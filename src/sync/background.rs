@@ -22,7 +22,8 @@ const INTERVAL: Seconds = Seconds(60);
 /// How long a command waits for the push.
 const WAIT: Duration = Duration::from_secs(1);
 
-/// Starts a push if the remote lacks events and one is due. Returns what it printed, if it was quick.
+/// Starts a push if the remote lacks events and one is due. Returns what it printed, if it was
+/// quick.
 pub fn push(project: &Project, store: &Store, link: &Link) -> Result<String> {
     push_paced(project, store, link, project.local.last_push(), INTERVAL)
 }

@@ -39,9 +39,10 @@ fn refused(Link { remote, target, .. }: &Link, reason: &str) -> Error {
 
 /// Fetches, joins and pushes one board.
 ///
-/// A fetch moves the tracking ref. A join takes that commit into the local log, with a merge if both
-/// have moved. A push is then a fast-forward, and the remote accepts only one of several at once: the
-/// others fetch, join and try again. So the remote decides the order of events for every clone.
+/// A fetch moves the tracking ref. A join takes that commit into the local log, with a merge if
+/// both have moved. A push is then a fast-forward, and the remote accepts only one of several at
+/// once: the others fetch, join and try again. So the remote decides the order of events for every
+/// clone.
 pub struct Syncer<'a> {
     project: &'a Project,
     repo: &'a Repo,
@@ -126,7 +127,8 @@ impl<'a> Syncer<'a> {
     pub fn pull(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
         let earlier = self.last_fetch().number;
         let _lock = self.project.local.network_lock()?;
-        // A fetch that began after this call did is as good as its own, so processes that waited for the lock share one fetch.
+        // A fetch that began after this call did is as good as its own, so processes that waited
+        // for the lock share one fetch.
         let LastFetch { number, refspecs } = self.last_fetch();
         if number > earlier && refspecs == self.refspecs(trunk) {
             self.repo.refresh();
@@ -207,7 +209,8 @@ impl<'a> Syncer<'a> {
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let sent = unpublished(self.repo, self.store, self.link)?;
             let restored = self.has_lost_events(theirs)?;
-            // Only somebody's forced push can have put an older epoch, and its secret, back on the remote.
+            // Only somebody's forced push can have put an older epoch, and its secret, back on the
+            // remote.
             let epoch = self.store.read(|view| view.trailers())?.epoch;
             let outdated = theirs.filter(|&theirs| {
                 epoch > 0 && self.store.epoch_of(theirs).is_ok_and(|theirs| theirs < epoch)

@@ -18,7 +18,8 @@ pub struct Worktree {
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
 impl Repo {
-    /// The common git directory, without the `worktrees/NAME/../..` by which a linked worktree reaches it.
+    /// The common git directory, without the `worktrees/NAME/../..` by which a linked worktree
+    /// reaches it.
     pub fn main_git_dir(&self) -> PathBuf {
         let common = self.common_dir();
         gix::path::realpath(common).unwrap_or_else(|_| common.to_owned())
@@ -47,7 +48,8 @@ impl Repo {
         result
     }
 
-    /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files stay.
+    /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files
+    /// stay.
     pub fn reset_scratch(&self, commit: Oid, other: Option<(Oid, &[RepoPath])>) -> Result<()> {
         let checkout = ["checkout", "-qf", "--detach", &commit.to_string()];
         output(self.git_that_may_fetch().args(NO_HOOKS).args(checkout))?;
@@ -74,7 +76,8 @@ impl Repo {
         Self::at(path)
     }
 
-    /// Removes a worktree, which git refuses if it has changes or untracked files, and then its branch.
+    /// Removes a worktree, which git refuses if it has changes or untracked files, and then its
+    /// branch.
     pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
         output(self.git().args(["worktree", "remove"]).arg(&worktree.path))?;
         if let Some(branch) = &worktree.branch {

@@ -25,7 +25,8 @@ impl Repo {
     ) -> Result<Result<Oid, Vec<RepoPath>>> {
         let mut ours = trunk;
         if let Some(base) = base {
-            // `--merge-base` needs git 2.40. A stand-in for the trunk that descends from the base does the same.
+            // `--merge-base` needs git 2.40. A stand-in for the trunk that descends from the base
+            // does the same.
             let by = Signature::new("git board", "", Time(0));
             ours = self.write_commit_of(self.commit(trunk)?.tree, &[trunk, base], &by, "")?;
         }
@@ -44,8 +45,8 @@ impl Repo {
         })
     }
 
-    /// Makes a code commit as the user, or as `fallback` where git knows no user. With `author_of`, the
-    /// commit has the same author as that one.
+    /// Makes a code commit as the user, or as `fallback` where git knows no user. With `author_of`,
+    /// the commit has the same author as that one.
     pub fn commit_tree(
         &self,
         tree: Oid,

@@ -84,7 +84,8 @@ impl Repo {
     }
 }
 
-/// Where a write to `path` would go, unless its links loop. Neither the file nor a link's target need exist.
+/// Where a write to `path` would go, unless its links loop. Neither the file nor a link's target
+/// need exist.
 pub fn real_path(path: &Path) -> Option<std::path::PathBuf> {
     gix::path::realpath(path).ok()
 }

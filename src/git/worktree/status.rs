@@ -187,7 +187,8 @@ impl Repo {
     fn overlooked_differences(&self, top: &Path, listed: &[u8]) -> Result<Vec<Difference>> {
         let mut assumed = Vec::new();
         let mut skipped = Vec::new();
-        // A record's tag is in lower case for assume-unchanged, and is `S` or `s` for skip-worktree.
+        // A record's tag is in lower case for assume-unchanged, and is `S` or `s` for
+        // skip-worktree.
         for record in records(listed).filter(|record| record[0] != b'H') {
             let path = record.get(2..).unwrap_or_default();
             let is_there = || top.join(path.to_path_lossy()).symlink_metadata().is_ok();
@@ -241,8 +242,8 @@ impl Repo {
         editor.write(|tree| scratch.write_object(tree).map(gix::Id::detach)).cannot(ACTION)
     }
 
-    /// The id that stands for this repository in an outer one's tree: its HEAD. If it has uncommitted
-    /// changes it matches no commit, and the id is that of its working tree.
+    /// The id that stands for this repository in an outer one's tree: its HEAD. If it has
+    /// uncommitted changes it matches no commit, and the id is that of its working tree.
     fn as_submodule(&self) -> Result<Oid> {
         let changes = self.status()?.without_untracked(|_| true);
         match self.head()?.commit {

@@ -1,15 +1,14 @@
-//! Checking the board's health. The audit and sync are judged by when they last succeeded, and not by
-//! whether they last ran.
+//! Checking the board's health. The audit and sync are judged by when they last succeeded, and not
+//! by whether they last ran.
 
 mod board;
 mod observer;
 
-use crate::ops::WarnOnError;
 use serde::Serialize;
 
 pub(super) use observer::stalled;
 
-use super::{Board, setup};
+use super::{Board, WarnOnError, setup};
 use crate::error::Result;
 use crate::model::text::words;
 use crate::model::{Seconds, Time};

@@ -1,12 +1,12 @@
 //! Which change the checks look at.
 
-use crate::model::RepoPath;
 use std::collections::HashSet;
 
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result};
 use crate::git::diff::File;
 use crate::git::{Edit, Oid, WorktreeStatus, oid, sha};
+use crate::model::RepoPath;
 use crate::model::policy::Policy;
 use crate::model::{Card, Sha, Work};
 use crate::ops::{Board, gates};

@@ -1,6 +1,5 @@
 //! Running every check on a change.
 
-use crate::model::RepoPath;
 use serde::{Serialize, Serializer};
 
 use super::change::CheckedChange;
@@ -12,6 +11,7 @@ use crate::git::{oid, sha};
 use crate::guard::runs::{self, Run};
 use crate::guard::{self, Answer, Finding, Outcome, judge};
 use crate::model::CurrentCard;
+use crate::model::RepoPath;
 use crate::model::drift::{Check, Mode};
 use crate::model::policy::Policy;
 use crate::model::{Action, Card, EventId, Evidence, Stage, Work, is_default, summary};
@@ -63,7 +63,8 @@ impl CheckReport {
     }
 }
 
-/// Checks paths against what the card's role may write. It blocks unless the policy sets a mode for `scope`.
+/// Checks paths against what the card's role may write. It blocks unless the policy sets a mode for
+/// `scope`.
 pub(super) fn role_limit(policy: &Policy, role: &step::Role, paths: &[RepoPath]) -> Outcome {
     let mode = policy.checks.scope.mode.unwrap_or(Mode::Block);
     Outcome::in_mode(mode, || guard::paths::role(&role.name, &role.writes, paths))

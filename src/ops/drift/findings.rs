@@ -1,6 +1,5 @@
 //! The findings, waivers and false alarms that a card records.
 
-use crate::ops::WarnOnError;
 use camino::Utf8Path;
 
 use crate::error::{Code, Error, Result};
@@ -8,6 +7,7 @@ use crate::guard::Finding;
 use crate::model::drift::{self, Check, Waiver};
 use crate::model::{Action, Card, CurrentCard, limits};
 use crate::ops::Board;
+use crate::ops::WarnOnError;
 
 /// How many new findings of one check are recorded at a time.
 const RECORDED: usize = 20;
@@ -35,7 +35,8 @@ impl FindingHistory {
         Ok(history)
     }
 
-    /// A waiver also covers what comes later. A false alarm that names nothing covers only what had been found.
+    /// A waiver also covers what comes later. A false alarm that names nothing covers only what had
+    /// been found.
     pub fn is_waived(&self, finding: &Finding) -> bool {
         let event = finding.event();
         self.waivers.iter().any(|(waiver, earlier)| {
@@ -67,8 +68,8 @@ pub(super) fn append(board: &mut Board, card: &Card, events: &[Action]) -> Resul
     })
 }
 
-/// Rewrites a path that was typed from the current folder as one from the top of the work tree, which
-/// is how findings name it. Other text stays as it is.
+/// Rewrites a path that was typed from the current folder as one from the top of the work tree,
+/// which is how findings name it. Other text stays as it is.
 fn from_top(board: &Board, what: String) -> Result<String> {
     let repo = &board.project.repo;
     let Some(top) = repo.workdir() else { return Ok(what) };

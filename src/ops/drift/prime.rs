@@ -1,6 +1,5 @@
 //! The brief that `prime` prints: what a worker needs to know about its card, in under 2000 bytes.
 
-use crate::ops::WarnOnError;
 use serde::Serialize;
 
 use crate::error::{Code, Result};
@@ -9,6 +8,7 @@ use crate::model::policy::Policy;
 use crate::model::rules::review::{self, Reviewed};
 use crate::model::text::{BRIEF_BYTES, brief, cut, one_line, printable, some_of};
 use crate::model::{Action, Card, Method, Observation, State, summary};
+use crate::ops::WarnOnError;
 use crate::ops::{Board, refusals, step};
 use crate::store::Record;
 
@@ -23,7 +23,8 @@ pub struct Brief {
     pub text: String,
 }
 
-/// Whether this worktree's files are the card's. Once it is submitted, another branch is other work.
+/// Whether this worktree's files are the card's. Once it is submitted, another branch is other
+/// work.
 pub(super) fn is_here(board: &Board, card: &Card) -> Result<bool> {
     let branch = card.claim.as_ref().and_then(|claim| claim.branch.as_ref());
     Ok(board.project.holds(card)
@@ -46,8 +47,8 @@ pub(super) fn worked_on_here(board: &Board) -> Result<Vec<Card>> {
     }
 }
 
-/// Cuts `parts` so that they fit in `room` bytes, each with a line end. Every part gets an equal share,
-/// and what a short one leaves over goes to the longer ones.
+/// Cuts `parts` so that they fit in `room` bytes, each with a line end. Every part gets an equal
+/// share, and what a short one leaves over goes to the longer ones.
 fn fit(parts: &mut [String], mut room: usize) {
     let mut order: Vec<_> = (0..parts.len()).collect();
     order.sort_by_key(|&n| parts[n].len());
@@ -161,8 +162,8 @@ fn describe(board: &Board, policy: &Policy, card: &Card, others: &[Card]) -> Res
     Ok(lines.iter().map(|line| printable(line)).collect())
 }
 
-/// Fits the brief into [`LIMIT`]. The card's lines come first. A file of knowledge is shown whole if
-/// there is room left, and is otherwise only named.
+/// Fits the brief into [`LIMIT`]. The card's lines come first. A file of knowledge is shown whole
+/// if there is room left, and is otherwise only named.
 fn lay_out(mut parts: Vec<String>, knowledge: &[step::Knowledge]) -> String {
     const FOOTER: &str = "`git board note TEXT` records progress, `check` looks for drift, \
                           `done` submits committed work, `hold REASON` sets the card aside, \

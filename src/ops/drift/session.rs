@@ -2,15 +2,14 @@
 
 use super::change::CheckedChange;
 use super::prime::{prime, worked_on_here};
-use crate::ops::WarnOnError;
-
 use crate::error::Result;
 use crate::git::Repo;
-
 use crate::model::text::brief;
 use crate::model::{State, policy};
 use crate::ops::Board;
+use crate::ops::WarnOnError;
 use crate::store::local::{Local, SessionMemory, hook_failures};
+
 /// How often one session is reminded of one claim when it stops.
 const REMINDERS: u32 = 2;
 
@@ -29,10 +28,11 @@ pub fn note_failure(repo: &Repo, agent: &str, message: &str) -> Result<()> {
     if is_adopted(repo) { hook_failures::add(repo, agent, message) } else { Ok(()) }
 }
 
-/// One call of an agent's hook, with what earlier calls in the same conversation left in its memory.
+/// One call of an agent's hook, with what earlier calls in the same conversation left in its
+/// memory.
 ///
-/// Each call is a new process, so the memory is a file: [`Self::open`] loads it, and [`Self::close`]
-/// saves it if it has changed.
+/// Each call is a new process, so the memory is a file: [`Self::open`] loads it, and
+/// [`Self::close`] saves it if it has changed.
 pub struct Session<'a> {
     pub(super) board: &'a mut Board,
     pub(super) memory: SessionMemory,
@@ -46,8 +46,8 @@ impl<'a> Session<'a> {
         Self { board, saved: memory.clone(), memory, id }
     }
 
-    /// Saves what changed. Returns the first warning, so that a failed side effect is counted without
-    /// losing the hook's answer.
+    /// Saves what changed. Returns the first warning, so that a failed side effect is counted
+    /// without losing the hook's answer.
     pub fn close(self) -> Option<String> {
         if self.memory != self.saved {
             self.board.project.local.session(self.id).save(&self.memory).warn_on_error(self.board);
@@ -92,7 +92,8 @@ impl<'a> Session<'a> {
             let change = CheckedChange::so_far(board, &policy, Some(card))?;
             if !change.files(board, |_| false)?.is_empty() {
                 *self.memory.reminders.entry(claim).or_default() += 1;
-                let (id, title) = (&card.id, brief(&card.title));
+                let id = &card.id;
+                let title = brief(&card.title);
                 return Ok(Some(format!(
                     "Card {id} ({title}) has work that is not submitted. \
                      If it is finished, commit it and run `git board done {id}`. \

@@ -1,6 +1,5 @@
 //! The checks around one use of an agent's tool.
 
-use crate::ops::WarnOnError;
 use std::collections::HashSet;
 
 use super::change::CheckedChange;
@@ -17,12 +16,13 @@ use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
 use crate::model::text::printable;
 use crate::model::{Action, Card, RepoPath, Sha};
+use crate::ops::WarnOnError;
 use crate::ops::{Notice, gates, step};
 
 /// Bytes of knowledge that one reply carries.
 const KNOWLEDGE_BYTES: usize = 6000;
-/// Bytes that all the edits of one file may search and write. Each edit that replaces every occurrence
-/// can double the file, so without a limit a few of them would use up all memory.
+/// Bytes that all the edits of one file may search and write. Each edit that replaces every
+/// occurrence can double the file, so without a limit a few of them would use up all memory.
 const MOST_EDITED_BYTES: usize = 64 << 20;
 
 /// What a tool's write does to a file.
@@ -150,7 +150,8 @@ impl Session<'_> {
             let paths: Vec<_> = writes.iter().map(|write| write.path.clone()).collect();
             findings.extend(role_limit(policy, &role, &paths).findings);
         }
-        // An ignored file is not part of the work. It can still be off limits, as a secret often is.
+        // An ignored file is not part of the work. It can still be off limits, as a secret often
+        // is.
         let is_ignored = |path: &String| repo.ignores(&path.as_str().into());
         findings.retain(|found| {
             found.check == Check::OffLimits || !found.path.as_ref().is_some_and(is_ignored)
@@ -187,7 +188,8 @@ impl Session<'_> {
         })
     }
 
-    /// Drops what is waived, records the rest, and words the warnings that the agent has not had yet.
+    /// Drops what is waived, records the rest, and words the warnings that the agent has not had
+    /// yet.
     fn advise(&mut self, card: Option<&Card>, mut findings: Vec<Finding>) -> Result<Advice> {
         let card_id = card.map_or("", |card| card.id.as_str());
         let key = |finding: &Finding| format!("{card_id}{}", finding.key());
@@ -221,7 +223,8 @@ impl Session<'_> {
         card: &Card,
         tool_use: &ToolUse,
     ) -> Result<Vec<String>> {
-        let (mut texts, mut room) = (Vec::new(), KNOWLEDGE_BYTES);
+        let mut texts = Vec::new();
+        let mut room = KNOWLEDGE_BYTES;
         for write in &tool_use.writes {
             for step::Knowledge { path, text } in
                 step::knowledge(self.board, policy, card, Some(&write.path))?
@@ -273,8 +276,8 @@ impl Session<'_> {
         Ok(advice)
     }
 
-    /// Records the waivers that a person gave by letting the tool run, and counts the tool's failures.
-    /// Returns a warning if it keeps failing on the same tree.
+    /// Records the waivers that a person gave by letting the tool run, and counts the tool's
+    /// failures. Returns a warning if it keeps failing on the same tree.
     pub fn after_tool(&mut self, tool_use: &ToolUse, result: ToolResult) -> Result<Vec<String>> {
         let approved =
             self.memory.asked.remove(&tool_use.key).filter(|_| result == ToolResult::Succeeded);

@@ -45,8 +45,8 @@ pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<RepoPath>> {
     }
 }
 
-/// Of the card's `own` paths, those that changed during this step and that its role may not write. There
-/// are none if the policy only warns about scope.
+/// Of the card's `own` paths, those that changed during this step and that its role may not write.
+/// There are none if the policy only warns about scope.
 ///
 /// The next step's role answers only for later commits, so these must be found before any move.
 pub(super) fn written_against_role(

@@ -49,8 +49,8 @@ pub fn knowledge(
     Ok(found)
 }
 
-/// Reads the trunk's version first, so that a worker cannot rewrite its own instructions. A file that a
-/// step produces is the card's own, and for that HEAD's version comes first.
+/// Reads the trunk's version first, so that a worker cannot rewrite its own instructions. A file
+/// that a step produces is the card's own, and for that HEAD's version comes first.
 fn read(board: &Board, current: &CurrentStep<'_>, path: &RepoPath) -> Result<Option<String>> {
     let repo = &board.project.repo;
     let mut commits = [board.project.trunk()?.and_then(|trunk| trunk.tip), repo.head()?.commit];

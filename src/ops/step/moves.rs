@@ -86,7 +86,8 @@ pub fn next(
     status_of(board, &policy, card.into_stored())
 }
 
-/// Returns to an earlier step, or else to the one before. Each step from there on must be passed again.
+/// Returns to an earlier step, or else to the one before. Each step from there on must be passed
+/// again.
 pub fn back(board: &mut Board, id: Option<&str>, to: Option<&str>) -> Result<StepStatus> {
     let policy = board.project.policy()?;
     let card = movable(board, &policy, id)?;

@@ -1,4 +1,5 @@
-//! Worktrees for cards: making one, moving one up to the trunk, and pruning those that are finished.
+//! Worktrees for cards: making one, moving one up to the trunk, and pruning those that are
+//! finished.
 
 mod align;
 mod pending;

@@ -1,17 +1,16 @@
 //! Removing the worktrees of finished cards.
 
-use crate::ops::WarnOnError;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use camino::Utf8PathBuf;
+use serde::Serialize;
 
 use crate::error::{Context, Result};
 use crate::git::{Oid, Repo};
 use crate::landing::LandingFinder;
 use crate::model::Presence;
 use crate::ops::Board;
+use crate::ops::WarnOnError;
 use crate::ops::lookup::card_of_branch;
 use crate::output::shown_path;
 use crate::store::local::worktree;
@@ -23,7 +22,8 @@ pub struct Pruned {
     pub kept: Option<&'static str>,
 }
 
-/// Removes the worktrees, and their branches, that `start --worktree` made for cards that are finished.
+/// Removes the worktrees, and their branches, that `start --worktree` made for cards that are
+/// finished.
 pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
     let repo = &board.project.repo;
     let mut results = Vec::new();

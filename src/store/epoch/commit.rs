@@ -61,8 +61,8 @@ impl EditableCommit {
         lines.filter_map(|line| Some(StoredEvent { id: id_of(line)?, line, commit: self }))
     }
 
-    /// Blanks what `masker` finds, and all the text and output of `whole_events`. Returns the events
-    /// that changed.
+    /// Blanks what `masker` finds, and all the text and output of `whole_events`. Returns the
+    /// events that changed.
     pub fn blank(&mut self, masker: &Masker, whole_events: &[EventId]) -> Vec<EventId> {
         let mut changed = Vec::new();
         for line in self.lines.iter_mut().filter(|line| is_event(line)) {

@@ -125,7 +125,8 @@ fn refusal(why: impl std::fmt::Display) -> Error {
     )
 }
 
-/// Checks that every published event is in the new epoch, in its order, with nothing put in between.
+/// Checks that every published event is in the new epoch, in its order, with nothing put in
+/// between.
 ///
 /// The exception is an event that was pushed onto the old epoch after the redaction. It comes after
 /// the `redact` event in the new one.

@@ -1,9 +1,9 @@
 //! Redaction, the one rewrite of the log.
 //!
-//! A redaction copies the log with some text blanked, and appends a `redact` event. Events keep their
-//! ids and their order, so the cards are the same but for that text. The copy is the next *epoch*: its
-//! commits from the `redact` event on have a higher `Board-Epoch` trailer. Logs of two epochs are never
-//! merged, since that would bring the secret back; `cross` joins them instead.
+//! A redaction copies the log with some text blanked, and appends a `redact` event. Events keep
+//! their ids and their order, so the cards are the same but for that text. The copy is the next
+//! *epoch*: its commits from the `redact` event on have a higher `Board-Epoch` trailer. Logs of two
+//! epochs are never merged, since that would bring the secret back; `cross` joins them instead.
 
 mod commit;
 mod cross;
@@ -33,7 +33,8 @@ pub struct Redaction {
     pub events: Vec<EventId>,
 }
 
-/// Writes the next epoch. Returns its tip, and how many events changed. Fails if a text would remain.
+/// Writes the next epoch. Returns its tip, and how many events changed. Fails if a text would
+/// remain.
 pub fn redact(
     repo: &Repo,
     author: &Author,

@@ -44,8 +44,8 @@ fn create_tables(db: &Connection) -> Result<()> {
     Ok(db.execute_batch(ID_INDEXES)?)
 }
 
-/// Removes the files in `dir` whose names begin with `prefix`: an index, its journals, and any draft
-/// that a killed process left.
+/// Removes the files in `dir` whose names begin with `prefix`: an index, its journals, and any
+/// draft that a killed process left.
 fn delete_files(dir: &Path, prefix: &str) -> Result<()> {
     let mut files: Vec<_> = dir.read_dir().into_iter().flatten().flatten().collect();
     files.retain(|file| file.file_name().to_string_lossy().starts_with(prefix));

@@ -47,7 +47,8 @@ impl Writer<'_> {
     pub fn append_line(&mut self, line: &[u8]) -> Result<bool> {
         let before = self.seq;
         self.fold_line(line, message::decode(line))?;
-        // A malformed line may have no id. It is then a duplicate if an earlier one has the same bytes.
+        // A malformed line may have no id. It is then a duplicate if an earlier one has the same
+        // bytes.
         let sql = "DELETE FROM events WHERE seq = ?1 AND id IS NULL AND EXISTS
                    (SELECT 1 FROM events
                     WHERE status > 0 AND status = 3 AND seq < ?1 AND line = ?2)";

@@ -1,7 +1,8 @@
 //! What the scorecard counts, kept in batches that only the scorecard makes and reads.
 //!
-//! A batch summarises the events up to one commit of the first-parent line. That commit fixes the order
-//! of every event before it, so the batch is valid for as long as the commit stays on the line.
+//! A batch summarises the events up to one commit of the first-parent line. That commit fixes the
+//! order of every event before it, so the batch is valid for as long as the commit stays on the
+//! line.
 
 use super::view::first;
 use super::{View, from_json};

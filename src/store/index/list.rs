@@ -169,7 +169,8 @@ impl View<'_> {
         Ok(CardList { cards, total })
     }
 
-    /// The submissions that nobody has reviewed, oldest first, apart from those that are [`Self::needing_attention`].
+    /// The submissions that nobody has reviewed, oldest first, apart from those that are
+    /// [`Self::needing_attention`].
     pub fn unreviewed(&self, limit: usize, now: Time) -> Result<CardList> {
         const FROM: &str =
             "FROM links JOIN cards USING (n) WHERE target = 'unreviewed ' AND +concern > ?";

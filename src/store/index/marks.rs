@@ -64,8 +64,8 @@ impl Mark<'_> {
 }
 
 impl View<'_> {
-    /// The cards with a mark, newest first. Any number of cards may have changed the same paths, so a
-    /// [`Mark::Shape`] gives only the newest few.
+    /// The cards with a mark, newest first. Any number of cards may have changed the same paths, so
+    /// a [`Mark::Shape`] gives only the newest few.
     pub fn marked(&self, mark: Mark<'_>) -> Result<Vec<Card>> {
         let limit = matches!(mark, Mark::Shape(_)).then_some(16);
         let sql = "SELECT json FROM marks JOIN cards USING (n) WHERE mark = ?

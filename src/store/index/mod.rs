@@ -1,4 +1,5 @@
-//! The index: the fold's result in SQLite. It is derived from the log, and can be deleted at any time.
+//! The index: the fold's result in SQLite. It is derived from the log, and can be deleted at any
+//! time.
 //!
 //! A [`View`] reads it and a [`Writer`] folds events into it; each file here adds methods to one of
 //! them. `schema.sql` describes the tables. In the queries, a `+` before a column keeps SQLite from

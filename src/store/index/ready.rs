@@ -62,7 +62,8 @@ impl View<'_> {
         self.set_available(&card.id, available.map(|from| from.0), waiting as i64)
     }
 
-    /// Stores when a card is ready and how many wait for it, and updates the count of available cards.
+    /// Stores when a card is ready and how many wait for it, and updates the count of available
+    /// cards.
     pub(super) fn set_available(
         &self,
         id: &CardId,

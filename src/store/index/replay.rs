@@ -1,11 +1,11 @@
 //! Moving the index to another tip, at a cost in proportion to the distance moved.
 //!
 //! A commit's fold order is its first parent's, then whatever its other parents add, then itself.
-//! So two tips have the same order up to the newest commit that is on both their first-parent lines.
-//! The index rewinds to that commit and folds forward from it.
+//! So two tips have the same order up to the newest commit that is on both their first-parent
+//! lines. The index rewinds to that commit and folds forward from it.
 //!
-//! Say that this clone wrote X while another pushed Y. A sync writes the merge M, whose first parent
-//! is Y because Y was published first:
+//! Say that this clone wrote X while another pushed Y. A sync writes the merge M, whose first
+//! parent is Y because Y was published first:
 //!
 //! ```text
 //! A ─ B ─ Y ─ M        before, at X:  A B X
@@ -14,8 +14,8 @@
 //! ```
 //!
 //! The index rewinds to B: it deletes X's events, and folds the cards that they touched again from
-//! the events that remain. Then it folds Y, X and M. If X and Y claim the same card, X's claim applied
-//! before and does not now, and `replay` returns it.
+//! the events that remain. Then it folds Y, X and M. If X and Y claim the same card, X's claim
+//! applied before and does not now, and `replay` returns it.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -57,7 +57,8 @@ impl From<NewCommit> for Decoded {
 }
 
 impl Writer<'_> {
-    /// Brings the index to `tip`. Returns the events that applied before and do not now, or the reverse.
+    /// Brings the index to `tip`. Returns the events that applied before and do not now, or the
+    /// reverse.
     pub fn replay(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Vec<Record>> {
         if self.tables.tip()? == tip {
             return Ok(Vec::new());
@@ -94,7 +95,8 @@ impl Writer<'_> {
         Ok(changed)
     }
 
-    /// The commits that the index lacks, in fold order. `line` is their first-parent line, newest first.
+    /// The commits that the index lacks, in fold order. `line` is their first-parent line, newest
+    /// first.
     fn in_order(&self, log: &mut LogReader<'_>, line: Vec<Oid>) -> Result<Vec<NewCommit>> {
         let mut commits = Vec::with_capacity(line.len());
         let mut seen = OidSet::default();

@@ -1,9 +1,10 @@
 //! Searching titles, bodies and notes.
 //!
-//! A term may be any part of a word. The table `texts` holds every title, body and note, and scanning
-//! it always gives the right answer, but slowly on a large board. A *digest* makes that quicker. The
-//! log is divided into *spans* of [`SPAN`] events, and a span's digest lists the distinct words of its
-//! texts. Each word has *postings*, which say in which cards it occurs, and whether in the title.
+//! A term may be any part of a word. The table `texts` holds every title, body and note, and
+//! scanning it always gives the right answer, but slowly on a large board. A *digest* makes that
+//! quicker. The log is divided into *spans* of [`SPAN`] events, and a span's digest lists the
+//! distinct words of its texts. Each word has *postings*, which say in which cards it occurs, and
+//! whether in the title.
 //!
 //! Cards are known here by their `n`. Say that card 1 has the title "fix login" and the body "login
 //! fails", and card 2 has the title "logout". The digest of span 0 is then:
@@ -18,8 +19,9 @@
 //! logout    16                   title of 2
 //! ```
 //!
-//! A search for "log" scans `words`, finds the term in the words at offsets 4 and 16, and reads those
-//! two rows of `postings`. It then scans the texts of any events that came after the digest was made.
+//! A search for "log" scans `words`, finds the term in the words at offsets 4 and 16, and reads
+//! those two rows of `postings`. It then scans the texts of any events that came after the digest
+//! was made.
 //!
 //! Digests are made just before a search, by `Store::prepare_search`, so that writes do not pay for
 //! them. A write only discards a digest that it makes wrong.

@@ -8,9 +8,9 @@ use crate::model::{Card, CardId, State};
 
 /// The board as of one moment.
 ///
-/// A view borrows an open SQLite transaction, so all its answers agree with each other whatever other
-/// processes write meanwhile. `Store::read` gives one for the length of a closure. Inside a write,
-/// `Transaction::view` gives one that also shows the events pushed so far.
+/// A view borrows an open SQLite transaction, so all its answers agree with each other whatever
+/// other processes write meanwhile. `Store::read` gives one for the length of a closure. Inside a
+/// write, `Transaction::view` gives one that also shows the events pushed so far.
 ///
 /// It returns cards as stored, in which a claim that has run out is still a claim, unless a method
 /// takes `now`. Methods such as [`Self::cache`] write, but only what can be computed again.

@@ -30,7 +30,8 @@ pub struct Writer<'db> {
     pending: HashMap<CardId, PendingCard>,
     /// Each new mark's key and its card's `n`. Inserting them is quicker once they are sorted.
     marks: Vec<(i64, i64)>,
-    /// The event ids so far, while empty tables are being filled and have no index to find duplicates.
+    /// The event ids so far, while empty tables are being filled and have no index to find
+    /// duplicates.
     pub(super) ids_while_building: Option<HashSet<EventId>>,
 }
 
@@ -172,8 +173,8 @@ impl<'db> Writer<'db> {
         Ok(outcome)
     }
 
-    /// Records a commit whose events have been folded. The last `later_events` that were folded belong
-    /// to the commits after it.
+    /// Records a commit whose events have been folded. The last `later_events` that were folded
+    /// belong to the commits after it.
     pub fn record_commit(
         &mut self,
         id: Oid,
