@@ -1,5 +1,6 @@
 //! Running the user's `git`.
 
+use std::ffi::OsStr;
 use std::io::{Read, Seek, Write};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
@@ -141,7 +142,11 @@ impl Repo {
         Ok(String::from_utf8_lossy(&answer).trim_end_matches('\n').to_owned())
     }
 
-    pub(super) fn git_with_input(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+    pub(super) fn git_with_input(
+        &self,
+        args: &[impl AsRef<OsStr>],
+        input: &[u8],
+    ) -> Result<Vec<u8>> {
         let prepare = || {
             let mut file = tempfile::tempfile()?;
             file.write_all(input)?;

@@ -1,5 +1,6 @@
 //! Writing objects so that they survive a power cut, and packing them.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -90,16 +91,9 @@ impl Repo {
         let revisions =
             format!("{tip}\n{}", base.map_or(String::new(), |base| format!("^{base}\n")));
         let prefix = self.gix.objects.store_ref().path().join("pack/pack");
-        let pack = [
-            "pack-objects",
-            "-q",
-            "--revs",
-            "--incremental",
-            "--non-empty",
-            "--local",
-            &prefix.to_string_lossy(),
-        ];
-        self.git_with_input(&pack, revisions.as_bytes())?;
+        let options = ["pack-objects", "-q", "--revs", "--incremental", "--non-empty", "--local"];
+        let args = [&options.map(OsStr::new)[..], &[prefix.as_os_str()]].concat();
+        self.git_with_input(&args, revisions.as_bytes())?;
         self.git_line(&["prune-packed", "-q"])?;
         if self.config_flag("maintenance.auto") != Some(false) {
             super::capture_output(

@@ -162,7 +162,8 @@ impl Repo {
     /// The folder in which git looks for hooks.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         let args = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
-        Ok(self.git_line(&args)?.into())
+        let line = output(self.git().args(args))?;
+        Ok(line.strip_suffix(b"\n").unwrap_or(&line).to_path_lossy().into_owned())
     }
 }
 

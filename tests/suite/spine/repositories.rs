@@ -133,3 +133,19 @@ fn a_repository_that_cannot_be_opened_is_not_called_missing(repo: Repo) {
     let error = repo.board("list --json").exits(1).json()["error"].take();
     assert!(error["code"] == "git" && !error["hint"].to_string().contains("git init"), "{error}");
 }
+
+/// Other systems refuse such a name.
+#[cfg(target_os = "linux")]
+#[rstest]
+fn in_a_folder_whose_name_is_not_utf8(repo: Repo) {
+    use std::os::unix::ffi::OsStrExt;
+    let mut moved = repo.cd(".");
+    moved.path = repo.path.with_file_name(std::ffi::OsStr::from_bytes(b"caf\xe9"));
+    std::fs::rename(&repo.path, &moved.path).unwrap();
+    assert_hook_confirms(&moved, "fix");
+
+    let opened = git_board::git::Repo::at(&moved.path).unwrap();
+    opened.pack(opened.resolve("HEAD").unwrap(), None).unwrap();
+    assert!(moved.git("count-objects -v").contains("\npacks: 1\n"));
+    assert!(!repo.path.with_file_name("caf\u{fffd}").exists());
+}
