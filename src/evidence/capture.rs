@@ -1,6 +1,6 @@
 //! The head and the tail of a stream of any length, in bounded memory.
 
-use crate::model::Output;
+use crate::model::StreamSummary;
 use crate::model::secrets::Masker;
 
 const HEAD: usize = 16 << 10;
@@ -35,8 +35,8 @@ impl Capture {
         String::from_utf8_lossy(&self.tail[self.tail.len().saturating_sub(WINDOW)..]).into_owned()
     }
 
-    /// The stream's measure, and what is stored of it.
-    pub fn finish(self, masker: &Masker) -> (Output, Vec<u8>) {
+    /// The stream's size and hash, and the masked head and tail that are stored.
+    pub fn finish(self, masker: &Masker) -> (StreamSummary, Vec<u8>) {
         let mut has_secret = false;
         let mut keep = |text: &[u8], part: std::ops::Range<usize>| {
             let masked = masker.mask_part(text, part.clone());
@@ -52,6 +52,6 @@ impl Capture {
             }
         };
         let blake3 = (!has_secret).then(|| self.hasher.finalize().to_string());
-        (Output { bytes: self.bytes, blake3 }, kept)
+        (StreamSummary { bytes: self.bytes, blake3 }, kept)
     }
 }

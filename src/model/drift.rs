@@ -1,9 +1,9 @@
-//! The checks' settings, what they found, and what people said of it.
+//! The drift checks' settings, and the findings and waivers that a card records.
 
 use serde::{Deserialize, Serialize};
 
 use super::glob::Globs;
-use super::secrets::says;
+use super::masked::is_masked_copy;
 use super::text::words;
 use super::{Seconds, is_default};
 
@@ -111,8 +111,10 @@ impl Checks {
     }
 }
 
+/// A check's finding as a `finding` event stores it. The check is text, since a later version may
+/// have more checks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Finding {
+pub struct RecordedFinding {
     pub check: String,
     pub path: Option<String>,
     /// The package, test, gate or rule, where the path does not say it all.
@@ -121,6 +123,7 @@ pub struct Finding {
     pub text: String,
 }
 
+/// An exception to a check on one card, or a report that the check was wrong.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waiver {
     pub check: String,
@@ -130,7 +133,7 @@ pub struct Waiver {
     pub reason: String,
 }
 
-impl Finding {
+impl RecordedFinding {
     /// What happened, and the text that goes with it.
     pub fn describe(&self) -> (String, Option<&String>) {
         (format!("tripped the {} check", self.check), Some(&self.text))
@@ -141,10 +144,11 @@ impl Finding {
         (&self.check, &self.path, &self.subject) == (&other.check, &other.path, &other.subject)
     }
 
-    /// Whether this stored finding may be `other`, with secrets blanked.
-    pub fn stands_for(&self, other: &Self) -> bool {
-        let fits = |stored: &Option<String>, found: &Option<String>| {
-            stored.as_ref().zip(found.as_ref()).map_or(stored == found, |(a, b)| says(a, b))
+    /// Whether this stored finding is about the same thing as `other`, allowing for masked secrets.
+    pub fn is_record_of(&self, other: &Self) -> bool {
+        let fits = |stored: &Option<String>, found: &Option<String>| match (stored, found) {
+            (Some(stored), Some(found)) => is_masked_copy(stored, found),
+            _ => stored == found,
         };
         self.check == other.check
             && fits(&self.path, &other.path)
@@ -160,13 +164,16 @@ impl Waiver {
         (format!("{what} the {} check{place}", self.check), Some(&self.reason))
     }
 
-    pub fn names(&self, finding: &Finding) -> bool {
-        let matches = |what: &String| {
-            let is_below = |path: &String| {
-                path == what || Globs::try_from(vec![what.clone()]).is_ok_and(|g| g.matches(path))
-            };
-            finding.subject.as_ref() == Some(what) || finding.path.as_ref().is_some_and(is_below)
+    /// Whether the finding is of this check, and of its subject or path if it names one.
+    pub fn covers(&self, finding: &RecordedFinding) -> bool {
+        if self.check != finding.check {
+            return false;
+        }
+        let Some(named) = &self.path else { return true };
+        let matches = |path: &String| {
+            path == named
+                || Globs::try_from(vec![named.clone()]).is_ok_and(|glob| glob.matches(path))
         };
-        self.check == finding.check && self.path.as_ref().is_none_or(matches)
+        finding.subject.as_ref() == Some(named) || finding.path.as_ref().is_some_and(matches)
     }
 }

@@ -29,10 +29,10 @@ pub struct Evidence {
     /// Why not, where the exit code does not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub problem: Option<String>,
-    pub stdout: Output,
-    pub stderr: Output,
+    pub stdout: StreamSummary,
+    pub stderr: StreamSummary,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub tests: Option<Tally>,
+    pub tests: Option<TestCounts>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub metrics: BTreeMap<String, f64>,
 }
@@ -104,17 +104,18 @@ impl fmt::Display for Ending {
     }
 }
 
-/// The whole of one stream, of which only the head and the tail are stored.
+/// The size and hash of all that a command wrote to one stream. Only its head and tail are stored.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Output {
+pub struct StreamSummary {
     pub bytes: u64,
     /// Left out where a secret was masked, since it would confirm a guess.
     #[serde(default, skip_serializing_if = "is_default")]
     pub blake3: Option<String>,
 }
 
+/// The totals of a run's test reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Tally {
+pub struct TestCounts {
     pub passed: usize,
     pub failed: usize,
     pub skipped: usize,
@@ -133,6 +134,7 @@ impl Evidence {
     pub fn judges_its_tree(&self) -> bool {
         matches!(self.stage, Stage::Work | Stage::Merge | Stage::Trunk) && !self.was_interrupted()
     }
+
     /// The gate's name, or else the command.
     pub fn name(&self) -> &str {
         self.gate.as_deref().unwrap_or(&self.command)
@@ -140,20 +142,25 @@ impl Evidence {
 
     /// "exit 0, 12 passed, 1 skipped"
     pub fn summary(&self) -> String {
-        let mut parts = vec![self.ending.to_string()];
-        if let Some(Tally { passed, failed, skipped, .. }) = &self.tests {
-            let counts = [(passed, "passed"), (failed, "failed"), (skipped, "skipped")];
-            parts.extend(
-                counts.iter().filter(|(n, _)| **n > 0).map(|(n, what)| format!("{n} {what}")),
-            );
+        let mut summary = self.ending.to_string();
+        if let Some(TestCounts { passed, failed, skipped, .. }) = self.tests {
+            for (count, what) in [(passed, "passed"), (failed, "failed"), (skipped, "skipped")] {
+                if count > 0 {
+                    summary += &format!(", {count} {what}");
+                }
+            }
         }
-        parts.extend(self.metrics.iter().map(|(name, value)| format!("{name} {value}")));
-        parts.join(", ")
-            + &self.problem.as_ref().map_or(String::new(), |problem| format!("; {problem}"))
+        for (name, value) in &self.metrics {
+            summary += &format!(", {name} {value}");
+        }
+        if let Some(problem) = &self.problem {
+            summary += &format!("; {problem}");
+        }
+        summary
     }
 }
 
-/// What `done` demanded of a submission, and found.
+/// The record that `done` found every required gate passing on a submission's tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     pub tree: Sha,
@@ -166,16 +173,17 @@ pub struct Proof {
 
 /// What ticks an acceptance criterion, whose text may end in `[gate: NAME]` or `[test: NAME]`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Tie<'a> {
+pub enum CriterionCheck<'a> {
     Gate(&'a str),
     Test(&'a str),
 }
 
-impl<'a> Tie<'a> {
+impl<'a> CriterionCheck<'a> {
     pub fn of(criterion: &'a str) -> Option<Self> {
         let inner = criterion.trim_end().strip_suffix(']')?;
         let lower = inner.to_ascii_lowercase();
-        let (gate, test) = (lower.rfind("[gate:"), lower.rfind("[test:"));
+        let gate = lower.rfind("[gate:");
+        let test = lower.rfind("[test:");
         let name = inner[gate.max(test)? + "[gate:".len()..].trim();
         Some(if gate > test { Self::Gate(name) } else { Self::Test(name) })
     }

@@ -7,17 +7,15 @@ use memchr::memmem;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
+use super::masked::MASK;
 use super::strings;
-
-/// What stands in a secret's place.
-pub const MASK: &str = "[redacted]";
 
 /// A shorter value would mask ordinary words.
 const SHORTEST: usize = 6;
 
-/// Well-known shapes of secret, each as its markers and its pattern. A marker is plain text, and every
-/// match of the pattern contains one. Compiling a pattern is slow, so that is done only for a text
-/// that has one of its markers. Where the pattern has a group, only that group is secret.
+/// Well-known shapes of secret, each as its markers and its pattern. A marker is plain text, and
+/// every match of the pattern contains one. Compiling a pattern is slow, so that is done only for a
+/// text that has one of its markers. Where the pattern has a group, only that group is secret.
 const SHAPES: &[(&[&str], &str)] = &[
     (&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"], r"(?:gh[pousr]|github_pat)_\w{20,}"),
     (&["glpat-", "gldt-", "glrt-", "glptt-"], r"gl(?:pat|dt|rt|ptt)-[\w.-]{20,}"),
@@ -47,7 +45,10 @@ const SHAPES: &[(&[&str], &str)] = &[
     ),
     (
         &["PASSWORD", "SECRET", "TOKEN", "_KEY"],
-        r#"\b[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=["']?([^\s"'$<][^\s"']{5,})"#,
+        concat!(
+            r"\b[A-Z0-9_]*(?:PASSWORD|SECRET|TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)",
+            r#"=["']?([^\s"'$<][^\s"']{5,})"#
+        ),
     ),
     (
         &["--password", "--token", "--api-key", "--secret"],
@@ -124,7 +125,8 @@ pub struct Masker {
 }
 
 impl Masker {
-    /// Masks the well-known shapes, and `values`. Output may wrap or prefix a value's lines, so each counts alone too.
+    /// Masks the well-known shapes, and `values`. Output may wrap or prefix a value's lines, so
+    /// each counts alone too.
     pub fn new(values: impl IntoIterator<Item = String>) -> Self {
         let with_lines = |value: String| {
             let lines = value.lines().map(str::trim).filter(|line| line.len() >= 2 * SHORTEST);
@@ -141,7 +143,8 @@ impl Masker {
         }
     }
 
-    /// Whether a string in `json`, as serde_json writes it, may hold a secret. A quick test.
+    /// A quick test of JSON as serde_json writes it. If this is false, no string in it has a
+    /// secret.
     pub fn suspects(&self, json: &str) -> bool {
         let is_escaped = |byte: &u8| matches!(byte, b'"' | b'\\' | ..0x20);
         let occurs = |part: &[u8]| memmem::find(json.as_bytes(), part).is_some();
@@ -166,13 +169,16 @@ impl Masker {
         spans.sort_by_key(|span| span.start);
         spans.dedup_by(|next, kept| {
             let overlaps = next.start <= kept.end;
-            kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+            if overlaps {
+                kept.end = kept.end.max(next.end);
+            }
             overlaps
         });
         spans
     }
 
-    /// The `part` of `text` with its secrets masked, even those that reach beyond it. `None` if it has none.
+    /// The `part` of `text` with its secrets masked, even those that reach beyond it. `None` if it
+    /// has none.
     pub fn mask_part(&self, text: &[u8], part: Range<usize>) -> Option<Vec<u8>> {
         let mut spans = self.spans(text);
         spans.retain(|span| span.end > part.start && span.start < part.end);
@@ -209,43 +215,6 @@ impl Masker {
         });
         changed
     }
-}
-
-/// Whether `stored` is the source's text, perhaps with secrets blanked.
-pub fn says(stored: &str, source: &str) -> bool {
-    stored == source
-        || stored.contains(MASK) && removed(source.as_bytes(), stored.as_bytes()).is_some()
-}
-
-/// If `masked` is `original` with some stretches replaced by [`MASK`], those stretches.
-pub fn removed<'a>(original: &'a [u8], masked: &[u8]) -> Option<Vec<&'a [u8]>> {
-    // The text before each mask. What follows the last one begins at `end_of_masks`.
-    let mut pieces = Vec::new();
-    let mut end_of_masks = 0;
-    for at in memmem::find_iter(masked, MASK) {
-        pieces.push(&masked[end_of_masks..at]);
-        end_of_masks = at + MASK.len();
-    }
-    let Some((first, middle)) = pieces.split_first() else {
-        return (original == masked).then(Vec::new);
-    };
-    let mut rest = original.strip_prefix(*first)?.strip_suffix(&masked[end_of_masks..])?;
-    let mut stretches: Vec<&[u8]> = Vec::new();
-    for piece in middle {
-        // A short piece may also occur inside the secret, so searching for it can stop too early.
-        // A secret tends to recur, so first see whether the previous one stands here again.
-        let recurs =
-            |secret: &[u8]| rest.strip_prefix(secret).is_some_and(|after| after.starts_with(piece));
-        let length = match stretches.last() {
-            Some(previous) if recurs(previous) => previous.len(),
-            _ => memmem::find(rest, piece)?,
-        };
-        stretches.push(&rest[..length]);
-        rest = &rest[length + piece.len()..];
-    }
-    stretches.push(rest);
-    stretches.retain(|stretch| *stretch != MASK.as_bytes());
-    Some(stretches)
 }
 
 #[cfg(test)]
@@ -341,12 +310,5 @@ mod tests {
         let masker = Masker::new(["hunter22".to_owned()]);
         assert_eq!(masker.mask_part(b"a hunter22 b", 0..5).unwrap(), b"a [redacted]");
         assert_eq!(masker.mask_part(b"a hunter22 b", 5..12).unwrap(), b"[redacted] b");
-    }
-
-    #[test]
-    fn only_blanking_counts_as_a_redaction() {
-        assert_eq!(removed(b"a SECRET b", b"a [redacted] b"), Some(vec![&b"SECRET"[..]]));
-        assert_eq!(removed(b"a SECRET b", b"a [redacted] c"), None);
-        assert_eq!(removed(b"a", b"b"), None);
     }
 }

@@ -35,16 +35,20 @@ pub fn cut(text: &str, bytes: usize) -> String {
     format!("{}…", head(text, bytes.saturating_sub('…'.len_utf8())))
 }
 
+/// The most that [`brief`] returns.
+pub const BRIEF_BYTES: usize = 200;
+
 /// Somebody's text, cut to fit in a message.
 pub fn brief(text: &str) -> String {
-    cut(&one_line(&printable(text)), 200)
+    cut(&one_line(&printable(text)), BRIEF_BYTES)
 }
 
 /// The text on one line, in which a forge finds no mention, issue, link or directive such as
 /// `[skip ci]`. A zero-width space follows the first character of each.
 pub fn inert(text: &str) -> String {
     let text = text.replace(is_unsafe, " ");
-    let (lower, mut inert) = (text.to_ascii_lowercase(), String::new());
+    let lower = text.to_ascii_lowercase();
+    let mut inert = String::new();
     for (at, c) in text.char_indices() {
         let is_sign = matches!(
             lower.as_bytes()[at..],
@@ -56,7 +60,9 @@ pub fn inert(text: &str) -> String {
                 | [b'n', b'o', b'_', b'c', b'i', b'*', ..]
         );
         inert.push(c);
-        inert.extend(is_sign.then_some('\u{200b}'));
+        if is_sign {
+            inert.push('\u{200b}');
+        }
     }
     inert
 }
@@ -71,7 +77,9 @@ pub fn markdown(text: &str) -> String {
             0 => at == 0 && "-+".contains(c),
             _ => at == number && ".)".contains(c),
         };
-        escaped.extend((opens_block || "\\`*_[]<>|~&$@#".contains(c)).then_some('\\'));
+        if opens_block || "\\`*_[]<>|~&$@#".contains(c) {
+            escaped.push('\\');
+        }
         escaped.push(c);
     }
     escaped

@@ -29,26 +29,26 @@ const TESTS: [&str; 10] = [
 
 /// One of the policy's `[workflows]`. It has at least one step, and each step's role exists.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "Written")]
+#[serde(try_from = "UncheckedWorkflow")]
 pub struct Workflow {
     /// Cards that name no workflow follow this one.
     pub default: bool,
-    pub steps: Vec<Definition>,
+    pub steps: Vec<StepDefinition>,
     roles: BTreeMap<String, Globs>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Written {
+struct UncheckedWorkflow {
     default: bool,
-    steps: Vec<Definition>,
+    steps: Vec<StepDefinition>,
     roles: BTreeMap<String, Globs>,
 }
 
 /// What one step asks for.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Definition {
+pub struct StepDefinition {
     pub name: String,
     /// What to do, in a sentence.
     pub goal: Option<String>,
@@ -73,14 +73,16 @@ pub struct Definition {
     pub planning: bool,
 }
 
-impl TryFrom<Written> for Workflow {
+impl TryFrom<UncheckedWorkflow> for Workflow {
     type Error = String;
 
-    fn try_from(Written { default, steps, mut roles }: Written) -> Result<Self, String> {
+    fn try_from(
+        UncheckedWorkflow { default, steps, mut roles }: UncheckedWorkflow,
+    ) -> Result<Self, String> {
         if !(1..=MOST_STEPS).contains(&steps.len()) {
             return Err(format!("a workflow has from 1 to {MOST_STEPS} `steps`"));
         }
-        for (n, Definition { name, role, planning, .. }) in steps.iter().enumerate() {
+        for (n, StepDefinition { name, role, planning, .. }) in steps.iter().enumerate() {
             if name.trim().is_empty() || name == END {
                 return Err(format!("{name:?} cannot name a step"));
             }
@@ -98,7 +100,8 @@ impl TryFrom<Written> for Workflow {
                 "tester" => TESTS.map(String::from).to_vec().try_into()?,
                 _ => {
                     return Err(format!(
-                        "step {name:?} has the role {role:?}, which is not `reviewer`, `tester` or one of the workflow's `roles`"
+                        "step {name:?} has the role {role:?}, \
+                         which is not `reviewer`, `tester` or one of the workflow's `roles`"
                     ));
                 }
             };
@@ -109,8 +112,8 @@ impl TryFrom<Written> for Workflow {
 }
 
 impl Workflow {
-    /// The place of a card's step, which is past the last one at the end. A step that the workflow
-    /// no longer has means the first.
+    /// The index of a card's step. [`END`] is one past the last step, and a step that the workflow
+    /// no longer has counts as the first.
     pub fn position(&self, step: Option<&str>) -> usize {
         match step {
             Some(END) => self.steps.len(),
@@ -123,7 +126,7 @@ impl Workflow {
     }
 
     /// A step's role, and what that may write.
-    pub fn role_of(&self, step: &Definition) -> Option<(&String, &Globs)> {
+    pub fn role_of(&self, step: &StepDefinition) -> Option<(&String, &Globs)> {
         self.roles.get_key_value(step.role.as_ref()?)
     }
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use super::Board;
 use crate::error::{Code, Error, Result};
-use crate::evidence::{self, Echo, Run, runs_on};
-use crate::git::{Oid, Repo, Status, oid, sha};
+use crate::evidence::{self, CapturedRun, Echo, runs_on};
+use crate::git::{Oid, Repo, WorktreeStatus, oid, sha};
 use crate::model::gate::Gate;
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
@@ -37,18 +37,23 @@ impl Recorded {
 /// A gate, and its name in the policy.
 type NamedGate<'a> = (&'a str, &'a Gate);
 
-/// What a checkout holds when a gate runs in it.
+/// What a gate tests when it runs in a checkout.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Content {
+pub(super) enum CheckoutKind {
     /// The user's files, uncommitted and untracked ones included.
     WorkTree,
     /// Its HEAD. Untracked files are what earlier gates left there.
     Committed,
-    /// Its HEAD, which git has just written out. A file that git reports as changed even so, such as
-    /// one that was committed with the wrong line ends, is still the commit's.
+    /// Its HEAD, which git has just written out. A file that git reports as changed even so, such
+    /// as one that was committed with the wrong line ends, is still the commit's.
     Fresh,
 }
 
+/// Runs gates and records each run as evidence.
+///
+/// Evidence names the tree that it tested, and counts for any commit with that tree. So a gate that
+/// has passed on a tree need not run again, and a run during which the files changed counts for
+/// none.
 pub(super) struct Gates<'a> {
     pub board: &'a mut Board,
     pub policy: &'a Policy,
@@ -58,7 +63,7 @@ pub(super) struct Gates<'a> {
 }
 
 /// How a checkout differs from its HEAD, apart from the gates' own reports.
-pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<Status> {
+pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<WorktreeStatus> {
     let reporting = policy.gates().filter(|(_, gate)| gate.report.is_some());
     let reports: Vec<_> = reporting.map(|(_, gate)| gate.reports()).collect();
     Ok(checkout.status()?.without_untracked(|path| reports.iter().any(|globs| globs.matches(path))))
@@ -69,8 +74,8 @@ impl Gates<'_> {
         self.board.store.read(|view| runs_on(&self.board.project.repo, view, tree, &[]))
     }
 
-    pub fn record(&mut self, run: Run) -> Result<Recorded> {
-        let card = self.card.filter(|_| run.evidence.stage != Stage::Trunk);
+    pub fn record(&mut self, run: CapturedRun) -> Result<Recorded> {
+        let card = if run.evidence.stage == Stage::Trunk { None } else { self.card };
         let action = Action::Evidence(Box::new(run.evidence.clone()));
         let id = self.board.write(|_, transaction| {
             transaction.push_with_files(card, action.clone(), &run.files)
@@ -78,11 +83,8 @@ impl Gates<'_> {
         // What is shown is what was stored, with its secrets masked.
         let runs = self.runs_on(&run.evidence.tree)?;
         let stored = runs.runs.iter().find(|stored| stored.id == id);
-        Ok(Recorded::among(
-            &runs,
-            id,
-            stored.map_or(run.evidence, |stored| stored.evidence.clone()),
-        ))
+        let evidence = stored.map_or(run.evidence, |stored| stored.evidence.clone());
+        Ok(Recorded::among(&runs, id, evidence))
     }
 
     /// Runs a gate on what `checkout` holds, and records it.
@@ -91,14 +93,14 @@ impl Gates<'_> {
         checkout: &Repo,
         (name, gate): NamedGate<'_>,
         stage: Stage,
-        content: Content,
+        kind: CheckoutKind,
     ) -> Result<Recorded> {
         let top = checkout.workdir().ok_or_else(no_work_tree)?;
         let before =
-            status(self.policy, checkout)?.without_untracked(|_| content != Content::WorkTree);
+            status(self.policy, checkout)?.without_untracked(|_| kind != CheckoutKind::WorkTree);
         let files_before = checkout.working_tree(&before)?;
-        let tree = if content == Content::Fresh {
-            checkout.working_tree(&Status::default())?
+        let tree = if kind == CheckoutKind::Fresh {
+            checkout.working_tree(&WorktreeStatus::default())?
         } else {
             files_before
         };
@@ -126,7 +128,8 @@ impl Gates<'_> {
         self.record(run)
     }
 
-    /// Why a run's numbers do not pass beside the trunk's. The trunk's own tree has none to beat.
+    /// Why a run's metrics are too much worse than the trunk's, if they are. A run on the trunk's
+    /// own tree has nothing to be compared with.
     fn regression(
         &mut self,
         (name, gate): NamedGate<'_>,
@@ -138,7 +141,8 @@ impl Gates<'_> {
             return Ok(None);
         }
         let mut next = Some(tip);
-        // An older value stands in only where the tip cannot be measured, so that a card can mend that.
+        // If the gate gives no value on the tip, an older commit's is used. Otherwise no card could
+        // pass, not even one that repairs the gate.
         for _ in 0..BASELINE_DEPTH {
             let Some(commit) = next.and_then(|id| repo.commit(id).ok()) else { break };
             let runs = self.runs_on(&sha(commit.tree))?;
@@ -164,13 +168,13 @@ impl Gates<'_> {
 
     pub fn run_on_trunk(&mut self, tip: Oid, gate: NamedGate<'_>) -> Result<Recorded> {
         let repo = self.board.project.repo.clone();
-        repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, Content::Fresh))
+        repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, CheckoutKind::Fresh))
     }
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
     ///
-    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is about
-    /// to become the trunk, so no earlier record stands in for its run.
+    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is
+    /// about to become the trunk, so no earlier record stands in for its run.
     pub fn pass(
         &mut self,
         gates: &[NamedGate<'_>],
@@ -194,9 +198,11 @@ impl Gates<'_> {
         }
         // Changes that `git status` is told to overlook would be tested in the commit's place.
         if is_here && repo.working_tree(&status(self.policy, &repo)?)? == tree {
-            return self.first_failure(&repo, &due, stage, Content::Committed);
+            return self.first_failure(&repo, &due, stage, CheckoutKind::Committed);
         }
-        repo.in_scratch(commit, |scratch| self.first_failure(scratch, &due, stage, Content::Fresh))
+        repo.in_scratch(commit, |scratch| {
+            self.first_failure(scratch, &due, stage, CheckoutKind::Fresh)
+        })
     }
 
     fn first_failure(
@@ -204,10 +210,10 @@ impl Gates<'_> {
         checkout: &Repo,
         gates: &[NamedGate<'_>],
         stage: Stage,
-        content: Content,
+        kind: CheckoutKind,
     ) -> Result<Option<Recorded>> {
         for &gate in gates {
-            let run = unless_interrupted(self.run(checkout, gate, stage, content)?)?;
+            let run = unless_interrupted(self.run(checkout, gate, stage, kind)?)?;
             if !run.evidence.passed {
                 return Ok(Some(run));
             }
@@ -215,7 +221,8 @@ impl Gates<'_> {
         Ok(None)
     }
 
-    /// Shows that the work's tests fail without the rest of it. Returns the run that does not show that.
+    /// Checks that the work's tests fail on its base, without the rest of the work. If they do not,
+    /// returns that run.
     pub fn fail_first(
         &mut self,
         (name, gate): NamedGate<'_>,
@@ -235,7 +242,8 @@ impl Gates<'_> {
         let Some(base) = work.base.as_ref().map(oid).filter(|_| has_test) else {
             let patterns = some_of(gate.fail_first.patterns());
             let message = format!(
-                "gate {name} wants a test that fails without this work, which changes none of {patterns}"
+                "gate {name} wants a test that fails without this work, \
+                 which changes none of {patterns}"
             );
             return Err(Error::new(Code::GateFailed, message).hint("add that test and commit it"));
         };
@@ -250,18 +258,19 @@ impl Gates<'_> {
             run.evidence.passed = has_failed;
             run.evidence.problem = None;
             if has_failed {
-                // A checkout that lacks what the tests need fails them too, so the head must pass in it.
+                // A checkout that lacks what the tests need fails them too, so the head must pass
+                // in it.
                 scratch.reset_scratch(head, None)?;
-                if self
-                    .first_failure(scratch, &[(name, gate)], Stage::Work, Content::Fresh)?
-                    .is_some()
-                {
+                let on_head =
+                    self.first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?;
+                if on_head.is_some() {
                     run.fail("the head fails in a fresh checkout too, so this shows nothing");
                 }
             } else if run.evidence.ending.stopped.is_none() {
                 run.fail("the card's tests pass without its change");
             }
-            Ok(Some(unless_interrupted(self.record(run)?)?).filter(|run| !run.evidence.passed))
+            let recorded = unless_interrupted(self.record(run)?)?;
+            Ok(if recorded.evidence.passed { None } else { Some(recorded) })
         })
     }
 }

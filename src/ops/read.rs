@@ -6,7 +6,7 @@ use super::Board;
 use crate::error::{Code, Error, Result};
 use crate::model::State;
 use crate::model::summary::Summary;
-use crate::store::{Filter, Listed, Page, Record};
+use crate::store::{CardList, Filter, Listed, Record};
 
 /// With no state named, finished cards are left out unless `all`.
 pub fn list<T: Listed>(
@@ -14,7 +14,7 @@ pub fn list<T: Listed>(
     mut filter: Filter,
     all: bool,
     limit: Option<usize>,
-) -> Result<Page<T>> {
+) -> Result<CardList<T>> {
     if filter.states.is_empty() && !all {
         filter.states = State::ALL.iter().copied().filter(|state| !state.is_finished()).collect();
     }
@@ -24,16 +24,18 @@ pub fn list<T: Listed>(
 /// The cards to offer for a prefix of an id: with none, those that head the list.
 pub fn candidates(board: &Board, prefix: &str) -> Result<Vec<Summary>> {
     const MOST: usize = 50;
-    match prefix {
-        "" => Ok(list(board, Filter::default(), false, Some(MOST))?.cards),
-        _ => {
-            let cards = board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST))?;
-            Ok(cards.into_iter().map(|card| Summary::from(&card.at(board.now()))).collect())
-        }
+    if prefix.is_empty() {
+        return Ok(list(board, Filter::default(), false, Some(MOST))?.cards);
     }
+    let cards = board.store.read(|view| view.with_prefix(&prefix.to_lowercase(), MOST))?;
+    Ok(cards.into_iter().map(|card| Summary::from(&card.at(board.now()))).collect())
 }
 
-pub fn search(board: &mut Board, query: &[String], limit: Option<usize>) -> Result<Page<Summary>> {
+pub fn search(
+    board: &mut Board,
+    query: &[String],
+    limit: Option<usize>,
+) -> Result<CardList<Summary>> {
     const MOST_WORDS: usize = 32;
     let words: Vec<_> =
         query.iter().flat_map(|words| words.split_whitespace()).map(str::to_owned).collect();
@@ -44,7 +46,7 @@ pub fn search(board: &mut Board, query: &[String], limit: Option<usize>) -> Resu
         )
         .hint("git board search WORD..."));
     }
-    // A search is only slower for this failing.
+    // If this fails, the search is slower but still right.
     let _ = board.store.prepare_search();
     board.store.read(|view| view.search(&words, limit, board.project.now))
 }

@@ -4,8 +4,8 @@ use super::{Arrival, Kept, MARK, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
 use crate::exchange::item::{Item, UPDATED};
-use crate::model::restate::{self, Change};
-use crate::model::secrets::says;
+use crate::model::masked::is_masked_copy;
+use crate::model::restate::{self, FieldChange};
 use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
 use crate::store::{Transaction, View};
 
@@ -24,7 +24,7 @@ fn fields(card: &Card) -> [Field; 7] {
 /// Whether `item` is the one that `base` came from, and not another project's with the same id.
 fn is_same(item: &Item, base: &Card, source: &Card) -> bool {
     let urls = base.extra.get("url").zip(source.extra.get("url"));
-    let is_alike = item.created.is_none() || says(&base.title, &source.title);
+    let is_alike = item.created.is_none() || is_masked_copy(&base.title, &source.title);
     item.created == Some(base.created) || (is_alike && urls.is_none_or(|(was, new)| was == new))
 }
 
@@ -41,7 +41,7 @@ fn keep_unmentioned(item: &Item, base: &Card, source: &mut Card) {
     let mut given = std::mem::take(&mut source.extra);
     for (key, value) in &base.extra {
         let name = given.get_key_value(key).map(|(name, _)| name);
-        let name = name.or_else(|| given.keys().find(|name| says(key, name))).cloned();
+        let name = name.or_else(|| given.keys().find(|name| is_masked_copy(key, name))).cloned();
         let kept = || (!mentioned.contains(key)).then(|| (key.clone(), value.clone()));
         source.extra.extend(name.and_then(|name| given.shift_remove_entry(&name)).or_else(kept));
     }
@@ -57,7 +57,7 @@ impl Merger<'_> {
         card: &Card,
     ) -> Result<()> {
         let Arrival { id, item, draft } = arrival;
-        let imported = view.story(&id)?.into_iter().map(|record| record.event);
+        let imported = view.applied_events(&id)?.into_iter().map(|record| record.event);
         let (notes, events): (Vec<_>, Vec<_>) = imported
             .filter(|event| event.worktree.as_deref() == Some(MARK))
             .partition(|event| matches!(event.action, Action::Note { .. }));
@@ -66,7 +66,7 @@ impl Merger<'_> {
             &mut source,
             &self.event(&id, &[], (None, None), Action::Create(Box::new(draft))),
         );
-        let Some((base, mut source)) = restate::as_told(events)
+        let Some((base, mut source)) = restate::as_last_described(events)
             .zip(source)
             .filter(|(base, source)| is_same(item, base, source))
         else {
@@ -76,7 +76,7 @@ impl Merger<'_> {
             );
             return Err(Error::new(Code::Conflict, problem));
         };
-        if !says(&base.title, &source.title) && !is_proven(item, &base, &source) {
+        if !is_masked_copy(&base.title, &source.title) && !is_proven(item, &base, &source) {
             self.strangers.push(item.key.clone());
         }
         keep_unmentioned(item, &base, &mut source);
@@ -145,10 +145,10 @@ impl Merger<'_> {
         for ((was, new), now) in fields(base).into_iter().zip(fields(source)).zip(fields(card)) {
             let name = new.name();
             let change = restate::change(&was, &new, &self.masker);
-            if change == Change::None || unasked.contains(&name) {
+            if change == FieldChange::None || unasked.contains(&name) {
                 continue;
             }
-            if (now != was && now != new) || change == Change::Redacted {
+            if (now != was && now != new) || change == FieldChange::Redacted {
                 self.tally.kept.push(Kept { card: card.id.clone(), field: name });
             } else {
                 edits

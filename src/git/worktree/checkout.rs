@@ -18,13 +18,14 @@ pub struct Worktree {
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
 
 impl Repo {
-    /// The common git directory, without the `worktrees/NAME/../..` by which a linked worktree reaches it.
+    /// The common git directory, without the `worktrees/NAME/../..` by which a linked worktree
+    /// reaches it.
     pub fn main_git_dir(&self) -> PathBuf {
         let common = self.common_dir();
         gix::path::realpath(common).unwrap_or_else(|_| common.to_owned())
     }
 
-    /// A checkout is asked for, so a partial clone may fetch its files.
+    /// A `git` command for making a checkout, for which a partial clone must fetch missing files.
     fn git_that_may_fetch(&self) -> std::process::Command {
         let mut command = crate::git::git();
         command.current_dir(self.workdir().unwrap_or(self.git_dir()));
@@ -47,14 +48,11 @@ impl Repo {
         result
     }
 
-    /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files stay.
+    /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files
+    /// stay.
     pub fn reset_scratch(&self, commit: Oid, other: Option<(Oid, &[RepoPath])>) -> Result<()> {
-        output(self.git_that_may_fetch().args(NO_HOOKS).args([
-            "checkout",
-            "-qf",
-            "--detach",
-            &commit.to_string(),
-        ]))?;
+        let checkout = ["checkout", "-qf", "--detach", &commit.to_string()];
+        output(self.git_that_may_fetch().args(NO_HOOKS).args(checkout))?;
         output(self.git().args(["clean", "-qfd"]))?;
         if let Some((other, paths)) = other {
             let source = format!("--source={other}");
@@ -78,25 +76,25 @@ impl Repo {
         Self::at(path)
     }
 
-    /// Removes a worktree, which git refuses if it has changes or untracked files, and then its branch.
+    /// Removes a worktree, which git refuses if it has changes or untracked files, and then its
+    /// branch.
     pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
         output(self.git().args(["worktree", "remove"]).arg(&worktree.path))?;
-        worktree
-            .branch
-            .iter()
-            .try_for_each(|branch| self.git_line(&["branch", "-qD", "--", branch]).map(drop))
+        if let Some(branch) = &worktree.branch {
+            self.git_line(&["branch", "-qD", "--", branch])?;
+        }
+        Ok(())
     }
 
     /// Every worktree, the main one first.
     pub fn worktrees(&self) -> Result<Vec<Worktree>> {
         let mut worktrees = Vec::<Worktree>::new();
-        for field in output(self.git().args(["worktree", "list", "--porcelain", "-z"]))?
-            .split(|&byte| byte == 0)
-        {
+        let listed = output(self.git().args(["worktree", "list", "--porcelain", "-z"]))?;
+        for field in listed.split(|&byte| byte == 0) {
             if let Some(path) = field.strip_prefix(b"worktree ") {
                 worktrees.push(Worktree { path: path.to_path_lossy().into_owned(), branch: None });
-            } else if let (Some(branch), Some(last)) =
-                (field.strip_prefix(b"branch refs/heads/"), worktrees.last_mut())
+            } else if let Some(branch) = field.strip_prefix(b"branch refs/heads/")
+                && let Some(last) = worktrees.last_mut()
             {
                 last.branch = Some(branch.to_str_lossy().into_owned());
             }

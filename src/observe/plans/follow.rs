@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use super::ticks;
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Oid, oid, sha};
-use crate::model::plan::{Item, MARK};
+use crate::model::plan::{MARK, PlanItem};
 use crate::model::rules::ticks::{self as rule, Facts, LastMove, Move};
 use crate::model::{Action, Card, CardId, Closing, Event, Source, State};
 use crate::observe::report::Remark;
 use crate::project::Project;
 use crate::store::local::cache;
-use crate::store::{Author, Store, View};
+use crate::store::{Author, CardSet, Store, View};
 
 /// Closing a box can finish its heading, and so on through Markdown's six levels of heading.
 const PASSES: usize = 7;
@@ -25,11 +25,7 @@ pub fn follow_changed(
     let Some(tip) = project.trunk_tip()? else { return Ok(()) };
     let (sources, logged) = store.read(|view| {
         let is_current = view.cached(&cache::plans_followed())? == Some(sha(tip));
-        Ok(if is_current {
-            (Vec::new(), 0)
-        } else {
-            (view.targets("from")?, view.events_logged()?)
-        })
+        Ok(if is_current { (Vec::new(), 0) } else { (view.sources()?, view.events_logged()?) })
     })?;
     if sources.is_empty() {
         return Ok(());
@@ -106,7 +102,7 @@ fn by_reason(events: Vec<(CardId, Action)>) -> impl Iterator<Item = Remark> {
 struct TrunkPlan<'a> {
     project: &'a Project,
     from: &'a str,
-    items: Vec<Item>,
+    items: Vec<PlanItem>,
     tip: Oid,
     /// A card waits for this clone's trunk to catch up with another's.
     is_behind: bool,
@@ -114,7 +110,7 @@ struct TrunkPlan<'a> {
 
 impl TrunkPlan<'_> {
     fn events_due(&mut self, view: &View<'_>) -> Result<Vec<(CardId, Action)>> {
-        let cards = view.linked("from", self.from)?;
+        let cards = view.cards_in(CardSet::FromSource(self.from))?;
         let ticks = ticks::of(&self.items, &cards);
         let mut events = Vec::new();
         for card in &cards {
