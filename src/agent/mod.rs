@@ -21,7 +21,7 @@ pub use crate::hooks::settings::Agent;
 use crate::input;
 use crate::model::drift::Mode;
 use crate::ops::Board;
-use crate::ops::drift::{Act, Session, is_watched, note_failure};
+use crate::ops::drift::{Session, ToolUse, is_watched, note_failure};
 
 const MAX_PAYLOAD_BYTES: usize = 32 << 20;
 /// How much more of an oversized payload is read and discarded. If the pipe were closed early, the
@@ -61,7 +61,7 @@ pub fn hook(agent: Agent, input: impl Read) -> Option<serde_json::Value> {
 fn answer_in(
     repo: Repo,
     call: &HookCall,
-    act: &Act,
+    act: &ToolUse,
     reply: &mut HookReply,
 ) -> Result<Option<String>> {
     let mut board = Board::open(repo)?;
@@ -76,7 +76,7 @@ fn answer_in(
 
 fn answer(
     call: &HookCall,
-    act: &Act,
+    act: &ToolUse,
     session: &mut Session<'_>,
     reply: &mut HookReply,
 ) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 
-use crate::ops::drift::{Alteration, Write};
+use crate::ops::drift::{FileWrite, WriteKind};
 
 const BEGIN: &str = "*** Begin Patch";
 
@@ -11,7 +11,7 @@ pub fn is_applied_by(line: &str) -> bool {
     line.split_once(BEGIN).is_some_and(|(before, _)| before.contains("apply_patch"))
 }
 
-/// Each hunk as an entry of [`Alteration::Replace`]: its old lines and its new ones.
+/// Each hunk as an entry of [`WriteKind::Replace`]: its old lines and its new ones.
 fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
     let without = |hunk: &[&str], sign| {
         let kept = hunk.iter().filter(|line| !line.starts_with(sign) && !line.starts_with("*** "));
@@ -33,7 +33,7 @@ fn hunks(lines: &[&str]) -> Vec<(String, String, bool)> {
         .collect()
 }
 
-pub fn writes(text: &str) -> Vec<Write<Utf8PathBuf>> {
+pub fn writes(text: &str) -> Vec<FileWrite<Utf8PathBuf>> {
     let patch = text.split_once(BEGIN).map_or("", |(_, patch)| patch);
     let lines: Vec<_> =
         patch.lines().take_while(|line| !line.starts_with("*** End Patch")).collect();
@@ -42,14 +42,14 @@ pub fn writes(text: &str) -> Vec<Write<Utf8PathBuf>> {
     for section in lines.chunk_by(|_, next| !begins_file(next)) {
         let Some((verb, path)) = section[0].split_once(" File: ") else { continue };
         let edits = hunks(&section[1..]);
-        let alteration = match verb {
-            "*** Add" => Alteration::Whole(edits.into_iter().map(|(_, new, _)| new).collect()),
-            "*** Delete" => Alteration::Delete,
-            _ => Alteration::Replace(edits),
+        let kind = match verb {
+            "*** Add" => WriteKind::Whole(edits.into_iter().map(|(_, new, _)| new).collect()),
+            "*** Delete" => WriteKind::Delete,
+            _ => WriteKind::Replace(edits),
         };
-        writes.push(Write { path: path.trim().into(), alteration });
+        writes.push(FileWrite { path: path.trim().into(), kind });
         for to in section.iter().filter_map(|line| line.strip_prefix("*** Move to: ")) {
-            writes.push(Write { path: to.trim().into(), alteration: Alteration::Unknown });
+            writes.push(FileWrite { path: to.trim().into(), kind: WriteKind::Unknown });
         }
     }
     writes

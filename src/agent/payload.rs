@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::{Agent, patch};
 use crate::error::{Code, Error, Result};
 use crate::model::{limits, token};
-use crate::ops::drift::{Act, Alteration, Ending, Write};
+use crate::ops::drift::{FileWrite, ToolResult, ToolUse, WriteKind};
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -19,7 +19,7 @@ pub enum Moment {
     /// The user has sent a prompt.
     Prompt,
     BeforeTool,
-    AfterTool(Ending),
+    AfterTool(ToolResult),
     Stop,
     /// An event or a tool that needs no answer.
     Other,
@@ -37,7 +37,7 @@ pub struct HookCall {
     pub session: String,
     pub cwd: Utf8PathBuf,
     /// Its paths are as the agent gave them.
-    pub act: Act<Utf8PathBuf>,
+    pub act: ToolUse<Utf8PathBuf>,
 }
 
 /// The first of some fields that is a string with something in it.
@@ -53,24 +53,24 @@ fn stated_exit_code(line: &str) -> Option<i64> {
 }
 
 /// How a tool ended, for agents that use one event for both outcomes.
-fn ending(response: &Value) -> Ending {
+fn ending(response: &Value) -> ToolResult {
     let output =
         response.as_str().or(text(response, &["llmContent", "output"])).unwrap_or_default();
     let stated = output.lines().rev().find_map(stated_exit_code);
     match response["exit_code"].as_i64().or(response["exitCode"].as_i64()).or(stated) {
-        Some(0) => Ending::Succeeded,
-        Some(_) => Ending::Failed,
-        None if !response["error"].is_null() => Ending::Failed,
-        None => Ending::Unknown,
+        Some(0) => ToolResult::Succeeded,
+        Some(_) => ToolResult::Failed,
+        None if !response["error"].is_null() => ToolResult::Failed,
+        None => ToolResult::Unknown,
     }
 }
 
-fn alteration(tool: &str, input: &Value) -> Alteration {
+fn write_kind(tool: &str, input: &Value) -> WriteKind {
     if tool == "Delete" {
-        return Alteration::Delete;
+        return WriteKind::Delete;
     }
     if let Some(content) = input["content"].as_str().or(input["contents"].as_str()) {
-        return Alteration::Whole(content.into());
+        return WriteKind::Whole(content.into());
     }
     let replacement = |edit: &Value| {
         let is_all = edit["replace_all"] == true || edit["allow_multiple"] == true;
@@ -78,11 +78,11 @@ fn alteration(tool: &str, input: &Value) -> Alteration {
     };
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     let replacements: Option<_> = edits.iter().map(replacement).collect();
-    replacements.map_or(Alteration::Unknown, Alteration::Replace)
+    replacements.map_or(WriteKind::Unknown, WriteKind::Replace)
 }
 
 /// None for a tool that neither writes nor runs anything.
-fn act(tool: &str, input: &Value) -> Result<Option<Act<Utf8PathBuf>>> {
+fn act(tool: &str, input: &Value) -> Result<Option<ToolUse<Utf8PathBuf>>> {
     let lacks = |what| Error::new(Code::InvalidInput, format!("the {tool} call has no {what}"));
     let line = || {
         let words = input["command"].as_array().map(|words| words.iter().filter_map(Value::as_str));
@@ -100,12 +100,12 @@ fn act(tool: &str, input: &Value) -> Result<Option<Act<Utf8PathBuf>>> {
         "Edit" | "MultiEdit" | "Write" | "NotebookEdit" | "Delete" | "write_file" | "replace" => {
             let path = text(input, &["file_path", "notebook_path", "path"])
                 .ok_or_else(|| lacks("path"))?;
-            (None, vec![Write { path: path.into(), alteration: alteration(tool, input) }])
+            (None, vec![FileWrite { path: path.into(), kind: write_kind(tool, input) }])
         }
         _ => return Ok(None),
     };
     let identity = command.clone().unwrap_or_else(|| input.to_string());
-    Ok(Some(Act { key: token(&[identity.as_bytes()]), tool: tool.into(), command, writes }))
+    Ok(Some(ToolUse { key: token(&[identity.as_bytes()]), tool: tool.into(), command, writes }))
 }
 
 fn moment(agent: Agent, event: &str, payload: &Value) -> Moment {
@@ -117,9 +117,9 @@ fn moment(agent: Agent, event: &str, payload: &Value) -> Moment {
         "precompress" => Moment::Compacting,
         "beforeagent" => Moment::Prompt,
         "pretooluse" | "beforetool" => Moment::BeforeTool,
-        "posttooluse" if agent == Agent::Claude => Moment::AfterTool(Ending::Succeeded),
+        "posttooluse" if agent == Agent::Claude => Moment::AfterTool(ToolResult::Succeeded),
         "posttooluse" | "aftertool" => Moment::AfterTool(ending(&payload["tool_response"])),
-        "posttoolusefailure" if !is_interrupt => Moment::AfterTool(Ending::Failed),
+        "posttoolusefailure" if !is_interrupt => Moment::AfterTool(ToolResult::Failed),
         "stop" | "afteragent" if !was_reminded && !is_aborted => Moment::Stop,
         _ => Moment::Other,
     }
@@ -136,7 +136,7 @@ impl HookCall {
         let is_cursor = !payload["cursor_version"].is_null();
         let mut moment = moment(agent, event, &payload);
         let input = &payload["tool_input"];
-        let mut tool_act = Act::default();
+        let mut tool_act = ToolUse::default();
         if matches!(moment, Moment::BeforeTool | Moment::AfterTool(_)) {
             match act(text(&payload, &["tool_name"]).unwrap_or_default(), input)? {
                 Some(act) => tool_act = act,

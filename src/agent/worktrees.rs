@@ -8,7 +8,7 @@ use super::payload::{HookCall, Moment};
 use crate::error::{Code, Result};
 use crate::git::{Repo, real_path};
 use crate::model::RepoPath;
-use crate::ops::drift::{Act, Write};
+use crate::ops::drift::{FileWrite, ToolUse};
 
 /// The top of the work tree that contains a file, and the file's path below it.
 fn locate(file: &Path) -> Option<(PathBuf, RepoPath)> {
@@ -22,21 +22,21 @@ fn locate(file: &Path) -> Option<(PathBuf, RepoPath)> {
 }
 
 /// What the call does in each worktree. Whatever is outside every repository is left out.
-pub fn split_by_worktree(call: &HookCall, cwd: &Path) -> Vec<(Result<Repo>, Act)> {
-    let Act { key, tool, command, writes } = &call.act;
+pub fn split_by_worktree(call: &HookCall, cwd: &Path) -> Vec<(Result<Repo>, ToolUse)> {
+    let ToolUse { key, tool, command, writes } = &call.act;
     let new_act =
-        |command| Act { key: key.clone(), tool: tool.clone(), command, writes: Vec::new() };
+        |command| ToolUse { key: key.clone(), tool: tool.clone(), command, writes: Vec::new() };
     let mut acts = Vec::new();
     let only_writes = command.is_none() && !writes.is_empty();
     if call.moment != Moment::Other && !only_writes {
         acts.push((cwd.to_owned(), new_act(command.clone())));
     }
-    for Write { path, alteration } in writes {
+    for FileWrite { path, kind } in writes {
         let Some((top, path)) = locate(&cwd.join(path)) else { continue };
-        let write = Write { path, alteration: alteration.clone() };
+        let write = FileWrite { path, kind: kind.clone() };
         match acts.iter_mut().find(|(dir, _)| *dir == top) {
             Some((_, act)) => act.writes.push(write),
-            None => acts.push((top, Act { writes: vec![write], ..new_act(None) })),
+            None => acts.push((top, ToolUse { writes: vec![write], ..new_act(None) })),
         }
     }
     let is_outside =

@@ -14,16 +14,18 @@ pub use recorded::runs_on;
 use crate::env;
 use crate::error::Result;
 use crate::model::gate::Gate;
-use crate::model::secrets::{MASK, is_secret_option};
+use crate::model::masked::MASK;
+use crate::model::secrets::is_secret_option;
 use crate::model::{Evidence, Seconds, Sha, Stage, limits, text};
 
 /// Evidence, and the files that are stored with it.
-pub struct Run {
+pub struct CapturedRun {
     pub evidence: Evidence,
     pub files: Vec<(&'static str, Vec<u8>)>,
 }
 
-impl Run {
+impl CapturedRun {
+    /// Marks the run as failed. Of several problems, the first is kept.
     pub fn fail(&mut self, problem: impl Into<String>) {
         self.evidence.passed = false;
         self.evidence.problem.get_or_insert(problem.into());
@@ -36,14 +38,14 @@ pub fn run_command(
     timeout: Option<Seconds>,
     tree: Sha,
     echo: Echo,
-) -> Result<Run> {
+) -> Result<CapturedRun> {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     // Masked first, since quoting can split a secret.
     let masker = env::masker();
-    let mask = |(at, word): (usize, &String)| match at > 0 && is_secret_option(&words[at - 1]) {
-        true => MASK.to_owned(),
-        false => masker.mask_str(word),
+    let mask = |(at, word): (usize, &String)| {
+        let follows_secret_option = at > 0 && is_secret_option(&words[at - 1]);
+        if follows_secret_option { MASK.to_owned() } else { masker.mask_str(word) }
     };
     let masked: Vec<_> = words.iter().enumerate().map(mask).collect();
     let line =
@@ -59,12 +61,12 @@ pub fn run_gate(
     tree: Sha,
     stage: Stage,
     echo: Echo,
-) -> Result<Run> {
+) -> Result<CapturedRun> {
     let mut command = shell(&gate.run);
     command.current_dir(dir);
     (echo.begin)(name, stage, &gate.run);
-    let before = report::Stamps::take(gate, dir);
-    let (mut run, last_words) =
+    let before = report::ReportTimes::take(gate, dir);
+    let (mut run, stdout_end) =
         execute(command, env::masker().mask_str(&gate.run), Some(gate.timeout), false, tree, echo)?;
     run.evidence = Evidence {
         gate: Some(name.to_owned()),
@@ -77,7 +79,7 @@ pub fn run_gate(
             Ok(results) => {
                 let tally = results.tally();
                 if tally.failed > 0 {
-                    run.fail(format!("failed: {}", crate::model::text::some_of(&tally.failures)));
+                    run.fail(format!("failed: {}", text::some_of(&tally.failures)));
                 } else if tally.passed == 0 {
                     run.fail("its report shows no executed test");
                 }
@@ -89,7 +91,7 @@ pub fn run_gate(
         }
     }
     if run.evidence.ending.is_success() {
-        match gate.measure(&last_words) {
+        match gate.measure(&stdout_end) {
             Ok(metrics) => run.evidence.metrics = metrics,
             Err(problem) => run.fail(problem),
         }
@@ -123,10 +125,11 @@ fn execute(
     has_input: bool,
     tree: Sha,
     echo: Echo,
-) -> Result<(Run, String)> {
+) -> Result<(CapturedRun, String)> {
     let process::Finished { ending, millis, stdout, stderr } =
         process::run(command, timeout, has_input, echo)?;
-    let (masker, last_words) = (env::masker(), stdout.end());
+    let masker = env::masker();
+    let stdout_end = stdout.end();
     let [(stdout, out), (stderr, err)] = [stdout, stderr].map(|capture| capture.finish(&masker));
     let evidence = Evidence {
         gate: None,
@@ -145,5 +148,5 @@ fn execute(
     };
     let files =
         [("stdout", out), ("stderr", err)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
-    Ok((Run { evidence, files: files.collect() }, last_words))
+    Ok((CapturedRun { evidence, files: files.collect() }, stdout_end))
 }

@@ -65,7 +65,7 @@ impl<'a> Repository<'a> {
             Error::new(Code::Remote, message)
                 .hint("nothing was written; `gh auth status` checks the login")
         };
-        let reply = git::converse(&mut command, Some(Instant::now() + TIMEOUT))
+        let reply = git::capture_output(&mut command, Some(Instant::now() + TIMEOUT))
             .map_err(|error| error.hint("install gh, GitHub's client, and run `gh auth login`"))
             .and_then(|reply| reply.ok_or_else(|| failed("gh did not answer in time")))
             .map_err(QueryError::Other)?;

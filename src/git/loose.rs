@@ -1,5 +1,6 @@
 //! Writing objects so that they survive a power cut, and packing them.
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -67,13 +68,14 @@ impl Repo {
             Ok(_) => Ok(()),
             // Another process wrote the same object meanwhile.
             Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(()),
-            // Some file systems have no hard links, and only a plain rename. Git then uses that too.
+            // Some file systems have no hard links, and only a plain rename. Git then uses that
+            // too.
             Err(failure) => Ok(failure.file.persist(path).map(drop)?),
         }
     }
 
-    /// Removes a loose object that a power cut left empty, which would break `git gc` and `git fetch`.
-    /// Says whether it was one.
+    /// Removes a loose object that a power cut left empty, which would break `git gc` and `git
+    /// fetch`. Says whether it was one.
     pub fn discard_if_empty(&self, id: Oid) -> bool {
         let path = self.loose_path(id);
         let is_empty = path.metadata().is_ok_and(|file| file.len() == 0);
@@ -83,24 +85,21 @@ impl Repo {
         is_empty
     }
 
-    /// Packs the loose objects that `tip` has and `base` lacks, and lets git tidy up as it would after a commit.
+    /// Packs the loose objects that `tip` has and `base` lacks, and lets git tidy up as it would
+    /// after a commit.
     pub fn pack(&self, tip: Oid, base: Option<Oid>) -> Result<()> {
         let revisions =
             format!("{tip}\n{}", base.map_or(String::new(), |base| format!("^{base}\n")));
         let prefix = self.gix.objects.store_ref().path().join("pack/pack");
-        let pack = [
-            "pack-objects",
-            "-q",
-            "--revs",
-            "--incremental",
-            "--non-empty",
-            "--local",
-            &prefix.to_string_lossy(),
-        ];
-        self.git_with_input(&pack, revisions.as_bytes())?;
+        let options = ["pack-objects", "-q", "--revs", "--incremental", "--non-empty", "--local"];
+        let args = [&options.map(OsStr::new)[..], &[prefix.as_os_str()]].concat();
+        self.git_with_input(&args, revisions.as_bytes())?;
         self.git_line(&["prune-packed", "-q"])?;
         if self.config_flag("maintenance.auto") != Some(false) {
-            super::converse(self.git().args(["maintenance", "run", "--auto", "--quiet"]), None)?;
+            super::capture_output(
+                self.git().args(["maintenance", "run", "--auto", "--quiet"]),
+                None,
+            )?;
         }
         Ok(())
     }

@@ -15,7 +15,7 @@ pub(super) fn brief(text: &str) -> String {
 /// One way in which the work breaks a rule, as a check has just found it.
 ///
 /// It has three sentences for the reader: what happened, the rule, and what to do instead. The
-/// board stores only the first, as a [`drift::Finding`]. A check makes its findings in `warn` mode,
+/// board stores only the first, as a [`drift::RecordedFinding`]. A check makes its findings in `warn` mode,
 /// and `CheckOutcome::in_mode` then gives them the mode that the policy sets.
 #[derive(Clone, Debug, PartialEq)]
 pub struct CheckFinding {
@@ -69,9 +69,9 @@ impl CheckFinding {
     }
 
     /// The part that is recorded on the board.
-    pub fn event(&self) -> drift::Finding {
+    pub fn event(&self) -> drift::RecordedFinding {
         let Self { path, subject, what: text, .. } = self.clone();
-        drift::Finding { check: self.check.to_string(), path, subject, text }
+        drift::RecordedFinding { check: self.check.to_string(), path, subject, text }
     }
 }
 

@@ -194,7 +194,7 @@ impl<'a> Gatherer<'a> {
             return Ok(None);
         }
         let landed = repo.commit(oid(&seen.commit))?.time;
-        Ok(Some(if landing::is_soon_after(landed, repo.commit(oid(&merge))?.time) {
+        Ok(Some(if landing::is_within_undo_window(landed, repo.commit(oid(&merge))?.time) {
             Landing::by(Presence::Reverted, Method::Revert, merge)
         } else {
             Landing {

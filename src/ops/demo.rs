@@ -44,7 +44,7 @@ impl Scratch {
             .env("PATH", env::path_with_program()?)
             .env("GIT_BOARD_ACTOR", "agent")
             .env("NO_COLOR", "1");
-        match git::converse(&mut command, None)? {
+        match git::capture_output(&mut command, None)? {
             Some(reply) if reply.success == succeeds => Ok((reply.stdout, reply.stderr)),
             reply => {
                 let stderr = reply.map(|reply| reply.stderr).unwrap_or_default();

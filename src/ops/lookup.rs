@@ -32,12 +32,13 @@ impl Board {
             .hint("`git board log --json` lists events with their ids"))
     }
 
-    /// The cards whose claims this worktree holds.
+    /// The cards that this worktree has claimed.
     pub(super) fn claimed_here(&self) -> Result<Vec<Card>> {
         self.store.read(|view| view.claimed_in(self.project.worktree()))
     }
 
-    /// The card that `id` or its worktree's branch names, or else the one that this worktree is working on.
+    /// The card that `id` or its worktree's branch names, or else the one that this worktree is
+    /// working on.
     pub(super) fn card_or_claimed(&self, id: Option<&str>) -> Result<Card> {
         if let Some(id) = id {
             return self.card(card_of_branch(id).unwrap_or(id));
@@ -45,7 +46,8 @@ impl Board {
         let (mut active, submitted): (Vec<_>, Vec<_>) =
             self.claimed_here()?.into_iter().partition(|card| card.state == State::Started);
         if !submitted.is_empty() {
-            // A card that is past `started` counts while its branch is checked out, or there is no other.
+            // A card that is past `started` counts while its branch is checked out, or there is no
+            // other.
             let branch = self.project.repo.head()?.branch;
             let is_here =
                 |card: &Card| card.claim.as_ref().is_some_and(|claim| claim.branch == branch);
@@ -57,16 +59,20 @@ impl Board {
         }
         if active.len() > 1 {
             let ids = some_of(active.iter().map(|card| &card.id));
-            let message = format!("this worktree holds several cards: {ids}");
+            let message = format!("this worktree has claimed several cards: {ids}");
             return Err(Error::new(Code::AmbiguousCard, message).hint("name one by its id"));
         }
-        active.pop().map_or_else(|| Err(self.nothing_claimed()?), Ok)
+        match active.pop() {
+            Some(card) => Ok(card),
+            None => Err(self.nothing_claimed()?),
+        }
     }
 
-    /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had last.
+    /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had
+    /// last.
     pub(super) fn card_or_last(&self, id: Option<&str>) -> Result<Card> {
         match self.card_or_claimed(id) {
-            Err(error) if error.code == Code::NoCardHeld => self.last_card()?.ok_or(error),
+            Err(error) if error.code == Code::NoCardClaimed => self.last_card()?.ok_or(error),
             found => found,
         }
     }
@@ -80,7 +86,7 @@ impl Board {
 
     /// Says what became of this worktree's last claim.
     fn nothing_claimed(&self) -> Result<Error> {
-        let none = Error::new(Code::NoCardHeld, "this worktree holds no card")
+        let none = Error::new(Code::NoCardClaimed, "this worktree has claimed no card")
             .hint("name one by its id, or take one with `git board start --next`");
         let Some(card) = self.last_card()? else { return Ok(self.absence().unwrap_or(none)) };
         Ok(match card.state {

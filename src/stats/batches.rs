@@ -10,7 +10,7 @@ use super::card_facts::CardHistory;
 use super::fact::{Fact, Packer, unpack};
 use crate::error::Result;
 use crate::model::{CardId, Time};
-use crate::store::facts::{Batch, Cut};
+use crate::store::facts::{Batch, BatchEnd};
 use crate::store::{Store, View};
 
 /// Fewer events than this are quicker to read again than to store as a batch.
@@ -61,10 +61,10 @@ fn history_until(view: &View<'_>, card: Option<&CardId>, seq: i64) -> Result<Car
 }
 
 /// The facts after `last`, in batches. The final batch is the remainder, and may be empty.
-fn digest(view: &View<'_>, last: &Cut) -> Result<Vec<Batch>> {
-    let cuts = view.cuts_after(last)?;
+fn digest(view: &View<'_>, last: &BatchEnd) -> Result<Vec<Batch>> {
+    let cuts = view.batch_ends_after(last)?;
     let mut histories = HashMap::new();
-    let mut pack = |after, end: &Cut| -> Result<Batch> {
+    let mut pack = |after, end: &BatchEnd| -> Result<Batch> {
         let mut packer = Packer::default();
         for (seq, event) in view.applied_between(after, end.seq)? {
             let history = match histories.entry(event.card.clone()) {

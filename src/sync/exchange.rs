@@ -13,7 +13,7 @@ use crate::store::{Joined, Store};
 const PUSHES: u32 = 24;
 
 #[derive(Debug, Default)]
-pub struct Report {
+pub struct SyncReport {
     pub joined: Joined,
     /// How many events the remote lacked.
     pub sent: usize,
@@ -27,7 +27,22 @@ pub fn unpublished(repo: &Repo, store: &Store, link: &Link) -> Result<usize> {
     store.read(|view| view.events_after(theirs))
 }
 
+fn refused(Link { remote, target, .. }: &Link, reason: &str) -> Error {
+    let hint = if target.starts_with("refs/heads/") {
+        "allow pushes to that branch, or choose another with `board.remoteRef`"
+    } else {
+        "if the host accepts only branches, \
+         run `git config board.remoteRef refs/heads/board` in every clone"
+    };
+    Error::new(Code::Remote, format!("{remote} refused {target}: {reason}")).hint(hint)
+}
+
 /// Fetches, joins and pushes one board.
+///
+/// A fetch moves the tracking ref. A join takes that commit into the local log, with a merge if
+/// both have moved. A push is then a fast-forward, and the remote accepts only one of several at
+/// once: the others fetch, join and try again. So the remote decides the order of events for every
+/// clone.
 pub struct Syncer<'a> {
     project: &'a Project,
     repo: &'a Repo,
@@ -68,8 +83,10 @@ impl<'a> Syncer<'a> {
         self.store.read(|view| {
             Ok(match (view.position(published)?, view.position(theirs)?) {
                 (Some(_), None) => true,
-                (Some((published, _)), Some((theirs, on_spine))) => {
-                    published > theirs || published < theirs && !on_spine
+                // Only a commit on the first-parent line is known to descend from those before it.
+                (Some(published), Some(theirs)) => {
+                    published.number > theirs.number
+                        || published.number < theirs.number && !theirs.is_first_parent
                 }
                 _ => false,
             })
@@ -81,7 +98,7 @@ impl<'a> Syncer<'a> {
         self.repo.read_ref(&self.link.tracking)
     }
 
-    /// Joins what a plain `git fetch` brought, if that is news.
+    /// Joins what a plain `git fetch` brought, unless it has been joined already.
     pub fn catch_up(&mut self) -> Result<Joined> {
         match self.theirs()? {
             Some(theirs) if self.store.is_empty() || self.memory().joined != Some(sha(theirs)) => {
@@ -96,11 +113,8 @@ impl<'a> Syncer<'a> {
         let joined = if is_known {
             Joined::default()
         } else {
-            self.store.join(
-                &self.project.observer()?,
-                theirs,
-                self.memory().published.as_ref().map(oid),
-            )?
+            let published = self.memory().published.as_ref().map(oid);
+            self.store.join(&self.project.observer()?, theirs, published)?
         };
         match self.remember(theirs) {
             // A clone that cannot write has lost nothing by this.
@@ -113,7 +127,8 @@ impl<'a> Syncer<'a> {
     pub fn pull(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
         let earlier = self.last_fetch().number;
         let _lock = self.project.local.network_lock()?;
-        // A fetch that began after this call did is as good as its own, so a queue shares one.
+        // A fetch that began after this call did is as good as its own, so processes that waited
+        // for the lock share one fetch.
         let LastFetch { number, refspecs } = self.last_fetch();
         if number > earlier && refspecs == self.refspecs(trunk) {
             self.repo.refresh();
@@ -169,7 +184,7 @@ impl<'a> Syncer<'a> {
         &mut self,
         trunk: Option<&Trunk>,
         network: Network,
-        report: &mut Report,
+        report: &mut SyncReport,
     ) -> Result<()> {
         self.push_while(trunk, network, report, &|_| Ok(true))
     }
@@ -179,7 +194,7 @@ impl<'a> Syncer<'a> {
         &mut self,
         trunk: Option<&Trunk>,
         network: Network,
-        report: &mut Report,
+        report: &mut SyncReport,
         is_wanted: &dyn Fn(&Store) -> Result<bool>,
     ) -> Result<()> {
         let _lock = self.project.local.network_lock()?;
@@ -194,7 +209,8 @@ impl<'a> Syncer<'a> {
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let sent = unpublished(self.repo, self.store, self.link)?;
             let restored = self.has_lost_events(theirs)?;
-            // Only somebody's forced push can have put an older epoch, and its secret, back on the remote.
+            // Only somebody's forced push can have put an older epoch, and its secret, back on the
+            // remote.
             let epoch = self.store.read(|view| view.trailers())?.epoch;
             let outdated = theirs.filter(|&theirs| {
                 epoch > 0 && self.store.epoch_of(theirs).is_ok_and(|theirs| theirs < epoch)
@@ -207,20 +223,12 @@ impl<'a> Syncer<'a> {
                     report.restored = restored || outdated.is_some();
                     return self.remember(ours);
                 }
-                Pushed::Outrun => {
+                Pushed::LostRace => {
                     let jitter = u64::from(ours.as_bytes()[0]) * u64::from(attempt.min(8));
                     std::thread::sleep(Duration::from_millis(jitter / 4));
                     report.joined.extend(self.pull_locked(trunk, network)?);
                 }
-                Pushed::Refused(reason) => {
-                    let error =
-                        Error::new(Code::Remote, format!("{remote} refused {target}: {reason}"));
-                    return Err(error.hint(if target.starts_with("refs/heads/") {
-                        "allow pushes to that branch, or choose another with `board.remoteRef`"
-                    } else {
-                        "if the host accepts only branches, run `git config board.remoteRef refs/heads/board` in every clone"
-                    }));
-                }
+                Pushed::Refused(reason) => return Err(refused(self.link, &reason)),
             }
         }
         Err(Error::new(Code::Busy, format!("{target} on {remote} keeps moving"))

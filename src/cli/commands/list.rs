@@ -9,7 +9,7 @@ use crate::ops::tree::Tree;
 use crate::ops::{self, Board};
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
-use crate::store::{Filter, Page};
+use crate::store::{CardList, Filter};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -66,7 +66,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     }
     if ui.is_json() {
         // The index has each card's JSON, which is printed without being parsed.
-        let (page, if_empty): (Page<Box<RawValue>>, _) = ui.with_board(|board| {
+        let (page, if_empty): (CardList<Box<RawValue>>, _) = ui.with_board(|board| {
             Ok((
                 ops::read::list(board, filter, args.all, args.limit.get())?,
                 empty_message(board, text),
@@ -107,7 +107,7 @@ fn print_tree(ui: &mut Ui, Tree { page, rows }: &Tree, if_empty: Vec<Line>) {
 }
 
 /// Prints a list of cards, or the message `if_empty` if it is empty.
-pub fn print_page(ui: &mut Ui, page: &Page<Summary>, if_empty: Vec<Line>) {
+pub fn print_page(ui: &mut Ui, page: &CardList<Summary>, if_empty: Vec<Line>) {
     ui.result(page, |ui| {
         ui.print_all(table::table(page.cards.iter().map(table::summary_row).collect(), ui.width()));
         ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
@@ -115,7 +115,7 @@ pub fn print_page(ui: &mut Ui, page: &Page<Summary>, if_empty: Vec<Line>) {
     remark_if_empty(ui, page, if_empty);
 }
 
-fn remark_if_empty<T>(ui: &mut Ui, page: &Page<T>, if_empty: Vec<Line>) {
+fn remark_if_empty<T>(ui: &mut Ui, page: &CardList<T>, if_empty: Vec<Line>) {
     if page.total == 0 {
         ui.remark_all(if_empty);
     }

@@ -15,8 +15,8 @@ use super::{IMPORT_WORKTREE, Incoming, KeptField, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
 use crate::exchange::item::{SourceItem, UPDATED_KEY};
-use crate::model::restate::{self, Change};
-use crate::model::secrets::says;
+use crate::model::masked::is_masked_copy;
+use crate::model::restate::{self, FieldChange};
 use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
 use crate::store::{Transaction, View};
 
@@ -35,7 +35,7 @@ fn fields(card: &Card) -> [Field; 7] {
 /// Whether `item` is the one that `base` came from, and not another project's with the same id.
 fn is_same(item: &SourceItem, base: &Card, source: &Card) -> bool {
     let urls = base.extra.get("url").zip(source.extra.get("url"));
-    let is_alike = item.created.is_none() || says(&base.title, &source.title);
+    let is_alike = item.created.is_none() || is_masked_copy(&base.title, &source.title);
     item.created == Some(base.created) || (is_alike && urls.is_none_or(|(was, new)| was == new))
 }
 
@@ -55,7 +55,7 @@ fn keep_absent_extras(item: &SourceItem, base: &Card, source: &mut Card) {
     for (key, value) in &base.extra {
         let exact = given.get_key_value(key).map(|(name, _)| name);
         // The stored key may have had a secret masked.
-        let name = exact.or_else(|| given.keys().find(|name| says(key, name))).cloned();
+        let name = exact.or_else(|| given.keys().find(|name| is_masked_copy(key, name))).cloned();
         if let Some(name) = name {
             source.extra.extend(given.shift_remove_entry(&name));
         } else if !covered.contains(key) {
@@ -74,14 +74,14 @@ impl Merger<'_> {
         card: &Card,
     ) -> Result<()> {
         let Incoming { id, item, draft } = incoming;
-        let imported = view.story(&id)?.into_iter().map(|record| record.event);
+        let imported = view.applied_events(&id)?.into_iter().map(|record| record.event);
         let (notes, events): (Vec<_>, Vec<_>) = imported
             .filter(|event| event.worktree.as_deref() == Some(IMPORT_WORKTREE))
             .partition(|event| matches!(event.action, Action::Note { .. }));
         let mut source = None;
         let create = self.events.event(&id, &[], None, None, Action::Create(Box::new(draft)));
         let _ = fold::apply(&mut source, &create);
-        let sides = restate::as_told(events).zip(source);
+        let sides = restate::as_last_described(events).zip(source);
         let Some((base, mut source)) = sides.filter(|(base, source)| is_same(item, base, source))
         else {
             let problem = format!(
@@ -91,7 +91,7 @@ impl Merger<'_> {
             );
             return Err(Error::new(Code::Conflict, problem));
         };
-        if !says(&base.title, &source.title) && !is_proven(item, &base, &source) {
+        if !is_masked_copy(&base.title, &source.title) && !is_proven(item, &base, &source) {
             self.retitled.push(item.key.clone());
         }
         keep_absent_extras(item, &base, &mut source);
@@ -186,10 +186,10 @@ impl Merger<'_> {
         for ((was, new), now) in fields(base).into_iter().zip(fields(source)).zip(fields(card)) {
             let name = new.name();
             let change = restate::change(&was, &new, &self.masker);
-            if change == Change::None || absent_fields.contains(&name) {
+            if change == FieldChange::None || absent_fields.contains(&name) {
                 continue;
             }
-            if (now != was && now != new) || change == Change::Redacted {
+            if (now != was && now != new) || change == FieldChange::Redacted {
                 self.counts.kept.push(KeptField { card: card.id.clone(), field: name });
             } else {
                 let over = card.edits.get(name).cloned();

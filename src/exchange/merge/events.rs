@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::exchange::item::{Comment, SourceItem, SourceState};
-use crate::model::secrets::{MASK, says};
+use crate::model::masked::{MASK, is_masked_copy};
 use crate::model::text::head;
 use crate::model::{Action, CardId, Closing, Event, EventId, State, Time, limits};
 
@@ -132,7 +132,7 @@ impl<'a> NoteGroup<'a> {
             *left -= 1;
             return true;
         }
-        let found = self.unmatched_masked.iter().position(|text| says(text, comment));
+        let found = self.unmatched_masked.iter().position(|text| is_masked_copy(text, comment));
         found.map(|at| self.unmatched_masked.remove(at)).is_some()
     }
 }

@@ -1,14 +1,14 @@
-//! The board's health, judged by the newest output and never by a sign of life.
+//! Checking the board's health. The audit and sync are judged by when they last succeeded, and not
+//! by whether they last ran.
 
 mod board;
 mod observer;
 
-use crate::ops::WarnOnError;
 use serde::Serialize;
 
 pub(super) use observer::stalled;
 
-use super::{Board, setup};
+use super::{Board, WarnOnError, setup};
 use crate::error::Result;
 use crate::model::text::words;
 use crate::model::{Seconds, Time};
@@ -18,14 +18,14 @@ use crate::project::bare_flag_flipped;
 words! {
     Grade {
         Ok = "ok",
-        /// Worth a look, and no fault of the machinery.
+        /// Worth a look, though nothing is broken.
         Warn = "warn",
         Fail = "fail",
     }
 }
 
 #[derive(Debug, Serialize)]
-pub struct Check {
+pub struct HealthCheck {
     pub name: &'static str,
     pub status: Grade,
     pub message: String,
@@ -38,19 +38,22 @@ pub struct Health {
     pub healthy: bool,
     pub last_audit: Option<Time>,
     pub last_sync: Option<Time>,
-    pub checks: Vec<Check>,
+    pub checks: Vec<HealthCheck>,
     /// What was mended first.
     pub fixed: Vec<String>,
 }
 
-impl Check {
+impl HealthCheck {
     fn new(name: &'static str, message: impl Into<String>) -> Self {
         Self { name, status: Grade::Ok, message: message.into(), hint: None }
     }
 
-    /// Gives the check a grade, and the remedy that goes with it, if `is_wrong`.
-    fn graded(self, is_wrong: bool, status: Grade, hint: impl Into<String>) -> Self {
-        if is_wrong { Self { status, hint: Some(hint.into()), ..self } } else { self }
+    fn warning(self, hint: impl Into<String>) -> Self {
+        Self { status: Grade::Warn, hint: Some(hint.into()), ..self }
+    }
+
+    fn failure(self, hint: impl Into<String>) -> Self {
+        Self { status: Grade::Fail, hint: Some(hint.into()), ..self }
     }
 }
 
@@ -72,9 +75,9 @@ pub fn examine(board: &mut Board, max_age: Option<Seconds>, fixed: Vec<String>) 
         ("submissions", board::submissions(board)),
         ("claims", board::claims(board)),
     ];
-    // A check that cannot be made has failed, and the others still have their say.
+    // A check that cannot be made has failed, and the others are still reported.
     let checks = results.map(|(name, result)| {
-        result.unwrap_or_else(|error| Check {
+        result.unwrap_or_else(|error| HealthCheck {
             name,
             status: Grade::Fail,
             message: error.message,
@@ -105,8 +108,9 @@ pub fn fix(board: &mut Board) -> Result<Vec<String>> {
     if let Some(audited) =
         super::audit::audit(board, Depth::Asked, false, false).warn_on_error(board)
     {
-        let moved = audited.report.moved.into_iter();
-        moved.for_each(|moved| board.notify(super::Notice::Moved(Box::new(moved))));
+        for moved in audited.report.moved {
+            board.notify(super::Notice::Moved(Box::new(moved)));
+        }
         fixed.push(format!("audited {}", audited.trunk.name()));
     }
     Ok(fixed)

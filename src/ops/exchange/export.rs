@@ -49,7 +49,7 @@ pub fn map_cards<T>(
     with_counts(board, |view| {
         let mut rendered = Vec::new();
         for card in view.in_states(State::ALL)? {
-            let events = view.story(&card.id)?;
+            let events = view.applied_events(&card.id)?;
             let card = card.at(board.project.now);
             rendered.push((card.state, render(&CardWithEvents { card, events })));
         }

@@ -10,7 +10,7 @@ use crate::exchange::{self, BrokenRecord, ImportFormat, Input};
 use crate::model::limits;
 use crate::model::text::count;
 use crate::observe;
-use crate::ops::rehearse::unless_dry;
+use crate::ops::dry_run::write_or_dry_run;
 use crate::ops::{Board, Notice, WarnOnError};
 use crate::project::Project;
 use crate::store::{EventStatus, Transaction};
@@ -77,7 +77,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
         Ok(counts)
     };
     // `write_as` would record this clone's trunk on a new board, but an export brings its own.
-    let counts = unless_dry(
+    let counts = write_or_dry_run(
         options.dry_run,
         |decide| match format {
             ImportFormat::Export => {
@@ -97,7 +97,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
         board.warn_of_new_cycles("the import");
         if format == ImportFormat::Export {
             if is_new {
-                Link::spare_fetches(&board.project.repo).warn_on_error(board);
+                Link::set_skipping_negotiation(&board.project.repo).warn_on_error(board);
             }
             board.reload()?;
             board.observe_in_passing(observe::Options::default());

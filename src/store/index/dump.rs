@@ -1,13 +1,13 @@
 //! Reading the whole log, for export and import.
 
 use super::view::first;
-use super::{EventStatus, Record, View, Writer, damaged};
+use super::{EventStatus, View, Writer, damaged};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::{CardId, EventId, message};
+use crate::model::{EventId, message};
 
 /// A line of the log, as it is stored.
-pub struct Logged<'a> {
+pub struct LogLine<'a> {
     pub line: &'a [u8],
     pub id: Option<&'a str>,
     pub is_malformed: bool,
@@ -17,7 +17,7 @@ pub struct Logged<'a> {
 
 impl View<'_> {
     /// Visits every line in the fold's order, whether or not it applied.
-    pub fn each_line(&self, mut visit: impl FnMut(Logged<'_>) -> Result<()>) -> Result<()> {
+    pub fn each_line(&self, mut visit: impl FnMut(LogLine<'_>) -> Result<()>) -> Result<()> {
         let commits = self.all("SELECT sha, seq FROM commits ORDER BY pos", [], |row| {
             let commit = Oid::try_from(row.get_ref(0)?.as_bytes()?).map_err(damaged)?;
             Ok((commit, row.get::<_, i64>(1)?))
@@ -26,7 +26,7 @@ impl View<'_> {
         let visited = self.all(sql, [], |row| {
             let seq: i64 = row.get(3)?;
             let holder = commits.get(commits.partition_point(|&(_, last)| last < seq));
-            visit(Logged {
+            visit(LogLine {
                 line: row.get_ref(0)?.as_bytes()?,
                 id: row.get_ref(1)?.as_str_or_null()?,
                 is_malformed: row.get::<_, u8>(2)? == EventStatus::Malformed as u8,
@@ -34,15 +34,6 @@ impl View<'_> {
             })
         });
         visited.map(drop)
-    }
-
-    pub fn cards_logged(&self) -> Result<usize> {
-        self.count("SELECT count(*) FROM cards", [])
-    }
-
-    /// A card's events that applied, oldest first.
-    pub fn story(&self, card: &CardId) -> Result<Vec<Record>> {
-        self.records("card = ? AND +status = 0 ORDER BY seq", [card.as_str()])
     }
 }
 
@@ -56,9 +47,11 @@ impl Writer<'_> {
     pub fn append_line(&mut self, line: &[u8]) -> Result<bool> {
         let before = self.seq;
         self.fold_line(line, message::decode(line))?;
-        // A line without an id is known only by its bytes.
+        // A malformed line may have no id. It is then a duplicate if an earlier one has the same
+        // bytes.
         let sql = "DELETE FROM events WHERE seq = ?1 AND id IS NULL AND EXISTS
-                   (SELECT 1 FROM events WHERE status > 0 AND status = 3 AND seq < ?1 AND line = ?2)";
+                   (SELECT 1 FROM events
+                    WHERE status > 0 AND status = 3 AND seq < ?1 AND line = ?2)";
         if self.seq > before {
             self.seq -= self.tables.run(sql, (self.seq, line))? as i64;
         }

@@ -1,6 +1,7 @@
 //! When a card is `done`, and when it must not be, through real git. `model/rules` has the tables.
 #![cfg(unix)]
 
+mod afterlife;
 mod flaky;
 mod local_state;
 mod mixed_versions;

@@ -1,53 +1,56 @@
 //! The findings, waivers and false alarms that a card records.
 
-use crate::ops::WarnOnError;
-use std::path::Path;
+use camino::Utf8Path;
 
 use crate::error::{Code, Error, Result};
 use crate::guard::CheckFinding;
 use crate::model::drift::{self, Check, Waiver};
 use crate::model::{Action, Card, CurrentCard, limits};
 use crate::ops::Board;
+use crate::ops::WarnOnError;
 
 /// How many new findings of one check are recorded at a time.
 const RECORDED: usize = 20;
 
+/// The findings and waivers that one card has recorded, oldest first.
 #[derive(Default)]
-pub(super) struct Ledger {
-    findings: Vec<drift::Finding>,
+pub(super) struct FindingHistory {
+    findings: Vec<drift::RecordedFinding>,
     /// Each with how many findings came before it.
     waivers: Vec<(Waiver, usize)>,
 }
 
-impl Ledger {
+impl FindingHistory {
     pub fn of(board: &Board, card: Option<&Card>) -> Result<Self> {
-        let mut ledger = Self::default();
-        let Some(card) = card else { return Ok(ledger) };
+        let mut history = Self::default();
+        let Some(card) = card else { return Ok(history) };
         let records = board.store.read(|view| view.events_but_notes(&card.id))?;
         for record in records.into_iter().rev() {
             match record.event.action {
-                Action::Finding(finding) => ledger.findings.push(finding),
-                Action::Waive(waiver) => ledger.waivers.push((waiver, ledger.findings.len())),
+                Action::Finding(finding) => history.findings.push(finding),
+                Action::Waive(waiver) => history.waivers.push((waiver, history.findings.len())),
                 _ => {}
             }
         }
-        Ok(ledger)
+        Ok(history)
     }
 
-    /// A waiver also covers what comes later. A false alarm that names nothing covers only what had been found.
-    pub fn excuses(&self, finding: &CheckFinding) -> bool {
+    /// A waiver also covers what comes later. A false alarm that names nothing covers only what had
+    /// been found.
+    pub fn is_waived(&self, finding: &CheckFinding) -> bool {
         let event = finding.event();
-        self.waivers.iter().any(|(waiver, known)| {
-            let was_found = || self.findings[..*known].iter().any(|seen| seen.is_same(&event));
-            waiver.names(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
+        self.waivers.iter().any(|(waiver, earlier)| {
+            let was_found = || self.findings[..*earlier].iter().any(|seen| seen.is_same(&event));
+            waiver.covers(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
         })
     }
 
     /// Records the findings that the card lacks. Failing to is only a notice.
     pub fn record(&self, board: &mut Board, card: Option<&Card>, findings: &[CheckFinding]) {
         let Some(card) = card else { return };
-        let is_new =
-            |event: &drift::Finding| !self.findings.iter().any(|seen| seen.stands_for(event));
+        let is_new = |event: &drift::RecordedFinding| {
+            !self.findings.iter().any(|seen| seen.is_record_of(event))
+        };
         let firsts = findings
             .chunk_by(|a, b| a.check == b.check)
             .flat_map(|all| all.iter().map(CheckFinding::event).filter(is_new).take(RECORDED));
@@ -65,27 +68,27 @@ pub(super) fn append(board: &mut Board, card: &Card, events: &[Action]) -> Resul
     })
 }
 
-/// A path that was typed from the current folder, as findings name it. Other text stays as it is.
+/// Rewrites a path that was typed from the current folder as one from the top of the work tree,
+/// which is how findings name it. Other text stays as it is.
 fn from_top(board: &Board, what: String) -> Result<String> {
-    let (Some(top), path) = (board.project.repo.workdir(), Path::new(&what)) else {
-        return Ok(what);
-    };
+    let repo = &board.project.repo;
+    let Some(top) = repo.workdir() else { return Ok(what) };
+    let path = Utf8Path::new(&what);
     let is_dotted = path.starts_with(".") || path.starts_with("..");
-    let is_from_here = path.is_relative() && path.exists() && !top.join(path).exists();
-    match board.project.repo.path_from_top(path) {
+    let exists_only_here = path.is_relative() && path.exists() && !top.join(path).exists();
+    if !(is_dotted || exists_only_here || path.is_absolute()) {
+        return Ok(what);
+    }
+    match repo.path_from_top(path.as_std_path()).map(|found| found.to_string()) {
+        Some(found) if found.is_empty() => Ok("./**".into()),
+        Some(found) if found.contains('/') => Ok(found),
         // Without a slash, it would match at any depth.
-        Some(found) if is_dotted || is_from_here || path.is_absolute() => {
-            Ok(if found.contains('/') {
-                found
-            } else {
-                format!("./{}", if found.is_empty() { "**" } else { &found })
-            })
-        }
+        Some(found) => Ok(format!("./{found}")),
         None if is_dotted => {
             Err(Error::new(Code::InvalidInput, format!("{what} is outside the work tree"))
                 .hint("give the path as `git board check` prints it"))
         }
-        _ => Ok(what),
+        None => Ok(what),
     }
 }
 
@@ -100,9 +103,10 @@ pub fn waive(
 ) -> Result<CurrentCard> {
     let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
     let is_about_files = !matches!(check, Check::Regression | Check::Loop | Check::Command);
-    let what = what
-        .map(|what| if is_about_files { from_top(board, what) } else { Ok(what) })
-        .transpose()?;
+    let what = match what {
+        Some(what) if is_about_files => Some(from_top(board, what)?),
+        other => other,
+    };
     let path = what.map(|what| crate::env::masker().mask_str(&what));
     let waiver = Waiver {
         check: check.to_string(),
@@ -112,7 +116,10 @@ pub fn waive(
     };
     let card = board.card_or_claimed(id)?;
     if false_alarm
-        && !Ledger::of(board, Some(&card))?.findings.iter().any(|found| waiver.names(found))
+        && !FindingHistory::of(board, Some(&card))?
+            .findings
+            .iter()
+            .any(|found| waiver.covers(found))
     {
         return Err(Error::new(
             Code::InvalidInput,
