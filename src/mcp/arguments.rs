@@ -24,7 +24,7 @@ pub struct Call<T> {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct OneCard {
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
 }
 
@@ -71,7 +71,7 @@ pub struct List {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Show {
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
     #[schemars(range(min = 1, max = MOST_ITEMS))]
     pub limit: Option<usize>,
@@ -91,27 +91,27 @@ pub struct Start {
 #[derive(Deserialize, JsonSchema)]
 pub struct Note {
     pub text: String,
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Run {
     pub gate: Option<String>,
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Output {
     pub event: Option<String>,
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Step {
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
     /// Run the step's gates and go on
     #[serde(default)]
@@ -123,7 +123,7 @@ pub struct Step {
 #[derive(Deserialize, JsonSchema)]
 pub struct Release {
     pub reason: String,
-    /// A card's id; defaults to the one held
+    /// A card's id; defaults to the one claimed
     pub id: Option<String>,
     /// The try failed, and reason is its error
     #[serde(default)]

@@ -19,7 +19,7 @@ pub struct Tools;
 
 #[tool_router]
 impl Tools {
-    /// What to know before working: the card held, its step and that step's knowledge.
+    /// What to know before working: the claimed card, its step and that step's knowledge.
     #[tool(annotations(read_only_hint = true))]
     fn prime(Parameters(call): Parameters<Call<OneCard>>) -> CallToolResult {
         answer(call, calls::prime)

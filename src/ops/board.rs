@@ -216,7 +216,7 @@ impl Board {
         Ok(())
     }
 
-    /// Writes as this worktree, which is a sign of life for every claim that it holds.
+    /// Writes as this worktree, which is a sign of life for every claim that it has.
     pub(super) fn write<T>(
         &mut self,
         mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,

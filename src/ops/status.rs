@@ -1,4 +1,4 @@
-//! What needs attention, and the cards that this worktree holds.
+//! What needs attention, and the cards that this worktree has claimed.
 
 use std::collections::BTreeMap;
 
@@ -22,7 +22,7 @@ const RECENT: Seconds = Seconds::hours(48);
 
 #[derive(Debug, Serialize)]
 pub struct Status {
-    /// The cards whose claims this worktree holds.
+    /// The cards that this worktree has claimed.
     #[serde(serialize_with = "summary::all")]
     pub cards: Vec<CurrentCard>,
     pub total: usize,

@@ -82,7 +82,7 @@ fn generate(remote: &Dir, cards: usize, commits: usize, pending: usize) {
 }
 
 /// Gives a clone its branches, worktrees and notes.
-fn strain(clone: &Dir, name: &str, held: &str) {
+fn strain(clone: &Dir, name: &str, claimed: &str) {
     let branch = |n| format!("reset refs/heads/topic-{n}\nfrom refs/remotes/origin/topic-{n}\n");
     clone.import(&(0..450).map(branch).collect::<String>());
     clone.git(&format!("config board.worktrees ../{name}-worktrees"));
@@ -91,7 +91,7 @@ fn strain(clone: &Dir, name: &str, held: &str) {
     let [tip, head] =
         ["refs/board/main", "HEAD"].map(|name| clone.git(&format!("rev-parse {name}")));
     clone.git("config fastimport.unpackLimit 10000");
-    clone.import(&Log::notes(&tip, held, 5000, &head));
+    clone.import(&Log::notes(&tip, claimed, 5000, &head));
 }
 
 impl Project {
@@ -108,9 +108,9 @@ impl Project {
         let [clone, plain] = ["clone", "plain"].map(|n| lab.clone(&remote, &format!("{n}-{name}")));
         let init = Job::new(&clone, "git-board init").time();
         clone.submit_cards();
-        let held = clone.begin_card("current", &history::path(10));
+        let claimed = clone.begin_card("current", &history::path(10));
         if pending > 0 {
-            strain(&clone, &name, &held);
+            strain(&clone, &name, &claimed);
         }
         let sync = Job::new(&clone, "git-board sync").time();
         if shape == (Shape::Strained { is_packed: true }) {

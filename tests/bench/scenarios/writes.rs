@@ -7,7 +7,7 @@ use crate::matrix;
 pub fn run(lab: &Lab) {
     matrix::run(lab, COMMIT, 31, |round| {
         let clone = &round.project.clone;
-        // A worktree of its own, which holds no other card.
+        // A worktree of its own, which has claimed no other card.
         let writer = lab.at(&format!("{}-writer", clone.path.display()));
         if round.number == 0 {
             clone

@@ -71,7 +71,7 @@ fn linked_worktrees_share_one_board(repo: Repo) {
     let id = submit(&linked, "fix");
     assert_eq!(repo.json("")["total"], 0);
     repo.git("worktree move ../linked ../moved");
-    assert_eq!(repo.cd("../moved").id("note 'Still held here'"), id);
+    assert_eq!(repo.cd("../moved").id("note 'Still claimed here'"), id);
     let merge = repo.run("git merge -q fix").ok();
     assert!(merge.stderr.contains(&format!("Confirmed {id}")), "{merge}");
     assert_eq!(repo.git("config core.bare"), "false");

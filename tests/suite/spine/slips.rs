@@ -11,13 +11,13 @@ fn a_lone_argument_that_may_mean_a_card_is_not_text_for_the_held_one(
     #[values("drop", "hold", "note")] command: &str,
 ) {
     let other = repo.id("add 'Add changelog'");
-    let held = repo.id("start --new Scratch");
-    let (mistyped, before) = (format!("{}o", &other[..9]), repo.card(&held));
+    let claimed = repo.id("start --new Scratch");
+    let (mistyped, before) = (format!("{}o", &other[..9]), repo.card(&claimed));
     for word in [&other, &other[..2], &other[..4], &mistyped, "s9mm", "'add Changelog'"] {
         assert_eq!(repo.refusal(&format!("{command} {word}")), "usage", "{word}");
     }
-    assert_eq!(repo.card(&held), before);
-    assert_eq!(repo.id(&format!("{command} changelog")), held);
+    assert_eq!(repo.card(&claimed), before);
+    assert_eq!(repo.id(&format!("{command} changelog")), claimed);
     assert_eq!(repo.id(&format!("{command} {other} s9mm")), other);
 }
 

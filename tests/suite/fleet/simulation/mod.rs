@@ -28,7 +28,7 @@ use crate::support::{BINARY, Repo, Run, Team, team};
 struct Truth {
     fates: BTreeMap<Fate, usize>,
     notes: Vec<String>,
-    /// The claims that were said not to be provisional, and the cards that such a claim now holds.
+    /// The claims that were said not to be provisional, and the cards that such a claim now has.
     confirmed: Vec<String>,
     owned: BTreeSet<String>,
     reverted: BTreeSet<String>,
