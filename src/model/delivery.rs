@@ -80,6 +80,9 @@ pub struct Submission {
 pub struct FailedLanding {
     pub gate: String,
     pub evidence: EventId,
+    /// The gate failed on the trunk alone too, so the work is not at fault.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trunk_is_red: bool,
 }
 
 /// An `observe` event that is in force, and its id.

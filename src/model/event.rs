@@ -167,11 +167,11 @@ impl Action {
 
     /// The oldest format whose programs may go on writing to a board that has this event.
     ///
-    /// A program of format 1 would confirm work that has failed a review, or that is `landed`
-    /// because it lacks a proof or a review. It would also call outlived work reverted.
+    /// A program of format 1 would forget a review after a rebase, confirm work that is `landed`
+    /// because it lacks a proof or a review, and call outlived work reverted.
     pub fn oldest_writer(&self) -> u32 {
         match self {
-            Self::Review { passed: false, print: Some(_), .. } => 2,
+            Self::Review { print: Some(_), .. } => 2,
             Self::Observe(seen) if seen.lacks.is_some() || seen.removed_by.is_some() => 2,
             _ => 1,
         }
@@ -303,6 +303,9 @@ pub struct Submit {
     /// The submission that this one replaces after an amend or a rebase.
     #[serde(default, skip_serializing_if = "is_default")]
     pub follows: Option<EventId>,
+    /// Who ran the command, where they submitted in the name of the card's worker.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub by: Option<String>,
     pub work: Box<Work>,
     /// The number of its pull request.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -191,12 +191,18 @@ fn wrong_state(card: &Card) -> String {
 
 /// Keeps on the submission whether the gates last passed on its merge with the trunk.
 fn record_merge_run(card: &mut Card, run: &Evidence, event: &Event) {
-    if run.stage == Stage::Merge
-        && run.judges_its_tree()
-        && let Some(submission) = card.submission_mut()
-    {
-        let failure = FailedLanding { gate: run.name().to_owned(), evidence: event.id.clone() };
-        submission.failed_landing = (!run.passed).then_some(failure);
+    let Some(submission) = card.submission_mut().filter(|_| run.judges_its_tree()) else { return };
+    match (run.stage, &mut submission.failed_landing) {
+        (Stage::Merge, failure) if run.passed => *failure = None,
+        (Stage::Merge, failure) => {
+            let gate = run.name().to_owned();
+            *failure =
+                Some(FailedLanding { gate, evidence: event.id.clone(), trunk_is_red: false });
+        }
+        (Stage::Trunk, Some(failure)) if failure.gate == run.name() => {
+            failure.trunk_is_red = !run.passed
+        }
+        _ => {}
     }
 }
 

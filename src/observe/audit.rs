@@ -2,7 +2,9 @@
 //!
 //! It only ever appends, and failing to see work never moves a card back.
 
-use super::cases::{self, Case, Selection};
+use std::collections::HashSet;
+
+use super::cases::{self, Case, Origin, Selection};
 use super::facts::{Gathered, Gatherer};
 use super::options::{Depth, Options};
 use super::record::{self, Decided};
@@ -14,7 +16,7 @@ use crate::error::Result;
 use crate::git::{Oid, sha};
 use crate::landing::{LandingFinder, Question};
 use crate::model::rules::observation::decide;
-use crate::model::{Flag, Landing, Time};
+use crate::model::{Flag, Landing, Presence, Time};
 use crate::project::Project;
 use crate::store::Store;
 use crate::store::local::AuditCursor;
@@ -34,7 +36,8 @@ pub fn run(
     let cuts = project.repo.cuts()?.into_iter().map(sha).collect();
     let cursor = AuditCursor { trunk: trunk.ref_name(), tip: sha(tip), cuts };
     let last = project.local.audit_cursor().load();
-    let has_moved = last.as_ref() != Some(&cursor);
+    // Every audit leaves a file of flags. If that is gone, all unfinished work is examined again.
+    let has_moved = last.as_ref() != Some(&cursor) || !project.local.has_flags();
     if !has_moved && !has_work(store, options, &cursor)? {
         if options.is_asked() {
             // Losing this only makes the last audit look older.
@@ -58,12 +61,25 @@ pub fn run(
     for (case, found) in cases.into_iter().zip(found) {
         gathered.push(store.read(|view| gatherer.gather(view, case.clone(), found.clone()))?);
     }
+    note_later_commits(&mut gathered);
     if options.forge {
         forge_answers::ask(&gatherer, store, &mut gathered)?;
     }
     let decide_one = |gathered| Decided { decision: decide(&gatherer.facts(&gathered)), gathered };
     let decided: Vec<_> = gathered.into_iter().map(decide_one).collect();
     record::record(project, store, &decided, &checklist, &cursor, report)
+}
+
+/// Tells each submission's case whether the commits that its branch gained afterwards have landed.
+fn note_later_commits(all: &mut [Gathered]) {
+    let has_landed = |one: &&Gathered| {
+        matches!(one.case.origin, Origin::LaterCommits(_)) && one.found.verdict == Presence::Landed
+    };
+    let cards: HashSet<_> =
+        all.iter().filter(has_landed).map(|one| one.case.card.id.clone()).collect();
+    for one in all.iter_mut().filter(|one| one.case.is_main()) {
+        one.later_commits_landed = cards.contains(&one.case.card.id);
+    }
 }
 
 /// Whether there is anything to look at, though the trunk has not moved.

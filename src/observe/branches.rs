@@ -105,6 +105,7 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
         return Ok(Some(Action::Submit(Submit {
             claim: claim.id.clone(),
             follows: Some(submission.id.clone()),
+            by: None,
             work: Box::new(Work { told: submitted.told, ..*work }),
             pr: submission.pr,
             unproven: proof.is_none(),

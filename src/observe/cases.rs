@@ -9,8 +9,8 @@ use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Oid, Repo, oid};
 use crate::landing::{Describer, Differ, LandingFinder};
 use crate::model::{
-    Action, Card, CardId, EventId, Method, Observation, Observed, Presence, State, Submission,
-    Time, Work,
+    Action, Card, CardId, EventId, Method, Observation, Observed, Presence, RepoPath, State,
+    Submission, Time, Work, policy,
 };
 use crate::project::{Project, Trunk};
 use crate::store::local::cache::{self, AttemptsChecked, Examined};
@@ -85,6 +85,8 @@ impl Case {
             [] => !delta.paths.is_empty(),
             paths => paths.iter().any(|path| delta.paths.contains(path)),
         };
+        let is_open =
+            is_open || last.was_on_trunk && delta.paths.contains(&RepoPath::from(policy::FILE));
         delta.is_complete && !is_open && !is_touched && !delta.gained.contains(oid(&self.work.head))
     }
 }
@@ -134,7 +136,8 @@ pub fn select(
     for card in cards.values().filter(|card| !with_newer_work.contains(&card.id)) {
         cases.extend(recorded_work(&project.repo, view, card)?);
     }
-    for case in cases.iter_mut().filter(|case| case.is_main()) {
+    let has_flags = project.local.has_flags();
+    for case in cases.iter_mut().filter(|case| case.is_main() && has_flags) {
         let last = view.cached(&cache::examined(&case.card.id))?;
         case.last =
             last.filter(|last| last.head == case.work.head && last.stamp == case.card.stamp);
@@ -192,21 +195,21 @@ pub fn attempts_due(view: &View<'_>, cursor: &AuditCursor) -> Result<Option<Atte
 fn earlier_attempts(view: &View<'_>, card: &Card) -> Result<Vec<Case>> {
     let mut claims: HashSet<_> = card.claim.iter().map(|claim| claim.id.clone()).collect();
     let mut cases = Vec::new();
-    for record in view.events_but_notes(&card.id)? {
-        let (claim, work) = match record.event.action {
+    let records = view.events_but_notes(&card.id)?;
+    for record in &records {
+        let (claim, work) = match &record.event.action {
             Action::Observe(_) | Action::Close { .. } | Action::Drop { .. } if record.applied => {
                 break;
             }
             Action::Progress { claim, work } => (claim, work),
-            Action::Submit(submit) => (submit.claim, submit.work),
+            Action::Submit(submit) => (&submit.claim, &submit.work),
             _ => continue,
         };
-        if claims.insert(claim) {
-            cases.push(Case::new(
-                card,
-                Origin::EarlierAttempt { actor: record.event.actor },
-                *work,
-            ));
+        if claims.insert(claim.clone()) {
+            // Whoever ends a claim may be the one to record its work.
+            let start = records.iter().find(|start| start.event.id == *claim).unwrap_or(record);
+            let origin = Origin::EarlierAttempt { actor: start.event.actor.clone() };
+            cases.push(Case::new(card, origin, (**work).clone()));
         }
     }
     Ok(cases)

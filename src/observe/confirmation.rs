@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use crate::error::{Code, Result, none_if_unknown};
+use crate::error::{Result, none_if_unknown};
 use crate::evidence::runs_on;
 use crate::git::{Oid, Repo, oid, sha};
 use crate::model::policy::Policy;
-use crate::model::rules::confirmation::{self, Facts, Lack, Policies, Submitted};
+use crate::model::rules::confirmation::{self, Facts, Lack, Policies, SubmittedWork, edits_policy};
 use crate::model::rules::proof::{TreeRuns, Unproven};
 use crate::model::{Action, Card, Observation, Proof, RepoPath, Sha, State, Submission, Work};
 use crate::project::{PolicyFile, Project};
@@ -52,21 +52,36 @@ pub struct Grounds {
 
 /// A piece of work, and how it stands on the board.
 #[derive(Clone, Copy)]
-pub struct Landed<'a> {
+pub struct Candidate<'a> {
     pub card: &'a Card,
     pub work: &'a Work,
     pub submission: Option<&'a Submission>,
     /// The trunk commit that brought the work. None for work that has yet to land.
     pub commit: Option<&'a Sha>,
-    /// The observation that confirmed the work, if it is `done`.
+    /// The observation that first confirmed the work, if that confirmation is to be checked.
     pub confirmed: Option<&'a Observation>,
 }
 
 impl Grounds {
-    /// None if a confirmation is to be checked, and this clone lacks the history for that.
-    pub fn gather(project: &Project, view: &View<'_>, landed: Landed<'_>) -> Result<Option<Self>> {
+    /// None if this clone lacks the objects for that.
+    pub fn gather(
+        project: &Project,
+        view: &View<'_>,
+        landed: Candidate<'_>,
+    ) -> Result<Option<Self>> {
         let repo = &project.repo;
-        let Some(policies) = policies(project, landed) else { return Ok(None) };
+        let Some(paths) = none_if_unknown(paths_of(repo, landed.work))? else { return Ok(None) };
+        let Some(files) = policy_files(project, landed, edits_policy(&paths)) else {
+            return Ok(None);
+        };
+        // One that cannot be read is replaced by the present one, so that mending a broken policy
+        // decides the work that landed under it.
+        let policies = match files.map(|file| file.policy().or_else(|_| project.policy())) {
+            [Ok(at_start), Ok(before_landing), Ok(when_observed)] => {
+                Some([at_start, before_landing, when_observed])
+            }
+            _ => None,
+        };
         let proof = landed.submission.and_then(|submission| submission.proof.as_ref());
         let tree =
             proof.map_or_else(|| tree_of(repo, landed.work), |proof| Ok(proof.tree.clone()))?;
@@ -74,7 +89,7 @@ impl Grounds {
         let criteria = if landed.submission.is_none() { &landed.card.criteria[..] } else { &[] };
         Ok(Some(Self {
             policies,
-            paths: none_if_unknown(paths_of(repo, landed.work))?.unwrap_or_default(),
+            paths,
             runs: none_if_unknown(runs_on(repo, view, &tree, criteria))?
                 .unwrap_or(TreeRuns { tree: tree.clone(), runs: Vec::new() }),
             tree_holds_work: proof.is_none() || tree_holds_work(repo, view, landed, &tree)?,
@@ -109,50 +124,57 @@ pub fn lack(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<La
     let grounds = Grounds::gather(
         project,
         view,
-        Landed { card, work: &work, submission, commit, confirmed: None },
+        Candidate { card, work: &work, submission, commit, confirmed: None },
     )?;
     Ok(grounds.and_then(|grounds| {
-        confirmation::lack(card, submission.map(Submitted::from), &grounds.facts())
+        confirmation::lack(card, submission.map(SubmittedWork::from), &grounds.facts())
     }))
 }
 
-/// The three policies of [`Policies`]. One that cannot be read is replaced by the present one, so
-/// that mending a broken policy decides the work that landed under it.
-///
-/// The outer None: a confirmation is to be checked, and this clone lacks the trunk from before it.
-fn policies(project: &Project, landed: Landed<'_>) -> Option<Option<[Rc<Policy>; 3]>> {
-    let repo = &project.repo;
-    let is_missing = |file: &PolicyFile| matches!(file, PolicyFile::Unreadable(error) if error.code == Code::CannotTell);
-    let in_commit =
-        |commit: Oid| Some(project.policy_in(commit, "the trunk")).filter(|file| !is_missing(file));
+/// The files of the three [`Policies`]. None if this clone lacks one that cannot be done without.
+fn policy_files(
+    project: &Project,
+    landed: Candidate<'_>,
+    edits_policy: bool,
+) -> Option<[PolicyFile; 3]> {
+    let if_here = |file: PolicyFile| (!file.is_missing()).then_some(file);
+    let in_commit = |commit: Oid| if_here(project.policy_in(commit, "the trunk"));
     let at_floor = landed.work.floor.as_ref().map(oid).and_then(in_commit);
-    let before_landing = match landed.commit.map(|commit| repo.commit(oid(commit))) {
-        Some(Ok(landing)) if !landing.cut => match landing.parent() {
-            // After a fast-forward the parent may be the card's own commit, with its own policy.
-            Some(parent) if landed.work.commits.iter().any(|own| own.sha == sha(parent)) => {
-                at_floor.clone()
-            }
-            Some(parent) => in_commit(parent),
-            None => Some(PolicyFile::Absent),
-        },
+    let before_landing = match landed.commit.map(|commit| project.repo.commit(oid(commit))) {
+        // The landing's parent may be one of the work's own commits, or a rebased copy of one.
+        _ if edits_policy && landed.work.floor.is_some() => Some(at_floor.clone()?),
+        Some(Ok(landing)) if !landing.cut => {
+            landing.parent().map_or(Some(PolicyFile::Absent), in_commit)
+        }
         _ => None,
     };
-    let present = project.policy_file();
-    let (before_landing, when_observed) = match landed.confirmed {
-        Some(seen) => {
-            let before_landing = before_landing?;
-            (before_landing.clone(), in_commit(oid(&seen.trunk)).unwrap_or(before_landing))
-        }
-        None => (before_landing.unwrap_or_else(|| present.clone()), present.clone()),
+    let when_observed = match landed.confirmed {
+        Some(seen) => in_commit(oid(&seen.trunk)).unwrap_or(before_landing.clone()?),
+        None => if_here(project.policy_file().clone())?,
     };
+    let before_landing = before_landing.unwrap_or_else(|| when_observed.clone());
     let at_start = at_floor.unwrap_or_else(|| before_landing.clone());
-    let read = |file: PolicyFile| file.policy().or_else(|_| present.policy()).ok();
-    Some(match [at_start, before_landing, when_observed].map(read) {
-        [Some(at_start), Some(before_landing), Some(when_observed)] => {
-            Some([at_start, before_landing, when_observed])
+    Some([at_start, before_landing, when_observed])
+}
+
+/// The earliest observation that confirmed the work of `latest`. Later ones follow a rewrite or a
+/// removal, and are not held to the policy of their own day.
+pub fn first_confirmation(
+    view: &View<'_>,
+    card: &Card,
+    latest: &Observation,
+) -> Result<Option<Observation>> {
+    if latest.supersedes.is_none() {
+        return Ok(Some(latest.clone()).filter(|seen| seen.state == State::Done));
+    }
+    let mut oldest_first =
+        view.events_but_notes(&card.id)?.into_iter().rev().filter(|record| record.applied);
+    Ok(oldest_first.find_map(|record| match record.event.action {
+        Action::Observe(seen) if seen.subject == latest.subject && seen.state == State::Done => {
+            Some(seen)
         }
         _ => None,
-    })
+    }))
 }
 
 /// Whether the tested tree holds the work, as far as this clone can tell.
@@ -160,7 +182,12 @@ fn policies(project: &Project, landed: Landed<'_>) -> Option<Option<[Rc<Policy>;
 /// It does if it is the tree of a head that made the same change, or of the landing. Those trees
 /// change when a tool rewrites all of history, which leaves the tested tree on no commit. Then the
 /// work's own files must be the same in it, if this clone still has it.
-fn tree_holds_work(repo: &Repo, view: &View<'_>, landed: Landed<'_>, tree: &Sha) -> Result<bool> {
+fn tree_holds_work(
+    repo: &Repo,
+    view: &View<'_>,
+    landed: Candidate<'_>,
+    tree: &Sha,
+) -> Result<bool> {
     let Some(head) = none_if_unknown(repo.commit(oid(&landed.work.head)))? else { return Ok(true) };
     if head.tree == oid(tree) {
         return Ok(true);

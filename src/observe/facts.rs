@@ -1,14 +1,15 @@
 //! Gathering the facts that the observation rule asks for.
 
 use super::cases::{Case, Origin};
-use super::confirmation::{Grounds, Landed};
+use super::confirmation::{Candidate, Grounds, first_confirmation};
 use super::options::{Depth, Options};
 use super::trunk_delta::TrunkDelta;
-use crate::error::Result;
-use crate::git::{Oid, Range, oid};
+use crate::error::{Result, none_if_unknown};
+use crate::git::{Oid, Range, Repo, oid, sha};
 use crate::landing::{self, LandingFinder};
 use crate::model::rules::observation::{Facts, ForgeAnswer, Prior, Subject};
-use crate::model::{Landing, Method, Observation, Presence, Sha, State};
+use crate::model::rules::old_work;
+use crate::model::{Landing, Method, Observation, Presence, Sha, State, Work};
 use crate::project::{Project, Trunk};
 use crate::store::View;
 use crate::store::local::Flags;
@@ -21,6 +22,9 @@ pub struct Gathered {
     prior: Option<Prior>,
     pub forge: Option<ForgeAnswer>,
     grounds: Option<Grounds>,
+    pub later_commits_landed: bool,
+    predates_card: bool,
+    likely_base: Option<Sha>,
 }
 
 pub struct Gatherer<'a> {
@@ -75,7 +79,30 @@ impl<'a> Gatherer<'a> {
             .flatten()
             .find(|found| found.verdict == Presence::Landed);
         let landing = landed.and_then(|landed| landed.commit.clone());
-        let mut gathered = Gathered { case, found, prior, forge: None, grounds: None };
+        let predates_card = match &landing {
+            Some(landing) if case.work.told && prior.is_none() && *landing != case.work.head => {
+                let committed = self.project.repo.commit(oid(landing))?.time;
+                old_work::is_merge_older(committed, case.card.created)
+            }
+            _ => false,
+        };
+        let likely_base = match &found.likely {
+            Some(likely) => {
+                none_if_unknown(base_of_copies(&self.project.repo, &case.work, oid(likely)))?
+                    .flatten()
+            }
+            None => None,
+        };
+        let mut gathered = Gathered {
+            case,
+            found,
+            prior,
+            forge: None,
+            grounds: None,
+            later_commits_landed: false,
+            predates_card,
+            likely_base,
+        };
         if let Some(landing) = landing {
             self.gather_grounds(view, &mut gathered, &landing)?;
         }
@@ -95,15 +122,20 @@ impl<'a> Gatherer<'a> {
             Origin::Event(event) if case.stand_in.is_some() => view.work(event)?,
             _ => None,
         };
-        let landed = Landed {
+        // Format 1 recorded outlived work as reverted, and its confirmation still holds.
+        let is_outlived = gathered.found.removed_by.is_some();
+        let confirmed = match case.observed().map(|observed| &observed.seen) {
+            Some(seen) if seen.state == State::Done || is_outlived => {
+                first_confirmation(view, &case.card, seen)?
+            }
+            _ => None,
+        };
+        let landed = Candidate {
             card: &case.card,
             work: stored.as_ref().unwrap_or(&case.work),
             submission: case.submission(),
             commit: Some(landing),
-            confirmed: case
-                .observed()
-                .map(|observed| &observed.seen)
-                .filter(|seen| seen.state == State::Done),
+            confirmed: confirmed.as_ref(),
         };
         gathered.grounds = Grounds::gather(self.project, view, landed)?;
         Ok(())
@@ -132,6 +164,9 @@ impl<'a> Gatherer<'a> {
             prior: gathered.prior.as_ref(),
             forge: gathered.forge.as_ref(),
             confirmation: gathered.grounds.as_ref().map(Grounds::facts),
+            later_commits_landed: gathered.later_commits_landed,
+            predates_card: gathered.predates_card,
+            likely_base: gathered.likely_base.as_ref(),
             is_verifying: self.options.depth == Depth::Verify,
             is_shallow: self.is_shallow,
         }
@@ -203,4 +238,19 @@ impl<'a> Gatherer<'a> {
             }
         }))
     }
+}
+
+/// Where a run of rebased copies of the work's commits begins, if it ends at `last` and has more than
+/// that one. A rebase keeps a commit's authorship, whatever it does to the content.
+fn base_of_copies(repo: &Repo, work: &Work, last: Oid) -> Result<Option<Sha>> {
+    let originals = work.commits.iter().map(|commit| repo.authorship(oid(&commit.sha)));
+    let originals = originals.collect::<Result<Vec<_>>>()?;
+    let mut first = last;
+    while let Some(parent) = repo.commit(first)?.parent() {
+        if !originals.contains(&repo.authorship(parent)?) {
+            return Ok((first != last).then(|| sha(parent)));
+        }
+        first = parent;
+    }
+    Ok(None)
 }

@@ -24,7 +24,11 @@ pub fn renew_lapsed(project: &Project, store: &mut Store) -> Result<bool> {
         has_renewed |= renew_if_earned(project, store, card)?;
     }
     // Without this the next command checks the same claims again.
-    let _ = store.change_index(|view| view.cache(&cache::lapses_checked(), &now));
+    let _ = store.change_index(|view| {
+        // An earlier attempt that has landed can get its card back, now that nobody has a claim on it.
+        view.forget(&cache::attempts_checked())?;
+        view.cache(&cache::lapses_checked(), &now)
+    });
     Ok(has_renewed)
 }
 

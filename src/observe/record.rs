@@ -12,6 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::oid;
 use crate::model::rules::confirmation::Lack;
 use crate::model::rules::observation::{Decision, ForgeAnswer, NewObservation, Outcome};
+use crate::model::rules::{old_work, readiness};
 use crate::model::{
     Action, Card, CardId, Claim, EventId, Flag, FlagKind, Landing, Observation, Presence, Sha,
     Start, State, Submit, Time,
@@ -52,7 +53,7 @@ impl Decided {
     }
 
     fn has_events(&self) -> bool {
-        !matches!(self.decision.outcome, Outcome::Nothing | Outcome::Flag(..))
+        !matches!(self.decision.outcome, Outcome::Nothing | Outcome::KeepFlag | Outcome::Flag(..))
             || self.pull_event().is_some()
     }
 
@@ -177,7 +178,7 @@ fn keep(
     })?;
     store.change_flags(|kept| {
         kept.0.retain(|_, flag| !lapsed.contains(flag));
-        for decided in main() {
+        for decided in main().filter(|decided| decided.decision.outcome != Outcome::KeepFlag) {
             kept.0.remove(&decided.card().id);
         }
         kept.0.extend(flags.iter().map(|flag| (flag.card.clone(), flag.clone())));
@@ -186,6 +187,8 @@ fn keep(
         main().try_for_each(|decided| cache_examined(view, decided, written))?;
         checklist.dequeued.iter().try_for_each(|queued| view.dequeue(&queued.card, queued.seq))?;
         checklist.deferred.iter().try_for_each(|queued| view.defer(&queued.card, queued.seq))?;
+        // Whoever was first may have had an older trunk than the cursor will name.
+        written.overtaken.iter().try_for_each(|card| view.requeue(card))?;
         checklist
             .attempts
             .iter()
@@ -247,6 +250,13 @@ fn append_all(
         if let Outcome::TellHolder(landing) = &decided.decision.outcome {
             written.warnings.extend(tell_holder(transaction, decided, &landing.commit)?);
         }
+        if let Outcome::Close(landing) = &decided.decision.outcome {
+            let closed =
+                transaction.push(&seen.id, old_work::closing(seen, landing.commit.clone()))?;
+            let reason = closed.reason.as_deref().unwrap_or_default();
+            let message = format!("{} is closed, and not done: {reason}", seen.id);
+            written.warnings.push(Error::new(Code::WrongState, message));
+        }
         let Some(new) = decided.observation() else { continue };
         let card = append(project, transaction, decided, new, tip)?;
         // That work was outlived is on the card for whoever looks, and is no news to announce.
@@ -260,8 +270,10 @@ fn append_all(
     }
     let view = transaction.view()?;
     for (card, lack) in moves {
-        let unblocked =
-            unblocked(&view, &card)?.into_iter().map(|card| card.at(project.now)).collect();
+        let unblocked = unblocked(&view, &card, project.now)?
+            .into_iter()
+            .map(|card| card.at(project.now))
+            .collect();
         written.moved.push(Moved { card: card.at(project.now), unblocked, lack });
     }
     Ok(written)
@@ -310,15 +322,17 @@ fn append(
     let subject: EventId = match (&decided.decision.outcome, &case.origin) {
         (Outcome::SubmitAndConfirm(proof, _), _) => {
             supersedes = None;
+            let worker = case.card.owner.as_ref().unwrap_or(&actor);
             let submit = Submit {
                 claim,
                 follows: None,
+                by: Some(actor.clone()).filter(|observer| observer != worker),
                 work,
                 pr: None,
                 proof: proof.clone(),
                 unproven: false,
             };
-            transaction.push(id, Action::Submit(submit))?.stamp
+            transaction.push_as(worker, id, Action::Submit(submit))?.stamp
         }
         (_, Origin::Event(event) | Origin::LaterCommits(event)) => event.clone(),
         (_, Origin::Branch | Origin::EarlierAttempt { .. }) => {
@@ -367,11 +381,12 @@ fn tell_holder(
     Ok(Some(warning.hint("build on that work, or give the card back with `git board release`")))
 }
 
-/// The open cards that waited for `card` and now wait for nothing.
-fn unblocked(view: &View<'_>, card: &Card) -> Result<Vec<Card>> {
+/// The open cards that waited for `card`, and are ready now.
+fn unblocked(view: &View<'_>, card: &Card, now: Time) -> Result<Vec<Card>> {
     let mut free = Vec::new();
     for dependent in view.dependents(&card.id)? {
-        if dependent.state == State::Open && view.blockers(&dependent)?.is_empty() {
+        let obstacles = readiness::of(&dependent, view.neighbours(&dependent)?).obstacles_at(now);
+        if obstacles.is_empty() {
             free.push(dependent);
         }
     }

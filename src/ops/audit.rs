@@ -41,9 +41,11 @@ pub fn audit(board: &mut Board, depth: Depth, fetch: bool, forge: bool) -> Resul
     report.moved.splice(0..0, moved_first);
     if depth == Depth::Verify {
         // Only confirmations are verified. That a submission cannot be seen yet is no fault.
-        report.flags.retain(|flag| {
-            board.card(flag.card.as_str()).is_ok_and(|card| card.observation().is_some())
-        });
+        for flag in std::mem::take(&mut report.flags) {
+            if board.card(flag.card.as_str())?.observation().is_some() {
+                report.flags.push(flag);
+            }
+        }
     }
     Ok(Audited { report, trunk, policy_problem: board.project.policy().err() })
 }

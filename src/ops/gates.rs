@@ -75,7 +75,9 @@ impl Gates<'_> {
     }
 
     pub fn record(&mut self, run: CapturedRun) -> Result<Recorded> {
-        let card = if run.evidence.stage == Stage::Trunk { None } else { self.card };
+        // A run on the trunk concerns the card only if it fails, which excuses the card's own failure.
+        let is_green_trunk = run.evidence.stage == Stage::Trunk && run.evidence.passed;
+        let card = if is_green_trunk { None } else { self.card };
         let action = Action::Evidence(Box::new(run.evidence.clone()));
         let id = self.board.write(|_, transaction| {
             transaction.push_with_files(card, action.clone(), &run.files)

@@ -116,10 +116,18 @@ fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Ech
     let actor = board.project.actor();
     let merge = repo.commit_tree(tree, &parents, &message(&card, &work), author_of, &actor)?;
 
+    if let Err(error) = board.project.policy_in(merge, "the merge").policy() {
+        let message = format!(
+            "{} cannot land, since nothing could be confirmed afterwards: {error}",
+            card.id
+        );
+        return Err(Error::new(error.code, message)
+            .hint("correct the file on its branch, and run `git board done` again"));
+    }
     test_merge(board, &policy, &card, &work, merge, tip, echo)?;
     if judged.ruling.verdict == Verdict::PendingGate {
         let proof = done::prove(board, &card, &work, echo, false)?;
-        card = done::record_submission(board, &card, work, proof, None)?;
+        card = done::record_submission(board, &card, work, proof, None, done::Submitter::OnBehalf)?;
     }
     // Gates take time, in which the trunk, a review or the submission can change.
     let latest = refresh(board)?;

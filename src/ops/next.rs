@@ -26,23 +26,25 @@ pub struct Attention {
     pub lack: Option<Lack>,
 }
 
-pub fn next(board: &Board, card: &Card, is_unpushed: bool) -> Next {
+pub fn next(board: &Board, card: &Card, is_unpushed: bool, lack: Option<&Lack>) -> Next {
     // Bare `git board` says so if the policy cannot be read, and nothing is confirmed meanwhile.
     let review_required = next::is_unreviewed(card)
         && board.project.policy().is_ok_and(|policy| policy.review.required);
     next::of(
         card,
-        Facts { flag: board.store.flags().of(card), is_unpushed, review_required },
+        Facts { flag: board.store.flags().of(card), is_unpushed, review_required, lack },
         board.now(),
     )
 }
 
 pub fn attention(board: &Board, card: Card, is_unpushed: bool) -> Result<Option<Attention>> {
-    let Next { who, concern: Some(concern) } = next(board, &card, is_unpushed) else {
+    let lack = if card.state == State::Landed { lack(board, &card)? } else { None };
+    let Next { who, concern: Some(concern) } = next(board, &card, is_unpushed, lack.as_ref())
+    else {
         return Ok(None);
     };
     let flag = board.store.flags().of(&card).filter(|_| concern == Concern::Flagged).cloned();
-    let lack = if concern == Concern::Landed { lack(board, &card)? } else { None };
+
     Ok(Some(Attention { card: card.at(board.now()), concern, who, flag, lack }))
 }
 

@@ -4,7 +4,7 @@ use super::Board;
 use crate::attribution::has_contributed;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::oid;
-use crate::model::{Action, CurrentCard, State, Submission, limits};
+use crate::model::{Action, Card, CurrentCard, Fingerprint, State, Submission, limits};
 
 /// Records a review of the submitted change. `reviewed` is the head that the reviewer read, if they say.
 pub fn review(
@@ -32,11 +32,9 @@ pub fn review(
         )
         .hint("ask somebody else; reviewers who share a git identity set GIT_BOARD_ACTOR"));
     }
-    let is_head = |named: &str| {
-        named.len() >= 7 && head.as_str().starts_with(named)
-            || project.repo.resolve(named) == Some(oid(&head))
-    };
-    if let Some(named) = reviewed.filter(|named| !is_head(named)) {
+    if let Some(named) = reviewed
+        && !makes_change(board, &card, named, print)?
+    {
         return Err(Error::new(
             Code::StaleHead,
             format!("{named} is not the submitted head, {}", head.short()),
@@ -54,4 +52,15 @@ pub fn review(
     // A pass may be all that landed work lacked.
     board.catch_up();
     Ok(board.card(card.id.as_str())?.at(board.now()))
+}
+
+/// Whether `revision` is a head that was submitted for the card, and makes the change `print`.
+fn makes_change(board: &Board, card: &Card, revision: &str, print: Fingerprint) -> Result<bool> {
+    let resolved = board.project.repo.resolve(revision);
+    let records = board.store.read(|view| view.events_but_notes(&card.id))?;
+    let mut works = records.iter().filter_map(|record| record.event.action.work());
+    Ok(works.any(|work| {
+        let is_prefix = revision.len() >= 7 && work.head.as_str().starts_with(revision);
+        work.print == print && (is_prefix || resolved == Some(oid(&work.head)))
+    }))
 }

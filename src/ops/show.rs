@@ -82,14 +82,15 @@ pub fn show(board: &mut Board, id: Option<&str>, limit: Option<usize>) -> Result
         .read(|view| {
             branches::mark_if_outdated(project, view, &mut card)?;
             let flag = board.store.flags().of(&card).cloned();
+            let lack = if card.state == State::Landed { next::lack(board, &card)? } else { None };
             Ok(Story {
-                next: next::next(board, &card, unpushed).who,
+                next: next::next(board, &card, unpushed, lack.as_ref()).who,
                 blockers: view
                     .blockers(&card)?
                     .into_iter()
                     .map(|blocker| blocker.at(now))
                     .collect(),
-                lack: if card.state == State::Landed { next::lack(board, &card)? } else { None },
+                lack,
                 is_surely_unlanded: card.state == State::Submitted
                     && flag.is_none()
                     && is_audit_current(board)?,

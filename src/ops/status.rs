@@ -136,7 +136,8 @@ pub(super) fn needing_attention(
                 let attention = next::attention(board, card, is_unpushed)?;
                 page.total += usize::from(attention.is_some() && !was_counted);
                 page.cards.extend(attention);
-            } else if !was_counted && next::next(board, &card, is_unpushed).concern.is_some() {
+            } else if !was_counted && next::next(board, &card, is_unpushed, None).concern.is_some()
+            {
                 page.total += 1;
             }
         }

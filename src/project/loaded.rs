@@ -98,7 +98,9 @@ impl Project {
 
     pub fn policy_on_trunk(&self) -> PolicyFile {
         match self.trunk() {
-            Ok(Some(trunk)) if let Some(tip) = trunk.tip => self.policy_in(tip, &trunk.name()),
+            Ok(Some(trunk)) if let Some(tip) = trunk.tip => {
+                with_remedy(self.policy_in(tip, &trunk.name()), &trunk.name())
+            }
             Ok(_) => PolicyFile::Absent,
             Err(error) => PolicyFile::Unreadable(error),
         }
@@ -153,4 +155,18 @@ impl Project {
     pub fn progress(&self) -> Progress<'_> {
         &*self.progress
     }
+}
+
+/// Adds what to do about a policy on the trunk that cannot be read.
+fn with_remedy(file: PolicyFile, trunk: &str) -> PolicyFile {
+    let PolicyFile::Unreadable(error) = &file else { return file };
+    PolicyFile::Unreadable(if file.is_missing() {
+        Error::new(Code::CannotTell, format!("{FILE} on {trunk} is not in this clone"))
+            .hint(format!("`git show {trunk}:{FILE}` fetches it"))
+    } else {
+        let mend = error.hint.clone().unwrap_or_else(|| format!("correct {FILE}"));
+        error.clone().hint(format!(
+            "{mend}; put that on {trunk} with plain git, since `done` and `land` need it"
+        ))
+    })
 }

@@ -42,6 +42,11 @@ impl PolicyFile {
         }
     }
 
+    /// Whether it is unreadable only because this clone lacks the object.
+    pub fn is_missing(&self) -> bool {
+        matches!(self, Self::Unreadable(error) if error.code == Code::CannotTell)
+    }
+
     /// The policy, which for an absent file asks for nothing.
     pub fn policy(&self) -> Result<Rc<Policy>> {
         match self {

@@ -20,7 +20,12 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
         Concern::Unproven => super::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
-        Concern::GateFailed { gate } => {
+        Concern::GateFailed { gate, trunk_is_red: true } => {
+            format!(
+                "gate {gate} failed on the trunk itself; once that is mended, `git board land {id}`"
+            )
+        }
+        Concern::GateFailed { gate, .. } => {
             format!(
                 "gate {gate} failed on its merge with the trunk; `git board output {id}` shows how"
             )

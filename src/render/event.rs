@@ -92,7 +92,11 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Submit(submit) if submit.follows.is_some() => {
             (format!("followed the work to {}", submit.work.head.short()), None)
         }
-        Action::Submit(submit) => (format!("submitted {}", work(&submit.work)), None),
+        Action::Submit(submit) => {
+            let by =
+                submit.by.as_ref().map_or(String::new(), |by| format!(", as {by} recorded it"));
+            (format!("submitted {}{by}", work(&submit.work)), None)
+        }
         Action::Observe(seen) => (format!("observed {}: {}", seen.state, observed(seen)), None),
         Action::PullRequest { pull, .. } => {
             (format!("saw pull request {} {}", pull.number, pull.status), None)

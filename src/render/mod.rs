@@ -152,15 +152,18 @@ pub fn moved(Moved { card, unblocked, lack }: &Moved) -> Line {
 pub fn still_needed(id: &CardId, lack: Option<&Lack>) -> String {
     match lack {
         Some(Lack::Submission) => format!("it is not submitted; `git board done {id}` confirms it"),
-        Some(Lack::Policy) => "the policy cannot be read; mending it confirms the card".into(),
+        Some(Lack::Policy) => "nothing is confirmed until .board.toml can be read".into(),
+        Some(Lack::FailedGate { gate }) => {
+            format!("gate {gate} last failed on it; `git board done {id}` runs that again")
+        }
         Some(Lack::Proof | Lack::Evidence { .. }) => {
-            format!("it is unproven; `git board done {id}` runs its gates")
+            format!("its gates have not passed on it; `git board done {id}` runs them")
         }
         Some(Lack::Review) => {
             format!("it needs a review; `git board review {id} --pass` confirms it")
         }
         Some(Lack::FailedReview { reviewer }) => format!(
-            "{reviewer} failed it in review; their `git board review {id} --pass` confirms it"
+            "{reviewer} failed it in review, and can confirm it with `git board review {id} --pass`"
         ),
         None => "it is not confirmed yet; `git board audit` confirms it".into(),
     }

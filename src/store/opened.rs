@@ -158,11 +158,18 @@ impl Store {
             self.index = Some(rebuilt);
         }
         if !self.is_writable()
-            && let Some(index) = Index::open_unless_damaged(&dir)?
+            && let Some(mut index) = Index::open_unless_damaged(&dir)?
         {
-            self.index = Some(index);
-        }
-        if let Some(index) = self.index.as_mut().filter(|index| index.is_on_disk()) {
+            // It may be out of date, so reads use it only once a write has brought it level.
+            match index.write(&mut work) {
+                Ok(result) => {
+                    self.index = Some(index);
+                    return Ok(result);
+                }
+                Err(error) if index.is_damaged(&error) => {}
+                Err(error) => return Err(error),
+            }
+        } else if let Some(index) = self.index.as_mut().filter(|index| index.is_on_disk()) {
             match index.write(&mut work) {
                 Err(error) if index.is_damaged(&error) => self.close(),
                 result => return result,
@@ -214,10 +221,11 @@ impl Store {
     /// Changes the flags. If they cannot be saved, this process still sees the change.
     pub fn change_flags(&mut self, change: impl FnOnce(&mut Flags)) -> Result<()> {
         let lock = self.local.write_lock();
-        let saved = self.local.flags().load().unwrap_or_default();
-        let mut flags = saved.clone();
+        let saved = self.local.flags().load();
+        let mut flags = saved.clone().unwrap_or_default();
         change(&mut flags);
-        let result = if flags == saved { Ok(()) } else { self.local.flags().save(&flags) };
+        let result =
+            if saved.as_ref() == Some(&flags) { Ok(()) } else { self.local.flags().save(&flags) };
         drop(lock);
         self.flags = OnceCell::from(flags);
         result

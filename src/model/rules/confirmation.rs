@@ -9,7 +9,7 @@ use super::proof::{Run, TreeRuns};
 use super::review::{self, Reviewed};
 use crate::model::gate::Gate;
 use crate::model::policy::{self, Policy};
-use crate::model::{Card, Fingerprint, Proof, RepoPath, Stage, Submission};
+use crate::model::{Card, FailedLanding, Fingerprint, Proof, RepoPath, Stage, Submission};
 
 /// What work lacks for a confirmation.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,6 +22,10 @@ pub enum Lack {
     Proof,
     /// The record has no pass of this gate for the work.
     Evidence {
+        gate: String,
+    },
+    /// This gate's latest run failed, on the work or on its merge with the trunk.
+    FailedGate {
         gate: String,
     },
     Review,
@@ -37,7 +41,7 @@ impl Lack {
         match self {
             Self::Submission => "submission",
             Self::Policy => "policy",
-            Self::Proof | Self::Evidence { .. } => "proof",
+            Self::Proof | Self::Evidence { .. } | Self::FailedGate { .. } => "proof",
             Self::Review | Self::FailedReview { .. } => "review",
         }
     }
@@ -52,6 +56,7 @@ impl fmt::Display for Lack {
             Self::Evidence { gate } => {
                 write!(f, "no evidence shows that this work passed gate {gate}")
             }
+            Self::FailedGate { gate } => write!(f, "gate {gate} last failed on it"),
             Self::Review => write!(f, "it has no passing review"),
             Self::FailedReview { reviewer } => write!(f, "{reviewer} failed it in review"),
         }
@@ -82,18 +87,20 @@ impl Policies<'_> {
 
 /// The parts of a submission that a confirmation rests on.
 #[derive(Clone, Copy, Debug)]
-pub struct Submitted<'a> {
+pub struct SubmittedWork<'a> {
     pub change: Fingerprint,
     pub proof: Option<&'a Proof>,
     pub unproven: bool,
+    pub failed_landing: Option<&'a FailedLanding>,
 }
 
-impl<'a> From<&'a Submission> for Submitted<'a> {
+impl<'a> From<&'a Submission> for SubmittedWork<'a> {
     fn from(submission: &'a Submission) -> Self {
         Self {
             change: submission.print,
             proof: submission.proof.as_ref(),
             unproven: submission.unproven,
+            failed_landing: submission.failed_landing.as_ref(),
         }
     }
 }
@@ -112,18 +119,31 @@ pub struct Facts<'a> {
     pub is_confirmed: bool,
 }
 
+impl Facts<'_> {
+    /// Whether the card's work has to pass a gate or a review, or has had one.
+    pub fn has_checks(&self, card: &Card) -> bool {
+        let Some(policies) = &self.policies else { return true };
+        let has_gates = policies.when_observed.gates().next().is_some();
+        has_gates || policies.require_review() || !card.reviews.is_empty()
+    }
+}
+
 /// The first thing that the work lacks, or None if landing is all that it needs to be `done`.
-pub fn lack(card: &Card, submitted: Option<Submitted<'_>>, facts: &Facts<'_>) -> Option<Lack> {
+pub fn lack(card: &Card, submitted: Option<SubmittedWork<'_>>, facts: &Facts<'_>) -> Option<Lack> {
     let Some(policies) = &facts.policies else { return Some(Lack::Policy) };
     let Some(submitted) = submitted else { return Some(Lack::Submission) };
     if submitted.unproven {
         return Some(Lack::Proof);
     }
-    let reviewed = if facts.is_confirmed {
-        review::of_format_2(card, submitted.change)
-    } else {
-        review::of(card, submitted.change)
-    };
+    let mut reviewed = review::of(card, submitted.change);
+    if facts.is_confirmed {
+        // Format 1 allowed a confirmation after a failed review of another head. That is disputed
+        // only if it was of this very change, and nobody passed the change.
+        match (reviewed, review::of_format_2(card, submitted.change)) {
+            (Reviewed::Failed(_), Reviewed::No) => {}
+            (_, lenient) => reviewed = lenient,
+        }
+    }
     match reviewed {
         Reviewed::Failed(review) => {
             return Some(Lack::FailedReview { reviewer: review.actor.clone() });
@@ -147,7 +167,24 @@ pub fn lack(card: &Card, submitted: Option<Submitted<'_>>, facts: &Facts<'_>) ->
             return Some(Lack::Evidence { gate: name.to_owned() });
         }
     }
-    None
+    // A run that fails after the confirmation does not take it back.
+    let failed =
+        failed_gate(policies.when_observed, submitted, facts).filter(|_| !facts.is_confirmed);
+    failed.map(|gate| Lack::FailedGate { gate: gate.to_owned() })
+}
+
+/// A gate of the present policy that is known to fail, whether or not the work had to pass it.
+fn failed_gate<'a>(
+    policy: &'a Policy,
+    submitted: SubmittedWork<'_>,
+    facts: &Facts<'_>,
+) -> Option<&'a str> {
+    let on_merge = submitted.failed_landing.filter(|failure| !failure.trunk_is_red);
+    let has_failed = |&(name, gate): &(&str, &Gate)| {
+        facts.runs.has_passed(name, gate) == Some(false)
+            || on_merge.is_some_and(|failure| failure.gate == name)
+    };
+    policy.gates_for(facts.paths, &[]).into_iter().find(has_failed).map(|(name, _)| name)
 }
 
 pub fn edits_policy(paths: &[RepoPath]) -> bool {
@@ -200,12 +237,12 @@ mod tests {
         let mut facts = Facts {
             policies: Some(Policies { at_start, before_landing, when_observed }),
             paths: &["a.rs".into()],
-            runs: &runs(at_start, words),
+            runs: &runs(before_landing, words),
             tree_holds_work: true,
             is_confirmed: false,
         };
         change(&mut facts);
-        lack(&card, card.submission().map(Submitted::from), &facts)
+        lack(&card, card.submission().map(SubmittedWork::from), &facts)
     }
 
     fn failed() -> Option<Lack> {
@@ -243,6 +280,7 @@ mod tests {
         const CHANGED: &str = "[gates.test]\nrun = 'false'";
         const FIRST: &str = "[gates.test]\nrun = 'true'\nfail-first = ['tests']";
         let no_evidence = || Some(Lack::Evidence { gate: "test".into() });
+        let failing = || Some(Lack::FailedGate { gate: "test".into() });
         for (story, policies, words, expected) in [
             ("proven", [G, G, G], "pass", None),
             ("unproven", [G, G, G], "pass", Some(Lack::Proof)),
@@ -253,6 +291,11 @@ mod tests {
             ("proven", [G, G, G], "redefined", no_evidence()),
             ("proven", [G, CHANGED, CHANGED], "redefined", None),
             ("submit", ["", G, G], "", None),
+            ("submit", ["", G, G], "fail", failing()),
+            ("proven", [G, G, G], "pass fail", failing()),
+            ("proven", [G, G, G], "pass fail pass", None),
+            ("proven, red-merge", [G, G, G], "pass", failing()),
+            ("proven, red-merge, red-trunk", [G, G, G], "pass", None),
             ("submit", [G, G, ""], "", None),
             ("proven", [FIRST, FIRST, FIRST], "pass", no_evidence()),
             ("proven", [FIRST, FIRST, FIRST], "pass base", None),

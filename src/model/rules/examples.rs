@@ -68,7 +68,7 @@ pub fn runs(policy: &Policy, words: &str) -> TreeRuns {
 /// - `progress`, and `submit N` of change N at a new head; `proven N` and `unproven N` likewise
 /// - `pass NAME`, `fail NAME`, and `old-fail NAME` as format 1 wrote it
 /// - `landed`, `done`, `reverted`, each by commit `c` on a trunk at `d`
-/// - `pull open`, `pull closed`, `red-merge`, `due`, `defer` (both for two hours after the start)
+/// - `pull open`, `pull closed`, `red-merge`, `red-trunk`, `due`, `defer` (both for two hours after the start)
 pub fn card(story: &str) -> Card {
     let mut slot = None;
     let steps = story.split(',').map(str::trim).filter(|step| !step.is_empty());
@@ -122,10 +122,10 @@ fn fields_of(step: &str, n: usize, card: Option<&Card>) -> Value {
             let submission = &card.submission().unwrap().id;
             json!({"kind": "pull-request", "submission": submission, "number": 7, "status": argument, "opened": START})
         }
-        "red-merge" => {
+        "red-merge" | "red-trunk" => {
             let mut run = json!(runs(&policy(GATED), "fail").runs[0].evidence);
             run["kind"] = "evidence".into();
-            run["stage"] = "merge".into();
+            run["stage"] = word.trim_start_matches("red-").into();
             run
         }
         _ => panic!("there is no step {step:?}"),

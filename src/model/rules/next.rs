@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::confirmation::Lack;
 use super::readiness;
 use super::review::{self, Reviewed};
 use super::state;
@@ -55,9 +56,10 @@ pub enum Concern {
     Overdue {
         since: Time,
     },
-    /// A gate failed on its merge with the trunk.
+    /// A gate failed on its merge with the trunk, and with `trunk_is_red` on the trunk alone too.
     GateFailed {
         gate: String,
+        trunk_is_red: bool,
     },
     /// It waits for a review that policy requires, or that a failed review made necessary.
     Unreviewed,
@@ -70,6 +72,7 @@ pub enum Concern {
 impl Concern {
     fn owner(&self) -> Who {
         match self {
+            Self::GateFailed { trunk_is_red: true, .. } => Who::Person,
             Self::Outdated | Self::Unproven | Self::ReviewFailed | Self::GateFailed { .. } => {
                 Who::Holder
             }
@@ -86,6 +89,8 @@ pub struct Facts<'a> {
     pub flag: Option<&'a Flag>,
     pub is_unpushed: bool,
     pub review_required: bool,
+    /// Why it is `landed` and not `done`.
+    pub lack: Option<&'a Lack>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -109,6 +114,7 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
         None
     };
     let who = match (&concern, state::at(card, now)) {
+        (Some(Concern::Landed), _) if facts.lack == Some(&Lack::Review) => Who::Reviewer,
         (Some(concern), _) => concern.owner(),
         (None, State::Open) => Who::AnyWorker,
         (None, State::Started) => Who::Holder,
@@ -153,7 +159,7 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
     } else if let Reviewed::Failed(_) = reviewed {
         Concern::ReviewFailed
     } else if let Some(failure) = &submission.failed_landing {
-        Concern::GateFailed { gate: failure.gate.clone() }
+        Concern::GateFailed { gate: failure.gate.clone(), trunk_is_red: failure.trunk_is_red }
     } else if let Reviewed::Awaited(_) = reviewed {
         Concern::Unreviewed
     } else if let Some(open) = pull(PullStatus::Open) {
@@ -199,6 +205,7 @@ mod tests {
             ("start, submit, progress 2", 0, true, "holder outdated"),
             ("start, unproven", 0, true, "holder unproven"),
             ("start, submit, red-merge", 0, true, "holder gate_failed"),
+            ("start, submit, red-merge, red-trunk", 0, false, "person gate_failed"),
             ("start, submit, red-merge, submit 2", 0, false, "lander -"),
             ("start, submit, pull open", 72, false, "person pull_stale"),
             ("start, submit, pull closed", 0, false, "person pull_closed"),
@@ -214,6 +221,15 @@ mod tests {
                 "{story} after {hours}h"
             );
         }
+    }
+
+    #[test]
+    fn landed_work_that_lacks_only_a_review_is_a_reviewers() {
+        let facts = Facts { lack: Some(&Lack::Review), ..Facts::default() };
+        assert_eq!(
+            in_words(of(&card("start, submit, landed"), facts, after(0))),
+            "reviewer landed"
+        );
     }
 
     #[test]
@@ -233,7 +249,7 @@ mod tests {
                 landing,
                 stamp: card.stamp.clone(),
             };
-            let facts = Facts { flag: Some(&flag), is_unpushed, review_required: false };
+            let facts = Facts { flag: Some(&flag), is_unpushed, ..Facts::default() };
             assert_eq!(in_words(of(&card, facts, after(0))), expected, "{kind}");
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! If it was, nothing observed connects it with the card, and the card is closed on their word.
 
-use crate::model::Time;
+use crate::model::{Action, Card, Closing, Seconds, Sha, Time};
 
 /// What is known of a commit that is on the trunk now.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,20 @@ pub fn predates_card(facts: Facts) -> bool {
         // Their copy of the trunk may have been stale, so the date decides.
         _ => facts.committed < facts.card_created,
     }
+}
+
+/// The event that closes a card whose work is said to be `commit`, which is older than the card.
+pub fn closing(card: &Card, commit: Sha) -> Action {
+    let reason = format!("{} was on the trunk before the card existed", commit.short());
+    Action::Close { over: card.stamp.clone(), how: Closing::Force, reason, commit: Some(commit) }
+}
+
+/// For named work that is first seen on the trunk after it was submitted, as when the trunk had not
+/// been fetched: whether the merge or squash that brought it is older than the card.
+pub fn is_merge_older(committed: Time, card_created: Time) -> bool {
+    /// The two times are from different clocks.
+    const SLACK: Seconds = Seconds::hours(1);
+    committed.plus(SLACK) < card_created
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result};
 use crate::model::rules::state;
-use crate::model::{Action, Card, Closing, CurrentCard, Sha, State, limits};
+use crate::model::{Action, Card, Closing, CurrentCard, State, limits};
 use crate::ops::Board;
 use crate::ops::refusals::{self, wrong_state};
 
@@ -27,28 +27,11 @@ pub fn close(
         return Err(Error::new(Code::WrongState, message)
             .hint("submit them with `git board done`, or close it unproven with --force REASON"));
     }
-    record(board, &card, how, reason, None)
+    record(board, &card, Action::Close { over: card.stamp.clone(), how, reason, commit: None })
 }
 
-/// Closes a card whose work is said to be `commit`, which is older than the card.
-pub(super) fn close_by_old_commit(
-    board: &mut Board,
-    card: &Card,
-    commit: Sha,
-) -> Result<CurrentCard> {
-    let reason = format!("{} was on the trunk before the card existed", commit.short());
-    record(board, card, Closing::Force, reason, Some(commit))
-}
-
-fn record(
-    board: &mut Board,
-    card: &Card,
-    how: Closing,
-    reason: String,
-    commit: Option<Sha>,
-) -> Result<CurrentCard> {
-    let closed =
-        board.append(card, Action::Close { over: card.stamp.clone(), how, reason, commit })?;
+pub(super) fn record(board: &mut Board, card: &Card, close: Action) -> Result<CurrentCard> {
+    let closed = board.append(card, close)?;
     board.project.local.claim_baseline(&card.id).remove();
     Ok(closed)
 }
@@ -58,7 +41,12 @@ fn has_work(board: &Board, card: &Card) -> Result<bool> {
     match project.trunk()? {
         _ if card.subject().is_some() => Ok(true),
         Some(trunk) if project.holds(card) => {
-            board.store.read(|view| Ok(WorkFinder::new(project, view, &trunk).work(card).is_ok()))
+            match board.store.read(|view| WorkFinder::new(project, view, &trunk).work(card)) {
+                Ok(_) => Ok(true),
+                // Where nothing can say whose commits are here, the worker's word is all that there is.
+                Err(error) if matches!(error.code, Code::NoWork | Code::CannotTell) => Ok(false),
+                Err(error) => Err(error),
+            }
         }
         _ => Ok(false),
     }

@@ -45,12 +45,15 @@ pub fn work(board: &Board, trunk: &Trunk, card: &Card, revisions: &[String]) -> 
     }
 }
 
-/// Whether the one revision is the trunk commit that this clone has flagged as the card's work with
+/// Whether the one revision ends at the trunk commit that this clone has flagged as the card's work with
 /// edits. Anybody may settle that, since the card's worker may be long gone.
 fn names_edited_copy(board: &Board, card: &Card, revisions: &[String]) -> bool {
     let likely = board.store.flags().of(card).and_then(|flag| flag.landing.likely.as_ref());
     match (revisions, likely) {
-        ([revision], Some(likely)) => board.project.repo.resolve(revision) == Some(oid(likely)),
+        ([revision], Some(likely)) => {
+            let newest = revision.rsplit_once("..").map_or(revision.as_str(), |(_, end)| end);
+            board.project.repo.resolve(newest) == Some(oid(likely))
+        }
         _ => false,
     }
 }

@@ -8,4 +8,4 @@ mod submit;
 pub use close::close;
 pub(super) use prove::prove;
 pub(super) use submit::record_submission;
-pub use submit::{Options, Submitted, done};
+pub use submit::{Options, Submitted, Submitter, done};

@@ -62,7 +62,23 @@ pub fn prove(
     runs.prove(&policy, &card.criteria, &paths).map_err(refusal)
 }
 
-/// The trunk's policy. Work that has landed and took gates out of it must still pass those.
+/// For work that was merged by hand after a gate had failed on its merge: runs that gate on the
+/// trunk, which has the work now.
+pub fn retry_failed_landing(board: &mut Board, card: &Card, echo: Echo) -> Result<()> {
+    let policy = board.project.policy()?;
+    let failed = card.submission().and_then(|submission| submission.failed_landing.as_ref());
+    let Some(gate) = failed.and_then(|failed| policy.gate(&failed.gate).ok()) else {
+        return Ok(());
+    };
+    let tip = board.project.require_trunk_tip()?;
+    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
+    let Some(run) = gates.pass(&[gate], tip, Stage::Merge, false)? else { return Ok(()) };
+    let error = failure(&run);
+    Err(Error { message: format!("on the trunk, which has this work, {error}"), ..error }
+        .hint("mend the trunk, then run `git board done` again"))
+}
+
+/// The trunk's policy. Work that has landed and removed or narrowed gates must still pass those.
 fn policy_for(board: &Board, card: &Card, work: &Work, paths: &[RepoPath]) -> Result<Policy> {
     let mut policy = Rc::unwrap_or_clone(board.project.policy()?);
     if card.state == State::Landed
@@ -71,7 +87,9 @@ fn policy_for(board: &Board, card: &Card, work: &Work, paths: &[RepoPath]) -> Re
         && let Ok(earlier) = board.project.policy_in(oid(floor), "the trunk").policy()
     {
         for (name, gate) in &earlier.gates {
-            policy.gates.entry(name.clone()).or_insert_with(|| gate.clone());
+            if !policy.gates.get(name).is_some_and(|present| present.applies_to(paths)) {
+                policy.gates.insert(name.clone(), gate.clone());
+            }
         }
     }
     Ok(policy)

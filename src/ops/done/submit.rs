@@ -1,12 +1,13 @@
 //! `git board done`, from finding the work to recording its submission.
 
-use super::close::close_by_old_commit;
+use super::close;
 use super::find::{self, Found};
-use super::prove::prove;
+use super::prove::{prove, retry_failed_landing};
 use crate::error::{Error, Result};
 use crate::evidence::Echo;
 use crate::git::oid;
 use crate::model::rules::confirmation::Lack;
+use crate::model::rules::old_work;
 use crate::model::{Action, Card, Claim, CurrentCard, Proof, State, Submit, Work};
 use crate::observe::confirmation::paths_of;
 use crate::observe::{self, Depth, pin};
@@ -72,7 +73,7 @@ fn submit(
     if !options.commits.is_empty()
         && let Some(commit) = find::landing_before_card(board, trunk, card, &work)?
     {
-        return close_by_old_commit(board, card, commit).map(drop);
+        return close::record(board, card, old_work::closing(card, commit)).map(drop);
     }
     step::before_done(board, card)?;
     drift::before_done(board, card, &work)?;
@@ -88,7 +89,11 @@ fn submit(
             ..misplaced
         }));
     }
-    record_submission(board, card, work, proof, options.pr).map(drop)
+    if card.state == State::Landed {
+        retry_failed_landing(board, card, echo)?;
+    }
+    let submitter = if is_local { Submitter::Worker } else { Submitter::OnBehalf };
+    record_submission(board, card, work, proof, options.pr, submitter).map(drop)
 }
 
 fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
@@ -103,6 +108,13 @@ fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
     Ok(None)
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum Submitter {
+    Worker,
+    /// Somebody who only records another's work, and so may still review it.
+    OnBehalf,
+}
+
 /// Appends a `submit`, unless the card has the same one already. `seen` is the card as it was proven.
 pub fn record_submission(
     board: &mut Board,
@@ -110,6 +122,7 @@ pub fn record_submission(
     work: Work,
     proof: Option<Proof>,
     pr: Option<u64>,
+    submitter: Submitter,
 ) -> Result<Card> {
     let last = seen.submission();
     let pr = pr.or(last.and_then(|last| last.pr));
@@ -131,15 +144,21 @@ pub fn record_submission(
                 .claim(transaction, &card)?
                 .claim;
         }
-        let claim = claim.ok_or_else(|| wrong_state(seen))?.id;
+        let claim = claim.ok_or_else(|| wrong_state(seen))?;
+        let actor = project.actor();
+        let worker = match submitter {
+            Submitter::Worker => &actor,
+            Submitter::OnBehalf => last.map_or(&claim.actor, |last| &last.actor),
+        };
         let submit = Submit {
-            claim,
+            claim: claim.id.clone(),
             follows: None,
+            by: Some(actor.clone()).filter(|actor| actor != worker),
             work: Box::new(work.clone()),
             pr,
             proof: proof.clone(),
             unproven: false,
         };
-        transaction.push(&seen.id, Action::Submit(submit))
+        transaction.push_as(worker, &seen.id, Action::Submit(submit))
     })
 }

@@ -2,7 +2,7 @@
 
 use super::waits::waits_for;
 use crate::attribution::{is_claim, without_superseded_runs};
-use crate::error::{Result, none_if_unknown};
+use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::evidence::runs_on;
 use crate::git::{Oid, Repo, oid, sha};
 use crate::model::policy::Policy;
@@ -31,10 +31,20 @@ pub fn verdict(board: &Board, id: Option<&str>) -> Result<Judged> {
 pub fn judge(board: &Board, mut card: Card) -> Result<Judged> {
     let project = &board.project;
     let policy = project.policy()?;
-    let (facts, merge) = board.store.read(|view| {
-        branches::mark_if_outdated(project, view, &mut card)?;
-        gather(project, view, &policy, &card)
-    })?;
+    let (facts, merge) = board
+        .store
+        .read(|view| {
+            branches::mark_if_outdated(project, view, &mut card)?;
+            gather(project, view, &policy, &card)
+        })
+        .map_err(|error| match error.code {
+            Code::Git if !board.store.is_writable() => Error::new(
+                Code::CannotTell,
+                "a verdict needs a trial merge, and this clone cannot write one",
+            )
+            .hint("ask where the repository is writable"),
+            _ => error,
+        })?;
     Ok(Judged { ruling: verdict::of(&card, &facts), card: card.at(project.now), merge })
 }
 

@@ -35,6 +35,11 @@ impl View<'_> {
         self.run("INSERT OR REPLACE INTO queue VALUES (0, ?, ?)", (card, seq)).map(drop)
     }
 
+    /// Has the next audit look at a card again.
+    pub fn requeue(&self, card: &CardId) -> Result<()> {
+        self.run("INSERT OR IGNORE INTO queue VALUES (0, ?, 0)", [card.as_str()]).map(drop)
+    }
+
     /// Takes a card off the queue, unless it was queued again after `seq`.
     pub fn dequeue(&self, card: &CardId, seq: i64) -> Result<()> {
         let sql = "DELETE FROM queue WHERE deferred IN (0, 1) AND card = ? AND seq <= ?";

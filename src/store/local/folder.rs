@@ -68,6 +68,10 @@ impl Local {
         self.file("flags")
     }
 
+    pub fn has_flags(&self) -> bool {
+        self.flags().exists()
+    }
+
     /// The cycles that edits in two clones, or an import, were found to have made.
     pub fn cycles(&self) -> LocalFile<'_, Vec<Vec<CardId>>> {
         self.file("cycles")

@@ -49,6 +49,7 @@ fn a_late_removal_that_format_1_called_a_revert_is_mended(repo: Repo) {
     merge(&repo, "fix");
     repo.board("hooks uninstall").ok();
     let observation = repo.card(&id)["observation"].clone();
+    repo.commit(".board.toml", "[review]\nrequired = true\n");
     repo.world.wait(30 * DAY);
     repo.git("rm -q fix.txt");
     repo.git("commit -qm 'Clean up'");
@@ -78,4 +79,41 @@ fn work_that_was_reformatted_as_it_landed_waits_for_somebody_to_say_so(gated: Re
     ben.run(attention["flag"]["remedy"].as_str().unwrap()).ok();
     assert_eq!(ben.state(&id), "done");
     assert_eq!(ben.json("")["attention_total"], 0);
+}
+
+#[rstest]
+fn outlived_work_is_not_held_to_a_later_policy(repo: Repo) {
+    let id = submit(&repo, "fix");
+    merge(&repo, "fix");
+    repo.commit(".board.toml", "[review]\nrequired = true\n");
+    repo.world.wait(30 * DAY);
+    repo.git("rm -q fix.txt");
+    repo.git("commit -qm 'Clean up'");
+    assert!(repo.card(&id)["observation"]["removed_by"].is_string());
+    assert_eq!(repo.json("verify")["verified"], 1);
+}
+
+#[rstest]
+fn the_remedy_for_several_edited_commits_names_them_all(repo: Repo) {
+    let id = begin(&repo, "fix");
+    for name in ["add", "sub"] {
+        repo.commit(
+            &format!("{name}.py"),
+            format!("def {name}( a,b ): return apply( '{name}',a,b )\n"),
+        );
+    }
+    repo.board("done").ok();
+    repo.git("switch -q main");
+    for (name, original) in [("add", "fix~1"), ("sub", "fix")] {
+        repo.write(
+            format!("{name}.py"),
+            format!("def {name}(a, b): return apply('{name}', a, b)\n"),
+        );
+        repo.git("add .");
+        repo.git(&format!("commit -qC {original}"));
+    }
+    repo.run(repo.card(&id)["flag"]["remedy"].as_str().unwrap()).ok();
+    assert_eq!(repo.state(&id), "done");
+    repo.git("revert --no-edit HEAD~1");
+    assert_eq!(repo.state(&id), "reverted");
 }

@@ -68,3 +68,25 @@ fn a_refusal_leaves_the_index_and_the_lock_alone(repo: Repo) {
     fs::write(second_name, "").unwrap();
     assert_eq!(fs::read(index).unwrap(), b"");
 }
+
+#[rstest]
+fn lost_flags_are_found_again(repo: Repo) {
+    let id = submit(&repo, "fix");
+    repo.git("switch -q main");
+    repo.git("merge -q --no-ff -s ours fix");
+    fs::remove_file(repo.path.join(".git/board/main/flags")).unwrap();
+    assert_eq!(repo.card(&id)["flag"]["kind"], "discarded");
+}
+
+#[rstest]
+fn an_attempt_that_landed_gets_its_card_back_when_the_next_claim_lapses(repo: Repo) {
+    let id = submit(&repo, "fix");
+    repo.board("release").ok();
+    repo.git("switch -q main");
+    repo.worktree("other").actor("ben").board(&format!("start {id} --lease 1h")).ok();
+    super::merge(&repo, "fix");
+    assert_eq!(repo.state(&id), "started");
+    repo.world.wait(7200);
+    assert_eq!(repo.json("ready")["total"], 0);
+    assert_eq!(repo.state(&id), "landed");
+}

@@ -3,6 +3,7 @@
 
 mod afterlife;
 mod flaky;
+mod gates;
 mod local_state;
 mod mixed_versions;
 mod old_commits;

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use crate::support::{Repo, repo};
+use crate::support::{Repo, Team, repo, team};
 
 #[rstest]
 fn a_commit_from_before_the_card_closes_it(
@@ -56,4 +56,18 @@ fn old_work_that_lands_after_the_card_is_confirmed(repo: Repo) {
     super::merge(&repo, "old");
     repo.board(&format!("done {id} --commit old")).ok();
     assert_eq!(repo.state(&id), "done");
+}
+
+#[rstest]
+fn an_old_squash_closes_the_card_when_it_is_fetched(team: Team) {
+    let Team { ana, ben, .. } = &team;
+    ana.git("switch -qc old");
+    ana.commit("a", "a");
+    ben.commit("a", "a");
+    ben.git("push -q");
+    ana.world.wait(86_400);
+    let id = ana.id("add OAuth");
+    assert_eq!(ana.json(&format!("done {id} --commit old"))["card"]["state"], "submitted");
+    ana.git("fetch -q");
+    assert_eq!(ana.state(&id), "closed");
 }

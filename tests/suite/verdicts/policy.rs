@@ -4,7 +4,7 @@ use rstest::rstest;
 
 use super::merge;
 use crate::proof::steps::{adopt, begin, submit};
-use crate::support::{Repo, repo};
+use crate::support::{Repo, Team, repo, team};
 
 const REVIEWED: &str = "[review]\nrequired = true\n";
 
@@ -88,4 +88,53 @@ fn a_policy_in_a_subfolder_is_pointed_out(repo: Repo, #[case] folder: &str, #[ca
         let run = here.board(command);
         assert!(run.to_string().contains("pkg/web/.board.toml"), "{run}");
     }
+}
+
+#[rstest]
+fn work_cannot_free_itself_of_a_review_in_its_first_commit(repo: Repo) {
+    adopt(&repo, REVIEWED);
+    let id = begin(&repo, "fix");
+    repo.commit(".board.toml", "");
+    repo.commit("fix.txt", "fix");
+    repo.board("done").ok();
+    repo.git("switch -q main");
+    repo.commit("other", "");
+    repo.git("cherry-pick main..fix");
+    assert_eq!(repo.state(&id), "landed");
+}
+
+#[rstest]
+fn land_refuses_work_that_would_break_the_policy(repo: Repo) {
+    adopt(&repo, "[gates.test]\nrun = 'true'\n");
+    begin(&repo, "fix");
+    repo.commit(".board.toml", "[review\n");
+    repo.board("done").ok();
+    let trunk = repo.git("rev-parse main");
+    assert_eq!(repo.refusal("land"), "policy");
+    assert_eq!(repo.git("rev-parse main"), trunk);
+}
+
+#[rstest]
+fn a_clone_that_lacks_the_policy_cannot_tell_and_records_nothing(team: Team) {
+    let Team { ana, remote, .. } = &team;
+    remote.git("config uploadpack.allowFilter true");
+    adopt(ana, "");
+    ana.git("push -q");
+    let id = submit(ana, "fix");
+    ana.board("sync").ok();
+    let partial = remote.clone_as("partial", "--no-local --filter=blob:none");
+    partial.board("init").ok();
+    ana.board("hooks uninstall").ok();
+    merge(ana, "fix");
+    ana.commit(".board.toml", "# Nothing yet.\n");
+    ana.git("push -q");
+
+    partial.board("sync").ok();
+    let card = partial.card(&id);
+    assert_eq!([&card["state"], &card["flag"]["kind"]], ["submitted", "cannot_tell"]);
+    let hint = partial.json("")["policy_error"]["hint"].clone();
+    assert_eq!(hint, "`git show origin/main:.board.toml` fetches it");
+    partial.git("pull -q");
+    partial.board("audit").ok();
+    assert_eq!(partial.state(&id), "done");
 }

@@ -96,3 +96,26 @@ fn a_failed_review_that_raced_a_rebase_still_stands(team: Team) {
     }
     assert_eq!(verdict(ana, &id), "FAIL");
 }
+
+#[rstest]
+fn a_review_may_name_the_head_from_before_a_rebase(gated: Repo) {
+    let id = submit(&gated, "fix");
+    let read = gated.git("rev-parse HEAD");
+    rewrite(&gated, "rebase -q main");
+    gated.board("done").ok();
+    gated.actor("ben").board(&format!("review {id} --fail --head {read}")).ok();
+    assert_eq!(verdict(&gated, &id), "FAIL");
+}
+
+#[rstest]
+fn a_reviewer_who_lands_the_work_does_not_become_its_worker(repo: Repo) {
+    adopt(&repo, "[gates.test]\nrun = 'true'\n[review]\nrequired = true\n");
+    let id = submit(&repo, "fix");
+    repo.write("fix.txt", "amended");
+    repo.git("commit -qa --amend --no-edit");
+    let ben = repo.worktree("other").actor("ben");
+    ben.board(&format!("review {id} --pass")).ok();
+    assert_eq!(verdict(&ben, &id), "PASS-pending-gate");
+    assert_eq!(ben.json(&format!("land {id}"))["card"]["state"], "done");
+    assert!(ben.board(&format!("show {id}")).stdout.contains("as ben recorded it"));
+}

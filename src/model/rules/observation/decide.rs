@@ -3,9 +3,9 @@
 use super::facts::{Facts, Prior, Subject};
 use super::sighting::{Sighting, TrunkCommit};
 use super::{forge, history};
-use crate::model::rules::confirmation::{self, Lack, Submitted};
+use crate::model::rules::confirmation::{self, Lack, SubmittedWork};
 use crate::model::rules::state;
-use crate::model::{Doubt, FlagKind, Landing, Method, Presence, Proof, State};
+use crate::model::{Doubt, FlagKind, Landing, Method, Proof, State};
 
 /// The state that work has reached, and the commit behind that.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,10 @@ pub enum Outcome {
     Reinstate(NewObservation),
     /// An earlier attempt's work has landed with this commit while somebody else holds the card.
     TellHolder(TrunkCommit),
+    /// Close the card on its worker's word: the trunk had this commit before the card existed.
+    Close(TrunkCommit),
+    /// This clone has learnt nothing that would answer its flag.
+    KeepFlag,
     Flag(FlagKind, Box<Landing>),
 }
 
@@ -71,28 +75,44 @@ fn behind(facts: &Facts<'_>) -> Decision {
 
 fn on_trunk(facts: &Facts<'_>, by: TrunkCommit) -> Decision {
     let submitted = match facts.subject {
-        Subject::Submission(submission) => Some(Submitted::from(submission)),
+        Subject::Submission(submission) => Some(SubmittedWork::from(submission)),
         Subject::Unsubmitted { .. } => None,
         Subject::EarlierAttempt => return settled(earlier_attempt(facts, by)),
     };
-    let lack = facts.confirmation.map(|given| confirmation::lack(facts.card, submitted, &given));
     let prior = facts.prior;
     if let Some(prior) = prior.filter(|prior| prior.seen.state == State::Done) {
-        return settled(check_confirmation(facts, prior, by, lack));
+        return settled(check_confirmation(facts, prior, by, submitted));
     }
-    // With no facts to go by, nothing is confirmed.
-    let lack = lack.unwrap_or(Some(Lack::Policy));
-    let is_news = prior
-        .is_none_or(|prior| prior.seen.state != State::Landed || prior.seen.commit != by.commit);
+    if facts.predates_card {
+        return settled(Outcome::Close(by));
+    }
+    let Some(given) = &facts.confirmation else {
+        return Decision {
+            outcome: flag(FlagKind::CannotTell, missing_grounds(facts)),
+            is_unsettled: true,
+        };
+    };
+    // The submission's checks say nothing of the later commits, whose own case makes the card `landed`.
+    if facts.later_commits_landed && given.has_checks(facts.card) {
+        return Decision { outcome: Outcome::Nothing, is_unsettled: true };
+    }
+    let lack = confirmation::lack(facts.card, submitted, given);
     let outcome = if lack.is_none() {
         Outcome::Observe(NewObservation { state: State::Done, by, lack })
-    } else if let Some(proof) = proof_without_submission(facts) {
-        Outcome::SubmitAndConfirm(proof, NewObservation { state: State::Done, by, lack: None })
+    } else if let Some(outcome) = confirm_unsubmitted(facts, given, &by) {
+        outcome
     } else {
-        // What it lacks can come at any time, such as a review or a mended policy.
+        // What it lacks can come at any time, such as a review or a mended policy. A submission comes
+        // with an event, unless policy makes one.
+        let confirms_landed =
+            given.policies.is_some_and(|policies| policies.when_observed.audit.confirm_landed);
+        let is_unsettled = lack != Some(Lack::Submission) || confirms_landed;
+        let is_news = prior.is_none_or(|prior| {
+            prior.seen.state != State::Landed || prior.seen.commit != by.commit
+        });
         let landed = NewObservation { state: State::Landed, by, lack };
         let outcome = if is_news { Outcome::Observe(landed) } else { Outcome::Nothing };
-        return Decision { outcome, is_unsettled: true };
+        return Decision { outcome, is_unsettled };
     };
     if prior.is_some_and(|prior| !prior.may_be_replaced()) {
         behind(facts)
@@ -112,46 +132,61 @@ fn earlier_attempt(facts: &Facts<'_>, by: TrunkCommit) -> Outcome {
     }
 }
 
-/// The proof with which `confirm-landed` may submit the work, if it would then lack nothing.
-fn proof_without_submission(facts: &Facts<'_>) -> Option<Option<Proof>> {
+/// Why this clone could not gather what a confirmation rests on.
+fn missing_grounds(facts: &Facts<'_>) -> Landing {
+    if facts.is_shallow { Landing::shallow() } else { Landing::missing_objects() }
+}
+
+/// The outcome under `confirm-landed`, if the work would lack nothing once it was submitted.
+fn confirm_unsubmitted(
+    facts: &Facts<'_>,
+    given: &confirmation::Facts<'_>,
+    by: &TrunkCommit,
+) -> Option<Outcome> {
     let Subject::Unsubmitted { change, is_on_own_branch: true } = facts.subject else {
         return None;
     };
-    let given = facts.confirmation?;
     let policy = given.policies?.when_observed;
     if !policy.audit.confirm_landed || !policy.has_finished_workflow(facts.card) {
         return None;
     }
     let proof = given.runs.prove(policy, &facts.card.criteria, given.paths).ok()?;
-    let submitted = Submitted { change, proof: proof.as_ref(), unproven: false };
-    confirmation::lack(facts.card, Some(submitted), &given).is_none().then_some(proof)
+    let submitted =
+        SubmittedWork { change, proof: proof.as_ref(), unproven: false, failed_landing: None };
+    if confirmation::lack(facts.card, Some(submitted), given).is_some() {
+        return None;
+    }
+    let done = NewObservation { state: State::Done, by: by.clone(), lack: None };
+    Some(Outcome::SubmitAndConfirm(proof, done))
 }
 
-/// For `done` work that is on the trunk. `lack` is None if this clone could not gather the facts.
+/// For `done` work that is on the trunk.
 fn check_confirmation(
     facts: &Facts<'_>,
     prior: &Prior,
     by: TrunkCommit,
-    lack: Option<Option<Lack>>,
+    submitted: Option<SubmittedWork<'_>>,
 ) -> Outcome {
-    let doubt = match lack {
-        None if facts.is_shallow => Some(Landing::shallow()),
-        None => Some(Landing::missing_objects()),
-        Some(Some(Lack::Policy)) => {
-            let reason = "the policy that it was confirmed under cannot be read";
-            Some(Landing::unknown(Doubt::Policy, reason, "correcting .board.toml on the trunk"))
-        }
-        Some(Some(lack)) => {
-            let reason = format!("it is recorded as done, but {lack}");
-            return flag(FlagKind::Disputed, Landing::because(Presence::Absent, reason));
-        }
-        Some(None) => doubt_of_stand_in(facts),
+    let doubt = match &facts.confirmation {
+        None => Some(missing_grounds(facts)),
+        Some(given) => match confirmation::lack(facts.card, submitted, given) {
+            None => doubt_of_stand_in(facts),
+            Some(Lack::Policy) => {
+                let reason = "the policy that it was confirmed under cannot be read";
+                Some(Landing::unknown(Doubt::Policy, reason, "correcting .board.toml on the trunk"))
+            }
+            Some(lack) => {
+                let reason = format!("it is recorded as done, but {lack}");
+                return flag(FlagKind::Disputed, history::dispute(facts, reason));
+            }
+        },
     };
     if by.commit != prior.seen.commit || by.removed_by != prior.seen.removed_by {
         return Outcome::Observe(NewObservation { state: State::Done, by, lack: None });
     }
     match doubt {
         Some(doubt) if facts.is_verifying => flag(FlagKind::CannotTell, doubt),
+        Some(_) if forge::rests_on_forge(facts) && prior.is_in_question => Outcome::KeepFlag,
         _ => Outcome::Nothing,
     }
 }

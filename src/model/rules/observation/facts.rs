@@ -31,8 +31,14 @@ pub struct Facts<'a> {
     /// None if the forge was not asked.
     pub forge: Option<&'a ForgeAnswer>,
     /// What a confirmation rests on. None if the work is not on the trunk, or if this clone lacks
-    /// the history to check an existing confirmation.
+    /// the objects to gather it.
     pub confirmation: Option<confirmation::Facts<'a>>,
+    /// The submission's branch gained commits after it, and those are on the trunk too.
+    pub later_commits_landed: bool,
+    /// The work was named with `--commit`, and the trunk had it before the card existed.
+    pub predates_card: bool,
+    /// The parent of the first commit of the likely edited copy, where that is several commits.
+    pub likely_base: Option<&'a Sha>,
     /// Somebody asked for every confirmation to be derived again.
     pub is_verifying: bool,
     pub is_shallow: bool,

@@ -8,7 +8,7 @@ use crate::model::{Doubt, FlagKind, Landing, Method, Presence, PullStatus, State
 const ASK_AGAIN: &str = "git board audit --fetch --forge";
 
 /// Whether nothing but the forge's word ties the card to the commit that was looked for.
-fn rests_on_forge(facts: &Facts<'_>) -> bool {
+pub fn rests_on_forge(facts: &Facts<'_>) -> bool {
     facts.stand_in.is_some_and(|seen| matches!(seen.method, Method::Forge | Method::Amended))
 }
 
@@ -61,7 +61,7 @@ fn check(facts: &Facts<'_>, said: Option<Sighting>, history: Sighting) -> Sighti
         Some(doubt @ Sighting::Flag(FlagKind::CannotTell, _)) => doubt,
         _ => {
             let reason = "it is recorded as merged by the forge, which does not bear that out";
-            Sighting::flag(FlagKind::Disputed, Landing::because(Presence::Absent, reason))
+            Sighting::flag(FlagKind::Disputed, history::dispute(facts, reason))
         }
     }
 }

@@ -25,8 +25,15 @@ fn first_look(facts: &Facts<'_>) -> Sighting {
         (Some(undone), Subject::Submission(_)) => undone,
         (Some(_), _) | (None, Subject::EarlierAttempt) => Sighting::Nothing,
         (None, _) if let Some(likely) = &found.likely => {
-            let remedy = format!("git board done {} --commit {}", facts.card.id, likely.short());
-            Sighting::flag(FlagKind::Edited, Landing { remedy: Some(remedy), ..found.clone() })
+            let base =
+                facts.likely_base.map_or(String::new(), |base| format!("{}..", base.short()));
+            let commits = format!("{base}{}", likely.short());
+            let reason = format!("compare the card's work with `git show {commits}` first");
+            let remedy = format!("git board done {} --commit {commits}", facts.card.id);
+            Sighting::flag(
+                FlagKind::Edited,
+                Landing { reason: Some(reason), remedy: Some(remedy), ..found.clone() },
+            )
         }
         (None, Subject::Unsubmitted { .. }) => Sighting::Nothing,
         (None, Subject::Submission(_)) => match found.verdict {
@@ -111,8 +118,11 @@ fn no_longer_found(facts: &Facts<'_>, prior: &Prior) -> Sighting {
         seen.commit.short()
     );
     let missing = facts.found.missing.clone();
-    Sighting::flag(
-        FlagKind::Disputed,
-        Landing { missing, ..Landing::because(Presence::Absent, reason) },
-    )
+    Sighting::flag(FlagKind::Disputed, Landing { missing, ..dispute(facts, reason) })
+}
+
+/// What to say of a confirmation that is not borne out.
+pub fn dispute(facts: &Facts<'_>, reason: impl Into<String>) -> Landing {
+    let remedy = format!("git board reopen {}", facts.card.id);
+    Landing { remedy: Some(remedy), ..Landing::because(Presence::Absent, reason) }
 }

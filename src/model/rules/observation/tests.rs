@@ -58,7 +58,7 @@ fn outcome(story: &str, words: &str) -> String {
         was_last_missing: has("was-missing"),
         landing_precedes_it: has("earlier"),
         later_drop: has("later-drop").then(|| found("undone")),
-        is_in_question: false,
+        is_in_question: has("flagged"),
     });
     let request = |status| {
         ForgeAnswer::Pull(Box::new(PullFacts {
@@ -95,6 +95,9 @@ fn outcome(story: &str, words: &str) -> String {
         prior: prior.as_ref(),
         forge: forge.as_ref(),
         confirmation: (!has("no-facts")).then_some(confirmation),
+        later_commits_landed: has("with-later"),
+        predates_card: has("old"),
+        likely_base: None,
         is_verifying: has("verify"),
         is_shallow: has("shallow"),
     };
@@ -109,6 +112,8 @@ fn outcome(story: &str, words: &str) -> String {
         Outcome::SubmitAndConfirm(..) => "submit and confirm".into(),
         Outcome::Reinstate(_) => "reinstate".into(),
         Outcome::TellHolder(_) => "tell the holder".into(),
+        Outcome::Close(_) => "close".into(),
+        Outcome::KeepFlag => "keep the flag".into(),
         Outcome::Flag(kind, _) => format!("flag {kind}"),
     }
 }
@@ -129,7 +134,10 @@ fn a_submission() {
             ("outlived", "done by squash, outlived"),
             ("found required", "landed by squash, lacks review"),
             ("found unreadable", "landed by squash, lacks policy"),
-            ("found no-facts", "landed by squash, lacks policy"),
+            ("found no-facts", "flag cannot_tell"),
+            ("found old", "close"),
+            ("found with-later", "done by squash"),
+            ("found with-later required", "nothing"),
             ("undone", "reverted by revert"),
             ("absent", "nothing"),
             ("partial", "flag partial"),
@@ -215,6 +223,9 @@ fn confirmed_work() {
         ],
     );
     check("start, submit, done, fail ben", &[("found", "flag disputed")]);
+    check("start, submit, old-fail ben, submit, done", &[("found", "flag disputed")]);
+    check("start, submit, old-fail ben, submit, pass cy, done", &[("found", "nothing")]);
+    check("start, submit, old-fail ben, submit 2, done", &[("found", "nothing")]);
 }
 
 #[test]
@@ -265,6 +276,7 @@ fn a_confirmation_that_rests_on_the_forge() {
         "start, submit, done",
         &[
             ("found by-forge", "nothing"),
+            ("found by-forge flagged", "keep the flag"),
             ("found by-forge verify", "flag cannot_tell"),
             ("found by-forge verify merged", "nothing"),
             ("found by-forge verify merged other-merge", "flag disputed"),

@@ -95,6 +95,8 @@ pub struct Landing {
     /// The trunk's policy just before the work landed.
     pub policy: Policy,
     pub is_undone: bool,
+    /// Commits from after the submission landed too, and no check has seen them.
+    pub has_unchecked_commits: bool,
 }
 
 #[derive(Clone)]

@@ -141,7 +141,7 @@ impl Model {
             }
             return Ok(());
         }
-        if lacks_proof {
+        if lacks_proof || card.work.as_ref().unwrap().landing.unwrap().has_unchecked_commits {
             return Ok(());
         }
         let obstacle = match self.reviewed(number)? {

@@ -48,8 +48,11 @@ impl Model {
     pub(super) fn done(&mut self, worker: Worker, number: usize) -> Prediction {
         let card = &mut self.cards[number];
         let refusal = match card.state {
-            // Anybody may submit work that has landed.
-            State::Landed => None,
+            // Anybody may submit work that has landed, in its worker's name.
+            State::Landed => {
+                card.is_held_by(worker)?;
+                None
+            }
             State::Started | State::Submitted if !card.is_held_by(worker)? => {
                 Some(if card.has_lapsed() { "wrong_state" } else { "claimed" })
             }
@@ -72,7 +75,8 @@ impl Model {
         let is_repeat =
             work.current_submission().is_some_and(|old| old.is_proven || !self.has_gate);
         if !is_repeat {
-            work.submit(worker.actor);
+            work.submit(work.worker.actor);
+            work.landing.iter_mut().for_each(|landing| landing.has_unchecked_commits = false);
         }
         Ok(Success)
     }
@@ -101,7 +105,16 @@ impl Model {
             // Only the clone that made unsubmitted commits is sure to know whose they are.
             specified_if(work.worker.clone_number() == self.clone_number)?;
         }
-        work.landing = Some(Landing { hour: self.hours, policy: self.policy, is_undone: false });
+        let has_checks =
+            self.has_gate || self.policy != Policy::ReviewOptional || !card.reviews.is_empty();
+        let is_outdated = work.submission.is_some() && work.current_submission().is_none();
+        let has_unchecked_commits = is_outdated && has_checks;
+        work.landing = Some(Landing {
+            hour: self.hours,
+            policy: self.policy,
+            is_undone: false,
+            has_unchecked_commits,
+        });
         // Work that lands after its claim has ended gets a claim in its maker's name.
         card.claim = Some(Claim { worker: work.worker, has_lapsed: false });
         card.state = State::Landed;
