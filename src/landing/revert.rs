@@ -21,8 +21,8 @@ pub fn is_within_undo_window(landed: Time, undone: Time) -> bool {
 pub struct RevertMessage {
     /// The hexadecimal names that follow "reverts commit".
     pub named: Vec<String>,
-    /// The subject says that this commit is a revert.
-    in_subject: bool,
+    /// The subject says that this commit is a revert, or a paragraph opens with "This reverts".
+    is_revert: bool,
     /// Some line of the body says that something is a revert.
     in_body: bool,
     /// The body lists other commits' messages, as a squash's does.
@@ -47,12 +47,15 @@ impl RevertMessage {
         let is_list_item = |line: &str| line.starts_with("* ") || line.starts_with("- ");
         // A list that follows "This reverts commit" gives reasons, and is not a squash's.
         let before_names = body.split("reverts commit").next().unwrap_or_default();
+        let is_squash = subject.starts_with("squashed commit of");
+        let mut own_paragraphs =
+            body.split("\n\n").map(str::trim).take_while(|&p| !is_list_item(p));
+        let has_statement = !is_squash && own_paragraphs.any(opens_with_revert);
         Self {
             named: named_commits(&message),
-            in_subject: says_revert(subject),
+            is_revert: says_revert(subject) || has_statement,
             in_body: body.lines().any(says_revert),
-            lists_commits: subject.starts_with("squashed commit of")
-                || before_names.lines().any(is_list_item),
+            lists_commits: is_squash || before_names.lines().any(is_list_item),
         }
     }
 
@@ -65,13 +68,13 @@ impl RevertMessage {
             return true;
         }
         if is_exact {
-            return self.in_subject || self.in_body || !named.is_empty();
+            return self.is_revert || self.in_body || !named.is_empty();
         }
         if named.contains(&NamedCommit::Unknown) {
             // In a squash's list, that is a commit of the squashed branch, which reverted itself.
-            return self.in_subject || !self.lists_commits;
+            return self.is_revert || !self.lists_commits;
         }
-        self.in_subject && named.is_empty()
+        self.is_revert && named.is_empty()
     }
 }
 
@@ -109,6 +112,14 @@ fn says_revert(line: &str) -> bool {
         ["undo" | "backout" | "rollback", ..]
             | ["back" | "backed" | "backing", "out"]
             | ["roll" | "rolled" | "rolling", "back"]
+    )
+}
+
+fn opens_with_revert(paragraph: &str) -> bool {
+    let opening: Vec<_> = words(paragraph).take(3).collect();
+    matches!(
+        opening[..],
+        ["revert" | "reverts", ..] | ["this", "reverts", ..] | ["this", _, "reverts"]
     )
 }
 
@@ -165,6 +176,8 @@ mod tests {
     #[case::a_squash_that_reverted_its_own_commit(SQUASH, &[Unknown], [false, true])]
     #[case::a_stray_bullet("New parser (#9)\n\n* revert the cache", &[], [false, true])]
     #[case::github("Revert \"Add a cache\" (#12)\n\nReverts acme/app#9", &[], [true, true])]
+    #[case::a_statement_in_the_body("Use plain loads\n\nThis reverts #8 and #9.", &[], [true, true])]
+    #[case::a_remark_in_the_body("Rewrite\n\nWe may revert this.", &[], [false, true])]
     #[case::conventional("revert: add a cache", &[], [true, true])]
     #[case::after_a_label("fix(core): revert #9", &[], [true, true])]
     #[case::after_an_adverb("Temporarily revert the cache", &[], [true, true])]
