@@ -73,7 +73,7 @@ impl Search<'_> {
             let mut file = file.clone();
             file.jump_to(self.repo, side.before)?;
             file.advance(self.differ, side, |_| true)?;
-            if known(file.is_present(self.differ))? == Some(false) {
+            if file.is_as_before() {
                 return Ok(None);
             }
             files.push(file);
