@@ -111,6 +111,14 @@ impl Repo {
         self.gix.config_snapshot().boolean(key)
     }
 
+    /// Whether this is a partial clone, which may lack any blob or tree.
+    pub fn is_partial(&self) -> bool {
+        let is_promisor =
+            |remote| self.config_flag(&format!("remote.{remote}.promisor")) == Some(true);
+        self.config("extensions.partialClone").is_some()
+            || self.gix.remote_names().into_iter().any(is_promisor)
+    }
+
     /// Runs `git config --local` with `args`. This process keeps seeing the old values.
     pub fn configure(&self, args: &[&str]) -> Result<()> {
         // Git does not wait for the config file's lock, and a fleet may all run `init` at once.

@@ -21,8 +21,8 @@ pub fn is_within_undo_window(landed: Time, undone: Time) -> bool {
 pub struct RevertMessage {
     /// The hexadecimal names that follow "reverts commit".
     pub named: Vec<String>,
-    /// The subject says that this commit is a revert.
-    in_subject: bool,
+    /// The subject says that this commit is a revert, or a paragraph opens with "This reverts".
+    is_revert: bool,
     /// Some line of the body says that something is a revert.
     in_body: bool,
     /// The body lists other commits' messages, as a squash's does.
@@ -47,12 +47,15 @@ impl RevertMessage {
         let is_list_item = |line: &str| line.starts_with("* ") || line.starts_with("- ");
         // A list that follows "This reverts commit" gives reasons, and is not a squash's.
         let before_names = body.split("reverts commit").next().unwrap_or_default();
+        let is_squash = subject.starts_with("squashed commit of");
+        let mut own_paragraphs =
+            body.split("\n\n").map(str::trim).take_while(|&p| !is_list_item(p));
+        let has_statement = !is_squash && own_paragraphs.any(opens_with_revert);
         Self {
             named: named_commits(&message),
-            in_subject: says_revert(subject),
+            is_revert: says_revert(subject) || has_statement,
             in_body: body.lines().any(says_revert),
-            lists_commits: subject.starts_with("squashed commit of")
-                || before_names.lines().any(is_list_item),
+            lists_commits: is_squash || before_names.lines().any(is_list_item),
         }
     }
 
@@ -65,13 +68,13 @@ impl RevertMessage {
             return true;
         }
         if is_exact {
-            return self.in_subject || self.in_body || !named.is_empty();
+            return self.is_revert || self.in_body || !named.is_empty();
         }
         if named.contains(&NamedCommit::Unknown) {
             // In a squash's list, that is a commit of the squashed branch, which reverted itself.
-            return self.in_subject || !self.lists_commits;
+            return self.is_revert || !self.lists_commits;
         }
-        self.in_subject && named.is_empty()
+        self.is_revert && named.is_empty()
     }
 }
 
@@ -95,20 +98,38 @@ fn says_revert(line: &str) -> bool {
     /// After one of these, "revert" is a thing in the product, or is what the commit does not do.
     const NOT_BEFORE_A_VERB: [&str; 12] =
         ["a", "an", "the", "not", "don't", "never", "git", "for", "on", "add", "remove", "drop"];
+    /// A line that opens with one of these speaks of the product, unless "and revert" follows.
+    const OTHER_VERBS: [&str; 6] = ["add", "remove", "drop", "delete", "replace", "rename"];
+    let opening: Vec<_> = words(without_label(line)).take(2).collect();
+    let has_other_verb = opening.first().is_some_and(|verb| OTHER_VERBS.contains(verb));
     let mut previous = "";
     for word in words(line) {
         let is_revert = matches!(word, "revert" | "reverts" | "reverted" | "reverting");
-        if is_revert && !NOT_BEFORE_A_VERB.contains(&previous) {
+        let is_verb =
+            if has_other_verb { previous == "and" } else { !NOT_BEFORE_A_VERB.contains(&previous) };
+        if is_revert && is_verb {
             return true;
         }
         previous = word;
     }
-    let opening: Vec<_> = words(without_label(line)).take(2).collect();
+    // "Undo stack: rewrite" and "Rollback script is unused" name a thing.
+    let names_a_thing =
+        without_label(line).split_once(": ").is_some_and(|(label, _)| words(label).count() == 2)
+            || matches!(words(without_label(line)).nth(2), Some("is" | "are"));
+    !names_a_thing
+        && matches!(
+            opening[..],
+            ["undo" | "backout" | "rollback", ..]
+                | ["back" | "backed" | "backing", "out"]
+                | ["roll" | "rolled" | "rolling", "back"]
+        )
+}
+
+fn opens_with_revert(paragraph: &str) -> bool {
+    let opening: Vec<_> = words(paragraph).take(3).collect();
     matches!(
         opening[..],
-        ["undo" | "backout" | "rollback", ..]
-            | ["back" | "backed" | "backing", "out"]
-            | ["roll" | "rolled" | "rolling", "back"]
+        ["revert" | "reverts", ..] | ["this", "reverts", ..] | ["this", _, "reverts"]
     )
 }
 
@@ -165,6 +186,8 @@ mod tests {
     #[case::a_squash_that_reverted_its_own_commit(SQUASH, &[Unknown], [false, true])]
     #[case::a_stray_bullet("New parser (#9)\n\n* revert the cache", &[], [false, true])]
     #[case::github("Revert \"Add a cache\" (#12)\n\nReverts acme/app#9", &[], [true, true])]
+    #[case::a_statement_in_the_body("Use plain loads\n\nThis reverts #8 and #9.", &[], [true, true])]
+    #[case::a_remark_in_the_body("Rewrite\n\nWe may revert this.", &[], [false, true])]
     #[case::conventional("revert: add a cache", &[], [true, true])]
     #[case::after_a_label("fix(core): revert #9", &[], [true, true])]
     #[case::after_an_adverb("Temporarily revert the cache", &[], [true, true])]
@@ -174,6 +197,10 @@ mod tests {
     #[case::undo_as_a_label("rollback: the cache", &[], [true, true])]
     #[case::undo_as_a_noun("Replace the undo stack", &[], [false, false])]
     #[case::revert_as_a_noun("Remove the revert button", &[], [false, false])]
+    #[case::after_another_verb("Drop legacy revert handler", &[], [false, false])]
+    #[case::beside_another_verb("Drop the pin and revert #9", &[], [true, true])]
+    #[case::undo_in_a_label("Undo stack: rewrite", &[], [false, false])]
+    #[case::rollback_as_a_noun("Rollback script is no longer needed", &[], [false, false])]
     #[case::revert_in_a_name("Inline revert_all", &[], [false, false])]
     #[case::a_clean_up("Remove the old shim", &[], [false, false])]
     #[case::no_message("", &[], [false, false])]

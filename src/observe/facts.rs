@@ -122,7 +122,7 @@ impl<'a> Gatherer<'a> {
             Origin::Event(event) if case.stand_in.is_some() => view.work(event)?,
             _ => None,
         };
-        // Format 1 recorded outlived work as reverted, and its confirmation still holds.
+        // Where format 1 recorded outlived work as reverted, its confirmation still holds.
         let is_outlived = gathered.found.removed_by.is_some();
         let confirmed = match case.observed().map(|observed| &observed.seen) {
             Some(seen) if seen.state == State::Done || is_outlived => {
@@ -193,6 +193,9 @@ impl<'a> Gatherer<'a> {
             is_fresh: self.options.fresh,
             was_last_missing: case.last.as_ref().is_some_and(|last| !last.was_on_trunk),
             landing_precedes_it,
+            has_every_object: !self.is_shallow
+                && !self.project.repo.is_partial()
+                && self.project.repo.commit(oid(&case.work.head)).is_ok(),
             later_drop: if is_lost { self.later_drop(seen)? } else { None },
             is_in_question: self.delta.suspects.contains_key(&card.id)
                 || self.flags.of(card).is_some(),

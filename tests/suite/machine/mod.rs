@@ -17,7 +17,7 @@ use model::{Outcome, Rule, State};
 use plan::Plan;
 
 /// Chosen to reach all the [`goals`] between them.
-const USUAL_SEEDS: &[u64] = &[10003, 12041, 14326, 16956, 17427, 19356];
+const USUAL_SEEDS: &[u64] = &[440, 1013, 1928, 1939, 1965, 12041];
 
 #[test]
 fn the_program_does_what_the_model_predicts() {

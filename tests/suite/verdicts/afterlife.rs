@@ -35,6 +35,21 @@ fn only_an_early_removal_reverts(
 }
 
 #[rstest]
+fn a_removal_becomes_a_move_when_the_code_is_put_elsewhere(repo: Repo) {
+    const CODE: &str =
+        "def greet(name):\n    greeting = 'Hello, ' + name\n    return greeting.strip()\n";
+    let id = begin(&repo, "fix");
+    repo.commit("greet.py", CODE);
+    repo.board("done").ok();
+    merge(&repo, "fix");
+    repo.git("rm -q greet.py");
+    repo.git("commit -qm 'Take it out'");
+    assert_eq!(repo.state(&id), "reverted");
+    repo.commit("people.py", CODE);
+    assert_eq!(repo.state(&id), "done");
+}
+
+#[rstest]
 fn a_declared_revert_counts_at_any_age(repo: Repo) {
     let id = submit(&repo, "fix");
     merge(&repo, "fix");

@@ -5,7 +5,7 @@ use super::sighting::{Sighting, TrunkCommit};
 use super::{forge, history};
 use crate::model::rules::confirmation::{self, Lack, SubmittedWork};
 use crate::model::rules::state;
-use crate::model::{Doubt, FlagKind, Landing, Method, Proof, State};
+use crate::model::{Doubt, FlagKind, Landing, Method, Proof, Seconds, State};
 
 /// The state that work has reached, and the commit behind that.
 #[derive(Clone, Debug, PartialEq)]
@@ -41,18 +41,24 @@ pub struct Decision {
 }
 
 pub fn decide(facts: &Facts<'_>) -> Decision {
-    let is_reverted = facts.prior.is_some_and(|prior| prior.seen.state == State::Reverted);
+    let reverted = facts.prior.filter(|prior| prior.seen.state == State::Reverted);
     let outcome = match forge::sighting(facts, history::sighting(facts)) {
         Sighting::Nothing => Outcome::Nothing,
         Sighting::Flag(kind, landing) => Outcome::Flag(kind, landing),
         Sighting::Behind => return behind(facts),
-        Sighting::Undone(_) if is_reverted => Outcome::Nothing,
+        Sighting::Undone(_) if reverted.is_some() => Outcome::Nothing,
         Sighting::Undone(by) => {
             Outcome::Observe(NewObservation { state: State::Reverted, by, lack: None })
         }
         Sighting::OnTrunk(by) => return on_trunk(facts, by),
     };
-    settled(outcome)
+    // Code that was deleted without a word may yet be put into another file, which makes that a move.
+    let is_recent =
+        reverted.is_none_or(|prior| facts.now < prior.seen.committed.plus(Seconds::hours(7 * 24)));
+    Decision {
+        outcome,
+        is_unsettled: facts.found.is_undone() && !facts.found.declared && is_recent,
+    }
 }
 
 fn settled(outcome: Outcome) -> Decision {

@@ -60,6 +60,8 @@ pub struct Prior {
     pub was_last_missing: bool,
     /// It records a revert, and the landing that this clone finds comes before that commit.
     pub landing_precedes_it: bool,
+    /// This clone is neither shallow nor partial, and has the work's commits.
+    pub has_every_object: bool,
     /// What history says of a merge, later than the observation, that left its landing's change out.
     pub later_drop: Option<Landing>,
     /// Something gives a reason to doubt it: a new commit may revert it, or it is flagged already.

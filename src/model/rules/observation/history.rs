@@ -66,8 +66,11 @@ fn landed_again(prior: &Prior, landing: TrunkCommit) -> Sighting {
     let seen = &prior.seen;
     // Format 1 called every removal a revert, however late it came.
     let was_outlived = seen.declared.is_none() && landing.removed_by.as_ref() == Some(&seen.commit);
-    // A clone without the commits can miss a revert that another clone saw.
-    if prior.landing_precedes_it && !was_outlived {
+    // A clone that lacks objects can miss a revert that another clone saw. One that has them all
+    // finds the landing only if the removal has turned out to be a move.
+    let was_moved =
+        prior.has_every_object && seen.declared != Some(true) && landing.removed_by.is_none();
+    if prior.landing_precedes_it && !was_outlived && !was_moved {
         return Sighting::Nothing;
     }
     // A stale clone still has the very commit that a rewrite removed. Only a clone that saw the

@@ -57,6 +57,7 @@ fn outcome(story: &str, words: &str) -> String {
         is_fresh: false,
         was_last_missing: has("was-missing"),
         landing_precedes_it: has("earlier"),
+        has_every_object: has("whole"),
         later_drop: has("later-drop").then(|| found("undone")),
         is_in_question: has("flagged"),
     });
@@ -239,6 +240,7 @@ fn reverted_work() {
             ("found-elsewhere required", "landed by squash, lacks review"),
             ("found-elsewhere stale", "flag cannot_tell"),
             ("found-elsewhere earlier", "nothing"),
+            ("found-elsewhere earlier whole by-format-2", "done by squash"),
             ("outlived-by-prior earlier", "done by squash, outlived"),
             ("outlived-by-prior earlier by-format-2", "nothing"),
             ("found by-rewrite", "flag cannot_tell"),

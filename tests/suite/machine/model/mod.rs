@@ -116,9 +116,9 @@ impl Model {
         next.rules_used.clear();
         let outcome = next.apply(worker, command)?;
         if command.writes_to_board() && !matches!(outcome, Outcome::Refused(_)) {
-            // The book does not say whether `start` or a repeated `done` renews other claims.
+            // The book does not say whether `start`, `land` or a repeated `done` renews other claims.
             let may_not_renew = matches!(outcome, Outcome::Started(_))
-                || matches!(command, Command::Card(_, Action::Done));
+                || matches!(command, Command::Card(_, Action::Done | Action::Land { .. }));
             specified_if(!may_not_renew || !next.has_lapsed_claim(worker))?;
             next.renew_claims(worker);
         }
