@@ -31,8 +31,14 @@ pub struct Facts<'a> {
     /// None if the forge was not asked.
     pub forge: Option<&'a ForgeAnswer>,
     /// What a confirmation rests on. None if the work is not on the trunk, or if this clone lacks
-    /// the history to check an existing confirmation.
+    /// the objects to gather it.
     pub confirmation: Option<confirmation::Facts<'a>>,
+    /// The submission's branch gained commits after it, and those are on the trunk too.
+    pub later_commits_landed: bool,
+    /// The work was named with `--commit`, and the trunk had it before the card existed.
+    pub predates_card: bool,
+    /// The parent of the first commit of the likely edited copy, where that is several commits.
+    pub likely_base: Option<&'a Sha>,
     /// Somebody asked for every confirmation to be derived again.
     pub is_verifying: bool,
     pub is_shallow: bool,
@@ -54,6 +60,8 @@ pub struct Prior {
     pub was_last_missing: bool,
     /// It records a revert, and the landing that this clone finds comes before that commit.
     pub landing_precedes_it: bool,
+    /// This clone is neither shallow nor partial, and has the work's commits.
+    pub has_every_object: bool,
     /// What history says of a merge, later than the observation, that left its landing's change out.
     pub later_drop: Option<Landing>,
     /// Something gives a reason to doubt it: a new commit may revert it, or it is flagged already.

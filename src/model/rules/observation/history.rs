@@ -25,8 +25,15 @@ fn first_look(facts: &Facts<'_>) -> Sighting {
         (Some(undone), Subject::Submission(_)) => undone,
         (Some(_), _) | (None, Subject::EarlierAttempt) => Sighting::Nothing,
         (None, _) if let Some(likely) = &found.likely => {
-            let remedy = format!("git board done {} --commit {}", facts.card.id, likely.short());
-            Sighting::flag(FlagKind::Edited, Landing { remedy: Some(remedy), ..found.clone() })
+            let base =
+                facts.likely_base.map_or(String::new(), |base| format!("{}..", base.short()));
+            let commits = format!("{base}{}", likely.short());
+            let reason = format!("compare the card's work with `git show {commits}` first");
+            let remedy = format!("git board done {} --commit {commits}", facts.card.id);
+            Sighting::flag(
+                FlagKind::Edited,
+                Landing { reason: Some(reason), remedy: Some(remedy), ..found.clone() },
+            )
         }
         (None, Subject::Unsubmitted { .. }) => Sighting::Nothing,
         (None, Subject::Submission(_)) => match found.verdict {
@@ -59,8 +66,11 @@ fn landed_again(prior: &Prior, landing: TrunkCommit) -> Sighting {
     let seen = &prior.seen;
     // Format 1 called every removal a revert, however late it came.
     let was_outlived = seen.declared.is_none() && landing.removed_by.as_ref() == Some(&seen.commit);
-    // A clone without the commits can miss a revert that another clone saw.
-    if prior.landing_precedes_it && !was_outlived {
+    // A clone that lacks objects can miss a revert that another clone saw. One that has them all
+    // finds the landing only if the removal has turned out to be a move.
+    let was_moved =
+        prior.has_every_object && seen.declared != Some(true) && landing.removed_by.is_none();
+    if prior.landing_precedes_it && !was_outlived && !was_moved {
         return Sighting::Nothing;
     }
     // A stale clone still has the very commit that a rewrite removed. Only a clone that saw the
@@ -111,8 +121,11 @@ fn no_longer_found(facts: &Facts<'_>, prior: &Prior) -> Sighting {
         seen.commit.short()
     );
     let missing = facts.found.missing.clone();
-    Sighting::flag(
-        FlagKind::Disputed,
-        Landing { missing, ..Landing::because(Presence::Absent, reason) },
-    )
+    Sighting::flag(FlagKind::Disputed, Landing { missing, ..dispute(facts, reason) })
+}
+
+/// What to say of a confirmation that is not borne out.
+pub fn dispute(facts: &Facts<'_>, reason: impl Into<String>) -> Landing {
+    let remedy = format!("git board reopen {}", facts.card.id);
+    Landing { remedy: Some(remedy), ..Landing::because(Presence::Absent, reason) }
 }
