@@ -98,6 +98,8 @@ pub struct Checklist {
     /// Queued cards that are left for an audit that somebody asks for.
     pub deferred: Vec<Queued>,
     pub attempts: Option<AttemptsChecked>,
+    /// Somebody asked for the audit, so its time is noted even if the trunk has not moved.
+    pub is_asked: bool,
 }
 
 pub struct Selection {
@@ -114,7 +116,7 @@ pub fn select(
     has_moved: bool,
     options: Options,
 ) -> Result<Selection> {
-    let mut checklist = Checklist::default();
+    let mut checklist = Checklist { is_asked: options.is_asked(), ..Checklist::default() };
     let mut cards = delta.suspects.clone();
     let mut found = take_queued(view, options, &mut checklist)?;
     let is_wanted = |state: &State| match state {

@@ -194,8 +194,13 @@ fn keep(
             .iter()
             .try_for_each(|checked| view.cache(&cache::attempts_checked(), checked))
     })?;
-    project.local.audit_cursor().save(cursor)?;
-    project.local.last_audit().save(&env::now())?;
+    let has_moved = project.local.audit_cursor().load().as_ref() != Some(cursor);
+    if has_moved {
+        project.local.audit_cursor().save(cursor)?;
+    }
+    if has_moved || checklist.is_asked {
+        project.local.last_audit().save(&env::now())?;
+    }
 
     let cards =
         main().map(|decided| written.observed.get(&decided.card().id).unwrap_or(decided.card()));
@@ -304,7 +309,7 @@ fn append(
     let mut actor = project.actor();
     let mut claim = case.card.claim.as_ref().map(|claim| claim.id.clone());
     if let Origin::EarlierAttempt { actor: maker } = &case.origin {
-        // Only a claim's work can be observed, so the work gets a claim that no worktree holds. It is
+        // Only a claim's work can be observed, so the work gets a claim that is in no worktree. It is
         // in its maker's name, since they may not review it.
         let start = Start {
             over: case.card.stamp.clone(),

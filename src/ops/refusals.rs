@@ -9,13 +9,14 @@ use crate::store::View;
 /// The refusal to touch a card that somebody else has claimed.
 pub fn claimed(project: &Project, card: &Card) -> Error {
     let id = &card.id;
-    let place = if project.holds(card) { "this" } else { "another" };
+    let place = if project.has_claimed(card) { "this" } else { "another" };
     let mut message = format!("{id} is {} in {place} worktree", card.state_in_words());
     if let Some(end) = card.expires() {
         message += &format!(", for {} more", duration(end.since(project.now)));
     }
     let last_card = project.worktree().and_then(|name| project.local.last_card(name).load());
-    let was_lost = last_card.as_ref() == Some(id) && !project.holds(card) && card.attempt.is_some();
+    let was_lost =
+        last_card.as_ref() == Some(id) && !project.has_claimed(card) && card.attempt.is_some();
     Error::new(Code::Claimed, message).hint(if was_lost {
         format!(
             "this worktree's claim is gone; its commits are kept on their branch, \

@@ -57,7 +57,7 @@ fn change(
 ) -> Result<CurrentCard> {
     let seen = board.card_or_claimed(id)?;
     let is_live = matches!(state::at(&seen, board.now()), State::Started | State::Submitted);
-    if is_live && !force && !board.project.holds(&seen) {
+    if is_live && !force && !board.project.has_claimed(&seen) {
         return Err(refusals::claimed(&board.project, &seen).hint("--force takes it from them"));
     }
     let written = board.write(|project, transaction| {

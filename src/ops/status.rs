@@ -128,7 +128,7 @@ pub(super) fn needing_attention(
         let mut seen = std::collections::HashSet::new();
         for mut card in candidates.into_iter().filter(|card| seen.insert(card.id.clone())) {
             let was_counted = is_counted(&card);
-            if project.holds(&card) {
+            if project.has_claimed(&card) {
                 branches::mark_if_outdated(project, view, &mut card)?;
             }
             let is_unpushed = is_unpushed(&card);

@@ -132,8 +132,8 @@ impl Project {
         self.identity.worktree()
     }
 
-    /// Whether this worktree holds the card's claim.
-    pub fn holds(&self, card: &Card) -> bool {
+    /// Whether this worktree has claimed the card.
+    pub fn has_claimed(&self, card: &Card) -> bool {
         card.state.is_claimed() && card.is_claimed_in(self.worktree())
     }
 

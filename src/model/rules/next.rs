@@ -18,7 +18,7 @@ words! {
         Nobody = "nobody",
         /// Whichever worker takes the card once it is ready.
         AnyWorker = "any_worker",
-        /// The worker who holds the claim.
+        /// The worker who has the claim.
         Holder = "holder",
         Reviewer = "reviewer",
         /// Whoever merges or pushes to the trunk.

@@ -16,7 +16,7 @@ pub fn close(
     let reason = limits::text("reason", reason)?;
     let card = board.card_or_claimed(id)?;
     match state::at(&card, board.now()) {
-        State::Started if !board.project.holds(&card) => {
+        State::Started if !board.project.has_claimed(&card) => {
             return Err(refusals::claimed(&board.project, &card));
         }
         state if state.is_finished() => return Err(wrong_state(&card)),
@@ -40,7 +40,7 @@ fn has_work(board: &Board, card: &Card) -> Result<bool> {
     let project = &board.project;
     match project.trunk()? {
         _ if card.subject().is_some() => Ok(true),
-        Some(trunk) if project.holds(card) => {
+        Some(trunk) if project.has_claimed(card) => {
             match board.store.read(|view| WorkFinder::new(project, view, &trunk).work(card)) {
                 Ok(_) => Ok(true),
                 // Where nothing can say whose commits are here, the worker's word is all that there is.

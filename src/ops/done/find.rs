@@ -29,7 +29,7 @@ pub fn work(board: &Board, trunk: &Trunk, card: &Card, revisions: &[String]) -> 
     };
     let names_edited_copy = names_edited_copy(board, card, revisions);
     match (state::at(card, project.now), &landed) {
-        _ if project.holds(card) || names_edited_copy => {}
+        _ if project.has_claimed(card) || names_edited_copy => {}
         (_, Some(landed)) => return Ok(Found { work: landed.clone(), is_local: false }),
         (State::Open | State::Held | State::Landed, _) if is_told => {}
         (State::Started | State::Submitted, _) => return Err(refusals::claimed(project, card)),

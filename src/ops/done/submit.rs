@@ -135,7 +135,7 @@ pub fn record_submission(
     }
     pin(&board.project, &seen.id, &work.head)?;
     let is_flagged = board.store.flags().of(seen).is_some();
-    let keeps_claim = board.project.holds(seen) || !seen.deliveries.is_empty() || is_flagged;
+    let keeps_claim = board.project.has_claimed(seen) || !seen.deliveries.is_empty() || is_flagged;
     board.write(|project, transaction| {
         let mut claim = seen.claim.clone().filter(|_| keeps_claim);
         if claim.is_none() {

@@ -27,7 +27,7 @@ pub struct Brief {
 /// work.
 pub(super) fn is_here(board: &Board, card: &Card) -> Result<bool> {
     let branch = card.claim.as_ref().and_then(|claim| claim.branch.as_ref());
-    Ok(board.project.holds(card)
+    Ok(board.project.has_claimed(card)
         && (card.state == State::Started || board.project.repo.head()?.branch.as_ref() == branch))
 }
 
@@ -100,7 +100,7 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
         _ => None,
     });
     let attempt = card.attempt.as_ref().map(|attempt| format!("Earlier attempt: {attempt}"));
-    let has_lapsed = board.project.holds(card) && card.has_lapsed(board.now());
+    let has_lapsed = board.project.has_claimed(card) && card.has_lapsed(board.now());
     let lapse =
         has_lapsed.then(|| format!("Your claim has expired; `git board start {id}` renews it."));
     let parts = board

@@ -72,8 +72,9 @@ impl<'a> Claimant<'a> {
             Some(pending) => Some(pending.branch(project, card)?),
             None => self.head.branch.clone(),
         };
-        let is_own =
-            self.pending.is_none() && project.holds(card) && card.owner == Some(project.actor());
+        let is_own = self.pending.is_none()
+            && project.has_claimed(card)
+            && card.owner == Some(project.actor());
         match &card.claim {
             Some(claim) if is_own && card.state == State::Started => {
                 // Starting again is harmless. It moves the card to this branch only while it has no work.

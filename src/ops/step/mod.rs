@@ -103,7 +103,7 @@ pub fn status(board: &Board, id: Option<&str>) -> Result<StepStatus> {
 fn status_of(board: &Board, policy: &Policy, card: Card) -> Result<StepStatus> {
     let current = CurrentStep::require(policy, &card)?;
     let step = current.step();
-    let claimed_here = board.project.holds(&card);
+    let claimed_here = board.project.has_claimed(&card);
     let role = step.and_then(|step| current.workflow.role_of(step));
     Ok(StepStatus {
         workflow: current.name.to_owned(),

@@ -38,7 +38,7 @@ fn movable(board: &Board, policy: &Policy, id: Option<&str>) -> Result<Card> {
     let card = board.card_or_claimed(id)?;
     CurrentStep::require(policy, &card)?;
     match state::at(&card, board.project.now) {
-        _ if board.project.holds(&card) => Ok(card),
+        _ if board.project.has_claimed(&card) => Ok(card),
         State::Landed => Ok(card),
         State::Started | State::Submitted => Err(refusals::claimed(&board.project, &card)),
         _ => Err(refusals::wrong_state(&card)),

@@ -24,7 +24,7 @@ pub enum Outcome {
     SubmitAndConfirm(Option<Proof>, NewObservation),
     /// Give the card back to the earlier attempt whose work has landed.
     Reinstate(NewObservation),
-    /// An earlier attempt's work has landed with this commit while somebody else holds the card.
+    /// An earlier attempt's work has landed with this commit while somebody else has the claim.
     TellHolder(TrunkCommit),
     /// Close the card on its worker's word: the trunk had this commit before the card existed.
     Close(TrunkCommit),
