@@ -5,6 +5,7 @@ mod docs;
 mod drift;
 mod exchange;
 mod fleet;
+mod git_life;
 mod install;
 mod landing;
 #[cfg(target_os = "linux")]

@@ -1,0 +1,2 @@
+//! The git life that people really have: forks, release branches, odd set-ups and other tools.
+#![cfg(unix)]
