@@ -154,6 +154,9 @@ pub struct CardFields {
     /// The workflow of .board.toml that it follows, or `none`
     #[arg(long, value_name = "NAME", value_parser = parse_or_none::<String>)]
     pub workflow: Option<OrNone<String>>,
+    /// The branch that its work must land on, such as a release's, or `none` for the trunk
+    #[arg(long, value_name = "BRANCH", value_parser = parse_or_none::<String>)]
+    pub target: Option<OrNone<String>>,
 }
 
 /// A value that `none` clears.
@@ -194,6 +197,7 @@ impl CardFields {
             defer: self.defer.and_then(|defer| defer.0),
             size: self.size.and_then(|size| size.0),
             workflow: self.workflow.and_then(|workflow| workflow.0),
+            target: self.target.and_then(|target| target.0),
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Reflogs: the only record of which commits were made in a worktree and which merely arrived.
+//! Reflogs: when a ref had which commit, and for HEAD, which branch was checked out.
 
 use gix::refs::file::log::LineRef;
 use gix::refs::file::log::iter::Forward;
@@ -9,31 +9,33 @@ use crate::model::Time;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ReflogEntry {
+    /// Where the ref pointed before; null if it did not exist. `git log` does not say, for a reftable.
+    pub old: Option<Oid>,
     /// Where the ref pointed afterwards.
     pub new: Oid,
     pub at: Time,
     pub message: String,
 }
 
-/// What a reflog entry did.
+/// What a reflog entry says that it did. Any program may write any words there, so this is a hint for
+/// where the graph cannot tell.
 #[derive(Debug, PartialEq)]
 pub enum ReflogAction<'a> {
     /// Made a new commit. A rebase's plain copy of a commit does not count.
     Made,
+    /// Moved to commits that existed already, or to copies of them.
+    Took,
     /// Checked out a branch or a revision.
     Switched(&'a str),
     /// Renamed a branch, from the first name to the second.
     Renamed(&'a str, &'a str),
     /// Created the branch from a revision.
     Created(&'a str),
-    Other,
+    /// Words that we do not know, as from jj, `git history` or `git update-ref`.
+    Unknown,
 }
 
 impl ReflogEntry {
-    pub fn is_amend(&self) -> bool {
-        self.message.starts_with("commit (amend)")
-    }
-
     pub fn action(&self) -> ReflogAction<'_> {
         // A ref's name has no ": ", but the arguments of a `git pull` may.
         let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));
@@ -43,9 +45,12 @@ impl ReflogEntry {
         let found = match (command, step) {
             ("commit" | "cherry-pick" | "revert" | "am", _) => Some(ReflogAction::Made),
             ("rebase" | "pull", "reword" | "squash" | "fixup") => Some(ReflogAction::Made),
-            ("rebase" | "pull", "finish" | "abort") => {
-                detail.strip_prefix("returning to refs/heads/").map(ReflogAction::Switched)
+            ("rebase" | "pull", "finish" | "abort")
+                if let Some(branch) = detail.strip_prefix("returning to refs/heads/") =>
+            {
+                Some(ReflogAction::Switched(branch))
             }
+            ("rebase" | "pull" | "merge" | "reset", _) => Some(ReflogAction::Took),
             ("checkout", _) => {
                 from_and_to("moving from ").map(|(_, to)| ReflogAction::Switched(to))
             }
@@ -55,12 +60,13 @@ impl ReflogEntry {
             ("branch", _) => detail.strip_prefix("Created from ").map(ReflogAction::Created),
             _ => None,
         };
-        found.unwrap_or(ReflogAction::Other)
+        found.unwrap_or(ReflogAction::Unknown)
     }
 }
 
 fn entry(line: LineRef<'_>) -> ReflogEntry {
     ReflogEntry {
+        old: Some(line.previous_oid()),
         new: line.new_oid(),
         at: Time(line.signature.seconds()),
         message: line.message.to_string(),
@@ -106,7 +112,7 @@ impl Repo {
             let (new, rest) = line.split_once(' ')?;
             let (at, message) = rest.split_once("@{")?.1.split_once("} ")?;
             let at = Time(at.parse().ok()?);
-            Some(ReflogEntry { new: new.parse().ok()?, at, message: message.to_owned() })
+            Some(ReflogEntry { old: None, new: new.parse().ok()?, at, message: message.to_owned() })
         };
         Some(lines.lines().rev().filter_map(entry).collect())
     }

@@ -49,6 +49,8 @@ pub struct Add {
     #[serde(default)]
     pub criteria: Vec<String>,
     pub workflow: Option<String>,
+    /// The branch to land on, if not the trunk
+    pub target: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -86,6 +88,18 @@ pub struct Start {
     /// Make a new worktree; pass its path as cwd from then on
     #[serde(default)]
     pub worktree: bool,
+    /// Begin on top of the card's submitted blocker
+    #[serde(default)]
+    pub stack: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Done {
+    /// A card's id; defaults to the one claimed
+    pub id: Option<String>,
+    /// This is one delivery of several, and not the last
+    #[serde(default)]
+    pub more: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -6,7 +6,8 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
 use super::arguments::{
-    Add, Call, List, MOST_ITEMS, Note, OneCard, Output, Ready, Release, Run, Show, Start, Step,
+    Add, Call, Done, List, MOST_ITEMS, Note, OneCard, Output, Ready, Release, Run, Show, Start,
+    Step,
 };
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
@@ -115,7 +116,8 @@ fn ending(stream: &str) -> String {
 }
 
 pub fn add(board: &mut Board, arguments: Add) -> Result<Value> {
-    let Add { title, body, priority, labels, after, parent, scope, criteria, workflow } = arguments;
+    let Add { title, body, priority, labels, after, parent, scope, criteria, workflow, target } =
+        arguments;
     if priority.is_some_and(|priority| priority > Card::LOWEST_PRIORITY) {
         return Err(
             Error::new(Code::Usage, "there is no such priority").hint("give 0 (highest) to 4")
@@ -131,6 +133,7 @@ pub fn add(board: &mut Board, arguments: Add) -> Result<Value> {
         scope,
         criteria,
         workflow,
+        target,
         ..Default::default()
     };
     Ok(brief(&ops::add::add(board, &new)?))
@@ -192,7 +195,8 @@ pub fn show(board: &mut Board, arguments: Show) -> Result<Value> {
 pub fn start(board: &mut Board, arguments: Start) -> Result<Value> {
     let plan = arguments.plan.as_deref().map(StartPlan::new).transpose()?;
     let target = arguments.id.map_or_else(|| Target::Next(Filter::default()), Target::Card);
-    let options = Options { worktree: arguments.worktree, ..Options::default() };
+    let options =
+        Options { worktree: arguments.worktree, stack: arguments.stack, ..Options::default() };
     let started = ops::step::start_planned(board, &target, options, plan.as_ref())?;
     let mut answer = briefing(&started.card);
     extend(&mut answer, json!({"worktree": started.worktree, "provisional": started.provisional}));
@@ -245,11 +249,15 @@ pub fn step(board: &mut Board, arguments: Step) -> Result<Value> {
     }))
 }
 
-pub fn done(board: &mut Board, arguments: OneCard) -> Result<Value> {
-    let submitted = ops::done::done(board, arguments.id.as_deref(), &Default::default(), SILENT)?;
+pub fn done(board: &mut Board, arguments: Done) -> Result<Value> {
+    let options = ops::done::Options { more: arguments.more, ..Default::default() };
+    let submitted = ops::done::done(board, arguments.id.as_deref(), &options, SILENT)?;
     let mut answer = brief(&submitted.card);
     let waits = submitted.card.state != State::Done;
-    let next = waits.then(|| format!("it is done when it has landed on {}", submitted.trunk));
+    let next = waits.then(|| match submitted.card.last_delivery() {
+        Some(_) => format!("it is done when it has landed on {}", submitted.trunk),
+        None => "the card stays yours; `done` without `more` submits its last delivery".into(),
+    });
     extend(
         &mut answer,
         json!({"next": next, "lacks": submitted.lack.map(|lack| lack.to_string()), "unpushed": submitted.unpushed}),

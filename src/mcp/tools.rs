@@ -10,7 +10,7 @@ use rmcp::{ErrorData, tool, tool_router};
 use serde_json::Value;
 
 use super::arguments::{
-    Add, Call, List, Note, OneCard, Output, Ready, Release, Run, Show, Start, Step,
+    Add, Call, Done, List, Note, OneCard, Output, Ready, Release, Run, Show, Start, Step,
 };
 use super::calls::{self, answer};
 use crate::error::{Code, Error, Result};
@@ -81,9 +81,7 @@ impl Tools {
 
     /// Run the gates and submit the card's commits. It is done only once they land on the trunk.
     #[tool]
-    async fn done(
-        Parameters(call): Parameters<Call<OneCard>>,
-    ) -> Result<CallToolResult, ErrorData> {
+    async fn done(Parameters(call): Parameters<Call<Done>>) -> Result<CallToolResult, ErrorData> {
         on_another_thread(|| answer(call, calls::done)).await
     }
 

@@ -53,6 +53,9 @@ pub struct Card {
     pub size: Option<u32>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub workflow: Option<String>,
+    /// The branch that its work is for, if not the trunk.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<Source>,
     /// Imported fields that have no place of their own.
@@ -172,18 +175,61 @@ impl Card {
         self.expires().is_some_and(|expires| expires <= now)
     }
 
-    /// The submission of its latest delivery.
+    /// The delivery that gives the card its state, and that a review or `land` is about: the oldest in
+    /// that state, or for a card that is done, the last. A card that is between deliveries has none.
+    pub fn delivery(&self) -> Option<&Delivery> {
+        self.deliveries.get(self.place_of_delivery()?)
+    }
+
+    fn place_of_delivery(&self) -> Option<usize> {
+        match self.state {
+            State::Done => self.deliveries.len().checked_sub(1),
+            state => self.deliveries.iter().position(|delivery| delivery.state() == state),
+        }
+    }
+
+    /// The delivery that completes the card, which newer work would replace.
+    pub fn last_delivery(&self) -> Option<&Delivery> {
+        self.deliveries.last().filter(|last| !last.has_more())
+    }
+
+    pub fn last_submission_mut(&mut self) -> Option<&mut Submission> {
+        self.deliveries.last_mut()?.submission.as_mut().filter(|last| !last.more)
+    }
+
+    /// The submission of [`Self::delivery`].
     pub fn submission(&self) -> Option<&Submission> {
-        self.deliveries.last()?.submission.as_ref()
+        self.delivery()?.submission.as_ref()
     }
 
     pub fn submission_mut(&mut self) -> Option<&mut Submission> {
-        self.deliveries.last_mut()?.submission.as_mut()
+        let place = self.place_of_delivery()?;
+        self.deliveries[place].submission.as_mut()
     }
 
-    /// What was last observed of its latest delivery.
+    /// The submissions of all its deliveries, oldest first.
+    pub fn submissions(&self) -> impl Iterator<Item = &Submission> {
+        self.deliveries.iter().filter_map(|delivery| delivery.submission.as_ref())
+    }
+
+    /// What was last observed of [`Self::delivery`].
     pub fn observation(&self) -> Option<&Observed> {
-        self.deliveries.last()?.observation.as_ref()
+        self.delivery()?.observation.as_ref()
+    }
+
+    /// The criteria that a delivery must meet. Only the last must meet any.
+    pub fn criteria_for(&self, has_more: bool) -> &[String] {
+        if has_more { &[] } else { &self.criteria }
+    }
+
+    /// The criteria that [`Self::delivery`] must meet.
+    pub fn criteria_due(&self) -> &[String] {
+        self.criteria_for(self.delivery().is_some_and(Delivery::has_more))
+    }
+
+    /// The branch that [`Self::delivery`] is for, or else the card's next one. None is the trunk.
+    pub fn present_target(&self) -> Option<&str> {
+        self.delivery().map_or(&self.target, |delivery| &delivery.target).as_deref()
     }
 
     /// The `progress` event that records its claim's unsubmitted work.
@@ -220,6 +266,17 @@ impl Card {
             Field::Defer(defer) => self.defer = defer,
             Field::Size(size) => self.size = size,
             Field::Workflow(workflow) => self.workflow = workflow,
+            Field::Target(target) => {
+                // Earlier deliveries keep their own targets, so that one card can serve two branches.
+                if let Some(last) = self
+                    .deliveries
+                    .last_mut()
+                    .filter(|last| !last.has_more() && last.observation.is_none())
+                {
+                    last.target.clone_from(&target);
+                }
+                self.target = target;
+            }
             Field::Source(source) => self.source = source,
             Field::Extra(extra) => self.extra = extra,
         }
@@ -254,12 +311,12 @@ impl Card {
     /// Whether `actor` claimed the card or submitted its work.
     pub fn is_worked_by(&self, actor: &str) -> bool {
         self.claim.as_ref().is_some_and(|claim| claim.actor == actor)
-            || self.submission().is_some_and(|submission| submission.actor == actor)
+            || self.submissions().any(|submission| submission.actor == actor)
     }
 
     /// The `submit` or `progress` event that describes its latest work.
     pub fn subject(&self) -> Option<&EventId> {
-        self.deliveries.last().and_then(Delivery::subject).or(self.progress())
+        self.delivery().and_then(Delivery::subject).or(self.progress())
     }
 
     /// The stored state and its owner, to follow "the card is".

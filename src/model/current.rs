@@ -5,7 +5,7 @@ use std::ops::Deref;
 use serde::{Serialize, Serializer};
 
 use super::rules::state;
-use super::{Card, Delivery, State, Time};
+use super::{Card, Observed, State, Submission, Time};
 
 /// A card as of some time, by which its claim may have run out.
 ///
@@ -46,7 +46,7 @@ impl Deref for CurrentCard {
     }
 }
 
-/// The CARD of `--json`. The latest delivery's fields stand beside the card's own, and
+/// The CARD of `--json`. The present delivery's fields stand beside the card's own, and
 /// `deliveries` is there only for a card that has several.
 impl Serialize for CurrentCard {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -54,13 +54,16 @@ impl Serialize for CurrentCard {
         struct Json<'a> {
             #[serde(flatten)]
             card: Card,
-            #[serde(flatten)]
-            latest: Option<&'a Delivery>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            submission: Option<&'a Submission>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            observation: Option<&'a Observed>,
         }
         let mut card = Card { state: self.state, owner: self.owner.clone(), ..self.stored.clone() };
-        if card.deliveries.len() == 1 {
+        if card.deliveries.len() == 1 && card.last_delivery().is_some() {
             card.deliveries.clear();
         }
-        Json { card, latest: self.deliveries.last() }.serialize(serializer)
+        Json { card, submission: self.submission(), observation: self.observation() }
+            .serialize(serializer)
     }
 }

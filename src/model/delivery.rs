@@ -6,7 +6,8 @@ use super::{EventId, Fingerprint, Observation, Proof, Pull, Sha, State, Time, is
 
 /// One piece of a card's work: what its worker submitted, and what an observer then saw of it.
 ///
-/// A `submit` event begins a delivery, and a later one replaces it. Work that reaches the trunk
+/// A `submit` event begins a delivery, and a later one replaces it, unless the first said that more
+/// would follow. Work that reaches the trunk
 /// with no `submit` has a delivery too, with only an observation. Evidence belongs to the
 /// submission's tree and reviews to its fingerprint, so both carry over to an equal submission.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -15,9 +16,16 @@ pub struct Delivery {
     pub submission: Option<Submission>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub observation: Option<Observed>,
+    /// The branch that it is for, if not the trunk.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Option<String>,
 }
 
 impl Delivery {
+    /// Whether the card has more work after this.
+    pub fn has_more(&self) -> bool {
+        self.submission.as_ref().is_some_and(|submission| submission.more)
+    }
     /// The `submit` or `progress` event that describes the work to look for on the trunk.
     pub fn subject(&self) -> Option<&EventId> {
         match &self.observation {
@@ -67,6 +75,9 @@ pub struct Submission {
     /// Gates apply, and have not passed on this work: it changed after `done`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unproven: bool,
+    /// More of the card's work is to follow.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub more: bool,
     /// The branch has gained commits since.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outdated: bool,

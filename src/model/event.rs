@@ -168,10 +168,14 @@ impl Action {
     /// The oldest format whose programs may go on writing to a board that has this event.
     ///
     /// A program of format 1 would forget a review after a rebase, confirm work that is `landed`
-    /// because it lacks a proof or a review, and call outlived work reverted.
+    /// because it lacks a proof or a review, and call outlived work reverted. It knows of one delivery,
+    /// for the trunk.
     pub fn oldest_writer(&self) -> u32 {
         match self {
             Self::Review { print: Some(_), .. } => 2,
+            Self::Submit(Submit { more: true, .. })
+            | Self::Edit { field: Field::Target(_), .. } => 2,
+            Self::Create(draft) if draft.target.is_some() => 2,
             Self::Observe(seen) if seen.lacks.is_some() || seen.removed_by.is_some() => 2,
             _ => 1,
         }
@@ -222,6 +226,8 @@ pub struct Draft {
     #[serde(default, skip_serializing_if = "is_default")]
     pub workflow: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub target: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<Source>,
     /// Imported fields that have no place of their own.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -243,14 +249,15 @@ pub enum Field {
     Defer(Option<Time>),
     Size(Option<u32>),
     Workflow(Option<String>),
+    Target(Option<String>),
     Source(Option<Source>),
     Extra(serde_json::Map<String, serde_json::Value>),
 }
 
 impl Field {
-    pub const NAMES: [&str; 10] = [
-        "title", "body", "priority", "parent", "due", "defer", "size", "workflow", "source",
-        "extra",
+    pub const NAMES: [&str; 11] = [
+        "title", "body", "priority", "parent", "due", "defer", "size", "workflow", "target",
+        "source", "extra",
     ];
     pub fn name(&self) -> &'static str {
         match self {
@@ -262,6 +269,7 @@ impl Field {
             Self::Defer(_) => "defer",
             Self::Size(_) => "size",
             Self::Workflow(_) => "workflow",
+            Self::Target(_) => "target",
             Self::Source(_) => "source",
             Self::Extra(_) => "extra",
         }
@@ -303,6 +311,12 @@ pub struct Submit {
     /// The submission that this one replaces after an amend or a rebase.
     #[serde(default, skip_serializing_if = "is_default")]
     pub follows: Option<EventId>,
+    /// More of the card's work is to follow, as another delivery.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub more: bool,
+    /// The subject of the earlier delivery that this one takes the place of.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub replaces: Option<EventId>,
     /// Who ran the command, where they submitted in the name of the card's worker.
     #[serde(default, skip_serializing_if = "is_default")]
     pub by: Option<String>,
@@ -334,6 +348,9 @@ pub struct Observation {
     pub committed: Time,
     /// The trunk's tip as the observer had it.
     pub trunk: Sha,
+    /// For work that has a target, whose tip `trunk` then is: the trunk commit whose policy applied.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub policy: Option<Sha>,
     /// The head that the forge merged.
     #[serde(default, skip_serializing_if = "is_default")]
     pub merged_head: Option<Sha>,

@@ -89,6 +89,7 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
         defer: draft.defer,
         size: draft.size,
         workflow: draft.workflow,
+        target: draft.target,
         source: draft.source,
         extra: draft.extra,
         step: None,
@@ -145,7 +146,7 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
             claim.progress = Some(event.id.clone());
             claim.branch.clone_from(&work.branch);
             claim.head = Some(work.head.clone());
-            if let Some(submission) = card.submission_mut() {
+            if let Some(submission) = card.last_submission_mut() {
                 submission.outdated = true;
             }
             Ok(())
@@ -156,7 +157,9 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
         Action::Observe(seen) => observe(card, seen, event),
         Action::PullRequest { submission, pull } => {
             let refusal = wrong_state(card);
-            let current = card.submission_mut().filter(|s| s.id == *submission).ok_or(refusal)?;
+            let mut submissions =
+                card.deliveries.iter_mut().filter_map(|delivery| delivery.submission.as_mut());
+            let current = submissions.find(|current| current.id == *submission).ok_or(refusal)?;
             current.pull = Some(pull.clone());
             Ok(())
         }
@@ -218,10 +221,9 @@ fn add_review(
     event: &Event,
 ) -> FoldResult {
     require(!card.is_worked_by(&event.actor), || "a worker cannot review their own card".into())?;
-    let mut submissions =
-        card.deliveries.iter().filter_map(|delivery| delivery.submission.as_ref());
-    let reviewed =
-        submissions.find(|submission| submission.head == *head || Some(submission.print) == print);
+    let reviewed = card
+        .submissions()
+        .find(|submission| submission.head == *head || Some(submission.print) == print);
     let change = match (reviewed, print) {
         (Some(submission), _) => submission.print,
         (None, Some(print)) if !passed => print,
@@ -326,11 +328,27 @@ fn current_claim<'a>(card: &'a mut Card, id: &EventId) -> Result<&'a mut Claim, 
 }
 
 fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
-    let followed = card.submission().filter(|_| submit.follows.is_some());
-    if let Some(follows) = &submit.follows {
-        let current = card.state == State::Submitted && followed.is_some_and(|s| s.id == *follows);
-        require(current, || wrong_state(card))?;
+    let place = match submit.follows.as_ref().or(submit.replaces.as_ref()) {
+        Some(earlier) => {
+            let place =
+                card.deliveries.iter().position(|delivery| delivery.is_described_by(earlier));
+            place.ok_or_else(|| wrong_state(card))?
+        }
+        None => place_for_new_work(card),
+    };
+    let replaced = card.deliveries.get(place);
+    let followed = replaced
+        .and_then(|delivery| delivery.submission.as_ref())
+        .filter(|_| submit.follows.is_some());
+    if submit.follows.is_some() {
+        require(replaced.is_some_and(|delivery| delivery.state() == State::Submitted), || {
+            wrong_state(card)
+        })?;
     }
+    let is_newest = place + 1 >= card.deliveries.len();
+    let was_earlier = replaced.is_some_and(Delivery::has_more);
+    let target =
+        replaced.filter(|_| was_earlier).map_or(&card.target, |delivery| &delivery.target).clone();
     // An amend or a rebase keeps the actor and the time of the submission that it follows.
     let (actor, at) = followed.map_or((&event.actor, event.at), |s| (&s.actor, s.at));
     let work = &submit.work;
@@ -348,23 +366,36 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         told: work.told,
         proof: submit.proof.clone(),
         unproven: submit.unproven,
+        more: submit.more || !is_newest,
         outdated: false,
     };
     let claim = current_claim(card, &submit.claim)?;
-    claim.progress = None;
-    claim.branch.clone_from(&work.branch);
-    claim.head = Some(work.head.clone());
-    card.deliveries.pop();
-    card.deliveries.push(Delivery { submission: Some(submission), observation: None });
+    // The claim describes the work after every delivery that has more to follow.
+    if is_newest && (!was_earlier || submit.follows.is_none()) {
+        claim.progress = None;
+        claim.branch.clone_from(&work.branch);
+        claim.head = Some(work.head.clone()).filter(|_| !submission.more);
+    }
+    let delivery = Delivery { submission: Some(submission), observation: None, target };
+    match card.deliveries.get_mut(place) {
+        Some(replaced) => *replaced = delivery,
+        None => card.deliveries.push(delivery),
+    }
     card.stranded.retain(|stranded| stranded.head != work.head);
     set_state(card, state::of_deliveries(&card.deliveries), event);
     Ok(())
 }
 
+/// New work takes the place of the last delivery, or comes after it if that said that more would follow.
+fn place_for_new_work(card: &Card) -> usize {
+    card.deliveries.len() - usize::from(card.last_delivery().is_some())
+}
+
 /// Lists a displaced submission on the card, unless the same head is submitted there anyway.
 fn record_stranded(card: &mut Card, submit: &Submit, event: &Event) {
     let work = &submit.work;
-    if submit.follows.is_none() && card.submission().is_none_or(|s| s.head != work.head) {
+    if submit.follows.is_none() && card.submissions().all(|submission| submission.head != work.head)
+    {
         card.stranded.retain(|old| (&old.actor, &old.branch) != (&event.actor, &work.branch));
         card.stranded.push(Stranded {
             actor: event.actor.clone(),
@@ -379,7 +410,7 @@ fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
     let index = card.deliveries.iter().position(|delivery| delivery.is_described_by(&seen.subject));
     let is_progress = card.progress() == Some(&seen.subject);
     require(index.is_some() || is_progress, || wrong_state(card))?;
-    let index = index.unwrap_or(card.deliveries.len().saturating_sub(1));
+    let index = index.unwrap_or(place_for_new_work(card));
     let delivery = card.deliveries.get(index);
     let previous = delivery.and_then(|delivery| delivery.observation.as_ref());
     let has_seen_previous = previous.map(|observed| &observed.id) == seen.supersedes.as_ref();
@@ -395,12 +426,23 @@ fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
         State::Landed | State::Reverted => {}
         _ => return Err(wrong_state(card)),
     }
-    if card.deliveries.is_empty() {
-        card.deliveries.push(Delivery::default());
+    if index == card.deliveries.len() {
+        card.deliveries.push(Delivery { target: card.target.clone(), ..Delivery::default() });
     }
     card.deliveries[index].observation =
         Some(Observed { id: event.id.clone(), seen: seen.clone() });
-    set_state(card, state::of_deliveries(&card.deliveries), event);
+    match (state::of_deliveries(&card.deliveries), &mut card.claim) {
+        // The card is between deliveries, and this only says more of one that had landed.
+        (State::Started, _) if matches!(card.state, State::Started | State::Open | State::Held) => {
+        }
+        (State::Started, None) => set_state(card, State::Open, event),
+        (State::Started, Some(claim)) => {
+            // The lease did not run while the delivery waited.
+            claim.alive = event.at;
+            set_state(card, State::Started, event);
+        }
+        (state, _) => set_state(card, state, event),
+    }
     Ok(())
 }
 
@@ -415,6 +457,9 @@ fn end_claim(
 ) -> FoldResult {
     require(allowed && card.stamp == *over, || wrong_state(card))?;
     clear_claim(card);
+    if state.is_finished() {
+        card.deliveries.clear();
+    }
     set_state(card, state, event);
     card.reason = reason.cloned();
     Ok(())
@@ -425,11 +470,16 @@ fn count_failed_try(card: &mut Card) {
     card.streak = (card.streak + 1).min(Card::MOST_TRIES);
 }
 
-/// Clears the claim, the owner and the deliveries. The claim is remembered as the last attempt.
+/// Clears the claim, the owner and the deliveries. The claim is remembered as the last attempt. Of
+/// several deliveries, those that are done stay, and the next claim continues after them.
 fn clear_claim(card: &mut Card) {
     if let Some(Claim { actor, branch, head, .. }) = card.claim.take() {
         card.attempt = Some(Attempt { actor, branch, head });
     }
     card.owner = None;
-    card.deliveries.clear();
+    let has_several = card.deliveries.iter().any(Delivery::has_more);
+    card.deliveries.retain(|delivery| has_several && delivery.state() == State::Done);
+    if let Some(last) = card.last_submission_mut() {
+        last.more = true;
+    }
 }

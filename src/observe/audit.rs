@@ -4,16 +4,17 @@
 
 use std::collections::HashSet;
 
-use super::cases::{self, Case, Origin, Selection};
+use super::cases::{self, Case, Checklist, Due, Origin};
 use super::facts::{Gathered, Gatherer};
 use super::options::{Depth, Options};
 use super::record::{self, Decided};
 use super::report::Report;
 use super::trunk_delta::TrunkDelta;
+use super::watched::Watched;
 use super::{branches, forge_answers};
 use crate::env;
 use crate::error::Result;
-use crate::git::{Oid, sha};
+use crate::git::{Oid, oid};
 use crate::landing::{LandingFinder, Question};
 use crate::model::rules::observation::decide;
 use crate::model::{Flag, Landing, Presence, Time};
@@ -31,14 +32,14 @@ pub fn run(
     report: &mut Report,
 ) -> Result<()> {
     let Some(trunk) = project.trunk()? else { return Ok(()) };
-    let Some(tip) = trunk.tip else { return Ok(()) };
     let options = Options { fresh: options.fresh || trunk.remote.is_none(), ..options };
-    let cuts = project.repo.cuts()?.into_iter().map(sha).collect();
-    let cursor = AuditCursor { trunk: trunk.ref_name(), tip: sha(tip), cuts };
-    let last = project.local.audit_cursor().load();
-    // Every audit leaves a file of flags. If that is gone, all unfinished work is examined again.
-    let has_moved = last.as_ref() != Some(&cursor) || !project.local.has_flags();
-    if !has_moved && !has_work(store, options, &cursor)? {
+    let mut watched = Vec::new();
+    for name in store.read(|view| view.targets())?.iter().filter(|&name| *name != trunk.branch) {
+        watched.extend(Watched::new(project, Some(name))?);
+    }
+    let Some(of_trunk) = Watched::new(project, None)? else { return Ok(()) };
+    let has_moved = of_trunk.has_moved || watched.iter().any(|target| target.has_moved);
+    if !has_moved && !has_work(store, options, &of_trunk.cursor)? {
         if options.is_asked() {
             // Losing this only makes the last audit look older.
             let _ = project.local.last_audit().save(&env::now());
@@ -48,15 +49,34 @@ pub fn run(
     if has_moved && store.is_writable() {
         branches::follow_submitted(project, store)?;
     }
-    let flags = store.flags();
-    let (delta, selection) = store.read(|view| {
-        let delta = TrunkDelta::since(project, view, last.as_ref(), &cursor)?;
-        let selection = cases::select(project, view, flags, &delta, &cursor, has_moved, options)?;
-        Ok((delta, selection))
+    let (due, checklist) =
+        store.read(|view| cases::due(view, store.flags(), &of_trunk.cursor, options))?;
+    for target in &watched {
+        examine(project, store, target, &due, &Checklist::default(), options, report)?;
+    }
+    // The trunk comes last, and ticks off what was due.
+    examine(project, store, &of_trunk, &due, &checklist, options, report)
+}
+
+/// Looks for the work that is aimed at one branch, and records what it finds.
+fn examine(
+    project: &Project,
+    store: &mut Store,
+    watched: &Watched,
+    due: &Due,
+    checklist: &Checklist,
+    options: Options,
+    report: &mut Report,
+) -> Result<()> {
+    let (delta, cases) = store.read(|view| {
+        let delta = TrunkDelta::since(project, view, watched.last.as_ref(), &watched.cursor)?;
+        let cases = cases::select(project, view, watched, due, &delta, options)?;
+        Ok((delta, cases))
     })?;
-    let Selection { cases, checklist } = selection;
+    let tip = oid(&watched.cursor.tip);
     let found = search(project, tip, &cases)?;
-    let gatherer = Gatherer::new(project, &trunk, tip, &delta, flags, options, &cases)?;
+    let gatherer =
+        Gatherer::new(project, &watched.branch, tip, &delta, store.flags(), options, &cases)?;
     let mut gathered: Vec<Gathered> = Vec::new();
     for (case, found) in cases.into_iter().zip(found) {
         gathered.push(store.read(|view| gatherer.gather(view, case.clone(), found.clone()))?);
@@ -67,7 +87,7 @@ pub fn run(
     }
     let decide_one = |gathered| Decided { decision: decide(&gatherer.facts(&gathered)), gathered };
     let decided: Vec<_> = gathered.into_iter().map(decide_one).collect();
-    record::record(project, store, &decided, &checklist, &cursor, report)
+    record::record(project, store, &decided, checklist, watched, report)
 }
 
 /// Tells each submission's case whether the commits that its branch gained afterwards have landed.
@@ -77,7 +97,10 @@ fn note_later_commits(all: &mut [Gathered]) {
     };
     let cards: HashSet<_> =
         all.iter().filter(has_landed).map(|one| one.case.card.id.clone()).collect();
-    for one in all.iter_mut().filter(|one| one.case.is_main()) {
+    for one in all
+        .iter_mut()
+        .filter(|one| one.case.submission().is_some_and(|submission| !submission.more))
+    {
         one.later_commits_landed = cards.contains(&one.case.card.id);
     }
 }

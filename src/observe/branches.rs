@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use super::confirmation::recorded_proof;
 use super::pins::pin;
 use crate::attribution::WorkFinder;
-use crate::error::{Code, Result};
+use crate::error::{Code, Result, none_if_unknown};
 use crate::git::{Repo, oid, sha};
-use crate::model::{Action, Card, State, Submit, Work};
+use crate::model::{Action, Card, Claim, State, Submission, Submit, Work};
 use crate::project::Project;
 use crate::store::{Store, Transaction, View};
 
@@ -22,16 +22,22 @@ pub fn follow_submitted(project: &Project, store: &mut Store) -> Result<()> {
 pub fn follow(project: &Project, store: &mut Store, cards: &[Card]) -> Result<Vec<Card>> {
     let mut changed = Vec::new();
     for card in cards {
-        let Some(action) = store.read(|view| event_for(project, view, card))? else { continue };
-        if let Some(work) = action.work() {
-            pin(project, &card.id, &work.head)?;
-        }
-        match store
-            .write(&project.observer()?, |transaction| transaction.push(&card.id, action.clone()))
-        {
-            // Somebody else changed the card first, or only a later version may write.
-            Err(error) if matches!(error.code, Code::WrongState | Code::NewerFormat) => {}
-            written => changed.push(written?),
+        let actions = store.read(|view| {
+            let mut actions = rebases_of_earlier(project, view, card)?;
+            actions.extend(event_for(project, view, card)?);
+            Ok(actions)
+        })?;
+        for action in actions {
+            if let Some(work) = action.work() {
+                pin(project, &card.id, &work.head)?;
+            }
+            match store.write(&project.observer()?, |transaction| {
+                transaction.push(&card.id, action.clone())
+            }) {
+                // Somebody else changed the card first, or only a later version may write.
+                Err(error) if matches!(error.code, Code::WrongState | Code::NewerFormat) => {}
+                written => changed.push(written?),
+            }
         }
     }
     Ok(changed)
@@ -56,11 +62,63 @@ pub fn record_attempt(
 pub fn mark_if_outdated(project: &Project, view: &View<'_>, card: &mut Card) -> Result<()> {
     if card.state == State::Submitted
         && let Some(Action::Progress { .. }) = event_for(project, view, card)?
-        && let Some(submission) = card.submission_mut()
+        && let Some(submission) = card.last_submission_mut()
     {
         submission.outdated = true;
     }
     Ok(())
+}
+
+/// The events for the waiting deliveries, other than the last, whose commits have been rewritten.
+fn rebases_of_earlier(project: &Project, view: &View<'_>, card: &Card) -> Result<Vec<Action>> {
+    let mut actions = Vec::new();
+    let waiting = card
+        .deliveries
+        .iter()
+        .filter(|delivery| delivery.has_more() && delivery.observation.is_none());
+    for submission in waiting.filter_map(|delivery| delivery.submission.as_ref()) {
+        if let Some(claim) = &card.claim
+            && project.local.baseline_of(card).is_some()
+            && let Some(Some(work)) =
+                none_if_unknown(WorkFinder::new(project, view).rebased(card, submission))?
+            && work.head != submission.head
+        {
+            actions.push(following(project, view, card, claim, submission, work)?);
+        }
+    }
+    Ok(actions)
+}
+
+/// The event with which `submission` follows its commits to `work`.
+fn following(
+    project: &Project,
+    view: &View<'_>,
+    card: &Card,
+    claim: &Claim,
+    submission: &Submission,
+    work: Work,
+) -> Result<Action> {
+    // A rebase that leaves the change as it was keeps its proof, as a squash on the forge would.
+    // Changed work is unproven unless the present policy can be read and its runs prove it.
+    let proof = if work.print == submission.print && !submission.unproven {
+        Some(submission.proof.clone())
+    } else if let Ok(policy) = project.policy() {
+        recorded_proof(&project.repo, view, &policy, card.criteria_for(submission.more), &work)?
+            .ok()
+    } else {
+        None
+    };
+    Ok(Action::Submit(Submit {
+        claim: claim.id.clone(),
+        follows: Some(submission.id.clone()),
+        more: submission.more,
+        replaces: None,
+        by: None,
+        work: Box::new(Work { told: submission.told, ..work }),
+        pr: submission.pr,
+        unproven: proof.is_none(),
+        proof: proof.flatten(),
+    }))
 }
 
 /// The event that would bring a card level with its branch in this clone.
@@ -69,15 +127,19 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
     let (Some(claim), State::Started | State::Submitted) = (&card.claim, card.state) else {
         return Ok(None);
     };
-    if let (Some(_), Some(branch)) = (card.submission(), &claim.branch)
+    let submission = card.last_delivery().and_then(|delivery| delivery.submission.as_ref());
+    if card.last_delivery().is_some_and(|last| last.observation.is_some()) {
+        return Ok(None);
+    }
+    if let (Some(_), Some(branch)) = (submission, &claim.branch)
         && repo.branch_tip(branch)?.is_none_or(|tip| Some(sha(tip)) == claim.head)
     {
         return Ok(None);
     }
-    let (Some(_), Some(trunk)) = (project.local.baseline_of(card), project.trunk()?) else {
+    if project.local.baseline_of(card).is_none() || project.trunk()?.is_none() {
         return Ok(None);
-    };
-    let work = match WorkFinder::new(project, view, &trunk).work(card) {
+    }
+    let work = match WorkFinder::new(project, view).work(card) {
         Err(error) if matches!(error.code, Code::NoWork | Code::CannotTell) => return Ok(None),
         found => Box::new(found?),
     };
@@ -86,36 +148,19 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
     }
     let mut other_unsubmitted = view.claimed_in(claim.worktree.as_deref())?;
     other_unsubmitted.retain(|other| other.id != card.id && other.submission().is_none());
-    let Some(submission) = card.submission() else {
+    let Some(submission) = submission else {
         return Ok(other_unsubmitted
             .is_empty()
             .then(|| Action::Progress { claim: claim.id.clone(), work }));
     };
     let Some(submitted) = view.work(&submission.id)? else { return Ok(None) };
     if is_rewrite(repo, &submitted, &work) {
-        // A rebase that leaves the change as it was keeps its proof, as a squash on the forge would.
-        // Changed work is unproven unless the present policy can be read and its runs prove it.
-        let proof = if work.print == submitted.print && !submission.unproven {
-            Some(submission.proof.clone())
-        } else if let Ok(policy) = project.policy() {
-            recorded_proof(repo, view, &policy, card, &work)?.ok()
-        } else {
-            None
-        };
-        return Ok(Some(Action::Submit(Submit {
-            claim: claim.id.clone(),
-            follows: Some(submission.id.clone()),
-            by: None,
-            work: Box::new(Work { told: submitted.told, ..*work }),
-            pr: submission.pr,
-            unproven: proof.is_none(),
-            proof: proof.flatten(),
-        })));
+        return following(project, view, card, claim, submission, *work).map(Some);
     }
     // Later commits on the trunk, or on a branch that another card was started on, are the next task's.
     let shares_branch =
         |other: &Card| other.claim.as_ref().is_some_and(|claim| claim.branch == work.branch);
-    let is_shared = work.branch.as_ref() == Some(&trunk.branch)
+    let is_shared = work.branch.as_ref() == Some(&project.target(card.target.as_deref())?.branch)
         || submitted.told
         || other_unsubmitted.iter().any(shares_branch);
     Ok((!is_shared).then(|| Action::Progress { claim: claim.id.clone(), work }))

@@ -4,18 +4,19 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::options::{Depth, Options};
 use super::trunk_delta::TrunkDelta;
+use super::watched::Watched;
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Oid, Repo, oid};
 use crate::landing::{Describer, Differ, LandingFinder};
 use crate::model::{
-    Action, Card, CardId, EventId, Method, Observation, Observed, Presence, RepoPath, State,
+    Action, Card, Delivery, EventId, Method, Observation, Observed, Presence, RepoPath, State,
     Submission, Time, Work, policy,
 };
 use crate::project::{Project, Trunk};
 use crate::store::local::cache::{self, AttemptsChecked, Examined};
 use crate::store::local::{AuditCursor, Flags};
-use crate::store::{CardSet, Queued, View};
+use crate::store::{CardSet, Mark, Queued, View};
 
 /// How many confirmations from other clones a command checks in passing. The rest wait.
 const IN_PASSING: usize = 20;
@@ -25,7 +26,7 @@ const WHEN_ASKED: usize = 1000;
 /// Where the description of a case's work came from.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Origin {
-    /// This `submit` or `progress` event of the present claim.
+    /// This `submit` or `progress` event, of a delivery or of the present claim.
     Event(EventId),
     /// The `progress` event of a branch that has grown beyond its submission, which has a case too.
     LaterCommits(EventId),
@@ -55,7 +56,10 @@ impl Case {
 
     /// Whether it is the card's own present work, of which the clone keeps flags and a cache.
     pub fn is_main(&self) -> bool {
-        matches!(self.origin, Origin::Event(_) | Origin::Branch)
+        match &self.origin {
+            Origin::Event(event) => self.card.subject() == Some(event),
+            origin => *origin == Origin::Branch,
+        }
     }
 
     pub fn submission(&self) -> Option<&Submission> {
@@ -67,7 +71,16 @@ impl Case {
     pub fn observed(&self) -> Option<&Observed> {
         match &self.origin {
             Origin::EarlierAttempt { .. } => None,
-            _ => self.card.observation(),
+            Origin::Event(event) => self
+                .card
+                .deliveries
+                .iter()
+                .find(|delivery| delivery.is_described_by(event))?
+                .observation
+                .as_ref(),
+            Origin::LaterCommits(_) | Origin::Branch => {
+                self.card.last_delivery()?.observation.as_ref()
+            }
         }
     }
 
@@ -102,59 +115,85 @@ pub struct Checklist {
     pub is_asked: bool,
 }
 
-pub struct Selection {
-    pub cases: Vec<Case>,
-    pub checklist: Checklist,
+/// What an audit must look at whether or not any branch has moved.
+pub struct Due {
+    cards: Vec<Card>,
+    /// Earlier attempts must be looked for again.
+    has_attempts: bool,
 }
 
+/// `cursor` is the trunk's.
+pub fn due(
+    view: &View<'_>,
+    flags: &Flags,
+    cursor: &AuditCursor,
+    options: Options,
+) -> Result<(Due, Checklist)> {
+    let mut checklist = Checklist { is_asked: options.is_asked(), ..Checklist::default() };
+    let mut cards = take_queued(view, options, &mut checklist)?;
+    if options.is_asked() {
+        for flag in flags.0.values().filter(|flag| flag.is_open_question()) {
+            cards.extend(view.card(&flag.card)?.filter(|card| flag.holds_for(card)));
+        }
+    }
+    checklist.attempts = attempts_due(view, cursor)?;
+    Ok((Due { cards, has_attempts: checklist.attempts.is_some() }, checklist))
+}
+
+/// The work that is aimed at one branch, and that may have arrived there or left it.
 pub fn select(
     project: &Project,
     view: &View<'_>,
-    flags: &Flags,
+    watched: &Watched,
+    due: &Due,
     delta: &TrunkDelta,
-    cursor: &AuditCursor,
-    has_moved: bool,
     options: Options,
-) -> Result<Selection> {
-    let mut checklist = Checklist { is_asked: options.is_asked(), ..Checklist::default() };
-    let mut cards = delta.suspects.clone();
-    let mut found = take_queued(view, options, &mut checklist)?;
+) -> Result<Vec<Case>> {
+    let has_moved = watched.has_moved;
     let is_wanted = |state: &State| match state {
         State::Done => options.depth == Depth::Verify,
         State::Landed => has_moved || options.is_asked(),
         State::Submitted | State::Reverted => has_moved || options.forge,
-        state => has_moved && state.is_claimed(),
+        State::Started => has_moved || options.depth == Depth::Verify,
+        _ => false,
     };
-    found.extend(view.in_states(&Vec::from_iter(State::ALL.iter().copied().filter(is_wanted)))?);
-    if options.is_asked() {
-        for flag in flags.0.values().filter(|flag| flag.is_open_question()) {
-            found.extend(view.card(&flag.card)?.filter(|card| flag.holds_for(card)));
+    let in_states =
+        view.in_states(&Vec::from_iter(State::ALL.iter().copied().filter(is_wanted)))?;
+    let mut cards = delta.suspects.clone();
+    cards.extend(
+        in_states.into_iter().chain(due.cards.iter().cloned()).map(|card| (card.id.clone(), card)),
+    );
+
+    let aimed_here = cards.values().filter(|card| watched.is_for(card.target.as_deref()));
+    let mut cases = unrecorded_work(project, view, &watched.branch, aimed_here)?;
+    let with_newer_work: HashSet<_> = cases.iter().map(|case| case.card.id.clone()).collect();
+    for card in cards.values() {
+        for delivery in
+            card.deliveries.iter().filter(|delivery| watched.is_for(delivery.target.as_deref()))
+        {
+            cases.extend(delivered_work(&project.repo, view, card, delivery)?);
+        }
+        if watched.is_for(card.target.as_deref()) && !with_newer_work.contains(&card.id) {
+            cases.extend(undelivered_work(view, card)?);
         }
     }
-    cards.extend(found.into_iter().map(|card| (card.id.clone(), card)));
-
-    let mut cases = unrecorded_work(project, view, &cards)?;
-    let with_newer_work: HashSet<_> = cases.iter().map(|case| case.card.id.clone()).collect();
-    for card in cards.values().filter(|card| !with_newer_work.contains(&card.id)) {
-        cases.extend(recorded_work(&project.repo, view, card)?);
-    }
-    let has_flags = project.local.has_flags();
-    for case in cases.iter_mut().filter(|case| case.is_main() && has_flags) {
+    // What the last audit found is kept for one piece of work, and for the trunk.
+    let uses_cache = project.local.has_flags() && watched.is_trunk();
+    for case in cases.iter_mut().filter(|case| case.is_main() && uses_cache) {
         let last = view.cached(&cache::examined(&case.card.id))?;
         case.last =
             last.filter(|last| last.head == case.work.head && last.stamp == case.card.stamp);
     }
     cases.retain(|case| options.forge || !case.is_unchanged(delta, options));
 
-    checklist.attempts = attempts_due(view, cursor)?;
-    if checklist.attempts.is_some() {
-        for card in
-            view.cards_in(CardSet::Attempted)?.iter().filter(|card| card.observation().is_none())
-        {
-            cases.extend(earlier_attempts(view, card)?);
+    if due.has_attempts || has_moved && !watched.is_trunk() {
+        for card in view.cards_in(CardSet::Attempted)? {
+            if card.observation().is_none() && watched.is_for(card.target.as_deref()) {
+                cases.extend(earlier_attempts(view, &card)?);
+            }
         }
     }
-    Ok(Selection { cases, checklist })
+    Ok(cases)
 }
 
 /// The queued cards that this audit looks at.
@@ -217,25 +256,30 @@ fn earlier_attempts(view: &View<'_>, card: &Card) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-/// The work that the events of the card's present claim describe.
-fn recorded_work(repo: &Repo, view: &View<'_>, card: &Card) -> Result<Vec<Case>> {
-    let mut cases = Vec::new();
-    if let Some(subject) = card.subject()
-        && let Some(work) = view.work(subject)?
-    {
-        let mut case = Case::new(card, Origin::Event(subject.clone()), work);
-        if card.observation().is_some() {
-            use_stand_in(repo, view, &mut case, subject)?;
-        }
-        cases.push(case);
+fn delivered_work(
+    repo: &Repo,
+    view: &View<'_>,
+    card: &Card,
+    delivery: &Delivery,
+) -> Result<Option<Case>> {
+    let Some(subject) = delivery.subject() else { return Ok(None) };
+    let Some(work) = view.work(subject)? else { return Ok(None) };
+    let mut case = Case::new(card, Origin::Event(subject.clone()), work);
+    if delivery.observation.is_some() {
+        use_stand_in(repo, view, &mut case, subject)?;
     }
-    if card.state == State::Submitted
-        && let Some(progress) = card.progress()
-        && let Some(work) = view.work(progress)?
-    {
-        cases.push(Case::new(card, Origin::LaterCommits(progress.clone()), work));
-    }
-    Ok(cases)
+    Ok(Some(case))
+}
+
+/// The work that the claim's `progress` event describes, unless it has been observed.
+fn undelivered_work(view: &View<'_>, card: &Card) -> Result<Option<Case>> {
+    let Some(progress) = card.progress() else { return Ok(None) };
+    let origin = match card.last_delivery() {
+        None => Origin::Event(progress.clone()),
+        Some(last) if last.observation.is_none() => Origin::LaterCommits(progress.clone()),
+        Some(_) => return Ok(None),
+    };
+    Ok(view.work(progress)?.map(|work| Case::new(card, origin, work)))
 }
 
 /// Has the landing commit stand for the work, if it was found in a way that this clone cannot repeat.
@@ -300,21 +344,24 @@ struct PushedBranch<'a> {
 }
 
 /// The work of started cards, where this clone can see more of it than the board records.
-fn unrecorded_work(
+fn unrecorded_work<'a>(
     project: &Project,
     view: &View<'_>,
-    cards: &BTreeMap<CardId, Card>,
+    trunk: &Trunk,
+    cards: impl Iterator<Item = &'a Card>,
 ) -> Result<Vec<Case>> {
-    let trunk = project.require_trunk()?;
-    let finder = WorkFinder::new(project, view, &trunk);
+    let finder = WorkFinder::new(project, view);
     let mut cases = Vec::new();
     let mut pushed = Vec::new();
     let mut unsubmitted_by_worktree = BTreeMap::new();
-    for card in cards.values().filter(|card| card.state == State::Started) {
+    for card in cards.filter(|card| card.state == State::Started) {
         let Some(claim) = &card.claim else { continue };
         if !unsubmitted_by_worktree.contains_key(&claim.worktree) {
             let claimed = view.claimed_in(claim.worktree.as_deref())?;
-            let unsubmitted = claimed.iter().filter(|card| card.submission().is_none()).count();
+            let unsubmitted = claimed
+                .iter()
+                .filter(|card| card.state == State::Started || card.submissions().next().is_none())
+                .count();
             unsubmitted_by_worktree.insert(&claim.worktree, unsubmitted);
         }
         // With several cards in one worktree, commits count for one only through its own `done`.
@@ -322,7 +369,7 @@ fn unrecorded_work(
             continue;
         }
         if project.local.baseline_of(card).is_none() {
-            pushed.extend(pushed_branch(&project.repo, &trunk, card)?);
+            pushed.extend(pushed_branch(&project.repo, trunk, card)?);
             continue;
         }
         match finder.work(card) {
@@ -335,7 +382,7 @@ fn unrecorded_work(
     if let Some(tip) = trunk.tip
         && !pushed.is_empty()
     {
-        cases.extend(landed_branches(project, &finder, tip, &pushed)?);
+        cases.extend(landed_branches(project, view, tip, &pushed)?);
     }
     Ok(cases)
 }
@@ -361,7 +408,7 @@ fn pushed_branch<'a>(
 /// The work of those branches that have landed. Their workers may have pushed and then died.
 fn landed_branches(
     project: &Project,
-    finder: &WorkFinder<'_>,
+    view: &View<'_>,
     tip: Oid,
     pushed: &[PushedBranch<'_>],
 ) -> Result<Vec<Case>> {
@@ -375,7 +422,11 @@ fn landed_branches(
         };
         let mut has_own_commit = false;
         for commit in &work.commits {
-            has_own_commit |= !finder.is_submitted_by_another(card, oid(&commit.sha))?;
+            let is_delivered = view
+                .marked(Mark::Submitted(&commit.sha))?
+                .iter()
+                .any(|other| other.submissions().next().is_some());
+            has_own_commit |= !is_delivered;
         }
         // A branch that is level with a trunk commit may only have been pulled.
         if has_own_commit

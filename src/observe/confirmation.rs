@@ -33,11 +33,11 @@ pub fn recorded_proof(
     repo: &Repo,
     view: &View<'_>,
     policy: &Policy,
-    card: &Card,
+    criteria: &[String],
     work: &Work,
 ) -> Result<Result<Option<Proof>, Unproven>> {
-    let runs = runs_on(repo, view, &tree_of(repo, work)?, &card.criteria)?;
-    Ok(runs.prove(policy, &card.criteria, &paths_of(repo, work)?))
+    let runs = runs_on(repo, view, &tree_of(repo, work)?, criteria)?;
+    Ok(runs.prove(policy, criteria, &paths_of(repo, work)?))
 }
 
 /// The owned form of the [`Facts`] that the confirmation rule borrows.
@@ -58,6 +58,8 @@ pub struct Candidate<'a> {
     pub submission: Option<&'a Submission>,
     /// The trunk commit that brought the work. None for work that has yet to land.
     pub commit: Option<&'a Sha>,
+    /// It is aimed at another branch than the trunk.
+    pub has_target: bool,
     /// The observation that first confirmed the work, if that confirmation is to be checked.
     pub confirmed: Option<&'a Observation>,
 }
@@ -124,7 +126,14 @@ pub fn lack(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<La
     let grounds = Grounds::gather(
         project,
         view,
-        Candidate { card, work: &work, submission, commit, confirmed: None },
+        Candidate {
+            card,
+            work: &work,
+            submission,
+            commit,
+            has_target: card.present_target().is_some(),
+            confirmed: None,
+        },
     )?;
     Ok(grounds.and_then(|grounds| {
         confirmation::lack(card, submission.map(SubmittedWork::from), &grounds.facts())
@@ -139,6 +148,16 @@ fn policy_files(
 ) -> Option<[PolicyFile; 3]> {
     let if_here = |file: PolicyFile| (!file.is_missing()).then_some(file);
     let in_commit = |commit: Oid| if_here(project.policy_in(commit, "the trunk"));
+    if landed.has_target {
+        // The target's own file counts for nothing, and the work cannot change the trunk's.
+        let when_observed = match landed.confirmed.and_then(|seen| seen.policy.as_ref()) {
+            Some(commit) => in_commit(oid(commit))?,
+            None => if_here(project.policy_file().clone())?,
+        };
+        let trunk_at_start = landed.card.claim.as_ref().and_then(|claim| claim.trunk.as_ref());
+        let at_start = trunk_at_start.map(oid).and_then(in_commit).unwrap_or(when_observed.clone());
+        return Some([at_start, when_observed.clone(), when_observed]);
+    }
     let at_floor = landed.work.floor.as_ref().map(oid).and_then(in_commit);
     let before_landing = match landed.commit.map(|commit| project.repo.commit(oid(commit))) {
         // The landing's parent may be one of the work's own commits, or a rebased copy of one.

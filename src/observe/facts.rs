@@ -135,6 +135,7 @@ impl<'a> Gatherer<'a> {
             work: stored.as_ref().unwrap_or(&case.work),
             submission: case.submission(),
             commit: Some(landing),
+            has_target: self.trunk.branch != self.project.require_trunk()?.branch,
             confirmed: confirmed.as_ref(),
         };
         gathered.grounds = Grounds::gather(self.project, view, landed)?;

@@ -65,10 +65,7 @@ fn newest_commit(
 ) -> Result<Option<Oid>> {
     let Some(trunk) = project.trunk()? else { return Ok(None) };
     if project.local.baseline_of(card).is_some() {
-        return Ok(WorkFinder::new(project, view, &trunk)
-            .work(card)
-            .ok()
-            .map(|work| oid(&work.head)));
+        return Ok(WorkFinder::new(project, view).work(card).ok().map(|work| oid(&work.head)));
     }
     let (Some(remote), Some(branch)) = (&trunk.remote, &claim.branch) else { return Ok(None) };
     let Some(pushed) = project.repo.remote_tip(remote, branch)? else { return Ok(None) };

@@ -27,8 +27,10 @@ mod record;
 mod report;
 mod run;
 mod trunk_delta;
+mod watched;
 
 pub use options::{Depth, Options};
 pub use pins::pin;
 pub use report::{Moved, Remark, Report};
 pub use run::observe;
+pub use watched::is_audited;

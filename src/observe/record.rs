@@ -7,9 +7,10 @@ use super::cases::{Checklist, Origin};
 use super::facts::Gathered;
 use super::pins;
 use super::report::{Moved, Remark, Report};
+use super::watched::Watched;
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::git::oid;
+use crate::git::{oid, sha};
 use crate::model::rules::confirmation::Lack;
 use crate::model::rules::observation::{Decision, ForgeAnswer, NewObservation, Outcome};
 use crate::model::rules::{old_work, readiness};
@@ -18,7 +19,6 @@ use crate::model::{
     Start, State, Submit, Time,
 };
 use crate::project::Project;
-use crate::store::local::AuditCursor;
 use crate::store::local::cache::{self, Examined};
 use crate::store::{Store, Transaction, View};
 
@@ -71,7 +71,11 @@ impl Decided {
     /// The flag that the rule raised, if it did.
     fn raised_flag(&self) -> Option<Flag> {
         let Outcome::Flag(kind, landing) = &self.decision.outcome else { return None };
-        self.gathered.case.is_main().then(|| self.flag(*kind, (**landing).clone()))
+        // Of a card's other deliveries, only what is wrong with a confirmation is pointed out.
+        let case = &self.gathered.case;
+        let is_confirmed =
+            case.observed().is_some_and(|observed| observed.seen.state == State::Done);
+        (case.is_main() || is_confirmed).then(|| self.flag(*kind, (**landing).clone()))
     }
 }
 
@@ -91,7 +95,7 @@ pub fn record(
     store: &mut Store,
     all: &[Decided],
     checklist: &Checklist,
-    cursor: &AuditCursor,
+    watched: &Watched,
     report: &mut Report,
 ) -> Result<()> {
     let main = || all.iter().filter(|decided| decided.gathered.case.is_main());
@@ -103,9 +107,8 @@ pub fn record(
 
     let mut written = Written::default();
     if all.iter().any(Decided::has_events) {
-        let write = |transaction: &mut Transaction<'_, '_>| {
-            append_all(project, transaction, all, &cursor.tip)
-        };
+        let write =
+            |transaction: &mut Transaction<'_, '_>| append_all(project, transaction, all, watched);
         match project.observer().and_then(|author| store.write(&author, write)) {
             Ok(done) => written = done,
             Err(error)
@@ -128,9 +131,8 @@ pub fn record(
         }
     }
     let is_unmoved = |decided: &&Decided| !written.observed.contains_key(&decided.card().id);
-    let flags: Vec<_> = main().filter(is_unmoved).filter_map(Decided::raised_flag).collect();
-    let kept = keep(project, store, all, &written, &flags, checklist, cursor);
-    report.flags.extend(flags);
+    report.flags.extend(all.iter().filter(is_unmoved).filter_map(Decided::raised_flag));
+    let kept = keep(project, store, all, &written, &report.flags, checklist, watched);
     report.moved.extend(written.moved);
     report.remarks.extend(written.warnings.into_iter().map(Remark::Warning));
     match kept {
@@ -164,7 +166,7 @@ fn keep(
     written: &Written,
     flags: &[Flag],
     checklist: &Checklist,
-    cursor: &AuditCursor,
+    watched: &Watched,
 ) -> Result<()> {
     let main = || all.iter().filter(|decided| decided.gathered.case.is_main());
     let lapsed = store.read(|view| {
@@ -184,7 +186,7 @@ fn keep(
         kept.0.extend(flags.iter().map(|flag| (flag.card.clone(), flag.clone())));
     })?;
     store.change_index(|view| {
-        main().try_for_each(|decided| cache_examined(view, decided, written))?;
+        main().try_for_each(|decided| cache_examined(view, decided, written, watched))?;
         checklist.dequeued.iter().try_for_each(|queued| view.dequeue(&queued.card, queued.seq))?;
         checklist.deferred.iter().try_for_each(|queued| view.defer(&queued.card, queued.seq))?;
         // Whoever was first may have had an older trunk than the cursor will name.
@@ -194,11 +196,8 @@ fn keep(
             .iter()
             .try_for_each(|checked| view.cache(&cache::attempts_checked(), checked))
     })?;
-    let has_moved = project.local.audit_cursor().load().as_ref() != Some(cursor);
-    if has_moved {
-        project.local.audit_cursor().save(cursor)?;
-    }
-    if has_moved || checklist.is_asked {
+    watched.save_cursor(project)?;
+    if watched.has_moved || checklist.is_asked {
         project.local.last_audit().save(&env::now())?;
     }
 
@@ -213,11 +212,16 @@ fn keep(
     Ok(())
 }
 
-fn cache_examined(view: &View<'_>, decided: &Decided, written: &Written) -> Result<()> {
+fn cache_examined(
+    view: &View<'_>,
+    decided: &Decided,
+    written: &Written,
+    watched: &Watched,
+) -> Result<()> {
     let Gathered { case, found, .. } = &decided.gathered;
     let card = written.observed.get(&case.card.id).unwrap_or(&case.card);
     let key = cache::examined(&card.id);
-    if !card.state.is_claimed() {
+    if !card.state.is_claimed() || !watched.is_trunk() {
         return view.forget(&key);
     }
     let was_unknown = matches!(
@@ -239,14 +243,23 @@ fn append_all(
     project: &Project,
     transaction: &mut Transaction<'_, '_>,
     all: &[Decided],
-    tip: &Sha,
+    watched: &Watched,
 ) -> Result<Written> {
     let mut written = Written::default();
     let mut moves = Vec::new();
-    for decided in all.iter().filter(|decided| decided.has_events()) {
-        let seen = decided.card();
+    let with_events = || all.iter().filter(|decided| decided.has_events());
+    for seen in with_events().map(Decided::card) {
         if !transaction.view()?.card(&seen.id)?.is_some_and(|now| is_as_judged(&now, seen)) {
             written.overtaken.insert(seen.id.clone());
+        }
+    }
+    for decided in with_events() {
+        let seen = decided.card();
+        // Each delivery stands alone. Any other work was judged for the card as it was before them.
+        let is_delivery = matches!(decided.gathered.case.origin, Origin::Event(_));
+        if written.overtaken.contains(&seen.id)
+            || !is_delivery && written.observed.contains_key(&seen.id)
+        {
             continue;
         }
         if let Some(event) = decided.pull_event() {
@@ -263,23 +276,25 @@ fn append_all(
             written.warnings.push(Error::new(Code::WrongState, message));
         }
         let Some(new) = decided.observation() else { continue };
-        let card = append(project, transaction, decided, new, tip)?;
+        let (card, observation) = append(project, transaction, decided, new, watched)?;
         // That work was outlived is on the card for whoever looks, and is no news to announce.
-        let is_same_landing = seen
-            .observation()
-            .is_some_and(|old| (old.seen.state, &old.seen.commit) == (new.state, &new.by.commit));
+        let is_same_landing =
+            decided.gathered.case.observed().is_some_and(|old| {
+                (old.seen.state, &old.seen.commit) == (new.state, &new.by.commit)
+            });
         if !is_same_landing {
-            moves.push((card.clone(), new.lack.clone()));
+            moves.push((card.id.clone(), observation, new.lack.clone()));
         }
         written.observed.insert(card.id.clone(), card);
     }
     let view = transaction.view()?;
-    for (card, lack) in moves {
+    for (id, seen, lack) in moves {
+        let card = written.observed[&id].clone();
         let unblocked = unblocked(&view, &card, project.now)?
             .into_iter()
             .map(|card| card.at(project.now))
             .collect();
-        written.moved.push(Moved { card: card.at(project.now), unblocked, lack });
+        written.moved.push(Moved { card: card.at(project.now), unblocked, seen, lack });
     }
     Ok(written)
 }
@@ -295,14 +310,15 @@ fn is_as_judged(now: &Card, seen: &Card) -> bool {
         && (life(now) == life(seen) || !seen.has_lapsed(env::now()))
 }
 
-/// Appends the observation, after whatever events give it a subject. Returns the card as it leaves it.
+/// Appends the observation, after whatever events give it a subject. Returns it, and the card as it
+/// leaves it.
 fn append(
     project: &Project,
     transaction: &mut Transaction<'_, '_>,
     decided: &Decided,
     new: &NewObservation,
-    tip: &Sha,
-) -> Result<Card> {
+    watched: &Watched,
+) -> Result<(Card, Observation)> {
     let case = &decided.gathered.case;
     let id = &case.card.id;
     let work = Box::new(case.work.clone());
@@ -322,15 +338,17 @@ fn append(
         claim = Some(transaction.push_as(&actor, id, Action::Start(start))?.stamp);
     }
     let no_claim = || Error::new(Code::Internal, format!("{id} has work and no claim"));
-    let claim = claim.ok_or_else(no_claim)?;
+    let claim = || claim.clone().ok_or_else(no_claim);
     let mut supersedes = case.observed().map(|prior| prior.id.clone());
     let subject: EventId = match (&decided.decision.outcome, &case.origin) {
         (Outcome::SubmitAndConfirm(proof, _), _) => {
             supersedes = None;
             let worker = case.card.owner.as_ref().unwrap_or(&actor);
             let submit = Submit {
-                claim,
+                claim: claim()?,
                 follows: None,
+                more: false,
+                replaces: None,
                 by: Some(actor.clone()).filter(|observer| observer != worker),
                 work,
                 pr: None,
@@ -341,7 +359,8 @@ fn append(
         }
         (_, Origin::Event(event) | Origin::LaterCommits(event)) => event.clone(),
         (_, Origin::Branch | Origin::EarlierAttempt { .. }) => {
-            let card = transaction.push_as(&actor, id, Action::Progress { claim, work })?;
+            let card =
+                transaction.push_as(&actor, id, Action::Progress { claim: claim()?, work })?;
             card.progress().cloned().ok_or_else(no_claim)?
         }
     };
@@ -356,13 +375,14 @@ fn append(
             .commit(oid(&by.commit))
             .map_or(Time::UNREADABLE, |commit| commit.time),
         commit: by.commit,
-        trunk: tip.clone(),
+        trunk: watched.cursor.tip.clone(),
+        policy: project.trunk_tip()?.filter(|_| !watched.is_trunk()).map(sha),
         merged_head: by.merged_head,
         lacks: lack.filter(|lack| *lack != Lack::Submission).map(|lack| lack.word().to_owned()),
         removed_by: by.removed_by,
         declared: by.declared,
     };
-    transaction.push_as(&actor, id, Action::Observe(observation))
+    Ok((transaction.push_as(&actor, id, Action::Observe(observation.clone()))?, observation))
 }
 
 /// Notes on the card that an earlier attempt has landed, once. Returns the warning that goes with that.

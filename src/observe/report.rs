@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::error::Error;
 use crate::model::rules::confirmation::Lack;
-use crate::model::{CardId, CurrentCard, Flag};
+use crate::model::{CardId, CurrentCard, Flag, Observation};
 
 /// A card that an audit moved.
 #[derive(Clone, Debug, Serialize)]
@@ -12,6 +12,9 @@ pub struct Moved {
     pub card: CurrentCard,
     /// The cards that no longer wait for anything.
     pub unblocked: Vec<CurrentCard>,
+    /// The new observation, which may be of one delivery of several.
+    #[serde(skip)]
+    pub seen: Observation,
     /// Why it is `landed` and not `done`.
     #[serde(skip)]
     pub lack: Option<Lack>,

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashSet};
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Oid, Range, oid, sha};
 use crate::landing::{Differ, TrunkStep};
-use crate::model::{Card, CardId, CurrentCard, RepoPath, Sha, State, Time, Work};
+use crate::model::{Card, CardId, CurrentCard, Observation, RepoPath, Sha, State, Time, Work};
 use crate::project::Project;
 use crate::store::local::AuditCursor;
-use crate::store::{Filter, Mark, View};
+use crate::store::{CardSet, Filter, Mark, View};
 
 /// The difference between the trunk at the last audit and now. It spares the audit looking again at
 /// work that no new commit touches, and finds the few `done` cards that one may have undone.
@@ -46,6 +46,7 @@ impl TrunkDelta {
             .pop()
             .and_then(|card| card.observation().cloned());
         let is_idle = newest_done.is_none()
+            && view.activity(CardSet::Attempted)? == 0
             && view.counts(Time(0))?.iter().all(|&(state, n)| n == 0 || !state.is_claimed());
         let from: Option<Sha> =
             last.map(|last| last.tip.clone()).or(newest_done.map(|observed| observed.seen.trunk));
@@ -99,7 +100,7 @@ impl TrunkDelta {
     }
 
     fn suspect(&mut self, cards: impl IntoIterator<Item = Card>) {
-        let confirmed = cards.into_iter().filter(|card| card.state == State::Done);
+        let confirmed = cards.into_iter().filter(|card| confirmations(card).next().is_some());
         self.suspects.extend(confirmed.map(|card| (card.id.clone(), card)));
     }
 
@@ -118,11 +119,10 @@ impl TrunkDelta {
             }
         }
         for card in same_paths {
-            let landing = card.observation().map(|observed| oid(&observed.seen.commit));
-            if let Some(landing) = landing
-                && none_if_unknown(restores(project, step, landing))? == Some(true)
-            {
-                self.suspect([card]);
+            for seen in confirmations(&card) {
+                if none_if_unknown(restores(project, step, oid(&seen.commit)))? == Some(true) {
+                    self.suspect([card.clone()]);
+                }
             }
         }
         for change in step.changes(differ)? {
@@ -131,15 +131,24 @@ impl TrunkDelta {
                 continue;
             }
             self.suspect(view.marked(Mark::Fingerprint(&differ.print(&change.inverse())?))?);
-            for card in same_file.into_iter().filter(|card| card.state == State::Done) {
-                let work = card.subject().map(|subject| view.work(subject)).transpose()?.flatten();
-                if work.map(|work| shrinks(differ, step, &work)).transpose()? == Some(true) {
-                    self.suspect([card]);
+            for card in &same_file {
+                for seen in confirmations(card) {
+                    if let Some(work) = view.work(&seen.subject)?
+                        && shrinks(differ, step, &work)?
+                    {
+                        self.suspect([card.clone()]);
+                    }
                 }
             }
         }
         Ok(())
     }
+}
+
+/// The observations of the card's deliveries that are done.
+fn confirmations(card: &Card) -> impl Iterator<Item = &Observation> {
+    let observed = card.deliveries.iter().filter_map(|delivery| delivery.observation.as_ref());
+    observed.map(|observed| &observed.seen).filter(|seen| seen.state == State::Done)
 }
 
 /// Whether `step` changes the size of each file by the opposite of what `work` did, as a revert

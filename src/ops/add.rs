@@ -3,7 +3,7 @@
 use super::Board;
 use super::refusals::refuse_cycles;
 use crate::error::{Code, Error, Result};
-use crate::git::sha;
+use crate::git::{self, sha};
 use crate::model::policy::FILE;
 use crate::model::{Card, CardId, CriterionCheck, CurrentCard, Draft, Time, glob, limits};
 use crate::ops::WarnOnError;
@@ -28,6 +28,7 @@ pub struct NewCard {
     pub defer: Option<Time>,
     pub size: Option<u32>,
     pub workflow: Option<String>,
+    pub target: Option<String>,
 }
 
 /// The cards that prefixes name, each once.
@@ -94,6 +95,21 @@ pub(super) fn check_names(
     }
 }
 
+/// The branch that somebody names as a target, with or without its remote. None if that is the trunk.
+pub(super) fn target_branch(project: &Project, named: Option<&str>) -> Result<Option<String>> {
+    let Some(named) = named else { return Ok(None) };
+    let named = limits::short("target", named, limits::WORD)?;
+    let trunk = project.require_trunk()?;
+    let without_remote =
+        trunk.remote.as_ref().and_then(|remote| named.strip_prefix(remote)?.strip_prefix('/'));
+    let branch = without_remote.or(named.strip_prefix("refs/heads/")).unwrap_or(&named);
+    if !git::is_valid_name(branch) {
+        return Err(Error::new(Code::InvalidInput, format!("{named:?} cannot name a branch"))
+            .hint("`git branch --all` lists the branches"));
+    }
+    Ok((branch != trunk.branch).then(|| branch.to_owned()))
+}
+
 impl NewCard {
     fn draft(&self, view: &View<'_>) -> Result<Draft> {
         let workflow =
@@ -124,7 +140,9 @@ pub(super) fn create(
     transaction: &mut Transaction<'_, '_>,
     new: &NewCard,
 ) -> Result<Card> {
-    let draft = Draft { trunk: project.trunk_tip()?.map(sha), ..new.draft(&transaction.view()?)? };
+    let target = target_branch(project, new.target.as_deref())?;
+    let draft =
+        Draft { trunk: project.trunk_tip()?.map(sha), target, ..new.draft(&transaction.view()?)? };
     let card = transaction.create(draft)?;
     // Only its parent can wait for a new card, so a cycle needs both a parent and a blocker.
     if card.parent.is_some() && !card.after.is_empty() {
@@ -137,5 +155,8 @@ pub fn add(board: &mut Board, new: &NewCard) -> Result<CurrentCard> {
     let card =
         board.write(|project, transaction| create(project, transaction, new))?.at(board.now());
     check_names(board, card.workflow.as_deref(), &card.criteria).warn_on_error(board);
+    if card.target.is_some() {
+        board.project.require_target_tip(card.target.as_deref()).warn_on_error(board);
+    }
     Ok(card)
 }

@@ -3,6 +3,7 @@
 use super::{Board, sync};
 use crate::error::{Code, Error, Result};
 use crate::git::Network;
+use crate::model::FlagKind;
 use crate::observe::{Depth, Options, Report};
 use crate::project::Trunk;
 
@@ -42,7 +43,8 @@ pub fn audit(board: &mut Board, depth: Depth, fetch: bool, forge: bool) -> Resul
     if depth == Depth::Verify {
         // Only confirmations are verified. That a submission cannot be seen yet is no fault.
         for flag in std::mem::take(&mut report.flags) {
-            if board.card(flag.card.as_str())?.observation().is_some() {
+            let card = board.card(flag.card.as_str())?;
+            if card.observation().is_some() || flag.kind == FlagKind::Disputed {
                 report.flags.push(flag);
             }
         }

@@ -1,10 +1,11 @@
 //! Editing a card's fields.
 
 use super::Board;
-use super::add::{check_names, resolve_all, resolve_parent, split_at_commas};
+use super::add::{check_names, resolve_all, resolve_parent, split_at_commas, target_branch};
 use crate::error::{Code, Error, Result};
 use crate::model::{Action, Card, CurrentCard, Field, List, glob, limits};
 use crate::ops::WarnOnError;
+use crate::project::Project;
 use crate::store::View;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,12 +16,14 @@ pub struct Changes {
     pub plain: Vec<Field>,
     /// `Some(None)` removes the parent.
     pub parent: Option<Option<String>>,
+    /// `Some(None)` aims the card at the trunk again.
+    pub target: Option<Option<String>>,
     /// For each list, what to add and what to remove.
     pub lists: Vec<(List, Vec<String>, Vec<String>)>,
 }
 
 impl Changes {
-    fn fields(&self, view: &View<'_>) -> Result<Vec<Field>> {
+    fn fields(&self, project: &Project, view: &View<'_>) -> Result<Vec<Field>> {
         let mut fields = Vec::new();
         if let Some(title) = &self.title {
             fields.push(Field::Title(limits::short("title", title, limits::TITLE)?));
@@ -31,14 +34,17 @@ impl Changes {
         if let Some(parent) = &self.parent {
             fields.push(Field::Parent(resolve_parent(view, parent.as_deref())?));
         }
+        if let Some(target) = &self.target {
+            fields.push(Field::Target(target_branch(project, target.as_deref())?));
+        }
         fields.extend_from_slice(&self.plain);
         Ok(fields)
     }
 
     /// The events that would change `card`.
-    fn actions(&self, view: &View<'_>, card: &Card) -> Result<Vec<Action>> {
+    fn actions(&self, project: &Project, view: &View<'_>, card: &Card) -> Result<Vec<Action>> {
         let mut actions: Vec<_> =
-            self.fields(view)?.into_iter().filter_map(|field| card.edit(field)).collect();
+            self.fields(project, view)?.into_iter().filter_map(|field| card.edit(field)).collect();
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
                 List::Labels => limits::labels(&split_at_commas(values)),
@@ -63,7 +69,7 @@ impl Changes {
 /// refused.
 pub fn edit(board: &mut Board, id: Option<&str>, changes: &Changes) -> Result<CurrentCard> {
     let seen = board.card_or_claimed(id)?;
-    let actions = board.store.read(|view| changes.actions(view, &seen))?;
+    let actions = board.store.read(|view| changes.actions(&board.project, view, &seen))?;
     let card = board.write(|_, transaction| {
         let mut card = seen.clone();
         for action in &actions {
@@ -84,5 +90,8 @@ pub fn edit(board: &mut Board, id: Option<&str>, changes: &Changes) -> Result<Cu
     let workflow = card.workflow.as_deref().filter(|_| card.workflow != seen.workflow);
     let criteria = if card.criteria == seen.criteria { &[][..] } else { &card.criteria };
     check_names(board, workflow, criteria).warn_on_error(board);
+    if card.target.is_some() && card.target != seen.target {
+        board.project.require_target_tip(card.target.as_deref()).warn_on_error(board);
+    }
     Ok(card.at(board.project.now))
 }

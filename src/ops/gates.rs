@@ -138,7 +138,12 @@ impl Gates<'_> {
         run: &Evidence,
     ) -> Result<Option<String>> {
         let repo = self.board.project.repo.clone();
-        let Some(tip) = self.board.project.trunk_tip()? else { return Ok(None) };
+        let card = self.card.map(|id| self.board.card(id.as_str())).transpose()?;
+        let tip = match card.as_ref().and_then(|card| card.target.as_deref()) {
+            None => self.board.project.trunk_tip()?,
+            target => self.board.project.target(target)?.tip,
+        };
+        let Some(tip) = tip else { return Ok(None) };
         if sha(repo.commit(tip)?.tree) == run.tree {
             return Ok(None);
         }

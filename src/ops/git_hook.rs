@@ -30,7 +30,7 @@ pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
         Hook::PostCheckout => Ok(()),
         Hook::PrePush => before_push(board, args.first()),
         Hook::PostCommit | Hook::PostMerge | Hook::PostRewrite => {
-            after_commit(board, &trunk)?;
+            after_commit(board)?;
             if branch.as_ref() == Some(&trunk.branch) {
                 report_unpushed(board, &trunk)
             } else {
@@ -50,10 +50,10 @@ fn before_push(board: &mut Board, remote: Option<&String>) -> Result<()> {
     board.push_in_background()
 }
 
-fn after_commit(board: &mut Board, trunk: &Trunk) -> Result<()> {
+fn after_commit(board: &mut Board) -> Result<()> {
     let mut claimed = board.claimed_here()?;
-    for card in claimed.iter().filter(|card| card.state == State::Started) {
-        board.store.read(|view| WorkFinder::new(&board.project, view, trunk).save_history(card))?;
+    for card in claimed.iter().filter(|card| card.last_delivery().is_none()) {
+        board.store.read(|view| WorkFinder::new(&board.project, view).save_history(card))?;
     }
     if claimed.iter().any(|card| renewal_due(card, board.now()).is_some()) {
         // Every write renews the claims that are due.
@@ -63,10 +63,13 @@ fn after_commit(board: &mut Board, trunk: &Trunk) -> Result<()> {
         board.push_renewals()?;
     }
     claimed.retain(|card| card.state == State::Submitted);
-    let is_outdated = |card: &Card| card.submission().is_some_and(|submission| submission.outdated);
+    let is_outdated = |card: &Card| card.submissions().any(|submission| submission.outdated);
     for card in branches::follow(&board.project, &mut board.store, &claimed)? {
         let was_outdated = claimed.iter().any(|before| before.id == card.id && is_outdated(before));
-        if !(was_outdated && is_outdated(&card)) {
+        // Work on the next delivery is no news.
+        let has_only_progress = card.last_delivery().is_none()
+            && claimed.iter().any(|before| before.deliveries == card.deliveries);
+        if !(was_outdated && is_outdated(&card)) && !has_only_progress {
             board.notify(Notice::Tracked(Box::new(card.at(board.now()))));
         }
     }

@@ -1,5 +1,6 @@
 //! Landing a card's work: merge away from any checkout, test the result, then move the trunk.
 
+use super::done::{NewSubmission, Submitter};
 use super::gates::{Gates, failure, unless_interrupted};
 use super::refusals::wrong_state;
 use super::verdict::{Judged, judge};
@@ -10,7 +11,9 @@ use crate::forge::Forge;
 use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::rules::verdict::Verdict;
-use crate::model::{Card, CurrentCard, PullStatus, Stage, State, Submission, Work, text};
+use crate::model::{
+    Card, CurrentCard, Delivery, PullStatus, Sha, Stage, State, Submission, Work, text,
+};
 use crate::observe::confirmation::paths_of;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
@@ -22,8 +25,9 @@ const MEND_TRUNK: &str = "the card is not at fault: mend the trunk, then land it
 pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Result<CurrentCard> {
     let id = board.card_or_claimed(id)?.id;
     for _ in 0..TRIES {
-        let trunk = refresh(board)?;
+        refresh(board)?;
         let card = board.card(id.as_str())?;
+        let trunk = board.project.target(card.present_target())?;
         match card.state {
             State::Done => return Ok(card.at(board.now())),
             State::Submitted => {}
@@ -34,6 +38,7 @@ pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Re
         {
             fetch_branch(board, &trunk, branch)?;
         }
+        let head = card.submission().map(|submission| submission.head.clone());
         if attempt(board, &trunk, card, squash, echo)? {
             // The work has landed, so a failure from here on is only a warning.
             refresh(board).warn_on_error(board);
@@ -42,7 +47,7 @@ pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Re
                     .warn_on_error(board);
             }
             let card = board.card(id.as_str())?;
-            if card.state == State::Submitted {
+            if is_waiting(&card, head.as_ref()) {
                 let message = format!("{id} was merged, but is not yet seen on {}", trunk.name());
                 return Err(Error::new(Code::CannotTell, message)
                     .hint("`git board audit --fetch --forge` looks again"));
@@ -53,11 +58,17 @@ pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Re
     Err(Error::new(Code::Busy, "the trunk keeps moving").hint("nothing was landed; try again"))
 }
 
+/// Whether the card's delivery of `head` has yet to be seen on its target.
+fn is_waiting(card: &Card, head: Option<&Sha>) -> bool {
+    card.state == State::Submitted && card.submission().map(|submission| &submission.head) == head
+}
+
 /// Gets the latest trunk, and unless the board is offline, what others have recorded of the card.
 fn refresh(board: &mut Board) -> Result<Trunk> {
     let trunk = board.project.require_trunk()?;
     if board.is_offline() {
         fetch_branch(board, &trunk, &trunk.branch)?;
+        sync::fetch_targets(board, Network::Attended)?;
     } else if trunk.remote.is_some() {
         let joined = sync::pull(board, &board.require_link()?, Network::Attended)?;
         board.report_changes(&joined);
@@ -116,7 +127,9 @@ fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Ech
     let actor = board.project.actor();
     let merge = repo.commit_tree(tree, &parents, &message(&card, &work), author_of, &actor)?;
 
-    if let Err(error) = board.project.policy_in(merge, "the merge").policy() {
+    if card.present_target().is_none()
+        && let Err(error) = board.project.policy_in(merge, "the merge").policy()
+    {
         let message = format!(
             "{} cannot land, since nothing could be confirmed afterwards: {error}",
             card.id
@@ -126,13 +139,27 @@ fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Ech
     }
     test_merge(board, &policy, &card, &work, merge, tip, echo)?;
     if judged.ruling.verdict == Verdict::PendingGate {
-        let proof = done::prove(board, &card, &work, echo, false)?;
-        card = done::record_submission(board, &card, work, proof, None, done::Submitter::OnBehalf)?;
+        let replacing = card.delivery().cloned();
+        let proof = done::prove(board, &card, &work, card.criteria_due(), echo, false)?;
+        let more = replacing.as_ref().is_some_and(Delivery::has_more);
+        let new = NewSubmission {
+            work,
+            proof,
+            pr: None,
+            submitter: Submitter::OnBehalf,
+            replacing,
+            more,
+        };
+        card = done::record_submission(board, &card, new)?;
     }
     // Gates take time, in which the trunk, a review or the submission can change.
-    let latest = refresh(board)?;
+    refresh(board)?;
+    let latest = board.project.target(card.present_target())?;
     let now = board.card(card.id.as_str())?;
-    if latest.tip != trunk.tip || now.stamp != card.stamp {
+    if latest.tip != trunk.tip
+        || now.stamp != card.stamp
+        || now.present_target() != card.present_target()
+    {
         return Ok(false);
     }
     let now = judge(board, now)?;
@@ -142,7 +169,7 @@ fn attempt(board: &mut Board, trunk: &Trunk, card: Card, squash: bool, echo: Ech
     let Some(number) = pull_request(&card) else { return move_trunk(board, trunk, tip, merge) };
     Forge::merge(&repo, trunk.remote.as_deref(), number, &sha(head), squash)?;
     refresh(board).warn_on_error(board);
-    if board.card(card.id.as_str())?.state == State::Submitted {
+    if is_waiting(&board.card(card.id.as_str())?, Some(&sha(head))) {
         board.observe_in_passing(Options { fresh: true, forge: true, ..Options::default() });
     }
     Ok(true)
@@ -159,7 +186,7 @@ fn test_merge(
     tip: Oid,
     echo: Echo,
 ) -> Result<()> {
-    let required = policy.gates_for(&paths_of(&board.project.repo, work)?, &card.criteria);
+    let required = policy.gates_for(&paths_of(&board.project.repo, work)?, card.criteria_due());
     let mut gates = Gates { board, policy, card: Some(&card.id), echo };
     let Some(run) = gates.pass(&required, merge, Stage::Merge, false)? else { return Ok(()) };
     let on_trunk = gates.run_on_trunk(tip, policy.gate(run.evidence.name())?)?;

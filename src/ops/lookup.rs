@@ -1,6 +1,7 @@
 //! Finding the card or the event that a command means.
 
 use super::{Board, refusals};
+use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result};
 use crate::model::text::some_of;
 use crate::model::{Card, EventId, State};
@@ -57,6 +58,11 @@ impl Board {
                 active.extend(submitted.into_iter().filter(is_here));
             }
         }
+        if active.len() > 1
+            && let Some(card) = self.only_card_on_checked_out_branch(&active)?
+        {
+            return Ok(card);
+        }
         if active.len() > 1 {
             let ids = some_of(active.iter().map(|card| &card.id));
             let message = format!("this worktree has claimed several cards: {ids}");
@@ -66,6 +72,22 @@ impl Board {
             Some(card) => Ok(card),
             None => Err(self.nothing_claimed()?),
         }
+    }
+
+    fn only_card_on_checked_out_branch(&self, cards: &[Card]) -> Result<Option<Card>> {
+        if self.project.trunk()?.is_none() {
+            return Ok(None);
+        }
+        let checked_out = self.project.repo.head()?.branch;
+        let mut here = Vec::new();
+        for card in cards {
+            if self.store.read(|view| WorkFinder::new(&self.project, view).branch(card))?
+                == checked_out
+            {
+                here.push(card.clone());
+            }
+        }
+        Ok(here.pop().filter(|_| here.is_empty()))
     }
 
     /// As [`Self::card_or_claimed`], but with nothing claimed, the card that this worktree had

@@ -56,7 +56,10 @@ pub fn lack(board: &Board, card: &Card) -> Result<Option<Lack>> {
 /// Of `cards`, the submitted ones that only the local trunk has, each with its landing there.
 pub fn unpushed(board: &mut Board, cards: &[Card]) -> Result<Vec<(CardId, Oid)>> {
     let Board { project, store, .. } = board;
-    let cards: Vec<_> = cards.iter().filter(|card| card.state == State::Submitted).collect();
+    let cards: Vec<_> = cards
+        .iter()
+        .filter(|card| card.state == State::Submitted && card.present_target().is_none())
+        .collect();
     let Some(trunk) = project.trunk()?.filter(|trunk| trunk.remote.is_some() && !cards.is_empty())
     else {
         return Ok(Vec::new());

@@ -5,13 +5,13 @@ use serde::Serialize;
 use super::ready::{self, Progress};
 use super::report::{Assessment, assess};
 use super::{Board, WarnOnError, next};
+use crate::attribution::sharers;
 use crate::error::Result;
-use crate::git::sha;
 use crate::model::rules::confirmation::Lack;
 use crate::model::rules::next::Who;
-use crate::model::{Action, Card, CurrentCard, Flag, Sha, State, is_default, summary};
+use crate::model::{Action, Card, CardId, CurrentCard, Flag, Sha, State, is_default, summary};
 use crate::observe::plans::ticks;
-use crate::observe::{branches, leases, on_trunk};
+use crate::observe::{branches, is_audited, leases, on_trunk};
 use crate::store::Record;
 
 #[derive(Debug, Serialize)]
@@ -35,6 +35,9 @@ pub struct Story {
     pub blockers: Vec<CurrentCard>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flag: Option<Flag>,
+    /// The other cards that one of its commits finishes too.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shares: Vec<CardId>,
     /// Why it is `landed` and not `done`.
     #[serde(skip)]
     pub lack: Option<Lack>,
@@ -90,10 +93,11 @@ pub fn show(board: &mut Board, id: Option<&str>, limit: Option<usize>) -> Result
                     .into_iter()
                     .map(|blocker| blocker.at(now))
                     .collect(),
+                shares: sharers(view, &card)?,
                 lack,
                 is_surely_unlanded: card.state == State::Submitted
                     && flag.is_none()
-                    && is_audit_current(board)?,
+                    && is_audited(project, card.present_target())?,
                 flag,
                 unpushed,
                 checked: card.submission().map(|submission| submission.proof.is_some()),
@@ -108,13 +112,6 @@ pub fn show(board: &mut Board, id: Option<&str>, limit: Option<usize>) -> Result
             })
         })
         .map(|story| Story { events, ..story })
-}
-
-/// Whether this clone's audits have examined the trunk up to its tip.
-fn is_audit_current(board: &Board) -> Result<bool> {
-    let cursor = board.project.local.audit_cursor().load();
-    let tip = board.project.trunk_tip()?;
-    Ok(tip.is_none() || cursor.map(|cursor| cursor.tip) == tip.map(sha))
 }
 
 /// The events, oldest first, with whether each note was written on a commit that the trunk has.

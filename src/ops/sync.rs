@@ -8,7 +8,9 @@ use super::board::is_somebodys_loss;
 use super::{Board, WarnOnError};
 use crate::env;
 use crate::error::Result;
-use crate::git::Network;
+use crate::error::none_if_unknown;
+use crate::git::{Network, is_valid_name, oid};
+use crate::model::Submission;
 use crate::observe::{Depth, Options, branches};
 use crate::store::{Joined, Record};
 use crate::sync::{Link, SyncReport};
@@ -71,7 +73,39 @@ pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<J
         joined.extend(board.syncer(link).pull(recorded.as_ref(), network)?);
         board.reload()?;
     }
+    fetch_targets(board, network)?;
     Ok(joined)
+}
+
+/// Fetches the branches besides the trunk that cards are aimed at.
+pub(super) fn fetch_targets(board: &Board, network: Network) -> Result<()> {
+    let Some(remote) = board.project.trunk()?.and_then(|trunk| trunk.remote) else { return Ok(()) };
+    let mut names = board.store.read(|view| view.targets())?;
+    names.retain(|name| is_valid_name(name));
+    // A pattern, unlike a name, is no error for a branch that the remote lacks.
+    let refspecs: Vec<_> = names
+        .iter()
+        .map(|name| format!("+refs/heads/{name}*:refs/remotes/{remote}/{name}*"))
+        .collect();
+    if !refspecs.is_empty() {
+        let _lock = board.project.local.network_lock()?;
+        board.project.repo.fetch(&remote, &refspecs, false, network)?;
+    }
+    Ok(())
+}
+
+/// Fetches a submission's branch, if this clone lacks its head.
+pub(super) fn fetch_submission(board: &Board, submission: &Submission) -> Result<()> {
+    let repo = &board.project.repo;
+    if let Some(remote) = board.project.require_trunk()?.remote
+        && let Some(branch) = submission.branch.as_ref().filter(|branch| is_valid_name(branch))
+        && none_if_unknown(repo.commit(oid(&submission.head)))?.is_none()
+    {
+        let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+        let _lock = board.project.local.network_lock()?;
+        repo.fetch(&remote, &refspec, false, Network::Attended)?;
+    }
+    Ok(())
 }
 
 /// Gets the latest board and trunk if the board is shared, and confirms what has landed there.

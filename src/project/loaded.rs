@@ -8,7 +8,7 @@ use super::policy_file::PolicyFile;
 use super::trunk::Trunk;
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, OidMap, Repo};
+use crate::git::{self, Oid, OidMap, Repo};
 use crate::landing::Progress;
 use crate::model::policy::{FILE, Policy};
 use crate::model::{Card, Time};
@@ -63,6 +63,28 @@ impl Project {
     /// None if no branch is clearly the trunk.
     pub fn trunk(&self) -> Result<Option<Trunk>> {
         self.trunk.get_or_init(|| Trunk::find(&self.repo, self.recorded_trunk.as_deref())).clone()
+    }
+
+    /// The branch of this name beside the trunk, or with no name the trunk itself.
+    pub fn target(&self, name: Option<&str>) -> Result<Trunk> {
+        let trunk = self.require_trunk()?;
+        let Some(name) = name.filter(|&name| name != trunk.branch) else { return Ok(trunk) };
+        let mut target = Trunk { branch: name.to_owned(), tip: None, ..trunk };
+        // The name comes from the board, and may be anything.
+        if git::is_valid_name(name) {
+            target.tip = self.repo.read_ref(&target.ref_name())?;
+        }
+        Ok(target)
+    }
+
+    /// The tip of [`Self::target`], which this clone must have.
+    pub fn require_target_tip(&self, name: Option<&str>) -> Result<Oid> {
+        let Some(name) = name else { return self.require_trunk_tip() };
+        let target = self.target(Some(name))?;
+        target.tip.ok_or_else(|| {
+Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone", target.name()))
+.hint("`git fetch` brings it once it is pushed; `git board edit ID --target BRANCH` chooses another")
+})
     }
 
     pub fn require_trunk(&self) -> Result<Trunk> {

@@ -38,6 +38,7 @@ fn edit(field: &Field) -> (String, Option<&String>) {
         }
         Field::Size(Some(size)) => format!("set the size to {size}"),
         Field::Workflow(Some(workflow)) => format!("set the workflow to {workflow}"),
+        Field::Target(Some(branch)) => format!("set the target to {branch}"),
         Field::Source(_) | Field::Extra(_) => format!("updated the {name}"),
         _ => format!("removed the {name}"),
     };
@@ -94,7 +95,8 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Submit(submit) => {
             let by =
                 submit.by.as_ref().map_or(String::new(), |by| format!(", as {by} recorded it"));
-            (format!("submitted {}{by}", work(&submit.work)), None)
+            let more = if submit.more { ", with more to follow" } else { "" };
+            (format!("submitted {}{more}{by}", work(&submit.work)), None)
         }
         Action::Observe(seen) => (format!("observed {}: {}", seen.state, observed(seen)), None),
         Action::PullRequest { pull, .. } => {

@@ -136,15 +136,15 @@ pub fn how(method: Method) -> String {
 }
 
 /// One line for a card that an audit moved.
-pub fn moved(Moved { card, unblocked, lack }: &Moved) -> Line {
-    let verb = match card.state {
+pub fn moved(Moved { card, unblocked, seen, lack }: &Moved) -> Line {
+    let verb = match seen.state {
+        State::Done if card.state != State::Done => "Confirmed a delivery of",
         State::Done => "Confirmed",
         State::Reverted => "Reverted",
         _ => "Noticed",
     };
-    let seen = card.observation().map(|observation| observed(&observation.seen));
-    let mut line = did(verb, card).text(format!(": {}", seen.unwrap_or_default()));
-    if card.state == State::Landed {
+    let mut line = did(verb, card).text(format!(": {}", observed(seen)));
+    if seen.state == State::Landed {
         line = line.text(format!("; {}", still_needed(&card.id, lack.as_ref())));
     } else if card.state == State::Done
         && card.submission().is_some_and(|submission| submission.outdated)
@@ -232,7 +232,7 @@ pub fn changed(record: &Record) -> Line {
 
 /// What became of a submission whose branch has moved.
 fn tracked(card: &Card) -> Line {
-    match card.submission().filter(|submission| !submission.outdated) {
+    match card.submissions().last().filter(|submission| !submission.outdated) {
         Some(submission) if submission.unproven => named(card).text(format!(": {UNPROVEN}")),
         Some(submission) => {
             named(card).text(": the submission follows to ").id(submission.head.short())

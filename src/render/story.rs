@@ -2,8 +2,8 @@
 
 use super::{event, proof, table};
 use crate::model::rules::review::{self, Reviewed};
-use crate::model::text::duration;
-use crate::model::{Action, Card, CardId, List, State, Time};
+use crate::model::text::{count, duration, some_of};
+use crate::model::{Action, Card, CardId, Delivery, List, State, Time};
 use crate::ops::show::{Entry, Story};
 use crate::render::line::{Line, line};
 
@@ -33,7 +33,7 @@ fn state_detail(story: &Story, now: Time) -> String {
             format!(": {}'s claim expired {}", claim.actor, super::ago(claim.expires(), now))
         }
         (State::Submitted, _) if story.is_surely_unlanded => {
-            format!(" by {owner}, and not on the trunk yet")
+            format!(" by {owner}, and not on {} yet", card.present_target().unwrap_or("the trunk"))
         }
         (State::Submitted, _) => format!(" by {owner}"),
         _ => card.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}")),
@@ -64,6 +64,8 @@ pub fn details(story: &Story, now: Time) -> Vec<Detail> {
         details.push(attention(super::PROVISIONAL));
     }
     details.extend(story.not_ready.iter().map(|why| detail("Not ready", line(why))));
+    details.extend(deliveries(&story.card));
+    details.push(detail("Shares", line(shared_commits(&story.shares))));
     details.extend(proof_details(story));
     details.extend(submission_details(&story.card));
     if story.unpushed {
@@ -76,6 +78,37 @@ pub fn details(story: &Story, now: Time) -> Vec<Detail> {
         let branch = work.branch.as_deref().unwrap_or("no branch");
         let whose = line(format!("{}'s work on {branch}, at ", work.actor));
         details.push(detail("Stranded", whose.id(work.head.short())));
+    }
+    details
+}
+
+fn shared_commits(others: &[CardId]) -> String {
+    if others.is_empty() { String::new() } else { format!("commits with {}", some_of(others)) }
+}
+
+/// A line for each delivery, unless the card has only the one that finishes it.
+fn deliveries(card: &Card) -> Vec<Detail> {
+    if !card.deliveries.iter().any(Delivery::has_more) {
+        return Vec::new();
+    }
+    let describe = |(n, delivery): (usize, &Delivery)| {
+        let mut text = line(format!("{}: ", n + 1)).then(super::state(delivery.state()));
+        if let Some(submission) = &delivery.submission {
+            text = text
+                .text(format!(", {} at ", count(submission.commits, "commit")))
+                .id(submission.head.short());
+        }
+        if let Some(target) = &delivery.target {
+            text = text.text(format!(" for {target}"));
+        }
+        if let Some(observed) = &delivery.observation {
+            text = text.text(format!("; {}", super::observed(&observed.seen)));
+        }
+        detail("Delivery", text)
+    };
+    let mut details: Vec<_> = card.deliveries.iter().enumerate().map(describe).collect();
+    if card.last_delivery().is_none() {
+        details.push(detail("Delivery", line(format!("{}: still to come", details.len() + 1))));
     }
     details
 }
@@ -98,6 +131,7 @@ fn fields(story: &Story) -> Vec<Detail> {
         ("Labels", list(List::Labels)),
         ("After", Some(card.after.iter().map(after).collect::<Vec<_>>().join(", "))),
         ("Parent", card.parent.as_ref().map(CardId::to_string)),
+        ("Target", card.target.clone()),
         ("Scope", list(List::Scope)),
         ("Branch", card.claim.as_ref().and_then(|claim| claim.branch.clone())),
         ("Related", list(List::Related)),

@@ -15,6 +15,9 @@ pub struct Args {
     /// repeated
     #[arg(long, value_name = "REV")]
     commit: Vec<String>,
+    /// Submit one delivery of several; the card is done after the last, which is submitted without this
+    #[arg(long, conflicts_with_all = ["force", "no_code"])]
+    more: bool,
     /// Link a pull request, which is otherwise found by its branch
     #[arg(long, value_name = "NUMBER|URL", value_parser = pull_request)]
     pr: Option<u64>,
@@ -44,7 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         let card = ui.with_board(|board| close(board, id, how, &reason))?;
         return super::print_changed(ui, "Closed", &card);
     }
-    let options = Options { commits: args.commit, pr: args.pr };
+    let options = Options { commits: args.commit, pr: args.pr, more: args.more };
     let submitted = ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
     ui.result(&CardJson { card: &submitted.card }, |ui| print(ui, &submitted));
     Ok(())
@@ -58,7 +61,8 @@ fn print(ui: &mut Ui, submitted: &Submitted) {
             render::did("Closed", card).text(format!(": {reason}, so it is closed on your word")),
         );
     }
-    let Some(submission) = card.submission().filter(|_| card.state != State::Done) else {
+    let submission = submitted.delivery.as_ref().and_then(|delivery| delivery.submission.as_ref());
+    let Some(submission) = submission.filter(|_| card.state != State::Done) else {
         return ui.print(render::did("Done", card));
     };
     let work = format!(": {} at ", count(submission.commits, "commit"));

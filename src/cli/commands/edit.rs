@@ -47,6 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         body: fields.body.map(|body| args::or_stdin("body", &body)).transpose()?,
         plain: plain.into_iter().flatten().collect(),
         parent: (args.remove_parent || fields.parent.is_some()).then_some(fields.parent),
+        target: fields.target.map(|target| target.0),
         lists: vec![
             (List::Labels, fields.label, args.remove_label),
             (List::After, fields.after, args.remove_after),

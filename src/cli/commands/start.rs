@@ -10,16 +10,16 @@ use crate::render::line::line;
 use crate::store::Filter;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("target").required(true))]
+#[command(group = clap::ArgGroup::new("which").required(true))]
 pub struct Args {
     /// The card
-    #[arg(group = "target", conflicts_with = "CardFields")]
+    #[arg(group = "which", conflicts_with = "CardFields")]
     id: Option<String>,
     /// Take the first ready card; --label and --priority narrow the choice
-    #[arg(long, group = "target")]
+    #[arg(long, group = "which")]
     next: bool,
     /// Add a card and claim it
-    #[arg(long, value_name = "TITLE", group = "target", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TITLE", group = "which", allow_hyphen_values = true)]
     new: Option<String>,
     /// With --next, wait until a card is ready, for ever or for this long
     #[arg(long, value_name = "DURATION", conflicts_with_all = ["id", "new"])]
@@ -27,6 +27,9 @@ pub struct Args {
     /// Make a branch and a worktree for it from the trunk, and print the path
     #[arg(long)]
     worktree: bool,
+    /// Begin on top of the work that the card's blocker has submitted, on a new branch if need be
+    #[arg(long, conflicts_with_all = ["next", "new"])]
+    stack: bool,
     /// How long the claim lasts without a sign of life
     #[arg(long, value_name = "DURATION", default_value_t = Claim::DEFAULT_LEASE)]
     lease: Seconds,
@@ -59,7 +62,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let plan = args.plan.map(|plan| StartPlan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let mut attempt = |fetch, reason: Option<Error>| {
         ui.remark_all(reason.map(|reason| line(format!("Waiting, since {reason}"))));
-        let options = Options { lease: args.lease, worktree: args.worktree, fetch };
+        let options =
+            Options { lease: args.lease, worktree: args.worktree, stack: args.stack, fetch };
         ui.with_board(|board| start_planned(board, &target, options, plan.as_ref()))
     };
     let started = match args.wait {

@@ -102,6 +102,12 @@ impl Repo {
         Ok(worktrees)
     }
 
+    /// Checks out a new branch at `commit`, unless local changes are in the way.
+    pub fn switch_to_new(&self, branch: &str, commit: Oid) -> Result<()> {
+        let switch = ["switch", "-q", "--no-overwrite-ignore", "-c", branch, &commit.to_string()];
+        output(self.git_that_may_fetch().args(switch)).map(drop)
+    }
+
     /// Moves HEAD and the files forward to `commit`, or changes nothing.
     pub fn fast_forward(&self, commit: Oid) -> Result<()> {
         let merge = [

@@ -65,7 +65,7 @@ pub fn runs(policy: &Policy, words: &str) -> TreeRuns {
 /// The card that a story leaves. A story is steps with commas between them, after the `create`:
 ///
 /// - `start`, `release`, `error` (a failed try), `hold`, `drop`, `close`, `reopen`
-/// - `progress`, and `submit N` of change N at a new head; `proven N` and `unproven N` likewise
+/// - `progress`, and `submit N` of change N at a new head; `proven N`, `unproven N` and `more N` likewise
 /// - `pass NAME`, `fail NAME`, and `old-fail NAME` as format 1 wrote it
 /// - `landed`, `done`, `reverted`, each by commit `c` on a trunk at `d`
 /// - `pull open`, `pull closed`, `red-merge`, `red-trunk`, `due`, `defer` (both for two hours after the start)
@@ -98,10 +98,10 @@ fn fields_of(step: &str, n: usize, card: Option<&Card>) -> Value {
         "close" => json!({"kind": "close", "over": over, "how": "force", "reason": "why"}),
         "due" | "defer" => json!({"kind": "edit", "field": word, "value": after(2)}),
         "progress" => json!({"kind": "progress", "claim": claim, "work": work}),
-        "submit" | "proven" | "unproven" => {
+        "submit" | "proven" | "unproven" | "more" => {
             let proof = json!({"tree": sha('e'), "gates": {"test": event_id(900)}});
             let proof = (word == "proven").then_some(proof);
-            json!({"kind": "submit", "claim": claim, "work": work, "proof": proof, "unproven": word == "unproven"})
+            json!({"kind": "submit", "claim": claim, "work": work, "proof": proof, "unproven": word == "unproven", "more": word == "more"})
         }
         "pass" | "fail" | "old-fail" => {
             let submission = card.submission().unwrap();

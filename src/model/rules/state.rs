@@ -4,11 +4,15 @@ use crate::model::{Card, Delivery, State, Time};
 
 /// The state that a claimed card's deliveries give it.
 ///
-/// It is `done` only when every delivery is. Otherwise the delivery that most needs somebody decides.
+/// It is `done` only when every delivery is, and the last said that no more would follow. Otherwise
+/// the delivery that most needs somebody decides.
 pub fn of_deliveries(deliveries: &[Delivery]) -> State {
     let has = |state: &State| deliveries.iter().any(|delivery| delivery.state() == *state);
-    let most_pressing_first = [State::Reverted, State::Landed, State::Submitted, State::Done];
-    most_pressing_first.into_iter().find(has).unwrap_or(State::Started)
+    match [State::Reverted, State::Landed, State::Submitted].into_iter().find(has) {
+        Some(state) => state,
+        None if deliveries.last().is_some_and(|last| !last.has_more()) => State::Done,
+        None => State::Started,
+    }
 }
 
 /// The state that users see at `now`: a started card whose claim has run out is open.
@@ -36,6 +40,13 @@ mod tests {
             ("start, submit, done, reverted, submit 2", 99, State::Submitted),
             ("start, submit, done, reopen", 99, State::Open),
             ("start, hold", 99, State::Held),
+            ("start, more", 99, State::Submitted),
+            ("start, more, done", 0, State::Started),
+            ("start, more, done", 1, State::Open),
+            ("start, more, submit 2, done", 99, State::Submitted),
+            ("start, more, submit 2, done, done", 99, State::Done),
+            ("start, more, done, progress 2, landed", 99, State::Landed),
+            ("start, more, done, release, start, submit 2, done", 99, State::Done),
         ] {
             assert_eq!(at(&card(story), after(hours)), expected, "{story}");
         }

@@ -39,9 +39,9 @@ pub(super) fn record(board: &mut Board, card: &Card, close: Action) -> Result<Cu
 fn has_work(board: &Board, card: &Card) -> Result<bool> {
     let project = &board.project;
     match project.trunk()? {
-        _ if card.subject().is_some() => Ok(true),
-        Some(trunk) if project.has_claimed(card) => {
-            match board.store.read(|view| WorkFinder::new(project, view, &trunk).work(card)) {
+        _ if card.subject().is_some() || !card.deliveries.is_empty() => Ok(true),
+        Some(_) if project.has_claimed(card) => {
+            match board.store.read(|view| WorkFinder::new(project, view).work(card)) {
                 Ok(_) => Ok(true),
                 // Where nothing can say whose commits are here, the worker's word is all that there is.
                 Err(error) if matches!(error.code, Code::NoWork | Code::CannotTell) => Ok(false),

@@ -1,48 +1,154 @@
 //! Finding the work that `done` is to submit.
 
-use crate::attribution::WorkFinder;
+use crate::attribution::{Attributed, WorkFinder};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{WorktreeStatus, oid};
 use crate::landing::{LandingFinder, Question};
+use crate::model::rules::review::{self, Reviewed};
 use crate::model::rules::{old_work, state};
 use crate::model::text::some_of;
-use crate::model::{Action, Card, Presence, Sha, State, Time, Work};
-use crate::ops::Board;
+use crate::model::{Action, Card, Delivery, Presence, Sha, State, Time, Work};
 use crate::ops::refusals::{self, wrong_state};
+use crate::ops::{Board, Notice};
 use crate::project::Trunk;
 
 pub struct Found {
     pub work: Work,
     /// It is this worktree's work, so what is uncommitted here matters.
     pub is_local: bool,
+    /// The delivery that it takes the place of.
+    pub replacing: Option<Delivery>,
+    /// It mends a delivery that has more to follow, and so has more to follow too.
+    pub is_earlier_delivery: bool,
 }
 
 /// The card's own commits, or those that `revisions` name.
-pub fn work(board: &Board, trunk: &Trunk, card: &Card, revisions: &[String]) -> Result<Found> {
+pub fn work(board: &Board, card: &Card, revisions: &[String]) -> Result<Found> {
     let project = &board.project;
     let is_told = !revisions.is_empty();
-    let landed = match card.subject() {
-        Some(subject) if card.state == State::Landed && !is_told => {
-            board.store.read(|view| view.work(subject))?
-        }
-        _ => None,
-    };
+    let mut landed = None;
+    if let Some(subject) = card.subject().filter(|_| card.state == State::Landed && !is_told) {
+        landed = board
+            .store
+            .read(|view| view.work(subject))?
+            .map(|work| as_present_delivery(card, work));
+    }
     let names_edited_copy = names_edited_copy(board, card, revisions);
-    match (state::at(card, project.now), &landed) {
+    match state::at(card, project.now) {
         _ if project.has_claimed(card) || names_edited_copy => {}
-        (_, Some(landed)) => return Ok(Found { work: landed.clone(), is_local: false }),
-        (State::Open | State::Held | State::Landed, _) if is_told => {}
-        (State::Started | State::Submitted, _) => return Err(refusals::claimed(project, card)),
+        _ if let Some(landed) = landed => return Ok(Found { is_local: false, ..landed }),
+        State::Open | State::Held | State::Landed if is_told => {}
+        State::Started | State::Submitted => return Err(refusals::claimed(project, card)),
         _ => return Err(wrong_state(card)),
     }
     let found = board.store.read(|view| {
-        let finder = WorkFinder::new(project, view, trunk);
-        if is_told { finder.named_work(card, revisions) } else { finder.work(card) }
+        let finder = WorkFinder::new(project, view);
+        if !is_told {
+            return own_work(board, &finder, card);
+        }
+        let work = finder.named_work(card, revisions)?;
+        if names_edited_copy {
+            return Ok(Found { is_local: false, ..as_present_delivery(card, work) });
+        }
+        let has_head = |delivery: &&Delivery| {
+            delivery
+                .submission
+                .as_ref()
+                .is_some_and(|earlier| earlier.more && earlier.head == work.head)
+        };
+        let Some(again) = card.deliveries.iter().find(has_head) else {
+            return Ok(Found {
+                work,
+                is_local: true,
+                replacing: card.last_delivery().cloned(),
+                is_earlier_delivery: false,
+            });
+        };
+        // Naming a delivery's head submits all of it again, to say whether more will follow.
+        let whole = again.subject().map(|subject| view.work(subject)).transpose()?.flatten();
+        Ok(Found {
+            work: whole.unwrap_or(work),
+            is_local: true,
+            replacing: Some(again.clone()),
+            is_earlier_delivery: false,
+        })
     });
     match found.or_else(|error| landed.ok_or(error)) {
-        Ok(work) => Ok(Found { work, is_local: !names_edited_copy }),
+        Ok(found) => Ok(found),
         Err(error) => Err(explain_absence(board, card, error)?),
     }
+}
+
+fn as_present_delivery(card: &Card, work: Work) -> Found {
+    let replacing = card.delivery().cloned();
+    Found {
+        work,
+        is_local: true,
+        is_earlier_delivery: replacing.as_ref().is_some_and(Delivery::has_more),
+        replacing,
+    }
+}
+
+fn own_work(board: &Board, finder: &WorkFinder<'_>, card: &Card) -> Result<Found> {
+    let mended = delivery_being_mended(board, finder, card)?;
+    let replacing = mended.or(card.last_delivery());
+    let Attributed { work, in_doubt, left_to } = finder.attribute(card, replacing)?;
+    let name_them = format!("`git board done {} --commit A..B` names its commits instead", card.id);
+    if !in_doubt.is_empty() && replacing.is_none() {
+        let commits = some_of(in_doubt.iter().map(Sha::short));
+        board.notify(Notice::Info(format!(
+            "Counted as this card's, though not made here since its start: {commits}; {name_them}."
+        )));
+    }
+    if let Some((other, _)) = left_to.first() {
+        let commits = some_of(left_to.iter().map(|(_, commit)| commit.short()));
+        board.notify(Notice::Info(format!(
+            "Left to {other}, which was started before they were made: {commits}; {name_them}."
+        )));
+    }
+    Ok(Found {
+        work,
+        is_local: true,
+        replacing: replacing.cloned(),
+        is_earlier_delivery: mended.is_some(),
+    })
+}
+
+/// The delivery, with more to follow it, that new commits mend instead of following.
+///
+/// That is one which was reverted; or which waits on the branch that is checked out, and has failed a
+/// review or a gate, has lost commits, or was left for another branch.
+fn delivery_being_mended<'c>(
+    board: &Board,
+    finder: &WorkFinder<'_>,
+    card: &'c Card,
+) -> Result<Option<&'c Delivery>> {
+    if let Some(reverted) =
+        card.delivery().filter(|delivery| delivery.has_more() && card.state == State::Reverted)
+    {
+        return Ok(Some(reverted));
+    }
+    for delivery in card
+        .deliveries
+        .iter()
+        .filter(|delivery| delivery.has_more() && delivery.observation.is_none())
+    {
+        let Some(submission) = &delivery.submission else { continue };
+        let checked_out = board.project.repo.head()?.branch;
+        if submission.branch != checked_out || checked_out.is_none() {
+            continue;
+        }
+        let has_failed = submission.unproven
+            || submission.failed_landing.is_some()
+            || matches!(review::of(card, submission.print), Reviewed::Failed(_));
+        if has_failed
+            || finder.branch(card)? != checked_out
+            || finder.rebased(card, submission)?.is_none()
+        {
+            return Ok(Some(delivery));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether the one revision ends at the trunk commit that this clone has flagged as the card's work with

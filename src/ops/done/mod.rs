@@ -3,9 +3,10 @@
 mod close;
 mod find;
 mod prove;
+mod record;
 mod submit;
 
 pub use close::close;
 pub(super) use prove::prove;
-pub(super) use submit::record_submission;
-pub use submit::{Options, Submitted, Submitter, done};
+pub(super) use record::{NewSubmission, Submitter, record_submission};
+pub use submit::{Options, Submitted, done};

@@ -22,13 +22,14 @@ pub fn prove(
     board: &mut Board,
     card: &Card,
     work: &Work,
+    criteria: &[String],
     echo: Echo,
     is_local: bool,
 ) -> Result<Option<Proof>> {
     let repo = board.project.repo.clone();
     let paths = paths_of(&repo, work)?;
     let policy = policy_for(board, card, work, &paths)?;
-    let required = policy.gates_for(&paths, &card.criteria);
+    let required = policy.gates_for(&paths, criteria);
     if is_local {
         check_work_tree(board, &policy, !required.is_empty())?;
     }
@@ -51,7 +52,7 @@ pub fn prove(
             return Err(failure(&run));
         }
     }
-    let runs = board.store.read(|view| runs_on(&repo, view, &sha(commit.tree), &card.criteria))?;
+    let runs = board.store.read(|view| runs_on(&repo, view, &sha(commit.tree), criteria))?;
     for &(name, gate) in &required {
         if runs.latest(name, gate).is_some_and(|run| runs.is_flaky(&run.evidence)) {
             let message =
@@ -59,7 +60,7 @@ pub fn prove(
             board.notify(Notice::Warning(Error::new(Code::GateFailed, message)));
         }
     }
-    runs.prove(&policy, &card.criteria, &paths).map_err(refusal)
+    runs.prove(&policy, criteria, &paths).map_err(refusal)
 }
 
 /// For work that was merged by hand after a gate had failed on its merge: runs that gate on the
@@ -70,7 +71,7 @@ pub fn retry_failed_landing(board: &mut Board, card: &Card, echo: Echo) -> Resul
     let Some(gate) = failed.and_then(|failed| policy.gate(&failed.gate).ok()) else {
         return Ok(());
     };
-    let tip = board.project.require_trunk_tip()?;
+    let tip = board.project.require_target_tip(card.present_target())?;
     let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
     let Some(run) = gates.pass(&[gate], tip, Stage::Merge, false)? else { return Ok(()) };
     let error = failure(&run);
@@ -82,6 +83,7 @@ pub fn retry_failed_landing(board: &mut Board, card: &Card, echo: Echo) -> Resul
 fn policy_for(board: &Board, card: &Card, work: &Work, paths: &[RepoPath]) -> Result<Policy> {
     let mut policy = Rc::unwrap_or_clone(board.project.policy()?);
     if card.state == State::Landed
+        && card.present_target().is_none()
         && edits_policy(paths)
         && let Some(floor) = &work.floor
         && let Ok(earlier) = board.project.policy_in(oid(floor), "the trunk").policy()

@@ -3,16 +3,17 @@
 use super::close;
 use super::find::{self, Found};
 use super::prove::{prove, retry_failed_landing};
-use crate::error::{Error, Result};
+use super::record::{NewSubmission, Submitter, record_submission};
+use crate::attribution::record_baseline;
+use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::oid;
 use crate::model::rules::confirmation::Lack;
 use crate::model::rules::old_work;
-use crate::model::{Action, Card, Claim, CurrentCard, Proof, State, Submit, Work};
+use crate::model::{Card, CurrentCard, Delivery, Sha, State};
 use crate::observe::confirmation::paths_of;
-use crate::observe::{self, Depth, pin};
-use crate::ops::refusals::wrong_state;
-use crate::ops::start::Claimant;
+use crate::observe::{self, Depth};
+
 use crate::ops::{Board, Notice, drift, next, step};
 use crate::project::{Trunk, misplaced_policy, policies_above};
 
@@ -21,12 +22,16 @@ pub struct Options {
     /// Revisions or ranges that name the card's commits.
     pub commits: Vec<String>,
     pub pr: Option<u64>,
+    /// More of the card's work is to follow.
+    pub more: bool,
 }
 
 #[derive(Debug)]
 pub struct Submitted {
     pub card: CurrentCard,
-    /// The trunk's name, as people write it.
+    /// The delivery that was submitted, as it stands now.
+    pub delivery: Option<Delivery>,
+    /// The name of the trunk, or of the card's target, as people write it.
     pub trunk: String,
     /// The work is on the local trunk, which has not been pushed.
     pub unpushed: bool,
@@ -43,9 +48,13 @@ pub fn done(
     echo: Echo,
 ) -> Result<Submitted> {
     let mut card = board.card_or_claimed(id)?;
-    let trunk = board.project.require_trunk()?;
+    let trunk = board.project.target(card.target.as_deref())?;
+    let mut head = None;
     if card.state != State::Done {
-        submit(board, &trunk, &card, options, echo)?;
+        if card.target.is_some() {
+            board.project.require_target_tip(card.target.as_deref())?;
+        }
+        head = Some(submit(board, &trunk, &card, options, echo)?);
         // The gates took time, in which the trunk may have moved.
         board.reload()?;
         board.catch_up();
@@ -56,31 +65,57 @@ pub fn done(
         }
         card = board.card(card.id.as_str())?;
     }
-    let unpushed = next::is_unpushed(board, &card)?;
-    let lack = next::lack(board, &card)?;
-    let to_push = if unpushed { None } else { to_push(board, &card)? };
-    Ok(Submitted { card: card.at(board.now()), trunk: trunk.name(), unpushed, lack, to_push })
+    let is_new = |delivery: &&Delivery| {
+        delivery.submission.as_ref().is_some_and(|new| Some(&new.head) == head.as_ref())
+    };
+    let delivery = card.deliveries.iter().rfind(is_new).or(card.delivery()).cloned();
+    let is_present = delivery.as_ref() == card.delivery();
+    let unpushed = is_present && next::is_unpushed(board, &card)?;
+    let lack = if is_present { next::lack(board, &card)? } else { None };
+    let to_push = if unpushed { None } else { to_push(board, delivery.as_ref())? };
+    Ok(Submitted {
+        card: card.at(board.now()),
+        delivery,
+        trunk: trunk.name(),
+        unpushed,
+        lack,
+        to_push,
+    })
 }
 
+/// Returns the head of the work.
 fn submit(
     board: &mut Board,
     trunk: &Trunk,
     card: &Card,
     options: &Options,
     echo: Echo,
-) -> Result<()> {
-    let Found { work, is_local } = find::work(board, trunk, card, &options.commits)?;
+) -> Result<Sha> {
+    let Found { work, is_local, replacing, is_earlier_delivery } =
+        find::work(board, card, &options.commits)?;
+    let head = work.head.clone();
+    let more = options.more || is_earlier_delivery;
     if !options.commits.is_empty()
         && let Some(commit) = find::landing_before_card(board, trunk, card, &work)?
     {
-        return close::record(board, card, old_work::closing(card, commit)).map(drop);
+        if more {
+            let message = format!(
+                "{} was on {} before the card existed, so it is no delivery",
+                commit.short(),
+                trunk.name()
+            );
+            return Err(Error::new(Code::NoWork, message).hint("commit the card's own work"));
+        }
+        return close::record(board, card, old_work::closing(card, commit)).map(|_| head);
     }
-    step::before_done(board, card)?;
+    if !more {
+        step::before_done(board, card)?;
+    }
     drift::before_done(board, card, &work)?;
     if let Some(ignored) = policies_above(&board.project, &paths_of(&board.project.repo, &work)?)? {
         board.notify(Notice::Warning(ignored));
     }
-    let proof = prove(board, card, &work, echo, is_local)?;
+    let proof = prove(board, card, &work, card.criteria_for(more), echo, is_local)?;
     if proof.is_none()
         && let Some(misplaced) = misplaced_policy(&board.project)?
     {
@@ -93,12 +128,18 @@ fn submit(
         retry_failed_landing(board, card, echo)?;
     }
     let submitter = if is_local { Submitter::Worker } else { Submitter::OnBehalf };
-    record_submission(board, card, work, proof, options.pr, submitter).map(drop)
+    let new = NewSubmission { work, proof, pr: options.pr, submitter, replacing, more };
+    let submitted = record_submission(board, card, new)?;
+    if options.more && !is_earlier_delivery && board.project.has_claimed(&submitted) {
+        // The next delivery begins here, and may take a branch of its own.
+        let project = &board.project;
+        board.store.read(|view| record_baseline(project, view, &project.repo, &submitted))?;
+    }
+    Ok(head)
 }
 
-fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
-    if card.state == State::Submitted
-        && let Some(submission) = card.submission()
+fn to_push(board: &Board, delivery: Option<&Delivery>) -> Result<Option<(String, String)>> {
+    if let Some(Delivery { submission: Some(submission), observation: None, .. }) = delivery
         && let Some(branch) = &submission.branch
         && let Some(link) = board.shared_link()?
         && board.project.repo.remote_tip(&link.remote, branch)? != Some(oid(&submission.head))
@@ -106,59 +147,4 @@ fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
         return Ok(Some((link.remote, branch.clone())));
     }
     Ok(None)
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Submitter {
-    Worker,
-    /// Somebody who only records another's work, and so may still review it.
-    OnBehalf,
-}
-
-/// Appends a `submit`, unless the card has the same one already. `seen` is the card as it was proven.
-pub fn record_submission(
-    board: &mut Board,
-    seen: &Card,
-    work: Work,
-    proof: Option<Proof>,
-    pr: Option<u64>,
-    submitter: Submitter,
-) -> Result<Card> {
-    let last = seen.submission();
-    let pr = pr.or(last.and_then(|last| last.pr));
-    let is_repeat = last.is_some_and(|last| {
-        let is_same_work = last.head == work.head && last.commits == work.commits.len();
-        is_same_work && last.pr == pr && last.proof == proof && !last.outdated && !last.unproven
-    });
-    if is_repeat && seen.state != State::Reverted {
-        return Ok(seen.clone());
-    }
-    pin(&board.project, &seen.id, &work.head)?;
-    let is_flagged = board.store.flags().of(seen).is_some();
-    let keeps_claim = board.project.has_claimed(seen) || !seen.deliveries.is_empty() || is_flagged;
-    board.write(|project, transaction| {
-        let mut claim = seen.claim.clone().filter(|_| keeps_claim);
-        if claim.is_none() {
-            let card = transaction.view()?.resolve(seen.id.as_str())?;
-            claim = Claimant::new(project, None, Claim::DEFAULT_LEASE)?
-                .claim(transaction, &card)?
-                .claim;
-        }
-        let claim = claim.ok_or_else(|| wrong_state(seen))?;
-        let actor = project.actor();
-        let worker = match submitter {
-            Submitter::Worker => &actor,
-            Submitter::OnBehalf => last.map_or(&claim.actor, |last| &last.actor),
-        };
-        let submit = Submit {
-            claim: claim.id.clone(),
-            follows: None,
-            by: Some(actor.clone()).filter(|actor| actor != worker),
-            work: Box::new(work.clone()),
-            pr,
-            proof: proof.clone(),
-            unproven: false,
-        };
-        transaction.push_as(worker, &seen.id, Action::Submit(submit))
-    })
 }

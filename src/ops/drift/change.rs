@@ -10,7 +10,6 @@ use crate::model::RepoPath;
 use crate::model::policy::Policy;
 use crate::model::{Card, Sha, Work};
 use crate::ops::{Board, gates};
-use crate::project::Trunk;
 
 /// The change that the checks look at: the commits from `base` to `head`, and perhaps uncommitted
 /// files on top of them.
@@ -24,9 +23,9 @@ pub(super) struct CheckedChange {
 }
 
 /// The card's work as this clone finds it, or failing that, as the board last recorded it.
-fn found_or_recorded_work(board: &Board, card: &Card, trunk: &Trunk) -> Result<Work> {
+fn found_or_recorded_work(board: &Board, card: &Card) -> Result<Work> {
     board.store.read(|view| {
-        let found = WorkFinder::new(&board.project, view, trunk).work(card);
+        let found = WorkFinder::new(&board.project, view).work(card);
         let recorded = card.subject().map(|id| view.work(id)).transpose()?.flatten();
         found.or_else(|error| recorded.ok_or(error))
     })
@@ -89,9 +88,9 @@ impl CheckedChange {
         let head = repo.head()?.commit;
         let is_here = card.map_or(Ok(true), |card| super::prime::is_here(board, card))?;
         let mut change = if let Some(card) = card
-            && let Some(trunk) = &trunk
+            && trunk.is_some()
         {
-            match found_or_recorded_work(board, card, trunk) {
+            match found_or_recorded_work(board, card) {
                 Ok(work) => Self::of_work(board, &work)?,
                 Err(error) if error.code != Code::NoWork => return Err(error),
                 Err(_) if is_here => Self { base: head, head, ..Self::default() },

@@ -31,7 +31,17 @@ impl Watch {
             Some("reftable/tables.list".into()),
         ];
         let dir = board.project.repo.common_dir();
-        let loose: Vec<_> = refs.into_iter().flatten().map(|name| dir.join(name)).collect();
+        let mut loose: Vec<_> = refs.into_iter().flatten().map(|name| dir.join(name)).collect();
+        for name in board.store.read(|view| view.targets())? {
+            loose.extend(
+                board
+                    .project
+                    .target(Some(&name))
+                    .ok()
+                    .filter(|target| target.tip.is_some())
+                    .map(|target| dir.join(target.ref_name())),
+            );
+        }
         let packed = dir.join("packed-refs");
         Ok(Self { version: version(&loose, &packed), loose, packed })
     }

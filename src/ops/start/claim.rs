@@ -1,8 +1,9 @@
 //! What a claim requires, and making one.
 
+use super::stack::{Stack, submitted_head};
 use crate::attribution::{WorkFinder, record_baseline};
 use crate::error::{Code, Error, Result, none_if_unknown};
-use crate::git::{Head, oid, sha};
+use crate::git::{Head, Oid, oid, sha};
 use crate::model::rules::state;
 use crate::model::text::some_of;
 use crate::model::{Action, Card, Seconds, Start, State};
@@ -17,7 +18,9 @@ use crate::store::{Transaction, View};
 pub struct Claimant<'a> {
     project: &'a Project,
     pending: Option<&'a PendingWorktree>,
-    /// What that worktree has checked out, or will have.
+    /// The submitted work that the card is to begin on.
+    stack: Option<&'a Stack>,
+    /// What this worktree has checked out.
     head: Head,
     lease: Seconds,
 }
@@ -28,18 +31,33 @@ impl<'a> Claimant<'a> {
         pending: Option<&'a PendingWorktree>,
         lease: Seconds,
     ) -> Result<Self> {
-        let head = match pending {
-            Some(_) => Head { branch: None, commit: project.trunk_tip()? },
-            None => project.repo.head()?,
-        };
-        Ok(Self { project, pending, head, lease })
+        Ok(Self { project, pending, stack: None, head: project.repo.head()?, lease })
+    }
+
+    #[must_use]
+    pub(super) fn on_top_of(self, stack: Option<&'a Stack>) -> Self {
+        Self { stack, ..self }
+    }
+
+    /// The commit that work on the card will begin from.
+    fn base(&self, card: &Card) -> Result<Option<Oid>> {
+        match (self.stack, self.pending) {
+            (Some(stack), _) if stack.needs_checkout || self.pending.is_some() => {
+                Ok(Some(stack.head))
+            }
+            (_, Some(_)) => self.project.require_target_tip(card.target.as_deref()).map(Some),
+            _ => Ok(self.head.commit),
+        }
     }
 
     /// Refuses a base that lacks the landed work of the card's blockers.
     pub(super) fn check_base(&self, view: &View<'_>, card: &Card) -> Result<()> {
+        let base = self.base(card)?;
         for id in &card.after {
+            // Work for another branch is no part of what this card builds on.
             if let Some(blocker) = view.card(id)?
-                && !self.has_work_of(&blocker)?
+                && blocker.target == card.target
+                && !self.has_work_of(&blocker, base)?
             {
                 let message =
                     format!("{} builds on {id}, whose work is not in this checkout", card.id);
@@ -50,15 +68,15 @@ impl<'a> Claimant<'a> {
         Ok(())
     }
 
-    fn has_work_of(&self, blocker: &Card) -> Result<bool> {
+    fn has_work_of(&self, blocker: &Card, base: Option<Oid>) -> Result<bool> {
         let repo = &self.project.repo;
         let tip = self.project.trunk_tip()?;
         let Some(observed) = blocker.observation() else {
             // The tick that closed a planned card came with its work.
             let is_ticked = |commit| ticks::is_ticked(self.project, blocker, commit);
-            return Ok(self.head.commit == tip || is_ticked(self.head.commit)? || !is_ticked(tip)?);
+            return Ok(base == tip || is_ticked(base)? || !is_ticked(tip)?);
         };
-        let Some(head) = self.head.commit else { return Ok(false) };
+        let Some(head) = base else { return Ok(false) };
         // A shallow clone cannot see an old landing, but the trunk's tip has it by definition.
         let is_shallow_tip = Some(head) == tip && !repo.cuts()?.is_empty();
         Ok(is_shallow_tip
@@ -68,8 +86,10 @@ impl<'a> Claimant<'a> {
     pub fn claim(&self, transaction: &mut Transaction<'_, '_>, card: &Card) -> Result<Card> {
         let project = self.project;
         let view = transaction.view()?;
+        let needs_checkout = self.stack.is_some_and(|stack| stack.needs_checkout);
         let branch = match self.pending {
             Some(pending) => Some(pending.branch(project, card)?),
+            None if needs_checkout => Some(PendingWorktree::new(project)?.branch(project, card)?),
             None => self.head.branch.clone(),
         };
         let is_own = self.pending.is_none()
@@ -78,9 +98,7 @@ impl<'a> Claimant<'a> {
         match &card.claim {
             Some(claim) if is_own && card.state == State::Started => {
                 // Starting again is harmless. It moves the card to this branch only while it has no work.
-                let has_work = project.trunk()?.is_some_and(|trunk| {
-                    WorkFinder::new(project, &view, &trunk).work(card).is_ok()
-                });
+                let has_work = WorkFinder::new(project, &view).work(card).is_ok();
                 if has_work || claim.branch == branch && claim.lease == self.lease {
                     return transaction
                         .push(&card.id, Action::Renew { claim: claim.id.clone(), seen: None });
@@ -88,7 +106,7 @@ impl<'a> Claimant<'a> {
             }
             _ => self.check_free(&view, card)?,
         }
-        check_blockers(&view, card)?;
+        check_blockers(&view, card, self.stack)?;
         self.check_base(&view, card)?;
 
         let card = branches::record_attempt(project, transaction, card)?;
@@ -101,8 +119,8 @@ impl<'a> Claimant<'a> {
             trunk: project.trunk_tip()?.map(sha),
         };
         let card = transaction.push(&card.id, Action::Start(start))?;
-        if self.pending.is_none() {
-            record_baseline(project, &project.repo, &card)?;
+        if self.pending.is_none() && !needs_checkout {
+            record_baseline(project, &transaction.view()?, &project.repo, &card)?;
         }
         Ok(card)
     }
@@ -124,12 +142,20 @@ impl<'a> Claimant<'a> {
     }
 }
 
-fn check_blockers(view: &View<'_>, card: &Card) -> Result<()> {
-    let blockers = view.blockers(card)?;
+fn check_blockers(view: &View<'_>, card: &Card, stack: Option<&Stack>) -> Result<()> {
+    let mut blockers = view.blockers(card)?;
+    blockers.retain(|blocker| stack.is_none_or(|stack| !stack.blockers.contains(&blocker.id)));
     let Some(first) = blockers.first() else { return Ok(()) };
     let names =
         some_of(blockers.iter().map(|blocker| format!("{} ({})", blocker.id, blocker.state)));
-    Err(Error::new(Code::Blocked, format!("{} waits for {names}", card.id)).hint(format!(
+    let refusal = Error::new(Code::Blocked, format!("{} waits for {names}", card.id));
+    if blockers.iter().all(|blocker| submitted_head(blocker).is_some()) {
+        return Err(refusal.hint(format!(
+            "wait until that lands, or begin on top of it with `git board start {} --stack`",
+            card.id
+        )));
+    }
+    Err(refusal.hint(format!(
         "finish that first, or `git board edit {} --remove-after {}`",
         card.id, first.id
     )))

@@ -3,6 +3,7 @@
 mod choose;
 mod claim;
 mod race;
+mod stack;
 mod wait;
 
 pub(super) use claim::Claimant;

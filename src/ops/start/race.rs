@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 
 use super::choose::Chooser;
 use super::claim::Claimant;
+use super::stack::Stack;
 use crate::error::{Code, Error, Result};
 use crate::git::Network;
 use crate::model::{Card, Claim, CurrentCard, Seconds};
@@ -30,13 +31,15 @@ pub struct Options {
     pub lease: Seconds,
     /// Claim it for a new worktree, on a new branch from the trunk.
     pub worktree: bool,
+    /// Begin on the head that the card's blocker has submitted.
+    pub stack: bool,
     /// Fetch a shared board first. A caller that polls need not do so each time.
     pub fetch: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { lease: Claim::DEFAULT_LEASE, worktree: false, fetch: true }
+        Self { lease: Claim::DEFAULT_LEASE, worktree: false, stack: false, fetch: true }
     }
 }
 
@@ -57,9 +60,13 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         return Err(absence);
     }
     let pending = options.worktree.then(|| PendingWorktree::new(&board.project)).transpose()?;
+    let stack = match target {
+        Target::Card(id) if options.stack => Stack::find(board, &board.card(id)?)?,
+        _ => None,
+    };
     let mut has_asked_remote = false;
     for losses in 0..PICKS {
-        let picked = pick(board, target, pending.as_ref(), options.lease, losses);
+        let picked = pick(board, target, pending.as_ref(), stack.as_ref(), options.lease, losses);
         if let (Err(refusal), Target::Card(id), Some(link)) = (&picked, target, &link)
             && refusal.code == Code::Claimed
             && !has_asked_remote
@@ -86,7 +93,18 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
             board.notify(Notice::Warning(overlap));
         }
         setup::offer_hooks(board).warn_on_error(board);
-        let worktree = pending.map(|pending| pending.create(board, &card)).transpose()?;
+        let mut worktree = None;
+        if let Some(pending) = pending {
+            let base = match &stack {
+                Some(stack) => stack.head,
+                None => board.project.require_target_tip(card.target.as_deref())?,
+            };
+            worktree = Some(pending.create(board, &card, base)?);
+        } else if let Some(stack) = &stack {
+            stack.check_out(board, &card)?;
+        } else {
+            check_target(board, &card).warn_on_error(board);
+        }
         return Ok(Started {
             card: card.at(board.now()),
             provisional: is_shared && !is_published,
@@ -96,11 +114,32 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
     Err(Error::new(Code::Busy, "other clones kept taking the next card first").hint("try again"))
 }
 
+/// Fails for a card with a target if this checkout has trunk commits that the target lacks.
+fn check_target(board: &Board, card: &Card) -> Result<()> {
+    let project = &board.project;
+    let Some(name) = card.target.as_deref() else { return Ok(()) };
+    let tip = project.require_target_tip(Some(name))?;
+    if let (Some(head), Some(trunk)) = (project.repo.head()?.commit, project.trunk_tip()?)
+        && let Some(fork) = project.repo.merge_base(head, trunk)?
+        && !project.repo.reaches(tip, fork)?
+    {
+        let target = project.target(Some(name))?.name();
+        let message = format!(
+            "{} is for {name}, and this checkout has commits of the trunk that {name} lacks",
+            card.id
+        );
+        return Err(Error::new(Code::StaleBase, message)
+            .hint(format!("begin with `git switch -c BRANCH {target}`")));
+    }
+    Ok(())
+}
+
 /// Picks and claims in one transaction. Returns the card, and the warning if its scope overlaps another's.
 fn pick(
     board: &mut Board,
     target: &Target,
     pending: Option<&PendingWorktree>,
+    stack: Option<&Stack>,
     lease: Seconds,
     losses: usize,
 ) -> Result<(Card, Option<Error>)> {
@@ -110,7 +149,7 @@ fn pick(
     };
     board.write_as(&author, |project, transaction| {
         let view = transaction.view()?;
-        let claimant = Claimant::new(project, pending, lease)?;
+        let claimant = Claimant::new(project, pending, lease)?.on_top_of(stack);
         let chooser = Chooser::new(project, &view, &claimant);
         let card = match target {
             Target::Card(id) => view.resolve(id)?,

@@ -38,8 +38,7 @@ fn changed(board: &Board, from: Option<Oid>, to: Option<Oid>) -> Result<Vec<Repo
 
 /// The paths that the card's commits change.
 pub(super) fn own_paths(board: &Board, card: &Card) -> Result<Vec<RepoPath>> {
-    let trunk = board.project.require_trunk()?;
-    match board.store.read(|view| WorkFinder::new(&board.project, view, &trunk).work(card)) {
+    match board.store.read(|view| WorkFinder::new(&board.project, view).work(card)) {
         Err(error) if error.code == Code::NoWork => Ok(Vec::new()),
         work => paths_of(&board.project.repo, &work?),
     }

@@ -55,7 +55,10 @@ fn gather(
     card: &Card,
 ) -> Result<(Facts, Option<(Work, Oid)>)> {
     let repo = &project.repo;
-    let tip = project.trunk_tip()?;
+    let tip = match card.present_target() {
+        None => project.trunk_tip()?,
+        target => Some(project.require_target_tip(target)?),
+    };
     let mut facts = Facts { review_required: policy.review.required, ..Facts::default() };
     let work = match card.submission() {
         Some(submission) => view.work(&submission.id)?,
@@ -79,12 +82,12 @@ fn gather(
     let runs = |tree: Option<Sha>, criteria| {
         runs_on(repo, view, &tree.unwrap_or(sha(repo.empty_tree())), criteria)
     };
-    let on_work = runs(tested_tree(repo, view, card)?, &card.criteria)?;
+    let on_work = runs(tested_tree(repo, view, card)?, card.criteria_due())?;
     let on_merge = runs(merged.map(sha), &[])?;
     let on_trunk =
         runs(tip.map(|tip| repo.commit(tip)).transpose()?.map(|tip| sha(tip.tree)), &[])?;
     let gates = match &work {
-        Some(work) => policy.gates_for(&paths_of(repo, work)?, &card.criteria),
+        Some(work) => policy.gates_for(&paths_of(repo, work)?, card.criteria_due()),
         None => policy.gates().collect(),
     };
     for (name, gate) in gates {
@@ -97,7 +100,7 @@ fn gather(
             is_flaky: on_work.latest(name, gate).is_some_and(|run| on_work.is_flaky(&run.evidence)),
         });
     }
-    facts.unticked = card.criteria.clone();
+    facts.unticked = card.criteria_due().to_vec();
     facts.unticked.retain(|criterion| on_work.ticks(policy, criterion) == Some(false));
     Ok((facts, work.zip(merged)))
 }

@@ -14,7 +14,7 @@ pub struct Aligned {
     pub moved: bool,
 }
 
-/// Fast-forwards this worktree to the trunk, or to `base`. It never merges or rebases.
+/// Fast-forwards this worktree to the trunk or its card's target, or to `base`. It never merges or rebases.
 pub fn align(board: &mut Board, base: Option<&str>) -> Result<Aligned> {
     if base.is_none() {
         sync::fetch_in_passing(board)?;
@@ -22,7 +22,13 @@ pub fn align(board: &mut Board, base: Option<&str>) -> Result<Aligned> {
     let repo = &board.project.repo;
     let (base, target) = match base {
         Some(name) => (name.to_owned(), repo.commit_named(name)?),
-        None => (board.project.require_trunk()?.name(), board.project.require_trunk_tip()?),
+        None => {
+            let aimed = board.card_or_claimed(None).ok().and_then(|card| card.target);
+            (
+                board.project.target(aimed.as_deref())?.name(),
+                board.project.require_target_tip(aimed.as_deref())?,
+            )
+        }
     };
     if let Some(head) = repo.head()?.commit {
         if repo.reaches(head, target)? {

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 
 use crate::attribution::record_baseline;
 use crate::error::Result;
-use crate::git::{Repo, sha};
+use crate::git::{Oid, Repo, sha};
 use crate::model::{Action, Card, token};
 use crate::ops::lookup::BRANCH_PREFIX;
 use crate::ops::{Board, Notice, WarnOnError};
@@ -56,10 +56,10 @@ impl PendingWorktree {
     }
 
     /// Makes the worktree for a claim that has been won. If that fails, the card is given back.
-    pub fn create(self, board: &mut Board, card: &Card) -> Result<Utf8PathBuf> {
+    pub fn create(self, board: &mut Board, card: &Card, base: Oid) -> Result<Utf8PathBuf> {
         let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
         let path = path_for(&board.project.repo, &branch);
-        if let Err(error) = self.check_out(&board.project, card, &path, &branch) {
+        if let Err(error) = self.check_out(board, card, &path, &branch, base) {
             let reason = Some("its worktree could not be made".into());
             board
                 .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
@@ -80,17 +80,19 @@ impl PendingWorktree {
 
     fn check_out(
         &self,
-        project: &Project,
+        board: &Board,
         card: &Card,
         path: &std::path::Path,
         branch: &str,
+        base: Oid,
     ) -> Result<()> {
+        let project = &board.project;
         // A `git fetch` or another `git worktree add` fails if it sees a half-made worktree.
         let lock = project.local.network_lock()?;
-        let checkout = project.repo.add_worktree(path, branch, project.require_trunk_tip()?)?;
+        let checkout = project.repo.add_worktree(path, branch, base)?;
         drop(lock);
         worktree::give_name(&checkout, &self.name)?;
-        record_baseline(project, &checkout, card)
+        board.store.read(|view| record_baseline(project, view, &checkout, card))
     }
 }
 

@@ -8,7 +8,7 @@ use serde::Serialize;
 use crate::error::{Context, Result};
 use crate::git::{Oid, Repo};
 use crate::landing::LandingFinder;
-use crate::model::Presence;
+use crate::model::{Card, Presence};
 use crate::ops::Board;
 use crate::ops::WarnOnError;
 use crate::ops::lookup::card_of_branch;
@@ -29,10 +29,12 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
     let mut results = Vec::new();
     for tree in repo.worktrees()?.into_iter().skip(1).filter(|tree| tree.path.exists()) {
         let id = tree.branch.as_deref().and_then(card_of_branch);
-        if !id.is_some_and(|id| board.card(id).is_ok_and(|card| card.state.is_finished())) {
+        let Some(card) =
+            id.and_then(|id| board.card(id).ok()).filter(|card| card.state.is_finished())
+        else {
             continue;
-        }
-        let mut kept = reason_to_keep(board, &tree.path)?;
+        };
+        let mut kept = reason_to_keep(board, &card, &tree.path)?;
         if kept.is_none() && !dry_run {
             let lock = board.project.local.network_lock();
             let removed = lock.and_then(|_lock| repo.remove_worktree(&tree));
@@ -45,9 +47,11 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
     Ok(results)
 }
 
-fn reason_to_keep(board: &Board, path: &Path) -> Result<Option<&'static str>> {
+fn reason_to_keep(board: &Board, card: &Card, path: &Path) -> Result<Option<&'static str>> {
     let checkout = Repo::at(path)?;
-    let tip = board.project.require_trunk_tip()?;
+    let Some(tip) = board.project.target(card.present_target())?.tip else {
+        return Ok(Some("the branch that it was for is not in this clone"));
+    };
     let status = checkout.status()?;
     let head = checkout.head()?.commit.unwrap_or(tip);
     let name = worktree::name(checkout.git_dir());

@@ -170,7 +170,10 @@ impl Writer<'_> {
             }
             // The last audit of the card may have relied on an event that is gone.
             tables.dequeue(id, i64::MAX)?;
-            if card.as_ref().is_some_and(|card| card.subject().is_some()) {
+            if card
+                .as_ref()
+                .is_some_and(|card| card.subject().is_some() || !card.deliveries.is_empty())
+            {
                 tables.enqueue(id.as_str(), self.seq)?;
             }
             self.pending_card(id)?.current = card;

@@ -18,6 +18,8 @@ pub enum CardSet<'a> {
     PartsOf(&'a CardId),
     /// The cards that came from this plan or tracker.
     FromSource(&'a str),
+    /// The cards that have or had work for this branch, which is not the trunk.
+    AimedAt(&'a str),
     /// The cards that commands accept this old id or key for.
     Alias(&'a str),
     /// Unfinished cards, of which every cycle must include one.
@@ -37,6 +39,7 @@ impl CardSet<'_> {
             Self::WaitingFor(id) => format!("after {id}"),
             Self::PartsOf(id) => format!("parent {id}"),
             Self::FromSource(source) => format!("from {source}"),
+            Self::AimedAt(branch) => format!("target {branch}"),
             Self::Alias(alias) => format!("was {alias}"),
             Self::MayCloseCycle => "rewired ".into(),
             Self::Attempted => "attempted ".into(),
@@ -61,6 +64,8 @@ pub(super) fn keys_of(card: &Card) -> BTreeSet<String> {
             add(CardSet::Alias(&alias));
         }
     }
+    let delivered = card.deliveries.iter().filter_map(|delivery| delivery.target.as_ref());
+    delivered.chain(&card.target).for_each(|branch| add(CardSet::AimedAt(branch)));
     let is_unfinished = !card.state.is_finished();
     // A cycle is closed by an edited link, or by a new card that both waits and is waited for.
     let has_edited_link = card.edits.contains_key("after") || card.edits.contains_key("parent");
@@ -101,15 +106,26 @@ impl View<'_> {
 
     /// Every plan and tracker that a card came from.
     pub fn sources(&self) -> Result<Vec<String>> {
-        // `!` is the character after the space. Each query skips all the cards of one source.
-        let sql = "SELECT target FROM links WHERE target > ? AND target < 'from!' LIMIT 1";
-        let prefix = CardSet::FromSource("").key();
-        let mut sources = Vec::new();
+        self.arguments(CardSet::FromSource(""))
+    }
+
+    /// Every branch besides the trunk that a card is aimed at.
+    pub fn targets(&self) -> Result<Vec<String>> {
+        self.arguments(CardSet::AimedAt(""))
+    }
+
+    /// The arguments for which a kind of set has members. `kind` has an empty one.
+    fn arguments(&self, kind: CardSet<'_>) -> Result<Vec<String>> {
+        // `!` is the character after the space. Each query skips all the cards of one set.
+        let sql = "SELECT target FROM links WHERE target > ? AND target < ? LIMIT 1";
+        let prefix = kind.key();
+        let end = prefix.replace(' ', "!");
+        let mut arguments = Vec::new();
         let mut last = prefix.clone();
-        while let Some(key) = self.one(sql, [&last], first::<String>)? {
-            sources.push(key[prefix.len()..].to_owned());
+        while let Some(key) = self.one(sql, [&last, &end], first::<String>)? {
+            arguments.push(key[prefix.len()..].to_owned());
             last = key;
         }
-        Ok(sources)
+        Ok(arguments)
     }
 }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold::{self, FoldResult};
 use crate::model::message::{Malformed, Trailers};
-use crate::model::{Action, Card, CardId, Event, EventId};
+use crate::model::{Action, Card, CardId, Event, EventId, Field};
 
 /// The `events.card` of an event that changes the board's settings.
 const SETTINGS: &str = "";
@@ -190,5 +190,9 @@ impl<'db> Writer<'db> {
 
 /// Whether the event may change what an audit decides of its card.
 fn concerns_audit(event: &Event) -> bool {
-    event.action.work().is_some() || matches!(event.action, Action::Review { .. })
+    event.action.work().is_some()
+        || matches!(
+            event.action,
+            Action::Review { .. } | Action::Edit { field: Field::Target(_), .. }
+        )
 }

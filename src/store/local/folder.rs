@@ -58,6 +58,11 @@ impl Local {
         self.file("cursor")
     }
 
+    /// As [`Self::audit_cursor`], for a branch that cards are aimed at.
+    pub fn target_cursor(&self, branch: &str) -> LocalFile<'_, AuditCursor> {
+        self.file(format!("targets/{}", token(&[branch.as_bytes()])))
+    }
+
     /// When an audit last succeeded.
     pub fn last_audit(&self) -> LocalFile<'_, Time> {
         self.file("audited")

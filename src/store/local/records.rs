@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use crate::model::drift::Waiver;
-use crate::model::{Card, CardId, EventId, Flag, Sha};
+use crate::model::{Card, CardId, EventId, Flag, Sha, Time};
 
 /// The state of the trunk at an audit. The next audit looks only at what has changed since.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +42,15 @@ pub struct ClaimBaseline {
     pub branches: Vec<String>,
     /// The local trunk, whose unpushed commits are not the card's.
     pub local_trunk: Option<Sha>,
+    /// The tip of the card's target.
+    #[serde(default)]
+    pub target: Option<Sha>,
+    /// What these reach is somebody else's: other cards' work, and other branches of a remote.
+    #[serde(default)]
+    pub others: Vec<Sha>,
+    /// When it was recorded, if later than the claim. Each delivery but the last begins a new baseline.
+    #[serde(default)]
+    pub since: Option<Time>,
     pub start: WorktreeHistory,
     /// The history as a hook last saw it, for when the worktree and its reflog are gone.
     pub seen: Option<WorktreeHistory>,
@@ -52,10 +61,14 @@ pub struct ClaimBaseline {
 pub struct WorktreeHistory {
     /// A branch, or the revision at which HEAD was detached.
     pub branch: Option<String>,
-    /// It left the branch on which it was started.
-    #[serde(rename = "followed")]
-    pub has_changed_branch: bool,
+    /// The commits that git says that it made there.
     pub made: Vec<Sha>,
+    /// The commits to which another tool moved HEAD there.
+    #[serde(default)]
+    pub moved_to: Vec<Sha>,
+    /// Commits that only give a new message to one of the trunk's.
+    #[serde(default)]
+    pub reworded: Vec<Sha>,
     /// The last commit checked out on the branch.
     pub tip: Option<Sha>,
     /// A branch that is not the card's, on which the worktree made commits.
@@ -64,6 +77,12 @@ pub struct WorktreeHistory {
     /// The commits made on other branches than the trunk. They count if the card's branch takes them in.
     #[serde(default, rename = "aside")]
     pub made_elsewhere: Vec<Sha>,
+}
+
+impl WorktreeHistory {
+    pub fn has_commits(&self) -> bool {
+        !self.made.is_empty() || !self.moved_to.is_empty()
+    }
 }
 
 /// What this clone remembers of a remote's board.

@@ -1,2 +1,8 @@
 //! The git life that people really have: forks, release branches, odd set-ups and other tools.
 #![cfg(unix)]
+
+mod deliveries;
+mod shared_commits;
+mod stacks;
+mod targets;
+mod whose_commits;

@@ -23,4 +23,4 @@ pub mod steps;
 mod sync;
 mod text;
 mod versions;
-mod work;
+pub mod work;

@@ -9,7 +9,7 @@ use crate::support::{Repo, Team, repo, team};
 
 /// Submits a card, and returns the commits that counted.
 #[track_caller]
-fn done(repo: &Repo, id: &str) -> Vec<String> {
+pub fn done(repo: &Repo, id: &str) -> Vec<String> {
     repo.board(&format!("done {id}")).ok();
     submitted(repo, id)
 }
@@ -115,12 +115,12 @@ fn without_a_reflog_a_branch_speaks_for_itself(repo: Repo) {
 }
 
 #[rstest]
-fn without_a_reflog_a_change_of_branch_is_cannot_tell(repo: Repo) {
+fn without_a_reflog_a_card_is_on_the_new_branch_that_is_checked_out(repo: Repo) {
     without_reflogs(&repo);
-    repo.board("start --new Fix").ok();
+    let id = repo.id("start --new Fix");
     repo.git("switch -qc fix");
-    repo.commit("a", "a");
-    assert_eq!(repo.refusal("done"), "cannot_tell");
+    let own = repo.commit("a", "a");
+    assert_eq!(done(&repo, &id), [own]);
 }
 
 #[rstest]
@@ -139,9 +139,11 @@ fn named_commits_are_checked(repo: Repo) {
     repo.git("switch -qc fix main");
     let id = repo.id("start --new Fix");
     let commits = [repo.commit("a", "a"), repo.commit("b", "b")];
-    for (commit, code) in
-        [("nonsense", "invalid_input"), ("HEAD..HEAD", "no_work"), ("other", "no_work")]
-    {
+    for (commit, code) in [
+        ("nonsense", "invalid_input"),
+        ("HEAD..HEAD", "no_work"),
+        ("other --commit HEAD", "no_work"),
+    ] {
         assert_eq!(repo.refusal(&format!("done {id} --commit {commit}")), code, "{commit}");
     }
     for named in ["main..", "HEAD --commit HEAD~ --commit HEAD"] {

@@ -1,0 +1,47 @@
+//! The commits that other cards have submitted.
+
+use crate::error::Result;
+use crate::git::{Oid, sha};
+use crate::model::{Card, CardId, Sha, State};
+use crate::store::{Mark, View};
+
+fn other_submitters(view: &View<'_>, card: &Card, commit: &Sha) -> Result<Vec<Card>> {
+    let mut others = view.marked(Mark::Submitted(commit))?;
+    others.retain(|other| {
+        other.id != card.id
+            && other.submissions().next().is_some()
+            && other.state != State::Reverted
+    });
+    Ok(others)
+}
+
+pub fn is_submitted_by_another(view: &View<'_>, card: &Card, commit: Oid) -> Result<bool> {
+    Ok(!other_submitters(view, card, &sha(commit))?.is_empty())
+}
+
+/// The other cards that have submitted one of this card's commits as their own too.
+pub fn sharers(view: &View<'_>, card: &Card) -> Result<Vec<CardId>> {
+    let mut sharers = Vec::new();
+    for commit in submitted_commits(view, card)? {
+        for other in other_submitters(view, card, &commit)? {
+            // A card keeps the marks of work that it no longer has.
+            if !sharers.contains(&other.id) && submitted_commits(view, &other)?.contains(&commit) {
+                sharers.push(other.id);
+            }
+        }
+    }
+    Ok(sharers)
+}
+
+pub(super) fn submitted_commits(view: &View<'_>, card: &Card) -> Result<Vec<Sha>> {
+    let mut commits = Vec::new();
+    for submission in card.submissions() {
+        commits.extend(
+            view.work(&submission.id)?
+                .into_iter()
+                .flat_map(|work| work.commits)
+                .map(|commit| commit.sha),
+        );
+    }
+    Ok(commits)
+}

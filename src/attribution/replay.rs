@@ -1,0 +1,308 @@
+//! Following a card through its worktree's reflog, to the branch on which it is worked on.
+//!
+//! Only that reflog records which branch was checked out when. Where its words do not say, the
+//! branches' own reflogs and the present HEAD do.
+
+use super::arrivals::was_on_target;
+use super::other_cards::is_submitted_by_another;
+use super::scene::{Scene, non_merges};
+use crate::error::{Result, none_if_unknown};
+use crate::git::{self, Oid, ReflogAction, ReflogEntry, oid, sha};
+use crate::model::{Sha, State};
+use crate::store::local::{ClaimBaseline, WorktreeHistory};
+
+/// What becomes of a card when its worktree switches to another branch.
+enum Follow {
+    /// It stays on its branch.
+    No,
+    /// It moves if a commit is made there, which shows that this is more than a look at the branch.
+    OnFirstCommit,
+    Now,
+}
+
+/// Goes through a worktree's reflog, entry by entry.
+pub(super) struct Replay<'a> {
+    scene: &'a Scene<'a>,
+    baseline: &'a ClaimBaseline,
+    history: WorktreeHistory,
+    /// The branch or the revision that is checked out before the next entry, and its commit.
+    current: Option<String>,
+    previous: Option<Sha>,
+    follows_on_commit: bool,
+    /// An entry has moved HEAD without saying to which branch.
+    is_unsure_of_branch: bool,
+}
+
+impl<'a> Replay<'a> {
+    pub fn new(scene: &'a Scene<'a>, baseline: &'a ClaimBaseline, start: &WorktreeHistory) -> Self {
+        Self {
+            scene,
+            baseline,
+            history: start.clone(),
+            current: start.branch.clone(),
+            previous: start.tip.clone(),
+            follows_on_commit: false,
+            is_unsure_of_branch: false,
+        }
+    }
+
+    fn is_here(&self) -> bool {
+        self.current == self.history.branch
+    }
+
+    pub fn through(mut self, entries: &[ReflogEntry]) -> Result<WorktreeHistory> {
+        for (n, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.new.is_null()) {
+            let later = &entries[n..];
+            match entry.action() {
+                ReflogAction::Switched(to) => {
+                    self.is_unsure_of_branch = false;
+                    self.switch(to, entry, later)?;
+                }
+                ReflogAction::Renamed(from, to) => {
+                    for name in [&mut self.current, &mut self.history.branch] {
+                        if name.as_deref() == Some(from) {
+                            *name = Some(to.to_owned());
+                        }
+                    }
+                }
+                ReflogAction::Made => {
+                    if self.is_unsure_of_branch {
+                        self.find_branch(entry, later)?;
+                    }
+                    self.commit(entry, true)?;
+                }
+                ReflogAction::Unknown => {
+                    self.is_unsure_of_branch = true;
+                    if self.previous != Some(sha(entry.new))
+                        && self.scene.repo.commit(entry.new).is_ok()
+                    {
+                        self.unexplained_move(entry, later)?;
+                    }
+                }
+                ReflogAction::Took | ReflogAction::Created(_) => {}
+            }
+            self.previous = Some(sha(entry.new));
+            if self.is_here() {
+                self.history.tip.clone_from(&self.previous);
+            }
+        }
+        Ok(self.history)
+    }
+
+    /// A move of HEAD by another tool. It is taken for a commit, unless it went to the target's history.
+    fn unexplained_move(&mut self, entry: &ReflogEntry, later: &[ReflogEntry]) -> Result<()> {
+        self.find_branch(entry, later)?;
+        let is_on_local_target = self.current.as_ref() == Some(&self.scene.target.branch)
+            && self.scene.target.remote.is_none();
+        if is_on_local_target || none_if_unknown(was_on_target(self.scene, entry))? == Some(false) {
+            self.commit(entry, false)?;
+        }
+        Ok(())
+    }
+
+    /// Works out which branch an entry moved: one whose own reflog has the same commit, or else none.
+    fn find_branch(&mut self, entry: &ReflogEntry, later: &[ReflogEntry]) -> Result<()> {
+        let repo = self.scene.repo;
+        let log_of = |branch: &str| repo.reflog(&format!("refs/heads/{branch}"));
+        let has_commit = |log: &[ReflogEntry]| log.iter().any(|logged| logged.new == entry.new);
+        let present = repo.head()?.branch.filter(|_| repo.head_name() == self.baseline.head);
+        if let Some(branch) = self.current.as_ref().filter(|name| !is_revision(self.scene, name)) {
+            let moved_with_head = |log: &[ReflogEntry]| {
+                log.iter().any(|logged| (logged.new, logged.at) == (entry.new, entry.at))
+            };
+            if log_of(branch)?.is_none_or(|log| moved_with_head(&log)) {
+                return Ok(());
+            }
+        }
+        if let Some(present) = &present
+            && log_of(present)?.is_some_and(|log| has_commit(&log))
+            && *present != self.scene.target.branch
+        {
+            return self.switch(present, entry, later);
+        }
+        let name = entry.new.to_string();
+        if self.history.has_commits() && self.continues_work(entry.new)? {
+            self.history.branch = Some(name.clone());
+            self.current = Some(name);
+            return Ok(());
+        }
+        self.switch(&name, entry, later)
+    }
+
+    /// Whether `commit` has one of the card's commits, or a rewritten copy, in its history.
+    fn continues_work(&self, commit: Oid) -> Result<bool> {
+        let Scene { repo, .. } = *self.scene;
+        let mut own = Vec::new();
+        for made in self.history.made.iter().chain(&self.history.moved_to) {
+            own.extend(none_if_unknown(repo.author_line(oid(made)))?);
+        }
+        let since_start =
+            none_if_unknown(non_merges(repo, &[commit], &self.scene.trunk_at_start()?))?;
+        let unlanded =
+            none_if_unknown(repo.range(&[commit], &self.scene.target_tips()?))?.unwrap_or_default();
+        let is_recorded = |commit| {
+            self.history.made.contains(&sha(commit)) || self.history.moved_to.contains(&sha(commit))
+        };
+        for earlier in since_start.unwrap_or_default() {
+            if is_recorded(earlier)
+                || unlanded.contains(earlier) && own.contains(&repo.author_line(earlier)?)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// `is_certain` if git says that it made the commit.
+    fn commit(&mut self, entry: &ReflogEntry, is_certain: bool) -> Result<()> {
+        let Scene { view, card, target, .. } = self.scene;
+        let is_own_submission =
+            card.submissions().any(|submission| submission.head == sha(entry.new));
+        if !is_own_submission && is_submitted_by_another(view, card, entry.new)? {
+            return Ok(());
+        }
+        if self.rewords_target(entry)? {
+            self.history.reworded.push(sha(entry.new));
+            return Ok(());
+        }
+        if !self.is_here() && self.follows_on_commit {
+            self.history.branch.clone_from(&self.current);
+        }
+        if self.is_here() {
+            let commits =
+                if is_certain { &mut self.history.made } else { &mut self.history.moved_to };
+            add_once(commits, entry.new);
+        } else {
+            self.history.other_branch.clone_from(&self.current);
+            if is_certain && self.current.as_ref() != Some(&target.branch) {
+                self.history.made_elsewhere.push(sha(entry.new));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether an entry only gave a new message to somebody else's commit on the target.
+    fn rewords_target(&self, entry: &ReflogEntry) -> Result<bool> {
+        let repo = self.scene.repo;
+        let old = self.previous.as_ref().filter(|_| !self.history.has_commits()).map(oid);
+        let (Some(old), Some(target)) = (old, self.scene.target.tip) else { return Ok(false) };
+        let (Ok(before), Ok(after)) = (repo.commit(old), repo.commit(entry.new)) else {
+            return Ok(false);
+        };
+        let is_same_change = before.tree == after.tree && before.parents == after.parents;
+        Ok(is_same_change && none_if_unknown(repo.reaches(target, old))? == Some(true))
+    }
+
+    /// `later` is the rest of the reflog, in which the branch `to` may be renamed.
+    fn switch(&mut self, to: &str, entry: &ReflogEntry, later: &[ReflogEntry]) -> Result<()> {
+        let was_detached =
+            || self.current.as_deref().is_none_or(|name| is_revision(self.scene, name));
+        let names_detached_work =
+            self.is_here() && self.previous == Some(sha(entry.new)) && was_detached();
+        let follow = self.on_switch(to, names_detached_work, later)?;
+        self.current = Some(to.to_owned());
+        self.follows_on_commit = matches!(follow, Follow::OnFirstCommit);
+        if matches!(follow, Follow::Now) {
+            self.history.branch.clone_from(&self.current);
+        }
+        Ok(())
+    }
+
+    fn on_switch(
+        &self,
+        to: &str,
+        names_detached_work: bool,
+        later: &[ReflogEntry],
+    ) -> Result<Follow> {
+        let Scene { card, target, .. } = self.scene;
+        if to == target.branch || self.history.branch.as_deref() == Some(to) {
+            return Ok(Follow::No);
+        }
+        let has_commits = self.history.has_commits();
+        if self.baseline.branches.iter().any(|branch| branch == to) {
+            // Of the branches that are older than the claim, it follows only to the earlier attempt's.
+            let earlier = card.attempt.as_ref().and_then(|attempt| attempt.branch.as_deref());
+            let resumes = !has_commits && earlier == Some(to) && self.may_follow(&[to]);
+            return Ok(if resumes { Follow::OnFirstCommit } else { Follow::No });
+        }
+        let names = successive_names(to, later);
+        if names_detached_work {
+            let is_allowed = card.last_delivery().is_none() || self.may_follow(&names);
+            return Ok(if is_allowed { Follow::Now } else { Follow::No });
+        }
+        if has_commits || !self.may_follow(&names) || self.is_another_cards(to)? {
+            return Ok(Follow::No);
+        }
+        Ok(if self.was_created_here(&names)? { Follow::Now } else { Follow::OnFirstCommit })
+    }
+
+    /// Whether this card has a branch of its own, and another card was started on `branch`.
+    fn is_another_cards(&self, branch: &str) -> Result<bool> {
+        let Scene { view, card, claim, target, .. } = self.scene;
+        if self.history.branch.as_ref().is_none_or(|own| *own == target.branch) {
+            return Ok(false);
+        }
+        let others = view.claimed_in(claim.worktree.as_deref())?;
+        let mut others =
+            others.iter().filter(|other| other.id != card.id && other.state == State::Started);
+        Ok(others.any(|other| {
+            other.claim.as_ref().is_some_and(|claim| claim.branch.as_deref() == Some(branch))
+        }))
+    }
+
+    /// Once the board records work for the claim, the card goes only towards that work's branch.
+    fn may_follow(&self, names: &[&str]) -> bool {
+        let claim = self.scene.claim;
+        let is_passing_through = || {
+            self.history.branch != claim.branch
+                && !self.history.has_commits()
+                && is_revision(self.scene, names[0])
+        };
+        claim.head.is_none()
+            || names.iter().any(|&name| claim.branch.as_deref() == Some(name))
+            || is_passing_through()
+    }
+
+    /// Whether the branch still exists, and was not made from a remote's branch of the same name.
+    fn was_created_here(&self, names: &[&str]) -> Result<bool> {
+        let repo = self.scene.repo;
+        let first = names[0];
+        let last = names[names.len() - 1];
+        if repo.branch_tip(last)?.is_none() {
+            return Ok(false);
+        }
+        let log = repo.reflog(&format!("refs/heads/{last}"))?.unwrap_or_default();
+        let is_copy = match log.first().map(ReflogEntry::action) {
+            Some(ReflogAction::Created(from)) => from.ends_with(&format!("/{first}")),
+            _ => false,
+        };
+        Ok(!is_copy)
+    }
+}
+
+/// The names that a branch has in turn, as `entries` rename it.
+fn successive_names<'a>(first: &'a str, entries: &'a [ReflogEntry]) -> Vec<&'a str> {
+    let mut names = vec![first];
+    for entry in entries {
+        if let ReflogAction::Renamed(from, to) = entry.action()
+            && names.last() == Some(&from)
+        {
+            names.push(to);
+        }
+    }
+    names
+}
+
+pub(super) fn add_once(commits: &mut Vec<Sha>, commit: Oid) {
+    let commit = sha(commit);
+    if !commits.contains(&commit) {
+        commits.push(commit);
+    }
+}
+
+/// Whether checking out `name` detached HEAD. A deleted branch's name names nothing at all.
+pub(super) fn is_revision(scene: &Scene<'_>, name: &str) -> bool {
+    let repo = scene.repo;
+    !git::is_valid_name(name)
+        || repo.branch_tip(name).is_ok_and(|tip| tip.is_none()) && repo.resolve(name).is_some()
+}

@@ -1,0 +1,142 @@
+//! A card whose work lands in several deliveries.
+
+use rstest::rstest;
+
+use crate::proof::steps::{begin, gated, verdict};
+use crate::spine::steps::column;
+use crate::support::{Repo, Team, team};
+
+fn deliver(repo: &Repo, name: &str, flags: &str) -> String {
+    let commit = repo.commit(&format!("{name}.txt"), name);
+    repo.board(&format!("done {flags}")).ok();
+    commit
+}
+
+fn heads(repo: &Repo, id: &str) -> Vec<String> {
+    let card = repo.card(id);
+    let submissions = card["deliveries"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|delivery| delivery["submission"].clone());
+    column(&submissions.collect(), "head")
+}
+
+#[rstest]
+fn the_card_is_done_after_the_last_and_reverted_with_any(
+    gated: Repo,
+    #[values("", "switch -qc second main")] between: &str,
+    #[values("", "--squash")] how: &str,
+    #[values("main", "main~")] reverted: &str,
+) {
+    let id = begin(&gated, "first");
+    gated.board(&format!("add Later --after {id}")).ok();
+    let first = deliver(&gated, "first", "--more");
+    gated.board(&format!("land {how}")).ok();
+    assert_eq!(gated.state(&id), "started");
+    assert_eq!(gated.json("ready")["total"], 0);
+    assert_eq!(gated.refusal("done"), "no_work");
+
+    if !between.is_empty() {
+        gated.git(between);
+    }
+    let second = deliver(&gated, "second", "");
+    assert_eq!(heads(&gated, &id), [first, second]);
+    assert_eq!(gated.card(&id)["submission"]["commits"], 1);
+    gated.board(&format!("land {how}")).ok();
+    assert_eq!(gated.state(&id), "done");
+    assert_eq!(gated.json("verify")["verified"], 1);
+
+    gated.git("switch -q main");
+    gated.git(&format!("revert --no-edit -m1 {reverted}"));
+    assert_eq!(gated.state(&id), "reverted");
+}
+
+#[rstest]
+fn waiting_deliveries_follow_a_rebase_and_land_in_order(gated: Repo) {
+    let id = begin(&gated, "fix");
+    deliver(&gated, "first", "--more");
+    deliver(&gated, "second", "--more");
+    deliver(&gated, "third", "");
+    gated.git("switch -q main");
+    gated.commit("other", "");
+    gated.git("rebase -q main fix");
+    assert_eq!(heads(&gated, &id).join("\n"), gated.git("rev-list --reverse main..fix"));
+    for expected in ["submitted", "submitted", "done"] {
+        assert_eq!(gated.json("land --squash")["card"]["state"], expected);
+    }
+}
+
+#[rstest]
+fn the_last_delivery_alone_does_not_finish_the_card(gated: Repo) {
+    let id = begin(&gated, "first");
+    deliver(&gated, "first", "--more");
+    gated.git("switch -qc second main");
+    deliver(&gated, "second", "");
+    gated.git("switch -q main");
+    gated.git("merge -q second");
+    assert_eq!(gated.state(&id), "submitted");
+    gated.git("merge -q --no-edit first");
+    assert_eq!(gated.state(&id), "done");
+}
+
+#[rstest]
+fn a_delivery_that_failed_its_review_is_mended_in_place(gated: Repo) {
+    let id = begin(&gated, "fix");
+    deliver(&gated, "first", "--more");
+    gated.actor("ben").board(&format!("review {id} --fail")).ok();
+    let mended = deliver(&gated, "mended", "");
+    assert_eq!(heads(&gated, &id), [mended]);
+    assert_eq!(verdict(&gated, &id), "NONE");
+    gated.actor("ben").board(&format!("review {id} --pass")).ok();
+    assert_eq!(gated.json("land")["card"]["state"], "started");
+}
+
+#[rstest]
+fn a_delivery_can_turn_out_to_be_the_last(gated: Repo) {
+    let id = begin(&gated, "fix");
+    gated.commit("zeroth.txt", "zeroth");
+    deliver(&gated, "first", "--more");
+    gated.board("land --squash").ok();
+    let refusal = gated.board("--json done").exits(1).json();
+    gated.run(refusal["error"]["hint"].as_str().unwrap().split('`').nth(1).unwrap()).ok();
+    let card = gated.card(&id);
+    assert_eq!(
+        (card["state"].as_str(), card["submission"]["commits"].as_u64()),
+        (Some("done"), Some(2))
+    );
+}
+
+#[rstest]
+fn only_the_last_delivery_must_meet_the_criteria(gated: Repo) {
+    begin(&gated, "fix");
+    gated.board("edit --criterion 'Logs in [test: login]'").ok();
+    deliver(&gated, "first", "--more");
+    gated.board("land").ok();
+    gated.commit("second.txt", "second");
+    assert_eq!(gated.refusal("done"), "criterion_unmet");
+}
+
+#[rstest]
+fn landed_deliveries_outlast_their_claim(team: Team, #[values(false, true)] is_reverted: bool) {
+    let Team { ana, ben, .. } = &team;
+    let id = begin(ana, "first");
+    let first = deliver(ana, "first", "--more");
+    ana.world.wait(86_400);
+    ana.git("push -q origin first:main");
+    assert_eq!(ana.state(&id), "started");
+    ana.board("release").ok();
+    ana.board("sync").ok();
+    ben.git("pull -q");
+    ben.board("sync").ok();
+    if is_reverted {
+        ben.git("revert --no-edit HEAD");
+        ben.git("push -q");
+        return assert_eq!(ben.state(&id), "reverted");
+    }
+    ben.board(&format!("start {id}")).ok();
+    let second = deliver(ben, "second", "");
+    ben.git("push -q");
+    assert_eq!(ben.state(&id), "done");
+    assert_eq!(heads(ben, &id), [first, second]);
+}
