@@ -11,8 +11,8 @@ use crate::model::rules::observation::{Facts, ForgeAnswer, Prior, Subject};
 use crate::model::rules::old_work;
 use crate::model::{Landing, Method, Observation, Presence, Sha, State, Work};
 use crate::project::{Project, Trunk};
-use crate::store::View;
 use crate::store::local::Flags;
+use crate::store::{Mark, View};
 
 /// One case with all that was gathered about it: the owned form of the rule's [`Facts`].
 pub struct Gathered {
@@ -23,6 +23,7 @@ pub struct Gathered {
     pub forge: Option<ForgeAnswer>,
     grounds: Option<Grounds>,
     pub later_commits_landed: bool,
+    rests_on_unlanded: bool,
     predates_card: bool,
     likely_base: Option<Sha>,
 }
@@ -93,6 +94,13 @@ impl<'a> Gatherer<'a> {
             }
             None => None,
         };
+        let mut rests_on_unlanded = false;
+        if let Some(base) = case.work.base.as_ref().filter(|_| found.verdict == Presence::Partial) {
+            rests_on_unlanded = view
+                .marked(Mark::Submitted(base))?
+                .iter()
+                .any(|below| below.id != case.card.id && below.state == State::Submitted);
+        }
         let mut gathered = Gathered {
             case,
             found,
@@ -165,7 +173,9 @@ impl<'a> Gatherer<'a> {
             prior: gathered.prior.as_ref(),
             forge: gathered.forge.as_ref(),
             confirmation: gathered.grounds.as_ref().map(Grounds::facts),
-            later_commits_landed: gathered.later_commits_landed,
+            later_commits_landed: gathered.            later_commits_landed,
+            rests_on_unlanded,
+            rests_on_unlanded: gathered.rests_on_unlanded,
             predates_card: gathered.predates_card,
             likely_base: gathered.likely_base.as_ref(),
             is_verifying: self.options.depth == Depth::Verify,

@@ -35,6 +35,8 @@ pub struct Facts<'a> {
     pub confirmation: Option<confirmation::Facts<'a>>,
     /// The submission's branch gained commits after it, and those are on the trunk too.
     pub later_commits_landed: bool,
+    /// The work is stacked on another card's, which has yet to land.
+    pub rests_on_unlanded: bool,
     /// The work was named with `--commit`, and the trunk had it before the card existed.
     pub predates_card: bool,
     /// The parent of the first commit of the likely edited copy, where that is several commits.

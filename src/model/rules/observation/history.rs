@@ -37,6 +37,8 @@ fn first_look(facts: &Facts<'_>) -> Sighting {
         }
         (None, Subject::Unsubmitted { .. }) => Sighting::Nothing,
         (None, Subject::Submission(_)) => match found.verdict {
+            // Where it takes back some of the work below it, the trunk looks as if it had that part.
+            Presence::Partial if facts.rests_on_unlanded => Sighting::Nothing,
             Presence::Partial => Sighting::flag(FlagKind::Partial, found.clone()),
             Presence::Unknown => Sighting::flag(FlagKind::CannotTell, found.clone()),
             _ if found.dropped_by.is_some() => Sighting::flag(FlagKind::Discarded, found.clone()),
