@@ -48,6 +48,11 @@ pub fn actor() -> Option<String> {
         .or_else(|| AGENTS.iter().find_map(|(agent, name)| Some(format!("{agent}:{}", var(name)?))))
 }
 
+/// Whether somebody sees this process's messages as they come, and can answer a prompt.
+pub fn is_on_terminal() -> bool {
+    io::IsTerminal::is_terminal(&io::stderr())
+}
+
 /// The path of the running program.
 pub fn program() -> Result<PathBuf> {
     std::env::current_exe().cannot("find the running program")

@@ -43,11 +43,10 @@ impl Client {
         let configured = repo.config("board.forgeRepo").and_then(|value| {
             value.split_once('/').map(|(host, path)| (host.to_owned(), path.to_owned()))
         });
-        let (host, path) =
-            configured.or_else(|| repo.remote_address(remote?)).ok_or_else(|| {
-                silent("the remote's URL names no forge")
-                    .hint("git config board.forgeRepo HOST/OWNER/NAME")
-            })?;
+        let (host, path) = configured.or_else(|| repo.forge_address(remote?)).ok_or_else(|| {
+            silent("the remote's URL names no forge")
+                .hint("git config board.forgeRepo HOST/OWNER/NAME")
+        })?;
         let is_gitlab = repo
             .config("board.forge")
             .unwrap_or_else(|| host.clone())
@@ -69,7 +68,7 @@ impl Client {
         command.env(if self.is_gitlab { "GITLAB_HOST" } else { "GH_HOST" }, &self.host);
         // Outside any repository, glab cannot prefer the host of some other remote.
         command
-            .current_dir(std::env::temp_dir())
+            .current_dir(std::path::MAIN_SEPARATOR_STR)
             .env("NO_COLOR", "1")
             .env_remove("CLICOLOR_FORCE")
             .env_remove("GH_FORCE_TTY");

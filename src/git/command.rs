@@ -1,7 +1,9 @@
 //! Running the user's `git`.
 
 use std::ffi::OsStr;
+use std::fs::File;
 use std::io::{Read, Seek, Write};
+use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
@@ -69,18 +71,36 @@ pub fn capture_output(
     command: &mut Command,
     deadline: Option<Instant>,
 ) -> Result<Option<CommandOutput>> {
+    capture_with_spare(command, deadline, Path::new("."))
+}
+
+/// A file with no name: in the temporary folder, or in `spare` if that cannot be written.
+fn scratch_file(spare: &Path) -> Result<File> {
+    let file = tempfile::tempfile().or_else(|_| tempfile::tempfile_in(spare));
+    file.cannot(format_args!(
+        "write a temporary file in {} or {}",
+        std::env::temp_dir().display(),
+        spare.display()
+    ))
+}
+
+fn capture_with_spare(
+    command: &mut Command,
+    deadline: Option<Instant>,
+    spare: &Path,
+) -> Result<Option<CommandOutput>> {
     let action = format!("run {}", command.get_program().display());
     // Files and not pipes, which a lingering grandchild such as an ssh master would hold open.
+    let logs = [scratch_file(spare)?, scratch_file(spare)?];
     let mut spawn = || {
-        let logs = [tempfile::tempfile()?, tempfile::tempfile()?];
         command.stdout(logs[0].try_clone()?).stderr(logs[1].try_clone()?);
         #[cfg(unix)]
         if deadline.is_some() {
             std::os::unix::process::CommandExt::process_group(command, 0);
         }
-        Ok::<_, std::io::Error>((command.spawn()?, logs))
+        command.spawn()
     };
-    let (mut child, logs) = spawn().cannot(&action)?;
+    let mut child = spawn().cannot(&action)?;
     let status = match deadline {
         None => child.wait().map(Some),
         Some(deadline) => wait_until(&mut child, deadline),
@@ -147,11 +167,37 @@ impl Repo {
         args: &[impl AsRef<OsStr>],
         input: &[u8],
     ) -> Result<Vec<u8>> {
-        let prepare = || {
-            let mut file = tempfile::tempfile()?;
-            file.write_all(input)?;
-            file.rewind().map(|()| file)
-        };
-        output(self.git().args(args).stdin(prepare().cannot("write a temporary file")?))
+        output(self.git().args(args).stdin(self.input_file(input)?))
+    }
+
+    /// A file from which a command can read `input`.
+    pub(super) fn input_file(&self, input: &[u8]) -> Result<File> {
+        let mut file = scratch_file(self.common_dir())?;
+        file.write_all(input).and_then(|()| file.rewind()).cannot("write a temporary file")?;
+        Ok(file)
+    }
+
+    /// As [`capture_output`]. If the temporary folder cannot be written, the git directory stands
+    /// in for it, also for the signers and hooks that the command starts.
+    pub(super) fn capture(
+        &self,
+        command: &mut Command,
+        deadline: Option<Instant>,
+    ) -> Result<Option<CommandOutput>> {
+        if tempfile::tempfile().is_err() {
+            command.env("TMPDIR", self.common_dir());
+        }
+        capture_with_spare(command, deadline, self.common_dir())
+    }
+
+    /// A `git` command that makes commits as the user, or as `fallback` where git knows no user.
+    pub(super) fn git_as_user(&self, fallback: &str) -> Command {
+        let mut command = self.git();
+        for (key, value) in [("user.name", fallback), ("user.email", "git-board@invalid")] {
+            if self.config(key).is_none() {
+                command.arg("-c").arg(format!("{key}={value}"));
+            }
+        }
+        command
     }
 }

@@ -96,10 +96,7 @@ impl Repo {
         self.git_with_input(&args, revisions.as_bytes())?;
         self.git_line(&["prune-packed", "-q"])?;
         if self.config_flag("maintenance.auto") != Some(false) {
-            super::capture_output(
-                self.git().args(["maintenance", "run", "--auto", "--quiet"]),
-                None,
-            )?;
+            self.capture(self.git().args(["maintenance", "run", "--auto", "--quiet"]), None)?;
         }
         Ok(())
     }

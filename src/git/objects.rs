@@ -1,8 +1,11 @@
 //! Reading objects, and composing commits and trees.
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read};
+use std::process::Stdio;
 
-use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind};
+use bstr::ByteSlice;
+use gix::objs::{Exists, Find, FindHeader, Kind};
 
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
@@ -19,6 +22,11 @@ impl Signature {
         Self(format!("{} <{}> {} +0000", clean(name).trim(), clean(email), at.0))
     }
 
+    /// For a commit that no person wrote.
+    pub fn nobody() -> Self {
+        Self::new("git board", "git-board@invalid", Time(0))
+    }
+
     pub(super) fn as_str(&self) -> &str {
         &self.0
     }
@@ -26,6 +34,12 @@ impl Signature {
 
 pub(super) fn missing(id: Oid) -> Error {
     Error::new(Code::CannotTell, format!("object {} is not in this clone", id.to_hex_with_len(7)))
+}
+
+/// The parents in the lines of a commit's header, which come straight after its tree.
+fn parents_in(header: impl Iterator<Item = impl AsRef<[u8]>>) -> Vec<Oid> {
+    let parent = |line: &[u8]| Oid::from_hex(line.strip_prefix(b"parent ")?).ok();
+    header.skip(1).map_while(|line| parent(line.as_ref())).collect()
 }
 
 /// Reads an object of the given kind into `buffer`. A missing one is "cannot tell".
@@ -64,13 +78,42 @@ impl Repo {
         header.map(|header| header.size).ok_or_else(|| missing(id))
     }
 
-    /// A commit's parents as stored, even past a shallow clone's cut, and its message.
+    /// A commit's parents as stored, even past a shallow clone's cut, and its message. Like git, it
+    /// does not mind what else the header has or lacks.
     pub fn parents_and_message(&self, id: Oid) -> Result<(Vec<Oid>, Vec<u8>)> {
         let mut buffer = Vec::new();
-        let commit =
-            CommitRefIter::from_bytes(self.read(id, Kind::Commit, &mut buffer)?, id.kind());
-        let message = commit.message().cannot(format_args!("read commit {id}"))?;
-        Ok((commit.parent_ids().collect(), message.to_vec()))
+        let commit = self.read(id, Kind::Commit, &mut buffer)?;
+        let (header, message) = commit.split_once_str("\n\n").unwrap_or((commit, b""));
+        Ok((parents_in(header.split_str("\n")), message.to_vec()))
+    }
+
+    /// The parents of a commit that is too large to hold in memory.
+    pub fn parents_of_huge(&self, id: Oid) -> Result<Vec<Oid>> {
+        const HEADER_LIMIT: u64 = 1 << 20;
+        let mut command = self.git();
+        command.args(["--no-replace-objects", "cat-file", "commit", &id.to_string()]);
+        let mut git =
+            command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().cannot("run git")?;
+        let stdout = git.stdout.take().expect("it was asked for");
+        let lines = BufReader::new(stdout.take(HEADER_LIMIT)).split(b'\n');
+        let mut lines = lines.map_while(Result::ok).peekable();
+        let parents = lines.peek().is_some().then(|| parents_in(lines));
+        // The pipe is closed by now, which ends git.
+        git.wait().cannot("run git")?;
+        parents.ok_or_else(|| missing(id))
+    }
+
+    /// A commit's tree, whatever the rest of its header is like.
+    pub fn tree_of(&self, id: Oid) -> Result<Oid> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let mut commit = gix::objs::CommitRefIter::from_bytes(bytes, id.kind());
+        commit.tree_id().cannot(format_args!("read commit {id}"))
+    }
+
+    pub fn is_commit(&self, id: Oid) -> Result<bool> {
+        let header = self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"))?;
+        Ok(header.ok_or_else(|| missing(id))?.kind == Kind::Commit)
     }
 
     /// What a rebase or a cherry-pick keeps of a commit: its author, their time, and the message.
@@ -118,13 +161,12 @@ impl Repo {
     ) -> Result<Oid> {
         let mut buffer = Vec::new();
         let bytes = self.read(id, Kind::Commit, &mut buffer)?;
-        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
-            .cannot(format_args!("read commit {id}"))?;
+        let (author, committer) = match gix::objs::CommitRef::from_bytes(bytes, id.kind()) {
+            Ok(commit) => (commit.author.to_string(), commit.committer.to_string()),
+            Err(_) => (Signature::nobody().0, Signature::nobody().0),
+        };
         let parents: String = parents.iter().map(|parent| format!("parent {parent}\n")).collect();
-        let head = format!(
-            "tree {tree}\n{parents}author {}\ncommitter {}\n\n",
-            commit.author, commit.committer
-        );
+        let head = format!("tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n");
         self.write(Kind::Commit, &[head.as_bytes(), message].concat())
     }
 

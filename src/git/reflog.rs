@@ -30,6 +30,11 @@ pub enum ReflogAction<'a> {
 }
 
 impl ReflogEntry {
+    /// Whether a push moved this tracking ref. Git never translates the message.
+    pub fn is_push(&self) -> bool {
+        self.message == "update by push"
+    }
+
     pub fn is_amend(&self) -> bool {
         self.message.starts_with("commit (amend)")
     }

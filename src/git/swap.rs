@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use gix::lock::acquire::Fail;
 
-use super::{Oid, Repo, Signature, capture_output};
+use super::{Oid, Repo, Signature};
 use crate::error::{Code, Context, Error, Result};
 
 /// Git holds a ref's lock for milliseconds. One that stays this long was left by a killed writer.
@@ -170,7 +170,7 @@ impl Repo {
         loop {
             // A deadline gives git its own process group. If this process is killed, git then
             // finishes, and does not leave the table of all refs locked.
-            let reply = capture_output(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
+            let reply = self.capture(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
             let now = match &reply {
                 Some(reply) if reply.success => return Ok(true),
                 _ => self.read_ref(name)?,

@@ -44,6 +44,8 @@ pub enum Action {
     Trunk {
         branch: String,
         #[serde(default, skip_serializing_if = "is_default")]
+        remote: Option<TrunkRemote>,
+        #[serde(default, skip_serializing_if = "is_default")]
         over: Option<EventId>,
     },
     Create(Box<Draft>),
@@ -171,6 +173,7 @@ impl Action {
     /// because it lacks a proof or a review, and call outlived work reverted.
     pub fn oldest_writer(&self) -> u32 {
         match self {
+            Self::Trunk { remote: Some(TrunkRemote { address: Some(_), .. }), .. } => 2,
             Self::Review { print: Some(_), .. } => 2,
             Self::Observe(seen) if seen.lacks.is_some() || seen.removed_by.is_some() => 2,
             _ => 1,
@@ -184,6 +187,16 @@ impl Action {
             _ => None,
         }
     }
+}
+
+/// The repository whose branch is the trunk.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TrunkRemote {
+    /// The remote's name in the clone that recorded it.
+    pub name: String,
+    /// Its host and path. None if it is the repository that has the board.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub address: Option<String>,
 }
 
 /// A new card's fields.

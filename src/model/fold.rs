@@ -10,7 +10,7 @@ use super::rules::{review, state};
 use super::{
     Action, Attempt, Card, CardId, Claim, Delivery, Draft, Event, EventId, Evidence, FailedLanding,
     Field, Fingerprint, List, Observation, Observed, Review, Sha, Stage, Start, State, Stranded,
-    Submission, Submit,
+    Submission, Submit, TrunkRemote,
 };
 
 /// Whether an event applied, or why it did not.
@@ -20,6 +20,10 @@ pub type FoldResult = Result<(), String>;
 #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct BoardSettings {
     pub trunk: Option<String>,
+    /// Where the trunk is, if the board says.
+    pub remote: Option<TrunkRemote>,
+    /// The trunk replaced the one that the first write found, so it need not be the default branch.
+    pub is_chosen: bool,
     /// The event that chose the trunk.
     pub stamp: Option<EventId>,
 }
@@ -32,16 +36,25 @@ fn require(condition: bool, otherwise: impl FnOnce() -> String) -> FoldResult {
 
 /// Applies an event that names no card.
 pub fn apply_to_board(settings: &mut BoardSettings, event: &Event) -> FoldResult {
-    let (branch, over) = match &event.action {
-        Action::Trunk { branch, over } => (branch, over),
+    let (branch, remote, over) = match &event.action {
+        Action::Trunk { branch, remote, over } => (branch, remote, over),
         Action::Evidence(_) | Action::Finding(_) | Action::Redact { .. } => return Ok(()),
         _ => return Err(UNKNOWN.into()),
     };
     if *over != settings.stamp {
         let current = settings.trunk.as_deref().unwrap_or_default();
-        return require(current == branch, || format!("the trunk is already {current}"));
+        let address = |remote: &Option<TrunkRemote>| remote.as_ref()?.address.clone();
+        let is_same_place = remote.is_none() || address(remote) == address(&settings.remote);
+        return require(current == branch && is_same_place, || {
+            format!("the trunk is already {current}")
+        });
     }
-    *settings = BoardSettings { trunk: Some(branch.clone()), stamp: Some(event.id.clone()) };
+    *settings = BoardSettings {
+        trunk: Some(branch.clone()),
+        remote: remote.clone(),
+        is_chosen: over.is_some(),
+        stamp: Some(event.id.clone()),
+    };
     Ok(())
 }
 

@@ -16,7 +16,8 @@ pub const ENTRIES: usize = 2000;
 pub const EVENT: usize = 900_000;
 /// Bytes in a board commit's message.
 pub const MESSAGE: usize = 990_000;
-/// Bytes in a board commit that is read, which a redaction or a later version may have made larger.
+/// Bytes in a board commit that is read, which a redaction may have made larger than a message.
+/// `git-hooks/pre-receive` has the same limit.
 pub const COMMIT: usize = 16 << 20;
 /// Bytes in an imported record.
 pub const RECORD: usize = 16 << 20;

@@ -38,6 +38,7 @@ pub use current::CurrentCard;
 pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{
     Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
+    TrunkRemote,
 };
 pub use evidence::{
     CriterionCheck, Ending, Evidence, Proof, Stage, Stop, StreamSummary, TestCounts,

@@ -347,9 +347,8 @@ fn pushed_branch<'a>(
 ) -> Result<Option<PushedBranch<'a>>> {
     if let Some(claim) = &card.claim
         && claim.progress.is_none()
-        && let Some(remote) = &trunk.remote
         && let Some(branch) = claim.branch.as_ref().filter(|&branch| *branch != trunk.branch)
-        && let Some(head) = repo.remote_tip(remote, branch)?
+        && let Some(head) = trunk.pushed_tip(repo, branch)?
         && let Some(trunk_at_start) = claim.trunk.as_ref().map(oid)
         && none_if_unknown(repo.reaches(trunk_at_start, head))? == Some(false)
     {

@@ -70,8 +70,8 @@ fn newest_commit(
             .ok()
             .map(|work| oid(&work.head)));
     }
-    let (Some(remote), Some(branch)) = (&trunk.remote, &claim.branch) else { return Ok(None) };
-    let Some(pushed) = project.repo.remote_tip(remote, branch)? else { return Ok(None) };
+    let Some(branch) = &claim.branch else { return Ok(None) };
+    let Some(pushed) = trunk.pushed_tip(&project.repo, branch)? else { return Ok(None) };
     let is_on_trunk = match trunk.tip {
         Some(tip) => none_if_unknown(project.repo.reaches(tip, pushed))? == Some(true),
         None => false,

@@ -2,7 +2,7 @@
 
 use super::{Board, sync};
 use crate::error::{Code, Error, Result};
-use crate::git::Network;
+
 use crate::observe::{Depth, Options, Report};
 use crate::project::Trunk;
 
@@ -18,8 +18,7 @@ pub struct Audited {
 pub fn audit(board: &mut Board, depth: Depth, fetch: bool, forge: bool) -> Result<Audited> {
     board.join_fetched()?;
     if fetch {
-        let joined = sync::pull(board, &board.require_link()?, Network::Attended)?;
-        board.report_changes(&joined);
+        sync::pull_with_trunk(board)?;
     }
     if let Some(absence) = board.absence() {
         return Err(absence);

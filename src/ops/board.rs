@@ -207,7 +207,10 @@ impl Board {
         self.push_with(background::push_renewals)
     }
 
-    fn push_with(&self, push: fn(&Project, &Store, &Link) -> Result<String>) -> Result<()> {
+    pub(super) fn push_with(
+        &self,
+        push: fn(&Project, &Store, &Link) -> Result<String>,
+    ) -> Result<()> {
         if let Some(link) = self.online_link()? {
             for line in push(&self.project, &self.store, &link)?.lines() {
                 self.notify(Notice::Info(line.to_owned()));
@@ -249,10 +252,8 @@ impl Board {
         let project = &self.project;
         let is_new = self.store.is_empty();
         let result = self.store.write(author, |transaction| {
-            if transaction.view()?.settings()?.trunk.is_none()
-                && let Some(trunk) = project.trunk()?
-            {
-                transaction.push_setting(Action::Trunk { branch: trunk.branch, over: None })?;
+            if let Some(record) = project.unasked_trunk_record(&transaction.view()?.settings()?)? {
+                transaction.push_setting(record)?;
             }
             decide(project, transaction)
         })?;

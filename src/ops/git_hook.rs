@@ -3,17 +3,21 @@
 use std::time::Duration;
 
 use super::board::renewal_due;
-use super::{Board, Notice, next, sync};
+use super::{Board, Notice, WarnOnError, next, sync};
 use crate::attribution::WorkFinder;
+use crate::env;
 use crate::error::Result;
 use crate::git::Network;
 use crate::hooks::Hook;
 use crate::model::{Card, State};
 use crate::observe::{Depth, branches};
 use crate::project::Trunk;
+use crate::sync::background;
 
 /// How long a background push may go on after the command that started it has stopped waiting.
 const PUSH_LIMIT: Duration = Duration::from_secs(20);
+/// The same for a submission, without which no other clone can confirm the work.
+const SUBMISSION_LIMIT: Duration = Duration::from_secs(3600);
 
 pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
     let repo = board.project.repo.clone();
@@ -25,11 +29,11 @@ pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
         return Ok(());
     }
     board.catch_up();
-    let Some(trunk) = board.project.trunk()? else { return Ok(()) };
     match hook {
         Hook::PostCheckout => Ok(()),
         Hook::PrePush => before_push(board, args.first()),
         Hook::PostCommit | Hook::PostMerge | Hook::PostRewrite => {
+            let Some(trunk) = board.project.trunk()? else { return Ok(()) };
             after_commit(board, &trunk)?;
             if branch.as_ref() == Some(&trunk.branch) {
                 report_unpushed(board, &trunk)
@@ -40,14 +44,21 @@ pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
     }
 }
 
+/// `remote` is where the user's push goes: a remote's name, or a URL.
 fn before_push(board: &mut Board, remote: Option<&String>) -> Result<()> {
-    if board.online_link()?.is_none_or(|link| remote != Some(&link.remote)) {
-        return Ok(());
-    }
+    let Some(link) = board.online_link()? else { return Ok(()) };
     // The branch is leaving this machine, so others should be able to recognise it.
     let claimed = board.claimed_here()?;
-    branches::follow(&board.project, &mut board.store, &claimed)?;
-    board.push_in_background()
+    branches::follow(&board.project, &mut board.store, &claimed).warn_on_error(board);
+    branches::follow_submitted(&board.project, &mut board.store).warn_on_error(board);
+    // Any push may carry a submitted commit, under any name and to any URL.
+    if background::has_unpublished_submission(&board.project, &board.store, &link)? {
+        if env::is_on_terminal() {
+            return publish(board, Network::Attended);
+        }
+        return board.push_with(background::push_submissions);
+    }
+    if remote == Some(&link.remote) { board.push_in_background() } else { Ok(()) }
 }
 
 fn after_commit(board: &mut Board, trunk: &Trunk) -> Result<()> {
@@ -93,9 +104,20 @@ fn report_unpushed(board: &mut Board, trunk: &Trunk) -> Result<()> {
 }
 
 /// The process that a background push starts.
-pub fn publish(board: &mut Board) -> Result<()> {
+pub fn publish_briefly(board: &mut Board) -> Result<()> {
+    publish(board, Network::within(PUSH_LIMIT))
+}
+
+/// The same, for a push that carries a submission.
+pub fn publish_patiently(board: &mut Board) -> Result<()> {
+    publish(board, Network::within(SUBMISSION_LIMIT))
+}
+
+fn publish(board: &mut Board, network: Network) -> Result<()> {
     let Some(link) = board.online_link()? else { return Ok(()) };
-    let synced = sync::exchange(board, &link, Network::within(PUSH_LIMIT), Depth::CatchUp)?;
+    let synced = sync::exchange(board, &link, network, Depth::CatchUp).inspect_err(|error| {
+        board.project.local.push_failure().save(&error.message).warn_on_error(board);
+    })?;
     for record in synced.changed {
         board.notify(Notice::Changed(Box::new(record)));
     }

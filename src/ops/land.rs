@@ -7,13 +7,14 @@ use super::{Board, WarnOnError, done, sync};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::evidence::Echo;
 use crate::forge::Forge;
-use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
+use crate::git::{Network, Oid, Push, PushKind, Pushed, Repo, Signature, is_valid_name, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::rules::verdict::Verdict;
 use crate::model::{Card, CurrentCard, PullStatus, Stage, State, Submission, Work, text};
 use crate::observe::confirmation::paths_of;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
+use crate::sync::trunk::check_is_default;
 
 /// How often the trunk may move under a landing.
 const TRIES: usize = 5;
@@ -57,25 +58,34 @@ pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Re
 fn refresh(board: &mut Board) -> Result<Trunk> {
     let trunk = board.project.require_trunk()?;
     if board.is_offline() {
-        fetch_branch(board, &trunk, &trunk.branch)?;
-    } else if trunk.remote.is_some() {
-        let joined = sync::pull(board, &board.require_link()?, Network::Attended)?;
-        board.report_changes(&joined);
+        sync::fetch_trunk(board, &trunk, Network::Attended)?;
+    } else if trunk.source(&board.project.repo).is_some() {
+        sync::pull_with_trunk(board)?;
     }
     board.reload()?;
+    check_is_default(&board.project, &board.project.require_trunk()?)?;
     branches::follow_submitted(&board.project, &mut board.store)?;
     board.observe_in_passing(Options { fresh: true, ..Options::default() });
     board.project.require_trunk()
 }
 
-/// Updates this clone's copy of a branch of the trunk's remote, if that has the branch.
+/// Updates this clone's copy of a card's branch, from each remote that may have it.
 fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
-    let Some(remote) = trunk.remote.as_ref().filter(|_| is_valid_name(branch)) else {
+    if !is_valid_name(branch) {
         return Ok(());
-    };
-    let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+    }
+    let repo = &board.project.repo;
     let _lock = board.project.local.network_lock()?;
-    board.project.repo.fetch(remote, &refspec, false, Network::Attended).map(drop)
+    let mut is_found = false;
+    let mut failure = None;
+    for remote in trunk.branch_remotes(repo, branch) {
+        let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+        match repo.fetch(&remote, &refspec, false, Network::Attended) {
+            Ok(has_branch) => is_found |= has_branch,
+            Err(error) => failure = Some(error),
+        }
+    }
+    failure.filter(|_| !is_found).map_or(Ok(()), Err)
 }
 
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
@@ -185,17 +195,26 @@ fn message(card: &Card, work: &Work) -> String {
 /// fast-forward checks that too, since `merge` does not descend from any later commit of the trunk.
 fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
     let repo = &board.project.repo;
-    if let Some(remote) = &trunk.remote {
-        return match repo.push_branch(remote, merge, &trunk.branch)? {
+    if let Some(remote) = &trunk.source(repo) {
+        let push = Push {
+            kind: PushKind::Code,
+            remote,
+            target: &format!("refs/heads/{}", trunk.branch),
+            expected: Some(tip),
+            commit: merge,
+            network: Network::Attended,
+        };
+        return match repo.push(&push)? {
             Pushed::Accepted => Ok(true),
-            Pushed::LostRace => Ok(false),
-            Pushed::Refused(reason) => Err(Error::new(
-                Code::Remote,
-                format!("{remote} refused {}: {reason}", trunk.branch),
-            )
-            .hint(
-                "open a pull request, link it with `git board done --pr NUMBER`, and land again",
-            )),
+            Pushed::LostRace(_) => Ok(false),
+            Pushed::Refused(refusal) => {
+                let hint = if refusal.is_of_ref {
+                    "open a pull request, link it with `git board done --pr NUMBER`, and land again"
+                } else {
+                    "mend that and land again, or link a pull request with `git board done --pr NUMBER`"
+                };
+                Err(Error::new(Code::Remote, refusal.describe(remote, &trunk.branch)).hint(hint))
+            }
         };
     }
     if repo.is_mid_operation(&trunk.branch) {

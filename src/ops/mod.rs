@@ -36,6 +36,7 @@ pub mod status;
 pub mod step;
 pub mod sync;
 pub mod tree;
+mod trunk_choice;
 pub mod verdict;
 pub mod worktree;
 

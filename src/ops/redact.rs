@@ -41,10 +41,10 @@ pub fn redact(board: &mut Board, text: Option<&str>, events: &[String]) -> Resul
             .absence()
             .unwrap_or(error.hint("the match is exact, in case too; nothing has changed"))
     };
-    for _ in 0..TRIES {
+    for attempt in 1..=TRIES {
         if let Some(link) = &link {
-            let joined = sync::pull(board, link, Network::Attended)?;
-            board.report_changes(&joined);
+            let pulled = sync::pull(board, link, Network::Attended)?;
+            board.report_changes(&pulled.joined);
         }
         let events =
             events.iter().map(|event| Ok(board.event(event)?.event.id)).collect::<Result<_>>()?;
@@ -63,12 +63,12 @@ pub fn redact(board: &mut Board, text: Option<&str>, events: &[String]) -> Resul
             return Ok(Redacted { events, remote: None });
         };
         // The remote goes first, so that a failure leaves every clone in one epoch.
-        let theirs = board.project.repo.read_ref(&link.tracking)?;
         let Link { remote, target, .. } = link;
-        match board.project.repo.push(remote, rewritten, target, theirs, Network::Attended)? {
-            Pushed::LostRace => continue,
-            Pushed::Refused(reason) => {
-                let message = format!("{remote} refused the redaction: {reason}");
+        match board.syncer(link).push_redaction(rewritten)? {
+            Pushed::LostRace(None) => continue,
+            Pushed::LostRace(Some(_)) if attempt < TRIES => continue,
+            Pushed::LostRace(Some(refusal)) | Pushed::Refused(refusal) => {
+                let message = refusal.describe(remote, "the redaction");
                 return Err(Error::new(Code::Remote, message).hint(format!(
                     "nothing has changed; allow one forced push to {target}, and try again"
                 )));

@@ -4,12 +4,14 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use super::trunk_choice::Choice;
 use super::{Board, Notice, WarnOnError, sync};
-use crate::error::{Code, Context, Error, Result};
-use crate::git::{self, Network};
+use crate::error::{Context, Result};
+use crate::git::{Network, Repo};
 use crate::hooks::{Hooks, Installation};
-use crate::model::{Action, policy};
-use crate::project::{Trunk, policies_above};
+use crate::model::policy;
+use crate::project::{FETCHED, TRACKING, policies_above};
+use crate::store::KEPT;
 use crate::store::local::{Local, worktree};
 use crate::sync::Link;
 
@@ -28,19 +30,29 @@ pub struct Initialised {
 pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
     let repo = &board.project.repo.clone();
     let link = board.link()?.map(|_| board.require_link()).transpose()?;
-    let trunk = trunk.map(|name| check_trunk(board, link.as_ref(), name)).transpose()?;
+    let chosen = trunk.map(|name| Choice::parse(repo, name)).transpose()?;
+    let mut trunk_error = None;
+    if let Some(link) = &link
+        && let Some(pulled) = sync::pull(board, link, Network::Attended).warn_on_error(board)
+    {
+        board.report_changes(&pulled.joined);
+        trunk_error = pulled.trunk_error;
+    }
+    match &chosen {
+        Some(chosen) => chosen.fetch_and_check(board)?,
+        None => trunk_error.into_iter().for_each(|error| board.notify(Notice::Warning(error))),
+    }
     let shared = match &link {
-        Some(link) => join_remote_board(board, link)?,
+        Some(link) => follow_remote_board(repo, link)?,
         None => false,
     };
-    board.write(|_, transaction| {
+    board.write(|project, transaction| {
         let settings = transaction.view()?.settings()?;
-        if let Some(branch) = trunk.clone()
-            && trunk != settings.trunk
-        {
-            transaction.push_setting(Action::Trunk { branch, over: settings.stamp })?;
-        }
-        Ok(())
+        let record = match &chosen {
+            Some(chosen) => chosen.record(project, &settings)?,
+            None => project.trunk_record(&settings)?,
+        };
+        record.map(|record| transaction.push_setting(record)).transpose().map(drop)
     })?;
     let hooks = install_hooks(board)?;
     board.reload()?;
@@ -60,12 +72,8 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
     })
 }
 
-/// Gets the remote's board, if it has one. Returns whether this clone now shares its own.
-fn join_remote_board(board: &mut Board, link: &Link) -> Result<bool> {
-    if let Some(joined) = sync::pull(board, link, Network::Attended).warn_on_error(board) {
-        board.report_changes(&joined);
-    }
-    let repo = &board.project.repo;
+/// Makes `git fetch` bring the remote's board. Returns whether this clone now shares its own.
+fn follow_remote_board(repo: &Repo, link: &Link) -> Result<bool> {
     link.follow(repo)?;
     if repo.read_ref(&link.tracking)?.is_none() {
         return Ok(false);
@@ -96,22 +104,6 @@ fn suggest_gate(top: &Path) -> Option<&'static str> {
             .is_ok_and(|text| format!("\n{}", String::from_utf8_lossy(&text)).contains(sign))
     };
     SIGNS.iter().find(|(file, sign, _)| contains(file, sign)).map(|&(.., command)| command)
-}
-
-/// The branch that `name` means, which may be written `origin/main`.
-fn check_trunk(board: &Board, link: Option<&Link>, name: &str) -> Result<String> {
-    let bare =
-        link.and_then(|link| name.strip_prefix(&link.remote)?.strip_prefix('/')).unwrap_or(name);
-    let repo = &board.project.repo;
-    let exists = git::is_valid_name(bare)
-        && (Trunk::find(repo, Some(bare))?.is_some_and(|trunk| trunk.tip.is_some())
-            || repo.branch_tip(bare)?.is_some()
-            || repo.head()?.branch.as_deref() == Some(bare));
-    if !exists {
-        return Err(Error::new(Code::InvalidInput, format!("there is no branch {name:?}"))
-            .hint("`git branch --all` lists them"));
-    }
-    Ok(bare.to_owned())
 }
 
 pub fn hook_status(board: &Board) -> Result<Installation> {
@@ -159,8 +151,16 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     let repo = &board.project.repo.clone();
     board.join_fetched()?;
     let hooks = Hooks::find(repo)?.uninstall()?;
-    let refs =
-        [repo.list_refs("refs/board-remotes/")?, repo.list_refs("refs/board-pins/")?].concat();
+    let mut refs = Vec::new();
+    for folder in [TRACKING, "refs/board-pins/", FETCHED] {
+        refs.extend(repo.list_refs(folder)?);
+    }
+    // A kept board goes only if its copy under `refs/board/` is whole.
+    for (name, tip) in repo.list_refs(KEPT)? {
+        if repo.read_ref(&name.replacen(KEPT, "refs/board/", 1))? == Some(tip) {
+            refs.push((name, tip));
+        }
+    }
     repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;
     let settings = Link::remove_config(repo)?;
     let linked = repo.common_dir().join("worktrees").read_dir().into_iter().flatten().flatten();

@@ -5,13 +5,14 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::board::is_somebodys_loss;
-use super::{Board, WarnOnError};
+use super::{Board, Notice, WarnOnError};
 use crate::env;
 use crate::error::Result;
 use crate::git::Network;
 use crate::observe::{Depth, Options, branches};
+use crate::project::Trunk;
 use crate::store::{Joined, Record};
-use crate::sync::{Link, SyncReport};
+use crate::sync::{Link, Pulled, SyncReport, trunk};
 
 /// How long a command waits for a fetch or a push that is only a side effect of it.
 pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
@@ -33,6 +34,7 @@ pub struct Synced {
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one.
 pub fn sync(board: &mut Board) -> Result<Synced> {
     let link = board.require_link()?;
+    board.join_fetched().warn_on_error(board);
     let synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
     link.follow(&board.project.repo)?;
     link.share(&board.project.repo)?;
@@ -45,9 +47,19 @@ pub(super) fn exchange(
     network: Network,
     depth: Depth,
 ) -> Result<Synced> {
-    let mut report = SyncReport { joined: pull(board, link, network)?, ..SyncReport::default() };
+    let Pulled { joined, trunk_error } = pull(board, link, network)?;
+    let mut report = SyncReport { joined, ..SyncReport::default() };
+    let fresh = trunk_error.is_none();
+    if let Some(error) = trunk_error {
+        board.notify(Notice::Warning(error));
+    } else if depth == Depth::Asked
+        && let Some(trunk) = board.project.trunk()?
+    {
+        trunk::check_is_default(&board.project, &trunk).warn_on_error(board);
+    }
+    record_trunk(board).warn_on_error(board);
     branches::follow_submitted(&board.project, &mut board.store).warn_on_error(board);
-    board.observe_in_passing(Options { depth, fresh: true, forge: false });
+    board.observe_in_passing(Options { depth, fresh, forge: false });
     let trunk = board.project.trunk()?;
     let pushed = board.syncer(link).push(trunk.as_ref(), network, &mut report);
     // The join is kept even if the push fails, so report the events that it displaced either way.
@@ -61,28 +73,56 @@ pub(super) fn exchange(
     Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 
-/// Fetches and joins the remote's board, and fetches the trunk that it names.
-pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Joined> {
-    let guess = board.project.trunk()?;
-    let mut joined = board.syncer(link).pull(guess.as_ref(), network)?;
-    board.reload()?;
-    let recorded = board.project.trunk()?;
-    if recorded.as_ref().map(|trunk| &trunk.branch) != guess.as_ref().map(|trunk| &trunk.branch) {
-        joined.extend(board.syncer(link).pull(recorded.as_ref(), network)?);
+/// Makes a board that does not say so yet say that its trunk is upstream.
+fn record_trunk(board: &mut Board) -> Result<()> {
+    let settings = board.store.read(|view| view.settings())?;
+    if settings.trunk.is_some() && board.project.unasked_trunk_record(&settings)?.is_some() {
+        // Every write records it.
+        board.write_as(&board.project.observer()?, |_, _| Ok(()))?;
         board.reload()?;
     }
-    Ok(joined)
+    Ok(())
+}
+
+/// Fetches and joins the remote's board, and fetches the trunk that it names.
+pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Pulled> {
+    let guess = board.project.trunk()?;
+    let mut pulled = board.syncer(link).pull(guess.as_ref(), network)?;
+    board.reload()?;
+    let Some(recorded) = board.project.trunk()? else {
+        return Ok(Pulled { trunk_error: board.project.lacking_trunk_remote(), ..pulled });
+    };
+    if guess.is_none_or(|guess| guess.ref_name() != recorded.ref_name()) {
+        pulled.trunk_error = fetch_trunk(board, &recorded, network).err();
+    }
+    Ok(pulled)
+}
+
+/// As [`pull`], for a command that cannot do without the latest trunk.
+pub(super) fn pull_with_trunk(board: &mut Board) -> Result<()> {
+    let pulled = pull(board, &board.require_link()?, Network::Attended)?;
+    board.report_changes(&pulled.joined);
+    pulled.trunk_error.map_or(Ok(()), Err)
+}
+
+/// Fetches a trunk without the board. It is an error if its remote no longer has the branch.
+pub(super) fn fetch_trunk(board: &mut Board, trunk: &Trunk, network: Network) -> Result<()> {
+    let _lock = board.project.local.network_lock()?;
+    trunk::fetch(&board.project.repo, trunk, network)?;
+    board.reload()
 }
 
 /// Gets the latest board and trunk if the board is shared, and confirms what has landed there.
 /// Returns the link if the remote answered. If it did not, that is only a notice.
 pub(super) fn fetch_in_passing(board: &mut Board) -> Result<Option<Link>> {
     let Some(link) = board.online_link()? else { return Ok(None) };
-    let Some(joined) = pull(board, &link, Network::within(NETWORK_LIMIT)).warn_on_error(board)
+    let Some(Pulled { joined, trunk_error }) =
+        pull(board, &link, Network::within(NETWORK_LIMIT)).warn_on_error(board)
     else {
         return Ok(None);
     };
     board.report_changes(&joined);
-    board.observe_in_passing(Options { fresh: true, ..Options::default() });
+    let fresh = trunk_error.map_or(Ok(()), Err).warn_on_error(board).is_some();
+    board.observe_in_passing(Options { fresh, ..Options::default() });
     Ok(Some(link))
 }

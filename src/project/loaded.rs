@@ -5,13 +5,15 @@ use std::rc::Rc;
 
 use super::identity::Identity;
 use super::policy_file::PolicyFile;
+use super::remotes::{UPSTREAM, describe_remote, is_board_published};
 use super::trunk::Trunk;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, OidMap, Repo};
 use crate::landing::Progress;
+use crate::model::fold::BoardSettings;
 use crate::model::policy::{FILE, Policy};
-use crate::model::{Card, Time};
+use crate::model::{Action, Card, Time, TrunkRemote};
 use crate::store::local::Local;
 use crate::store::{Author, Store};
 
@@ -28,8 +30,8 @@ pub struct Project {
     /// When the command began.
     pub now: Time,
     identity: Identity,
-    /// The trunk's name as the board records it.
-    recorded_trunk: Option<String>,
+    /// The trunk as the board records it.
+    settings: BoardSettings,
     trunk: OnceCell<Result<Option<Trunk>>>,
     policy: OnceCell<PolicyFile>,
     /// The policies of commits, by their blobs.
@@ -43,7 +45,7 @@ impl Project {
             local: store.local().clone(),
             now: env::now(),
             identity: Identity::find(&repo),
-            recorded_trunk: store.read(|view| view.settings())?.trunk,
+            settings: store.read(|view| view.settings())?,
             trunk: OnceCell::new(),
             policy: OnceCell::new(),
             parsed: RefCell::default(),
@@ -54,19 +56,62 @@ impl Project {
 
     /// Forgets the trunk and the policy, which may have changed.
     pub fn reload(&mut self, store: &Store) -> Result<()> {
-        self.recorded_trunk = store.read(|view| view.settings())?.trunk;
+        self.settings = store.read(|view| view.settings())?;
         self.trunk.take();
         self.policy.take();
         Ok(())
     }
 
-    /// None if no branch is clearly the trunk.
+    /// None if no branch is clearly the trunk, or if this clone has no remote for it.
     pub fn trunk(&self) -> Result<Option<Trunk>> {
-        self.trunk.get_or_init(|| Trunk::find(&self.repo, self.recorded_trunk.as_deref())).clone()
+        self.trunk.get_or_init(|| Trunk::find(&self.repo, &self.settings)).clone()
     }
 
     pub fn require_trunk(&self) -> Result<Trunk> {
-        self.trunk()?.ok_or_else(Trunk::missing)
+        self.trunk()?.ok_or_else(|| self.lacking_trunk_remote().unwrap_or_else(Trunk::missing))
+    }
+
+    /// What to do, if the trunk is in a repository that this clone has no remote for.
+    pub fn lacking_trunk_remote(&self) -> Option<Error> {
+        Trunk::lacking_remote(&self.repo, &self.settings)
+    }
+
+    /// The trunk's remote, if that is another repository than the board's.
+    pub fn upstream(&self) -> Result<Option<TrunkRemote>> {
+        let remote = self.trunk()?.and_then(|trunk| trunk.remote);
+        let described = remote.map(|remote| describe_remote(&self.repo, &remote));
+        Ok(described.filter(|remote| remote.address.is_some()))
+    }
+
+    /// The event that tells other clones where this one finds the trunk, if `settings` lack that.
+    pub fn trunk_record(&self, settings: &BoardSettings) -> Result<Option<Action>> {
+        if settings.remote.is_some() {
+            return Ok(None);
+        }
+        let Some(Trunk { branch, .. }) = self.trunk()? else { return Ok(None) };
+        let remote = self.upstream()?;
+        let is_news = settings.trunk.is_none() || remote.is_some();
+        Ok(is_news.then(|| Action::Trunk { branch, remote, over: settings.stamp.clone() }))
+    }
+
+    /// As [`Self::trunk_record`], where nobody asked for it.
+    ///
+    /// Once a board is published, one clone's stray `git push -u` must not move everybody's trunk.
+    /// So from then on only a remote called `upstream` is recorded.
+    pub fn unasked_trunk_record(&self, settings: &BoardSettings) -> Result<Option<Action>> {
+        let record = self.trunk_record(settings)?;
+        if let Some(Action::Trunk { remote: Some(remote), over: Some(_), .. }) = &record
+            && remote.name != UPSTREAM
+            && is_board_published(&self.repo)?
+        {
+            return Ok(None);
+        }
+        Ok(record)
+    }
+
+    /// Whether somebody chose the trunk. Otherwise it is meant to be the default branch.
+    pub fn is_trunk_chosen(&self) -> bool {
+        self.settings.is_chosen
     }
 
     /// The trunk's commit, if there is a trunk and this clone has it.

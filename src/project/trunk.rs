@@ -1,9 +1,12 @@
 //! Which branch is the trunk, and where this clone keeps its copy.
 
+use super::remotes::{self, USUAL_NAMES, board_remote};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{self, Oid, Repo};
+use crate::model::fold::BoardSettings;
 
-const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
+/// The namespace of the trunk as we last fetched it, where a push can mislead its tracking ref.
+pub const FETCHED: &str = "refs/board-fetched/";
 
 /// The branch on which work counts as landed, and where this clone's copy of it points.
 #[derive(Clone, Debug)]
@@ -15,36 +18,72 @@ pub struct Trunk {
     pub tip: Option<Oid>,
 }
 
-/// The board's remote: `board.remote`, else `origin`, else the one that a usual trunk follows, else the first.
-pub fn board_remote(repo: &Repo) -> Option<String> {
-    if let Some(chosen) = repo.config("board.remote") {
-        return Some(chosen);
-    }
-    let remotes = repo.remotes();
-    let followed =
-        USUAL_NAMES.iter().filter_map(|name| repo.config(&format!("branch.{name}.remote")));
-    let mut preferred = ["origin".to_owned()].into_iter().chain(followed);
-    preferred.find(|name| remotes.contains(name)).or(remotes.into_iter().next())
-}
-
 impl Trunk {
-    /// The trunk that the board records, else the one that the repository suggests.
-    pub fn find(repo: &Repo, recorded: Option<&str>) -> Result<Option<Self>> {
+    /// The trunk that the board records, else the one that the repository suggests. None if no
+    /// branch is clearly the trunk, or if this clone has no remote for it.
+    pub fn find(repo: &Repo, settings: &BoardSettings) -> Result<Option<Self>> {
+        let remote = match &settings.remote {
+            Some(recorded) => remotes::find_recorded(repo, recorded),
+            None => board_remote(repo),
+        };
+        if remote.is_none()
+            && settings.remote.as_ref().is_some_and(|remote| remote.address.is_some())
+        {
+            return Ok(None);
+        }
         // A mirror's branches are the remote's own.
-        let remote = board_remote(repo).filter(|name| {
-            !repo
-                .config_all(&format!("remote.{name}.fetch"))
-                .iter()
-                .any(|spec| spec.ends_with("refs/*:refs/*"))
-        });
-        let branch = match recorded.filter(|name| git::is_valid_name(name)) {
-            Some(branch) => Some(branch.to_owned()),
+        let remote = remote.filter(|name| !remotes::is_mirrored(repo, name));
+        let branch = match settings.trunk.clone().filter(|name| git::is_valid_name(name)) {
+            Some(branch) => Some(branch),
             None => suggest(repo, remote.as_deref())?,
         };
         let Some(branch) = branch else { return Ok(None) };
+        if settings.remote.is_none()
+            && let Some((upstream, branch)) = remotes::forked_from(repo, &branch)?
+        {
+            return Self::on(repo, Some(upstream), branch).map(Some);
+        }
+        Self::on(repo, remote, branch).map(Some)
+    }
+
+    /// A branch of a remote, or a local one, as this clone has it.
+    pub fn on(repo: &Repo, remote: Option<String>, branch: String) -> Result<Self> {
         let mut trunk = Self { branch, remote, tip: None };
         trunk.tip = repo.read_ref(&trunk.ref_name())?;
-        Ok(Some(trunk))
+        if trunk.is_misled_by_pushes(repo) {
+            trunk.tip = trunk.last_fetched(repo)?;
+        }
+        Ok(trunk)
+    }
+
+    /// Git moves a tracking ref after a push to any of a remote's push URLs, even a fork's.
+    fn is_misled_by_pushes(&self, repo: &Repo) -> bool {
+        self.remote.as_ref().is_some_and(|remote| repo.pushes_elsewhere(remote))
+    }
+
+    /// The tracking ref's newest value that came from a fetch.
+    ///
+    /// Only the reflog knows which those are. A fetch that finds the pushed commit leaves no entry
+    /// there, so our own fetches also write a ref under [`FETCHED`].
+    fn last_fetched(&self, repo: &Repo) -> Result<Option<Oid>> {
+        let fetched = repo.read_ref(&format!("{FETCHED}{}", self.name()))?;
+        let log = repo.reflog(&self.ref_name())?.unwrap_or_default();
+        if log.is_empty() {
+            return Ok(fetched.or(self.tip));
+        }
+        let newest = log.iter().rfind(|entry| !entry.is_push() || Some(entry.new) == fetched);
+        // A clone's first value has no entry, and is what the first push replaced.
+        let cloned = || repo.resolve(&format!("{}@{{{}}}", self.ref_name(), log.len()));
+        Ok(newest.map(|entry| entry.new).or(fetched).or_else(cloned))
+    }
+
+    /// Why [`Self::find`] found none, if the reason is that this clone lacks the trunk's remote.
+    pub fn lacking_remote(repo: &Repo, settings: &BoardSettings) -> Option<Error> {
+        let recorded = settings.remote.as_ref()?;
+        let address = recorded.address.as_ref()?;
+        let branch = settings.trunk.as_ref()?;
+        let is_lacking = remotes::find_recorded(repo, recorded).is_none();
+        is_lacking.then(|| remotes::lacks_remote(repo, &recorded.name, address, branch))
     }
 
     pub fn missing() -> Error {
@@ -69,9 +108,37 @@ impl Trunk {
             .is_some_and(|unseen| unseen.commits.is_empty()))
     }
 
-    /// What fetches it, if it is a remote's.
-    pub fn refspec(&self) -> Option<String> {
-        self.remote.as_ref().map(|_| format!("+refs/heads/{}:{}", self.branch, self.ref_name()))
+    /// The remote to fetch it from and to land on: its own, or the one that this clone mirrors.
+    pub fn source(&self, repo: &Repo) -> Option<String> {
+        let mirrored = || repo.remotes().into_iter().find(|name| remotes::is_mirrored(repo, name));
+        self.remote.clone().or_else(mirrored)
+    }
+
+    /// What fetches it from its [source](Self::source).
+    pub fn refspecs(&self, repo: &Repo) -> Vec<String> {
+        // In a mirror it is the user's own branch, which we only fast-forward.
+        let force = if self.remote.is_some() { "+" } else { "" };
+        let source = format!("{force}refs/heads/{}", self.branch);
+        let mut refspecs = vec![format!("{source}:{}", self.ref_name())];
+        if self.is_misled_by_pushes(repo) {
+            refspecs.push(format!("{source}:{FETCHED}{}", self.name()));
+        }
+        refspecs
+    }
+
+    /// The remotes that may have a card's branch. The first is the one to push it to.
+    pub fn branch_remotes(&self, repo: &Repo, branch: &str) -> Vec<String> {
+        remotes::branch_remotes(repo, self.remote.as_deref(), branch)
+    }
+
+    /// A card's branch as last fetched, from the first of those remotes that had it.
+    pub fn pushed_tip(&self, repo: &Repo, branch: &str) -> Result<Option<Oid>> {
+        for remote in self.branch_remotes(repo, branch) {
+            if let Some(tip) = repo.remote_tip(&remote, branch)? {
+                return Ok(Some(tip));
+            }
+        }
+        Ok(None)
     }
 
     /// As people write it: `origin/main`, or `main`.

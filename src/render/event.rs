@@ -58,7 +58,11 @@ fn evidence(run: &Evidence) -> String {
 /// What happened, and any text that the actor gave with it.
 pub fn describe(record: &Record) -> (String, Option<&str>) {
     let (mut what, text) = match &record.event.action {
-        Action::Trunk { branch, .. } => (format!("chose {branch} as the trunk"), None),
+        Action::Trunk { branch, remote, .. } => {
+            let address = remote.as_ref().and_then(|remote| remote.address.as_ref());
+            let place = address.map_or(String::new(), |address| format!(" of {address}"));
+            (format!("chose {branch}{place} as the trunk"), None)
+        }
         Action::Create(draft) => ("added".into(), Some(&draft.title)),
         Action::Edit { field, .. } => edit(field),
         Action::Finding(finding) => finding.describe(),

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Oid, OidMap, OidSet, Repo};
 use crate::model::limits;
 use crate::model::message::Trailers;
@@ -10,6 +10,45 @@ use crate::model::message::Trailers;
 pub struct LogCommit {
     pub parents: Vec<Oid>,
     pub message: Vec<u8>,
+    /// The commit is over the size limit, and `message` only stands in for its own.
+    pub is_oversized: bool,
+}
+
+/// What an oversized commit is read as: one malformed line, which the fold skips and counts.
+pub fn stand_in(id: Oid) -> String {
+    format!("oversized\n\n{{\"oversized\":\"{id}\"}}\n")
+}
+
+pub fn read_commit(repo: &Repo, id: Oid) -> Result<LogCommit> {
+    let is_oversized = repo.size(id)? > limits::COMMIT as u64;
+    let (parents, message) = if is_oversized {
+        (repo.parents_of_huge(id)?, stand_in(id).into_bytes())
+    } else {
+        repo.parents_and_message(id)?
+    };
+    Ok(LogCommit { parents, message, is_oversized })
+}
+
+/// The commits up to `tip` in the order in which they are folded, without those that `is_known`
+/// and their history.
+pub fn fold_order_until(
+    repo: &Repo,
+    tip: Oid,
+    is_known: impl Fn(Oid) -> Result<bool>,
+) -> Result<Vec<Oid>> {
+    let mut order = Vec::new();
+    let mut seen = OidSet::default();
+    let mut stack = vec![(tip, false)];
+    while let Some((id, are_parents_listed)) = stack.pop() {
+        if are_parents_listed {
+            order.push(id);
+        } else if seen.insert(id) && !is_known(id)? {
+            let parents = read_commit(repo, id)?.parents;
+            stack.push((id, true));
+            stack.extend(parents.into_iter().rev().map(|parent| (parent, false)));
+        }
+    }
+    Ok(order)
 }
 
 /// Reads board commits, and caches each until it has been folded.
@@ -38,12 +77,7 @@ impl<'a> LogReader<'a> {
             Error::new(cause.code, format!("the board's history is incomplete: {cause}"))
                 .hint("`git board sync` fetches the rest")
         };
-        if self.repo.size(id).map_err(incomplete)? > limits::COMMIT as u64 {
-            return Err(limits::too_large(&format!("board's commit {id}"), limits::COMMIT)
-                .hint("another program wrote it; move the ref that has it back to its parent"));
-        }
-        let (parents, message) = self.repo.parents_and_message(id).map_err(incomplete)?;
-        let commit = Rc::new(LogCommit { parents, message });
+        let commit = Rc::new(read_commit(self.repo, id).map_err(incomplete)?);
         self.read.insert(id, commit.clone());
         Ok(commit)
     }
@@ -55,13 +89,16 @@ impl<'a> LogReader<'a> {
         Ok(Rc::try_unwrap(commit).map_or_else(|shared| shared.message.clone(), |own| own.message))
     }
 
-    /// Reads from `tip` down to the commits that `is_indexed`, and refuses a history that is not a
-    /// board's.
+    /// Reads from `tip` down to the commits that are indexed, and refuses a history that is not a
+    /// board's. `indexed_epoch` gives the epoch of a commit that is indexed.
     pub fn read_incoming(
         &mut self,
         tip: Oid,
-        is_indexed: impl Fn(Oid) -> Result<bool>,
+        indexed_epoch: impl Fn(Oid) -> Result<Option<u32>>,
     ) -> Result<IncomingLog> {
+        if none_if_unknown(self.repo.is_commit(tip))? == Some(false) {
+            return Err(not_a_board("no commit"));
+        }
         let mut incoming = IncomingLog { boundary: OidSet::default(), epoch: 0 };
         let mut todo = vec![tip];
         let mut seen = OidSet::default();
@@ -70,7 +107,9 @@ impl<'a> LogReader<'a> {
             if !seen.insert(id) {
                 continue;
             }
-            if is_indexed(id)? {
+            if let Some(epoch) = indexed_epoch(id)? {
+                // A commit that another program wrote may not repeat the epoch.
+                incoming.epoch = incoming.epoch.max(epoch);
                 incoming.boundary.insert(id);
                 continue;
             }
@@ -81,9 +120,15 @@ impl<'a> LogReader<'a> {
             todo.extend(&commit.parents);
         }
         if !is_board && incoming.boundary.is_empty() {
-            return Err(Error::new(Code::Remote, "the remote's ref holds code, not a board")
-                .hint("point `board.remoteRef` at a ref that nothing else uses"));
+            return Err(not_a_board("code"));
         }
         Ok(incoming)
     }
+}
+
+fn not_a_board(content: &str) -> Error {
+    Error::new(Code::Remote, format!("the remote's ref holds {content}, not a board")).hint(
+        "point `board.remoteRef` at a ref that nothing else uses; \
+         or if that ref was pushed by mistake, delete it there and sync again",
+    )
 }

@@ -7,9 +7,11 @@ pub mod local;
 mod lock;
 mod log;
 mod opened;
+mod outgoing;
 mod swap;
 mod transaction;
 
+pub use board_ref::{BoardRef, KEPT};
 pub use epoch::Redaction;
 pub use index::{
     CardList, CardSet, EventStatus, Filter, Listed, Mark, Queued, Record, View, dump, facts,

@@ -37,7 +37,13 @@ impl Store {
     /// Opens the board that `board.name` picks. Where there is none, it reads as empty.
     pub fn open(repo: Rc<Repo>) -> Result<Self> {
         let local = Local::find(repo.clone())?;
-        let board_ref = BoardRef::new(repo.clone(), local.name());
+        let mut board_ref = BoardRef::new(repo.clone(), local.name());
+        if board_ref.is_kept_apart() {
+            board_ref.keep_apart(|| {
+                let indexed = Index::open(local.dir()).ok()??.read(|view| view.tip()).ok()??;
+                repo.is_commit(indexed).ok()?.then_some(indexed)
+            })?;
+        }
         let mut store = Self {
             repo,
             local,
@@ -55,7 +61,7 @@ impl Store {
     }
 
     pub fn ref_name(&self) -> &str {
-        self.board_ref.name()
+        self.board_ref.public_name()
     }
 
     pub fn tip(&self) -> Result<Option<Oid>> {

@@ -78,17 +78,19 @@ impl Store {
             }
             let events_before = view.events_logged()?;
             let trailers = view.trailers()?;
-            let incoming =
-                log.read_incoming(theirs, |commit| Ok(view.position(commit)?.is_some()))?;
-            let tip = match ours.filter(|ours| !incoming.boundary.contains(ours)) {
-                Some(ours) if incoming.epoch != trailers.epoch => {
-                    epoch::cross(&repo, author, ours, theirs, published)?
-                }
-                Some(ours) => {
+            let incoming = log.read_incoming(theirs, |commit| view.epoch_at(commit))?;
+            let diverged = ours.filter(|ours| !incoming.boundary.contains(ours));
+            let crossed = match diverged.filter(|_| incoming.epoch != trailers.epoch) {
+                Some(ours) => epoch::cross(&repo, author, ours, theirs, published)?,
+                None => None,
+            };
+            let tip = match (crossed, diverged) {
+                (Some(crossed), _) => crossed,
+                (None, Some(ours)) => {
                     let message = message::compose("sync", &[], author.origin.as_ref(), trailers);
                     repo.write_commit(&[theirs, ours], &author.signature(), &message)?
                 }
-                None => theirs,
+                (None, None) => theirs,
             };
             let changed = writer.replay(log, Some(tip))?;
             let arrived = writer.view()?.events_logged()?.saturating_sub(events_before);
@@ -97,8 +99,36 @@ impl Store {
         })?;
         if joined.redacted {
             // The reflog would keep the old epoch's commits alive.
-            repo.clear_reflog(self.ref_name())?;
+            repo.clear_reflog(self.board_ref.name())?;
+            if self.board_ref.is_kept_apart() {
+                // A mirror keeps no reflog unless it has been asked to.
+                let _ = repo.clear_reflog(self.ref_name());
+            }
             self.scrub_index()?;
+        }
+        Ok(joined)
+    }
+
+    /// Where a fetch can overwrite `refs/board/NAME`, joins what it put there, and sets that ref to
+    /// the whole log again.
+    pub fn join_overwritten(
+        &mut self,
+        author: impl FnOnce() -> Result<Author>,
+        published: impl FnOnce() -> Option<Oid>,
+    ) -> Result<Joined> {
+        let mut joined = Joined::default();
+        if !self.board_ref.is_kept_apart() {
+            return Ok(joined);
+        }
+        let fetched = self.repo.read_ref(self.ref_name())?;
+        if let Some(theirs) = fetched
+            && self.read(|view| view.position(theirs))?.is_none()
+        {
+            joined = self.join(&author()?, theirs, published())?;
+        }
+        if let Some(tip) = self.tip()? {
+            // Only plain git reads the copy, and the next command tries again.
+            let _ = self.board_ref.update_copy(fetched, tip);
         }
         Ok(joined)
     }
@@ -114,13 +144,16 @@ impl Store {
         epoch::redact(&self.repo, author, tip, redaction)
     }
 
-    /// The epoch that a commit was written in.
+    /// The epoch of the log up to a commit.
     pub fn epoch_of(&self, commit: Oid) -> Result<u32> {
-        Ok(epoch::trailers_of(&self.repo, commit)?.epoch)
+        match self.read(|view| view.epoch_at(commit))? {
+            Some(epoch) => Ok(epoch),
+            None => Ok(epoch::trailers_of(&self.repo, commit)?.epoch),
+        }
     }
 
     /// The compare-and-swap. `step` gets the tip, and returns its successor if it has one.
-    fn advance<T>(
+    pub(super) fn advance<T>(
         &mut self,
         author: &Author,
         mut step: impl FnMut(&mut Writer<'_>, &mut LogReader<'_>, Option<Oid>) -> Result<(NextTip, T)>,
@@ -154,8 +187,7 @@ impl Store {
                         ));
                     }
                     let by = author.signature();
-                    swapped =
-                        repo.begin_swap(board_ref.name(), tip, next, Some((&by, &subject)))?;
+                    swapped = board_ref.begin_swap(tip, next, (&by, &subject))?;
                     has_lost = swapped.is_none();
                 }
                 if has_lost {

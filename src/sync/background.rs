@@ -21,11 +21,41 @@ use crate::store::local::LocalFile;
 const INTERVAL: Seconds = Seconds(60);
 /// How long a command waits for the push.
 const WAIT: Duration = Duration::from_secs(1);
+/// How long `git push` waits for a submission to be published, since the clone may be thrown away
+/// afterwards.
+const SUBMISSION_WAIT: Duration = Duration::from_secs(30);
 
 /// Starts a push if the remote lacks events and one is due. Returns what it printed, if it was
 /// quick.
 pub fn push(project: &Project, store: &Store, link: &Link) -> Result<String> {
     push_paced(project, store, link, project.local.last_push(), INTERVAL)
+}
+
+/// Whether the remote lacks the submission of any submitted card.
+pub fn has_unpublished_submission(project: &Project, store: &Store, link: &Link) -> Result<bool> {
+    let theirs = project.repo.read_ref(&link.tracking)?;
+    store.read(|view| {
+        if view.events_after(theirs)? == 0 {
+            return Ok(false);
+        }
+        for card in view.in_states(&[State::Submitted])? {
+            if let Some(submission) = card.submission()
+                && !view.is_published(&submission.id, theirs)?
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    })
+}
+
+/// As [`push`], however recent the last one was, and with far more patience.
+pub fn push_submissions(project: &Project, _: &Store, link: &Link) -> Result<String> {
+    project.local.last_push().save(&project.now)?;
+    let printed = spawn(project, "publish-submissions", SUBMISSION_WAIT)?;
+    Ok(printed.unwrap_or_else(|| {
+        format!("git board: {} is slow; the board is still being sent to it.", link.remote)
+    }))
 }
 
 /// As [`push`], but only if a claim of this worktree is half expired as far as the remote knows.
@@ -65,15 +95,26 @@ fn push_paced(
         return Ok(String::new());
     }
     last_push.save(now)?;
+    // A slow remote refuses after the command has stopped waiting, so the next push tells of it.
+    let earlier_failure = || {
+        let failure = project.local.push_failure().load()?;
+        Some(format!("git board: the board's last push failed: {failure}"))
+    };
+    Ok(spawn(project, "publish", WAIT)?.or_else(earlier_failure).unwrap_or_default())
+}
+
+/// Starts `git-board git-hook NAME`. Returns what it printed, if it ended within `wait`.
+fn spawn(project: &Project, name: &str, wait: Duration) -> Result<Option<String>> {
+    let repo = &project.repo;
     let log = project.local.push_log();
     let mut command = Command::new(env::program()?);
-    git::clear_repository_env(&mut command).args(["git-hook", "publish"]);
+    git::clear_repository_env(&mut command).args(["git-hook", name]);
     command.current_dir(repo.workdir().unwrap_or(repo.git_dir()));
     command.stdin(Stdio::null()).stdout(Stdio::null());
     let mut publish = || {
         let has_finished =
-            command.stderr(File::create(&log)?).spawn()?.wait_timeout(WAIT)?.is_some();
-        if has_finished { fs::read_to_string(&log) } else { Ok(String::new()) }
+            command.stderr(File::create(&log)?).spawn()?.wait_timeout(wait)?.is_some();
+        has_finished.then(|| fs::read_to_string(&log)).transpose()
     };
     publish().cannot("send the board")
 }

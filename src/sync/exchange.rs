@@ -4,13 +4,21 @@ use std::time::Duration;
 
 use super::link::Link;
 use crate::error::{Code, Error, Result};
-use crate::git::{Network, Oid, Pushed, Repo, oid, sha};
-use crate::project::{Project, Trunk};
+use crate::git::{Network, Oid, Push, PushKind, Pushed, Refusal, Repo, oid, sha};
+use crate::project::{Project, TRACKING, Trunk};
 use crate::store::local::{LastFetch, LocalFile, RemoteMemory};
 use crate::store::{Joined, Store};
 
 /// How often a push may lose the race for the remote's ref.
 const PUSHES: u32 = 24;
+
+/// What a fetch brought.
+#[derive(Debug, Default)]
+pub struct Pulled {
+    pub joined: Joined,
+    /// Why the trunk could not be fetched, although the board was.
+    pub trunk_error: Option<Error>,
+}
 
 #[derive(Debug, Default)]
 pub struct SyncReport {
@@ -27,14 +35,17 @@ pub fn unpublished(repo: &Repo, store: &Store, link: &Link) -> Result<usize> {
     store.read(|view| view.events_after(theirs))
 }
 
-fn refused(Link { remote, target, .. }: &Link, reason: &str) -> Error {
-    let hint = if target.starts_with("refs/heads/") {
+/// `is_first` says that the remote has no board yet.
+fn refused(Link { remote, target, .. }: &Link, refusal: &Refusal, is_first: bool) -> Error {
+    let hint = if !refusal.is_of_ref || !is_first {
+        "nothing is lost; mend that, then run `git board sync`"
+    } else if target.starts_with("refs/heads/") {
         "allow pushes to that branch, or choose another with `board.remoteRef`"
     } else {
         "if the host accepts only branches, \
          run `git config board.remoteRef refs/heads/board` in every clone"
     };
-    Error::new(Code::Remote, format!("{remote} refused {target}: {reason}")).hint(hint)
+    Error::new(Code::Remote, refusal.describe(remote, target)).hint(hint)
 }
 
 /// Fetches, joins and pushes one board.
@@ -100,12 +111,19 @@ impl<'a> Syncer<'a> {
 
     /// Joins what a plain `git fetch` brought, unless it has been joined already.
     pub fn catch_up(&mut self) -> Result<Joined> {
-        match self.theirs()? {
+        let mut joined = match self.theirs()? {
             Some(theirs) if self.store.is_empty() || self.memory().joined != Some(sha(theirs)) => {
-                self.join(theirs)
+                self.join(theirs)?
             }
-            _ => Ok(Joined::default()),
-        }
+            _ => Joined::default(),
+        };
+        let Self { project, link, .. } = *self;
+        let published = || {
+            let memory = project.local.remote(&link.remote, &link.target).load()?;
+            memory.published.as_ref().map(oid)
+        };
+        joined.extend(self.store.join_overwritten(|| project.observer(), published)?);
+        Ok(joined)
     }
 
     fn join(&mut self, theirs: Oid) -> Result<Joined> {
@@ -124,7 +142,7 @@ impl<'a> Syncer<'a> {
     }
 
     /// Fetches the remote's board, with the trunk, and joins it.
-    pub fn pull(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
+    pub fn pull(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Pulled> {
         let earlier = self.last_fetch().number;
         let _lock = self.project.local.network_lock()?;
         // A fetch that began after this call did is as good as its own, so processes that waited
@@ -132,7 +150,7 @@ impl<'a> Syncer<'a> {
         let LastFetch { number, refspecs } = self.last_fetch();
         if number > earlier && refspecs == self.refspecs(trunk) {
             self.repo.refresh();
-            return self.store.refresh().map(|()| Joined::default());
+            return self.store.refresh().map(|()| Pulled::default());
         }
         self.pull_locked(trunk, network)
     }
@@ -141,13 +159,14 @@ impl<'a> Syncer<'a> {
         self.project.local.last_fetch().load().unwrap_or_default()
     }
 
+    /// The board's refspec, and then the trunk's.
     fn refspecs(&self, trunk: Option<&Trunk>) -> Vec<String> {
-        [self.link.refspec()].into_iter().chain(trunk.and_then(Trunk::refspec)).collect()
+        let of_trunk = trunk.map(|trunk| trunk.refspecs(self.repo)).unwrap_or_default();
+        [self.link.refspec()].into_iter().chain(of_trunk).collect()
     }
 
-    fn pull_locked(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Joined> {
+    fn pull_locked(&mut self, trunk: Option<&Trunk>, network: Network) -> Result<Pulled> {
         let number = self.last_fetch().number + 1;
-        let refspecs = self.refspecs(trunk);
         let Self { project, repo, link, .. } = *self;
         project.local.last_fetch().save(&LastFetch { number, refspecs: Vec::new() })?;
         // A fetch that was killed, as a slow one is at its deadline, can leave its refs locked.
@@ -156,27 +175,79 @@ impl<'a> Syncer<'a> {
             trunk.iter().for_each(|trunk| repo.clear_lock(&trunk.ref_name()));
         };
         unlock();
-        let joined = self.fetch_and_join(&refspecs, network).inspect_err(|_| unlock())?;
-        project.local.last_fetch().save(&LastFetch { number, refspecs }).map(|()| joined)
+        let trunk_error = self.fetch(trunk, network).inspect_err(|_| unlock())?;
+        let joined = self.join_fetched(network).inspect_err(|_| unlock())?;
+        if trunk_error.is_none() {
+            project
+                .local
+                .last_fetch()
+                .save(&LastFetch { number, refspecs: self.refspecs(trunk) })?;
+        }
+        Ok(Pulled { joined, trunk_error })
     }
 
-    /// The first of the refspecs is the board's.
-    fn fetch_and_join(&mut self, both: &[String], network: Network) -> Result<Joined> {
+    /// Fetches the board and the trunk. Returns the trunk's error, which must not stop the board.
+    fn fetch(&self, trunk: Option<&Trunk>, network: Network) -> Result<Option<Error>> {
         let Self { repo, link, .. } = *self;
-        let fetch =
-            |refspecs: &[String], deepen| repo.fetch(&link.remote, refspecs, deepen, network);
-        if !fetch(both, false)? {
-            fetch(&both[..1], false)?;
+        if trunk.is_some_and(|trunk| trunk.remote.as_ref() == Some(&link.remote)) {
+            match repo.fetch(&link.remote, &self.refspecs(trunk), false, network) {
+                Ok(true) => return Ok(None),
+                Err(unreachable) if unreachable.code == Code::Remote => return Err(unreachable),
+                // Fetching them one by one shows which is at fault.
+                Ok(false) | Err(_) => {}
+            }
         }
+        repo.fetch(&link.remote, &[link.refspec()], false, network)?;
+        // The trunk's remote may hang, and must leave time for the push that follows.
+        Ok(trunk.and_then(|trunk| super::trunk::fetch(repo, trunk, network.halved()).err()))
+    }
+
+    fn join_fetched(&mut self, network: Network) -> Result<Joined> {
         let Some(theirs) = self.theirs()? else { return Ok(Joined::default()) };
         match self.join(theirs) {
             // The user's own `git fetch --depth` cut the board's history short.
             Err(error) if error.code == Code::CannotTell && !self.repo.cuts()?.is_empty() => {
-                fetch(&both[..1], true)?;
+                self.repo.fetch(&self.link.remote, &[self.link.refspec()], true, network)?;
                 self.join(self.theirs()?.unwrap_or(theirs))
             }
             joined => joined,
         }
+    }
+
+    /// The commits of this board that remotes are known to have.
+    fn published(&self) -> Result<Vec<Oid>> {
+        let suffix = format!("/{}", self.project.local.name());
+        let tracked = self.repo.list_refs(TRACKING)?.into_iter();
+        let mut tips: Vec<_> =
+            tracked.filter(|(name, _)| name.ends_with(&suffix)).map(|(_, tip)| tip).collect();
+        if self.has_older_epoch(self.theirs()?)? {
+            tips.extend(self.memory().published.as_ref().map(oid));
+        }
+        Ok(tips)
+    }
+
+    /// Only somebody's forced push can have put an older epoch, and its secret, back on the remote.
+    fn has_older_epoch(&self, theirs: Option<Oid>) -> Result<bool> {
+        let epoch = self.store.read(|view| view.trailers())?.epoch;
+        Ok(theirs.is_some_and(|theirs| {
+            epoch > 0 && self.store.epoch_of(theirs).is_ok_and(|theirs| theirs < epoch)
+        }))
+    }
+
+    /// Replaces the remote's board with `redacted`, unless it has moved since it was fetched.
+    pub fn push_redaction(&self, redacted: Oid) -> Result<Pushed> {
+        let network = Network::Attended;
+        let Link { remote, target, .. } = self.link;
+        let commit = self.store.fit_to_push(redacted, &self.published()?, network)?;
+        let expected = self.theirs()?;
+        self.repo.push(&Push {
+            kind: PushKind::BoardRewrite,
+            remote,
+            target,
+            expected,
+            commit,
+            network,
+        })
     }
 
     /// Pushes until the remote has every event, pulling whenever another clone got there first.
@@ -199,6 +270,7 @@ impl<'a> Syncer<'a> {
     ) -> Result<()> {
         let _lock = self.project.local.network_lock()?;
         let Link { remote, target, .. } = self.link;
+        let mut last_refusal = None;
         for attempt in 0..PUSHES {
             self.store.refresh()?;
             if !is_wanted(self.store)? {
@@ -209,27 +281,36 @@ impl<'a> Syncer<'a> {
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let sent = unpublished(self.repo, self.store, self.link)?;
             let restored = self.has_lost_events(theirs)?;
-            // Only somebody's forced push can have put an older epoch, and its secret, back on the
-            // remote.
-            let epoch = self.store.read(|view| view.trailers())?.epoch;
-            let outdated = theirs.filter(|&theirs| {
-                epoch > 0 && self.store.epoch_of(theirs).is_ok_and(|theirs| theirs < epoch)
-            });
-            match self.repo.push(remote, ours, target, outdated, network)? {
+            let is_outdated = self.has_older_epoch(theirs)?;
+            let author = self.project.observer()?;
+            let published = self.published()?;
+            let Some(ours) = self.store.prepare_push(&author, ours, &published, network)? else {
+                continue;
+            };
+            let kind = if is_outdated { PushKind::BoardRewrite } else { PushKind::Board };
+            let push = Push { kind, remote, target, expected: theirs, commit: ours, network };
+            match self.repo.push(&push)? {
                 Pushed::Accepted => {
                     // Git has done this already if the remote's refspecs include ours.
                     self.repo.swap_ref(&self.link.tracking, theirs, ours, None)?;
                     report.sent = sent;
-                    report.restored = restored || outdated.is_some();
+                    report.restored = restored || is_outdated;
+                    self.project.local.push_failure().remove();
                     return self.remember(ours);
                 }
-                Pushed::LostRace => {
+                Pushed::LostRace(refusal) => {
+                    last_refusal = refusal;
                     let jitter = u64::from(ours.as_bytes()[0]) * u64::from(attempt.min(8));
                     std::thread::sleep(Duration::from_millis(jitter / 4));
-                    report.joined.extend(self.pull_locked(trunk, network)?);
+                    report.joined.extend(self.pull_locked(trunk, network)?.joined);
                 }
-                Pushed::Refused(reason) => return Err(refused(self.link, &reason)),
+                Pushed::Refused(refusal) => {
+                    return Err(refused(self.link, &refusal, theirs.is_none()));
+                }
             }
+        }
+        if let Some(refusal) = last_refusal {
+            return Err(refused(self.link, &refusal, false));
         }
         Err(Error::new(Code::Busy, format!("{target} on {remote} keeps moving"))
             .hint("run `git board sync` again; nothing is lost"))

@@ -2,10 +2,8 @@
 
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
-use crate::project::board_remote;
-
-/// The namespace that boards are fetched into. Under `refs/remotes/` they would show as branches.
-const TRACKING: &str = "refs/board-remotes/";
+use crate::project::{TRACKING, board_remote};
+use crate::store::BoardRef;
 const NEGOTIATION: &str = "fetch.negotiationAlgorithm";
 /// Says that the negotiation setting is ours to remove.
 const OWN_NEGOTIATION: &str = "board.setNegotiation";
@@ -116,7 +114,8 @@ impl Link {
         let mut entries = repo.local_config()?;
         entries.retain(|(key, value)| {
             key.starts_with("board.")
-                || key.starts_with("remote.") && value.contains(TRACKING)
+                || key.starts_with("remote.")
+                    && (value.contains(TRACKING) || BoardRef::is_shield(value))
                 || own_negotiation && key.eq_ignore_ascii_case(NEGOTIATION) && value == "skipping"
         });
         entries.sort();

@@ -3,6 +3,7 @@
 pub mod background;
 mod exchange;
 mod link;
+pub mod trunk;
 
-pub use exchange::{SyncReport, Syncer, unpublished};
+pub use exchange::{Pulled, SyncReport, Syncer, unpublished};
 pub use link::Link;

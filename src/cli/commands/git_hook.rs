@@ -15,7 +15,8 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let outcome = ui.with_stored(|board| match args.name.parse() {
         Ok(hook) => git_hook::run(board, hook, &args.args),
-        Err(_) if args.name == "publish" => git_hook::publish(board),
+        Err(_) if args.name == "publish" => git_hook::publish_briefly(board),
+        Err(_) if args.name == "publish-submissions" => git_hook::publish_patiently(board),
         // A later version installed it.
         Err(_) => Ok(()),
     });

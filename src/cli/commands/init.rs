@@ -7,9 +7,9 @@ use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The branch on which work counts as landed, for every clone [default: the remote's default
-    /// branch]
-    #[arg(long, value_name = "BRANCH")]
+    /// The branch on which work counts as landed, for every clone; in a fork, `upstream/main`
+    /// [default: where the default branch pulls from]
+    #[arg(long, value_name = "[REMOTE/]BRANCH")]
     trunk: Option<String>,
 }
 

@@ -55,12 +55,7 @@ impl Repo {
         author_of: Option<Oid>,
         fallback: &str,
     ) -> Result<Oid> {
-        let mut command = self.git();
-        for (key, value) in [("user.name", fallback), ("user.email", "git-board@invalid")] {
-            if self.config(key).is_none() {
-                command.arg("-c").arg(format!("{key}={value}"));
-            }
-        }
+        let mut command = self.git_as_user(fallback);
         if let Some(commit) = author_of {
             let commit = commit.to_string();
             let author =

@@ -8,6 +8,7 @@ use crate::model::{Seconds, Time};
 use crate::ops::{Board, setup};
 use crate::project::Project;
 use crate::store::local::hook_failures;
+use crate::sync::trunk::check_on_remote;
 use crate::sync::unpublished;
 
 /// With work waiting, an observer that has been silent for this long has stalled.
@@ -30,7 +31,12 @@ fn examined_up_to(project: &Project) -> Option<Oid> {
 
 /// Why submitted work may be landing unseen, once a command has tried to catch up.
 pub fn stalled(project: &Project) -> Result<Option<String>> {
-    let Some(trunk) = project.trunk()?.filter(|trunk| trunk.tip.is_some()) else { return Ok(None) };
+    let Some(trunk) = project.trunk()? else {
+        return Ok(project.lacking_trunk_remote().map(|error| error.message));
+    };
+    if trunk.tip.is_none() {
+        return Ok(None);
+    }
     let name = trunk.name();
     if examined_up_to(project) != trunk.tip {
         return Ok(Some(format!("no audit has got through the newest commits of {name}")));
@@ -52,6 +58,9 @@ pub(super) fn audit(board: &Board, last: Option<Time>, max_age: Option<Seconds>)
 
 pub(super) fn trunk(board: &Board, last_audit: Option<Time>) -> Result<HealthCheck> {
     let trunk = board.project.require_trunk()?;
+    if board.online_link()?.is_some() {
+        check_on_remote(&board.project, &trunk)?;
+    }
     let name = trunk.name();
     let Some(tip) = trunk.tip else {
         return Ok(HealthCheck::new("trunk", format!("{name} is not in this clone"))
@@ -85,8 +94,11 @@ pub(super) fn sync(
     let unpublished = unpublished(&board.project.repo, &board.store, &link)?;
     let message =
         format!("{}; {} not on {}", age(board, last), count(unpublished, "event"), link.remote);
-    let check = HealthCheck::new("sync", message);
     let hint = "`git board sync` runs one";
+    if let Some(failure) = board.project.local.push_failure().load().filter(|_| unpublished > 0) {
+        return Ok(HealthCheck::new("sync", format!("{message}; {failure}")).failure(hint));
+    }
+    let check = HealthCheck::new("sync", message);
     if max_age.is_some_and(|limit| is_older(board, last, limit)) {
         return Ok(check.failure(hint));
     }

@@ -58,7 +58,7 @@ pub fn done(
     }
     let unpushed = next::is_unpushed(board, &card)?;
     let lack = next::lack(board, &card)?;
-    let to_push = if unpushed { None } else { to_push(board, &card)? };
+    let to_push = if unpushed { None } else { to_push(board, &trunk, &card)? };
     Ok(Submitted { card: card.at(board.now()), trunk: trunk.name(), unpushed, lack, to_push })
 }
 
@@ -96,14 +96,15 @@ fn submit(
     record_submission(board, card, work, proof, options.pr, submitter).map(drop)
 }
 
-fn to_push(board: &Board, card: &Card) -> Result<Option<(String, String)>> {
+fn to_push(board: &Board, trunk: &Trunk, card: &Card) -> Result<Option<(String, String)>> {
     if card.state == State::Submitted
         && let Some(submission) = card.submission()
         && let Some(branch) = &submission.branch
-        && let Some(link) = board.shared_link()?
-        && board.project.repo.remote_tip(&link.remote, branch)? != Some(oid(&submission.head))
+        && board.shared_link()?.is_some()
+        && let Some(remote) = trunk.branch_remotes(&board.project.repo, branch).into_iter().next()
+        && board.project.repo.remote_tip(&remote, branch)? != Some(oid(&submission.head))
     {
-        return Ok(Some((link.remote, branch.clone())));
+        return Ok(Some((remote, branch.clone())));
     }
     Ok(None)
 }

@@ -9,12 +9,15 @@ use crate::git::{Oid, Repo};
 use crate::model::masked::{MASK, masked_parts};
 use crate::model::secrets::Masker;
 use crate::model::{EventId, RepoPath, message, strings};
+use crate::store::log::{LogCommit, read_commit};
 
 /// A board commit in memory, which can be changed and written as a new one.
 #[derive(Clone, PartialEq)]
 pub struct EditableCommit {
     pub id: Oid,
     pub parents: Vec<Oid>,
+    /// Its message was not read, and a copy lacks it.
+    pub is_oversized: bool,
     /// The lines of its message.
     lines: Vec<Vec<u8>>,
     /// The files that are stored with its events, each named `EVENT.NAME`.
@@ -43,16 +46,17 @@ fn belongs_to(file: &RepoPath, event: &EventId) -> bool {
 
 impl EditableCommit {
     pub fn read(repo: &Repo, id: Oid) -> Result<Self> {
-        let (parents, message) = repo.parents_and_message(id)?;
+        let LogCommit { parents, message, is_oversized } = read_commit(repo, id)?;
         let lines = message.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
         let mut files = BTreeMap::new();
-        for file in repo.diff(None, id)? {
+        let has_files = !is_oversized && repo.tree_of(id)? != repo.empty_tree();
+        for file in if has_files { repo.diff(None, id)? } else { Vec::new() } {
             let is_at_top = !file.path.as_bytes().contains(&b'/');
             if let Some(entry) = file.after.filter(|entry| entry.is_file() && is_at_top) {
                 files.insert(file.path, repo.blob(entry.id)?);
             }
         }
-        Ok(Self { id, parents, lines, files })
+        Ok(Self { id, parents, is_oversized, lines, files })
     }
 
     /// The events that have an id.

@@ -71,7 +71,8 @@ impl Side {
     }
 }
 
-/// Joins two logs of different epochs, and returns the new tip.
+/// Joins two logs of different epochs, and returns the new tip. Returns `None` if their epoch is
+/// only a trailer that another program wrote, so that the logs can be merged as usual.
 ///
 /// `published` is the newest commit that their side is known to have had.
 pub fn cross(
@@ -80,25 +81,29 @@ pub fn cross(
     ours: Oid,
     theirs: Oid,
     published: Option<Oid>,
-) -> Result<Oid> {
+) -> Result<Option<Oid>> {
     let our_log = fold_order(repo, ours)?;
     let their_log = fold_order(repo, theirs)?;
     let ours = Side::read(repo, ours, &our_log, &their_log)?;
     let theirs = Side::read(repo, theirs, &their_log, &our_log)?;
     let published = published.filter(|id| our_log.contains(id));
     if theirs.trailers.epoch > ours.trailers.epoch {
+        let has_kept_history = published.is_some_and(|id| their_log.contains(&id));
+        if has_kept_history && theirs.redactions().next().is_none() {
+            return Ok(None);
+        }
         check_order(repo, &ours, &theirs, published)?;
         let Comparison { secrets, altered } = compare(&ours, &theirs);
         if let Some(id) = altered {
             return Err(refusal(format_args!("event {id} differs by more than blanked text")));
         }
-        return append_missing(repo, author, &ours, &theirs, &secrets);
+        return append_missing(repo, author, &ours, &theirs, &secrets).map(Some);
     }
     // Redacting events that never left this clone is no reason to rewrite everybody's board. Their
     // log then stays as it is, and our events go on top of it.
     let is_private = is_private_redaction(repo, &ours, &theirs, published)?;
     let (old, new) = if is_private { (&ours, &theirs) } else { (&theirs, &ours) };
-    append_missing(repo, author, old, new, &compare(old, new).secrets)
+    append_missing(repo, author, old, new, &compare(old, new).secrets).map(Some)
 }
 
 /// Whether our epoch is unpublished, and changed none of the events that they have.
@@ -121,7 +126,8 @@ fn refusal(why: impl std::fmt::Display) -> Error {
     let message = format!("the remote's board claims to be a redaction of this one, but {why}");
     Error::new(Code::Epoch, message).hint(
         "nothing here has changed; find out who rewrote it, then restore it with \
-         `git push --force REMOTE refs/board/NAME`",
+                  `git push --force REMOTE refs/board/NAME`, or where a hook forbids that, \
+         delete the ref on the server and sync",
     )
 }
 

@@ -1,29 +1,17 @@
 //! Reading a whole log straight from git, without the index.
 
 use crate::error::Result;
-use crate::git::{Oid, OidSet, Repo};
+use crate::git::{Oid, Repo};
 use crate::model::message::Trailers;
+use crate::store::log::{fold_order_until, read_commit};
 
 /// The commits up to `tip`, in the order in which they are folded.
 pub fn fold_order(repo: &Repo, tip: Oid) -> Result<Vec<Oid>> {
-    let mut order = Vec::new();
-    let mut seen = OidSet::default();
-    let mut stack = vec![(tip, false)];
-    while let Some((id, are_parents_listed)) = stack.pop() {
-        if are_parents_listed {
-            order.push(id);
-        } else if seen.insert(id) {
-            let (parents, _) = repo.parents_and_message(id)?;
-            stack.push((id, true));
-            stack.extend(parents.into_iter().rev().map(|parent| (parent, false)));
-        }
-    }
-    Ok(order)
+    fold_order_until(repo, tip, |_| Ok(false))
 }
 
 pub fn trailers_of(repo: &Repo, commit: Oid) -> Result<Trailers> {
-    let (_, message) = repo.parents_and_message(commit)?;
-    Ok(Trailers::parse(&message))
+    Ok(Trailers::parse(&read_commit(repo, commit)?.message))
 }
 
 pub fn greatest_trailers(repo: &Repo, commits: &[Oid]) -> Result<Trailers> {

@@ -45,6 +45,7 @@ pub fn redact(
     let commits = fold_order(repo, tip)?;
     let mut copies = OidMap::<Oid, Oid>::default();
     let mut changed = Vec::new();
+    let mut has_blanked = false;
     for &id in &commits {
         let original = EditableCommit::read(repo, id)?;
         let mut copy = original.clone();
@@ -52,14 +53,18 @@ pub fn redact(
         if let Some(place) = copy.find_secret(&masker) {
             return Err(cannot_blank(&place));
         }
+        has_blanked |= copy != original;
         for parent in &mut copy.parents {
             *parent = copies.get(parent).copied().unwrap_or(*parent);
         }
-        if copy != original {
+        // An oversized commit may have the secret too, so its message is left behind.
+        if copy != original || copy.is_oversized {
             copies.insert(id, copy.write(repo)?);
         }
     }
-    let Some(mut tip) = copies.get(&tip).copied() else { return Ok((tip, 0)) };
+    let Some(mut tip) = copies.get(&tip).copied().filter(|_| has_blanked) else {
+        return Ok((tip, 0));
+    };
     let mut trailers = greatest_trailers(repo, &commits)?;
     trailers.epoch = trailers.epoch.saturating_add(1);
     if changed.is_empty() {

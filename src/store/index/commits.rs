@@ -42,6 +42,12 @@ impl View<'_> {
         })
     }
 
+    /// The log's epoch up to a commit. None if the index has not folded the commit.
+    pub fn epoch_at(&self, commit: Oid) -> Result<Option<u32>> {
+        let sql = "SELECT epoch FROM commits WHERE sha = ?";
+        self.one(sql, [commit.as_bytes()], |row| Ok(row.get(0)?))
+    }
+
     pub fn commits_logged(&self) -> Result<usize> {
         self.count("SELECT max(pos) FROM commits", [])
     }

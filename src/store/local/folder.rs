@@ -122,6 +122,11 @@ impl Local {
         self.file(format!("renewals/{worktree}"))
     }
 
+    /// Why the last background push failed, until a push succeeds.
+    pub fn push_failure(&self) -> LocalFile<'_, String> {
+        self.file("push-failure")
+    }
+
     /// Where a background push writes its messages, as plain text.
     pub fn push_log(&self) -> PathBuf {
         self.dir.join("last-push.log")

@@ -1,0 +1,93 @@
+//! The ways by which a push can reach the repository that a remote is fetched from.
+//!
+//! `pushurl`, `pushInsteadOf` and a second `url` can all send `git push` somewhere else, such as a
+//! fork or a backup. A push counts only once it is in the repository that others read.
+
+use std::process::Command;
+
+use super::address::Address;
+use super::network::{Network, quote};
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
+
+/// One URL to push to.
+pub(super) struct Route {
+    /// None to push to the remote by its name.
+    pub url: Option<String>,
+    pub address: Address,
+    /// It is known to lead to the repository that is fetched from.
+    pub is_read: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Routes {
+    /// These are tried in turn, until one gets the commit to where it is read.
+    pub ways: Vec<Route>,
+    /// Push URLs with another path. They may be forks, or the source of a read-only replica.
+    pub last_resorts: Vec<Route>,
+    /// Further repositories that the user pushes to besides the one that is read.
+    pub backups: Vec<Route>,
+}
+
+impl Repo {
+    pub(super) fn routes(&self, remote: &str, network: Network) -> Result<Routes> {
+        let fetch_url = self.git_line(&["remote", "get-url", "--", remote])?;
+        let push_urls = self.git_line(&["remote", "get-url", "--push", "--all", "--", remote])?;
+        let read = self.address(&fetch_url);
+        let route = |url: &str| {
+            let address = self.address(url);
+            Route { url: Some(url.to_owned()), is_read: address == read, address }
+        };
+        let (mut ways, others): (Vec<_>, Vec<_>) =
+            push_urls.lines().map(route).partition(|route| route.is_read);
+        if let ([only], []) = (ways.as_mut_slice(), others.as_slice()) {
+            only.url = None;
+        }
+        if !ways.is_empty() {
+            return Ok(Routes { ways, backups: others, ..Routes::default() });
+        }
+        let (mut ways, last_resorts): (Vec<_>, Vec<_>) =
+            others.into_iter().partition(|route| route.address.has_path_of(&read));
+        if ways.is_empty() {
+            self.check_pushes_are_enabled(remote, &last_resorts, network)?;
+        }
+        ways.push(route(&fetch_url));
+        Ok(Routes { ways, last_resorts, ..Routes::default() })
+    }
+
+    /// People forbid pushes to a remote by giving it a push URL that leads nowhere.
+    fn check_pushes_are_enabled(
+        &self,
+        remote: &str,
+        routes: &[Route],
+        network: Network,
+    ) -> Result<()> {
+        let mut said = String::new();
+        for url in routes.iter().filter_map(|route| route.url.as_deref()) {
+            let mut command = self.git_for_url(remote, url);
+            command.args(["ls-remote", "--", url, "HEAD"]);
+            let reply = self.run_on_network(&mut command, remote, network)?;
+            if reply.success {
+                return Ok(());
+            }
+            said += &reply.stderr;
+        }
+        let message =
+            format!("the push URL of {remote} leads to no repository: {}", quote(said.lines()));
+        Err(Error::new(Code::Remote, message).hint("`git remote -v` shows it; nothing was pushed"))
+    }
+
+    /// A `git` command that takes `url` as it is, since git has rewritten it once already.
+    pub(super) fn git_for_url(&self, remote: &str, url: &str) -> Command {
+        let mut command = self.git();
+        // The longest match wins, so a rule that maps the URL to itself overrides all others.
+        command.env("GIT_BOARD_ROUTE", url);
+        for rule in ["insteadOf", "pushInsteadOf"] {
+            command.arg(format!("--config-env=url.{url}.{rule}=GIT_BOARD_ROUTE"));
+        }
+        if let Some(proxy) = self.config(&format!("remote.{remote}.proxy")) {
+            command.arg("-c").arg(format!("http.proxy={proxy}"));
+        }
+        command
+    }
+}
