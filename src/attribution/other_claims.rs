@@ -52,9 +52,7 @@ fn has_commits_of(project: &Project, work: &Work, branch: Option<&str>) -> Resul
         return Ok(false);
     };
     let mut tips = Vec::from_iter(repo.branch_tip(branch)?);
-    if let Some(remote) = &trunk.remote {
-        tips.extend(repo.remote_tip(remote, branch)?);
-    }
+    tips.extend(trunk.pushed_tip(repo, branch)?);
     let theirs = none_if_unknown(repo.range(&tips, trunk.tip.as_slice()))?.unwrap_or_default();
     Ok(work.commits.iter().any(|commit| theirs.contains(oid(&commit.sha))))
 }

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
 use bstr::ByteSlice;
-use gix::objs::{Exists, Find, FindHeader, Kind};
+use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind};
 
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
@@ -107,7 +107,7 @@ impl Repo {
     pub fn tree_of(&self, id: Oid) -> Result<Oid> {
         let mut buffer = Vec::new();
         let bytes = self.read(id, Kind::Commit, &mut buffer)?;
-        let mut commit = gix::objs::CommitRefIter::from_bytes(bytes, id.kind());
+        let mut commit = CommitRefIter::from_bytes(bytes, id.kind());
         commit.tree_id().cannot(format_args!("read commit {id}"))
     }
 
@@ -126,6 +126,24 @@ impl Repo {
             .update(commit.author)
             .update(commit.message.trim_ascii())
             .finalize())
+    }
+
+    /// What even a new message keeps of a commit: its author and their time.
+    pub fn author_line(&self, id: Oid) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
+            .cannot(format_args!("read commit {id}"))?;
+        Ok(commit.author.to_vec())
+    }
+
+    /// Whether the commit's committer has this clone's email address, or this clone has none.
+    pub fn is_committed_by_user(&self, id: Oid) -> Result<bool> {
+        let Some(Ok(user)) = self.gix.committer() else { return Ok(true) };
+        let mut buffer = Vec::new();
+        let commit =
+            CommitRefIter::from_bytes(self.read(id, Kind::Commit, &mut buffer)?, id.kind());
+        Ok(commit.committer().cannot(format_args!("read commit {id}"))?.email == user.email)
     }
 
     pub fn empty_tree(&self) -> Oid {

@@ -7,8 +7,9 @@ use serde::Serialize;
 use super::board::is_somebodys_loss;
 use super::{Board, Notice, WarnOnError};
 use crate::env;
-use crate::error::Result;
-use crate::git::Network;
+use crate::error::{Result, none_if_unknown};
+use crate::git::{Network, is_valid_name, oid};
+use crate::model::Submission;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
 use crate::store::{Joined, Record};
@@ -95,6 +96,9 @@ pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<P
     if guess.is_none_or(|guess| guess.ref_name() != recorded.ref_name()) {
         pulled.trunk_error = fetch_trunk(board, &recorded, network).err();
     }
+    if pulled.trunk_error.is_none() {
+        pulled.trunk_error = fetch_targets(board, network).err();
+    }
     Ok(pulled)
 }
 
@@ -110,6 +114,41 @@ pub(super) fn fetch_trunk(board: &mut Board, trunk: &Trunk, network: Network) ->
     let _lock = board.project.local.network_lock()?;
     trunk::fetch(&board.project.repo, trunk, network)?;
     board.reload()
+}
+
+/// Fetches the branches besides the trunk that cards are aimed at.
+pub(super) fn fetch_targets(board: &Board, network: Network) -> Result<()> {
+    let mut targets = Vec::new();
+    for name in board.store.read(|view| view.targets())?.iter().filter(|name| is_valid_name(name)) {
+        targets.push(board.project.target(Some(name))?);
+    }
+    if targets.is_empty() {
+        return Ok(());
+    }
+    let _lock = board.project.local.network_lock()?;
+    trunk::fetch_targets(&board.project.repo, &targets, network)
+}
+
+/// Fetches a submission's branch from the remotes that may have it, until this clone has its head.
+pub(super) fn fetch_submission(board: &Board, submission: &Submission) -> Result<()> {
+    let repo = &board.project.repo;
+    let Some(branch) = submission.branch.as_ref().filter(|branch| is_valid_name(branch)) else {
+        return Ok(());
+    };
+    let has_head =
+        || none_if_unknown(repo.commit(oid(&submission.head))).map(|head| head.is_some());
+    let mut failure = None;
+    for remote in board.project.require_trunk()?.branch_remotes(repo, branch) {
+        if !has_head()? {
+            let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+            let _lock = board.project.local.network_lock()?;
+            failure = repo.fetch(&remote, &refspec, false, Network::Attended).err().or(failure);
+        }
+    }
+    match failure {
+        Some(error) if !has_head()? => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// Gets the latest board and trunk if the board is shared, and confirms what has landed there.

@@ -12,7 +12,7 @@ use crate::env;
 use crate::error::{Context, Result};
 use crate::git;
 use crate::model::rules::lease::is_half_spent;
-use crate::model::{Seconds, State, Time};
+use crate::model::{Action, Seconds, State, Time};
 use crate::project::Project;
 use crate::store::Store;
 use crate::store::local::LocalFile;
@@ -31,22 +31,11 @@ pub fn push(project: &Project, store: &Store, link: &Link) -> Result<String> {
     push_paced(project, store, link, project.local.last_push(), INTERVAL)
 }
 
-/// Whether the remote lacks the submission of any submitted card.
+/// Whether the remote lacks any submission.
 pub fn has_unpublished_submission(project: &Project, store: &Store, link: &Link) -> Result<bool> {
-    let theirs = project.repo.read_ref(&link.tracking)?;
-    store.read(|view| {
-        if view.events_after(theirs)? == 0 {
-            return Ok(false);
-        }
-        for card in view.in_states(&[State::Submitted])? {
-            if let Some(submission) = card.submission()
-                && !view.is_published(&submission.id, theirs)?
-            {
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    })
+    let count = unpublished(&project.repo, store, link)?;
+    let (newest, _) = store.read(|view| view.history(None, Some(count)))?;
+    Ok(newest.iter().any(|record| matches!(record.event.action, Action::Submit(_))))
 }
 
 /// As [`push`], however recent the last one was, and with far more patience.

@@ -20,6 +20,28 @@ pub fn fetch(repo: &Repo, trunk: &Trunk, network: Network) -> Result<()> {
     check_missing(trunk, &remote, repo.ask_default_branch(&remote, network)?)
 }
 
+/// Updates this clone's copies of other branches beside the trunk, which the remote may lack.
+pub fn fetch_targets(repo: &Repo, targets: &[Trunk], network: Network) -> Result<()> {
+    let Some(remote) = targets.first().and_then(|target| target.source(repo)) else {
+        return Ok(());
+    };
+    let mut patterns = Vec::new();
+    for target in targets {
+        let refspecs = target.refspecs(repo);
+        if target.remote.is_none() {
+            // In a mirror, a pattern would prune the user's own branches.
+            repo.fetch(&remote, &refspecs, false, network)?;
+        } else {
+            // A pattern, unlike a name, is no error for a branch that the remote lacks.
+            patterns.extend(refspecs.iter().map(|refspec| refspec.replace(':', "*:") + "*"));
+        }
+    }
+    if !patterns.is_empty() {
+        repo.fetch(&remote, &patterns, false, network)?;
+    }
+    Ok(())
+}
+
 /// Fails unless the trunk, which the remote lacks, has only never been pushed.
 fn check_missing(trunk: &Trunk, remote: &str, default: Option<String>) -> Result<()> {
     let message = format!("the trunk, {}, is not on {remote}", trunk.branch);

@@ -66,8 +66,9 @@ pub(super) fn unreachable(remote: &str, cause: &str) -> Error {
 
 /// What git, the server and the hooks printed, on one line and without git's stock phrases.
 pub(in crate::git) fn quote<'a>(lines: impl Iterator<Item = &'a str>) -> String {
-    const STOCK: [&str; 4] = [
+    const STOCK: [&str; 5] = [
         "hint:",
+        "fatal: Could not read from remote repository",
         "error: failed to push some refs",
         "Please make sure you have the correct access rights",
         "and the repository exists",

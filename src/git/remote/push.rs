@@ -165,9 +165,9 @@ impl Repo {
 
     fn send(&self, route: &Route, push: &Push<'_>) -> Result<CommandOutput> {
         let Push { kind, remote, target, expected, commit, network } = *push;
-        let mut command = match &route.url {
+        let (mut command, destination) = match &route.url {
             Some(url) => self.git_for_url(remote, url),
-            None => self.git(),
+            None => (self.git(), remote.to_owned()),
         };
         command.arg("-c").arg(format!("remote.{remote}.mirror=false"));
         command.args(["push", "--porcelain", "--no-follow-tags"]);
@@ -180,7 +180,7 @@ impl Repo {
         if let Some(expected) = expected.filter(|_| kind != PushKind::Board) {
             command.arg(format!("--force-with-lease={target}:{expected}"));
         }
-        command.args(["--", route.url.as_deref().unwrap_or(remote)]);
+        command.args(["--", &destination]);
         command.arg(format!("{commit}:{target}"));
         self.run_on_network(&mut command, remote, network)
     }

@@ -64,8 +64,8 @@ impl Repo {
     ) -> Result<()> {
         let mut said = String::new();
         for url in routes.iter().filter_map(|route| route.url.as_deref()) {
-            let mut command = self.git_for_url(remote, url);
-            command.args(["ls-remote", "--", url, "HEAD"]);
+            let (mut command, alias) = self.git_for_url(remote, url);
+            command.args(["ls-remote", "--", &alias, "HEAD"]);
             let reply = self.run_on_network(&mut command, remote, network)?;
             if reply.success {
                 return Ok(());
@@ -77,17 +77,20 @@ impl Repo {
         Err(Error::new(Code::Remote, message).hint("`git remote -v` shows it; nothing was pushed"))
     }
 
-    /// A `git` command that takes `url` as it is, since git has rewritten it once already.
-    pub(super) fn git_for_url(&self, remote: &str, url: &str) -> Command {
+    /// A `git` command, and the name by which it reaches exactly `url`.
+    ///
+    /// Git would apply the user's `insteadOf` and `pushInsteadOf` to the URL itself. The longest
+    /// match wins, so a rule for a name that is longer than the URL overrides them.
+    pub(super) fn git_for_url(&self, remote: &str, url: &str) -> (Command, String) {
+        let alias = format!("{url}/.");
         let mut command = self.git();
-        // The longest match wins, so a rule that maps the URL to itself overrides all others.
-        command.env("GIT_BOARD_ROUTE", url);
+        command.env("GIT_BOARD_ROUTE", &alias);
         for rule in ["insteadOf", "pushInsteadOf"] {
             command.arg(format!("--config-env=url.{url}.{rule}=GIT_BOARD_ROUTE"));
         }
         if let Some(proxy) = self.config(&format!("remote.{remote}.proxy")) {
             command.arg("-c").arg(format!("http.proxy={proxy}"));
         }
-        command
+        (command, alias)
     }
 }

@@ -3,6 +3,7 @@
 use rstest::{fixture, rstest};
 use snapbox::str;
 
+use super::reviewed::submit_reviewed;
 use crate::spine::steps::{BOARD, submit, tip};
 use crate::support::{Repo, Team, team};
 
@@ -83,7 +84,7 @@ fn branches_come_from_the_fork_and_land_upstream(fork: Team) {
     let Team { ana, ben, remote } = &fork;
     ana.git("branch -qu upstream/main");
     ana.board("sync").ok();
-    let id = submit(ana, "fix");
+    let id = submit_reviewed(ana, "fix");
     assert!(ana.board("done").ok().stdout.contains("`git push origin fix`"));
     ana.git("push -q origin fix");
     ana.board("sync").ok();

@@ -2,7 +2,8 @@
 
 use rstest::rstest;
 
-use crate::spine::steps::{shared_card, submit, tip, titles};
+use super::reviewed::submit_reviewed;
+use crate::spine::steps::{shared_card, tip, titles};
 use crate::support::{Team, team};
 
 #[rstest]
@@ -44,7 +45,7 @@ fn a_mirror_lands_on_its_remote(team: Team) {
     let mirror = team.remote.clone_as("mirror.git", "--mirror");
     let worktree = mirror.worktree("linked");
     worktree.board("sync").ok();
-    let id = submit(&worktree, "fix");
+    let id = submit_reviewed(&worktree, "fix");
     worktree.board("land").ok();
     assert_eq!(team.remote.git("show main:fix.txt"), "fix");
     assert_eq!(team.remote.state(&id), "done");
@@ -56,7 +57,7 @@ fn a_mirror_follows_a_redaction(team: Team) {
     team.ana.board("sync").ok();
     let mirror = team.remote.clone_as("mirror.git", "--mirror");
     mirror.board("add 'Not hunter2'").ok();
-    team.ana.feed("git-board redact", b"hunter2").ok();
+    team.ana.board("redact hunter2").ok();
     mirror.git("fetch -q");
     assert_eq!(titles(&mirror, "list"), ["Use [redacted]", "Not [redacted]"]);
     assert!(!mirror.git("log --all --reflog").contains("hunter2"));

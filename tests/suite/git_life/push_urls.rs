@@ -2,7 +2,8 @@
 
 use rstest::{fixture, rstest};
 
-use crate::spine::steps::{script, shared_card, submit, tip};
+use super::reviewed::submit_reviewed;
+use crate::spine::steps::{script, shared_card, tip};
 use crate::support::{Repo, Team, team};
 
 /// Both clones share a board, and `other.git` is a copy of the remote's code.
@@ -30,7 +31,7 @@ fn claims_and_landings_go_where_others_read(shared: Team, #[case] setup: &[&str]
     let Team { ana, remote, .. } = &shared;
     configure(ana, setup);
     let before = other(&shared).git("for-each-ref");
-    let id = submit(ana, "fix");
+    let id = submit_reviewed(ana, "fix");
     assert_eq!(remote.card(&id)["owner"], "ana");
     ana.board("land").ok();
     assert_eq!(remote.git("show main:fix.txt"), "fix");
@@ -52,6 +53,7 @@ fn a_fork_that_accepts_confirms_nothing_that_the_remote_refuses(
     ana.git("switch -qc fix");
     ana.commit("a", "a");
     let id = ana.id("done");
+    ana.actor("zoe").board(&format!("review {id} --pass")).ok();
     assert_eq!(ana.refusal("land"), "remote");
     assert_eq!(other(&shared).git("rev-parse main"), remote.git("rev-parse main"));
     // Git moves origin/main for this push too.
@@ -63,7 +65,7 @@ fn a_fork_that_accepts_confirms_nothing_that_the_remote_refuses(
 #[rstest]
 fn a_pushed_commit_confirms_once_a_fetch_has_seen_it(shared: Team) {
     let Team { ana, remote, .. } = &shared;
-    let id = submit(ana, "fix");
+    let id = submit_reviewed(ana, "fix");
     ana.git("remote set-url --push origin ../other.git");
     ana.git("push -q --no-verify origin fix:main");
     assert_eq!(ana.state(&id), "submitted");
@@ -90,7 +92,7 @@ fn a_read_only_url_is_written_through_its_push_url(shared: Team) {
     ana.git(&format!("remote set-url origin 'read:{}'", remote.path.display()));
     ana.git("config url.write:.pushInsteadOf read:");
     let ana = ana.with_env("GIT_SSH_COMMAND", "sh ~/ssh").with_env("GIT_SSH_VARIANT", "simple");
-    let id = submit(&ana, "fix");
+    let id = submit_reviewed(&ana, "fix");
     ana.board("land").ok();
     assert_eq!(remote.state(&id), "done");
 }
@@ -99,7 +101,7 @@ fn a_read_only_url_is_written_through_its_push_url(shared: Team) {
 fn a_push_url_that_forbids_pushes_is_not_gone_around(shared: Team) {
     shared.ana.git("remote set-url --push origin DISABLED");
     let before = shared.remote.git("for-each-ref");
-    submit(&shared.ana, "fix");
+    submit_reviewed(&shared.ana, "fix");
     assert_eq!([shared.ana.refusal("sync"), shared.ana.refusal("land")], ["remote", "remote"]);
     assert_eq!(shared.remote.git("for-each-ref"), before);
 }

@@ -2,7 +2,8 @@
 
 use rstest::rstest;
 
-use crate::spine::steps::{shared_card, submit};
+use super::reviewed::submit_reviewed;
+use crate::spine::steps::shared_card;
 use crate::support::{Team, team};
 
 #[rstest]
@@ -11,7 +12,7 @@ use crate::support::{Team, team};
 fn it_is_reported_until_somebody_follows_it(team: Team, #[case] change: &[&str]) {
     let Team { ana, ben, remote } = &team;
     shared_card(&team);
-    let id = submit(ana, "fix");
+    let id = submit_reviewed(ana, "fix");
     for command in change {
         remote.git(command);
     }
@@ -31,7 +32,7 @@ fn it_is_reported_until_somebody_follows_it(team: Team, #[case] change: &[&str])
 
 #[rstest]
 fn a_chosen_trunk_need_not_be_the_default_branch(team: Team) {
-    submit(&team.ana, "fix");
+    submit_reviewed(&team.ana, "fix");
     team.remote.git("branch next main");
     team.remote.git("symbolic-ref HEAD refs/heads/next");
     team.ana.board("init --trunk main").ok();
@@ -41,7 +42,7 @@ fn a_chosen_trunk_need_not_be_the_default_branch(team: Team) {
 
 #[rstest]
 fn a_deleted_trunk_is_not_made_again(team: Team, #[values("true", "false")] offline: &str) {
-    submit(&team.ana, "fix");
+    submit_reviewed(&team.ana, "fix");
     team.ana.git(&format!("config board.offline {offline}"));
     team.remote.git("update-ref -d refs/heads/main");
     assert_eq!(team.ana.refusal("land"), "no_trunk");
@@ -51,7 +52,7 @@ fn a_deleted_trunk_is_not_made_again(team: Team, #[values("true", "false")] offl
 
 #[rstest]
 fn the_push_itself_creates_no_branch(team: Team) {
-    submit(&team.ana, "fix");
+    submit_reviewed(&team.ana, "fix");
     // The rename happens after the last fetch, as the push connects.
     let rename = "git -C ~/../remote.git branch -m main next";
     let receive = format!("{rename} >/dev/null 2>&1; git receive-pack");

@@ -3,9 +3,8 @@
 use rstest::rstest;
 use snapbox::str;
 
-use crate::spine::steps::{
-    BOARD, append, notes, script, shared_card, submit, take_log, tip, titles,
-};
+use super::reviewed::submit_reviewed;
+use crate::spine::steps::{BOARD, append, notes, script, shared_card, take_log, tip, titles};
 use crate::support::{Repo, Team, team};
 
 const GUARD: &str = include_str!("../../../git-hooks/pre-receive");
@@ -49,10 +48,10 @@ fn commits_merges_and_redactions_are_signed_as_they_leave(team: Team) {
     assert_eq!(take_log(ana), "");
 
     ben.board(&format!("note {id} 'Not hunter2'")).ok();
-    ana.feed("git-board redact", b"hunter2").ok();
+    ana.board("redact hunter2").ok();
     ben.board("sync").ok();
     assert_eq!(notes(remote, &id)[1], "Not [redacted]");
-    submit(ana, "fix");
+    submit_reviewed(ana, "fix");
     ana.board("land").ok();
 }
 
@@ -96,7 +95,7 @@ fn a_hook_that_sounds_like_a_race_is_quoted_and_asked_once(
     #[values("sync", "start --new Fix", "land", "redact --event EVENT")] command: &str,
 ) {
     let id = shared_card(&team);
-    submit(&team.ana, "fix");
+    submit_reviewed(&team.ana, "fix");
     let event = team.ana.card(&id)["events"][0]["id"].as_str().unwrap().to_owned();
     let hook = "#!/bin/sh\necho asked >>~/log\necho 'cannot lock ref: frozen'\nexit 1\n";
     script(&team.remote, "hooks/pre-receive", hook);
@@ -109,7 +108,7 @@ fn a_hook_that_sounds_like_a_race_is_quoted_and_asked_once(
 #[rstest]
 fn a_lock_left_on_the_server_is_no_race(team: Team, #[values("sync", "land")] command: &str) {
     shared_card(&team);
-    submit(&team.ana, "fix");
+    submit_reviewed(&team.ana, "fix");
     for name in [BOARD, "refs/heads/main"] {
         team.remote.write(format!("{name}.lock"), "");
     }
@@ -119,7 +118,7 @@ fn a_lock_left_on_the_server_is_no_race(team: Team, #[values("sync", "land")] co
 
 #[rstest]
 fn the_veto_of_a_pre_push_hook_is_no_network_failure(team: Team) {
-    submit(&team.ana, "fix");
+    submit_reviewed(&team.ana, "fix");
     script(
         &team.ana,
         ".git/hooks/pre-push",
@@ -161,7 +160,7 @@ fn a_push_returns_only_once_the_submission_is_published(
     let Team { ana, remote, .. } = &team;
     shared_card(&team);
     remote.git("clone -q --bare . ../fork.git");
-    let id = submit(ana, "fix");
+    let id = submit_reviewed(ana, "fix");
     // A push has only just been made, and the next will be slow.
     let now = ana.json("add Recent")["card"]["created"].to_string();
     ana.write(".git/board/main/last-push", now);
@@ -188,7 +187,7 @@ fn an_oversized_commit_on_the_remote_is_skipped_and_counted(team: Team) {
         (notes(ben, &id), ben.json("")["malformed"].as_u64()),
         (vec!["hunter2".into()], Some(1))
     );
-    ana.feed("git-board redact", b"hunter2").ok();
+    ana.board("redact hunter2").ok();
     ben.board("sync").ok();
     assert!(!remote.git(&format!("log {BOARD}")).contains("hunter2"));
 }
@@ -225,7 +224,7 @@ fn nor_does_another_odd_commit_stop_anybody(team: Team, #[case] rest: &str) {
     let Team { ana, ben, remote } = &team;
     ana.board("add 'Use hunter2'").ok();
     ana.board("sync").ok();
-    ana.feed("git-board redact", b"hunter2").ok();
+    ana.board("redact hunter2").ok();
     ben.board("sync").ok();
     let tree = remote.git(&format!("rev-parse {BOARD}^{{tree}}"));
     let object = format!("tree {tree}\nparent {}\n{rest}", tip(remote));

@@ -97,7 +97,7 @@ fn a_push_succeeds_when_the_boards_fails_and_nothing_may_prompt(ahead: Team) {
     let refuse = "echo $GIT_TERMINAL_PROMPT $SSH_ASKPASS_REQUIRE >>~/log; echo Denied >&2; exit 1";
     let pushed = advance(&over_ssh(&ahead, refuse), "a");
     assert_eq!(ahead.remote.git("rev-parse main"), pushed);
-    eventually(|| take_log(&ahead.ana) == "0 force\n");
+    eventually(|| take_log(&ahead.ana).starts_with("0 force\n"));
     assert_eq!(ahead.ana.json("")["unpublished"], 1);
 }
 
