@@ -36,6 +36,11 @@ pub enum ReflogAction<'a> {
 }
 
 impl ReflogEntry {
+    /// Whether a push moved this tracking ref. Git never translates the message.
+    pub fn is_push(&self) -> bool {
+        self.message == "update by push"
+    }
+
     pub fn action(&self) -> ReflogAction<'_> {
         // A ref's name has no ": ", but the arguments of a `git pull` may.
         let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));

@@ -108,6 +108,7 @@ impl<'a> Gatherer<'a> {
             forge: None,
             grounds: None,
             later_commits_landed: false,
+            rests_on_unlanded,
             predates_card,
             likely_base,
         };
@@ -173,8 +174,7 @@ impl<'a> Gatherer<'a> {
             prior: gathered.prior.as_ref(),
             forge: gathered.forge.as_ref(),
             confirmation: gathered.grounds.as_ref().map(Grounds::facts),
-            later_commits_landed: gathered.            later_commits_landed,
-            rests_on_unlanded,
+            later_commits_landed: gathered.later_commits_landed,
             rests_on_unlanded: gathered.rests_on_unlanded,
             predates_card: gathered.predates_card,
             likely_base: gathered.likely_base.as_ref(),

@@ -5,18 +5,17 @@ use super::gates::{Gates, failure, unless_interrupted};
 use super::refusals::wrong_state;
 use super::verdict::{Judged, judge};
 use super::{Board, WarnOnError, done, sync};
-use crate::error::{Code, Error, Result, none_if_unknown};
+use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::forge::Forge;
-use crate::git::{Network, Oid, Pushed, Repo, Signature, is_valid_name, oid, sha};
+use crate::git::{Network, Oid, Push, PushKind, Pushed, Repo, Signature, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::rules::verdict::Verdict;
-use crate::model::{
-    Card, CurrentCard, Delivery, PullStatus, Sha, Stage, State, Submission, Work, text,
-};
+use crate::model::{Card, CurrentCard, Delivery, PullStatus, Sha, Stage, State, Work, text};
 use crate::observe::confirmation::paths_of;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
+use crate::sync::trunk::check_is_default;
 
 /// How often the trunk may move under a landing.
 const TRIES: usize = 5;
@@ -33,10 +32,8 @@ pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Re
             State::Submitted => {}
             _ => return Err(wrong_state(&card)),
         }
-        if let Some(Submission { branch: Some(branch), head, .. }) = card.submission()
-            && none_if_unknown(board.project.repo.commit(oid(head)))?.is_none()
-        {
-            fetch_branch(board, &trunk, branch)?;
+        if let Some(submission) = card.submission() {
+            sync::fetch_submission(board, submission)?;
         }
         let head = card.submission().map(|submission| submission.head.clone());
         if attempt(board, &trunk, card, squash, echo)? {
@@ -67,26 +64,16 @@ fn is_waiting(card: &Card, head: Option<&Sha>) -> bool {
 fn refresh(board: &mut Board) -> Result<Trunk> {
     let trunk = board.project.require_trunk()?;
     if board.is_offline() {
-        fetch_branch(board, &trunk, &trunk.branch)?;
+        sync::fetch_trunk(board, &trunk, Network::Attended)?;
         sync::fetch_targets(board, Network::Attended)?;
-    } else if trunk.remote.is_some() {
-        let joined = sync::pull(board, &board.require_link()?, Network::Attended)?;
-        board.report_changes(&joined);
+    } else if trunk.source(&board.project.repo).is_some() {
+        sync::pull_with_trunk(board)?;
     }
     board.reload()?;
+    check_is_default(&board.project, &board.project.require_trunk()?)?;
     branches::follow_submitted(&board.project, &mut board.store)?;
     board.observe_in_passing(Options { fresh: true, ..Options::default() });
     board.project.require_trunk()
-}
-
-/// Updates this clone's copy of a branch of the trunk's remote, if that has the branch.
-fn fetch_branch(board: &Board, trunk: &Trunk, branch: &str) -> Result<()> {
-    let Some(remote) = trunk.remote.as_ref().filter(|_| is_valid_name(branch)) else {
-        return Ok(());
-    };
-    let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
-    let _lock = board.project.local.network_lock()?;
-    board.project.repo.fetch(remote, &refspec, false, Network::Attended).map(drop)
 }
 
 fn refusal(Judged { card, ruling, .. }: &Judged) -> Error {
@@ -212,17 +199,26 @@ fn message(card: &Card, work: &Work) -> String {
 /// fast-forward checks that too, since `merge` does not descend from any later commit of the trunk.
 fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
     let repo = &board.project.repo;
-    if let Some(remote) = &trunk.remote {
-        return match repo.push_branch(remote, merge, &trunk.branch)? {
+    if let Some(remote) = &trunk.source(repo) {
+        let push = Push {
+            kind: PushKind::Code,
+            remote,
+            target: &format!("refs/heads/{}", trunk.branch),
+            expected: Some(tip),
+            commit: merge,
+            network: Network::Attended,
+        };
+        return match repo.push(&push)? {
             Pushed::Accepted => Ok(true),
-            Pushed::LostRace => Ok(false),
-            Pushed::Refused(reason) => Err(Error::new(
-                Code::Remote,
-                format!("{remote} refused {}: {reason}", trunk.branch),
-            )
-            .hint(
-                "open a pull request, link it with `git board done --pr NUMBER`, and land again",
-            )),
+            Pushed::LostRace(_) => Ok(false),
+            Pushed::Refused(refusal) => {
+                let hint = if refusal.is_of_ref {
+                    "open a pull request, link it with `git board done --pr NUMBER`, and land again"
+                } else {
+                    "mend that and land again, or link a pull request with `git board done --pr NUMBER`"
+                };
+                Err(Error::new(Code::Remote, refusal.describe(remote, &trunk.branch)).hint(hint))
+            }
         };
     }
     if repo.is_mid_operation(&trunk.branch) {

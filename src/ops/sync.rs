@@ -5,15 +5,15 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::board::is_somebodys_loss;
-use super::{Board, WarnOnError};
+use super::{Board, Notice, WarnOnError};
 use crate::env;
-use crate::error::Result;
-use crate::error::none_if_unknown;
+use crate::error::{Result, none_if_unknown};
 use crate::git::{Network, is_valid_name, oid};
 use crate::model::Submission;
 use crate::observe::{Depth, Options, branches};
+use crate::project::Trunk;
 use crate::store::{Joined, Record};
-use crate::sync::{Link, SyncReport};
+use crate::sync::{Link, Pulled, SyncReport, trunk};
 
 /// How long a command waits for a fetch or a push that is only a side effect of it.
 pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
@@ -35,6 +35,7 @@ pub struct Synced {
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one.
 pub fn sync(board: &mut Board) -> Result<Synced> {
     let link = board.require_link()?;
+    board.join_fetched().warn_on_error(board);
     let synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
     link.follow(&board.project.repo)?;
     link.share(&board.project.repo)?;
@@ -47,9 +48,19 @@ pub(super) fn exchange(
     network: Network,
     depth: Depth,
 ) -> Result<Synced> {
-    let mut report = SyncReport { joined: pull(board, link, network)?, ..SyncReport::default() };
+    let Pulled { joined, trunk_error } = pull(board, link, network)?;
+    let mut report = SyncReport { joined, ..SyncReport::default() };
+    let fresh = trunk_error.is_none();
+    if let Some(error) = trunk_error {
+        board.notify(Notice::Warning(error));
+    } else if depth == Depth::Asked
+        && let Some(trunk) = board.project.trunk()?
+    {
+        trunk::check_is_default(&board.project, &trunk).warn_on_error(board);
+    }
+    record_trunk(board).warn_on_error(board);
     branches::follow_submitted(&board.project, &mut board.store).warn_on_error(board);
-    board.observe_in_passing(Options { depth, fresh: true, forge: false });
+    board.observe_in_passing(Options { depth, fresh, forge: false });
     let trunk = board.project.trunk()?;
     let pushed = board.syncer(link).push(trunk.as_ref(), network, &mut report);
     // The join is kept even if the push fails, so report the events that it displaced either way.
@@ -63,60 +74,94 @@ pub(super) fn exchange(
     Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 
-/// Fetches and joins the remote's board, and fetches the trunk that it names.
-pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Joined> {
-    let guess = board.project.trunk()?;
-    let mut joined = board.syncer(link).pull(guess.as_ref(), network)?;
-    board.reload()?;
-    let recorded = board.project.trunk()?;
-    if recorded.as_ref().map(|trunk| &trunk.branch) != guess.as_ref().map(|trunk| &trunk.branch) {
-        joined.extend(board.syncer(link).pull(recorded.as_ref(), network)?);
+/// Makes a board that does not say so yet say that its trunk is upstream.
+fn record_trunk(board: &mut Board) -> Result<()> {
+    let settings = board.store.read(|view| view.settings())?;
+    if settings.trunk.is_some() && board.project.unasked_trunk_record(&settings)?.is_some() {
+        // Every write records it.
+        board.write_as(&board.project.observer()?, |_, _| Ok(()))?;
         board.reload()?;
     }
-    fetch_targets(board, network)?;
-    Ok(joined)
+    Ok(())
+}
+
+/// Fetches and joins the remote's board, and fetches the trunk that it names.
+pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Pulled> {
+    let guess = board.project.trunk()?;
+    let mut pulled = board.syncer(link).pull(guess.as_ref(), network)?;
+    board.reload()?;
+    let Some(recorded) = board.project.trunk()? else {
+        return Ok(Pulled { trunk_error: board.project.lacking_trunk_remote(), ..pulled });
+    };
+    if guess.is_none_or(|guess| guess.ref_name() != recorded.ref_name()) {
+        pulled.trunk_error = fetch_trunk(board, &recorded, network).err();
+    }
+    if pulled.trunk_error.is_none() {
+        pulled.trunk_error = fetch_targets(board, network).err();
+    }
+    Ok(pulled)
+}
+
+/// As [`pull`], for a command that cannot do without the latest trunk.
+pub(super) fn pull_with_trunk(board: &mut Board) -> Result<()> {
+    let pulled = pull(board, &board.require_link()?, Network::Attended)?;
+    board.report_changes(&pulled.joined);
+    pulled.trunk_error.map_or(Ok(()), Err)
+}
+
+/// Fetches a trunk without the board. It is an error if its remote no longer has the branch.
+pub(super) fn fetch_trunk(board: &mut Board, trunk: &Trunk, network: Network) -> Result<()> {
+    let _lock = board.project.local.network_lock()?;
+    trunk::fetch(&board.project.repo, trunk, network)?;
+    board.reload()
 }
 
 /// Fetches the branches besides the trunk that cards are aimed at.
 pub(super) fn fetch_targets(board: &Board, network: Network) -> Result<()> {
-    let Some(remote) = board.project.trunk()?.and_then(|trunk| trunk.remote) else { return Ok(()) };
-    let mut names = board.store.read(|view| view.targets())?;
-    names.retain(|name| is_valid_name(name));
-    // A pattern, unlike a name, is no error for a branch that the remote lacks.
-    let refspecs: Vec<_> = names
-        .iter()
-        .map(|name| format!("+refs/heads/{name}*:refs/remotes/{remote}/{name}*"))
-        .collect();
-    if !refspecs.is_empty() {
-        let _lock = board.project.local.network_lock()?;
-        board.project.repo.fetch(&remote, &refspecs, false, network)?;
+    let mut targets = Vec::new();
+    for name in board.store.read(|view| view.targets())?.iter().filter(|name| is_valid_name(name)) {
+        targets.push(board.project.target(Some(name))?);
     }
-    Ok(())
+    if targets.is_empty() {
+        return Ok(());
+    }
+    let _lock = board.project.local.network_lock()?;
+    trunk::fetch_targets(&board.project.repo, &targets, network)
 }
 
-/// Fetches a submission's branch, if this clone lacks its head.
+/// Fetches a submission's branch from the remotes that may have it, until this clone has its head.
 pub(super) fn fetch_submission(board: &Board, submission: &Submission) -> Result<()> {
     let repo = &board.project.repo;
-    if let Some(remote) = board.project.require_trunk()?.remote
-        && let Some(branch) = submission.branch.as_ref().filter(|branch| is_valid_name(branch))
-        && none_if_unknown(repo.commit(oid(&submission.head)))?.is_none()
-    {
-        let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
-        let _lock = board.project.local.network_lock()?;
-        repo.fetch(&remote, &refspec, false, Network::Attended)?;
+    let Some(branch) = submission.branch.as_ref().filter(|branch| is_valid_name(branch)) else {
+        return Ok(());
+    };
+    let has_head =
+        || none_if_unknown(repo.commit(oid(&submission.head))).map(|head| head.is_some());
+    let mut failure = None;
+    for remote in board.project.require_trunk()?.branch_remotes(repo, branch) {
+        if !has_head()? {
+            let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
+            let _lock = board.project.local.network_lock()?;
+            failure = repo.fetch(&remote, &refspec, false, Network::Attended).err().or(failure);
+        }
     }
-    Ok(())
+    match failure {
+        Some(error) if !has_head()? => Err(error),
+        _ => Ok(()),
+    }
 }
 
 /// Gets the latest board and trunk if the board is shared, and confirms what has landed there.
 /// Returns the link if the remote answered. If it did not, that is only a notice.
 pub(super) fn fetch_in_passing(board: &mut Board) -> Result<Option<Link>> {
     let Some(link) = board.online_link()? else { return Ok(None) };
-    let Some(joined) = pull(board, &link, Network::within(NETWORK_LIMIT)).warn_on_error(board)
+    let Some(Pulled { joined, trunk_error }) =
+        pull(board, &link, Network::within(NETWORK_LIMIT)).warn_on_error(board)
     else {
         return Ok(None);
     };
     board.report_changes(&joined);
-    board.observe_in_passing(Options { fresh: true, ..Options::default() });
+    let fresh = trunk_error.map_or(Ok(()), Err).warn_on_error(board).is_some();
+    board.observe_in_passing(Options { fresh, ..Options::default() });
     Ok(Some(link))
 }

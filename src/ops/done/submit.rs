@@ -72,7 +72,7 @@ pub fn done(
     let is_present = delivery.as_ref() == card.delivery();
     let unpushed = is_present && next::is_unpushed(board, &card)?;
     let lack = if is_present { next::lack(board, &card)? } else { None };
-    let to_push = if unpushed { None } else { to_push(board, delivery.as_ref())? };
+    let to_push = if unpushed { None } else { to_push(board, &trunk, delivery.as_ref())? };
     Ok(Submitted {
         card: card.at(board.now()),
         delivery,
@@ -138,13 +138,18 @@ fn submit(
     Ok(head)
 }
 
-fn to_push(board: &Board, delivery: Option<&Delivery>) -> Result<Option<(String, String)>> {
+fn to_push(
+    board: &Board,
+    trunk: &Trunk,
+    delivery: Option<&Delivery>,
+) -> Result<Option<(String, String)>> {
     if let Some(Delivery { submission: Some(submission), observation: None, .. }) = delivery
         && let Some(branch) = &submission.branch
-        && let Some(link) = board.shared_link()?
-        && board.project.repo.remote_tip(&link.remote, branch)? != Some(oid(&submission.head))
+        && board.shared_link()?.is_some()
+        && let Some(remote) = trunk.branch_remotes(&board.project.repo, branch).into_iter().next()
+        && board.project.repo.remote_tip(&remote, branch)? != Some(oid(&submission.head))
     {
-        return Ok(Some((link.remote, branch.clone())));
+        return Ok(Some((remote, branch.clone())));
     }
     Ok(None)
 }

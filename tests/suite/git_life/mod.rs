@@ -2,6 +2,12 @@
 #![cfg(unix)]
 
 mod deliveries;
+mod forks;
+mod mirrors;
+mod push_urls;
+mod renamed_trunk;
+mod reviewed;
+mod servers;
 mod shared_commits;
 mod stacks;
 mod targets;
