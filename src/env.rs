@@ -14,6 +14,11 @@ pub fn var(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
+/// A variable that holds a path, unless it is unset or empty.
+pub fn path(name: &str) -> Option<PathBuf> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
 /// The current time. Tests fix it with `GIT_BOARD_TEST_NOW`.
 pub fn now() -> Time {
     var("GIT_BOARD_TEST_NOW")

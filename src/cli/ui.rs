@@ -107,6 +107,16 @@ impl Ui {
         })
     }
 
+    /// As [`Self::with_board`], for an operation that needs the content of files. A partial clone
+    /// fetches those that it lacks.
+    pub fn with_files<T>(&mut self, operation: impl FnOnce(&mut Board) -> Result<T>) -> Result<T> {
+        self.with_stored(|board| {
+            board.allow_fetching()?;
+            board.catch_up();
+            operation(board)
+        })
+    }
+
     /// Prints a result: `value` as JSON, or else what `text` makes of it.
     pub fn result(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self)) {
         if self.json {

@@ -5,14 +5,14 @@ mod process;
 mod recorded;
 mod report;
 
-use std::path::Path;
 use std::process::Command;
 
 pub use process::Echo;
 pub use recorded::runs_on;
 
 use crate::env;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
+use crate::git::Repo;
 use crate::model::gate::Gate;
 use crate::model::masked::MASK;
 use crate::model::secrets::is_secret_option;
@@ -53,17 +53,22 @@ pub fn run_command(
     Ok(execute(command, line, timeout, true, tree, echo)?.0)
 }
 
-/// Runs a gate in `dir`, the top of a work tree that holds `tree`.
+pub fn no_work_tree() -> Error {
+    Error::new(Code::InvalidInput, "there is no work tree to run in").hint("run this in a checkout")
+}
+
+/// Runs a gate at the top of `checkout`, which holds `tree`.
 pub fn run_gate(
     name: &str,
     gate: &Gate,
-    dir: &Path,
+    checkout: &Repo,
     tree: Sha,
     stage: Stage,
     echo: Echo,
 ) -> Result<CapturedRun> {
+    let dir = checkout.workdir().ok_or_else(no_work_tree)?;
     let mut command = shell(&gate.run);
-    command.current_dir(dir);
+    checkout.vouch_to(command.current_dir(dir));
     (echo.begin)(name, stage, &gate.run);
     let before = report::ReportTimes::take(gate, dir);
     let (mut run, stdout_end) =

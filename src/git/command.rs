@@ -2,12 +2,14 @@
 
 use std::ffi::OsStr;
 use std::io::{Read, Seek, Write};
+use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
 
-use super::Repo;
+use super::{Repo, real_path};
+use crate::env;
 use crate::error::{Code, Context, Error, Result};
 
 /// What `git rev-parse --local-env-vars` lists, less the variables that carry `git -c` settings.
@@ -28,6 +30,10 @@ const REPOSITORY_ENV: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
+/// Variables that change how git reads the paths that we give it. Some editors set them.
+const PATHSPEC_ENV: [&str; 4] =
+    ["GIT_GLOB_PATHSPECS", "GIT_ICASE_PATHSPECS", "GIT_LITERAL_PATHSPECS", "GIT_NOGLOB_PATHSPECS"];
+
 /// Removes the variables by which git tells a hook which repository it is in. A child that
 /// inherited them would act on our repository wherever it ran, even with `git init`.
 pub fn clear_repository_env(command: &mut Command) -> &mut Command {
@@ -38,7 +44,26 @@ pub fn clear_repository_env(command: &mut Command) -> &mut Command {
 pub fn git() -> Command {
     let mut command = Command::new("git");
     clear_repository_env(&mut command).env("LC_ALL", "C").stdin(Stdio::null());
+    for name in PATHSPEC_ENV {
+        command.env_remove(name);
+    }
     command
+}
+
+/// As [`output`], with `input` on standard input.
+pub(super) fn output_with_input(command: &mut Command, input: &[u8]) -> Result<Vec<u8>> {
+    let mut feed = || {
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn()?;
+        let pipe = child.stdin.take();
+        std::thread::scope(|scope| {
+            // A command that stops reading says why in its status.
+            scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input)));
+            child.wait_with_output()
+        })
+    };
+    let output = feed().cannot(format_args!("run {}", command.get_program().display()))?;
+    if output.status.success() { Ok(output.stdout) } else { Err(failure(command, &output)) }
 }
 
 /// Runs a command to its end and returns its stdout. Failure is an error that quotes its stderr.
@@ -123,17 +148,74 @@ pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStat
     child.wait()
 }
 
-impl Repo {
-    /// A `git` command for this worktree. In a partial clone it does not fetch missing objects.
-    pub(super) fn git(&self) -> Command {
-        let mut command = git();
-        command.current_dir(self.workdir().unwrap_or(self.git_dir()));
-        command.arg("--git-dir").arg(self.git_dir());
-        if let Some(workdir) = self.workdir() {
-            command.arg("--work-tree").arg(workdir);
+/// Where a worktree is, as git is told it.
+#[derive(Clone)]
+pub(super) struct Location {
+    /// Spelled through the link by which the user's shell entered the work tree, if it did. Git
+    /// tests `includeIf "gitdir:…"` on that spelling too.
+    pub git_dir: PathBuf,
+    workdir: Option<PathBuf>,
+}
+
+impl Location {
+    pub fn of(gix: &gix::Repository) -> Self {
+        let through_link = || {
+            let top = gix.workdir()?;
+            let entered = env::path("PWD").filter(|entered| !entered.starts_with(top))?;
+            let below_top = gix.git_dir().strip_prefix(top).ok()?;
+            (real_path(&entered)? == top).then(|| entered.join(below_top))
+        };
+        Self {
+            git_dir: through_link().unwrap_or_else(|| gix.git_dir().to_owned()),
+            workdir: gix.workdir().map(PathBuf::from),
         }
-        command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
+    }
+
+    /// Names the repository outright, so that git need not find it, and
+    /// `safe.bareRepository=explicit` allows it.
+    fn direct(&self, command: &mut Command) {
+        command.current_dir(self.workdir.as_ref().unwrap_or(&self.git_dir));
+        command.env("GIT_DIR", &self.git_dir);
+        command.envs(self.workdir.as_ref().map(|workdir| ("GIT_WORK_TREE", workdir)));
+    }
+
+    pub fn git(&self) -> Command {
+        let mut command = git();
+        self.direct(&mut command);
+        command.env("GIT_OPTIONAL_LOCKS", "0");
         command
+    }
+}
+
+impl Repo {
+    /// A `git` command for this worktree. In a partial clone it fetches missing objects only after
+    /// [`Self::fetch_missing_objects`].
+    pub(super) fn git(&self) -> Command {
+        let mut command = self.location.git();
+        if !self.promisor.is_attended() {
+            command.env("GIT_NO_LAZY_FETCH", "1");
+        }
+        command
+    }
+
+    /// A `git` command for making a checkout, for which a partial clone must fetch missing files.
+    pub(super) fn git_that_may_fetch(&self) -> Command {
+        self.location.git()
+    }
+
+    /// A command that runs this very program on this worktree.
+    pub fn git_board(&self) -> Result<Command> {
+        let mut command = Command::new(env::program()?);
+        self.location.direct(clear_repository_env(&mut command));
+        Ok(command)
+    }
+
+    /// The version of `git`, as its first two numbers.
+    pub fn git_version(&self) -> Result<(u32, u32)> {
+        let line = self.git_line(&["version"])?;
+        let numbers = line.trim_start_matches("git version ").split('.');
+        let mut numbers = numbers.map(|number| number.parse().unwrap_or(0));
+        Ok((numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
     }
 
     /// What a git command prints, as text and without the final line end.
@@ -147,11 +229,6 @@ impl Repo {
         args: &[impl AsRef<OsStr>],
         input: &[u8],
     ) -> Result<Vec<u8>> {
-        let prepare = || {
-            let mut file = tempfile::tempfile()?;
-            file.write_all(input)?;
-            file.rewind().map(|()| file)
-        };
-        output(self.git().args(args).stdin(prepare().cannot("write a temporary file")?))
+        output_with_input(self.git().args(args), input)
     }
 }

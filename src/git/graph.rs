@@ -168,11 +168,8 @@ impl Repo {
         let threads = if most == 0 { 0 } else { spare_cores().min(most) };
         std::thread::scope(|scope| {
             let spawn = |_| {
-                let mut gix = self.gix.clone();
-                super::tree::cache_deltas(&mut gix.objects);
-                let reftable = self.reftable;
-                let on_other_core = &on_other_core;
-                scope.spawn(move || on_other_core(&Self::with_empty_caches(gix, reftable)))
+                let open = self.for_another_thread();
+                scope.spawn(|| on_other_core(&open()))
             };
             let workers: Vec<_> = (0..threads).map(spawn).collect();
             let mut results = vec![here()];

@@ -1,6 +1,5 @@
 //! Writing objects so that they survive a power cut, and packing them.
 
-use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
@@ -9,6 +8,7 @@ use std::time::SystemTime;
 use gix::objs::Kind;
 use zlib_rs::{DeflateConfig, ReturnCode};
 
+use super::command::output_with_input;
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
 
@@ -91,9 +91,11 @@ impl Repo {
         let revisions =
             format!("{tip}\n{}", base.map_or(String::new(), |base| format!("^{base}\n")));
         let prefix = self.gix.objects.store_ref().path().join("pack/pack");
-        let options = ["pack-objects", "-q", "--revs", "--incremental", "--non-empty", "--local"];
-        let args = [&options.map(OsStr::new)[..], &[prefix.as_os_str()]].concat();
-        self.git_with_input(&args, revisions.as_bytes())?;
+        let mut command = self.git();
+        // The loose copies go next, so the pack must be on disk whatever the user has configured.
+        command.args(["-c", "core.fsync=pack,pack-metadata", "pack-objects", "-q", "--revs"]);
+        command.args(["--incremental", "--non-empty", "--local", "--missing=allow-any"]);
+        output_with_input(command.arg(prefix), revisions.as_bytes())?;
         self.git_line(&["prune-packed", "-q"])?;
         if self.config_flag("maintenance.auto") != Some(false) {
             super::capture_output(

@@ -1,11 +1,16 @@
 //! The only code that touches gix or runs git.
 
 mod command;
+mod config;
 pub mod diff;
 pub mod git_bug;
 mod graph;
+mod lfs;
 mod loose;
 mod objects;
+mod open;
+mod promisor;
+mod ref_lock;
 mod reflog;
 mod refs;
 mod remote;
@@ -18,6 +23,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use bstr::ByteSlice;
 pub use command::{CommandOutput, capture_output, clear_repository_env, end_group, git, output};
@@ -31,6 +37,8 @@ use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
 pub use worktree::{Head, WorktreeStatus, real_path};
 
+use self::command::Location;
+use self::promisor::Promisor;
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
 use crate::model::Sha;
@@ -46,42 +54,46 @@ use crate::model::Sha;
 /// [`Code::CannotTell`], so that no caller mistakes it for an answer.
 pub struct Repo {
     gix: gix::Repository,
-    /// gix reads no refs from a reftable, so they go through git.
-    reftable: bool,
+    location: Location,
+    /// Whether refs are files in the git directory. gix reads no others, so those go through git.
+    has_loose_refs: bool,
+    promisor: Arc<Promisor>,
     commits: RefCell<OidMap<Oid, Rc<Commit>>>,
     shallow: RefCell<Option<OidSet>>,
 }
 
 impl Repo {
-    /// Opens the repository that git would use in the current directory.
-    pub fn discover() -> Result<Self> {
-        let cwd = std::env::current_dir().cannot("read the current directory")?;
-        let search = gix::discover::upwards::Options {
-            match_ceiling_dir_or_error: false,
-            ..Default::default()
-        };
-        Self::new(gix::ThreadSafeRepository::discover_with_environment_overrides_opts(
-            cwd, search, options,
-        ))
+    fn around(gix: gix::Repository) -> Self {
+        let storage = config::of_format(&gix, "extensions", "refStorage");
+        let has_loose_refs = storage.is_none_or(|storage| storage == "files")
+            && env::var("GIT_REFERENCE_BACKEND").is_none();
+        let location = Location::of(&gix);
+        let promisor = Arc::new(Promisor::new(location.clone()));
+        Self {
+            gix,
+            location,
+            has_loose_refs,
+            promisor,
+            commits: RefCell::default(),
+            shallow: RefCell::default(),
+        }
     }
 
-    /// Opens the repository at or above `path`, whatever `GIT_DIR` says.
-    pub fn at(path: &Path) -> Result<Self> {
-        Self::new(gix::ThreadSafeRepository::discover_opts(path, Default::default(), options))
-    }
-
-    fn new(opened: gix::Result<gix::ThreadSafeRepository>) -> Result<Self> {
-        let mut gix: gix::Repository = opened.map_err(|cause| open_error(&cause))?.into();
-        gix.make_paths_absolute().cannot("resolve the repository's path")?;
-        // Replacement refs differ between clones, and what the board records must be true in all.
-        gix.objects.ignore_replacements = true;
-        let storage = gix.config_snapshot().string("extensions.refStorage");
-        let reftable = storage.is_some_and(|storage| storage == "reftable");
-        Ok(Self::with_empty_caches(gix, reftable))
-    }
-
-    fn with_empty_caches(gix: gix::Repository, reftable: bool) -> Self {
-        Self { gix, reftable, commits: RefCell::default(), shallow: RefCell::default() }
+    /// A function that gives another thread a `Repo` of its own.
+    fn for_another_thread(&self) -> impl FnOnce() -> Self + Send + use<> {
+        let mut gix = self.gix.clone();
+        tree::cache_deltas(&mut gix.objects);
+        let location = self.location.clone();
+        let has_loose_refs = self.has_loose_refs;
+        let promisor = self.promisor.clone();
+        move || Self {
+            gix,
+            location,
+            has_loose_refs,
+            promisor,
+            commits: RefCell::default(),
+            shallow: RefCell::default(),
+        }
     }
 
     /// This worktree's own git directory.
@@ -98,51 +110,18 @@ impl Repo {
         self.gix.workdir()
     }
 
-    pub fn config(&self, key: &str) -> Option<String> {
-        self.gix.config_snapshot().string(key).map(|value| value.to_string())
+    /// Whether this is a linked worktree, and not the main one.
+    fn is_linked(&self) -> bool {
+        self.git_dir() != self.common_dir()
     }
 
-    pub fn config_all(&self, key: &str) -> Vec<String> {
-        let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
-        values.iter().map(ToString::to_string).collect()
-    }
-
-    pub fn config_flag(&self, key: &str) -> Option<bool> {
-        self.gix.config_snapshot().boolean(key)
-    }
-
-    /// Whether this is a partial clone, which may lack any blob or tree.
-    pub fn is_partial(&self) -> bool {
-        let is_promisor =
-            |remote| self.config_flag(&format!("remote.{remote}.promisor")) == Some(true);
-        self.config("extensions.partialClone").is_some()
-            || self.gix.remote_names().into_iter().any(is_promisor)
-    }
-
-    /// Runs `git config --local` with `args`. This process keeps seeing the old values.
-    pub fn configure(&self, args: &[&str]) -> Result<()> {
-        // Git does not wait for the config file's lock, and a fleet may all run `init` at once.
-        let mut retries = 20;
-        loop {
-            let mut git = self.git();
-            let output = command::run(git.args(["config", "--local"]).args(args))?;
-            if output.status.success() {
-                return Ok(());
-            }
-            if retries == 0 || !output.stderr.contains_str("could not lock") {
-                return Err(command::failure(&git, &output));
-            }
-            retries -= 1;
-            std::thread::sleep(std::time::Duration::from_millis(25));
-        }
-    }
-
-    /// The repository's own settings, as key and value.
-    pub fn local_config(&self) -> Result<Vec<(String, String)>> {
-        let listed = output(self.git().args(["config", "--local", "--list", "-z"]))?;
-        let text = String::from_utf8_lossy(&listed);
-        let pairs = text.split_terminator('\0').map(|e| e.split_once('\n').unwrap_or((e, "")));
-        Ok(pairs.map(|(key, value)| (key.to_owned(), value.to_owned())).collect())
+    /// Makes a file or a folder in the system's temporary folder. Where that cannot be written, as
+    /// in some sandboxes, it goes in the git directory.
+    pub fn in_temporary_folder<T>(
+        &self,
+        make: impl Fn(&Path) -> std::io::Result<T>,
+    ) -> std::io::Result<T> {
+        make(&std::env::temp_dir()).or_else(|_| make(&self.main_git_dir()))
     }
 
     /// Makes a folder and its parents, open to the group where `core.sharedRepository` says so.
@@ -172,24 +151,6 @@ impl Repo {
         let args = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];
         let line = output(self.git().args(args))?;
         Ok(line.strip_suffix(b"\n").unwrap_or(&line).to_path_lossy().into_owned())
-    }
-}
-
-fn options(options: gix::open::Options, _: gix::sec::Trust) -> gix::open::Options {
-    // `git -c key=value board …` passes its settings in a variable that gix does not read.
-    let passed = env::var("GIT_CONFIG_PARAMETERS").and_then(|words| shlex::split(&words));
-    options.cli_overrides(passed.unwrap_or_default()).bail_if_untrusted(true).lossy_config(true)
-}
-
-fn open_error(cause: &gix::Error) -> Error {
-    use gix::discover::upwards::Error as Search;
-    match cause.downcast_any_ref::<Search>() {
-        None | Some(Search::NoTrustedGitRepository { .. }) => {
-            Error::new(Code::Git, format!("cannot open the repository: {}", explain(cause)))
-                .hint("`git status` says what is wrong with it")
-        }
-        Some(_) => Error::new(Code::NotARepository, "not in a git repository")
-            .hint("run this inside a repository, or make one with `git init`"),
     }
 }
 

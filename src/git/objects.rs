@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind};
 
+use super::promisor::Promisor;
 use super::{Oid, Repo};
 use crate::error::{Code, Context, Error, Result};
 use crate::model::text::is_unsafe;
@@ -28,18 +29,36 @@ pub(super) fn missing(id: Oid) -> Error {
     Error::new(Code::CannotTell, format!("object {} is not in this clone", id.to_hex_with_len(7)))
 }
 
-/// Reads an object of the given kind into `buffer`. A missing one is "cannot tell".
-pub(super) fn read<'a>(
-    objects: &impl Find,
-    id: Oid,
-    kind: Kind,
-    buffer: &'a mut Vec<u8>,
-) -> Result<&'a [u8]> {
-    let found = objects.try_find(&id, buffer).cannot(format_args!("read object {id}"))?;
-    found.filter(|object| object.kind == kind).map(|object| object.data).ok_or_else(|| missing(id))
+/// One thread's access to the repository's objects.
+#[derive(Clone, Copy)]
+pub(super) struct ObjectReader<'r> {
+    pub objects: &'r gix::OdbHandle,
+    pub promisor: &'r Promisor,
+}
+
+impl ObjectReader<'_> {
+    /// Reads an object of the given kind into `buffer`. A missing one is "cannot tell", unless it
+    /// is a blob or a tree that may be fetched.
+    pub fn read(self, id: Oid, kind: Kind, buffer: &mut Vec<u8>) -> Result<&[u8]> {
+        let mut find = || {
+            let found = self.objects.try_find(&id, buffer).cannot(format_args!("read object {id}"));
+            found.map(|found| found.map(|object| (object.kind, object.data.len())))
+        };
+        let mut found = find()?;
+        if found.is_none() && kind != Kind::Commit && self.promisor.fetch(id) {
+            found = find()?;
+        }
+        match found {
+            Some((found, length)) if found == kind => Ok(&buffer[..length]),
+            _ => Err(missing(id)),
+        }
+    }
 }
 
 impl Repo {
+    pub(super) fn reader(&self) -> ObjectReader<'_> {
+        ObjectReader { objects: &self.gix.objects, promisor: &self.promisor }
+    }
     pub(super) fn read<'a>(
         &self,
         id: Oid,
@@ -49,7 +68,7 @@ impl Repo {
         if id.kind() != self.gix.object_hash() {
             return Err(missing(id));
         }
-        read(&self.gix.objects, id, kind, buffer)
+        self.reader().read(id, kind, buffer)
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -60,7 +79,11 @@ impl Repo {
     }
 
     pub fn size(&self, id: Oid) -> Result<u64> {
-        let header = self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"))?;
+        let find = || self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"));
+        let mut header = find()?;
+        if header.is_none() && self.promisor.fetch(id) {
+            header = find()?;
+        }
         header.map(|header| header.size).ok_or_else(|| missing(id))
     }
 

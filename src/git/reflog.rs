@@ -70,7 +70,7 @@ fn entry(line: LineRef<'_>) -> ReflogEntry {
 impl Repo {
     /// A ref's log, oldest first, or `None` if git keeps none.
     pub fn reflog(&self, name: &str) -> Result<Option<Vec<ReflogEntry>>> {
-        if self.reftable {
+        if !self.has_loose_refs {
             return Ok(self.reflog_with_git(name));
         }
         let mut buffer = Vec::new();
@@ -80,7 +80,7 @@ impl Repo {
 
     /// How long a ref's log is, and its last entry, without the cost of reading each.
     pub fn reflog_end(&self, name: &str) -> Result<(usize, Option<ReflogEntry>)> {
-        if self.reftable {
+        if !self.has_loose_refs {
             let mut log = self.reflog_with_git(name).unwrap_or_default();
             return Ok((log.len(), log.pop()));
         }

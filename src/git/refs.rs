@@ -12,7 +12,7 @@ use crate::error::{Code, Context, Error, Result};
 impl Repo {
     /// The object that a full ref name points to, through symbolic refs.
     pub fn read_ref(&self, name: &str) -> Result<Option<Oid>> {
-        if self.reftable {
+        if !self.has_loose_refs {
             let found = self.list_refs_with_git(name)?.into_iter().find(|(found, _)| found == name);
             return Ok(found.map(|(_, id)| id));
         }
@@ -29,7 +29,7 @@ impl Repo {
 
     /// The ref that a symbolic ref points to.
     pub fn read_symbolic(&self, name: &str) -> Result<Option<String>> {
-        if self.reftable {
+        if !self.has_loose_refs {
             return Ok(self.git_line(&["symbolic-ref", "-q", name]).ok());
         }
         Ok(self.target(name)?.and_then(|target| Some(target.try_name()?.to_string())))
@@ -51,7 +51,7 @@ impl Repo {
 
     /// The refs under `prefix`, which ends in a slash, sorted by name.
     pub fn list_refs(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
-        if self.reftable {
+        if !self.has_loose_refs {
             return self.list_refs_with_git(prefix);
         }
         let action = format!("list {prefix}");
@@ -92,7 +92,7 @@ impl Repo {
         const HEADS: &str = "refs/heads/";
         let short = |(name, _): (String, Oid)| name[HEADS.len()..].to_owned();
         // Where file names need normalising, gix has to do the listing.
-        if self.reftable || self.gix.refs.precompose_unicode {
+        if !self.has_loose_refs || self.gix.refs.precompose_unicode {
             return Ok(self.list_refs(HEADS)?.into_iter().map(short).collect());
         }
         let folder = self.common_dir().join(HEADS);
@@ -118,7 +118,7 @@ impl Repo {
     /// The commit that a user's revision names, if this clone has it.
     pub fn resolve(&self, revision: &str) -> Option<Oid> {
         let spec = format!("{revision}^{{commit}}");
-        if self.reftable {
+        if !self.has_loose_refs {
             let found = self.git_line(&["rev-parse", "-q", "--verify", "--end-of-options", &spec]);
             return found.ok()?.parse().ok();
         }

@@ -30,7 +30,7 @@ pub enum Pushed {
     Refused(String),
 }
 
-fn run_network_command(
+pub(super) fn run_network_command(
     command: &mut Command,
     remote: &str,
     network: Network,

@@ -2,16 +2,18 @@
 
 use std::fs;
 use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use gix::lock::acquire::Fail;
+use super::ref_lock::is_boards_own;
 
 use super::{Oid, Repo, Signature, capture_output};
 use crate::error::{Code, Context, Error, Result};
 
-/// Git holds a ref's lock for milliseconds. One that stays this long was left by a killed writer.
-const STALE_LOCK: Duration = Duration::from_secs(2);
+/// How long `git update-ref` is tried again while another process has the lock.
+const RETRY_FOR: Duration = Duration::from_secs(2);
+/// How long one `git update-ref` may take, with its hooks.
+const GIT_LIMIT: Duration = Duration::from_secs(60);
 
 /// A ref that has moved, which other processes can see already.
 ///
@@ -44,6 +46,8 @@ impl Repo {
     }
 
     /// Points `name` at `new` if it still points at `old`. With `log`, it gets a reflog entry.
+    ///
+    /// A ref of the user's is moved by git, which runs their hooks and respects their locks.
     pub fn begin_swap(
         &self,
         name: &str,
@@ -52,7 +56,7 @@ impl Repo {
         log: Option<(&Signature, &str)>,
     ) -> Result<Option<Swapped>> {
         let old_hex = old.unwrap_or(Oid::null(new.kind())).to_string();
-        if self.reftable {
+        if !self.has_loose_refs || !is_boards_own(name) {
             let message = log.map(|(_, message)| message);
             let has_moved = self.swap_with_git(name, old, &old_hex, new, message)?;
             return Ok(has_moved.then(Swapped::default));
@@ -60,7 +64,7 @@ impl Repo {
         // gix's own ref transaction also takes `packed-refs.lock`. That fails during `git gc`, and
         // a kill would leave it in the way of the user's commands. One loose ref needs one lock.
         let path = self.common_dir().join(name);
-        let mut lock = self.lock_ref(&path)?;
+        let mut lock = self.lock_ref(name)?;
         if self.read_ref(name)? != old {
             return Ok(None);
         }
@@ -81,10 +85,10 @@ impl Repo {
 
     /// Overwrites a ref that cannot be read, or that still names the `broken` commit.
     pub fn restore_ref(&self, name: &str, broken: Option<Oid>, whole: Oid) -> Result<()> {
-        if self.reftable {
+        if !self.has_loose_refs {
             return self.git_line(&["update-ref", name, &whole.to_string()]).map(drop);
         }
-        let mut lock = self.lock_ref(&self.common_dir().join(name))?;
+        let mut lock = self.lock_ref(name)?;
         if self.read_ref(name).ok().flatten() == broken {
             lock.with_mut(|file| writeln!(file, "{whole}").and_then(|()| file.sync_data()))
                 .and_then(|()| lock.commit().map_err(|failure| failure.error))
@@ -94,49 +98,6 @@ impl Repo {
             self.git_line(&[&["reflog", "expire", "--stale-fix"][..], &keep, &[name]].concat())?;
         }
         Ok(())
-    }
-
-    /// Waits for a ref's lock to go, and removes one that a killed process left.
-    pub fn clear_lock(&self, name: &str) {
-        let path = self.common_dir().join(name);
-        if !self.reftable && path.with_added_extension("lock").exists() {
-            let _ = self.lock_ref(&path);
-        }
-    }
-
-    /// Takes a ref's lock, waiting for it if need be. A lock file that stays unchanged for
-    /// [`STALE_LOCK`] is removed.
-    fn lock_ref(&self, path: &Path) -> Result<gix::lock::File> {
-        let permissions = self.gix.refs.shared_repository_permissions;
-        let lock_path = path.with_added_extension("lock");
-        let modified = || fs::metadata(&lock_path).and_then(|lock| lock.modified()).ok();
-        let began = Instant::now();
-        // The time on the lock file that is in the way, and since when it has had that time.
-        let mut seen = None;
-        let mut since = began;
-        loop {
-            let boundary = Some(self.common_dir().join("refs"));
-            let lock = gix::lock::File::acquire_to_update_resource(
-                path,
-                Fail::Immediately,
-                boundary,
-                permissions,
-            );
-            let current = if lock.is_err() { modified() } else { None };
-            // With no lock in the way, only `git gc` pruning the folder is worth another try.
-            let patience =
-                if current.or(seen).is_some() { STALE_LOCK * 5 } else { STALE_LOCK / 40 };
-            if lock.is_ok() || began.elapsed() > patience {
-                return lock.cannot(format_args!("lock {}", path.display()));
-            }
-            if current != seen {
-                seen = current;
-                since = Instant::now();
-            } else if since.elapsed() > STALE_LOCK {
-                let _ = fs::remove_file(&lock_path);
-            }
-            std::thread::sleep(Duration::from_millis(2));
-        }
     }
 
     fn append_reflog(&self, name: &str, line: &str) -> std::io::Result<()> {
@@ -170,7 +131,7 @@ impl Repo {
         loop {
             // A deadline gives git its own process group. If this process is killed, git then
             // finishes, and does not leave the table of all refs locked.
-            let reply = capture_output(self.git().args(&args), Some(began + STALE_LOCK * 30))?;
+            let reply = capture_output(self.git().args(&args), Some(began + GIT_LIMIT))?;
             let now = match &reply {
                 Some(reply) if reply.success => return Ok(true),
                 _ => self.read_ref(name)?,
@@ -179,7 +140,7 @@ impl Repo {
                 return Ok(reply.is_none() && now == Some(new));
             }
             let error = reply.map_or("git did not finish".into(), |r| r.stderr.trim().to_owned());
-            if began.elapsed() > STALE_LOCK || !error.contains("lock") {
+            if began.elapsed() > RETRY_FOR || !error.contains("lock") {
                 return Err(Error::new(Code::Git, format!("cannot update {name}: {error}")));
             }
         }

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, mpsc};
 
 use gix::objs::tree::{EntryRef, name_order};
-use gix::objs::{Find, Kind, TreeRefIter};
+use gix::objs::{Kind, TreeRefIter};
 use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 
-use super::objects::read;
+use super::objects::ObjectReader;
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
 use crate::model::RepoPath;
@@ -44,9 +44,13 @@ fn entry(entry: &EntryRef<'_>) -> Entry {
     Entry { mode: entry.mode.normalized().value(), id: entry.oid.to_owned() }
 }
 
-fn tree<'a>(objects: &impl Find, id: Option<Oid>, buffer: &'a mut Vec<u8>) -> Result<&'a [u8]> {
+fn tree<'a>(
+    objects: ObjectReader<'_>,
+    id: Option<Oid>,
+    buffer: &'a mut Vec<u8>,
+) -> Result<&'a [u8]> {
     match id {
-        Some(id) if !id.is_empty_tree() => read(objects, id, Kind::Tree, buffer),
+        Some(id) if !id.is_empty_tree() => objects.read(id, Kind::Tree, buffer),
         _ => Ok(&[]),
     }
 }
@@ -69,7 +73,7 @@ type OlderTrees = HashMap<Vec<u8>, (Option<Oid>, Vec<u8>)>;
 
 /// Compares two trees. It uses no recursion, since a fetched tree can be of any depth.
 fn diff(
-    objects: &impl Find,
+    objects: ObjectReader<'_>,
     older_trees: &mut OlderTrees,
     (before, after): TreePair,
 ) -> Result<Vec<Edit>> {
@@ -141,7 +145,7 @@ impl Repo {
 
     /// What differs between two commits, sorted by path.
     pub fn diff(&self, before: Option<Oid>, after: Oid) -> Result<Vec<Edit>> {
-        diff(&self.gix.objects, &mut OlderTrees::new(), self.trees(before, after)?)
+        diff(self.reader(), &mut OlderTrees::new(), self.trees(before, after)?)
     }
 
     /// [`Self::diff`] for many pairs of commits, on several cores. Newest first is the cheapest
@@ -160,14 +164,16 @@ impl Repo {
         let batches = Mutex::new(batches);
         let done = AtomicUsize::new(0);
         let named = AtomicUsize::new(0);
+        let promisor = &*self.promisor;
         let work = |mut objects: gix::OdbHandle| {
             if named.load(Relaxed) >= BATCH {
                 cache_deltas(&mut objects);
             }
+            let reader = ObjectReader { objects: &objects, promisor };
             let mut results = Vec::new();
             let mut older_trees = OlderTrees::new();
             while let Some((n, batch)) = batches.lock().ok().and_then(|next| next.recv().ok()) {
-                let edits = batch.iter().map(|&pair| diff(&objects, &mut older_trees, pair));
+                let edits = batch.iter().map(|&pair| diff(reader, &mut older_trees, pair));
                 results.push((n, edits.collect::<Result<Vec<_>>>()));
                 if named.load(Relaxed) >= BATCH {
                     let done = done.fetch_add(batch.len(), Relaxed) + batch.len();
@@ -215,7 +221,7 @@ impl Repo {
         let mut folder = top;
         let mut names = path.as_bytes().split(|&byte| byte == b'/').peekable();
         while let Some(name) = names.next() {
-            let bytes = tree(&self.gix.objects, Some(folder), &mut buffer)?;
+            let bytes = tree(self.reader(), Some(folder), &mut buffer)?;
             let mut entries = TreeRefIter::from_bytes(bytes, top.kind()).map_while(Result::ok);
             let is_folder = names.peek().is_some();
             match entries.find(|entry| entry.filename == name && entry.mode.is_tree() == is_folder)

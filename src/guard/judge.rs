@@ -1,7 +1,7 @@
 //! `judge`: asks a model, through a configured command, whether a change does what its card asks.
 
 use std::io::{Seek, Write};
-use std::path::Path;
+
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ use super::{CheckFinding, CheckOutcome, brief};
 use crate::env;
 use crate::error::{Context, Result};
 use crate::git::diff::{Content, File};
-use crate::git::{capture_output, clear_repository_env};
+use crate::git::{Repo, capture_output, clear_repository_env};
 use crate::model::drift::{Check, Checks};
 use crate::model::text::cut;
 use crate::model::{Card, Seconds};
@@ -84,20 +84,22 @@ fn verdict(reply: &str) -> Option<(String, String)> {
 /// Runs `line` in `dir` with the question on its standard input.
 pub fn ask(
     line: &str,
-    dir: &Path,
+    repo: &Repo,
     rules: &Checks,
     card: &Card,
     files: &[File],
 ) -> Result<CheckOutcome> {
     let (question, is_whole) = question(rules, card, files);
-    let mut input = tempfile::tempfile().cannot("write the judge's question")?;
+    let mut input = repo
+        .in_temporary_folder(|folder| tempfile::tempfile_in(folder))
+        .cannot("write the judge's question")?;
     input
         .write_all(question.as_bytes())
         .and_then(|()| input.rewind())
         .cannot("write the judge's question")?;
     let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
     let mut command = Command::new(shell);
-    command.args([flag, line]).current_dir(dir).stdin(input);
+    command.args([flag, line]).current_dir(repo.workdir().unwrap_or(repo.git_dir())).stdin(input);
     let timeout = rules.judge.timeout.unwrap_or(Seconds(120));
     let deadline = Instant::now() + Duration::from_secs(timeout.0.into());
     let Some(reply) = capture_output(clear_repository_env(&mut command), Some(deadline))? else {

@@ -1,8 +1,11 @@
 //! Installing git hooks beside the user's own, and taking them out again byte for byte.
 //!
-//! Each hook is one line. It becomes a script of its own where there is no hook, goes in below the
-//! first line of a shell script, and precedes any other kind of hook in a wrapper.
+//! Each hook is one line. Where git can run hooks from its config, the line goes there. Otherwise
+//! it becomes a script of its own where there is no hook, goes in below the first line of a shell
+//! script, and precedes any other kind of hook in a wrapper.
 
+mod configured;
+mod hook;
 mod script;
 pub mod settings;
 
@@ -11,51 +14,22 @@ use std::path::{Path, PathBuf};
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
+pub use hook::Hook;
 use script::Script;
 
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::git::Repo;
-use crate::model::text::words;
+use crate::model::is_default;
 use crate::output::shown_path;
-
-words! {
-    /// The git hooks that we install. `pre-push` shares the board, and the others audit at once.
-    Hook {
-        PostCheckout = "post-checkout",
-        PostCommit = "post-commit",
-        PostMerge = "post-merge",
-        PostRewrite = "post-rewrite",
-        PrePush = "pre-push",
-    }
-}
-
-impl Hook {
-    fn script(self) -> &'static str {
-        match self {
-            Self::PostCheckout => include_str!("../../git-hooks/post-checkout"),
-            Self::PostCommit => include_str!("../../git-hooks/post-commit"),
-            Self::PostMerge => include_str!("../../git-hooks/post-merge"),
-            Self::PostRewrite => include_str!("../../git-hooks/post-rewrite"),
-            Self::PrePush => include_str!("../../git-hooks/pre-push"),
-        }
-    }
-
-    /// The line that does the work.
-    fn line(self) -> &'static str {
-        self.script().lines().last().unwrap_or_default()
-    }
-
-    fn is_called_by(self, path: &Path) -> bool {
-        let call = format!("git-hook {self}");
-        std::fs::read(path).is_ok_and(|text| memchr::memmem::find(&text, call.as_bytes()).is_some())
-    }
-}
 
 #[derive(Debug, Serialize)]
 pub struct HookStatus {
     pub name: Hook,
     /// Whether git runs our line.
     pub installed: bool,
+    /// The line is in git's config, and not in a file.
+    #[serde(skip_serializing_if = "is_default")]
+    pub in_config: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub add: Option<LineToAdd>,
 }
@@ -82,14 +56,40 @@ impl Installation {
     }
 }
 
-/// The folder in which git looks for hooks.
+/// Whether `core.hooksPath` names something other than a folder, such as `/dev/null`. That is how
+/// people turn hooks off, but git still runs those in its config.
+pub fn are_turned_off(repo: &Repo) -> bool {
+    let path = repo.config("core.hooksPath").map(PathBuf::from);
+    path.is_some_and(|path| path.exists() && !path.is_dir())
+}
+
+/// Once the clone uses Git LFS, replaces the scripts of an earlier version in `.git/hooks`, which
+/// keep that from uploading.
+pub fn update_for_lfs(repo: &Repo) -> Result<()> {
+    if !repo.uses_lfs() {
+        return Ok(());
+    }
+    let dir = repo.common_dir().join("hooks");
+    if dir.is_symlink() {
+        // It may lead to files that the project tracks.
+        return Ok(());
+    }
+    for &hook in Hook::ALL {
+        Script::new(repo, &dir, hook).update().cannot(format_args!("update the {hook} hook"))?;
+    }
+    Ok(())
+}
+
+/// The places from which git runs hooks: its config, and a folder.
 ///
-/// It is `.git/hooks` unless `core.hooksPath` names another. If the project tracks that folder,
+/// The folder is `.git/hooks` unless `core.hooksPath` names another. If the project tracks it,
 /// nothing is written to it, and [`Self::status`] lists the lines for the user to add.
 pub struct Hooks<'a> {
     repo: &'a Repo,
     dir: PathBuf,
     is_tracked: bool,
+    /// Git runs hooks from its config, and the user has not asked for files.
+    uses_config: bool,
 }
 
 impl<'a> Hooks<'a> {
@@ -97,7 +97,13 @@ impl<'a> Hooks<'a> {
         let dir = repo.hooks_dir()?;
         let real = std::fs::canonicalize(&dir).unwrap_or_else(|_| dir.clone());
         let is_tracked = !real.starts_with(repo.main_git_dir()) && repo.tracks(&real);
-        Ok(Self { repo, dir, is_tracked })
+        let wants_files = repo.config_flag("board.hookFiles") == Some(true);
+        let uses_config = !wants_files && !are_turned_off(repo) && configured::is_supported(repo)?;
+        Ok(Self { repo, dir, is_tracked, uses_config })
+    }
+
+    fn script(&self, hook: Hook) -> Script<'_> {
+        Script::new(self.repo, &self.dir, hook)
     }
 
     /// The project's own script for a hook, if Husky manages the folder. Husky rewrites its folder
@@ -108,8 +114,8 @@ impl<'a> Hooks<'a> {
         is_husky.then(|| self.dir.with_file_name(hook.as_str()))
     }
 
-    fn is_installed(&self, hook: Hook) -> bool {
-        Script::new(&self.dir, hook).is_reached()
+    fn is_in_a_file(&self, hook: Hook) -> bool {
+        self.script(hook).is_reached()
             || self.husky_script(hook).is_some_and(|path| hook.is_called_by(&path))
     }
 
@@ -124,51 +130,64 @@ impl<'a> Hooks<'a> {
             None if self.is_tracked => self.dir.join(hook.as_str()),
             None => return None,
         };
-        if hook.is_called_by(&file) {
+        if self.uses_config || hook.is_called_by(&file) {
             return None;
         }
         Some(LineToAdd { file: shown_path(self.relative(&file)), line: hook.line() })
     }
 
-    pub fn status(&self) -> Installation {
+    pub fn status(&self) -> Result<Installation> {
+        let in_config =
+            if self.uses_config { configured::installed(self.repo)? } else { Vec::new() };
         let status = |&hook| HookStatus {
             name: hook,
-            installed: self.is_installed(hook),
+            installed: in_config.contains(&hook) || self.is_in_a_file(hook),
+            in_config: in_config.contains(&hook),
             add: self.line_to_add(hook),
         };
+        let hooks: Vec<_> = Hook::ALL.iter().map(status).collect();
         let dir = self.relative(&self.dir);
-        let global = dir.is_absolute() && !dir.starts_with(self.repo.main_git_dir());
-        Installation { global, dir: shown_path(dir), hooks: Hook::ALL.iter().map(status).collect() }
+        let is_outside = dir.is_absolute() && !dir.starts_with(self.repo.main_git_dir());
+        let uses_folder =
+            !self.uses_config || Hook::ALL.iter().any(|&hook| self.is_in_a_file(hook));
+        Ok(Installation { global: is_outside && uses_folder, dir: shown_path(dir), hooks })
     }
 
     /// Installs the hooks if that changes nobody's file and concerns no other repository.
     pub fn install_unasked(&self) -> Result<bool> {
         let is_vacant = |hook: &Hook| {
-            self.is_installed(*hook) || self.dir.join(hook.as_str()).symlink_metadata().is_err()
+            self.is_in_a_file(*hook) || self.dir.join(hook.as_str()).symlink_metadata().is_err()
         };
-        let is_harmless =
-            self.repo.config("core.hooksPath").is_none() && Hook::ALL.iter().all(is_vacant);
+        let is_harmless = self.uses_config
+            || self.repo.config("core.hooksPath").is_none() && Hook::ALL.iter().all(is_vacant);
         Ok(is_harmless && self.install()?.is_complete())
     }
 
     pub fn install(&self) -> Result<Installation> {
-        // `core.hooksPath=/dev/null` is how people turn hooks off.
-        let is_off = self.dir.exists() && !self.dir.is_dir();
-        if self.is_tracked || is_off {
-            return Ok(self.status());
+        if are_turned_off(self.repo) {
+            return self.status();
         }
-        for &hook in Hook::ALL.iter().filter(|&&hook| !self.is_installed(hook)) {
-            self.repo
-                .create_dir(&self.dir)
-                .cannot(format_args!("create {}", self.dir.display()))?;
-            Script::new(&self.dir, hook)
-                .install()
-                .cannot(format_args!("install the {hook} hook"))?;
+        if !self.uses_config {
+            // Files serve every version of git, and a newer one would run both.
+            configured::uninstall(self.repo)?;
         }
-        Ok(self.status())
+        for status in self.status()?.hooks {
+            let hook = status.name;
+            let action = format!("install the {hook} hook");
+            match (status.installed, self.uses_config, self.is_tracked) {
+                (false, true, _) => configured::install(self.repo, hook)?,
+                (_, _, true) => {}
+                (false, false, false) => self.script(hook).install().cannot(action)?,
+                (true, _, false) => self.script(hook).update().cannot(action)?,
+            }
+        }
+        self.status()
     }
 
-    pub fn uninstall(&self) -> Result<Installation> {
+    /// Also returns why Git LFS could not take over from a script that stood in for its hook.
+    pub fn uninstall(&self) -> Result<(Installation, Option<Error>)> {
+        let has_stood_in = !self.is_tracked && self.script(Hook::PrePush).stands_in_for_lfs();
+        configured::uninstall(self.repo)?;
         let mut dirs = Vec::new();
         if !self.is_tracked {
             dirs.push(&self.dir);
@@ -180,11 +199,15 @@ impl<'a> Hooks<'a> {
         }
         for dir in dirs {
             for &hook in Hook::ALL {
-                Script::new(dir, hook)
+                Script::new(self.repo, dir, hook)
                     .uninstall()
                     .cannot(format_args!("remove the {hook} hook"))?;
             }
         }
-        Ok(self.status())
+        let mut lfs_failure = None;
+        if has_stood_in && self.repo.uses_lfs() {
+            lfs_failure = self.repo.install_lfs_hooks().err();
+        }
+        Ok((self.status()?, lfs_failure))
     }
 }

@@ -5,6 +5,9 @@ use std::io::{ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
 
 use super::Hook;
+use crate::git::Repo;
+
+const SHEBANG: &str = "#!/bin/sh\n";
 
 /// The extension of a wrapped hook's new name, and of the mirror folder through which it runs.
 const WRAPPED: &str = "before-board";
@@ -14,13 +17,14 @@ const WRAPPED: &str = "before-board";
 /// A hook that we cannot add a line to, such as a Python script or a link, is wrapped: it is
 /// renamed to `HOOK.before-board`, and a shell script in its place runs our line and then that.
 pub struct Script<'a> {
+    repo: &'a Repo,
     dir: &'a Path,
     hook: Hook,
 }
 
 impl<'a> Script<'a> {
-    pub fn new(dir: &'a Path, hook: Hook) -> Self {
-        Self { dir, hook }
+    pub fn new(repo: &'a Repo, dir: &'a Path, hook: Hook) -> Self {
+        Self { repo, dir, hook }
     }
 
     fn path(&self, suffix: &str) -> PathBuf {
@@ -46,8 +50,9 @@ impl<'a> Script<'a> {
         use std::os::unix::fs::symlink;
         let mirror = self.mirror();
         let back = Path::new("..").join(self.real_dir().file_name().unwrap_or_default());
-        fs::create_dir_all(&mirror)?;
-        fs::write(mirror.join(".gitignore"), "*\n")?;
+        let mut ignore = self.repo.draft_in(&mirror, ".")?;
+        ignore.write_all(b"*\n")?;
+        ignore.persist(mirror.join(".gitignore"))?;
         let alias = mirror.join(self.hook.as_str());
         let _ = fs::remove_file(&alias);
         symlink(back.join(format!("{}.{WRAPPED}", self.hook)), alias)?;
@@ -62,7 +67,7 @@ impl<'a> Script<'a> {
 
     /// Removes the mirror once no hook runs through it. Only links and our own file are deleted.
     fn clear_mirror(&self) -> Result<()> {
-        let is_wrapped = |&hook| Self::new(self.dir, hook).wrapped().symlink_metadata().is_ok();
+        let is_wrapped = |&hook| Self { hook, ..*self }.wrapped().symlink_metadata().is_ok();
         if Hook::ALL.iter().any(is_wrapped) {
             return Ok(());
         }
@@ -86,7 +91,7 @@ impl<'a> Script<'a> {
              for hook in \"$dir\"/'../{mirror}/{hook}' \"$dir/{hook}.{WRAPPED}\"; do\n\
              \tif [ -x \"$hook\" ]; then exec \"$hook\" \"$@\"; fi\n\
              done\n",
-            hook.script()
+            hook.script_without_lfs()
         )
     }
 
@@ -97,18 +102,39 @@ impl<'a> Script<'a> {
             && ["", ".legacy"].iter().any(|suffix| self.hook.is_called_by(&self.path(suffix)))
     }
 
+    /// Whether the file is a script of ours that has the place of Git LFS's hook.
+    pub fn stands_in_for_lfs(&self) -> bool {
+        let is_wrapper = self.wrapped().symlink_metadata().is_ok();
+        !is_wrapper && fs::read(self.path("")).is_ok_and(|text| self.hook.began(&text))
+    }
+
+    /// Replaces the script of an earlier version, unless the user has added to it.
+    pub fn update(&self) -> Result<()> {
+        let path = self.path("");
+        let Ok(text) = fs::read(&path) else { return Ok(()) };
+        let script = self.hook.script().as_bytes();
+        if text == script || !self.is_only_ours(&text) || path.is_symlink() {
+            return Ok(());
+        }
+        self.replace(&path, script, Some(path.metadata()?.permissions()))
+    }
+
+    fn is_only_ours(&self, text: &[u8]) -> bool {
+        self.hook.began(text) && self.hook.removed_from(text) == SHEBANG.as_bytes()
+    }
+
     pub fn install(&self) -> Result<()> {
         self.uninstall()?;
         let path = self.path("");
         let Ok(metadata) = path.symlink_metadata() else {
-            return replace(&path, self.hook.script().as_bytes(), None);
+            return self.replace(&path, self.hook.script().as_bytes(), None);
         };
         if metadata.is_file() && is_executable(&path) {
             let text = fs::read(&path)?;
             if let Some(at) = end_of_shell_shebang(&text) {
                 let joined =
                     [&text[..at], self.hook.line().as_bytes(), b"\n", &text[at..]].concat();
-                return replace(&path, &joined, Some(metadata.permissions()));
+                return self.replace(&path, &joined, Some(metadata.permissions()));
             }
         }
         if self.wrapped().symlink_metadata().is_ok() {
@@ -120,32 +146,44 @@ impl<'a> Script<'a> {
         #[cfg(unix)]
         self.fill_mirror()?;
         fs::rename(&path, self.wrapped())?;
-        replace(&path, self.wrapper().as_bytes(), None)
+        self.replace(&path, self.wrapper().as_bytes(), None)
     }
 
     /// Also cleans the renamed copies that pre-commit (`.legacy`) and lefthook (`.old`) leave.
     pub fn uninstall(&self) -> Result<()> {
-        let line = format!("{}\n", self.hook.line());
-        let body = self.hook.script().split_once('\n').unwrap_or_default().1;
+        let wrapper = self.hook.removed_from(self.wrapper().as_bytes());
         for path in ["", ".legacy", ".old"].map(|suffix| self.path(suffix)) {
             let Some(metadata) = path.symlink_metadata().ok().filter(fs::Metadata::is_file) else {
                 continue;
             };
             let text = fs::read(&path)?;
-            if text == self.wrapper().as_bytes() && self.wrapped().symlink_metadata().is_ok() {
+            let rest = self.hook.removed_from(&text);
+            if rest == wrapper && self.wrapped().symlink_metadata().is_ok() {
                 fs::rename(self.wrapped(), &path)?;
                 let _ = self.clear_mirror();
-            } else if text == self.hook.script().as_bytes() || text == self.wrapper().as_bytes() {
+            } else if rest == wrapper || self.is_only_ours(&text) {
                 fs::remove_file(&path)?;
-            } else if let Some((at, ours)) = [body, line.as_str()]
-                .iter()
-                .find_map(|ours| Some((memchr::memmem::find(&text, ours.as_bytes())?, ours)))
-            {
-                let rest = [&text[..at], &text[at + ours.len()..]].concat();
-                replace(&path, &rest, Some(metadata.permissions()))?;
+            } else if rest != text {
+                self.replace(&path, &rest, Some(metadata.permissions()))?;
             }
         }
         Ok(())
+    }
+
+    /// Writes a file in one step, so that neither git nor a power cut finds half of it. A new one
+    /// is executable.
+    fn replace(&self, path: &Path, text: &[u8], kept: Option<fs::Permissions>) -> Result<()> {
+        let mut draft = self.repo.draft_in(self.dir, ".")?;
+        draft.write_all(text)?;
+        if let Some(permissions) = kept {
+            draft.as_file().set_permissions(permissions)?;
+        } else {
+            #[cfg(unix)]
+            draft.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
+            self.repo.share(draft.path())?;
+        }
+        draft.as_file().sync_all()?;
+        draft.into_temp_path().persist(path).map_err(|failure| failure.error)
     }
 }
 
@@ -165,16 +203,4 @@ fn is_executable(path: &Path) -> bool {
     });
     #[cfg(not(unix))]
     path.is_file()
-}
-
-/// Writes a file in one step, so that git never runs half of it. A new one is executable.
-fn replace(path: &Path, text: &[u8], permissions: Option<fs::Permissions>) -> Result<()> {
-    #[cfg(unix)]
-    let permissions = permissions.or(Some(std::os::unix::fs::PermissionsExt::from_mode(0o755)));
-    let mut draft = tempfile::NamedTempFile::new_in(path.with_file_name(""))?;
-    draft.write_all(text)?;
-    if let Some(permissions) = permissions {
-        draft.as_file().set_permissions(permissions)?;
-    }
-    draft.into_temp_path().persist(path).map_err(|failure| failure.error)
 }

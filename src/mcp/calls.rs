@@ -204,6 +204,7 @@ pub fn note(board: &mut Board, arguments: Note) -> Result<Value> {
 }
 
 pub fn run(board: &mut Board, arguments: Run) -> Result<Value> {
+    board.allow_fetching()?;
     let target = ops::run::RunTarget::Gates { name: arguments.gate, on_trunk: false };
     let (_, runs) = ops::run::run(board, arguments.id.as_deref(), &target, SILENT)?;
     let mut answer = json!({"evidence": runs.iter().map(outcome).collect::<Value>()});
@@ -223,6 +224,7 @@ fn outcome(run: &ops::run::Recorded) -> Value {
 }
 
 pub fn output(board: &mut Board, arguments: Output) -> Result<Value> {
+    board.allow_fetching()?;
     let printed = ops::run::output(board, arguments.id.as_deref(), arguments.event.as_deref())?;
     let mut answer = json!({"evidence": outcome(&printed.evidence)});
     extend(
@@ -246,6 +248,7 @@ pub fn step(board: &mut Board, arguments: Step) -> Result<Value> {
 }
 
 pub fn done(board: &mut Board, arguments: OneCard) -> Result<Value> {
+    board.allow_fetching()?;
     let submitted = ops::done::done(board, arguments.id.as_deref(), &Default::default(), SILENT)?;
     let mut answer = brief(&submitted.card);
     let waits = submitted.card.state != State::Done;

@@ -18,6 +18,7 @@ pub struct Audited {
 pub fn audit(board: &mut Board, depth: Depth, fetch: bool, forge: bool) -> Result<Audited> {
     board.join_fetched()?;
     if fetch {
+        board.fetch_missing_objects(Network::Attended)?;
         let joined = sync::pull(board, &board.require_link()?, Network::Attended)?;
         board.report_changes(&joined);
     }

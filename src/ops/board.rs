@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use crate::error::{Code, Error, Result};
-use crate::git::Repo;
+use crate::git::{Network, Repo};
 use crate::model::rules::lease::is_half_spent;
 use crate::model::text::{cycle_in_words, some_of};
 use crate::model::{Action, Card, CurrentCard, Flag, FlagKind, State, Time, plan};
@@ -87,6 +87,21 @@ impl Board {
     /// Reads the trunk and the policy again, after something that may have changed them.
     pub(super) fn reload(&mut self) -> Result<()> {
         self.project.reload(&self.store)
+    }
+
+    /// Lets a partial clone fetch the files that it lacks, for the rest of the command.
+    pub(super) fn fetch_missing_objects(&mut self, network: Network) -> Result<()> {
+        if self.project.repo.fetch_missing_objects(network) {
+            // The policy may have been found missing already.
+            self.reload()?;
+        }
+        Ok(())
+    }
+
+    /// As [`Self::fetch_missing_objects`], unless the board is offline. For a command that needs the
+    /// content of files, and that a person or an agent asked for.
+    pub fn allow_fetching(&mut self) -> Result<()> {
+        if self.is_offline() { Ok(()) } else { self.fetch_missing_objects(Network::Attended) }
     }
 
     /// Runs the observer, and returns the cards that it moved and flagged. Its other remarks become notices.

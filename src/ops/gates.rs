@@ -97,7 +97,6 @@ impl Gates<'_> {
         stage: Stage,
         kind: CheckoutKind,
     ) -> Result<Recorded> {
-        let top = checkout.workdir().ok_or_else(no_work_tree)?;
         let before =
             status(self.policy, checkout)?.without_untracked(|_| kind != CheckoutKind::WorkTree);
         let files_before = checkout.working_tree(&before)?;
@@ -107,7 +106,7 @@ impl Gates<'_> {
             files_before
         };
         let untracked_before: HashSet<_> = before.untracked().into_iter().collect();
-        let mut run = evidence::run_gate(name, gate, top, sha(tree), stage, self.echo)?;
+        let mut run = evidence::run_gate(name, gate, checkout, sha(tree), stage, self.echo)?;
 
         let after = status(self.policy, checkout)?
             .without_untracked(|path| !untracked_before.contains(path));
@@ -250,10 +249,10 @@ impl Gates<'_> {
             return Err(Error::new(Code::GateFailed, message).hint("add that test and commit it"));
         };
         repo.in_scratch(base, |scratch| {
-            scratch.reset_scratch(base, Some((head, &tests)))?;
-            let top = scratch.workdir().ok_or_else(no_work_tree)?;
+            repo.reset_scratch(scratch, base, Some((head, &tests)))?;
+
             let mut run =
-                evidence::run_gate(name, gate, top, tree.clone(), Stage::Base, self.echo)?;
+                evidence::run_gate(name, gate, scratch, tree.clone(), Stage::Base, self.echo)?;
             let Evidence { ending, tests, .. } = &run.evidence;
             let has_failed = ending.stopped.is_none()
                 && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
@@ -262,7 +261,7 @@ impl Gates<'_> {
             if has_failed {
                 // A checkout that lacks what the tests need fails them too, so the head must pass
                 // in it.
-                scratch.reset_scratch(head, None)?;
+                repo.reset_scratch(scratch, head, None)?;
                 let on_head =
                     self.first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?;
                 if on_head.is_some() {
@@ -280,10 +279,6 @@ impl Gates<'_> {
 /// After Ctrl-C, nothing more is run.
 pub(super) fn unless_interrupted(run: Recorded) -> Result<Recorded> {
     if run.evidence.was_interrupted() { Err(failure(&run)) } else { Ok(run) }
-}
-
-pub(super) fn no_work_tree() -> Error {
-    Error::new(Code::InvalidInput, "there is no work tree to run in").hint("run this in a checkout")
 }
 
 /// The refusal that a failed run causes.

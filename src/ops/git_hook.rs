@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::board::renewal_due;
-use super::{Board, Notice, next, sync};
+use super::{Board, Notice, WarnOnError, next, sync};
 use crate::attribution::WorkFinder;
 use crate::error::Result;
 use crate::git::Network;
-use crate::hooks::Hook;
+use crate::hooks::{self, Hook};
 use crate::model::{Card, State};
 use crate::observe::{Depth, branches};
 use crate::project::Trunk;
@@ -17,6 +17,10 @@ const PUSH_LIMIT: Duration = Duration::from_secs(20);
 
 pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
     let repo = board.project.repo.clone();
+    if hooks::are_turned_off(&repo) {
+        return Ok(());
+    }
+    hooks::update_for_lfs(&repo).warn_on_error(board);
     let branch = repo.head()?.branch;
     let is_rebasing = branch.is_none() && repo.is_rebasing();
     let is_file_checkout =

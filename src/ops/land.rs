@@ -20,6 +20,7 @@ const TRIES: usize = 5;
 const MEND_TRUNK: &str = "the card is not at fault: mend the trunk, then land it";
 
 pub fn land(board: &mut Board, id: Option<&str>, squash: bool, echo: Echo) -> Result<CurrentCard> {
+    board.fetch_missing_objects(Network::Attended)?;
     let id = board.card_or_claimed(id)?.id;
     for _ in 0..TRIES {
         let trunk = refresh(board)?;
@@ -186,6 +187,7 @@ fn message(card: &Card, work: &Work) -> String {
 fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool> {
     let repo = &board.project.repo;
     if let Some(remote) = &trunk.remote {
+        repo.upload_lfs_files(remote, tip, merge)?;
         return match repo.push_branch(remote, merge, &trunk.branch)? {
             Pushed::Accepted => Ok(true),
             Pushed::LostRace => Ok(false),
@@ -210,7 +212,15 @@ fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<bool
         let by = Signature::new(&board.project.actor(), "git-board@invalid", crate::env::now());
         return repo.swap_ref(&trunk.ref_name(), Some(tip), merge, Some((&by, "git board land")));
     };
-    match Repo::at(&checkout.path)?.fast_forward(merge) {
+    let holder = Repo::at(&checkout.path)?;
+    if holder.workdir().is_none() {
+        let message = format!(
+            "{} is checked out in the main worktree, and git does not say where that is",
+            trunk.branch
+        );
+        return Err(Error::new(Code::Git, message).hint("run `git board land` there"));
+    }
+    match holder.fast_forward(merge) {
         Ok(()) => Ok(true),
         Err(_) if repo.read_ref(&trunk.ref_name())? != Some(tip) => Ok(false),
         Err(error) => Err(error.hint(format!(

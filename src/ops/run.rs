@@ -1,7 +1,7 @@
 //! Running a gate or a command, as evidence.
 
 pub use super::gates::Recorded;
-use super::gates::{CheckoutKind, Gates, no_work_tree, status};
+use super::gates::{CheckoutKind, Gates, status};
 use super::{Board, Notice};
 use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result};
@@ -41,7 +41,7 @@ pub fn run(
     let mut runs = Vec::new();
     match target {
         RunTarget::Command { words, timeout } => {
-            repo.workdir().ok_or_else(no_work_tree)?;
+            repo.workdir().ok_or_else(evidence::no_work_tree)?;
             let tree = sha(repo.working_tree(&status(&policy, &repo)?)?);
             runs.push(gates.record(evidence::run_command(words, *timeout, tree, echo)?)?);
         }

@@ -62,6 +62,7 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
 
 /// Gets the remote's board, if it has one. Returns whether this clone now shares its own.
 fn join_remote_board(board: &mut Board, link: &Link) -> Result<bool> {
+    board.fetch_missing_objects(Network::Attended)?;
     if let Some(joined) = sync::pull(board, link, Network::Attended).warn_on_error(board) {
         board.report_changes(&joined);
     }
@@ -115,7 +116,7 @@ fn check_trunk(board: &Board, link: Option<&Link>, name: &str) -> Result<String>
 }
 
 pub fn hook_status(board: &Board) -> Result<Installation> {
-    Ok(Hooks::find(&board.project.repo)?.status())
+    Hooks::find(&board.project.repo)?.status()
 }
 
 pub fn install_hooks(board: &Board) -> Result<Installation> {
@@ -125,7 +126,11 @@ pub fn install_hooks(board: &Board) -> Result<Installation> {
 
 pub fn uninstall_hooks(board: &Board) -> Result<Installation> {
     board.project.local.hooks_settled().save(&true)?;
-    Hooks::find(&board.project.repo)?.uninstall()
+    let (status, lfs_failure) = Hooks::find(&board.project.repo)?.uninstall()?;
+    if let Some(failure) = lfs_failure {
+        board.notify(Notice::Warning(failure));
+    }
+    Ok(status)
 }
 
 /// Installs the hooks if that changes nobody's files. It tries only once in each clone.
@@ -135,7 +140,7 @@ pub(super) fn offer_hooks(board: &Board) -> Result<()> {
     }
     board.project.local.hooks_settled().save(&true)?;
     let hooks = Hooks::find(&board.project.repo)?;
-    if !hooks.status().is_complete() {
+    if !hooks.status()?.is_complete() {
         let message = if hooks.install_unasked()? {
             "Installed git hooks that confirm work as it lands; \
              `git board hooks uninstall` removes them."
@@ -158,7 +163,7 @@ pub struct Uninstalled {
 pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     let repo = &board.project.repo.clone();
     board.join_fetched()?;
-    let hooks = Hooks::find(repo)?.uninstall()?;
+    let hooks = uninstall_hooks(board)?;
     let refs =
         [repo.list_refs("refs/board-remotes/")?, repo.list_refs("refs/board-pins/")?].concat();
     repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;

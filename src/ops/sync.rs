@@ -33,6 +33,7 @@ pub struct Synced {
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one.
 pub fn sync(board: &mut Board) -> Result<Synced> {
     let link = board.require_link()?;
+    board.fetch_missing_objects(Network::Attended)?;
     let synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
     link.follow(&board.project.repo)?;
     link.share(&board.project.repo)?;
@@ -61,6 +62,12 @@ pub(super) fn exchange(
     Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
 }
 
+/// Fetches, joins and pushes a shared board as a side effect of another command.
+pub(super) fn exchange_in_passing(board: &mut Board) -> Result<()> {
+    let Some(link) = board.online_link()? else { return Ok(()) };
+    exchange(board, &link, Network::within(NETWORK_LIMIT), Depth::CatchUp).map(drop)
+}
+
 /// Fetches and joins the remote's board, and fetches the trunk that it names.
 pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Joined> {
     let guess = board.project.trunk()?;
@@ -71,6 +78,10 @@ pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<J
         joined.extend(board.syncer(link).pull(recorded.as_ref(), network)?);
         board.reload()?;
     }
+    if board.project.repo.is_partial() {
+        // Reading the policy fetches it. The hooks and reads that come later could not.
+        board.project.policy_file();
+    }
     Ok(joined)
 }
 
@@ -78,6 +89,7 @@ pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<J
 /// Returns the link if the remote answered. If it did not, that is only a notice.
 pub(super) fn fetch_in_passing(board: &mut Board) -> Result<Option<Link>> {
     let Some(link) = board.online_link()? else { return Ok(None) };
+    board.fetch_missing_objects(Network::within(NETWORK_LIMIT))?;
     let Some(joined) = pull(board, &link, Network::within(NETWORK_LIMIT)).warn_on_error(board)
     else {
         return Ok(None);

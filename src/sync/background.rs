@@ -1,16 +1,16 @@
 //! Pushing the board in a process of its own, so that a slow host holds nobody up.
 
-use std::fs::{self, File};
-use std::process::{Command, Stdio};
+use std::fs;
+use std::process::Stdio;
 use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
 use super::exchange::unpublished;
 use super::link::Link;
-use crate::env;
+
 use crate::error::{Context, Result};
-use crate::git;
+
 use crate::model::rules::lease::is_half_spent;
 use crate::model::{Seconds, State, Time};
 use crate::project::Project;
@@ -66,13 +66,11 @@ fn push_paced(
     }
     last_push.save(now)?;
     let log = project.local.push_log();
-    let mut command = Command::new(env::program()?);
-    git::clear_repository_env(&mut command).args(["git-hook", "publish"]);
-    command.current_dir(repo.workdir().unwrap_or(repo.git_dir()));
-    command.stdin(Stdio::null()).stdout(Stdio::null());
+    let mut command = repo.git_board()?;
+    command.args(["git-hook", "publish"]).stdin(Stdio::null()).stdout(Stdio::null());
     let mut publish = || {
-        let has_finished =
-            command.stderr(File::create(&log)?).spawn()?.wait_timeout(WAIT)?.is_some();
+        let file = repo.draft_in(&log.with_file_name(""), ".")?.persist(&log)?;
+        let has_finished = command.stderr(file).spawn()?.wait_timeout(WAIT)?.is_some();
         if has_finished { fs::read_to_string(&log) } else { Ok(String::new()) }
     };
     publish().cannot("send the board")

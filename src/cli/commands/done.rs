@@ -41,11 +41,11 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let forced = args.force.map(|why| (Closing::Force, why));
     let no_code = args.no_code.map(|why| (Closing::NoCode, why));
     if let Some((how, reason)) = forced.or(no_code) {
-        let card = ui.with_board(|board| close(board, id, how, &reason))?;
+        let card = ui.with_files(|board| close(board, id, how, &reason))?;
         return super::print_changed(ui, "Closed", &card);
     }
     let options = Options { commits: args.commit, pr: args.pr };
-    let submitted = ui.with_board(|board| done(board, id, &options, Ui::echo(false)))?;
+    let submitted = ui.with_files(|board| done(board, id, &options, Ui::echo(false)))?;
     ui.result(&CardJson { card: &submitted.card }, |ui| print(ui, &submitted));
     Ok(())
 }

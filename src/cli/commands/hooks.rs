@@ -43,9 +43,13 @@ fn names(status: &Installation, installed: bool) -> String {
 
 pub fn print(ui: &mut Ui, status: &Installation) {
     let dir = &status.dir;
-    if status.is_complete() {
+    if status.hooks.iter().all(|hook| hook.in_config) {
+        ui.print(line("Hooks are installed in this repository's git config."));
+    } else if status.is_complete() {
         let shared = if status.global { ", which other repositories may use too" } else { "" };
-        ui.print(line(format!("Hooks are installed in {dir}{shared}.")));
+        let is_mixed = status.hooks.iter().any(|hook| hook.in_config);
+        let config = if is_mixed { "this repository's git config and " } else { "" };
+        ui.print(line(format!("Hooks are installed in {config}{dir}{shared}.")));
     } else {
         let missing = names(status, false);
         ui.print(line(format!(

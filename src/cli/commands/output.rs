@@ -18,7 +18,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let printed =
-        ui.with_board(|board| ops::run::output(board, args.id.as_deref(), args.event.as_deref()))?;
+        ui.with_files(|board| ops::run::output(board, args.id.as_deref(), args.event.as_deref()))?;
     ui.result(&printed, |ui| {
         ui.remark(proof::run(&printed.evidence));
         let texts =

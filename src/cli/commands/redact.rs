@@ -20,7 +20,7 @@ pub struct Args {
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let text = args.text.map(|text| args::or_stdin("text", &text)).transpose()?;
     let redacted =
-        ui.with_board(|board| ops::redact::redact(board, text.as_deref(), &args.event))?;
+        ui.with_files(|board| ops::redact::redact(board, text.as_deref(), &args.event))?;
     ui.result(&redacted, |ui| {
         let events = count(redacted.events, "event");
         ui.print(line(match &redacted.remote {

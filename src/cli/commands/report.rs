@@ -16,7 +16,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let report = ui.with_board(|board| report(board, args.id.as_deref()))?;
+    let report = ui.with_files(|board| report(board, args.id.as_deref()))?;
     ui.result(&report, |ui| ui.print_all(document(&report).into_iter().map(line)));
     Ok(())
 }

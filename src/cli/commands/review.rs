@@ -44,7 +44,7 @@ pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
     let comment = args.comment.or(args.reason);
     let comment = comment.map(|comment| args::or_stdin("comment", &comment)).transpose()?;
     let head = args.head.as_deref();
-    let (assessment, card) = ui.with_board(|board| {
+    let (assessment, card) = ui.with_files(|board| {
         let card = ops::review::review(board, &args.id, args.pass, comment.as_deref(), head)?;
         Ok((ops::report::assess(board, &card)?, card))
     })?;
@@ -76,7 +76,7 @@ struct Verdict<'a> {
 }
 
 pub fn verdict(args: VerdictArgs, ui: &mut Ui) -> Result<()> {
-    let judged = ui.with_board(|board| ops::verdict::verdict(board, args.id.as_deref()))?;
+    let judged = ui.with_files(|board| ops::verdict::verdict(board, args.id.as_deref()))?;
     let ruling = &judged.ruling;
     ui.exit_with(ruling.verdict.exit_code());
     ui.result(&Verdict { ruling, card: &judged.card }, |ui| {

@@ -42,7 +42,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     let echo = Ui::echo(!ui.is_json());
     let (card, mut evidence) =
-        ui.with_board(|board| ops::run::run(board, args.card.as_deref(), &target, echo))?;
+        ui.with_files(|board| ops::run::run(board, args.card.as_deref(), &target, echo))?;
     let failed = evidence.iter().find(|run| !run.evidence.passed);
     ui.exit_with(failed.map_or(0, |run| run.evidence.ending.code().max(1)));
     // Failures come last, where they are seen.

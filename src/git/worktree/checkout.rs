@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use gix::bstr::ByteSlice;
 
 use crate::error::{Context, Result};
-use crate::git::{Oid, Repo, output};
+use crate::git::command::output_with_input;
+use crate::git::{Oid, Repo, output, real_path};
 use crate::model::RepoPath;
 
 /// Somebody's checkout of the repository.
@@ -15,7 +16,9 @@ pub struct Worktree {
     pub branch: Option<String>,
 }
 
-const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+/// Turns off the hooks that are files, and the one that git's config may run after a checkout.
+pub(super) const NO_HOOKS: [&str; 4] =
+    ["-c", "core.hooksPath=/dev/null", "-c", "hook.post-checkout.enabled=false"];
 
 impl Repo {
     /// The common git directory, without the `worktrees/NAME/../..` by which a linked worktree
@@ -25,55 +28,110 @@ impl Repo {
         gix::path::realpath(common).unwrap_or_else(|_| common.to_owned())
     }
 
-    /// A `git` command for making a checkout, for which a partial clone must fetch missing files.
-    fn git_that_may_fetch(&self) -> std::process::Command {
-        let mut command = crate::git::git();
-        command.current_dir(self.workdir().unwrap_or(self.git_dir()));
-        command
+    /// The top of the main worktree. None if the repository is bare, or if this is a linked worktree
+    /// of a separate git directory, which keeps no record of where its main one is.
+    pub fn main_worktree(&self) -> Option<PathBuf> {
+        if !self.is_linked() {
+            return real_path(self.workdir()?);
+        }
+        let common = self.main_git_dir();
+        if let Some(top) = self.config("core.worktree") {
+            return real_path(&common.join(top));
+        }
+        let is_inside = common.ends_with(".git") && self.config_flag("core.bare") != Some(true);
+        common.parent().filter(|_| is_inside).map(PathBuf::from)
     }
 
-    /// Runs `work` in a temporary checkout of `commit`, away from the user's.
+    /// Runs `work` in a temporary checkout of `commit`, away from the user's. It has every file,
+    /// even if the user's is sparse.
     pub fn in_scratch<T>(&self, commit: Oid, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let folder = tempfile::Builder::new()
-            .prefix("git-board-")
-            .tempdir()
-            .cannot("make a scratch folder")?;
+        let make = |parent: &Path| tempfile::Builder::new().prefix("git-board-").tempdir_in(parent);
+        let folder = self.in_temporary_folder(make).cannot("make a scratch folder")?;
         let path = folder.path().join(folder.path().file_name().unwrap_or_default());
-        let add = ["worktree", "add", "-q", "--detach"];
-        output(
-            self.git_that_may_fetch().args(NO_HOOKS).args(add).arg(&path).arg(commit.to_string()),
-        )?;
-        let result = Self::at(&path).and_then(|scratch| work(&scratch));
-        let _ = output(self.git().args(["worktree", "remove", "--force"]).arg(&path));
+        let mut add = self.git_that_may_fetch();
+        add.args(NO_HOOKS).args(["-c", "core.sparseCheckout=false"]);
+        output(add.args(["worktree", "add", "-q", "--detach"]).arg(&path).arg(commit.to_string()))?;
+        let result = Self::open_own_worktree(&path).and_then(|scratch| {
+            scratch.check_out_submodules(Some(self))?;
+            work(&scratch)
+        });
+        let _ = self.discard_worktree(&path);
         result
     }
 
-    /// In a scratch checkout: switches to `commit`, then takes `paths` from `other`. Ignored files
-    /// stay.
-    pub fn reset_scratch(&self, commit: Oid, other: Option<(Oid, &[RepoPath])>) -> Result<()> {
-        let checkout = ["checkout", "-qf", "--detach", &commit.to_string()];
-        output(self.git_that_may_fetch().args(NO_HOOKS).args(checkout))?;
-        output(self.git().args(["clean", "-qfd"]))?;
+    /// Switches `scratch` to `commit`, then takes `paths` from `other`. Ignored files stay.
+    pub fn reset_scratch(
+        &self,
+        scratch: &Self,
+        commit: Oid,
+        other: Option<(Oid, &[RepoPath])>,
+    ) -> Result<()> {
+        let git = || {
+            let mut command = scratch.git_that_may_fetch();
+            command.args(NO_HOOKS).args(["-c", "submodule.recurse=false", "--literal-pathspecs"]);
+            command
+        };
+        output(git().args(["checkout", "-qf", "--detach", &commit.to_string()]))?;
+        output(git().args(["clean", "-qfd"]))?;
         if let Some((other, paths)) = other {
-            let source = format!("--source={other}");
-            let restore = [
-                "--literal-pathspecs",
-                "restore",
-                "-SW",
-                &source,
-                "--pathspec-from-file=-",
-                "--pathspec-file-nul",
-            ];
-            self.git_with_input(&[&NO_HOOKS[..], &restore].concat(), &bstr::join([0], paths))?;
+            let mut restore = git();
+            restore.args(["restore", "-SW", &format!("--source={other}")]);
+            restore.args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
+            output_with_input(&mut restore, &bstr::join([0], paths))?;
         }
-        Ok(())
+        scratch.check_out_submodules(Some(self))
     }
 
-    /// Adds a worktree on a new branch.
-    pub fn add_worktree(&self, path: &Path, branch: &str, commit: Oid) -> Result<Self> {
-        let add = ["worktree", "add", "-q", "--no-track", "-b", branch];
-        output(self.git_that_may_fetch().args(add).arg(path).arg(commit.to_string()))?;
-        Self::at(path)
+    /// Adds a worktree on a new branch, and has `prepare` finish it. If any step fails, the
+    /// worktree, the branch and the folders that were made for them are removed again.
+    pub fn add_worktree(
+        &self,
+        path: &Path,
+        branch: &str,
+        commit: Oid,
+        prepare: impl FnOnce(&Self) -> Result<()>,
+    ) -> Result<()> {
+        let new_folders: Vec<_> =
+            path.ancestors().take_while(|folder| folder.symlink_metadata().is_err()).collect();
+        // The branch is made apart, so that a failure never removes one that somebody else made.
+        self.git_line(&[
+            "branch",
+            "-q",
+            "--no-track",
+            "--no-recurse-submodules",
+            branch,
+            &commit.to_string(),
+        ])?;
+        let add = || {
+            output(
+                self.git_that_may_fetch().args(["worktree", "add", "-q"]).arg(path).arg(branch),
+            )?;
+            prepare(&Self::open_own_worktree(path)?)
+        };
+        let Err(mut error) = add() else { return Ok(()) };
+        if let Err(left) = self.discard_branch_and_worktree(branch, path) {
+            error.message += &format!("\n{branch} could not be removed again: {left}");
+        }
+        for folder in new_folders {
+            // This fails if the folder holds another worktree by now.
+            let _ = std::fs::remove_dir(folder);
+        }
+        Err(error)
+    }
+
+    fn discard_branch_and_worktree(&self, branch: &str, path: &Path) -> Result<()> {
+        let is_ours = |worktree: &Worktree| real_path(&worktree.path) == real_path(path);
+        // Git keeps the worktree if only the `post-checkout` hook failed.
+        if self.worktrees()?.iter().any(is_ours) {
+            self.discard_worktree(path)?;
+        }
+        // A hook that refuses every change to refs must not keep this one.
+        self.git_line(&[&NO_HOOKS[..], &["branch", "-qD", "--", branch]].concat()).map(drop)
+    }
+
+    /// Removes a worktree that this process made, even if it is changed or locked.
+    fn discard_worktree(&self, path: &Path) -> Result<()> {
+        output(self.git().args(["worktree", "remove", "--force", "--force"]).arg(path)).map(drop)
     }
 
     /// Removes a worktree, which git refuses if it has changes or untracked files, and then its
@@ -98,6 +156,10 @@ impl Repo {
             {
                 last.branch = Some(branch.to_str_lossy().into_owned());
             }
+        }
+        // Git lists a separate git directory, such as a submodule's, in place of its work tree.
+        if let Some((main, top)) = worktrees.first_mut().zip(self.main_worktree()) {
+            main.path = top;
         }
         Ok(worktrees)
     }

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::command::run;
 use crate::git::{Oid, Repo, Signature, output};
@@ -56,8 +57,10 @@ impl Repo {
         fallback: &str,
     ) -> Result<Oid> {
         let mut command = self.git();
+        // Git is asked, since it may have a system file that gix does not know of.
         for (key, value) in [("user.name", fallback), ("user.email", "git-board@invalid")] {
-            if self.config(key).is_none() {
+            let is_in_environment = key == "user.email" && env::var("EMAIL").is_some();
+            if self.git_line(&["config", key]).is_err() && !is_in_environment {
                 command.arg("-c").arg(format!("{key}={value}"));
             }
         }
@@ -68,7 +71,8 @@ impl Repo {
             command.envs(["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"].into_iter().zip(author.lines()));
         }
         command.args(["commit-tree", &tree.to_string(), "-m", message]);
-        if self.config_flag("commit.gpgSign") == Some(true) {
+        if self.git_line(&["config", "--type=bool", "--default=false", "commit.gpgSign"])? == "true"
+        {
             command.arg("-S");
         }
         command.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));

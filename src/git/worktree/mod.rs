@@ -3,6 +3,7 @@
 mod checkout;
 mod merge;
 mod status;
+mod submodules;
 
 use std::path::{Path, PathBuf};
 
@@ -33,7 +34,7 @@ impl Repo {
 
     /// The ref through which any worktree can read this one's HEAD.
     pub fn head_name(&self) -> String {
-        match self.git_dir().file_name().filter(|_| self.git_dir() != self.common_dir()) {
+        match self.git_dir().file_name().filter(|_| self.is_linked()) {
             Some(name) => format!("worktrees/{}/HEAD", name.display()),
             None => "main-worktree/HEAD".to_owned(),
         }

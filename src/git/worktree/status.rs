@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{Seek, Write};
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -10,6 +10,7 @@ use gix::bstr::{BStr, ByteSlice};
 use gix::objs::tree::{EntryKind, EntryMode};
 
 use crate::error::{Context, Result};
+use crate::git::command::output_with_input;
 use crate::git::{Oid, Repo, output};
 use crate::model::RepoPath;
 
@@ -115,7 +116,8 @@ struct TemporaryIndex<'a> {
 
 impl<'a> TemporaryIndex<'a> {
     fn empty(repo: &'a Repo) -> Result<Self> {
-        Ok(Self { repo, folder: tempfile::tempdir().cannot(ACTION)? })
+        let folder = repo.in_temporary_folder(|parent| tempfile::tempdir_in(parent));
+        Ok(Self { repo, folder: folder.cannot(ACTION)? })
     }
 
     fn copy(repo: &'a Repo) -> Result<Self> {
@@ -148,14 +150,9 @@ impl<'a> TemporaryIndex<'a> {
         if records.is_empty() {
             return Ok(());
         }
-        let prepare = || {
-            let mut file = tempfile::tempfile()?;
-            file.write_all(&bstr::join([0], records))?;
-            file.write_all(&[0])?;
-            file.rewind().map(|()| file)
-        };
-        let input = prepare().cannot(ACTION)?;
-        output(self.git().args(["update-index", "-z"]).args(options).stdin(input)).map(drop)
+        let mut input = bstr::join([0], records);
+        input.push(0);
+        output_with_input(self.git().args(["update-index", "-z"]).args(options), &input).map(drop)
     }
 }
 

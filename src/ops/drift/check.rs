@@ -132,8 +132,7 @@ fn examine(
             }
             (Check::Judge, Some((card, line))) if !files.is_empty() => {
                 CheckOutcome::in_mode(mode, || {
-                    let dir = board.project.repo.workdir().unwrap_or(board.project.repo.git_dir());
-                    judge::ask(line, dir, rules, card, &files)
+                    judge::ask(line, &board.project.repo, rules, card, &files)
                         .unwrap_or_else(|error| CheckOutcome::doubtful(error.message))
                 })
             }

@@ -1,6 +1,6 @@
 //! Making a branch and a worktree for a claim.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use camino::Utf8PathBuf;
 
@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::git::{Repo, sha};
 use crate::model::{Action, Card, token};
 use crate::ops::lookup::BRANCH_PREFIX;
-use crate::ops::{Board, Notice, WarnOnError};
+use crate::ops::{Board, Notice, WarnOnError, sync};
 use crate::output::shown_path;
 use crate::project::Project;
 use crate::store::Author;
@@ -55,7 +55,8 @@ impl PendingWorktree {
         }
     }
 
-    /// Makes the worktree for a claim that has been won. If that fails, the card is given back.
+    /// Makes the worktree for a claim that has been won. If that fails, nothing of it stays, and
+    /// the card is given back.
     pub fn create(self, board: &mut Board, card: &Card) -> Result<Utf8PathBuf> {
         let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
         let path = path_for(&board.project.repo, &branch);
@@ -64,7 +65,8 @@ impl PendingWorktree {
             board
                 .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
                 .warn_on_error(board);
-            board.push_in_background().warn_on_error(board);
+            // The remote has the claim, and a background push may not be due for a minute.
+            sync::exchange_in_passing(board).warn_on_error(board);
             return Err(error);
         }
         if let Some(old) = earlier_worktree(&board.project, card) {
@@ -78,19 +80,13 @@ impl PendingWorktree {
         Ok(shown_path(&path))
     }
 
-    fn check_out(
-        &self,
-        project: &Project,
-        card: &Card,
-        path: &std::path::Path,
-        branch: &str,
-    ) -> Result<()> {
+    fn check_out(&self, project: &Project, card: &Card, path: &Path, branch: &str) -> Result<()> {
         // A `git fetch` or another `git worktree add` fails if it sees a half-made worktree.
-        let lock = project.local.network_lock()?;
-        let checkout = project.repo.add_worktree(path, branch, project.require_trunk_tip()?)?;
-        drop(lock);
-        worktree::give_name(&checkout, &self.name)?;
-        record_baseline(project, &checkout, card)
+        let _lock = project.local.network_lock()?;
+        project.repo.add_worktree(path, branch, project.require_trunk_tip()?, |checkout| {
+            worktree::give_name(checkout, &self.name)?;
+            record_baseline(project, checkout, card)
+        })
     }
 }
 
@@ -101,14 +97,17 @@ fn earlier_worktree(project: &Project, card: &Card) -> Option<PathBuf> {
     Some(path_for(&project.repo, branch)).filter(|path| path.exists())
 }
 
-/// A folder in `board.worktrees`, or else in one beside the repository.
+/// A folder in `board.worktrees`, or else in one beside the repository. For a submodule, that is
+/// beside the outermost repository, so that no project gains untracked files.
 fn path_for(repo: &Repo, branch: &str) -> PathBuf {
-    let common = &repo.main_git_dir();
-    let is_inside_home = common.ends_with(".git") || common.ends_with(".bare");
-    let home = common.parent().filter(|_| is_inside_home).unwrap_or(common);
+    let common = repo.main_git_dir();
+    let is_hidden = |folder: &&Path| folder.ends_with(".git") || folder.ends_with(".bare");
+    let outermost = common.ancestors().find(is_hidden).and_then(Path::parent);
     let folder = match repo.config("board.worktrees") {
-        Some(folder) => home.join(folder),
-        None => home.with_added_extension("worktrees"),
+        Some(folder) => {
+            repo.main_worktree().as_deref().or(outermost).unwrap_or(&common).join(folder)
+        }
+        None => outermost.unwrap_or(&common).with_added_extension("worktrees"),
     };
     folder.join(branch.trim_start_matches(BRANCH_PREFIX))
 }

@@ -47,7 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         }
         None => ExportFormat::Jsonl,
     };
-    let (exported, text) = ui.with_board(|board| match format {
+    let (exported, text) = ui.with_files(|board| match format {
         ExportFormat::Jsonl => export(board),
         ExportFormat::Markdown => {
             let (exported, cards) = map_cards(board, markdown::card)?;
