@@ -208,6 +208,7 @@ pub fn note(board: &mut Board, arguments: Note) -> Result<Value> {
 }
 
 pub fn run(board: &mut Board, arguments: Run) -> Result<Value> {
+    board.allow_fetching()?;
     let target = ops::run::RunTarget::Gates { name: arguments.gate, on_trunk: false };
     let (_, runs) = ops::run::run(board, arguments.id.as_deref(), &target, SILENT)?;
     let mut answer = json!({"evidence": runs.iter().map(outcome).collect::<Value>()});
@@ -227,6 +228,7 @@ fn outcome(run: &ops::run::Recorded) -> Value {
 }
 
 pub fn output(board: &mut Board, arguments: Output) -> Result<Value> {
+    board.allow_fetching()?;
     let printed = ops::run::output(board, arguments.id.as_deref(), arguments.event.as_deref())?;
     let mut answer = json!({"evidence": outcome(&printed.evidence)});
     extend(
@@ -250,6 +252,7 @@ pub fn step(board: &mut Board, arguments: Step) -> Result<Value> {
 }
 
 pub fn done(board: &mut Board, arguments: Done) -> Result<Value> {
+    board.allow_fetching()?;
     let options = ops::done::Options { more: arguments.more, ..Default::default() };
     let submitted = ops::done::done(board, arguments.id.as_deref(), &options, SILENT)?;
     let mut answer = brief(&submitted.card);

@@ -8,7 +8,7 @@ use crate::attribution::WorkFinder;
 use crate::env;
 use crate::error::Result;
 use crate::git::Network;
-use crate::hooks::Hook;
+use crate::hooks::{self, Hook};
 use crate::model::{Card, State};
 use crate::observe::{Depth, branches};
 use crate::project::Trunk;
@@ -21,6 +21,10 @@ const SUBMISSION_LIMIT: Duration = Duration::from_secs(3600);
 
 pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
     let repo = board.project.repo.clone();
+    if hooks::are_turned_off(&repo) {
+        return Ok(());
+    }
+    hooks::update_for_lfs(&repo).warn_on_error(board);
     let branch = repo.head()?.branch;
     let is_rebasing = branch.is_none() && repo.is_rebasing();
     let is_file_checkout =

@@ -107,7 +107,7 @@ fn suggest_gate(top: &Path) -> Option<&'static str> {
 }
 
 pub fn hook_status(board: &Board) -> Result<Installation> {
-    Ok(Hooks::find(&board.project.repo)?.status())
+    Hooks::find(&board.project.repo)?.status()
 }
 
 pub fn install_hooks(board: &Board) -> Result<Installation> {
@@ -117,7 +117,11 @@ pub fn install_hooks(board: &Board) -> Result<Installation> {
 
 pub fn uninstall_hooks(board: &Board) -> Result<Installation> {
     board.project.local.hooks_settled().save(&true)?;
-    Hooks::find(&board.project.repo)?.uninstall()
+    let (status, lfs_failure) = Hooks::find(&board.project.repo)?.uninstall()?;
+    if let Some(failure) = lfs_failure {
+        board.notify(Notice::Warning(failure));
+    }
+    Ok(status)
 }
 
 /// Installs the hooks if that changes nobody's files. It tries only once in each clone.
@@ -127,7 +131,7 @@ pub(super) fn offer_hooks(board: &Board) -> Result<()> {
     }
     board.project.local.hooks_settled().save(&true)?;
     let hooks = Hooks::find(&board.project.repo)?;
-    if !hooks.status().is_complete() {
+    if !hooks.status()?.is_complete() {
         let message = if hooks.install_unasked()? {
             "Installed git hooks that confirm work as it lands; \
              `git board hooks uninstall` removes them."
@@ -150,7 +154,7 @@ pub struct Uninstalled {
 pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     let repo = &board.project.repo.clone();
     board.join_fetched()?;
-    let hooks = Hooks::find(repo)?.uninstall()?;
+    let hooks = uninstall_hooks(board)?;
     let mut refs = Vec::new();
     for folder in [TRACKING, "refs/board-pins/", FETCHED] {
         refs.extend(repo.list_refs(folder)?);

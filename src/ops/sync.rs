@@ -35,6 +35,7 @@ pub struct Synced {
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one.
 pub fn sync(board: &mut Board) -> Result<Synced> {
     let link = board.require_link()?;
+
     board.join_fetched().warn_on_error(board);
     let synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
     link.follow(&board.project.repo)?;
@@ -85,8 +86,15 @@ fn record_trunk(board: &mut Board) -> Result<()> {
     Ok(())
 }
 
+/// Fetches, joins and pushes a shared board as a side effect of another command.
+pub(super) fn exchange_in_passing(board: &mut Board) -> Result<()> {
+    let Some(link) = board.online_link()? else { return Ok(()) };
+    exchange(board, &link, Network::within(NETWORK_LIMIT), Depth::CatchUp).map(drop)
+}
+
 /// Fetches and joins the remote's board, and fetches the trunk that it names.
 pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<Pulled> {
+    board.fetch_missing_objects(network)?;
     let guess = board.project.trunk()?;
     let mut pulled = board.syncer(link).pull(guess.as_ref(), network)?;
     board.reload()?;
@@ -98,6 +106,10 @@ pub(super) fn pull(board: &mut Board, link: &Link, network: Network) -> Result<P
     }
     if pulled.trunk_error.is_none() {
         pulled.trunk_error = fetch_targets(board, network).err();
+    }
+    if board.project.repo.is_partial() {
+        // Reading the policy fetches it. The hooks and reads that come later could not.
+        board.project.policy_file();
     }
     Ok(pulled)
 }

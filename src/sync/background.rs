@@ -1,16 +1,14 @@
 //! Pushing the board in a process of its own, so that a slow host holds nobody up.
 
-use std::fs::{self, File};
-use std::process::{Command, Stdio};
+use std::fs;
+use std::process::Stdio;
 use std::time::Duration;
 
 use wait_timeout::ChildExt;
 
 use super::exchange::unpublished;
 use super::link::Link;
-use crate::env;
 use crate::error::{Context, Result};
-use crate::git;
 use crate::model::rules::lease::is_half_spent;
 use crate::model::{Action, Seconds, State, Time};
 use crate::project::Project;
@@ -96,13 +94,11 @@ fn push_paced(
 fn spawn(project: &Project, name: &str, wait: Duration) -> Result<Option<String>> {
     let repo = &project.repo;
     let log = project.local.push_log();
-    let mut command = Command::new(env::program()?);
-    git::clear_repository_env(&mut command).args(["git-hook", name]);
-    command.current_dir(repo.workdir().unwrap_or(repo.git_dir()));
-    command.stdin(Stdio::null()).stdout(Stdio::null());
+    let mut command = repo.git_board()?;
+    command.args(["git-hook", name]).stdin(Stdio::null()).stdout(Stdio::null());
     let mut publish = || {
-        let has_finished =
-            command.stderr(File::create(&log)?).spawn()?.wait_timeout(wait)?.is_some();
+        let file = repo.draft_in(&log.with_file_name(""), ".")?.persist(&log)?;
+        let has_finished = command.stderr(file).spawn()?.wait_timeout(wait)?.is_some();
         has_finished.then(|| fs::read_to_string(&log)).transpose()
     };
     publish().cannot("send the board")

@@ -63,7 +63,8 @@ impl Repo {
             command.envs(["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"].into_iter().zip(author.lines()));
         }
         command.args(["commit-tree", &tree.to_string(), "-m", message]);
-        if self.config_flag("commit.gpgSign") == Some(true) {
+        if self.git_line(&["config", "--type=bool", "--default=false", "commit.gpgSign"])? == "true"
+        {
             command.arg("-S");
         }
         command.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));

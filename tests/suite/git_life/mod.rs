@@ -1,9 +1,15 @@
 //! The git life that people really have: forks, release branches, odd set-ups and other tools.
 #![cfg(unix)]
 
+mod checkouts;
+mod config_hooks;
 mod deliveries;
 mod forks;
+mod lfs;
+mod locks;
 mod mirrors;
+mod opening;
+mod partial_clones;
 mod push_urls;
 mod renamed_trunk;
 mod reviewed;
@@ -11,4 +17,6 @@ mod servers;
 mod shared_commits;
 mod stacks;
 mod targets;
+mod tools;
+mod two_users;
 mod whose_commits;
