@@ -58,7 +58,7 @@ impl WorkFinder<'_> {
             return self.add_branch_reflog(claim, start).map(Some);
         };
         let remembered = baseline.seen.as_ref().unwrap_or(&baseline.start);
-        if worktree::name(&self.repo.git_dir_of(&baseline.head)) != claim.worktree {
+        if !worktree::holds(&self.repo.git_dir_of(&baseline.head), card) {
             return self.add_branch_reflog(claim, remembered.clone()).map(Some);
         }
         let Some(log) = self.repo.reflog(&baseline.head)? else { return Ok(None) };

@@ -111,6 +111,9 @@ pub struct Claim {
     /// The event that was the holder's last sign of life. `alive` is when that was.
     pub life: EventId,
     pub alive: Time,
+    /// No part of the fold: a clone's index adds it, and the next sign of life removes it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sighting: Option<Sighting>,
     /// The newest `progress` event, unless a submission came after it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub progress: Option<EventId>,
@@ -121,9 +124,32 @@ pub struct Claim {
 
 impl Claim {
     pub const DEFAULT_LEASE: Seconds = Seconds::hours(4);
-    pub fn expires(&self) -> Time {
-        self.alive.plus(self.lease)
+
+    /// When the lease began to run, by this clone's clock.
+    pub fn counts_from(&self) -> Time {
+        self.sighting.as_ref().map_or(self.alive, |sighting| sighting.at)
     }
+
+    pub fn expires(&self) -> Time {
+        self.counts_from().plus(self.lease)
+    }
+
+    pub(super) fn set_life(&mut self, event: &EventId, at: Time) {
+        self.life = event.clone();
+        self.alive = at;
+        self.sighting = None;
+    }
+}
+
+/// When this clone saw a sign of life that was dated in its future. The lease counts from then.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sighting {
+    /// The claim's `life` at that time. The sign was that event, or a commit after it.
+    pub life: EventId,
+    pub at: Time,
+    /// Set if this clone's clock may have been behind. The sighting ends when it reaches this time.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Time>,
 }
 
 /// A claim that ended without finishing its card, and where its work was left.

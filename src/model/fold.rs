@@ -62,8 +62,7 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     if card.is_claimed_in(event.worktree.as_deref())
         && let Some(claim) = &mut card.claim
     {
-        claim.life = event.id.clone();
-        claim.alive = event.at;
+        claim.set_life(&event.id, event.at);
     }
     Ok(())
 }
@@ -134,9 +133,7 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
         }
         Action::Start(start) => claim_card(card, start, event),
         Action::Renew { claim, seen } => {
-            let claim = current_claim(card, claim)?;
-            claim.life = event.id.clone();
-            claim.alive = seen.unwrap_or(event.at);
+            current_claim(card, claim)?.set_life(&event.id, seen.unwrap_or(event.at));
             Ok(())
         }
         Action::Step(step) => step.apply(&mut card.step),
@@ -313,6 +310,7 @@ fn claim_card(card: &mut Card, start: &Start, event: &Event) -> FoldResult {
         lease: start.lease,
         life: event.id.clone(),
         alive: event.at,
+        sighting: None,
         progress: None,
         head: None,
     });

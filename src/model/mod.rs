@@ -33,7 +33,7 @@ mod time;
 mod work;
 pub mod workflow;
 
-pub use card::{Attempt, Card, Claim, Stranded};
+pub use card::{Attempt, Card, Claim, Sighting, Stranded};
 pub use current::CurrentCard;
 pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{

@@ -3,8 +3,8 @@
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Result, none_if_unknown};
 use crate::git::{Oid, oid};
-use crate::model::rules::lease;
-use crate::model::{Action, Card, Claim};
+use crate::model::rules::lease::{self, Extension};
+use crate::model::{Action, Card, Claim, Time};
 use crate::project::Project;
 use crate::store::local::cache;
 use crate::store::{Store, View};
@@ -34,8 +34,15 @@ pub fn renew_lapsed(project: &Project, store: &mut Store) -> Result<bool> {
 
 /// Says whether the card's claim had earned a renewal, and got it.
 pub fn renew_if_earned(project: &Project, store: &mut Store, card: &Card) -> Result<bool> {
-    let Some(renewal) = store.read(|view| earned_renewal(project, view, card))? else {
-        return Ok(false);
+    let extension = store.read(|view| earned_extension(project, view, card))?;
+    let renewal = match card.claim.as_ref().zip(extension) {
+        None => return Ok(false),
+        Some((claim, Extension::Renewal(seen))) => {
+            Action::Renew { claim: claim.id.clone(), seen: Some(seen) }
+        }
+        Some((_, Extension::Sighting(sighting))) => {
+            return store.set_sightings(&[(card.id.clone(), Some(sighting))]).map(|()| true);
+        }
     };
     match store
         .write(&project.observer()?, |transaction| transaction.push(&card.id, renewal.clone()))
@@ -45,30 +52,34 @@ pub fn renew_if_earned(project: &Project, store: &mut Store, card: &Card) -> Res
     }
 }
 
-/// The renewal that a lapsed claim has earned by a commit that nothing recorded.
-pub fn earned_renewal(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<Action>> {
+/// What a lapsed claim has earned by a commit that nothing recorded.
+pub fn earned_extension(
+    project: &Project,
+    view: &View<'_>,
+    card: &Card,
+) -> Result<Option<Extension>> {
     let Some(claim) = card.claim.as_ref().filter(|_| card.has_lapsed(project.now)) else {
         return Ok(None);
     };
-    let Some(head) = newest_commit(project, view, card, claim)? else { return Ok(None) };
+    let Some((head, fetched)) = newest_commit(project, view, card, claim)? else { return Ok(None) };
     let committed = project.repo.commit(head)?.time;
-    let is_alive = lease::is_kept_alive(claim, committed, project.now);
-    Ok(is_alive.then(|| Action::Renew { claim: claim.id.clone(), seen: Some(committed) }))
+    Ok(lease::extension(claim, committed, fetched, project.now))
 }
 
 /// The claim's newest commit: in this clone if it began here, and otherwise on its pushed branch.
+/// The latter comes with the time when it was fetched, if git has logged that.
 fn newest_commit(
     project: &Project,
     view: &View<'_>,
     card: &Card,
     claim: &Claim,
-) -> Result<Option<Oid>> {
+) -> Result<Option<(Oid, Option<Time>)>> {
     let Some(trunk) = project.trunk()? else { return Ok(None) };
     if project.local.baseline_of(card).is_some() {
         return Ok(WorkFinder::new(project, view, &trunk)
             .work(card)
             .ok()
-            .map(|work| oid(&work.head)));
+            .map(|work| (oid(&work.head), None)));
     }
     let (Some(remote), Some(branch)) = (&trunk.remote, &claim.branch) else { return Ok(None) };
     let Some(pushed) = project.repo.remote_tip(remote, branch)? else { return Ok(None) };
@@ -76,5 +87,9 @@ fn newest_commit(
         Some(tip) => none_if_unknown(project.repo.reaches(tip, pushed))? == Some(true),
         None => false,
     };
-    Ok((!is_on_trunk).then_some(pushed))
+    if is_on_trunk {
+        return Ok(None);
+    }
+    let (_, last_fetch) = project.repo.reflog_end(&format!("refs/remotes/{remote}/{branch}"))?;
+    Ok(Some((pushed, last_fetch.map(|entry| entry.at))))
 }

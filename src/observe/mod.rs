@@ -8,12 +8,14 @@
 //! | `audit` | work that lands or is undone, that of earlier attempts included |
 //! | `branches` | branches that change after they were submitted |
 //! | `leases` | commits under claims that have run out |
+//! | `clocks` | claims that are dated in this clone's future |
 //! | `plans` | boxes that are ticked on the trunk |
 //! | `cycles` | cards that edits in two clones have made wait for each other |
 
 mod audit;
 pub mod branches;
 mod cases;
+pub mod clocks;
 pub mod confirmation;
 pub mod cycles;
 mod facts;

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
-use crate::model::rules::lease::is_half_spent;
+use crate::model::rules::lease::is_renewal_due;
 use crate::model::text::{cycle_in_words, some_of};
 use crate::model::{Action, Card, CurrentCard, Flag, FlagKind, State, Time, plan};
-use crate::observe::{self, Moved, Remark, Report, cycles};
+use crate::observe::{self, Moved, Remark, Report, clocks, cycles};
 use crate::project::{Project, bare_flag_flipped};
+use crate::store::local::worktree;
 use crate::store::{Author, Joined, Record, Store, Transaction};
 use crate::sync::{Link, Syncer, background};
 
@@ -55,7 +56,10 @@ impl Board {
     pub fn open(repo: Repo) -> Result<Self> {
         let repo = Rc::new(repo);
         let store = Store::open(repo.clone())?;
-        Ok(Self { project: Project::load(repo, &store)?, store, notices: RefCell::default() })
+        let project = Project::load(repo, &store)?;
+        let mut board = Self { project, store, notices: RefCell::default() };
+        board.update_sightings();
+        Ok(board)
     }
 
     /// The board of the repository that git would use in the current directory.
@@ -86,7 +90,16 @@ impl Board {
 
     /// Reads the trunk and the policy again, after something that may have changed them.
     pub(super) fn reload(&mut self) -> Result<()> {
-        self.project.reload(&self.store)
+        self.project.reload(&self.store)?;
+        self.update_sightings();
+        Ok(())
+    }
+
+    /// A clone that cannot write goes by the claims' own dates, and `doctor` names those that are ahead.
+    fn update_sightings(&mut self) {
+        if self.store.is_writable() {
+            clocks::update_sightings(&self.project, &mut self.store).warn_on_error(self);
+        }
     }
 
     /// Runs the observer, and returns the cards that it moved and flagged. Its other remarks become notices.
@@ -146,6 +159,20 @@ impl Board {
         }
         for record in joined.changed.iter().filter(|record| is_somebodys_loss(record)) {
             self.notify(Notice::Changed(Box::new(record.clone())));
+        }
+        self.report_lost_to_copies(joined);
+    }
+
+    pub(super) fn report_lost_to_copies(&self, joined: &Joined) {
+        for id in &joined.lost_to_copies {
+            let message = format!(
+                "{id} is no longer claimed here: a copy of its worktree, \
+                 such as another machine from the same image, went on with it first"
+            );
+            let hint = format!(
+                "if that copy is gone, `git board release {id} --force` frees the card to be started again"
+            );
+            self.notify(Notice::Warning(Error::new(Code::Claimed, message).hint(hint)));
         }
     }
 
@@ -224,8 +251,11 @@ impl Board {
         let author = self.project.worker()?;
         let result = self.write_as(&author, |project, transaction| {
             let decided = decide(project, transaction)?;
-            for card in transaction.view()?.claimed_in(project.worktree())? {
-                if let Some(renewal) = renewal_due(&card, author.at) {
+            for card in project.claimed(&transaction.view()?)? {
+                // Since this command began, another's join may have shown the claim to be a copy's.
+                if let Some(renewal) = renewal_due(&card, author.at)
+                    && worktree::holds(project.repo.git_dir(), &card)
+                {
                     transaction.push(&card.id, renewal)?;
                 }
             }
@@ -278,8 +308,7 @@ impl Board {
 /// The renewal of a started card's claim, if that is past half its lease.
 pub(super) fn renewal_due(card: &Card, now: Time) -> Option<Action> {
     let claim = card.claim.as_ref().filter(|_| card.state == State::Started)?;
-    is_half_spent(claim, claim.alive, now)
-        .then(|| Action::Renew { claim: claim.id.clone(), seen: None })
+    is_renewal_due(claim, now).then(|| Action::Renew { claim: claim.id.clone(), seen: None })
 }
 
 /// Whether a changed outcome matters to a person. Observers repeat each other all the time.

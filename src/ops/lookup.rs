@@ -34,7 +34,7 @@ impl Board {
 
     /// The cards that this worktree has claimed.
     pub(super) fn claimed_here(&self) -> Result<Vec<Card>> {
-        self.store.read(|view| view.claimed_in(self.project.worktree()))
+        self.store.read(|view| self.project.claimed(view))
     }
 
     /// The card that `id` or its worktree's branch names, or else the one that this worktree is
@@ -78,7 +78,7 @@ impl Board {
     }
 
     fn last_card(&self) -> Result<Option<Card>> {
-        match self.project.worktree().and_then(|name| self.project.local.last_card(name).load()) {
+        match self.project.last_card() {
             Some(id) => self.store.read(|view| view.card(&id)),
             None => Ok(None),
         }

@@ -17,6 +17,7 @@ use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Field, List, Source, glob, limits, summary};
 use crate::observe::plans::{follow, identity, ticks};
 use crate::project::Project;
+use crate::store::local::worktree::Names;
 use crate::store::{Author, CardSet, Transaction, View};
 
 /// Warnings about one plan's settings.
@@ -67,7 +68,7 @@ pub fn plan(board: &mut Board, file: &Utf8Path, dry_run: bool) -> Result<Planned
         let message = format!("{path}, line {line}: {warning}");
         board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));
     }
-    let author = Author { worktree: Some(MARK.into()), ..board.project.observer()? };
+    let author = Author { worktree: Some(Names::new(MARK.into())), ..board.project.observer()? };
     let of_plan = CardSet::FromSource(&from);
     // A dry run's cards can be read only before its transaction is rolled back.
     let mut cards = Vec::new();

@@ -14,7 +14,7 @@ pub fn claimed(project: &Project, card: &Card) -> Error {
     if let Some(end) = card.expires() {
         message += &format!(", for {} more", duration(end.since(project.now)));
     }
-    let last_card = project.worktree().and_then(|name| project.local.last_card(name).load());
+    let last_card = project.last_card();
     let was_lost =
         last_card.as_ref() == Some(id) && !project.has_claimed(card) && card.attempt.is_some();
     Error::new(Code::Claimed, message).hint(if was_lost {

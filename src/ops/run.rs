@@ -105,7 +105,8 @@ pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<
         None => {
             let card = board.card_or_claimed(card)?;
             let records = board.store.read(|view| view.events_but_notes(&card.id))?;
-            without_superseded_runs(records, board.project.worktree())
+            let here = board.project.worktree().map(|names| names.on(Some(&card.id)));
+            without_superseded_runs(records, here)
         }
     };
     let run = records.into_iter().find_map(|record| match record.event.action {

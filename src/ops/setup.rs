@@ -163,8 +163,7 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
         [repo.list_refs("refs/board-remotes/")?, repo.list_refs("refs/board-pins/")?].concat();
     repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;
     let settings = Link::remove_config(repo)?;
-    let linked = repo.common_dir().join("worktrees").read_dir().into_iter().flatten().flatten();
-    for git_dir in linked.map(|entry| entry.path()).chain([repo.common_dir().to_owned()]) {
+    for git_dir in repo.git_dirs() {
         let _ = std::fs::remove_file(git_dir.join(worktree::FILE));
     }
     let root = Local::root(repo);

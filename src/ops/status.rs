@@ -150,7 +150,7 @@ fn losses(board: &Board, mut displaced: Vec<Record>) -> Vec<Record> {
     let worktree = board.project.worktree();
     displaced.retain(|record| {
         let event = &record.event;
-        let is_ours = worktree.is_some() && event.worktree.as_deref() == worktree;
+        let is_ours = worktree.is_some_and(|names| names.is_named_in(event));
         // A displaced submission shows on its card, as stranded work.
         let is_shown_elsewhere = matches!(event.action, Action::Submit(_));
         is_ours

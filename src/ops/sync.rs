@@ -52,7 +52,9 @@ pub(super) fn exchange(
     let pushed = board.syncer(link).push(trunk.as_ref(), network, &mut report);
     // The join is kept even if the push fails, so report the events that it displaced either way.
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
-    let SyncReport { joined: Joined { arrived, mut changed, redacted }, sent, restored } = report;
+    board.report_lost_to_copies(&report.joined);
+    let SyncReport { joined: Joined { arrived, mut changed, redacted, .. }, sent, restored } =
+        report;
     changed.retain(is_somebodys_loss);
     if arrived > 0 {
         board.warn_of_new_cycles("edits in two clones");

@@ -8,22 +8,28 @@ use crate::git::{Repo, sha};
 use crate::model::limits;
 use crate::model::text::head;
 use crate::store::Author;
-use crate::store::local::worktree;
+use crate::store::local::worktree::{self, Names};
 
 pub struct Identity {
-    /// This worktree's name on the board. It has none until it first writes.
-    worktree: OnceCell<String>,
+    /// This worktree's names on the board. It has none until it first writes.
+    worktree: OnceCell<Names>,
     author: OnceCell<Author>,
 }
 
 impl Identity {
     pub fn find(repo: &Repo) -> Self {
-        let worktree = worktree::name(repo.git_dir()).map_or_else(OnceCell::new, OnceCell::from);
-        Self { worktree, author: OnceCell::new() }
+        let mut identity = Self { worktree: OnceCell::new(), author: OnceCell::new() };
+        identity.reload(repo);
+        identity
     }
 
-    pub fn worktree(&self) -> Option<&str> {
-        self.worktree.get().map(String::as_str)
+    /// Reads the worktree's names again, which a join may have changed.
+    pub fn reload(&mut self, repo: &Repo) {
+        self.worktree = worktree::names(repo.git_dir()).map_or_else(OnceCell::new, OnceCell::from);
+    }
+
+    pub fn worktree(&self) -> Option<&Names> {
+        self.worktree.get()
     }
 
     pub fn actor(repo: &Repo) -> String {
@@ -50,8 +56,8 @@ impl Identity {
     pub fn worker(&self, repo: &Repo) -> Result<Author> {
         let author = self.observer(repo)?;
         if self.worktree().is_none() {
-            let name = worktree::ensure_name(repo, &author.entropy)?;
-            self.worktree.get_or_init(|| name);
+            let names = worktree::ensure_name(repo, &author.entropy)?;
+            self.worktree.get_or_init(|| names);
         }
         Ok(Author { worktree: self.worktree.get().cloned(), ..author })
     }

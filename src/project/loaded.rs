@@ -11,9 +11,10 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, OidMap, Repo};
 use crate::landing::Progress;
 use crate::model::policy::{FILE, Policy};
-use crate::model::{Card, Time};
+use crate::model::{Card, CardId, Time};
 use crate::store::local::Local;
-use crate::store::{Author, Store};
+use crate::store::local::worktree::Names;
+use crate::store::{Author, Store, View};
 
 /// Everything that a command needs besides the board's events: the repository, the trunk, the
 /// policy, this clone's local files, the time, and who is asking.
@@ -52,8 +53,9 @@ impl Project {
         })
     }
 
-    /// Forgets the trunk and the policy, which may have changed.
+    /// Forgets the trunk, the policy and the worktree's names, which may have changed.
     pub fn reload(&mut self, store: &Store) -> Result<()> {
+        self.identity.reload(&self.repo);
         self.recorded_trunk = store.read(|view| view.settings())?.trunk;
         self.trunk.take();
         self.policy.take();
@@ -127,14 +129,24 @@ impl Project {
         Identity::actor(&self.repo)
     }
 
-    /// This worktree's name on the board, unless it has never written.
-    pub fn worktree(&self) -> Option<&str> {
+    /// This worktree's names on the board, unless it has never written.
+    pub fn worktree(&self) -> Option<&Names> {
         self.identity.worktree()
     }
 
     /// Whether this worktree has claimed the card.
     pub fn has_claimed(&self, card: &Card) -> bool {
-        card.state.is_claimed() && card.is_claimed_in(self.worktree())
+        card.state.is_claimed() && self.worktree().is_some_and(|names| names.holds(card))
+    }
+
+    /// The cards that this worktree has claimed.
+    pub fn claimed(&self, view: &View<'_>) -> Result<Vec<Card>> {
+        self.worktree().map_or(Ok(Vec::new()), |names| view.claimed_by(names))
+    }
+
+    /// The card that this worktree claimed last.
+    pub fn last_card(&self) -> Option<CardId> {
+        self.local.last_card(&self.worktree()?.current).load()
     }
 
     /// The author of what this process merely notices, which is no sign of a worker's life.

@@ -1,12 +1,14 @@
 //! The log under `refs/board/`, the compare-and-swap that guards it, and the index that reads it.
 
 mod board_ref;
+mod copies;
 mod epoch;
 mod index;
 pub mod local;
 mod lock;
 mod log;
 mod opened;
+mod sightings;
 mod swap;
 mod transaction;
 

@@ -187,11 +187,20 @@ impl Store {
     /// Brings the index level with the log, and then changes its caches, which are no part of the board.
     pub fn change_index(&mut self, mut change: impl FnMut(&View<'_>) -> Result<()>) -> Result<()> {
         let lock = self.local.write_lock()?;
+        self.with_level_writer(&lock, |writer| change(&writer.view()?))
+    }
+
+    /// As [`Self::with_writer`], after bringing the index level with the log.
+    pub(super) fn with_level_writer(
+        &mut self,
+        lock: &Lock,
+        mut work: impl FnMut(&mut Writer<'_>) -> Result<()>,
+    ) -> Result<()> {
         let repo = self.repo.clone();
         let board_ref = self.board_ref.clone();
-        self.with_writer(&lock, |writer| {
+        self.with_writer(lock, |writer| {
             writer.replay(&mut LogReader::new(&repo), board_ref.read()?)?;
-            change(&writer.view()?)
+            work(writer)
         })
     }
 

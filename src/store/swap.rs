@@ -1,5 +1,6 @@
 //! Moving the board's ref: appending events, and joining another clone's log.
 
+use super::copies::{self, Separation};
 use super::epoch::{self, Redaction};
 use super::index::{Record, Writer};
 use super::log::LogReader;
@@ -7,6 +8,7 @@ use super::opened::Store;
 use super::transaction::{Author, Transaction};
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
+use crate::model::CardId;
 use crate::model::message::{self, FORMAT, Trailers};
 
 /// How often a writer may lose the swap to something that does not take the write lock.
@@ -23,6 +25,8 @@ pub struct Joined {
     pub changed: Vec<Record>,
     /// The other log was a redaction of this one, and has replaced it.
     pub redacted: bool,
+    /// Cards that were claimed here, and that a copy of their worktree has gone on with.
+    pub lost_to_copies: Vec<CardId>,
 }
 
 impl Joined {
@@ -30,6 +34,7 @@ impl Joined {
         self.arrived += later.arrived;
         self.changed.extend(later.changed);
         self.redacted |= later.redacted;
+        self.lost_to_copies.extend(later.lost_to_copies);
     }
 }
 
@@ -71,7 +76,9 @@ impl Store {
     /// `published` is the newest commit that their side is known to have had.
     pub fn join(&mut self, author: &Author, theirs: Oid, published: Option<Oid>) -> Result<Joined> {
         let repo = self.repo.clone();
-        let joined = self.advance(author, |writer, log, ours| {
+        let local = self.local.clone();
+        let mut separation = Separation::default();
+        let mut joined = self.advance(author, |writer, log, ours| {
             let view = writer.view()?;
             if view.position(theirs)?.is_some() {
                 return Ok((None, Joined::default()));
@@ -90,11 +97,27 @@ impl Store {
                 }
                 None => theirs,
             };
-            let changed = writer.replay(log, Some(tip))?;
-            let arrived = writer.view()?.events_logged()?.saturating_sub(events_before);
+            let replayed = writer.replay(log, Some(tip))?;
+            let view = writer.view()?;
+            // In a clone that has no log, even its own events arrive.
+            if ours.is_some() {
+                let arrived = replayed.arrived(&view)?;
+                separation = copies::separate(&repo, &local, &view, &arrived, &author.entropy)?;
+            }
+            let changed = replayed.changed(&view)?;
+            let arrived = view.events_logged()?.saturating_sub(events_before);
             let redacted = ours.is_some() && incoming.epoch > trailers.epoch;
-            Ok((Some((tip, "sync".into())), Joined { arrived, changed, redacted }))
+            let joined = Joined { arrived, changed, redacted, ..Joined::default() };
+            Ok((Some((tip, "sync".into())), joined))
         })?;
+        joined.lost_to_copies = separation.lost;
+        for (card, correction) in separation.corrections {
+            match self.write(author, |transaction| transaction.push(&card, correction.clone())) {
+                // The claim has ended meanwhile, or only a later version may write.
+                Err(error) if matches!(error.code, Code::WrongState | Code::NewerFormat) => {}
+                written => drop(written?),
+            }
+        }
         if joined.redacted {
             // The reflog would keep the old epoch's commits alive.
             repo.clear_reflog(self.ref_name())?;

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::View;
 use super::index::Writer;
+use super::local::worktree::Names;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature};
@@ -17,13 +18,17 @@ pub struct Author {
     pub actor: String,
     pub email: String,
     pub at: Time,
-    pub worktree: Option<String>,
+    pub worktree: Option<Names>,
     pub origin: Option<Sha>,
     /// Makes this author's ids differ from everybody else's.
     pub entropy: [u8; 32],
 }
 
 impl Author {
+    /// The `worktree` of this author's events about a card, or about none.
+    pub(super) fn worktree_on(&self, card: Option<&CardId>) -> Option<String> {
+        self.worktree.as_ref().map(|names| names.on(card).to_owned())
+    }
     pub(super) fn signature(&self) -> Signature {
         Signature::new(&self.actor, &self.email, self.at)
     }
@@ -187,7 +192,8 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     fn append(&mut self, actor: &str, card: Option<CardId>, action: Action) -> Result<EventId> {
         let action = self.mask(action);
-        let Author { at, worktree, origin, .. } = self.author.clone();
+        let Author { at, origin, .. } = self.author.clone();
+        let worktree = self.author.worktree_on(card.as_ref());
         let actor = actor.to_owned();
         let event = Event { id: self.next_id(&action), action, card, at, actor, worktree, origin };
         self.fold(&event, message::encode(&event))?;

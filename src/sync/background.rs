@@ -31,7 +31,7 @@ pub fn push(project: &Project, store: &Store, link: &Link) -> Result<String> {
 /// As [`push`], but only if a claim of this worktree is half expired as far as the remote knows.
 pub fn push_renewals(project: &Project, store: &Store, link: &Link) -> Result<String> {
     let Some(worktree) = project.worktree() else { return Ok(String::new()) };
-    for card in store.read(|view| view.claimed_in(Some(worktree)))? {
+    for card in store.read(|view| view.claimed_by(worktree))? {
         let (State::Started, Some(claim)) = (card.state, &card.claim) else { continue };
         if !is_half_spent(claim, claim.at, project.now) {
             continue;
@@ -43,7 +43,7 @@ pub fn push_renewals(project: &Project, store: &Store, link: &Link) -> Result<St
             .find(|record| record.applied && record.event.worktree == claim.worktree);
         if is_half_spent(claim, life.map_or(claim.at, |life| life.event.at), project.now) {
             // Another worktree's recent push did not carry this renewal, so it must not delay it.
-            let last_push = project.local.last_renewal_push(worktree);
+            let last_push = project.local.last_renewal_push(&worktree.current);
             let interval = Seconds(claim.lease.0 / 8).min(INTERVAL);
             return push_paced(project, store, link, last_push, interval);
         }

@@ -47,6 +47,12 @@ impl Repo {
         }
     }
 
+    /// The git directory of every worktree.
+    pub fn git_dirs(&self) -> impl Iterator<Item = PathBuf> {
+        let linked = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten();
+        linked.flatten().map(|dir| dir.path()).chain([self.common_dir().to_owned()])
+    }
+
     pub fn is_rebasing(&self) -> bool {
         ["rebase-merge", "rebase-apply"].iter().any(|name| self.git_dir().join(name).exists())
     }
@@ -64,9 +70,7 @@ impl Repo {
             let text = std::fs::read_to_string(file).unwrap_or_default();
             text.lines().any(|line| line.strip_prefix("refs/heads/").unwrap_or(line) == branch)
         };
-        let linked = std::fs::read_dir(self.common_dir().join("worktrees")).into_iter().flatten();
-        let mut dirs = linked.flatten().map(|dir| dir.path()).chain([self.common_dir().to_owned()]);
-        dirs.any(|dir| STATE_FILES.iter().any(|file| names_it(dir.join(file))))
+        self.git_dirs().any(|dir| STATE_FILES.iter().any(|file| names_it(dir.join(file))))
     }
 
     /// A path from the current folder as one from the top of the work tree, if it is inside that.

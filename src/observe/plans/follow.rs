@@ -11,6 +11,7 @@ use crate::model::{Action, Card, CardId, Closing, Event, Source, State};
 use crate::observe::report::Remark;
 use crate::project::Project;
 use crate::store::local::cache;
+use crate::store::local::worktree::Names;
 use crate::store::{Author, CardSet, Store, View};
 
 /// Closing a box can finish its heading, and so on through Markdown's six levels of heading.
@@ -70,8 +71,11 @@ pub fn follow(
         if store.read(|view| plan.events_due(view))?.is_empty() {
             break;
         }
-        let author =
-            Author { worktree: Some(MARK.into()), origin: Some(sha(tip)), ..project.observer()? };
+        let author = Author {
+            worktree: Some(Names::new(MARK.into())),
+            origin: Some(sha(tip)),
+            ..project.observer()?
+        };
         let events = store.write(&author, |transaction| {
             let events = plan.events_due(&transaction.view()?)?;
             for (id, action) in &events {

@@ -2,9 +2,10 @@
 
 use super::{Grade, HealthCheck};
 use crate::error::{Error, Result};
+use crate::model::rules::lease::is_ahead;
 use crate::model::rules::next::{Concern, recorded_concern};
-use crate::model::text::{count, some_of};
-use crate::model::{Card, CardId, State};
+use crate::model::text::{count, duration, some_of};
+use crate::model::{Card, CardId, State, Time};
 use crate::ops::{Board, next};
 use crate::project::{bare_flag_flipped, misplaced_policy, nested_policies};
 use crate::stats;
@@ -86,10 +87,32 @@ pub(super) fn submissions(board: &mut Board) -> Result<HealthCheck> {
 
 pub(super) fn claims(board: &Board) -> Result<HealthCheck> {
     let started = board.store.read(|view| view.in_states(&[State::Started]))?;
-    let lapsed: Vec<_> = started
-        .into_iter()
-        .filter(|card| card.has_lapsed(board.now()))
-        .map(|card| card.id)
-        .collect();
-    Ok(cards("claims", "expired", &lapsed, "`git board start ID` takes one over"))
+    let now = board.now();
+    let lapsed = started.iter().filter(|card| card.has_lapsed(now));
+    let lapsed: Vec<_> = lapsed.map(|card| card.id.clone()).collect();
+    let check = cards("claims", "expired", &lapsed, "`git board start ID` takes one over");
+    let ahead: Vec<_> = started.iter().filter_map(|card| describe_if_ahead(card, now)).collect();
+    if ahead.is_empty() {
+        return Ok(check);
+    }
+    let message =
+        format!("{}; {} dated in the future: {}", check.message, ahead.len(), some_of(&ahead));
+    Ok(HealthCheck::new("claims", message).warning(
+        "set the holder's clock, or this one; until then a lease counts from when each clone saw it, \
+         and `git board release ID --force` ends one now",
+    ))
+}
+
+/// "ID (ben, 3h ahead)", for a claim whose last sign of life was dated in this clone's future.
+fn describe_if_ahead(card: &Card, now: Time) -> Option<String> {
+    let claim = card.claim.as_ref()?;
+    let seen = claim.sighting.as_ref().map_or(now, |sighting| sighting.at);
+    let how = if is_ahead(claim.alive, seen) {
+        format!("{} ahead", duration(claim.alive.since(seen)))
+    } else if claim.sighting.is_some() {
+        "by a commit".to_owned()
+    } else {
+        return None;
+    };
+    Some(format!("{} ({}, {how})", card.id, claim.actor))
 }

@@ -40,7 +40,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn fit(&self, card: &Card) -> Result<Fit> {
-        Ok(if leases::earned_renewal(self.project, self.view, card)?.is_some() {
+        Ok(if leases::earned_extension(self.project, self.view, card)?.is_some() {
             Fit::StillAlive
         } else if let Err(refusal) = self.claimant.check_base(self.view, card) {
             Fit::Refused(refusal)

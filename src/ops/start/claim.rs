@@ -110,7 +110,7 @@ impl<'a> Claimant<'a> {
     fn check_free(&self, view: &View<'_>, card: &Card) -> Result<()> {
         match state::at(card, self.project.now) {
             State::Started => Err(refusals::claimed(self.project, card)),
-            State::Open if leases::earned_renewal(self.project, view, card)?.is_some() => {
+            State::Open if leases::earned_extension(self.project, view, card)?.is_some() => {
                 let message = format!(
                     "{} is {}, who is still committing to it",
                     card.id,

@@ -74,9 +74,10 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
             .as_ref()
             .is_some_and(|link| publish(board, link, &claimed).warn_on_error(board).is_some());
         let card = board.card(claimed.id.as_str())?;
-        if card.claim.as_ref().map(|claim| &claim.id)
-            != claimed.claim.as_ref().map(|claim| &claim.id)
-        {
+        let is_same_claim = card.claim.as_ref().map(|claim| &claim.id)
+            == claimed.claim.as_ref().map(|claim| &claim.id);
+        let is_lost_to_copy = pending.is_none() && !board.project.has_claimed(&card);
+        if !is_same_claim || is_lost_to_copy {
             match target {
                 Target::Next(_) => continue,
                 _ => return Err(refusals::claimed(&board.project, &card)),

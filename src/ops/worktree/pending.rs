@@ -29,7 +29,7 @@ impl PendingWorktree {
     pub fn author(&self, project: &Project) -> Result<Author> {
         let origin = sha(project.require_trunk_tip()?);
         Ok(Author {
-            worktree: Some(self.name.clone()),
+            worktree: Some(worktree::Names::new(self.name.clone())),
             origin: Some(origin),
             ..project.observer()?
         })

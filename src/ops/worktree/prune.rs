@@ -50,11 +50,14 @@ fn reason_to_keep(board: &Board, path: &Path) -> Result<Option<&'static str>> {
     let tip = board.project.require_trunk_tip()?;
     let status = checkout.status()?;
     let head = checkout.head()?.commit.unwrap_or(tip);
-    let name = worktree::name(checkout.git_dir());
+    let claimed = match worktree::names(checkout.git_dir()) {
+        Some(names) => board.store.read(|view| view.claimed_by(&names))?,
+        None => Vec::new(),
+    };
     let here = std::env::current_dir().cannot("read the current directory")?;
     Ok(if !status.changed().is_empty() || !status.untracked().is_empty() {
         Some("it has uncommitted or untracked files")
-    } else if !board.store.read(|view| view.claimed_in(name.as_deref()))?.is_empty() {
+    } else if !claimed.is_empty() {
         Some("it has claimed another card")
     } else if !has_landed(board, head, tip)? {
         Some("it has commits that have not landed")

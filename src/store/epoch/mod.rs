@@ -79,7 +79,8 @@ fn append_redact_event(
     events: &[EventId],
     trailers: Trailers,
 ) -> Result<Oid> {
-    let Author { actor, at, worktree, origin, entropy, .. } = author.clone();
+    let Author { actor, at, origin, entropy, .. } = author.clone();
+    let worktree = author.worktree_on(None);
     let id = EventId::derive(&[&entropy, tip.as_bytes()]);
     let action = Action::Redact { events: events.to_vec() };
     let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });

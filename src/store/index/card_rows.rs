@@ -123,19 +123,22 @@ impl PendingCard {
         };
         let keys = Keys::of(card);
         let expires = card.expires().map(|at| at.0);
+        let alive = expires.and(card.claim.as_ref()).map(|claim| claim.alive.0);
         let summary = to_json(&Summary::as_stored(card))?;
         let json = to_json(card)?;
         if self.stored.as_ref().is_some_and(|old| Keys::of(old) == keys) {
-            let sql = "UPDATE cards SET expires = ?, summary = ?, json = ? WHERE n = ?";
-            return tables.run(sql, (expires, summary, json, n)).map(drop);
+            let sql = "UPDATE cards SET expires = ?, alive = ?, summary = ?, json = ? WHERE n = ?";
+            return tables.run(sql, (expires, alive, summary, json, n)).map(drop);
         }
-        let sql = "INSERT INTO cards VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10, ?11)
+        let sql = "INSERT INTO cards
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10, ?11, ?12)
                    ON CONFLICT (n) DO UPDATE
                    SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8,
-                       concern = ?9, summary = ?10, json = ?11";
+                       concern = ?9, alive = ?10, summary = ?11, json = ?12";
         let Keys { state, rank, priority, owner, holder, concern } = keys;
         let id = card.id.as_str();
-        let row = (n, id, state, rank, priority, owner, holder, expires, concern, summary, json);
+        let row =
+            (n, id, state, rank, priority, owner, holder, expires, concern, alive, summary, json);
         tables.run(sql, row).map(drop)
     }
 

@@ -4,6 +4,7 @@ use super::view::{card, state_list};
 use super::{CardSet, View};
 use crate::error::{Code, Error, Result};
 use crate::model::{Card, CardId, Source, State};
+use crate::store::local::worktree::Names;
 
 /// How many cards the error for an ambiguous prefix lists.
 const SHOWN: usize = 10;
@@ -70,6 +71,17 @@ impl View<'_> {
     /// The cards that a worktree has claimed, oldest first.
     pub fn claimed_in(&self, worktree: Option<&str>) -> Result<Vec<Card>> {
         self.all("SELECT json FROM cards WHERE holder = ? ORDER BY n", [worktree], card)
+    }
+
+    /// The cards that a worktree has claimed under any of its names.
+    pub fn claimed_by(&self, names: &Names) -> Result<Vec<Card>> {
+        let mut cards = Vec::new();
+        for id in names.earlier.keys() {
+            cards
+                .extend(self.card(id)?.filter(|card| card.state.is_claimed() && names.holds(card)));
+        }
+        cards.extend(self.claimed_in(Some(&names.current))?);
+        Ok(cards)
     }
 
     /// Every card stored in one of `states`.

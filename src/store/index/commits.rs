@@ -60,7 +60,7 @@ impl View<'_> {
     }
 
     /// The commit that has an event. `commits.seq` has no index but never falls, so this bisects.
-    pub(super) fn commit_of(&self, event: &EventId) -> Result<Option<Oid>> {
+    pub(in crate::store) fn commit_of(&self, event: &EventId) -> Result<Option<Oid>> {
         let seq = self.count("SELECT seq FROM events WHERE id = ?", [event.as_str()])?;
         if seq == 0 {
             return Ok(None);

@@ -139,6 +139,12 @@ impl View<'_> {
         self.count(&sql, params_from_iter(&params))
     }
 
+    /// Started cards whose last sign of life is dated after `time`.
+    pub fn alive_after(&self, time: Time) -> Result<Vec<Card>> {
+        let sql = "SELECT json FROM cards WHERE state = ? AND alive > ?";
+        self.all(sql, (State::Started as u8, time.0), card)
+    }
+
     /// Started cards whose leases ran out after `after`, and by `now`.
     pub fn lapsed(&self, after: Time, now: Time) -> Result<Vec<Card>> {
         self.all(

@@ -15,12 +15,12 @@
 //!
 //! The index rewinds to B: it deletes X's events, and folds the cards that they touched again from
 //! the events that remain. Then it folds Y, X and M. If X and Y claim the same card, X's claim
-//! applied before and does not now, and `replay` returns it.
+//! applied before and does not now.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::view::first;
-use super::{Record, Writer};
+use super::{Record, View, Writer};
 use crate::error::Result;
 use crate::git::{Oid, OidSet};
 use crate::model::message::{self, Malformed, Trailers};
@@ -56,12 +56,39 @@ impl From<NewCommit> for Decoded {
     }
 }
 
+/// How a replay changed the log.
+pub struct Replayed {
+    /// The place of the last event that the rewind left alone.
+    last_kept: i64,
+    /// The events after it, as they were before.
+    undone: Vec<Record>,
+}
+
+impl Replayed {
+    /// The events that applied before and do not now, or the reverse.
+    pub fn changed(&self, view: &View<'_>) -> Result<Vec<Record>> {
+        let mut changed = Vec::new();
+        for before in &self.undone {
+            let now = view.event(&before.event.id)?;
+            changed.extend(now.filter(|now| now.applied != before.applied));
+        }
+        Ok(changed)
+    }
+
+    /// The events that the log did not have before.
+    pub fn arrived(&self, view: &View<'_>) -> Result<Vec<Record>> {
+        let known: HashSet<_> = self.undone.iter().map(|record| &record.event.id).collect();
+        let mut records = view.records("seq > ? ORDER BY seq", [self.last_kept])?;
+        records.retain(|record| !known.contains(&record.event.id));
+        Ok(records)
+    }
+}
+
 impl Writer<'_> {
-    /// Brings the index to `tip`. Returns the events that applied before and do not now, or the
-    /// reverse.
-    pub fn replay(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Vec<Record>> {
+    /// Brings the index to `tip`.
+    pub fn replay(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Replayed> {
         if self.tables.tip()? == tip {
-            return Ok(Vec::new());
+            return Ok(Replayed { last_kept: self.seq, undone: Vec::new() });
         }
         let is_empty = self.tables.tip()?.is_none();
         // The new tip's first-parent line, down to the position that it shares with the old one.
@@ -80,19 +107,15 @@ impl Writer<'_> {
             next = log.get(id)?.parents.first().copied();
         }
         let undone = self.rewind(shared)?;
+        let last_kept = self.seq;
         let commits = self.in_order(log, line)?;
         if shared == 0 && commits.len() > 1 {
             self.build(commits)?;
         } else {
             self.fold_all(commits.into_iter().map(Decoded::from))?;
         }
-        let view = self.view()?;
-        let mut changed = Vec::new();
-        for before in undone {
-            let now = view.event(&before.event.id)?;
-            changed.extend(now.filter(|now| now.applied != before.applied));
-        }
-        Ok(changed)
+        self.view()?;
+        Ok(Replayed { last_kept, undone })
     }
 
     /// The commits that the index lacks, in fold order. `line` is their first-parent line, newest

@@ -13,9 +13,10 @@ CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
 -- `holder` is the worktree that has claimed the card. `concern` is the time from which the card
 -- needs attention, and `available` that from which it is ready. `unblocks` counts the cards that
--- wait for a ready one. A list reads `cards_in_order` alone.
-CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, summary, json);
-CREATE INDEX cards_in_order ON cards(state, rank, n, expires, summary);
+-- wait for a ready one. `alive` is the date of a started card's last sign of life.
+-- A list reads `cards_in_order` alone.
+CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, alive INT, summary, json);
+CREATE INDEX cards_in_order ON cards(state, rank, n, expires, alive, summary);
 CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
 CREATE INDEX cards_of_concern ON cards(concern) WHERE concern NOT NULL;
 CREATE INDEX cards_ready ON cards(priority, unblocks DESC, n, available) WHERE available NOT NULL;

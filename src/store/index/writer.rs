@@ -12,7 +12,8 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold::{self, FoldResult};
 use crate::model::message::{Malformed, Trailers};
-use crate::model::{Action, Card, CardId, Event, EventId};
+use crate::model::{Action, Card, CardId, Event, EventId, Sighting};
+use crate::store::local::cache;
 
 /// The `events.card` of an event that changes the board's settings.
 const SETTINGS: &str = "";
@@ -77,6 +78,16 @@ impl<'db> Writer<'db> {
                 slot.insert(found.unwrap_or_default())
             }
         })
+    }
+
+    /// Has a card's lease count from `sighting`, unless its claim has shown life since.
+    pub fn set_sighting(&mut self, id: &CardId, sighting: Option<&Sighting>) -> Result<()> {
+        let card = self.pending_card(id)?.current.as_mut();
+        if let Some(claim) = card.and_then(|card| card.claim.as_mut()) {
+            claim.sighting = sighting.filter(|sighting| sighting.life == claim.life).cloned();
+        }
+        // The lease may now end at a time that has been checked already.
+        self.tables.forget(&cache::lapses_checked())
     }
 
     /// Folds an event that this process is writing.

@@ -1,5 +1,6 @@
 //! The folder `.git/board/NAME`, and the files in it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
-use crate::model::{Card, CardId, Time, token};
+use crate::model::{Card, CardId, Sighting, Time, token};
 use crate::store::lock::Lock;
 
 const SESSIONS: &str = "agents";
@@ -86,6 +87,11 @@ impl Local {
     pub fn baseline_of(&self, card: &Card) -> Option<ClaimBaseline> {
         let claim = card.claim.as_ref()?;
         self.claim_baseline(&card.id).load().filter(|baseline| baseline.claim == claim.id)
+    }
+
+    /// When this clone saw the claims that are dated in its future. `Store::set_sightings` writes it.
+    pub fn sightings(&self) -> LocalFile<'_, BTreeMap<CardId, Sighting>> {
+        self.file("sightings")
     }
 
     /// The card that a worktree claimed last.

@@ -1,2 +1,5 @@
 //! The git life that people really have: forks, release branches, odd set-ups and other tools.
 #![cfg(unix)]
+
+mod clocks;
+mod images;
