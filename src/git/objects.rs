@@ -85,6 +85,12 @@ impl Repo {
             .finalize())
     }
 
+    /// The id that a blob of these bytes would have. Nothing is written.
+    pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
+        let id = gix::objs::compute_hash(self.gix.object_hash(), gix::objs::Kind::Blob, bytes);
+        id.cannot("compute a hash")
+    }
+
     pub fn empty_tree(&self) -> Oid {
         Oid::empty_tree(self.gix.object_hash())
     }

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::Board;
+use super::{Board, Notice};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, CapturedRun, Echo, runs_on};
 use crate::git::{Oid, Repo, WorktreeStatus, oid, sha};
@@ -103,6 +103,9 @@ impl Gates<'_> {
         let files_before = checkout.working_tree(&before)?;
         let tree = if kind == CheckoutKind::Fresh {
             checkout.working_tree(&WorktreeStatus::default())?
+        } else if before.is_sparse() {
+            // The files that are left out were not tested, so this must match no commit.
+            checkout.blob_id(format!("part of {files_before}").as_bytes())?
         } else {
             files_before
         };
@@ -168,6 +171,26 @@ impl Gates<'_> {
         )))
     }
 
+    /// Runs a gate on the user's files. If they are a sparse checkout of HEAD, it runs on all of HEAD.
+    pub fn run_on_work_tree(&mut self, gate: NamedGate<'_>) -> Result<Recorded> {
+        let repo = self.board.project.repo.clone();
+        if repo.config_flag("core.sparseCheckout") == Some(true)
+            && let status = status(self.policy, &repo)?
+            && status.is_sparse()
+            && let Some(head) = repo.head()?.commit
+        {
+            if repo.working_tree(&status)? == repo.commit(head)?.tree {
+                return repo.in_scratch(head, |scratch| {
+                    self.run(scratch, gate, Stage::Work, CheckoutKind::Fresh)
+                });
+            }
+            self.board.notify(Notice::Info(
+                "This checkout is sparse and has changes, so the run counts for no commit.".into(),
+            ));
+        }
+        self.run(&repo, gate, Stage::Work, CheckoutKind::WorkTree)
+    }
+
     pub fn run_on_trunk(&mut self, tip: Oid, gate: NamedGate<'_>) -> Result<Recorded> {
         let repo = self.board.project.repo.clone();
         repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, CheckoutKind::Fresh))
@@ -198,8 +221,13 @@ impl Gates<'_> {
         if due.is_empty() {
             return Ok(None);
         }
-        // Changes that `git status` is told to overlook would be tested in the commit's place.
-        if is_here && repo.working_tree(&status(self.policy, &repo)?)? == tree {
+        // Changes that `git status` is told to overlook would be tested in the commit's place, and
+        // files that a sparse checkout leaves out would not be tested at all.
+        if is_here
+            && let status = status(self.policy, &repo)?
+            && !status.is_sparse()
+            && repo.working_tree(&status)? == tree
+        {
             return self.first_failure(&repo, &due, stage, CheckoutKind::Committed);
         }
         repo.in_scratch(commit, |scratch| {

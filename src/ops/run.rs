@@ -53,7 +53,7 @@ pub fn run(
                 let run = if *on_trunk {
                     gates.run_on_trunk(gates.board.project.require_trunk_tip()?, gate)?
                 } else {
-                    gates.run(&repo, gate, Stage::Work, CheckoutKind::WorkTree)?
+                    gates.run_on_work_tree(gate)?
                 };
                 let was_interrupted = run.evidence.was_interrupted();
                 runs.push(run);

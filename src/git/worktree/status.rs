@@ -37,15 +37,20 @@ struct Difference {
     staged: Option<(u32, Oid)>,
     /// The work tree has just what the index has.
     is_as_staged: bool,
+    /// It is a file, nothing of it is staged, and git takes the work tree's copy for modified.
+    is_only_modified: bool,
 }
 
 /// The files in which a work tree differs from its HEAD, staged or not.
 #[derive(Debug, Default)]
-pub struct WorktreeStatus(Vec<Difference>);
+pub struct WorktreeStatus {
+    differences: Vec<Difference>,
+    is_sparse: bool,
+}
 
 impl WorktreeStatus {
     fn paths(&self, kind: Kind) -> Vec<RepoPath> {
-        let entries = self.0.iter().filter(|entry| entry.kind == kind);
+        let entries = self.differences.iter().filter(|entry| entry.kind == kind);
         entries.map(|entry| entry.path.clone()).collect()
     }
 
@@ -58,16 +63,32 @@ impl WorktreeStatus {
         self.paths(Kind::Untracked)
     }
 
+    /// Whether a sparse checkout leaves out any tracked file. Such a file is not a difference.
+    pub fn is_sparse(&self) -> bool {
+        self.is_sparse
+    }
+
     /// Forgets the untracked files that `is_noise` picks.
     #[must_use]
     pub fn without_untracked(mut self, is_noise: impl Fn(&RepoPath) -> bool) -> Self {
-        self.0.retain(|entry| entry.kind != Kind::Untracked || !is_noise(&entry.path));
+        self.differences.retain(|entry| entry.kind != Kind::Untracked || !is_noise(&entry.path));
         self
     }
 }
 
 fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
+}
+
+/// Whether a record of `git ls-files -v` has the tag of skip-worktree.
+fn is_skipped(record: &[u8]) -> bool {
+    record[0].eq_ignore_ascii_case(&b's')
+}
+
+/// Whether the work tree at `top` has the file of a record of `git ls-files -v`.
+fn is_there(top: &Path, record: &[u8]) -> bool {
+    let path = record.get(2..).unwrap_or_default();
+    top.join(path.to_path_lossy()).symlink_metadata().is_ok()
 }
 
 fn octal(field: &[u8]) -> Option<u32> {
@@ -90,8 +111,14 @@ fn parse(record: &[u8]) -> Option<Difference> {
     };
     let fields: Vec<_> = record.splitn(count, |&byte| byte == b' ').collect();
     let path = RepoPath::from(*fields.get(count - 1)?);
-    let changed =
-        Difference { path, kind: Kind::Changed, mode: None, staged: None, is_as_staged: false };
+    let changed = Difference {
+        path,
+        kind: Kind::Changed,
+        mode: None,
+        staged: None,
+        is_as_staged: false,
+        is_only_modified: false,
+    };
     Some(match record[0] {
         b'1' => {
             let staged_mode = octal(fields[4]).filter(|&mode| mode != 0);
@@ -99,6 +126,7 @@ fn parse(record: &[u8]) -> Option<Difference> {
                 mode: octal(fields[5]),
                 staged: staged_mode.zip(Oid::from_hex(fields[7]).ok()),
                 is_as_staged: fields[1].ends_with(b"."),
+                is_only_modified: fields[1] == b".M" && staged_mode != Some(SUBMODULE),
                 ..changed
             }
         }
@@ -169,7 +197,8 @@ impl Repo {
             (output(status.args(STATUS)), listed.join().expect("running git does not panic"))
         });
         let mut differences: Vec<_> = records(&status?).filter_map(parse).collect();
-        let hidden = self.overlooked_differences(top, &listed?)?;
+        let listed = listed?;
+        let hidden = self.overlooked_differences(top, &listed)?;
         if !hidden.is_empty() {
             let seen: HashSet<_> = differences.iter().map(|entry| entry.path.clone()).collect();
             let paths: HashSet<_> = hidden.iter().map(|entry| entry.path.clone()).collect();
@@ -179,7 +208,23 @@ impl Repo {
                 ..entry
             }));
         }
-        Ok(WorktreeStatus(differences))
+        let is_sparse = records(&listed).any(|record| is_skipped(record) && !is_there(top, record));
+        Ok(WorktreeStatus { differences, is_sparse })
+    }
+
+    /// The tracked files whose changes a commit would record.
+    ///
+    /// `git status` calls a file changed as soon as its size is, even if a clean filter or the
+    /// conversion of line ends makes it the same as before.
+    pub fn changes_to_commit(&self, status: &WorktreeStatus) -> Result<Vec<RepoPath>> {
+        let may_be_same = |entry: &&Difference| entry.is_only_modified;
+        let suspects: Vec<_> = status.differences.iter().filter(may_be_same).collect();
+        let added: HashSet<_> = self.as_added(&suspects)?.into_iter().collect();
+        let is_same = |entry: &Difference| {
+            entry.staged.is_some_and(|(mode, id)| added.contains(&(entry.path.clone(), mode, id)))
+        };
+        let changed = status.differences.iter().filter(|entry| entry.kind == Kind::Changed);
+        Ok(changed.filter(|entry| !is_same(entry)).map(|entry| entry.path.clone()).collect())
     }
 
     /// The differences in the files that `git ls-files -v` lists as overlooked. A file that a
@@ -187,15 +232,14 @@ impl Repo {
     fn overlooked_differences(&self, top: &Path, listed: &[u8]) -> Result<Vec<Difference>> {
         let mut assumed = Vec::new();
         let mut skipped = Vec::new();
-        // A record's tag is in lower case for assume-unchanged, and is `S` or `s` for
-        // skip-worktree.
+        // A record's tag is in lower case for assume-unchanged.
         for record in records(listed).filter(|record| record[0] != b'H') {
             let path = record.get(2..).unwrap_or_default();
-            let is_there = || top.join(path.to_path_lossy()).symlink_metadata().is_ok();
+
             if record[0].is_ascii_lowercase() {
                 assumed.push(path);
             }
-            if record[0].eq_ignore_ascii_case(&b's') && is_there() {
+            if is_skipped(record) && is_there(top, record) {
                 skipped.push(path);
             }
         }
@@ -215,13 +259,15 @@ impl Repo {
     pub fn working_tree(&self, status: &WorktreeStatus) -> Result<Oid> {
         let head = self.head()?.commit.map(|head| self.commit(head)).transpose()?;
         let head = head.map_or(self.empty_tree(), |head| head.tree);
-        let Some(top) = self.workdir().filter(|_| !status.0.is_empty()) else { return Ok(head) };
+        let Some(top) = self.workdir().filter(|_| !status.differences.is_empty()) else {
+            return Ok(head);
+        };
         let scratch = self.gix.clone().with_object_memory();
         let mut editor = scratch.edit_tree(head).cannot(ACTION)?.detach();
         // The entries whose content is known, and the files that git has to hash.
         let mut entries = Vec::new();
         let mut files = Vec::new();
-        for entry in &status.0 {
+        for entry in &status.differences {
             let path = RepoPath::from(entry.path.as_bytes().trim_end_with(|c| c == '/'));
             match (entry.mode, entry.staged) {
                 (Some(0), _) => _ = editor.remove(parts(&path)).cannot(ACTION)?,
@@ -247,7 +293,7 @@ impl Repo {
     fn as_submodule(&self) -> Result<Oid> {
         let changes = self.status()?.without_untracked(|_| true);
         match self.head()?.commit {
-            Some(head) if changes.0.is_empty() => Ok(head),
+            Some(head) if changes.differences.is_empty() => Ok(head),
             _ => self.working_tree(&changes),
         }
     }

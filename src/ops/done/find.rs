@@ -2,7 +2,7 @@
 
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result, none_if_unknown};
-use crate::git::{WorktreeStatus, oid};
+use crate::git::{Repo, WorktreeStatus, oid};
 use crate::landing::{LandingFinder, Question};
 use crate::model::rules::{old_work, state};
 use crate::model::text::some_of;
@@ -61,7 +61,7 @@ fn names_edited_copy(board: &Board, card: &Card, revisions: &[String]) -> bool {
 /// Adds the likeliest cause to the refusal of a card in which no work was found.
 fn explain_absence(board: &Board, card: &Card, error: Error) -> Result<Error> {
     let status = board.project.repo.status()?;
-    check_committed(&status)?;
+    check_committed(&board.project.repo, &status)?;
     let untracked = status.untracked();
     Ok(if error.code != Code::NoWork {
         error
@@ -74,8 +74,8 @@ fn explain_absence(board: &Board, card: &Card, error: Error) -> Result<Error> {
     })
 }
 
-pub fn check_committed(status: &WorktreeStatus) -> Result<()> {
-    let changed = status.changed();
+pub fn check_committed(repo: &Repo, status: &WorktreeStatus) -> Result<()> {
+    let changed = repo.changes_to_commit(status)?;
     if changed.is_empty() {
         return Ok(());
     }

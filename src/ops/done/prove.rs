@@ -98,7 +98,7 @@ fn policy_for(board: &Board, card: &Card, work: &Work, paths: &[RepoPath]) -> Re
 /// Refuses files that are not committed, where the gates would see them and other clones would not.
 fn check_work_tree(board: &Board, policy: &Policy, has_gates: bool) -> Result<()> {
     let status = gates::status(policy, &board.project.repo)?;
-    check_committed(&status)?;
+    check_committed(&board.project.repo, &status)?;
     let untracked = status.untracked();
     let mut at_stake = untracked.clone();
     at_stake
