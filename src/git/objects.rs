@@ -85,9 +85,27 @@ impl Repo {
             .finalize())
     }
 
+    /// What even a new message keeps of a commit: its author and their time.
+    pub fn author_line(&self, id: Oid) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
+            .cannot(format_args!("read commit {id}"))?;
+        Ok(commit.author.to_vec())
+    }
+
+    /// Whether the commit's committer has this clone's email address, or this clone has none.
+    pub fn is_committed_by_user(&self, id: Oid) -> Result<bool> {
+        let Some(Ok(user)) = self.gix.committer() else { return Ok(true) };
+        let mut buffer = Vec::new();
+        let commit =
+            CommitRefIter::from_bytes(self.read(id, Kind::Commit, &mut buffer)?, id.kind());
+        Ok(commit.committer().cannot(format_args!("read commit {id}"))?.email == user.email)
+    }
+
     /// The id that a blob of these bytes would have. Nothing is written.
     pub fn blob_id(&self, bytes: &[u8]) -> Result<Oid> {
-        let id = gix::objs::compute_hash(self.gix.object_hash(), gix::objs::Kind::Blob, bytes);
+        let id = gix::objs::compute_hash(self.gix.object_hash(), Kind::Blob, bytes);
         id.cannot("compute a hash")
     }
 

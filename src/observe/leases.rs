@@ -76,7 +76,7 @@ fn newest_commit(
 ) -> Result<Option<(Oid, Option<Time>)>> {
     let Some(trunk) = project.trunk()? else { return Ok(None) };
     if project.local.baseline_of(card).is_some() {
-        return Ok(WorkFinder::new(project, view, &trunk)
+        return Ok(WorkFinder::new(project, view)
             .work(card)
             .ok()
             .map(|work| (oid(&work.head), None)));

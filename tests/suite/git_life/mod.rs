@@ -3,5 +3,10 @@
 
 mod checkouts;
 mod clocks;
+mod deliveries;
 mod images;
 mod matrix;
+mod shared_commits;
+mod stacks;
+mod targets;
+mod whose_commits;
