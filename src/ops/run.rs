@@ -1,7 +1,7 @@
 //! Running a gate or a command, as evidence.
 
 pub use super::gates::Recorded;
-use super::gates::{CheckoutKind, Gates, no_work_tree, status};
+use super::gates::{Gates, no_work_tree, status};
 use super::{Board, Notice};
 use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result};
@@ -9,7 +9,7 @@ use crate::evidence::{self, Echo};
 use crate::git::sha;
 use crate::model::gate::Gate;
 use crate::model::policy::{FILE, Policy};
-use crate::model::{Action, CurrentCard, Seconds, Stage};
+use crate::model::{Action, CurrentCard, Seconds};
 use crate::project::policies_above;
 
 pub enum RunTarget {
