@@ -153,7 +153,7 @@ impl<'a> WorkFinder<'a> {
         {
             return Ok(());
         }
-        for other in self.view.claimed_in(scene.claim.worktree.as_deref())? {
+        for other in scene.project.claimed_with(scene.view, scene.card)? {
             let theirs = self.scene(&other)?;
             if other.id != scene.card.id
                 && theirs.claim.head.is_none()

@@ -238,11 +238,11 @@ impl<'a> Replay<'a> {
 
     /// Whether this card has a branch of its own, and another card was started on `branch`.
     fn is_another_cards(&self, branch: &str) -> Result<bool> {
-        let Scene { view, card, claim, target, .. } = self.scene;
+        let Scene { project, view, card, target, .. } = self.scene;
         if self.history.branch.as_ref().is_none_or(|own| *own == target.branch) {
             return Ok(false);
         }
-        let others = view.claimed_in(claim.worktree.as_deref())?;
+        let others = project.claimed_with(view, card)?;
         let mut others =
             others.iter().filter(|other| other.id != card.id && other.state == State::Started);
         Ok(others.any(|other| {

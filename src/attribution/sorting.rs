@@ -129,7 +129,7 @@ pub(super) fn recorded_commits(scene: &Scene<'_>, event: Option<&EventId>) -> Re
 /// The commits that this worktree's other cards have submitted, to know their copies by.
 fn commits_of_neighbours(scene: &Scene<'_>) -> Result<Vec<Oid>> {
     let mut commits = Vec::new();
-    for other in scene.view.claimed_in(scene.claim.worktree.as_deref())? {
+    for other in scene.project.claimed_with(scene.view, scene.card)? {
         if other.id != scene.card.id && other.state != State::Reverted {
             commits.extend(submitted_commits(scene.view, &other)?.iter().map(oid));
         }
@@ -254,9 +254,9 @@ fn leave_to_later_cards(
     submitted: &KnownCommits,
     sorted: &mut [(Oid, Whose)],
 ) -> Result<()> {
-    let Scene { project, repo, view, card, claim, .. } = *scene;
+    let Scene { project, repo, view, card, .. } = *scene;
     let is_own = |whose: &Whose| matches!(whose, Whose::Own | Whose::OwnInDoubt);
-    for other in view.claimed_in(claim.worktree.as_deref())? {
+    for other in project.claimed_with(view, card)? {
         if other.id == card.id || other.state != State::Started {
             continue;
         }

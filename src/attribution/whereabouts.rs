@@ -26,7 +26,7 @@ impl Whereabouts {
             return Self::by_branch_reflog(scene, start);
         };
         let remembered = baseline.seen.as_ref().unwrap_or(&baseline.start);
-        if worktree::name(&repo.git_dir_of(&baseline.head)) != claim.worktree {
+        if !worktree::holds(&repo.git_dir_of(&baseline.head), scene.card) {
             return Self::by_branch_reflog(scene, remembered.clone());
         }
         let log = repo.reflog(&baseline.head)?.unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The fold: how one event changes one card.
 //!
 //! An event's outcome depends only on the earlier events of its own card, so the index can refold
-//! a card alone. Times are copied and never compared.
+//! a card alone. No time decides whether an event applies.
 
 use std::collections::HashSet;
 use std::hash::Hash;
@@ -75,8 +75,7 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     if card.is_claimed_in(event.worktree.as_deref())
         && let Some(claim) = &mut card.claim
     {
-        claim.life = event.id.clone();
-        claim.alive = event.at;
+        claim.set_life(&event.id, event.at);
     }
     Ok(())
 }
@@ -148,9 +147,7 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
         }
         Action::Start(start) => claim_card(card, start, event),
         Action::Renew { claim, seen } => {
-            let claim = current_claim(card, claim)?;
-            claim.life = event.id.clone();
-            claim.alive = seen.unwrap_or(event.at);
+            current_claim(card, claim)?.set_life(&event.id, seen.unwrap_or(event.at));
             Ok(())
         }
         Action::Step(step) => step.apply(&mut card.step),
@@ -328,6 +325,7 @@ fn claim_card(card: &mut Card, start: &Start, event: &Event) -> FoldResult {
         lease: start.lease,
         life: event.id.clone(),
         alive: event.at,
+        sighting: None,
         progress: None,
         head: None,
     });
@@ -450,8 +448,9 @@ fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
         }
         (State::Started, None) => set_state(card, State::Open, event),
         (State::Started, Some(claim)) => {
-            // The lease did not run while the delivery waited.
-            claim.alive = event.at;
+            // The lease did not run while the delivery waited. An observer whose clock is behind
+            // must not date this before the landing.
+            claim.set_life(&claim.life.clone(), event.at.max(seen.committed));
             set_state(card, State::Started, event);
         }
         (state, _) => set_state(card, state, event),

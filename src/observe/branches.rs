@@ -146,7 +146,7 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
     if Some(&work.head) == claim.head.as_ref() {
         return Ok(None);
     }
-    let mut other_unsubmitted = view.claimed_in(claim.worktree.as_deref())?;
+    let mut other_unsubmitted = project.claimed_with(view, card)?;
     other_unsubmitted.retain(|other| other.id != card.id && other.submission().is_none());
     let Some(submission) = submission else {
         return Ok(other_unsubmitted

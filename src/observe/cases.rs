@@ -357,7 +357,7 @@ fn unrecorded_work<'a>(
     for card in cards.filter(|card| card.state == State::Started) {
         let Some(claim) = &card.claim else { continue };
         if !unsubmitted_by_worktree.contains_key(&claim.worktree) {
-            let claimed = view.claimed_in(claim.worktree.as_deref())?;
+            let claimed = project.claimed_with(view, card)?;
             let unsubmitted = claimed
                 .iter()
                 .filter(|card| card.state == State::Started || card.submissions().next().is_none())

@@ -1,7 +1,7 @@
 //! Running a gate or a command, as evidence.
 
 pub use super::gates::Recorded;
-use super::gates::{CheckoutKind, Gates, status};
+use super::gates::{Gates, status};
 use super::{Board, Notice};
 use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result};
@@ -9,7 +9,7 @@ use crate::evidence::{self, Echo};
 use crate::git::sha;
 use crate::model::gate::Gate;
 use crate::model::policy::{FILE, Policy};
-use crate::model::{Action, CurrentCard, Seconds, Stage};
+use crate::model::{Action, CurrentCard, Seconds};
 use crate::project::policies_above;
 
 pub enum RunTarget {
@@ -53,7 +53,7 @@ pub fn run(
                 let run = if *on_trunk {
                     gates.run_on_trunk(gates.board.project.require_trunk_tip()?, gate)?
                 } else {
-                    gates.run(&repo, gate, Stage::Work, CheckoutKind::WorkTree)?
+                    gates.run_on_work_tree(gate)?
                 };
                 let was_interrupted = run.evidence.was_interrupted();
                 runs.push(run);
@@ -105,7 +105,8 @@ pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<
         None => {
             let card = board.card_or_claimed(card)?;
             let records = board.store.read(|view| view.events_but_notes(&card.id))?;
-            without_superseded_runs(records, board.project.worktree())
+            let here = board.project.worktree().map(|names| names.on(Some(&card.id)));
+            without_superseded_runs(records, here)
         }
     };
     let run = records.into_iter().find_map(|record| match record.event.action {

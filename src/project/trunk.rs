@@ -133,9 +133,14 @@ impl Trunk {
 
     /// A card's branch as last fetched, from the first of those remotes that had it.
     pub fn pushed_tip(&self, repo: &Repo, branch: &str) -> Result<Option<Oid>> {
+        Ok(self.pushed_to(repo, branch)?.map(|(_, tip)| tip))
+    }
+
+    /// As [`Self::pushed_tip`], after the name of that remote.
+    pub fn pushed_to(&self, repo: &Repo, branch: &str) -> Result<Option<(String, Oid)>> {
         for remote in self.branch_remotes(repo, branch) {
             if let Some(tip) = repo.remote_tip(&remote, branch)? {
-                return Ok(Some(tip));
+                return Ok(Some((remote, tip)));
             }
         }
         Ok(None)

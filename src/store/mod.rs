@@ -1,6 +1,7 @@
 //! The log under `refs/board/`, the compare-and-swap that guards it, and the index that reads it.
 
 mod board_ref;
+mod copies;
 mod epoch;
 mod index;
 pub mod local;
@@ -8,6 +9,7 @@ mod lock;
 mod log;
 mod opened;
 mod outgoing;
+mod sightings;
 mod swap;
 mod transaction;
 

@@ -2,11 +2,14 @@
 #![cfg(unix)]
 
 mod checkouts;
+mod clocks;
 mod config_hooks;
 mod deliveries;
 mod forks;
+mod images;
 mod lfs;
 mod locks;
+mod matrix;
 mod mirrors;
 mod opening;
 mod partial_clones;
@@ -20,3 +23,4 @@ mod targets;
 mod tools;
 mod two_users;
 mod whose_commits;
+mod working_files;
