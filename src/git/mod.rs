@@ -38,7 +38,7 @@ pub use remote::{Network, Push, PushKind, Pushed, Refusal};
 pub use swap::Swapped;
 use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
-pub use worktree::{Head, WorktreeStatus, real_path};
+pub use worktree::{Head, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;
@@ -182,4 +182,10 @@ pub fn oid(sha: &Sha) -> Oid {
 /// Whether `name` may be part of a ref's name and of a command line.
 pub fn is_valid_name(name: &str) -> bool {
     !name.starts_with('-') && gix::refs::FullName::try_from(format!("refs/heads/{name}")).is_ok()
+}
+
+/// Where a write to `path` would go, unless its links loop. Neither the file nor a link's target
+/// need exist.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    gix::path::realpath(path).ok()
 }

@@ -87,6 +87,12 @@ impl Board {
                 here.push(card.clone());
             }
         }
+        // A card that was started on this branch comes before one that would only follow to it.
+        let began_here =
+            |card: &Card| card.claim.as_ref().is_some_and(|claim| claim.branch == checked_out);
+        if here.iter().any(began_here) {
+            here.retain(began_here);
+        }
         Ok(here.pop().filter(|_| here.is_empty()))
     }
 

@@ -88,9 +88,3 @@ impl Repo {
         listed.is_ok_and(|files| !files.is_empty())
     }
 }
-
-/// Where a write to `path` would go, unless its links loop. Neither the file nor a link's target
-/// need exist.
-pub fn real_path(path: &Path) -> Option<std::path::PathBuf> {
-    gix::path::realpath(path).ok()
-}
