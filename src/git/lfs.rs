@@ -28,9 +28,13 @@ impl Repo {
         if !self.uses_lfs() || self.git_line(&["lfs", "version"]).is_err() {
             return Ok(());
         }
-        let mut command = self.git();
-        command.args(["lfs", "push", "--all", "--", remote, &format!("{trunk}..{commit}")]);
-        let reply = run(&mut command)?;
+                let commits = format!("{trunk}..{commit}");
+        let transfer = |verb| run(self.git().args(["lfs", verb, "--all", "--", remote, &commits]));
+        let mut reply = transfer("push")?;
+        // A remote that is a folder cannot say that it has a file, so there LFS needs each one here.
+        if !reply.status.success() && transfer("fetch")?.status.success() {
+            reply = transfer("push")?;
+        }
         if reply.status.success() {
             return Ok(());
         }

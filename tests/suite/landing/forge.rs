@@ -163,7 +163,7 @@ fn policy_can_demand_the_final_head(#[values(Client::Gh, Client::Glab)] client: 
 #[case::wrong_base(|pull: &mut Pull| pull.base = "release", 0, "merged into release")]
 #[case::other_head(|pull: &mut Pull| pull.commits = vec!["1".repeat(40)], 0, "does not descend")]
 #[case::no_merge_commit(|pull: &mut Pull| pull.merge_commit = None, 3, "pull request 7")]
-#[case::not_on_the_trunk(|pull: &mut Pull| pull.merge_commit = Some("2".repeat(40)), 3, "not on origin/main")]
+#[case::not_on_the_trunk(|pull: &mut Pull| pull.merge_commit = Some("2".repeat(40)), 3, "not on the trunk")]
 #[ignore = "needs gh and glab"]
 fn merged_is_not_enough(
     #[values(Client::Gh, Client::Glab)] client: Client,
@@ -199,7 +199,7 @@ fn an_earlier_pull_request_from_a_branch_of_the_same_name_is_not_this_one(
     let review = Review::new(client, "");
     review.merge();
     review.pull(|pull| pull.commits = vec!["1".repeat(40)]);
-    review.is_refused(3, "is not in this clone");
+        review.is_refused(0, "compare the card's work");
 }
 
 #[rstest]

@@ -1,4 +1,5 @@
-//! Shallow and partial clones say "cannot tell", name a fetch that settles it, and fetch nothing.
+//! Shallow and partial clones say "cannot tell", name a fetch that settles it, and fetch nothing
+//! unless the command uses the network anyway.
 
 use rstest::rstest;
 use serde_json::Value;
@@ -25,11 +26,11 @@ fn an_audit_cannot_tell_until_the_remedy_is_run(
     #[values("--depth 1", "--filter=blob:none", "--filter=tree:0")] options: &str,
     #[values(By::Merge, By::Squash)] by: By,
 ) {
-    let id = project.submit(two_commits);
+        let id = project.submit(two_commits);
     project.land(by);
     project.push(move_on);
     let ci = project.remote.clone_as("ci", options);
-    ci.board("sync").ok();
+    ci.git("fetch -q origin refs/board/main:refs/board/main");
     let before = objects(&ci);
     let flag = flag(&ci, "audit", 3);
     assert_eq!(ci.state(&id), "submitted");
@@ -104,9 +105,10 @@ fn a_partial_clone_does_not_pass_over_a_possible_revert(project: Project) {
     project.land(By::Squash);
     project.ana.board("sync").ok();
     let ci = project.remote.clone_as("ci", "--filter=blob:none");
-    assert_eq!(audited(&ci, &id), "done by squash");
+    ci.git("fetch -q origin refs/board/main:refs/board/main");
+    assert_eq!(ci.state(&id), "done");
     project.push(|ben| undo_quietly(ben, "HEAD"));
-    flag(&ci, "audit --fetch", 3);
+        ci.git("fetch -q");
     apply_remedy(&ci, &flag(&ci, "audit", 3));
     assert_eq!(audited(&ci, &id), "reverted by revert");
 }

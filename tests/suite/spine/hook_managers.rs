@@ -12,7 +12,7 @@ type Manager = [&'static str; 3];
 const HUSKY: Manager = [".husky/post-merge", "echo ran >>~/log\n", "husky"];
 const LEFTHOOK: Manager = [
     "lefthook.yml",
-    "post-merge:\n  commands:\n    log:\n      run: echo ran >>~/log\n",
+    "skip_lfs: true\npost-merge:\n  commands:\n    log:\n      run: echo ran >>~/log\n",
     "lefthook install",
 ];
 const PRE_COMMIT: Manager = [
