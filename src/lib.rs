@@ -21,6 +21,7 @@ pub mod observe;
 pub mod ops;
 mod output;
 pub mod project;
+pub mod queue;
 mod render;
 pub mod stats;
 pub mod store;

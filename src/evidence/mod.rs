@@ -7,7 +7,7 @@ mod report;
 
 use std::process::Command;
 
-pub use process::Echo;
+pub use process::{Echo, was_interrupted};
 pub use recorded::runs_on;
 
 use crate::env;
@@ -145,6 +145,7 @@ fn execute(
         ending,
         millis,
         passed: ending.is_success(),
+        tentative: false,
         problem: None,
         stdout,
         stderr,

@@ -54,6 +54,11 @@ static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
     signals
 });
 
+/// Whether Ctrl-C or the like stopped the last command that was run.
+pub fn was_interrupted() -> bool {
+    SIGNALS.caught.load(Ordering::SeqCst)
+}
+
 /// A thread that copies a stream to its capture and its echo.
 struct Tee {
     capture: Arc<Mutex<Capture>>,

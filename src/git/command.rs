@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Output, Stdio};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use wait_timeout::ChildExt;
@@ -231,7 +232,8 @@ impl Repo {
 
     /// The version of `git`, as its first two numbers.
     pub fn git_version(&self) -> Result<(u32, u32)> {
-        let line = self.git_line(&["version"])?;
+        static VERSION: OnceLock<Result<String>> = OnceLock::new();
+        let line = VERSION.get_or_init(|| self.git_line(&["version"])).clone()?;
         let numbers = line.trim_start_matches("git version ").split('.');
         let mut numbers = numbers.map(|number| number.parse().unwrap_or(0));
         Ok((numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
@@ -274,10 +276,12 @@ impl Repo {
     /// A `git` command that makes commits as the user, or as `fallback` where git knows no user.
     pub(super) fn git_as_user(&self, fallback: &str) -> Command {
         let mut command = self.git();
-        // Git is asked, since it may have a system file that gix does not know of.
+
         for (key, value) in [("user.name", fallback), ("user.email", "git-board@invalid")] {
             let is_in_environment = key == "user.email" && env::var("EMAIL").is_some();
-            if self.git_line(&["config", key]).is_err() && !is_in_environment {
+            // Git may have a system file that gix does not know of.
+            let is_set = self.config(key).is_some() || self.git_line(&["config", key]).is_ok();
+            if !is_set && !is_in_environment {
                 command.arg("-c").arg(format!("{key}={value}"));
             }
         }

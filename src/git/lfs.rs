@@ -24,16 +24,33 @@ impl Repo {
     ///
     /// LFS's own hook may be missing, and passes over the commits that any branch of the remote has,
     /// even if they were pushed without their files.
-    pub fn upload_lfs_files(&self, remote: &str, trunk: Oid, commit: Oid) -> Result<()> {
+    /// Those that this clone lacks are fetched from `sources`.
+    pub fn upload_lfs_files(
+        &self,
+        remote: &str,
+        sources: &[String],
+        trunk: Oid,
+        commit: Oid,
+    ) -> Result<()> {
         if !self.uses_lfs() || self.git_line(&["lfs", "version"]).is_err() {
             return Ok(());
         }
-                let commits = format!("{trunk}..{commit}");
-        let transfer = |verb| run(self.git().args(["lfs", verb, "--all", "--", remote, &commits]));
-        let mut reply = transfer("push")?;
-        // A remote that is a folder cannot say that it has a file, so there LFS needs each one here.
-        if !reply.status.success() && transfer("fetch")?.status.success() {
-            reply = transfer("push")?;
+        let commits = format!("{trunk}..{commit}");
+        // The files must go where the commits do, which may not be the push URL.
+        let url = self.code_push_url(remote)?;
+        let transfer = |verb, remote: &str| {
+            let mut git = self.git();
+            if let Some(url) = url.as_ref().filter(|_| verb == "push") {
+                git.arg("-c").arg(format!("remote.{remote}.pushurl={url}"));
+            }
+            run(git.args(["lfs", verb, "--all", "--", remote, &commits]))
+        };
+        let mut reply = transfer("push", remote)?;
+        if !reply.status.success() {
+            for source in sources {
+                transfer("fetch", source)?;
+            }
+            reply = transfer("push", remote)?;
         }
         if reply.status.success() {
             return Ok(());

@@ -36,10 +36,9 @@ const LOCKING_COMMANDS: [&str; 11] = [
     "update-ref",
 ];
 
-/// Whether a ref is a board, a copy of a remote's board, or a pin.
+/// Whether a ref is a board, or one of the helper refs under `refs/board-*`.
 pub(super) fn is_boards_own(name: &str) -> bool {
-    let folders = ["refs/board/", "refs/board-remotes/", "refs/board-pins/"];
-    folders.iter().any(|folder| name.starts_with(folder))
+    name.starts_with("refs/board/") || name.starts_with("refs/board-")
 }
 
 /// Somebody else's lock file, for as long as it stays unchanged.

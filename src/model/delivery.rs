@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{EventId, Fingerprint, Observation, Proof, Pull, Sha, State, Time, is_default};
+use super::{
+    EventId, Fingerprint, Observation, Proof, Pull, RepoPath, Sha, State, Time, is_default,
+};
 
 /// One piece of a card's work: what its worker submitted, and what an observer then saw of it.
 ///
@@ -84,6 +86,25 @@ pub struct Submission {
     /// The run that stopped the last `land` of this submission.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failed_landing: Option<FailedLanding>,
+    /// Why the last `land` of this submission could not merge it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conflict: Option<Conflict>,
+}
+
+impl Submission {
+    /// The event by which `land` has sent this submission back: a conflict, or a failed run.
+    pub fn setback(&self) -> Option<&EventId> {
+        let failure = self.failed_landing.as_ref().filter(|failure| !failure.trunk_is_red);
+        let conflict = self.conflict.as_ref().map(|conflict| &conflict.event);
+        conflict.or(failure.map(|failure| &failure.evidence))
+    }
+}
+
+/// The files in which a submission conflicts with the trunk.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Conflict {
+    pub paths: Vec<RepoPath>,
+    pub event: EventId,
 }
 
 /// A gate that failed on a submission's merge with the trunk.

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text::words;
 use super::{
-    CardId, EventId, Evidence, Fingerprint, Method, Proof, Seconds, Sha, Source, State, Time, Work,
-    is_default,
+    CardId, EventId, Evidence, Fingerprint, Method, Proof, RepoPath, Seconds, Sha, Source, State,
+    Time, Work, is_default,
 };
 use super::{drift, workflow};
 
@@ -45,6 +45,9 @@ pub enum Action {
         branch: String,
         #[serde(default, skip_serializing_if = "is_default")]
         remote: Option<TrunkRemote>,
+        /// Nobody chose this: it only adds the remote on which a clone found the trunk.
+        #[serde(default, skip_serializing_if = "is_default")]
+        found: bool,
         #[serde(default, skip_serializing_if = "is_default")]
         over: Option<EventId>,
     },
@@ -87,6 +90,13 @@ pub enum Action {
         pull: Pull,
     },
     Evidence(Box<Evidence>),
+    /// A submission does not merge with the trunk.
+    Conflict {
+        submission: EventId,
+        /// The tip of the trunk, or of the work's target.
+        trunk: Sha,
+        paths: Vec<RepoPath>,
+    },
     Review {
         head: Sha,
         /// The fingerprint of the change that was reviewed. Format 1 has none, and goes by `head`.
@@ -153,6 +163,7 @@ impl Action {
             Self::Observe(_) => "observe",
             Self::PullRequest { .. } => "pull-request",
             Self::Evidence(_) => "evidence",
+            Self::Conflict { .. } => "conflict",
             Self::Review { .. } => "review",
             Self::Close { .. } => "close",
             Self::Finding(_) => "finding",

@@ -26,6 +26,9 @@ pub struct Evidence {
     pub millis: u64,
     /// Whether the run shows what its stage asks for.
     pub passed: bool,
+    /// The queue was looking for the cause of this failure, so it counts against no tree and no card.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tentative: bool,
     /// Why not, where the exit code does not say.
     #[serde(default, skip_serializing_if = "is_default")]
     pub problem: Option<String>,
@@ -130,8 +133,13 @@ impl Evidence {
         self.ending.stopped == Some(Stop::Interrupt)
     }
 
-    /// Whether the run tested `tree` itself, to the end or to its time limit.
+    /// Whether the run counts for or against its tree.
     pub fn judges_its_tree(&self) -> bool {
+        self.tested_its_tree() && !self.tentative
+    }
+
+    /// Whether the run tested `tree` itself, to the end or to its time limit.
+    pub fn tested_its_tree(&self) -> bool {
         matches!(self.stage, Stage::Work | Stage::Merge | Stage::Trunk) && !self.was_interrupted()
     }
 

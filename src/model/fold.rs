@@ -8,9 +8,9 @@ use std::hash::Hash;
 
 use super::rules::{review, state};
 use super::{
-    Action, Attempt, Card, CardId, Claim, Delivery, Draft, Event, EventId, Evidence, FailedLanding,
-    Field, Fingerprint, List, Observation, Observed, Review, Sha, Stage, Start, State, Stranded,
-    Submission, Submit, TrunkRemote,
+    Action, Attempt, Card, CardId, Claim, Conflict, Delivery, Draft, Event, EventId, Evidence,
+    FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha, Stage, Start,
+    State, Stranded, Submission, Submit, TrunkRemote,
 };
 
 /// Whether an event applied, or why it did not.
@@ -36,8 +36,8 @@ fn require(condition: bool, otherwise: impl FnOnce() -> String) -> FoldResult {
 
 /// Applies an event that names no card.
 pub fn apply_to_board(settings: &mut BoardSettings, event: &Event) -> FoldResult {
-    let (branch, remote, over) = match &event.action {
-        Action::Trunk { branch, remote, over } => (branch, remote, over),
+    let (branch, remote, over, is_found) = match &event.action {
+        Action::Trunk { branch, remote, over, found } => (branch, remote, over, *found),
         Action::Evidence(_) | Action::Finding(_) | Action::Redact { .. } => return Ok(()),
         _ => return Err(UNKNOWN.into()),
     };
@@ -52,7 +52,7 @@ pub fn apply_to_board(settings: &mut BoardSettings, event: &Event) -> FoldResult
     *settings = BoardSettings {
         trunk: Some(branch.clone()),
         remote: remote.clone(),
-        is_chosen: over.is_some(),
+        is_chosen: if is_found { settings.is_chosen } else { over.is_some() },
         stamp: Some(event.id.clone()),
     };
     Ok(())
@@ -73,6 +73,7 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     // read must never do so: a takeover names `claim.life`, so versions would disagree about the
     // owner.
     if card.is_claimed_in(event.worktree.as_deref())
+        && !matches!(event.action, Action::Conflict { .. })
         && let Some(claim) = &mut card.claim
     {
         claim.set_life(&event.id, event.at);
@@ -129,6 +130,13 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
         Action::Note { .. } | Action::Finding(_) | Action::Waive(_) => Ok(()),
         Action::Evidence(run) => {
             record_merge_run(card, run, event);
+            Ok(())
+        }
+        Action::Conflict { submission, paths, .. } => {
+            let refusal = wrong_state(card);
+            let current = card.submission_mut().filter(|current| current.id == *submission);
+            let current = current.filter(|_| state == Submitted).ok_or(refusal)?;
+            current.conflict = Some(Conflict { paths: paths.clone(), event: event.id.clone() });
             Ok(())
         }
         Action::Review { head, print, passed, .. } => {
@@ -205,6 +213,9 @@ fn wrong_state(card: &Card) -> String {
 /// Keeps on the submission whether the gates last passed on its merge with the trunk.
 fn record_merge_run(card: &mut Card, run: &Evidence, event: &Event) {
     let Some(submission) = card.submission_mut().filter(|_| run.judges_its_tree()) else { return };
+    if run.stage == Stage::Merge {
+        submission.conflict = None;
+    }
     match (run.stage, &mut submission.failed_landing) {
         (Stage::Merge, failure) if run.passed => *failure = None,
         (Stage::Merge, failure) => {
@@ -372,6 +383,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         commits: work.commits.len(),
         print: work.print,
         failed_landing: None,
+        conflict: None,
         pr: submit.pr,
         pull: followed.and_then(|s| s.pull.clone()),
         told: work.told,
@@ -486,6 +498,8 @@ fn count_failed_try(card: &mut Card) {
 /// several deliveries, those that are done stay, and the next claim continues after them.
 fn clear_claim(card: &mut Card) {
     if let Some(Claim { actor, branch, head, .. }) = card.claim.take() {
+        let waiting = card.deliveries.iter().rfind(|delivery| delivery.state() == State::Submitted);
+        let head = head.or(waiting.and_then(|it| Some(it.submission.as_ref()?.head.clone())));
         card.attempt = Some(Attempt { actor, branch, head });
     }
     card.owner = None;

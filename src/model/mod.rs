@@ -35,7 +35,7 @@ pub mod workflow;
 
 pub use card::{Attempt, Card, Claim, Sighting, Stranded};
 pub use current::CurrentCard;
-pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
+pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{
     Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
     TrunkRemote,

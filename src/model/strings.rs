@@ -16,7 +16,7 @@ const CODES: &str = "kind card id at worktree origin over field list after paren
 
 /// Keys of names that somebody chose, and that the fold or the audit goes by.
 const NAMES: &str =
-    "actor by branch target path from to touched gate metrics workflow finished overridden";
+    "actor by branch target path paths from to touched gate metrics workflow finished overridden";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StringKind {

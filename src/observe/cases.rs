@@ -243,6 +243,11 @@ fn earlier_attempts(view: &View<'_>, card: &Card) -> Result<Vec<Case>> {
                 break;
             }
             Action::Progress { claim, work } => (claim, work),
+            // Whether or not this has landed, the rest of the card is still to do.
+            Action::Submit(submit) if submit.more => {
+                claims.insert(submit.claim.clone());
+                continue;
+            }
             Action::Submit(submit) => (&submit.claim, &submit.work),
             _ => continue,
         };
@@ -393,7 +398,9 @@ fn pushed_branch<'a>(
     card: &'a Card,
 ) -> Result<Option<PushedBranch<'a>>> {
     if let Some(claim) = &card.claim
-        && claim.progress.is_none()
+                && claim.progress.is_none()
+        // Between deliveries, the branch may hold no more than a copy of the last one.
+        && card.deliveries.is_empty()
         && let Some(branch) = claim.branch.as_ref().filter(|&branch| *branch != trunk.branch)
         && let Some(head) = trunk.pushed_tip(repo, branch)?
         && let Some(trunk_at_start) = claim.trunk.as_ref().map(oid)

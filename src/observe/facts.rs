@@ -2,6 +2,7 @@
 
 use super::cases::{Case, Origin};
 use super::confirmation::{Candidate, Grounds, first_confirmation};
+use super::context::Context;
 use super::options::{Depth, Options};
 use super::trunk_delta::TrunkDelta;
 use crate::error::{Result, none_if_unknown};
@@ -70,6 +71,8 @@ impl<'a> Gatherer<'a> {
 
     /// Everything but the forge's answer. `found` is what the search said of the case's work.
     pub fn gather(&self, view: &View<'_>, case: Case, found: Landing) -> Result<Gathered> {
+        let found =
+            Context { project: self.project, view, tip: self.tip, case: &case }.correct(found)?;
         let prior = match case.observed() {
             Some(observed) => Some(self.prior(&case, &found, &observed.seen)?),
             None => None,

@@ -17,6 +17,7 @@ pub mod branches;
 mod cases;
 pub mod clocks;
 pub mod confirmation;
+mod context;
 pub mod cycles;
 mod facts;
 mod forge_answers;

@@ -333,6 +333,7 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         Action::Observe(_)
         | Action::Progress { .. }
         | Action::Renew { .. }
+        | Action::Conflict { .. }
         | Action::PullRequest { .. } => false,
         Action::Submit(submit) => submit.follows.is_none(),
         Action::Create(draft) => draft.source.is_none(),

@@ -3,7 +3,7 @@
 use super::Board;
 use super::add::{check_names, resolve_all, resolve_parent, split_at_commas, target_branch};
 use crate::error::{Code, Error, Result};
-use crate::model::{Action, Card, CurrentCard, Field, List, glob, limits};
+use crate::model::{Action, Card, CurrentCard, Field, List, State, glob, limits};
 use crate::ops::WarnOnError;
 use crate::project::Project;
 use crate::store::View;
@@ -45,6 +45,14 @@ impl Changes {
     fn actions(&self, project: &Project, view: &View<'_>, card: &Card) -> Result<Vec<Action>> {
         let mut actions: Vec<_> =
             self.fields(project, view)?.into_iter().filter_map(|field| card.edit(field)).collect();
+        let is_retargeted =
+            |action: &Action| matches!(action, Action::Edit { field: Field::Target(_), .. });
+        if actions.iter().any(is_retargeted) && matches!(card.state, State::Done | State::Landed) {
+            let message = format!("{} has landed, so its target cannot change", card.id);
+            let hint =
+                "add a card for the other branch, with `git board add TITLE --target BRANCH`";
+            return Err(Error::new(Code::WrongState, message).hint(hint));
+        }
         for (list, add, remove) in &self.lists {
             let check = |values: &[String]| match list {
                 List::Labels => limits::labels(&split_at_commas(values)),

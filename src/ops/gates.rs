@@ -10,7 +10,7 @@ use crate::model::gate::Gate;
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
 use crate::model::text::some_of;
-use crate::model::{Action, CardId, EventId, Evidence, Sha, Stage, Work, is_default};
+use crate::model::{Action, Card, CardId, EventId, Evidence, Sha, Stage, Work, is_default};
 use crate::project::PolicyFile;
 
 /// How far down the trunk a metric's recorded value is looked for.
@@ -49,6 +49,19 @@ pub(super) enum CheckoutKind {
     Fresh,
 }
 
+/// If `gate` fails on the merge of this submission, that sends the card back.
+#[derive(Clone, Copy)]
+pub(super) struct Blame<'a> {
+    pub submission: &'a EventId,
+    pub gate: &'a str,
+}
+
+impl Blame<'_> {
+    fn applies(self, card: &Card, run: &Evidence) -> bool {
+        run.name() == self.gate && card.submission().is_some_and(|last| last.id == *self.submission)
+    }
+}
+
 /// Runs gates and records each run as evidence.
 ///
 /// Evidence names the tree that it tested, and counts for any commit with that tree. So a gate that
@@ -59,6 +72,8 @@ pub(super) struct Gates<'a> {
     pub policy: &'a Policy,
     /// The card that the evidence goes on.
     pub card: Option<&'a CardId>,
+    /// Any other failure on a merge is tentative, and goes on no card.
+    pub blame: Option<Blame<'a>>,
     pub echo: Echo,
 }
 
@@ -78,9 +93,15 @@ impl Gates<'_> {
         // A run on the trunk concerns the card only if it fails, which excuses the card's own failure.
         let is_green_trunk = run.evidence.stage == Stage::Trunk && run.evidence.passed;
         let card = if is_green_trunk { None } else { self.card };
-        let action = Action::Evidence(Box::new(run.evidence.clone()));
         let id = self.board.write(|_, transaction| {
-            transaction.push_with_files(card, action.clone(), &run.files)
+            let mut evidence = Box::new(run.evidence.clone());
+            if let Some(id) = card.filter(|_| evidence.stage == Stage::Merge && !evidence.passed) {
+                let now = transaction.view()?.resolve(id.as_str())?;
+                evidence.tentative =
+                    !self.blame.is_some_and(|blame| blame.applies(&now, &evidence));
+            }
+            let card = card.filter(|_| !evidence.tentative);
+            transaction.push_with_files(card, Action::Evidence(evidence), &run.files)
         })?;
         // What is shown is what was stored, with its secrets masked.
         let runs = self.runs_on(&run.evidence.tree)?;

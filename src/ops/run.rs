@@ -37,7 +37,7 @@ pub fn run(
     };
     let repo = board.project.repo.clone();
     let policy = board.project.policy()?;
-    let mut gates = Gates { board, policy: &policy, card: card.as_ref(), echo };
+    let mut gates = Gates { board, policy: &policy, card: card.as_ref(), blame: None, echo };
     let mut runs = Vec::new();
     match target {
         RunTarget::Command { words, timeout } => {

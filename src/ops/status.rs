@@ -6,6 +6,8 @@ use serde::Serialize;
 
 use super::board::is_somebodys_loss;
 use super::next::{self, Attention};
+use super::run::Recorded;
+use super::verdict::red_run;
 use super::{Board, doctor};
 use crate::error::{Error, Result};
 use crate::model::message::FORMAT;
@@ -34,6 +36,9 @@ pub struct Status {
     pub cycles: Vec<Cycle>,
     /// The trunk's name, if this clone has no such branch.
     pub missing_trunk: Option<String>,
+    /// The run that shows a gate failing on the trunk. Only work that mends that can land.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub red_trunk: Option<Recorded>,
     /// Why the policy cannot be read. Nothing is confirmed until it can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy_error: Option<Error>,
@@ -65,6 +70,8 @@ pub fn status(board: &mut Board) -> Result<Status> {
         }
         _ => None,
     };
+    // An unreadable policy is reported by itself.
+    let red_trunk = trunk.and_then(|trunk| red_run(board, trunk.tip?).ok().flatten());
     let status = board.store.read(|view| {
         let counts: BTreeMap<_, _> = view.counts(project.now)?.into_iter().collect();
         Ok(Status {
@@ -75,6 +82,7 @@ pub fn status(board: &mut Board) -> Result<Status> {
             lost: losses(board, view.displaced()?),
             cycles: cycles::remaining(&project.local, view)?,
             missing_trunk: missing_trunk.clone(),
+            red_trunk: red_trunk.clone(),
             policy_error: project.policy().err(),
             needs_format: Some(view.trailers()?.oldest_writer).filter(|&oldest| oldest > FORMAT),
             stalled: if counts[&State::Submitted] > 0 { doctor::stalled(project)? } else { None },

@@ -76,6 +76,7 @@ impl Choice {
         Ok(Some(Action::Trunk {
             branch: self.branch.clone(),
             remote,
+            found: false,
             over: settings.stamp.clone(),
         }))
     }

@@ -85,9 +85,12 @@ impl Project {
         let Some(name) = name else { return self.require_trunk_tip() };
         let target = self.target(Some(name))?;
         target.tip.ok_or_else(|| {
-Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone", target.name()))
-.hint("`git fetch` brings it once it is pushed; `git board edit ID --target BRANCH` chooses another")
-})
+            let message = format!("the card's target, {}, is not in this clone", target.name());
+            Error::new(Code::NoTrunk, message).hint(
+                "`git fetch` brings it once it is pushed; \
+                 `git board edit ID --target BRANCH` chooses another",
+            )
+        })
     }
 
     pub fn require_trunk(&self) -> Result<Trunk> {
@@ -114,7 +117,8 @@ Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone",
         let Some(Trunk { branch, .. }) = self.trunk()? else { return Ok(None) };
         let remote = self.upstream()?;
         let is_news = settings.trunk.is_none() || remote.is_some();
-        Ok(is_news.then(|| Action::Trunk { branch, remote, over: settings.stamp.clone() }))
+        let over = settings.stamp.clone();
+        Ok(is_news.then(|| Action::Trunk { branch, remote, found: over.is_some(), over }))
     }
 
     /// As [`Self::trunk_record`], where nobody asked for it.

@@ -5,7 +5,7 @@ use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{self, Oid, Repo};
 use crate::model::fold::BoardSettings;
 
-/// The namespace of the trunk as we last fetched it, where a push can mislead its tracking ref.
+/// The namespace of the trunk as we last fetched it, where other things can move its usual ref.
 pub const FETCHED: &str = "refs/board-fetched/";
 
 /// The branch on which work counts as landed, and where this clone's copy of it points.
@@ -52,8 +52,18 @@ impl Trunk {
         trunk.tip = repo.read_ref(&trunk.ref_name())?;
         if trunk.is_misled_by_pushes(repo) {
             trunk.tip = trunk.last_fetched(repo)?;
+        } else if trunk.is_worked_on_in_mirror(repo) {
+            trunk.tip = repo.read_ref(&format!("{FETCHED}{}", trunk.name()))?;
         }
         Ok(trunk)
+    }
+
+    /// A mirror's branch is the remote's, until somebody commits or merges on it in a worktree. Git
+    /// begins its reflog then.
+    fn is_worked_on_in_mirror(&self, repo: &Repo) -> bool {
+        self.remote.is_none()
+            && self.source(repo).is_some()
+            && repo.reflog(&self.ref_name()).is_ok_and(|log| log.is_some_and(|log| !log.is_empty()))
     }
 
     /// Git moves a tracking ref after a push to any of a remote's push URLs, even a fork's.
@@ -116,12 +126,15 @@ impl Trunk {
 
     /// What fetches it from its [source](Self::source).
     pub fn refspecs(&self, repo: &Repo) -> Vec<String> {
+        if self.is_worked_on_in_mirror(repo) {
+            return vec![format!("+refs/heads/{0}:{FETCHED}{0}", self.branch)];
+        }
         // In a mirror it is the user's own branch, which we only fast-forward.
         let force = if self.remote.is_some() { "+" } else { "" };
         let source = format!("{force}refs/heads/{}", self.branch);
         let mut refspecs = vec![format!("{source}:{}", self.ref_name())];
-        if self.is_misled_by_pushes(repo) {
-            refspecs.push(format!("{source}:{FETCHED}{}", self.name()));
+        if self.is_misled_by_pushes(repo) || self.remote.is_none() {
+            refspecs.push(format!("+refs/heads/{}:{FETCHED}{}", self.branch, self.name()));
         }
         refspecs
     }

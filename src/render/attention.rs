@@ -2,6 +2,7 @@
 
 use crate::model::Time;
 use crate::model::rules::next::Concern;
+use crate::model::text::some_of;
 use crate::ops::Attention;
 
 pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -> String {
@@ -18,6 +19,10 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
         Concern::Unproven => super::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
+        Concern::Conflict { paths } => format!(
+            "it conflicts with the trunk in {}; merge that into its branch, and run `git board done` again",
+            some_of(paths)
+        ),
         Concern::GateFailed { gate, trunk_is_red: true } => {
             format!(
                 "gate {gate} failed on the trunk itself; once that is mended, `git board land {id}`"

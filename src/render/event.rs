@@ -2,7 +2,7 @@
 
 use super::line::line;
 use super::{observed, on_stage};
-use crate::model::text::count;
+use crate::model::text::{count, some_of};
 use crate::model::{Action, Closing, Evidence, Field, Work};
 use crate::store::Record;
 
@@ -107,6 +107,9 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
             (format!("saw pull request {} {}", pull.number, pull.status), None)
         }
         Action::Evidence(run) => (evidence(run), None),
+        Action::Conflict { trunk, paths, .. } => {
+            (format!("found a conflict with {} in {}", trunk.short(), some_of(paths)), None)
+        }
         Action::Review { head, passed, text, .. } => {
             (format!("{} {} in review", passed_or_failed(*passed), head.short()), text.as_ref())
         }

@@ -19,6 +19,7 @@ use crate::model::{
 use crate::observe::Moved;
 use crate::ops::Notice;
 use crate::ops::ready::Progress;
+use crate::ops::run::Recorded;
 use crate::store::Record;
 use line::{Colour, Line, Style, line};
 
@@ -108,6 +109,14 @@ pub fn problem(label: Line, error: &Error) -> Vec<Line> {
 
 pub fn error(error: &Error) -> Vec<Line> {
     problem(line("").styled(Style::of(Colour::Red).bold(), "error: "), error)
+}
+
+pub fn red_trunk(Recorded { id, evidence, .. }: &Recorded) -> String {
+    format!(
+        "The trunk is red: gate {} fails there, so only work that mends it lands; \
+         `git board output --event {id}` shows how",
+        evidence.name()
+    )
 }
 
 pub fn unreadable_policy(error: &Error) -> Vec<Line> {

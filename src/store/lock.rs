@@ -16,16 +16,21 @@ pub struct Lock {
     _file: Option<File>,
 }
 
+/// The lock file of a folder, not yet locked.
+pub fn open(repo: &Repo, dir: &Path) -> Result<File> {
+    let path = dir.join("queue");
+    let create = |_| {
+        repo.create_dir(dir)?;
+        let file = File::options().append(true).create(true).open(&path)?;
+        repo.share(&path).map(|()| file)
+    };
+    let file = File::options().write(true).open(&path).or_else(create);
+    file.cannot(format_args!("write to {}", dir.display()))
+}
+
 impl Lock {
     pub fn wait(repo: &Repo, dir: &Path) -> Result<Self> {
-        let path = dir.join("queue");
-        let create = |_| {
-            repo.create_dir(dir)?;
-            let file = File::options().append(true).create(true).open(&path)?;
-            repo.share(&path).map(|()| file)
-        };
-        let file = File::options().write(true).open(&path).or_else(create);
-        let file = file.cannot(format_args!("write to {}", dir.display()))?;
+        let file = open(repo, dir)?;
         let lock = match file.try_lock() {
             Ok(()) => Some(file),
             Err(TryLockError::Error(_)) => None,

@@ -14,6 +14,7 @@ mod machine;
 mod mutations;
 mod process;
 mod proof;
+mod queue;
 mod spine;
 mod support;
 mod verdicts;

@@ -62,6 +62,7 @@ fn print_warnings(ui: &mut Ui, status: &Status) {
             "Nothing can be confirmed: the trunk, {trunk}, is not in this clone; {remedy}"
         )));
     }
+    ui.print_all(status.red_trunk.iter().map(|run| line(render::red_trunk(run))));
     ui.print_all(status.policy_error.iter().flat_map(render::unreadable_policy));
     if let Some(format) = status.needs_format {
         ui.print(line(format!(

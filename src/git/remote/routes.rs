@@ -55,6 +55,11 @@ impl Repo {
         Ok(Routes { ways, last_resorts, ..Routes::default() })
     }
 
+    /// The URL that a push of code tries first. None if the remote's name does for it.
+    pub(in crate::git) fn code_push_url(&self, remote: &str) -> Result<Option<String>> {
+        Ok(self.routes(remote, Network::Attended)?.ways.into_iter().next().and_then(|way| way.url))
+    }
+
     /// People forbid pushes to a remote by giving it a push URL that leads nowhere.
     fn check_pushes_are_enabled(
         &self,

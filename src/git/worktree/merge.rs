@@ -1,13 +1,64 @@
 //! Comparing and merging with no checkout.
 
-use bstr::ByteSlice;
+use std::process::Command;
 
-use crate::error::{Code, Error, Result};
+use bstr::ByteSlice;
+use tempfile::TempDir;
+
+use super::checkout::NO_HOOKS;
+use crate::error::{Code, Context, Error, Result};
 use crate::git::command::run;
 use crate::git::{Oid, Repo, Signature, output};
 use crate::model::{RepoPath, Time};
 
+/// The first git whose `merge-tree` can take its attributes from a commit.
+const GIT_WITH_ATTR_SOURCE: (u32, u32) = (2, 43);
+
+/// Who made some commits, and the trailers of their messages. Both are oldest first.
+#[derive(Debug, Default)]
+pub struct Credits {
+    /// Each commit's author, as `Name <address>`.
+    pub authors: Vec<String>,
+    pub trailers: Vec<String>,
+}
+
 impl Repo {
+    /// The credits of the commits that `head` has and `hidden` do not.
+    pub fn credits(&self, head: Oid, hidden: &[Oid]) -> Result<Credits> {
+        let mut command = self.git();
+        command.args(["log", "-z", "--reverse", "--topo-order", "--no-show-signature"]);
+        command.args(["--encoding=UTF-8", "--format=%an <%ae>%n%(trailers:only,unfold)"]);
+        command.arg(head.to_string()).args(hidden.iter().map(|id| format!("^{id}"))).arg("--");
+        let mut credits = Credits::default();
+        for commit in output(&mut command)?.to_str_lossy().split_terminator('\0') {
+            let mut lines = commit.lines().map(str::to_owned);
+            credits.authors.extend(lines.next());
+            credits.trailers.extend(lines);
+        }
+        Ok(credits)
+    }
+
+    /// Has a merge go by the `.gitattributes` of `commit`, and not by those of this checkout. An
+    /// older git gets them in a folder, which must be kept until it has run.
+    fn take_attributes_from(&self, commit: Oid, merge: &mut Command) -> Result<Option<TempDir>> {
+        if self.git_version()? >= GIT_WITH_ATTR_SOURCE {
+            merge.env("GIT_ATTR_SOURCE", commit.to_string());
+            return Ok(None);
+        }
+        const ACTION: &str = "write the trunk's attributes";
+        let folder = self.in_temporary_folder(|parent| TempDir::new_in(parent)).cannot(ACTION)?;
+        let in_folder = |command: &mut Command| {
+            command.current_dir(&folder).env("GIT_WORK_TREE", folder.path());
+            command.env("GIT_INDEX_FILE", folder.path().join(".index"));
+        };
+        let mut restore = self.git();
+        in_folder(restore.args(NO_HOOKS).args(["-c", "core.sparseCheckout=false"]));
+        // This fails if the commit has no such file.
+        run(restore.args(["restore", &format!("--source={commit}"), ":(glob)**/.gitattributes"]))?;
+        in_folder(merge);
+        Ok(Some(folder))
+    }
+
     /// Git's summary of what `head` changes, file by file.
     pub fn diffstat(&self, base: Option<Oid>, head: Oid) -> Result<String> {
         let [base, head] = [base.unwrap_or(self.empty_tree()), head].map(|id| id.to_string());
@@ -31,6 +82,7 @@ impl Repo {
             ours = self.write_commit_of(self.commit(trunk)?.tree, &[trunk, base], &by, "")?;
         }
         let mut command = self.git();
+        let _attributes = self.take_attributes_from(trunk, &mut command)?;
         command.args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
         let merged = run(command.arg(ours.to_string()).arg(head.to_string()))?;
         let mut fields = merged.stdout.split_str("\0").filter(|field| !field.is_empty());

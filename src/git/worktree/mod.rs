@@ -7,6 +7,7 @@ mod submodules;
 
 use std::path::{Path, PathBuf};
 
+pub use merge::Credits;
 pub use status::WorktreeStatus;
 
 use super::{Oid, Repo, output};

@@ -68,7 +68,7 @@ pub fn runs(policy: &Policy, words: &str) -> TreeRuns {
 /// - `progress`, and `submit N` of change N at a new head; `proven N`, `unproven N` and `more N` likewise
 /// - `pass NAME`, `fail NAME`, and `old-fail NAME` as format 1 wrote it
 /// - `landed`, `done`, `reverted`, each by commit `c` on a trunk at `d`
-/// - `pull open`, `pull closed`, `red-merge`, `red-trunk`, `due`, `defer` (both for two hours after the start)
+/// - `pull open`, `pull closed`, `conflict`, `red-merge`, `red-trunk`, `due`, `defer` (both for two hours after the start)
 pub fn card(story: &str) -> Card {
     let mut slot = None;
     let steps = story.split(',').map(str::trim).filter(|step| !step.is_empty());
@@ -121,6 +121,10 @@ fn fields_of(step: &str, n: usize, card: Option<&Card>) -> Value {
         "pull" => {
             let submission = &card.submission().unwrap().id;
             json!({"kind": "pull-request", "submission": submission, "number": 7, "status": argument, "opened": START})
+        }
+        "conflict" => {
+            let submission = &card.submission().unwrap().id;
+            json!({"kind": word, "submission": submission, "trunk": sha('d'), "paths": ["a"]})
         }
         "red-merge" | "red-trunk" => {
             let mut run = json!(runs(&policy(GATED), "fail").runs[0].evidence);

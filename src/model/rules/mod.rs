@@ -17,6 +17,7 @@
 //! | Does a plan close or reopen the card? | [`ticks`] |
 //! | Is a named commit older than the card? | [`old_work`] |
 
+pub mod batches;
 pub mod confirmation;
 #[cfg(test)]
 mod examples;

@@ -7,7 +7,7 @@ use super::readiness;
 use super::review::{self, Reviewed};
 use super::state;
 use crate::model::text::words;
-use crate::model::{Card, Flag, PullStatus, Seconds, State, Submission, Time};
+use crate::model::{Card, Flag, PullStatus, RepoPath, Seconds, State, Submission, Time};
 
 /// A submission or a pull request that has waited this long is stranded.
 const PATIENCE: Seconds = Seconds::hours(72);
@@ -56,6 +56,10 @@ pub enum Concern {
     Overdue {
         since: Time,
     },
+    /// It does not merge with the trunk.
+    Conflict {
+        paths: Vec<RepoPath>,
+    },
     /// A gate failed on its merge with the trunk, and with `trunk_is_red` on the trunk alone too.
     GateFailed {
         gate: String,
@@ -73,9 +77,11 @@ impl Concern {
     fn owner(&self) -> Who {
         match self {
             Self::GateFailed { trunk_is_red: true, .. } => Who::Person,
-            Self::Outdated | Self::Unproven | Self::ReviewFailed | Self::GateFailed { .. } => {
-                Who::Holder
-            }
+            Self::Outdated
+            | Self::Unproven
+            | Self::ReviewFailed
+            | Self::Conflict { .. }
+            | Self::GateFailed { .. } => Who::Holder,
             Self::Unreviewed => Who::Reviewer,
             Self::Unpushed => Who::Lander,
             _ => Who::Person,
@@ -158,6 +164,8 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::Unproven
     } else if let Reviewed::Failed(_) = reviewed {
         Concern::ReviewFailed
+    } else if let Some(conflict) = &submission.conflict {
+        Concern::Conflict { paths: conflict.paths.clone() }
     } else if let Some(failure) = &submission.failed_landing {
         Concern::GateFailed { gate: failure.gate.clone(), trunk_is_red: failure.trunk_is_red }
     } else if let Reviewed::Awaited(_) = reviewed {
@@ -204,6 +212,8 @@ mod tests {
             ("start, submit, fail ben, submit 2", 0, false, "reviewer unreviewed"),
             ("start, submit, progress 2", 0, true, "holder outdated"),
             ("start, unproven", 0, true, "holder unproven"),
+            ("start, submit, conflict", 0, true, "holder conflict"),
+            ("start, submit, conflict, submit 2", 0, false, "lander -"),
             ("start, submit, red-merge", 0, true, "holder gate_failed"),
             ("start, submit, red-merge, red-trunk", 0, false, "person gate_failed"),
             ("start, submit, red-merge, submit 2", 0, false, "lander -"),

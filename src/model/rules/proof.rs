@@ -49,6 +49,20 @@ impl TreeRuns {
         self.of_gate(name, gate).find(|run| run.evidence.judges_its_tree())
     }
 
+    /// As [`Self::latest`], where the queue's tentative failures count too.
+    pub fn latest_try(&self, name: &str, gate: &Gate) -> Option<&Run> {
+        self.of_gate(name, gate).find(|run| run.evidence.tested_its_tree())
+    }
+
+    /// The run that makes a trunk with this tree red. A run in somebody's own checkout does not
+    /// decide that either way, since ignored files play a part there.
+    pub fn failure_as_trunk(&self, name: &str, gate: &Gate) -> Option<&Run> {
+        let is_in_our_checkout =
+            |run: &&Run| run.evidence.judges_its_tree() && run.evidence.stage != Stage::Work;
+        let latest = self.of_gate(name, gate).find(is_in_our_checkout)?;
+        (latest.evidence.stage == Stage::Trunk && !latest.evidence.passed).then_some(latest)
+    }
+
     /// As [`Self::latest`], for the runs of this tree's tests on the card's base.
     pub fn latest_on_base(&self, name: &str, gate: &Gate) -> Option<&Run> {
         self.of_gate(name, gate)
@@ -69,7 +83,7 @@ impl TreeRuns {
     pub fn is_flaky(&self, run: &Evidence) -> bool {
         let is_failure_of_same = |Run { evidence: other, .. }: &Run| {
             let is_same = other.name() == run.name() && other.definition == run.definition;
-            is_same && other.judges_its_tree() && !other.passed
+            is_same && other.tested_its_tree() && !other.passed
         };
         run.passed && run.judges_its_tree() && self.runs.iter().any(is_failure_of_same)
     }

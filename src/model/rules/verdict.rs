@@ -53,6 +53,8 @@ pub struct Facts {
     pub gates: Vec<GateFacts>,
     /// What the work rests on that is not on the trunk.
     pub waits_for: Vec<String>,
+    /// What it rests on landed in another form, so only a squash can land it.
+    pub has_stale_base: bool,
     pub conflicts: Vec<RepoPath>,
     /// The criteria that are tied to evidence and that none ticks.
     pub unticked: Vec<String>,
@@ -187,6 +189,7 @@ mod tests {
             review_required: has("required"),
             gates: Vec::from_iter((!has("ungated")).then_some(gate)),
             waits_for: one("parent"),
+            has_stale_base: false,
             conflicts: one("conflict").into_iter().map(RepoPath::from).collect(),
             unticked: one("unticked"),
         }

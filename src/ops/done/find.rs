@@ -51,10 +51,8 @@ pub fn work(board: &Board, card: &Card, revisions: &[String]) -> Result<Found> {
             return Ok(Found { is_local: false, ..as_present_delivery(card, work) });
         }
         let has_head = |delivery: &&Delivery| {
-            delivery
-                .submission
-                .as_ref()
-                .is_some_and(|earlier| earlier.more && earlier.head == work.head)
+            let earlier = delivery.submission.as_ref().filter(|_| delivery.target == card.target);
+            earlier.is_some_and(|earlier| earlier.more && earlier.head == work.head)
         };
         let Some(again) = card.deliveries.iter().find(has_head) else {
             return Ok(Found {
@@ -139,7 +137,7 @@ fn delivery_being_mended<'c>(
             continue;
         }
         let has_failed = submission.unproven
-            || submission.failed_landing.is_some()
+            || submission.setback().is_some()
             || matches!(review::of(card, submission.print), Reviewed::Failed(_));
         if has_failed
             || finder.branch(card)? != checked_out

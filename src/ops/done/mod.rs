@@ -4,6 +4,7 @@ mod close;
 mod find;
 mod prove;
 mod record;
+mod reverted;
 mod submit;
 
 pub use close::close;

@@ -12,7 +12,7 @@ use crate::model::rules::proof::Unproven;
 use crate::model::text::some_of;
 use crate::model::{Card, Proof, RepoPath, Stage, State, Work};
 use crate::observe::confirmation::paths_of;
-use crate::ops::gates::{self, Gates, failure};
+use crate::ops::gates::{self, Blame, Gates, failure};
 use crate::ops::{Board, Notice};
 
 /// Runs the gates that lack fresh evidence for the work, and returns its proof or the refusal.
@@ -43,7 +43,7 @@ pub fn prove(
         && repo.workdir().is_some()
         && checked_out.is_some_and(|head| head.tree == commit.tree);
 
-    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
+    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), blame: None, echo };
     if let Some(run) = gates.pass(&required, commit.id, Stage::Work, is_here)? {
         return Err(failure(&run));
     }
@@ -72,7 +72,8 @@ pub fn retry_failed_landing(board: &mut Board, card: &Card, echo: Echo) -> Resul
         return Ok(());
     };
     let tip = board.project.require_target_tip(card.present_target())?;
-    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
+    let blame = card.submission().map(|last| Blame { submission: &last.id, gate: gate.0 });
+    let mut gates = Gates { board, policy: &policy, card: Some(&card.id), blame, echo };
     let Some(run) = gates.pass(&[gate], tip, Stage::Merge, false)? else { return Ok(()) };
     let error = failure(&run);
     Err(Error { message: format!("on the trunk, which has this work, {error}"), ..error }

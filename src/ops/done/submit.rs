@@ -1,9 +1,9 @@
 //! `git board done`, from finding the work to recording its submission.
 
-use super::close;
 use super::find::{self, Found};
 use super::prove::{prove, retry_failed_landing};
 use super::record::{NewSubmission, Submitter, record_submission};
+use super::{close, reverted};
 use crate::attribution::record_baseline;
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
@@ -69,6 +69,10 @@ pub fn done(
         delivery.submission.as_ref().is_some_and(|new| Some(&new.head) == head.as_ref())
     };
     let delivery = card.deliveries.iter().rfind(is_new).or(card.delivery()).cloned();
+    let trunk = match &delivery {
+        Some(delivery) => board.project.target(delivery.target.as_deref())?,
+        None => trunk,
+    };
     let is_present = delivery.as_ref() == card.delivery();
     let unpushed = is_present && next::is_unpushed(board, &card)?;
     let lack = if is_present { next::lack(board, &card)? } else { None };
@@ -108,6 +112,7 @@ fn submit(
         }
         return close::record(board, card, old_work::closing(card, commit)).map(|_| head);
     }
+    reverted::check_restored(board, trunk, card, &work)?;
     if !more {
         step::before_done(board, card)?;
     }

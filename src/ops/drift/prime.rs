@@ -84,6 +84,9 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
             failed.gate, failed.evidence
         )
     });
+    let conflict = submission.and_then(|submission| submission.conflict.as_ref()).map(|conflict| {
+        format!("It conflicts with the trunk in {}; merge that in.", some_of(&conflict.paths))
+    });
     let seen = events().find_map(|event| match &event.action {
         Action::Observe(seen) => Some(seen),
         _ => None,
@@ -107,7 +110,10 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
         .store
         .read(|view| refusals::only_parts(view, card))?
         .map(|hint| format!("Heading: {hint}."));
-    Ok([review, gate, revert, attempt, error, lapse, parts].into_iter().flatten().collect())
+    Ok([review, conflict, gate, revert, attempt, error, lapse, parts]
+        .into_iter()
+        .flatten()
+        .collect())
 }
 
 pub fn prime(board: &Board, id: Option<&str>) -> Result<Brief> {

@@ -26,6 +26,12 @@ impl Stack {
         let repo = &board.project.repo;
         let mut blockers = board.store.read(|view| view.blockers(card))?;
         blockers.retain(|blocker| submitted_head(blocker).is_some());
+        if let Some(other) = blockers.iter().find(|blocker| blocker.target != card.target) {
+            let message =
+                format!("{} and its blocker {} are for different branches", card.id, other.id);
+            let hint = "start it without --stack, and cherry-pick what it needs";
+            return Err(Error::new(Code::Blocked, message).hint(hint));
+        }
         let submissions: Vec<_> = blockers.iter().filter_map(submitted_head).collect();
         let mut heads = Vec::new();
         for submission in &submissions {
@@ -70,7 +76,7 @@ impl Stack {
             board
                 .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
                 .warn_on_error(board);
-            board.push_in_background().warn_on_error(board);
+            sync::exchange_in_passing(board).warn_on_error(board);
             return Err(error.hint("commit or stash your changes, or add --worktree"));
         }
         let project = &board.project;

@@ -70,7 +70,7 @@ pub fn next(
             return Err(Error::new(Code::Step, format!("step {} still needs:{lacks}", step.name))
                 .hint("see to that, then run `git board step next` again"));
         };
-        let mut gates = Gates { board, policy: &policy, card: Some(&card.id), echo };
+        let mut gates = Gates { board, policy: &policy, card: Some(&card.id), blame: None, echo };
         let due = due.iter().map(|name| policy.gate(name)).collect::<Result<Vec<_>>>()?;
         if let Some(run) = gates.pass(&due, head, Stage::Work, true)? {
             return Err(failure(&run));

@@ -8,7 +8,7 @@ use crate::git::{Oid, Repo, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
 use crate::model::rules::verdict::{self, Facts, GateFacts, Ruling};
-use crate::model::{Action, Card, CurrentCard, Sha, Stage, State, Work};
+use crate::model::{Action, Card, CardId, CurrentCard, Sha, Stage, State, Work};
 use crate::observe::branches;
 use crate::observe::confirmation::paths_of;
 use crate::ops::Board;
@@ -19,6 +19,7 @@ use crate::store::View;
 pub struct Judged {
     pub card: CurrentCard,
     pub ruling: Ruling,
+    pub(in crate::ops) facts: Facts,
     /// For submitted work that merges cleanly: the work, and the tree that the trunk would get.
     pub(in crate::ops) merge: Option<(Work, Oid)>,
 }
@@ -28,14 +29,31 @@ pub fn verdict(board: &Board, id: Option<&str>) -> Result<Judged> {
     judge(board, board.card_or_claimed(id)?)
 }
 
-pub fn judge(board: &Board, mut card: Card) -> Result<Judged> {
+/// Where the queue would merge a card.
+#[derive(Clone, Copy)]
+pub struct Onto<'a> {
+    /// The trunk's tip, or the merge of the card that is ahead.
+    pub commit: Oid,
+    /// The cards that land first.
+    pub ahead: &'a [CardId],
+}
+
+pub fn judge(board: &Board, card: Card) -> Result<Judged> {
+    judge_anywhere(board, card, None)
+}
+
+pub fn judge_onto(board: &Board, card: Card, onto: Onto<'_>) -> Result<Judged> {
+    judge_anywhere(board, card, Some(onto))
+}
+
+fn judge_anywhere(board: &Board, mut card: Card, onto: Option<Onto<'_>>) -> Result<Judged> {
     let project = &board.project;
     let policy = project.policy()?;
     let (facts, merge) = board
         .store
         .read(|view| {
             branches::mark_if_outdated(project, view, &mut card)?;
-            gather(project, view, &policy, &card)
+            gather(project, view, &policy, &card, onto)
         })
         .map_err(|error| match error.code {
             Code::Git if !board.store.is_writable() => Error::new(
@@ -45,7 +63,7 @@ pub fn judge(board: &Board, mut card: Card) -> Result<Judged> {
             .hint("ask where the repository is writable"),
             _ => error,
         })?;
-    Ok(Judged { ruling: verdict::of(&card, &facts), card: card.at(project.now), merge })
+    Ok(Judged { ruling: verdict::of(&card, &facts), card: card.at(project.now), facts, merge })
 }
 
 fn gather(
@@ -53,11 +71,13 @@ fn gather(
     view: &View<'_>,
     policy: &Policy,
     card: &Card,
+    onto: Option<Onto<'_>>,
 ) -> Result<(Facts, Option<(Work, Oid)>)> {
     let repo = &project.repo;
-    let tip = match card.present_target() {
-        None => project.trunk_tip()?,
-        target => Some(project.require_target_tip(target)?),
+    let tip = match (onto, card.present_target()) {
+        (Some(onto), _) => Some(onto.commit),
+        (None, None) => project.trunk_tip()?,
+        (None, target) => Some(project.require_target_tip(target)?),
     };
     let mut facts = Facts { review_required: policy.review.required, ..Facts::default() };
     let work = match card.submission() {
@@ -70,11 +90,17 @@ fn gather(
         repo.commit(head).map_err(|error| {
             error.hint("its worker pushes the card's branch, and `git fetch` brings it")
         })?;
-        facts.waits_for = waits_for(project, view, tip, card, work)?;
-        let stacked_on = work.base.as_ref().filter(|_| work.base != work.floor).map(oid);
-        match repo.merge_tree(tip, head, stacked_on)? {
-            Ok(tree) => merged = Some(tree),
-            Err(conflicts) => facts.conflicts = conflicts,
+        let waits = waits_for(project, view, tip, card, work)?;
+        facts.waits_for = waits.names;
+        facts.has_stale_base = waits.has_stale_base;
+        let ahead = onto.map_or(&[][..], |onto| onto.ahead);
+        facts.waits_for.retain(|other| ahead.iter().all(|id| id.as_str() != other));
+        if facts.waits_for.is_empty() {
+            let stacked_on = work.base.as_ref().filter(|_| work.base != work.floor).map(oid);
+            match repo.merge_tree(tip, head, stacked_on)? {
+                Ok(tree) => merged = Some(tree),
+                Err(conflicts) => facts.conflicts = conflicts,
+            }
         }
     }
 
@@ -92,10 +118,15 @@ fn gather(
     };
     for (name, gate) in gates {
         let last_passed = |runs: &TreeRuns| runs.latest(name, gate).map(|run| run.evidence.passed);
+        let mut merge_passed = last_passed(&on_merge);
+        // Work that did not mend a red trunk is not blamed, and only the queue would try it again.
+        if onto.is_none() && last_passed(&on_trunk) == Some(false) {
+            merge_passed = on_merge.latest_try(name, gate).map(|run| run.evidence.passed);
+        }
         facts.gates.push(GateFacts {
             name: name.to_owned(),
             on_work: on_work.has_passed(name, gate),
-            on_merge: last_passed(&on_merge),
+            on_merge: merge_passed,
             on_trunk: last_passed(&on_trunk),
             is_flaky: on_work.latest(name, gate).is_some_and(|run| on_work.is_flaky(&run.evidence)),
         });

@@ -1,7 +1,9 @@
 //! Gathering the facts for a card's verdict.
 
 mod facts;
+mod trunk;
 mod waits;
 
 pub use facts::{Judged, verdict};
-pub(super) use facts::{judge, tested_tree};
+pub(super) use facts::{Onto, judge, judge_onto, tested_tree};
+pub(super) use trunk::red_run;

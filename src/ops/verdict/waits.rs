@@ -3,34 +3,59 @@
 use crate::error::Result;
 use crate::git::{Oid, OidSet, oid, sha};
 use crate::landing::{Describer, Differ, LandingFinder, Question};
-use crate::model::{Card, Presence, Sha, State, Work, limits};
+use crate::model::{Card, Delivery, Presence, Sha, State, Work, limits};
 use crate::project::Project;
 use crate::store::{Mark, View};
 
-/// The card's blockers, and the work beneath or among its own that the trunk lacks.
+pub struct Waits {
+    /// The card's blockers, and the work beneath or among its own that the trunk lacks.
+    pub names: Vec<String>,
+    /// The commits beneath the work are not what landed, as when its blocker was amended. A merge
+    /// would put them into the trunk's history without their content.
+    pub has_stale_base: bool,
+}
+
 pub fn waits_for(
     project: &Project,
     view: &View<'_>,
     tip: Oid,
     card: &Card,
     work: &Work,
-) -> Result<Vec<String>> {
+) -> Result<Waits> {
+    let mut has_stale_base = false;
     let mut waits: Vec<_> =
         view.blockers(card)?.iter().map(|blocker| blocker.id.to_string()).collect();
     if let Some(base) = work.base.as_ref().filter(|_| work.base != work.floor) {
         let owner = other_submitter(view, card, base)?;
-        let has_landed = owner.as_ref().is_some_and(|owner| owner.state == State::Done)
-            || LandingFinder::new(&project.repo, tip, project.progress())
-                .heads(&[oid(base)])?
-                .iter()
-                .all(|(_, found)| found.verdict == Presence::Landed);
+        let answers =
+            LandingFinder::new(&project.repo, tip, project.progress()).heads(&[oid(base)])?;
+        has_stale_base = answers.iter().any(|(_, found)| found.verdict != Presence::Landed);
+        let has_landed =
+            !has_stale_base || owner.as_ref().is_some_and(|owner| is_done_beside(owner, card));
         let name = name_of(owner, base);
         waits.extend((!has_landed && !waits.contains(&name)).then_some(name));
     }
     for name in strangers(project, view, tip, card, work)? {
         waits.extend((!waits.contains(&name)).then_some(name));
     }
-    Ok(waits)
+    Ok(Waits { names: waits, has_stale_base })
+}
+
+/// Whether `other` is done, on the branch that `card` is for.
+fn is_done_beside(other: &Card, card: &Card) -> bool {
+    let is_there = |delivery: &Delivery| delivery.target.as_deref() == card.present_target();
+    other.state == State::Done && other.deliveries.iter().all(is_there)
+}
+
+/// Whether the commit is part of the work with which `other` is done.
+fn has_delivered(view: &View<'_>, other: &Card, commit: Oid) -> Result<bool> {
+    for submission in other.submissions() {
+        let work = view.work(&submission.id)?;
+        if work.is_some_and(|work| work.commits.iter().any(|own| oid(&own.sha) == commit)) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The cards, or else the commits, whose unlanded changes lie between the work's base and its head.
@@ -52,7 +77,11 @@ fn strangers(
     let (mut names, mut changes) = (Vec::new(), Vec::new());
     for commit in range.commits.iter().filter(|c| !c.is_merge() && !own.contains(&c.id)) {
         let owner = other_submitter(view, card, &sha(commit.id))?;
-        if owner.as_ref().is_none_or(|owner| owner.state != State::Done)
+        let has_landed = match &owner {
+            Some(owner) => is_done_beside(owner, card) && has_delivered(view, owner, commit.id)?,
+            None => false,
+        };
+        if !has_landed
             && let Some(change) =
                 Describer::new(repo, &differ).own(&[commit.id], commit.id, &[tip])?
         {
@@ -75,5 +104,6 @@ fn other_submitter(view: &View<'_>, card: &Card, commit: &Sha) -> Result<Option<
 }
 
 fn name_of(owner: Option<Card>, commit: &Sha) -> String {
-    owner.map_or_else(|| format!("commit {}", commit.short()), |owner| owner.id.to_string())
+    let unfinished = owner.filter(|owner| owner.state != State::Done);
+    unfinished.map_or_else(|| format!("commit {}", commit.short()), |owner| owner.id.to_string())
 }

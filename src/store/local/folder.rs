@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
+use crate::model::rules::batches::TrackRecord;
 use crate::model::{Card, CardId, Sighting, Time, token};
 use crate::store::lock::Lock;
 
@@ -48,6 +49,10 @@ impl Local {
 
     pub(in crate::store) fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    pub(super) fn repo(&self) -> &Repo {
+        &self.repo
     }
 
     fn file<T: Serialize + DeserializeOwned>(&self, name: impl AsRef<Path>) -> LocalFile<'_, T> {
@@ -102,6 +107,11 @@ impl Local {
     /// The card that a worktree claimed last.
     pub fn last_card(&self, worktree: &str) -> LocalFile<'_, CardId> {
         self.file(format!("worktrees/{worktree}"))
+    }
+
+    /// How recent cards fared in the merge queue.
+    pub fn track_record(&self) -> LocalFile<'_, TrackRecord> {
+        self.file("landing/record")
     }
 
     /// Exists once the user has been offered the git hooks, or has chosen for or against them.

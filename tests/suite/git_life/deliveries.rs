@@ -4,7 +4,7 @@ use rstest::rstest;
 
 use crate::proof::steps::{begin, gated, verdict};
 use crate::spine::steps::column;
-use crate::support::{Repo, Team, team};
+use crate::support::{Repo, Team, repo, team};
 
 fn deliver(repo: &Repo, name: &str, flags: &str) -> String {
     let commit = repo.commit(&format!("{name}.txt"), name);
@@ -139,4 +139,64 @@ fn landed_deliveries_outlast_their_claim(team: Team, #[values(false, true)] is_r
     ben.git("push -q");
     assert_eq!(ben.state(&id), "done");
     assert_eq!(heads(ben, &id), [first, second]);
+}
+
+#[rstest]
+fn a_delivery_may_remove_an_earlier_ones_stopgap(gated: Repo, #[values("", "--squash")] how: &str) {
+    let id = begin(&gated, "fix");
+    for name in ["stopgap", "real"] {
+        deliver(&gated, name, "--more");
+        gated.board(&format!("land {how}")).ok();
+    }
+    gated.git("rm -q stopgap.txt");
+    gated.git("commit -qm Tidy");
+    gated.board("done").ok();
+    gated.board(&format!("land {how}")).ok();
+    gated.board("verify").ok();
+    assert_eq!(gated.state(&id), "done");
+}
+
+#[rstest]
+fn deliveries_that_change_one_line_may_be_squashed_together(gated: Repo) {
+    let id = begin(&gated, "fix");
+    deliver(&gated, "first", "--more");
+    gated.commit("first.txt", "replaced");
+    gated.board("done").ok();
+    gated.git("switch -q main");
+    gated.git("merge -q --squash fix");
+    gated.git("commit -qm Both");
+    gated.board("verify").ok();
+    assert_eq!(gated.state(&id), "done");
+    gated.git("revert --no-edit HEAD");
+    assert_eq!(gated.state(&id), "reverted");
+}
+
+#[rstest]
+fn a_released_delivery_that_lands_does_not_finish_the_card(repo: Repo) {
+    repo.commit(".board.toml", "[audit]\nconfirm-landed = true\n");
+    let id = begin(&repo, "fix");
+    let head = deliver(&repo, "first", "--more");
+    assert_eq!(repo.json("release")["card"]["attempt"]["head"], head);
+    repo.git("switch -q main");
+    repo.git("merge -q --no-ff fix");
+    repo.board("audit").ok();
+    assert_eq!(repo.state(&id), "open");
+}
+
+#[rstest]
+fn going_on_from_reverted_commits_needs_them_restored(gated: Repo) {
+    let id = begin(&gated, "fix");
+    deliver(&gated, "feature", "");
+    gated.board("land").ok();
+    gated.git("switch -q main");
+    gated.git("revert --no-edit -m1 HEAD");
+    gated.git("switch -q fix");
+    gated.board(&format!("start {id}")).ok();
+    gated.commit("mend.txt", "mend");
+    assert_eq!(gated.refusal("done"), "stale_base");
+    gated.git("merge -q main");
+    gated.git("revert --no-edit main");
+    gated.board("done").ok();
+    assert_eq!(gated.json("land")["card"]["state"], "done");
+    assert_eq!(gated.git("show main:feature.txt"), "feature");
 }

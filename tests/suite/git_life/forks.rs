@@ -155,3 +155,15 @@ fn the_board_gets_no_credentials_from_the_url(fork: Team) {
     assert!(log.contains(r#""address":"forge.invalid/team/app""#), "{log}");
     assert!(!log.contains("hunter2"));
 }
+
+#[rstest]
+fn a_trunk_that_was_only_found_upstream_must_stay_its_default(fork: Team) {
+    let ana = &fork.ana;
+    for command in ["board add Early", "board sync", "branch -qu upstream/main", "board sync"] {
+        ana.git(command);
+    }
+    upstream(&fork).git("branch next main");
+    upstream(&fork).git("symbolic-ref HEAD refs/heads/next");
+    let id = submit_reviewed(ana, "fix");
+    assert_eq!(ana.refusal(&format!("land {id}")), "no_trunk");
+}

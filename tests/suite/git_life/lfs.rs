@@ -167,3 +167,20 @@ fn land_refuses_work_whose_files_are_nowhere(team: Team) {
     team.ana.git("lfs push --all origin work");
     lander.board(&format!("land {id}")).ok();
 }
+
+#[rstest]
+#[ignore = "needs git-lfs on PATH"]
+fn land_uploads_to_the_trunks_repository_whatever_the_push_url(team: Team) {
+    let ana = &team.ana;
+    adopt(ana);
+    gate(ana, "true");
+    ana.git("push -q");
+    let fork = team.remote.clone_as("fork.git", "--bare");
+    ana.git(&format!("remote set-url --push origin file://{}", fork.path.display()));
+    ana.git("switch -qc work");
+    ana.board("start --new Work").ok();
+    ana.commit("work.bin", "one");
+    ana.board("done").ok();
+    ana.git("-c core.hooksPath=/dev/null board land");
+    assert_uploaded(&team, "work.bin", "one");
+}

@@ -75,3 +75,26 @@ fn uninstalling_leaves_a_plain_mirror_with_the_whole_board(team: Team) {
     assert_eq!(mirror.git("for-each-ref refs/board-kept"), "");
     assert!(mirror.git("log refs/board/main").contains("Mine"));
 }
+
+#[rstest]
+fn a_merge_in_a_mirror_confirms_nothing_until_the_remote_has_it(team: Team) {
+    let mirror = team.remote.clone_as("mirror.git", "--mirror");
+    mirror.board("sync").ok();
+    let worktree = mirror.worktree("work");
+    let id = submit_reviewed(&worktree, "fix");
+    worktree.git("switch -q main");
+    worktree.git("merge -q --no-ff fix");
+    worktree.board("sync").ok();
+    assert_eq!(worktree.state(&id), "submitted");
+    worktree.git("push -q ../remote.git main");
+    worktree.board("sync").ok();
+    assert_eq!(worktree.state(&id), "done");
+}
+
+#[rstest]
+fn a_killed_writers_lock_is_removed_in_a_mirror_too(team: Team) {
+    let mirror = team.remote.clone_as("mirror.git", "--mirror");
+    mirror.board("add First").ok();
+    mirror.write("refs/board-kept/main.lock", "");
+    mirror.board("add Second").ok();
+}

@@ -66,3 +66,27 @@ fn changes_in_the_way_leave_the_card_open(gated: Repo) {
     assert_eq!(gated.state(&upper), "open");
     assert_eq!(gated.git("branch --list card/*"), "");
 }
+
+#[rstest]
+fn a_commit_that_its_blocker_dropped_stays_out_of_the_trunks_history(
+    gated: Repo,
+    #[values(false, true)] is_one_batch: bool,
+) {
+    let lower = submit(&gated, "lower");
+    let dropped = gated.commit("dropped.txt", "dropped");
+    gated.board("done").ok();
+    let upper = gated.id(&format!("add Upper --after {lower}"));
+    gated.board(&format!("start {upper} --stack")).ok();
+    gated.commit("upper.txt", "upper");
+    gated.board("done").ok();
+    gated.git("switch -q lower");
+    gated.git("reset -q --hard HEAD~");
+    gated.board(&format!("done {lower}")).ok();
+    if !is_one_batch {
+        gated.board(&format!("land {lower}")).ok();
+    }
+    gated.board("land --all").ok();
+    assert_eq!(gated.state(&upper), "done");
+    assert_eq!(gated.git("diff --name-only lower main"), "upper.txt");
+    gated.run(&format!("git merge-base --is-ancestor {dropped} main")).exits(1);
+}

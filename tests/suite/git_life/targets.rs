@@ -2,7 +2,7 @@
 
 use rstest::{fixture, rstest};
 
-use crate::proof::steps::{GATE, adopt, runs, verdict};
+use crate::proof::steps::{GATE, adopt, begin, runs, submit, verdict};
 use crate::support::{Team, team};
 
 /// The release branch has no policy of its own, and the trunk has moved on since it was cut.
@@ -111,4 +111,39 @@ fn a_target_that_does_not_exist_is_never_created(released: Team) {
     assert!(added.stderr.contains("origin/relaese"), "{added}");
     assert_eq!(ana.refusal("start --next --worktree"), "no_trunk");
     ana.board("sync").ok();
+}
+
+#[rstest]
+fn another_cards_work_for_the_trunk_is_never_brought_along(
+    released: Team,
+    #[values("reset -q --hard feature", "merge -q --no-ff feature")] how: &str,
+) {
+    let ana = &released.ana;
+    ana.git("push -q origin main:release/1");
+    let feature = submit(ana, "feature");
+    let id = ana.id(&format!("add Backport --target release/1 --after {feature}"));
+    assert_eq!(ana.refusal(&format!("start {id} --stack")), "blocked");
+    ana.git("push -q origin feature:main");
+    ana.git("switch -qc backport origin/release/1");
+    ana.git(how);
+    ana.board(&format!("start {id}")).ok();
+    ana.commit("fix.txt", "fix");
+    ana.board("done").ok();
+    assert_eq!([ana.state(&feature), verdict(ana, &id)], ["done", "WAIT-PARENT"]);
+}
+
+#[rstest]
+fn work_that_landed_on_one_branch_is_not_done_for_another(released: Team) {
+    let ana = &released.ana;
+    let id = begin(ana, "fix");
+    ana.commit("fix.txt", "fix");
+    ana.board("done --more").ok();
+    ana.board("land").ok();
+    ana.board("edit --target release/1").ok();
+    ana.board("done --commit HEAD").ok();
+    assert_eq!(ana.state(&id), "submitted");
+
+    let other = submit(ana, "other");
+    ana.board(&format!("land {other}")).ok();
+    assert_eq!(ana.refusal(&format!("edit {other} --target release/1")), "wrong_state");
 }

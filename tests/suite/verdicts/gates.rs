@@ -28,7 +28,7 @@ fn a_red_trunk_is_not_held_against_the_work(gated: Repo) {
     gated.git("switch -q main");
     gated.commit("app.txt", "bad");
     assert_eq!(gated.refusal("land"), "gate_failed");
-    assert_eq!(gated.card(&id)["next"], "person");
+    assert_eq!(gated.card(&id)["next"], "lander");
     merge(&gated, "fix");
     assert_eq!(gated.state(&id), "done");
 }

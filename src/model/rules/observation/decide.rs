@@ -5,7 +5,7 @@ use super::sighting::{Sighting, TrunkCommit};
 use super::{forge, history};
 use crate::model::rules::confirmation::{self, Lack, SubmittedWork};
 use crate::model::rules::state;
-use crate::model::{Doubt, FlagKind, Landing, Method, Proof, Seconds, State};
+use crate::model::{Delivery, Doubt, FlagKind, Landing, Method, Proof, Seconds, State};
 
 /// The state that work has reached, and the commit behind that.
 #[derive(Clone, Debug, PartialEq)]
@@ -153,7 +153,9 @@ fn confirm_unsubmitted(
         return None;
     };
     let policy = given.policies?.when_observed;
-    if !policy.audit.confirm_landed || !policy.has_finished_workflow(facts.card) {
+    // Only its worker can say which of several deliveries is the last.
+    let has_several = facts.card.deliveries.iter().any(Delivery::has_more);
+    if !policy.audit.confirm_landed || has_several || !policy.has_finished_workflow(facts.card) {
         return None;
     }
     let proof = given.runs.prove(policy, &facts.card.criteria, given.paths).ok()?;

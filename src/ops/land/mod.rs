@@ -1,0 +1,84 @@
+//! Landing cards: merge away from any checkout, test the result, then move the trunk.
+//!
+//! `queue.rs` takes turns with other `land`s and gathers the cards. The planner in `crate::queue`
+//! decides what to test, and `lander.rs` does it, with `merges.rs` and `push.rs`.
+
+mod lander;
+mod merges;
+mod push;
+mod queue;
+mod refresh;
+mod refusals;
+mod waiting;
+
+use serde::Serialize;
+
+use self::queue::Queue;
+pub use self::waiting::{Watch, is_worth_retrying};
+use super::{Board, Notice};
+use crate::error::{Error, Result};
+use crate::evidence::Echo;
+use crate::git::Network;
+use crate::model::{CurrentCard, summary};
+
+/// The cards to land.
+pub enum Wanted {
+    Named(Vec<String>),
+    /// The card that is claimed here.
+    Claimed,
+    /// Every submitted card that can land.
+    All,
+}
+
+#[derive(Clone, Copy)]
+pub struct Options {
+    pub squash: bool,
+    pub echo: Echo,
+    /// Gets each notice when it arises, since a queue may run for hours.
+    pub tell: fn(&Notice),
+}
+
+/// What became of the cards.
+#[derive(Debug, Default, Serialize)]
+pub struct Landings {
+    #[serde(serialize_with = "summary::all")]
+    pub cards: Vec<CurrentCard>,
+    /// Those that were named or tried, and did not land.
+    pub refused: Vec<NotLanded>,
+    /// With [`Wanted::All`], those that were not ready to be tried.
+    pub waiting: Vec<NotLanded>,
+    /// Why the queue stopped before it had tried every card.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<Error>,
+    #[serde(skip)]
+    pub watch: Watch,
+}
+
+impl Landings {
+    /// Whether nothing landed, and nothing failed.
+    pub fn is_empty(&self) -> bool {
+        self.cards.is_empty() && self.refused.is_empty() && self.error.is_none()
+    }
+}
+
+#[derive(Debug, Serialize)]
+pub struct NotLanded {
+    #[serde(serialize_with = "summary::one")]
+    pub card: CurrentCard,
+    pub error: Error,
+}
+
+pub fn land(board: &mut Board, wanted: &Wanted, options: Options) -> Result<Landings> {
+    board.fetch_missing_objects(Network::Attended)?;
+    board.project.require_trunk()?;
+    let named = match wanted {
+        Wanted::Named(ids) => {
+            ids.iter().map(|id| board.card_or_claimed(Some(id))).collect::<Result<_>>()?
+        }
+        Wanted::Claimed => vec![board.card_or_claimed(None)?],
+        Wanted::All => Vec::new(),
+    };
+    let mut queue = Queue::new(board, &named, options);
+    let error = queue.run().err();
+    Ok(Landings { error, ..queue.landings()? })
+}
