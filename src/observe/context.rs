@@ -95,10 +95,10 @@ impl Context<'_> {
                 && let Some((_, sum)) = self.finder(self.tip).heads(&[head])?.pop()
             {
                 match sum.verdict {
-                    Presence::Landed => {
+                    Presence::Landed if self.has_files_of(&sum, head)? => {
                         return Ok(Some(Landing { method: Some(Method::Replay), ..sum }));
                     }
-                    Presence::Reverted => return Ok(Some(sum)),
+                    Presence::Reverted if self.case.observed().is_some() => return Ok(Some(sum)),
                     _ => {}
                 }
             }
