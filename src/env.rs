@@ -19,6 +19,12 @@ pub fn path(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// The folder for this user's caches.
+pub fn cache_folder() -> Option<PathBuf> {
+    let chosen = path("XDG_CACHE_HOME").or_else(|| path("LOCALAPPDATA"));
+    chosen.or_else(|| Some(path("HOME")?.join(".cache"))).filter(|folder| folder.is_absolute())
+}
+
 /// The current time. Tests fix it with `GIT_BOARD_TEST_NOW`.
 pub fn now() -> Time {
     var("GIT_BOARD_TEST_NOW")

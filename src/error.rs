@@ -36,6 +36,8 @@ pub enum Code {
     NoWork,
     Untracked,
     GateFailed,
+    /// The command that readies a checkout failed, so no gate ran.
+    Setup,
     CriterionUnmet,
     OwnReview,
     StaleHead,

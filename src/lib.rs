@@ -4,11 +4,13 @@
 
 pub mod agent;
 pub mod attribution;
+pub mod checkout;
 pub mod cli;
 pub mod env;
 pub mod error;
 pub mod evidence;
 pub mod exchange;
+mod files;
 pub mod forge;
 pub mod git;
 pub mod guard;

@@ -4,11 +4,13 @@ mod capture;
 mod process;
 mod recorded;
 mod report;
+mod script;
 
 use std::process::Command;
 
 pub use process::Echo;
 pub use recorded::runs_on;
+pub use script::run_script;
 
 use crate::env;
 use crate::error::{Code, Error, Result};

@@ -1,5 +1,6 @@
 //! Git's configuration: read by gix where that gives git's answer, and otherwise listed by git.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 use std::time::Duration;
 
@@ -112,6 +113,14 @@ impl Repo {
 
     pub fn config_flag(&self, key: &str) -> Option<bool> {
         self.gix.config_snapshot().boolean(key)
+    }
+
+    /// The names of the filters that attributes can refer to.
+    pub(super) fn filters(&self) -> Vec<String> {
+        let config = self.gix.config_snapshot();
+        let sections = config.plumbing().sections_by_name("filter").into_iter().flatten();
+        let names = sections.filter_map(|it| Some(it.header().subsection_name()?.to_string()));
+        names.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Lets the `git` that a gate runs use this worktree. Where a mount shows every file as somebody

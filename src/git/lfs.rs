@@ -1,5 +1,7 @@
 //! Git LFS, which keeps large files outside the repository and uploads them from a hook.
 
+use std::process::Command;
+
 use bstr::ByteSlice;
 
 use super::command::{output, run};
@@ -10,6 +12,22 @@ impl Repo {
     /// Whether Git LFS has worked in this clone. `git-hooks/pre-push` decides this in the same way.
     pub fn uses_lfs(&self) -> bool {
         self.config("lfs.storage").is_some() || self.common_dir().join("lfs").is_dir()
+    }
+
+    /// Makes a git command check out every large file, where this user has chosen to get pointers
+    /// for some or all.
+    pub(super) fn fetch_all_lfs_files(&self, command: &mut Command) {
+        command.env_remove("GIT_LFS_SKIP_SMUDGE").env_remove("GIT_LFS_SKIP_DOWNLOAD_ERRORS");
+        for key in ["filter.lfs.smudge", "filter.lfs.process"] {
+            if let Some(filter) = self.config(key) {
+                command.arg("-c").arg(format!("{key}={}", filter.replace(" --skip", "")));
+            }
+        }
+        for key in ["lfs.fetchInclude", "lfs.fetchExclude", "lfs.skipDownloadErrors"] {
+            if self.config(key).is_some() {
+                command.arg("-c").arg(format!("{key}="));
+            }
+        }
     }
 
     /// Has Git LFS write its own hooks.

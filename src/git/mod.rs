@@ -149,6 +149,11 @@ impl Repo {
         )
     }
 
+    /// Writes a file in the git directory, with the permissions of git's own.
+    fn write_shared(&self, path: &Path, content: &[u8]) -> std::io::Result<()> {
+        std::fs::write(path, content).and_then(|()| self.share(path))
+    }
+
     /// The folder in which git looks for hooks.
     pub fn hooks_dir(&self) -> Result<PathBuf> {
         let args = ["rev-parse", "--path-format=absolute", "--git-path", "hooks"];

@@ -71,6 +71,11 @@ impl Repo {
         Self::open_trusted(top, Some(top))
     }
 
+    /// As [`Self::open_own_worktree`], for reading a git directory that is inside this repository's.
+    pub(super) fn open_own_git_dir(git_dir: &Path) -> Result<Self> {
+        Self::open_trusted(git_dir, Some(git_dir))
+    }
+
     /// Opens what gix found at or above `start`. `git` makes commands that run there.
     fn from_search(
         found: gix::Result<ThreadSafeRepository>,

@@ -6,11 +6,11 @@ use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, mpsc};
 
-use gix::objs::tree::{EntryRef, name_order};
+use gix::objs::tree::{EntryKind, EntryMode, EntryRef, name_order};
 use gix::objs::{Kind, TreeRefIter};
 use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 
-use super::objects::ObjectReader;
+use super::objects::{ObjectReader, Signature};
 use super::{Oid, Repo};
 use crate::error::{Context, Result};
 use crate::model::RepoPath;
@@ -138,6 +138,34 @@ pub(super) fn cache_deltas(objects: &mut gix::OdbHandle) {
 }
 
 impl Repo {
+    /// Writes a child of `base` that has some `edits` made to it.
+    pub fn write_edited(&self, base: Oid, edits: &[Edit]) -> Result<Oid> {
+        const ACTION: &str = "write a tree";
+        // Read through our own reader first, for which a partial clone fetches missing trees.
+        for edit in edits {
+            self.entry(base, &edit.path)?;
+        }
+        let mut editor = self.gix.edit_tree(self.tree_of(base)?).cannot(ACTION)?.detach();
+        let (kept, removed): (Vec<_>, Vec<_>) = edits.iter().partition(|it| it.after.is_some());
+        for Edit { path, after, .. } in removed.into_iter().chain(kept) {
+            let parts = path.as_bytes().split(|&byte| byte == b'/').map(bstr::BStr::new);
+            match after {
+                Some(entry) => {
+                    let mode = EntryMode::try_from(u32::from(entry.mode));
+                    editor.upsert(parts, mode.map_or(EntryKind::Blob, |it| it.kind()), entry.id)
+                }
+                None => editor.remove(parts),
+            }
+            .cannot(ACTION)?;
+        }
+        let tree = editor.write(|tree| {
+            let mut bytes = Vec::new();
+            gix::objs::WriteTo::write_to(tree, &mut bytes).cannot(ACTION)?;
+            self.write(Kind::Tree, &bytes)
+        })?;
+        self.write_commit_of(tree, &[base], &Signature::nobody(), "")
+    }
+
     fn trees(&self, before: Option<Oid>, after: Oid) -> Result<TreePair> {
         let before = before.map(|id| self.commit(id)).transpose()?;
         Ok((before.map(|commit| commit.tree), self.commit(after)?.tree))

@@ -90,7 +90,13 @@ fn duration<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Seconds, D::Er
     .map_err(serde::de::Error::custom)
 }
 
-fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+/// Whether `path` is one of the words of a shell script.
+pub(super) fn names_file(script: &str, path: &RepoPath) -> bool {
+    let mut words = script.split(|c: char| c.is_whitespace() || "'\";&|<>()=".contains(c));
+    words.any(|word| path == word.trim_start_matches("./"))
+}
+
+pub(super) fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let command = String::deserialize(deserializer)?.trim().to_owned();
     if command.is_empty() {
         Err(serde::de::Error::custom("the command is empty"))
@@ -143,8 +149,7 @@ impl Gate {
 
     /// Whether a change to `path` changes what the gate checks.
     pub fn depends_on(&self, path: &RepoPath) -> bool {
-        let mut words = self.run.split(|c: char| c.is_whitespace() || "'\";&|<>()=".contains(c));
-        self.protect.matches(path) || words.any(|word| path == word.trim_start_matches("./"))
+        self.protect.matches(path) || names_file(&self.run, path)
     }
 
     /// The gate's numbers, from the last JSON object in a command's output.

@@ -1,6 +1,7 @@
 //! Events, cards and the rules that connect them. Pure: nothing here reads a file or a clock.
 
 mod card;
+pub mod checkout;
 mod current;
 mod delivery;
 pub mod drift;

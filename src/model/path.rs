@@ -55,7 +55,12 @@ impl RepoPath {
 
     #[must_use]
     pub fn join(&self, name: &str) -> Self {
-        Self([&self.0, &b"/"[..], name.as_bytes()].concat().into())
+        self.join_path(&name.into())
+    }
+
+    #[must_use]
+    pub fn join_path(&self, below: &Self) -> Self {
+        Self([&self.0, &b"/"[..], below.as_bytes()].concat().into())
     }
 
     /// Where the file is in the checkout at `top`.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use bstr::ByteSlice;
 use serde::Deserialize;
 
+use super::checkout::CheckoutPolicy;
 use super::drift::Checks;
 use super::gate::Gate;
 use super::text::some_of;
@@ -23,6 +24,7 @@ pub const LIMIT: usize = 256 * 1024;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Policy {
     pub audit: Audit,
+    pub checkout: CheckoutPolicy,
     pub gates: BTreeMap<GateName, Gate>,
     pub review: Reviews,
     pub start: Starts,
@@ -96,6 +98,11 @@ impl Policy {
             format!("the gates are {}", some_of(self.gates().map(|(name, _)| name)))
         };
         Err(Error::new(Code::Policy, format!("there is no gate {wanted:?}")).hint(hint))
+    }
+
+    /// Whether a gate writes its report at `path`.
+    pub fn is_report(&self, path: &RepoPath) -> bool {
+        self.gates().any(|(_, gate)| gate.report.is_some() && gate.reports().matches(path))
     }
 
     /// The gates that work must pass: those whose paths it touches, and those that its criteria

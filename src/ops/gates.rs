@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::{Board, Notice};
+use crate::checkout::{self, Checkout};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, CapturedRun, Echo, runs_on};
 use crate::git::{Oid, Repo, WorktreeStatus, oid, sha};
@@ -93,10 +94,21 @@ impl Gates<'_> {
     pub fn run(
         &mut self,
         checkout: &Repo,
-        (name, gate): NamedGate<'_>,
+        gate: NamedGate<'_>,
         stage: Stage,
         kind: CheckoutKind,
     ) -> Result<Recorded> {
+        let run = self.capture(checkout, gate, stage, kind)?;
+        self.record(run)
+    }
+
+    fn capture(
+        &mut self,
+        checkout: &Repo,
+        (name, gate): NamedGate<'_>,
+        stage: Stage,
+        kind: CheckoutKind,
+    ) -> Result<CapturedRun> {
         let before =
             status(self.policy, checkout)?.without_untracked(|_| kind != CheckoutKind::WorkTree);
         let files_before = checkout.working_tree(&before)?;
@@ -129,7 +141,85 @@ impl Gates<'_> {
         if is_measured && let Some(problem) = self.regression((name, gate), &run.evidence)? {
             run.fail(problem);
         }
-        self.record(run)
+        Ok(run)
+    }
+
+    /// Runs `gates` on `commit` in a kept checkout, up to the first that fails. Returns the last run.
+    ///
+    /// Caches from earlier commits may be why a gate fails, so such a failure is recorded only if
+    /// it happens in a cold checkout too.
+    pub fn run_on_commit(
+        &mut self,
+        commit: Oid,
+        gates: &[NamedGate<'_>],
+        stage: Stage,
+    ) -> Result<Recorded> {
+        let repo = self.board.project.repo.clone();
+        let kept = Checkout::kept(&repo, &self.policy.checkout, commit, self.echo)?;
+        self.run_in_kept(kept, commit, gates, stage)
+    }
+
+    fn run_in_kept(
+        &mut self,
+        kept: Checkout<'_>,
+        commit: Oid,
+        gates: &[NamedGate<'_>],
+        stage: Stage,
+    ) -> Result<Recorded> {
+        let run = self.last_run_in(&kept, gates, stage, None)?;
+        if run.evidence.passed {
+            kept.keep_caches()?;
+            return self.record(run);
+        }
+        if !kept.is_warm() || run.evidence.was_interrupted() {
+            return self.record(run);
+        }
+        let repo = self.board.project.repo.clone();
+        let cold = Checkout::cold(&repo, &self.policy.checkout, commit, self.echo)?;
+        let doubted = run.evidence.name().to_owned();
+        let again = self.last_run_in(&cold, gates, stage, Some(run))?;
+        if again.evidence.passed || again.evidence.name() != doubted {
+            kept.discard_caches();
+            self.board.notify(Notice::Info(format!(
+                "Gate {doubted} failed with the caches of earlier runs and passed without them, \
+                 so they were discarded."
+            )));
+        }
+        self.record(again)
+    }
+
+    /// Runs `gates` up to the first that fails, and records all but the last run, which it returns.
+    ///
+    /// `doubted` is an earlier failure. If its gate passes now, it is recorded ahead of that pass,
+    /// so that the gate shows as flaky.
+    fn last_run_in(
+        &mut self,
+        checkout: &Checkout<'_>,
+        gates: &[NamedGate<'_>],
+        stage: Stage,
+        mut doubted: Option<CapturedRun>,
+    ) -> Result<CapturedRun> {
+        let mut gates = gates.iter().peekable();
+        while let Some(&gate) = gates.next() {
+            let run = self.capture(checkout.repo(), gate, stage, CheckoutKind::Fresh)?;
+            if !run.evidence.passed {
+                return Ok(run);
+            }
+            if let Some(failure) = doubted.take_if(|failure| failure.evidence.name() == gate.0) {
+                self.record(failure)?;
+            }
+            if gates.peek().is_none() {
+                return Ok(run);
+            }
+            self.record(run)?;
+        }
+        Err(Error::new(Code::Internal, "there is no gate to run"))
+    }
+
+    /// For a gate that has just failed in a checkout of ours: the cause and the remedy, if that may
+    /// be because it lacks ignored files that the user's has.
+    pub fn missing_dependencies(&self) -> Option<String> {
+        checkout::missing_dependencies(&self.board.project.repo, self.policy)
     }
 
     /// Why a run's metrics are too much worse than the trunk's, if they are. A run on the trunk's
@@ -184,9 +274,7 @@ impl Gates<'_> {
             && let Some(head) = repo.head()?.commit
         {
             if repo.working_tree(&status)? == repo.commit(head)?.tree {
-                return repo.in_scratch(head, |scratch| {
-                    self.run(scratch, gate, Stage::Work, CheckoutKind::Fresh)
-                });
+                return self.run_on_commit(head, &[gate], Stage::Work);
             }
             self.board.notify(Notice::Info(
                 "This checkout is sparse and has changes, so the run counts for no commit.".into(),
@@ -196,13 +284,12 @@ impl Gates<'_> {
     }
 
     pub fn run_on_trunk(&mut self, tip: Oid, gate: NamedGate<'_>) -> Result<Recorded> {
-        let repo = self.board.project.repo.clone();
-        repo.in_scratch(tip, |scratch| self.run(scratch, gate, Stage::Trunk, CheckoutKind::Fresh))
+        self.run_on_commit(tip, &[gate], Stage::Trunk)
     }
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
     ///
-    /// They run in this worktree if `is_here`, and otherwise in a scratch checkout. A merge is
+    /// They run in this worktree if `is_here`, and otherwise in a kept checkout. A merge is
     /// about to become the trunk, so no earlier record stands in for its run.
     pub fn pass(
         &mut self,
@@ -232,22 +319,20 @@ impl Gates<'_> {
             && !status.is_sparse()
             && repo.working_tree(&status)? == tree
         {
-            return self.first_failure(&repo, &due, stage, CheckoutKind::Committed);
+            return self.first_failure_here(&due, stage);
         }
-        repo.in_scratch(commit, |scratch| {
-            self.first_failure(scratch, &due, stage, CheckoutKind::Fresh)
-        })
+        let last = unless_interrupted(self.run_on_commit(commit, &due, stage)?)?;
+        Ok(if last.evidence.passed { None } else { Some(last) })
     }
 
-    fn first_failure(
+    fn first_failure_here(
         &mut self,
-        checkout: &Repo,
         gates: &[NamedGate<'_>],
         stage: Stage,
-        kind: CheckoutKind,
     ) -> Result<Option<Recorded>> {
+        let repo = self.board.project.repo.clone();
         for &gate in gates {
-            let run = unless_interrupted(self.run(checkout, gate, stage, kind)?)?;
+            let run = unless_interrupted(self.run(&repo, gate, stage, CheckoutKind::Committed)?)?;
             if !run.evidence.passed {
                 return Ok(Some(run));
             }
@@ -268,11 +353,10 @@ impl Gates<'_> {
         if self.runs_on(&tree)?.latest_on_base(name, gate).is_some_and(|run| run.evidence.passed) {
             return Ok(None);
         }
-        let mut edits = repo.diff(work.base.as_ref().map(oid), head)?;
-        edits.retain(|edit| gate.fail_first.matches(&edit.path));
-        let has_test = edits.iter().any(|edit| edit.after.is_some());
-        // Deleted tests go too, or deleting one that fails would pass for mending it.
-        let tests: Vec<_> = edits.into_iter().map(|edit| edit.path).collect();
+        // Deleted tests count too, or deleting one that fails would pass for mending it.
+        let mut tests = repo.diff(work.base.as_ref().map(oid), head)?;
+        tests.retain(|edit| gate.fail_first.matches(&edit.path));
+        let has_test = tests.iter().any(|edit| edit.after.is_some());
         let Some(base) = work.base.as_ref().map(oid).filter(|_| has_test) else {
             let patterns = some_of(gate.fail_first.patterns());
             let message = format!(
@@ -281,31 +365,48 @@ impl Gates<'_> {
             );
             return Err(Error::new(Code::GateFailed, message).hint("add that test and commit it"));
         };
-        repo.in_scratch(base, |scratch| {
-            repo.reset_scratch(scratch, base, Some((head, &tests)))?;
-
-            let mut run =
-                evidence::run_gate(name, gate, scratch, tree.clone(), Stage::Base, self.echo)?;
-            let Evidence { ending, tests, .. } = &run.evidence;
-            let has_failed = ending.stopped.is_none()
-                && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
-            run.evidence.passed = has_failed;
-            run.evidence.problem = None;
-            if has_failed {
-                // A checkout that lacks what the tests need fails them too, so the head must pass
-                // in it.
-                repo.reset_scratch(scratch, head, None)?;
-                let on_head =
-                    self.first_failure(scratch, &[(name, gate)], Stage::Work, CheckoutKind::Fresh)?;
-                if on_head.is_some() {
-                    run.fail("the head fails in a fresh checkout too, so this shows nothing");
+        let with_tests = repo.write_edited(base, &tests)?;
+        let mut kept = Checkout::kept(&repo, &self.policy.checkout, with_tests, self.echo)?;
+        let mut run = self.run_on_base(&kept, (name, gate), tree)?;
+        if run.evidence.passed {
+            // A checkout that lacks what the tests need fails them too, so the head must pass in it.
+            kept.switch(head)?;
+            let on_head = self.run_in_kept(kept, head, &[(name, gate)], Stage::Work)?;
+            let on_head = unless_interrupted(on_head)?;
+            if !on_head.evidence.passed {
+                run.fail("the head fails in a fresh checkout too, so this shows nothing");
+                if let Some(hint) = self.missing_dependencies() {
+                    return Err(failure(&self.record(run)?).hint(hint));
                 }
-            } else if run.evidence.ending.stopped.is_none() {
-                run.fail("the card's tests pass without its change");
+            } else if on_head.flaky {
+                // The caches that failed the head at first may have failed the base too.
+                let cold = Checkout::cold(&repo, &self.policy.checkout, with_tests, self.echo)?;
+                let tree = run.evidence.tree.clone();
+                run = self.run_on_base(&cold, (name, gate), tree)?;
             }
-            let recorded = unless_interrupted(self.record(run)?)?;
-            Ok(if recorded.evidence.passed { None } else { Some(recorded) })
-        })
+        }
+        let recorded = unless_interrupted(self.record(run)?)?;
+        Ok(if recorded.evidence.passed { None } else { Some(recorded) })
+    }
+
+    /// Runs a gate on the base with the work's tests. The evidence passes if the gate fails.
+    fn run_on_base(
+        &self,
+        checkout: &Checkout<'_>,
+        (name, gate): NamedGate<'_>,
+        tree: Sha,
+    ) -> Result<CapturedRun> {
+        let mut run =
+            evidence::run_gate(name, gate, checkout.repo(), tree, Stage::Base, self.echo)?;
+        let Evidence { ending, tests, .. } = &run.evidence;
+        let has_ended = ending.stopped.is_none();
+        let has_failed = !ending.is_success() || tests.as_ref().is_some_and(|it| it.failed > 0);
+        run.evidence.passed = has_ended && has_failed;
+        run.evidence.problem = None;
+        if has_ended && !has_failed {
+            run.fail("the card's tests pass without its change");
+        }
+        Ok(run)
     }
 }
 

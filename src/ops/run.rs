@@ -49,9 +49,21 @@ pub fn run(
             if let Some(ignored) = policies_above(&gates.board.project, &[])? {
                 gates.board.notify(Notice::Warning(ignored));
             }
+            let mut has_hinted = false;
             for gate in chosen_gates(gates.board, &policy, name.as_deref())? {
                 let run = if *on_trunk {
-                    gates.run_on_trunk(gates.board.project.require_trunk_tip()?, gate)?
+                    let run = gates.run_on_trunk(gates.board.project.require_trunk_tip()?, gate)?;
+                    if !run.evidence.passed && !run.evidence.was_interrupted() && !has_hinted {
+                        has_hinted = true;
+                        if let Some(hint) = gates.missing_dependencies() {
+                            let message =
+                                format!("the trunk may be sound although {} failed", gate.0);
+                            gates.board.notify(Notice::Warning(
+                                Error::new(Code::GateFailed, message).hint(hint),
+                            ));
+                        }
+                    }
+                    run
                 } else {
                     gates.run_on_work_tree(gate)?
                 };

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::trunk_choice::Choice;
 use super::{Board, Notice, WarnOnError, sync};
+use crate::checkout;
 use crate::error::{Context, Result};
 use crate::git::{Network, Repo};
 use crate::hooks::{Hooks, Installation};
@@ -170,6 +171,7 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     for git_dir in repo.git_dirs() {
         let _ = std::fs::remove_file(git_dir.join(worktree::FILE));
     }
+    checkout::remove_all(repo)?;
     let root = Local::root(repo);
     board.store.close();
     if root.exists() {

@@ -4,10 +4,8 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
-use crate::error::{Context, Result};
-use crate::git::command::output_with_input;
+use crate::error::Result;
 use crate::git::{Oid, Repo, output, real_path};
-use crate::model::RepoPath;
 
 /// Somebody's checkout of the repository.
 #[derive(Debug)]
@@ -40,46 +38,6 @@ impl Repo {
         }
         let is_inside = common.ends_with(".git") && self.config_flag("core.bare") != Some(true);
         common.parent().filter(|_| is_inside).map(PathBuf::from)
-    }
-
-    /// Runs `work` in a temporary checkout of `commit`, away from the user's. It has every file,
-    /// even if the user's is sparse.
-    pub fn in_scratch<T>(&self, commit: Oid, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let make = |parent: &Path| tempfile::Builder::new().prefix("git-board-").tempdir_in(parent);
-        let folder = self.in_temporary_folder(make).cannot("make a scratch folder")?;
-        let path = folder.path().join(folder.path().file_name().unwrap_or_default());
-        let mut add = self.git_that_may_fetch();
-        add.args(NO_HOOKS).args(["-c", "core.sparseCheckout=false"]);
-        output(add.args(["worktree", "add", "-q", "--detach"]).arg(&path).arg(commit.to_string()))?;
-        let result = Self::open_own_worktree(&path).and_then(|scratch| {
-            scratch.check_out_submodules(Some(self))?;
-            work(&scratch)
-        });
-        let _ = self.discard_worktree(&path);
-        result
-    }
-
-    /// Switches `scratch` to `commit`, then takes `paths` from `other`. Ignored files stay.
-    pub fn reset_scratch(
-        &self,
-        scratch: &Self,
-        commit: Oid,
-        other: Option<(Oid, &[RepoPath])>,
-    ) -> Result<()> {
-        let git = || {
-            let mut command = scratch.git_that_may_fetch();
-            command.args(NO_HOOKS).args(["-c", "submodule.recurse=false", "--literal-pathspecs"]);
-            command
-        };
-        output(git().args(["checkout", "-qf", "--detach", &commit.to_string()]))?;
-        output(git().args(["clean", "-qfd"]))?;
-        if let Some((other, paths)) = other {
-            let mut restore = git();
-            restore.args(["restore", "-SW", &format!("--source={other}")]);
-            restore.args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
-            output_with_input(&mut restore, &bstr::join([0], paths))?;
-        }
-        scratch.check_out_submodules(Some(self))
     }
 
     /// Adds a worktree on a new branch, and has `prepare` finish it. If any step fails, the

@@ -1,9 +1,11 @@
 //! What is checked out, here and in the repository's other worktrees.
 
 mod checkout;
+mod exact;
 mod merge;
 mod status;
 mod submodules;
+mod unlisted;
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +13,7 @@ pub use status::WorktreeStatus;
 
 use super::{Oid, Repo, output};
 use crate::error::Result;
+use crate::files::children;
 use crate::model::RepoPath;
 
 #[derive(Clone, Debug, Default)]
@@ -80,6 +83,18 @@ impl Repo {
         let whole = gix::path::normalize(here.join(path).into(), &here)?;
         let inside = whole.strip_prefix(gix::path::realpath(self.workdir()?).ok()?).ok()?;
         Some(bstr::join("/", inside.iter().map(|part| part.as_encoded_bytes())).into())
+    }
+
+    /// What is directly in a folder of this checkout.
+    pub fn children_of(&self, folder: &RepoPath) -> Vec<RepoPath> {
+        let entries = children(&self.path_of(folder));
+        let names = entries.iter().filter_map(|entry| entry.file_name());
+        names.map(|name| folder.join_path(&name.as_encoded_bytes().into())).collect()
+    }
+
+    /// Where a path of the tree is in this checkout.
+    pub fn path_of(&self, path: &RepoPath) -> PathBuf {
+        path.in_checkout(self.workdir().unwrap_or(self.git_dir()))
     }
 
     /// Whether git tracks any file at or below `path`.

@@ -77,7 +77,7 @@ impl WorktreeStatus {
     }
 }
 
-fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+pub(super) fn records(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|record| !record.is_empty())
 }
 
@@ -92,7 +92,7 @@ fn is_there(top: &Path, record: &[u8]) -> bool {
     top.join(path.to_path_lossy()).symlink_metadata().is_ok()
 }
 
-fn octal(field: &[u8]) -> Option<u32> {
+pub(super) fn octal(field: &[u8]) -> Option<u32> {
     u32::from_str_radix(field.to_str().ok()?, 8).ok()
 }
 
@@ -136,6 +136,14 @@ fn parse(record: &[u8]) -> Option<Difference> {
     })
 }
 
+/// Copies an index with its time, which git compares with its entries' to know which it cannot trust.
+pub(super) fn copy_index(from: &Path, to: &Path) -> std::io::Result<()> {
+    let written = from.metadata()?.modified()?;
+    let mut file = File::create(to)?;
+    std::io::copy(&mut File::open(from)?, &mut file)?;
+    file.set_modified(written)
+}
+
 /// A temporary index, on which git can work while the real one stays as it is.
 struct TemporaryIndex<'a> {
     repo: &'a Repo,
@@ -150,15 +158,7 @@ impl<'a> TemporaryIndex<'a> {
 
     fn copy(repo: &'a Repo) -> Result<Self> {
         let index = Self::empty(repo)?;
-        let real = repo.git_dir().join("index");
-        // Git compares the index's own time with its entries', to know which it cannot trust.
-        let copy = || {
-            let written = real.metadata()?.modified()?;
-            let mut file = File::create(index.path())?;
-            std::io::copy(&mut File::open(&real)?, &mut file)?;
-            file.set_modified(written)
-        };
-        copy().cannot(ACTION).map(|()| index)
+        copy_index(&repo.git_dir().join("index"), &index.path()).cannot(ACTION).map(|()| index)
     }
 
     fn path(&self) -> PathBuf {
@@ -207,6 +207,19 @@ impl Repo {
         }
         let is_sparse = records(&listed).any(|record| is_skipped(record) && !is_there(top, record));
         Ok(WorktreeStatus { differences, is_sparse })
+    }
+
+    /// The ignored files. A folder that is ignored whole is one path.
+    pub fn ignored_paths(&self) -> Result<Vec<RepoPath>> {
+        self.list_others(&["--ignored", "--exclude-standard"])
+    }
+
+    /// The paths that `git ls-files --others --directory` lists with these options.
+    pub(super) fn list_others(&self, options: &[&str]) -> Result<Vec<RepoPath>> {
+        let mut list = self.git();
+        let listed =
+            output(list.args(["ls-files", "--others", "--directory", "-z"]).args(options))?;
+        Ok(records(&listed).map(|path| path.strip_suffix(b"/").unwrap_or(path).into()).collect())
     }
 
     /// The tracked files whose changes a commit would record.

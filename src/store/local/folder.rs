@@ -26,6 +26,8 @@ pub struct Local {
 }
 
 impl Local {
+    /// The name of [`Self::root`] in the git directory.
+    pub(super) const FOLDER: &str = "board";
     /// The files of the board that `board.name` picks.
     pub fn find(repo: Rc<Repo>) -> Result<Self> {
         let name = repo.config("board.name").unwrap_or_else(|| "main".into());
@@ -38,7 +40,7 @@ impl Local {
 
     /// The folder that holds every board's local files.
     pub fn root(repo: &Repo) -> PathBuf {
-        repo.common_dir().join("board")
+        repo.common_dir().join(Self::FOLDER)
     }
 
     /// The board's name.

@@ -5,6 +5,7 @@
 //! [cache](cache), which lives in the index and goes when that is rebuilt.
 
 pub mod cache;
+pub mod checkouts;
 mod file;
 mod folder;
 pub mod hook_failures;

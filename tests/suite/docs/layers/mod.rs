@@ -33,7 +33,7 @@ const LAYERS: &[&[&str]] = &[
     &["store"],
     &["landing"],
     &["git"],
-    &["env", "input", "output"],
+    &["env", "files", "input", "output"],
     &["model"],
     &["error"],
 ];

@@ -1,0 +1,28 @@
+//! Running a script of the policy that is no gate. Nothing of it is recorded.
+
+use super::process::{self, Echo};
+use super::{no_work_tree, shell};
+use crate::env;
+use crate::error::Result;
+use crate::git::Repo;
+use crate::model::{Ending, Seconds, Stage};
+
+/// Runs `script` at the top of `checkout`. Returns how it ended, and the ends of its stdout and
+/// stderr with their secrets masked.
+pub fn run_script(
+    name: &str,
+    script: &str,
+    checkout: &Repo,
+    timeout: Seconds,
+    echo: Echo,
+) -> Result<(Ending, [String; 2])> {
+    let mut command = shell(script);
+    checkout.vouch_to(command.current_dir(checkout.workdir().ok_or_else(no_work_tree)?));
+    (echo.begin)(name, Stage::Work, script);
+    // Our own stdout is for the command's result.
+    let echo = Echo { stdout: echo.stderr, ..echo };
+    let finished = process::run(command, Some(timeout), false, echo)?;
+    let masker = env::masker();
+    let printed = [finished.stdout, finished.stderr].map(|stream| masker.mask_str(&stream.end()));
+    Ok((finished.ending, printed))
+}
