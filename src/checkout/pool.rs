@@ -23,7 +23,7 @@ use crate::error::{Context, Result};
 use crate::files::{self, children};
 use crate::git::{Repo, real_path};
 use crate::model::token;
-use crate::store::local::checkouts::{git_dirs, slot_git_dir, slot_state};
+use crate::store::local::checkouts::{clone_name, git_dirs, slot_git_dir, slot_state};
 
 /// How long a checkout that nobody uses is kept.
 const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
@@ -186,7 +186,7 @@ fn pools(repo: &Repo) -> Vec<PathBuf> {
         roots.push(main.with_added_extension("checkouts").join(&users_own));
         roots.push(git_dirs(repo).with_file_name(format!(".{users_own}")));
     }
-    let clone = token(&[repo.main_git_dir().as_os_str().as_encoded_bytes()]);
+    let clone = clone_name(repo);
     roots.iter().map(|root| root.join(&clone)).collect()
 }
 

@@ -23,6 +23,14 @@ pub fn inputs(policy: &CheckoutPolicy, files: &[(RepoPath, Entry)]) -> String {
     token(&parts)
 }
 
+/// As [`inputs`], for the commit that a worktree has checked out.
+pub fn inputs_at_head(worktree: &Repo, policy: &CheckoutPolicy) -> Result<String> {
+    let Some(head) = worktree.head()?.commit else { return Ok(inputs(policy, &[])) };
+    let added = worktree.diff(None, head)?.into_iter();
+    let files: Vec<_> = added.filter_map(|edit| Some((edit.path, edit.after?))).collect();
+    Ok(inputs(policy, &files))
+}
+
 /// Runs the command, if the policy has one. `tidy` runs after it has succeeded, and before what it
 /// made is noted.
 pub fn run(

@@ -18,12 +18,16 @@ const POLL: Duration = Duration::from_millis(25);
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Where a running command's output goes as it comes.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Echo {
     /// Called with a gate's name, stage and command before it runs.
     pub begin: fn(&str, Stage, &str),
     pub stdout: fn(&[u8]),
     pub stderr: fn(&[u8]),
+}
+
+impl Echo {
+    pub const SILENT: Self = Self { begin: |_, _, _| {}, stdout: |_| {}, stderr: |_| {} };
 }
 
 pub struct Finished {

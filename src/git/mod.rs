@@ -38,7 +38,7 @@ pub use remote::{Network, Push, PushKind, Pushed, Refusal};
 pub use swap::Swapped;
 use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
-pub use worktree::{Head, WorktreeStatus};
+pub use worktree::{Head, Worktree, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;

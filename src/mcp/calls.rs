@@ -25,7 +25,6 @@ const USUAL_ITEMS: usize = 10;
 const EXCERPT: usize = 2000;
 
 /// Standard output is the protocol's, and a run's output is stored with its evidence.
-const SILENT: Echo = Echo { begin: |_, _, _| {}, stdout: |_| {}, stderr: |_| {} };
 
 fn item_limit(asked: Option<usize>) -> Option<usize> {
     Some(match asked {
@@ -210,7 +209,7 @@ pub fn note(board: &mut Board, arguments: Note) -> Result<Value> {
 pub fn run(board: &mut Board, arguments: Run) -> Result<Value> {
     board.allow_fetching()?;
     let target = ops::run::RunTarget::Gates { name: arguments.gate, on_trunk: false };
-    let (_, runs) = ops::run::run(board, arguments.id.as_deref(), &target, SILENT)?;
+    let (_, runs) = ops::run::run(board, arguments.id.as_deref(), &target, Echo::SILENT)?;
     let mut answer = json!({"evidence": runs.iter().map(outcome).collect::<Value>()});
     if let Some(failed) = runs.iter().find(|run| !run.evidence.passed) {
         let message = format!("gate {} did not pass", failed.evidence.name());
@@ -241,7 +240,7 @@ pub fn output(board: &mut Board, arguments: Output) -> Result<Value> {
 pub fn step(board: &mut Board, arguments: Step) -> Result<Value> {
     Ok(json!(match (arguments.next, arguments.back.as_deref()) {
         (false, None) => ops::step::status(board, arguments.id.as_deref())?,
-        (true, None) => ops::step::next(board, arguments.id.as_deref(), None, SILENT)?,
+        (true, None) => ops::step::next(board, arguments.id.as_deref(), None, Echo::SILENT)?,
         (false, to) => ops::step::back(board, arguments.id.as_deref(), to)?,
         (true, Some(_)) => {
             return Err(
@@ -254,7 +253,7 @@ pub fn step(board: &mut Board, arguments: Step) -> Result<Value> {
 pub fn done(board: &mut Board, arguments: Done) -> Result<Value> {
     board.allow_fetching()?;
     let options = ops::done::Options { more: arguments.more, ..Default::default() };
-    let submitted = ops::done::done(board, arguments.id.as_deref(), &options, SILENT)?;
+    let submitted = ops::done::done(board, arguments.id.as_deref(), &options, Echo::SILENT)?;
     let mut answer = brief(&submitted.card);
     let waits = submitted.card.state != State::Done;
     let next = waits.then(|| match submitted.card.last_delivery() {

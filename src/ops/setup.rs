@@ -1,10 +1,9 @@
 //! Setting a repository up for the board, and taking everything but the board out again.
 
-use std::path::Path;
-
 use serde::Serialize;
 
 use super::trunk_choice::Choice;
+use super::worktree::spares;
 use super::{Board, Notice, WarnOnError, sync};
 use crate::checkout;
 use crate::error::{Context, Result};
@@ -13,7 +12,7 @@ use crate::hooks::{Hooks, Installation};
 use crate::model::policy;
 use crate::project::{FETCHED, TRACKING, policies_above};
 use crate::store::KEPT;
-use crate::store::local::{Local, worktree};
+use crate::store::local::{Local, checkouts, worktree};
 use crate::sync::Link;
 
 #[derive(Debug, Serialize)]
@@ -26,6 +25,8 @@ pub struct Initialised {
     pub hooks: Installation,
     /// A command to make a gate of, in a project that has no policy.
     pub suggested_gate: Option<&'static str>,
+    /// The command that readies a checkout for that gate.
+    pub suggested_setup: Option<&'static str>,
 }
 
 pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
@@ -62,6 +63,8 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
         board.notify(Notice::Warning(ignored));
     }
     let counts = board.store.read(|view| view.counts(board.project.now))?;
+    let without_policy = repo.workdir().filter(|top| !top.join(policy::FILE).exists());
+    let suggested_gate = without_policy.and_then(checkout::suggested_gate);
     Ok(Initialised {
         board: board.store.ref_name().to_owned(),
         trunk: board.project.trunk()?.map(|trunk| trunk.name()),
@@ -69,7 +72,8 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
         shared,
         cards: counts.iter().map(|(_, cards)| cards).sum(),
         hooks,
-        suggested_gate: repo.workdir().and_then(suggest_gate),
+        suggested_gate,
+        suggested_setup: suggested_gate.and(without_policy).and_then(checkout::suggested_setup),
     })
 }
 
@@ -81,30 +85,6 @@ fn follow_remote_board(repo: &Repo, link: &Link) -> Result<bool> {
     }
     link.share(repo)?;
     Ok(repo.config_flag(&link.shared_key()) != Some(false))
-}
-
-fn suggest_gate(top: &Path) -> Option<&'static str> {
-    /// A file, the text that it must contain, and the command that it suggests.
-    const SIGNS: [(&str, &str, &str); 10] = [
-        ("Cargo.toml", "", "cargo test"),
-        ("go.mod", "", "go test ./..."),
-        ("package.json", "\"test\"", "npm test"),
-        ("pytest.ini", "", "pytest"),
-        ("conftest.py", "", "pytest"),
-        ("pyproject.toml", "", "pytest"),
-        ("setup.cfg", "pytest", "pytest"),
-        ("tox.ini", "pytest", "pytest"),
-        ("Makefile", "\ntest:", "make test"),
-        ("Makefile", "\ncheck:", "make check"),
-    ];
-    if top.join(policy::FILE).exists() {
-        return None;
-    }
-    let contains = |file: &str, sign: &str| {
-        std::fs::read(top.join(file))
-            .is_ok_and(|text| format!("\n{}", String::from_utf8_lossy(&text)).contains(sign))
-    };
-    SIGNS.iter().find(|(file, sign, _)| contains(file, sign)).map(|&(.., command)| command)
 }
 
 pub fn hook_status(board: &Board) -> Result<Installation> {
@@ -169,8 +149,11 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;
     let settings = Link::remove_config(repo)?;
     for git_dir in repo.git_dirs() {
-        let _ = std::fs::remove_file(git_dir.join(worktree::FILE));
+        for file in [worktree::FILE, checkouts::WORKTREE_FILE] {
+            let _ = std::fs::remove_file(git_dir.join(file));
+        }
     }
+    spares(repo).remove_all(repo)?;
     checkout::remove_all(repo)?;
     let root = Local::root(repo);
     board.store.close();

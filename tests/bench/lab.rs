@@ -27,7 +27,8 @@ impl Lab {
     }
 
     pub fn at(&self, name: &str) -> Dir {
-        Dir { home: self.root.path().to_owned(), path: self.root.path().join(name) }
+        let home = self.root.path().to_owned();
+        Dir { path: home.join(name), home, has_users_tools: false }
     }
 
     pub fn bare(&self, name: &str) -> Dir {
@@ -64,9 +65,19 @@ fn binary() -> PathBuf {
 pub struct Dir {
     home: PathBuf,
     pub path: PathBuf,
+    has_users_tools: bool,
 }
 
 impl Dir {
+    /// Lets commands see the real environment and home, where toolchains and registries are set up.
+    /// Git's settings and our kept checkouts are still the lab's.
+    pub fn with_users_tools(self) -> Self {
+        Self { has_users_tools: true, ..self }
+    }
+
+    pub fn cd(&self, path: &str) -> Self {
+        Self { path: self.path.join(path), ..self.clone() }
+    }
     /// A command line, split as a shell would but with no shell.
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();
@@ -79,8 +90,14 @@ impl Dir {
         let program = path.iter().map(|dir| dir.join(&words[0])).find(|file| file.is_file());
         let mut command = Command::new(program.as_deref().unwrap_or(Path::new(&words[0])));
         command.args(&words[1..]).current_dir(&self.path).stdin(Stdio::null()).env_clear();
+        command.env("HOME", &self.home);
+        if self.has_users_tools {
+            command.envs(std::env::vars_os()).env_remove("CARGO_TARGET_DIR");
+            command.env("GIT_CONFIG_GLOBAL", self.home.join(".gitconfig"));
+            command.env("XDG_CACHE_HOME", self.home.join(".cache"));
+        }
         command.env("PATH", std::env::join_paths(path).unwrap());
-        command.envs(["HOME", "GIT_CEILING_DIRECTORIES"].map(|name| (name, &self.home)));
+        command.env("GIT_CEILING_DIRECTORIES", &self.home);
         command.envs([("GIT_CONFIG_NOSYSTEM", "1"), ("BD_NO_AUTO_UPGRADE", "1")]);
         command
     }

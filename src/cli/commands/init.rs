@@ -45,6 +45,10 @@ fn print(ui: &mut Ui, board: &Initialised) {
         ui.print(line("    [gates.test]"));
         ui.print(line(format!("    run = \"{command}\"")));
     }
+    if let Some(command) = board.suggested_setup {
+        ui.print(line("    [checkout]"));
+        ui.print(line(format!("    setup = \"{command}\"")));
+    }
 }
 
 pub fn uninstall(ui: &mut Ui) -> Result<()> {

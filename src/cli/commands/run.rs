@@ -23,7 +23,7 @@ pub struct Args {
     /// Stop the command after this long
     #[arg(long, value_name = "DURATION", requires = "command")]
     timeout: Option<Seconds>,
-    /// Run the gate on the trunk, in a scratch checkout
+    /// Run the gate on the trunk, in a checkout of its own
     #[arg(long, conflicts_with = "command")]
     trunk: bool,
 }

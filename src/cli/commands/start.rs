@@ -62,8 +62,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let plan = args.plan.map(|plan| StartPlan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let mut attempt = |fetch, reason: Option<Error>| {
         ui.remark_all(reason.map(|reason| line(format!("Waiting, since {reason}"))));
-        let options =
-            Options { lease: args.lease, worktree: args.worktree, stack: args.stack, fetch };
+        let options = Options {
+            lease: args.lease,
+            worktree: args.worktree,
+            stack: args.stack,
+            fetch,
+            echo: Ui::echo(false),
+        };
         ui.with_board(|board| start_planned(board, &target, options, plan.as_ref()))
     };
     let started = match args.wait {

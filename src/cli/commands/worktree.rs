@@ -1,6 +1,6 @@
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::ops::worktree::{self, Pruned};
+use crate::ops::worktree::{self, PrunedBranch, PrunedWorktree};
 use crate::render::line::line;
 
 #[derive(clap::Args)]
@@ -26,18 +26,21 @@ pub struct PruneArgs {
 }
 
 pub fn prune(args: PruneArgs, ui: &mut Ui) -> Result<()> {
-    let worktrees = ui.with_board(|board| worktree::prune(board, args.dry_run))?;
-    let describe = |Pruned { path, kept }: &Pruned| match kept {
-        Some(reason) => line(format!("Kept {path}: {reason}")),
-        None if args.dry_run => line(format!("Would remove {path}")),
-        None => line(format!("Removed {path}")),
+    let pruned = ui.with_board(|board| worktree::prune(board, args.dry_run))?;
+    let describe = |what: String, kept: &Option<String>| match kept {
+        Some(reason) => line(format!("Kept {what}: {reason}")),
+        None if args.dry_run => line(format!("Would remove {what}")),
+        None => line(format!("Removed {what}")),
     };
-    #[derive(serde::Serialize)]
-    struct All<'a> {
-        worktrees: &'a [Pruned],
-    }
-    ui.result(&All { worktrees: &worktrees }, |ui| ui.print_all(worktrees.iter().map(describe)));
-    if worktrees.is_empty() {
+    ui.result(&pruned, |ui| {
+        for PrunedWorktree { path, kept } in &pruned.worktrees {
+            ui.print(describe(path.to_string(), kept));
+        }
+        for PrunedBranch { remote, branch, kept } in &pruned.branches {
+            ui.print(describe(format!("{branch} on {remote}"), kept));
+        }
+    });
+    if pruned.worktrees.is_empty() && pruned.branches.is_empty() {
         ui.remark(line("No finished card has a worktree."));
     }
     Ok(())

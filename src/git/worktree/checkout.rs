@@ -5,13 +5,14 @@ use std::path::{Path, PathBuf};
 use gix::bstr::ByteSlice;
 
 use crate::error::Result;
-use crate::git::{Oid, Repo, output, real_path};
+use crate::git::{Oid, Repo, git, output, real_path};
 
 /// Somebody's checkout of the repository.
 #[derive(Debug)]
 pub struct Worktree {
     pub path: PathBuf,
     pub branch: Option<String>,
+    pub is_locked: bool,
 }
 
 /// Turns off the hooks that are files, and the one that git's config may run after a checkout.
@@ -60,12 +61,7 @@ impl Repo {
             branch,
             &commit.to_string(),
         ])?;
-        let add = || {
-            output(
-                self.git_that_may_fetch().args(["worktree", "add", "-q"]).arg(path).arg(branch),
-            )?;
-            prepare(&Self::open_own_worktree(path)?)
-        };
+        let add = || prepare(&self.add_worktree_on(branch, path, commit)?);
         let Err(mut error) = add() else { return Ok(()) };
         if let Err(left) = self.discard_branch_and_worktree(branch, path) {
             error.message += &format!("\n{branch} could not be removed again: {left}");
@@ -75,6 +71,26 @@ impl Repo {
             let _ = std::fs::remove_dir(folder);
         }
         Err(error)
+    }
+
+    fn add_worktree_on(&self, branch: &str, path: &Path, commit: Oid) -> Result<Self> {
+        let mut add = self.git_that_may_fetch();
+        add.args(["worktree", "add", "-q"]);
+        if !self.may_have_filter_keys() {
+            output(add.arg(path).arg(branch))?;
+            return Self::open_own_worktree(path);
+        }
+        // These are the steps of `git worktree add`, with the keys put in place before the files.
+        output(add.arg("--no-checkout").arg(path).arg(branch))?;
+        let worktree = Self::open_own_worktree(path)?;
+        self.lend_filter_keys(&real_path(worktree.git_dir()).unwrap_or_default());
+        let reset = ["reset", "-q", "--hard", "--no-recurse-submodules"];
+        output(worktree.git_that_may_fetch().args(reset))?;
+        let mut hook = git();
+        worktree.vouch_to(hook.current_dir(path));
+        hook.args(["hook", "run", "--ignore-missing", "post-checkout", "--"]);
+        output(hook.args([Oid::null(commit.kind()), commit].map(|id| id.to_string())).arg("1"))?;
+        Ok(worktree)
     }
 
     fn discard_branch_and_worktree(&self, branch: &str, path: &Path) -> Result<()> {
@@ -92,10 +108,11 @@ impl Repo {
         output(self.git().args(["worktree", "remove", "--force", "--force"]).arg(path)).map(drop)
     }
 
-    /// Removes a worktree, which git refuses if it has changes or untracked files, and then its
-    /// branch.
-    pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
-        output(self.git().args(["worktree", "remove"]).arg(&worktree.path))?;
+    /// Removes a worktree, which is open as `checkout`, and then its branch. Git refuses if it has
+    /// changes or untracked files. If it has submodules, the caller must have checked that.
+    pub fn remove_worktree(&self, worktree: &Worktree, checkout: &Self) -> Result<()> {
+        let force = checkout.git_dir().join("modules").exists().then_some("--force");
+        output(self.git().args(["worktree", "remove"]).args(force).arg(&worktree.path))?;
         if let Some(branch) = &worktree.branch {
             self.git_line(&["branch", "-qD", "--", branch])?;
         }
@@ -108,7 +125,15 @@ impl Repo {
         let listed = output(self.git().args(["worktree", "list", "--porcelain", "-z"]))?;
         for field in listed.split(|&byte| byte == 0) {
             if let Some(path) = field.strip_prefix(b"worktree ") {
-                worktrees.push(Worktree { path: path.to_path_lossy().into_owned(), branch: None });
+                worktrees.push(Worktree {
+                    path: path.to_path_lossy().into_owned(),
+                    branch: None,
+                    is_locked: false,
+                });
+            } else if field.starts_with(b"locked")
+                && let Some(last) = worktrees.last_mut()
+            {
+                last.is_locked = true;
             } else if let Some(branch) = field.strip_prefix(b"branch refs/heads/")
                 && let Some(last) = worktrees.last_mut()
             {

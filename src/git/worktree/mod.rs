@@ -2,13 +2,16 @@
 
 mod checkout;
 mod exact;
+mod filter_keys;
 mod merge;
 mod status;
 mod submodules;
 mod unlisted;
+mod untracked;
 
 use std::path::{Path, PathBuf};
 
+pub use checkout::Worktree;
 pub use status::WorktreeStatus;
 
 use super::{Oid, Repo, output};

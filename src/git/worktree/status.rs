@@ -64,6 +64,11 @@ impl WorktreeStatus {
         self.paths(Kind::Untracked)
     }
 
+    /// Whether nothing differs, not even a file that git is told to overlook.
+    pub fn is_clean(&self) -> bool {
+        self.differences.is_empty()
+    }
+
     /// Whether a sparse checkout leaves out any tracked file. Such a file is not a difference.
     pub fn is_sparse(&self) -> bool {
         self.is_sparse
@@ -207,19 +212,6 @@ impl Repo {
         }
         let is_sparse = records(&listed).any(|record| is_skipped(record) && !is_there(top, record));
         Ok(WorktreeStatus { differences, is_sparse })
-    }
-
-    /// The ignored files. A folder that is ignored whole is one path.
-    pub fn ignored_paths(&self) -> Result<Vec<RepoPath>> {
-        self.list_others(&["--ignored", "--exclude-standard"])
-    }
-
-    /// The paths that `git ls-files --others --directory` lists with these options.
-    pub(super) fn list_others(&self, options: &[&str]) -> Result<Vec<RepoPath>> {
-        let mut list = self.git();
-        let listed =
-            output(list.args(["ls-files", "--others", "--directory", "-z"]).args(options))?;
-        Ok(records(&listed).map(|path| path.strip_suffix(b"/").unwrap_or(path).into()).collect())
     }
 
     /// The tracked files whose changes a commit would record.

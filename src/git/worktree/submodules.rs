@@ -61,16 +61,56 @@ impl Repo {
     }
 
     /// Checks out a new worktree's submodules, and theirs in turn. One that the user has not checked
-    /// out in `own` stays empty.
+    /// out in `own` stays empty, and so does one that a sparse checkout leaves out.
     pub fn check_out_submodules(&self, own: Option<&Self>) -> Result<()> {
         for submodule in self.submodules()? {
             let checked_out = own.and_then(|own| own.open_submodule(&submodule.path));
-            if checked_out.is_some() || !own.is_some_and(|own| own.has_in_head(&submodule)) {
-                self.clone_with_commit(&submodule, own)?
-                    .check_out_submodules(checked_out.as_ref())?;
+            let is_declined =
+                own.is_some_and(|own| own.workdir().is_some() && own.has_in_head(&submodule));
+            let is_wanted =
+                checked_out.is_some() || !is_declined && !self.is_turned_off(&submodule);
+            if is_wanted && self.path_of(&submodule.path).exists() {
+                let inner = self.clone_with_commit(&submodule, own)?;
+                inner.check_out_submodules(checked_out.as_ref())?;
             }
         }
         Ok(())
+    }
+
+    /// Whether a submodule has its git directory inside this worktree's files.
+    pub fn has_embedded_repository(&self) -> Result<bool> {
+        for Submodule { path, .. } in self.submodules()? {
+            let Some(inner) = self.open_filled(&path) else { continue };
+            if self.path_of(&path).join(".git").is_dir() || inner.has_embedded_repository()? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Whether this linked worktree's clones of submodules, checked out or not, have a commit that
+    /// neither their remotes nor the main worktree's clones have. Those clones go with the worktree.
+    pub fn has_commits_only_in_submodules(&self) -> Result<bool> {
+        let mut folders = vec![PathBuf::from("modules")];
+        while let Some(folder) = folders.pop() {
+            let git_dir = self.git_dir().join(&folder);
+            if !git_dir.join("HEAD").is_file() {
+                let inside = children(&git_dir);
+                folders.extend(inside.iter().filter_map(|it| Some(folder.join(it.file_name()?))));
+                continue;
+            }
+            let clone = Self::open_own_git_dir(&git_dir)?;
+            let unpushed = clone.git_line(&["rev-list", "--all", "--not", "--remotes"])?;
+            let mains = Self::open_own_git_dir(&self.common_dir().join(&folder)).ok();
+            let is_in_mains = |id: &str| {
+                mains.as_ref().zip(id.parse().ok()).is_some_and(|(it, id)| it.commit(id).is_ok())
+            };
+            if !unpushed.lines().all(is_in_mains) {
+                return Ok(true);
+            }
+            folders.push(folder.join("modules"));
+        }
+        Ok(false)
     }
 
     /// This checkout's clone of a submodule, which is made or fetched into if it lacks the commit.
@@ -157,7 +197,7 @@ impl Repo {
     /// All that git does not track, whether it is ignored or not, in submodules too. A folder with
     /// no tracked file in it is one path.
     pub fn untracked_paths(&self) -> Result<Vec<RepoPath>> {
-        let mut paths = self.list_others(&[])?;
+        let mut paths = self.list_others(&["--directory"])?;
         for Submodule { path, .. } in self.submodules()? {
             match self.open_filled(&path) {
                 Some(inner) => {

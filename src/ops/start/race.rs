@@ -6,6 +6,7 @@ use super::choose::Chooser;
 use super::claim::Claimant;
 use super::stack::Stack;
 use crate::error::{Code, Error, Result};
+use crate::evidence::Echo;
 use crate::git::Network;
 use crate::model::{Card, Claim, CurrentCard, Seconds};
 use crate::ops::add::{self, NewCard};
@@ -35,11 +36,19 @@ pub struct Options {
     pub stack: bool,
     /// Fetch a shared board first. A caller that polls need not do so each time.
     pub fetch: bool,
+    /// Where the output of a new worktree's `setup` goes.
+    pub echo: Echo,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { lease: Claim::DEFAULT_LEASE, worktree: false, stack: false, fetch: true }
+        Self {
+            lease: Claim::DEFAULT_LEASE,
+            worktree: false,
+            stack: false,
+            fetch: true,
+            echo: Echo::SILENT,
+        }
     }
 }
 
@@ -100,7 +109,7 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
                 Some(stack) => stack.head,
                 None => board.project.require_target_tip(card.target.as_deref())?,
             };
-            worktree = Some(pending.create(board, &card, base)?);
+            worktree = Some(pending.create(board, &card, base, options.echo)?);
         } else if let Some(stack) = &stack {
             stack.check_out(board, &card)?;
         } else {

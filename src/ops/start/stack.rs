@@ -74,6 +74,7 @@ impl Stack {
             return Err(error.hint("commit or stash your changes, or add --worktree"));
         }
         let project = &board.project;
+        project.local.made_branch(branch).save(&branch.to_owned())?;
         board.store.read(|view| record_baseline(project, view, &project.repo, card))
     }
 }

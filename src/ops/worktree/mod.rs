@@ -2,9 +2,14 @@
 //! finished.
 
 mod align;
+mod finished;
 mod pending;
+mod place;
 mod prune;
+mod remote_branches;
 
 pub use align::{Aligned, align};
 pub(super) use pending::PendingWorktree;
-pub use prune::{Pruned, prune};
+pub(super) use place::spares;
+pub use prune::{Pruned, PrunedWorktree, prune};
+pub use remote_branches::PrunedBranch;

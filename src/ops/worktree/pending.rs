@@ -1,12 +1,16 @@
 //! Making a branch and a worktree for a claim.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 
+use super::finished::collect_caches;
+use super::place::path_for;
 use crate::attribution::record_baseline;
+use crate::checkout::{NewWorktree, add_worktree};
 use crate::error::Result;
-use crate::git::{Oid, Repo, sha};
+use crate::evidence::Echo;
+use crate::git::{Oid, sha};
 use crate::model::{Action, Card, token};
 use crate::ops::lookup::BRANCH_PREFIX;
 use crate::ops::{Board, Notice, WarnOnError, sync};
@@ -57,10 +61,17 @@ impl PendingWorktree {
 
     /// Makes the worktree for a claim that has been won. If that fails, nothing of it stays, and
     /// the card is given back.
-    pub fn create(self, board: &mut Board, card: &Card, base: Oid) -> Result<Utf8PathBuf> {
+    pub fn create(
+        self,
+        board: &mut Board,
+        card: &Card,
+        base: Oid,
+        echo: Echo,
+    ) -> Result<Utf8PathBuf> {
         let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
         let path = path_for(&board.project.repo, &branch);
-        if let Err(error) = self.check_out(board, card, &path, &branch, base) {
+        let new = NewWorktree { path: &path, branch: &branch, commit: base };
+        if let Err(error) = self.check_out(board, card, new, echo) {
             let reason = Some("its worktree could not be made".into());
             board
                 .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
@@ -84,17 +95,20 @@ impl PendingWorktree {
         &self,
         board: &Board,
         card: &Card,
-        path: &Path,
-        branch: &str,
-        base: Oid,
+        new: NewWorktree<'_>,
+        echo: Echo,
     ) -> Result<()> {
         let project = &board.project;
-        // A `git fetch` or another `git worktree add` fails if it sees a half-made worktree.
-        let _lock = project.local.network_lock()?;
-        project.repo.add_worktree(path, branch, base, |checkout| {
+        // The card may be the one that mends an unreadable policy.
+        let policy = project.policy().warn_on_error(board).unwrap_or_default();
+        collect_caches(board, &policy).warn_on_error(board);
+        let branch = new.branch.to_owned();
+        add_worktree(project, &policy.checkout, new, echo, |checkout| {
             worktree::give_name(checkout, &self.name)?;
             board.store.read(|view| record_baseline(project, view, checkout, card))
-        })
+        })?;
+        project.local.made_branch(&branch).save(&branch).warn_on_error(board);
+        Ok(())
     }
 }
 
@@ -103,19 +117,4 @@ fn earlier_worktree(project: &Project, card: &Card) -> Option<PathBuf> {
     let attempt = card.attempt.as_ref().filter(|attempt| attempt.actor == project.actor())?;
     let branch = attempt.branch.as_ref().filter(|branch| branch.starts_with(BRANCH_PREFIX))?;
     Some(path_for(&project.repo, branch)).filter(|path| path.exists())
-}
-
-/// A folder in `board.worktrees`, or else in one beside the repository. For a submodule, that is
-/// beside the outermost repository, so that no project gains untracked files.
-fn path_for(repo: &Repo, branch: &str) -> PathBuf {
-    let common = repo.main_git_dir();
-    let is_hidden = |folder: &&Path| folder.ends_with(".git") || folder.ends_with(".bare");
-    let outermost = common.ancestors().find(is_hidden).and_then(Path::parent);
-    let folder = match repo.config("board.worktrees") {
-        Some(folder) => {
-            repo.main_worktree().as_deref().or(outermost).unwrap_or(&common).join(folder)
-        }
-        None => outermost.unwrap_or(&common).with_added_extension("worktrees"),
-    };
-    folder.join(branch.trim_start_matches(BRANCH_PREFIX))
 }

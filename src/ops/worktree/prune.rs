@@ -1,95 +1,82 @@
 //! Removing the worktrees of finished cards.
 
-use std::path::{Path, PathBuf};
-
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
+use super::finished::{finished_worktrees, sign_of_use};
+use super::place::spares;
+use super::remote_branches::{PrunedBranch, prune_remote_branches};
+use crate::checkout::{self, Loss};
 use crate::error::{Context, Result};
-use crate::git::{Oid, Repo};
-use crate::landing::LandingFinder;
-use crate::model::{Card, Presence};
-use crate::ops::Board;
-use crate::ops::WarnOnError;
-use crate::ops::lookup::card_of_branch;
+use crate::git::{Repo, Worktree};
+use crate::model::Card;
+use crate::model::policy::Policy;
+use crate::model::text::some_of;
+use crate::ops::{Board, WarnOnError};
 use crate::output::shown_path;
-use crate::store::local::worktree;
 
 #[derive(Debug, Serialize)]
 pub struct Pruned {
+    pub worktrees: Vec<PrunedWorktree>,
+    pub branches: Vec<PrunedBranch>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct PrunedWorktree {
     pub path: Utf8PathBuf,
     /// Why it stays.
-    pub kept: Option<&'static str>,
+    pub kept: Option<String>,
 }
 
 /// Removes the worktrees, and their branches, that `start --worktree` made for cards that are
-/// finished.
-pub fn prune(board: &Board, dry_run: bool) -> Result<Vec<Pruned>> {
+/// finished. Then it deletes from the remote the branches of ours that have landed.
+pub fn prune(board: &Board, dry_run: bool) -> Result<Pruned> {
     let repo = &board.project.repo;
-    let mut results = Vec::new();
-    for tree in repo.worktrees()?.into_iter().skip(1).filter(|tree| tree.path.exists()) {
-        let id = tree.branch.as_deref().and_then(card_of_branch);
-        let Some(card) =
-            id.and_then(|id| board.card(id).ok()).filter(|card| card.state.is_finished())
-        else {
-            continue;
-        };
-        let mut kept = reason_to_keep(board, &card, &tree.path)?;
+    // Without the policy fewer files count as caches, so nothing more is deleted.
+    let policy = board.project.policy().unwrap_or_default();
+    let mut worktrees = Vec::new();
+    let mut branches = board.project.local.made_branches();
+    for (tree, card) in finished_worktrees(board)? {
+        let checkout = Repo::at(&tree.path)?;
+        let mut kept = reason_to_keep(board, &policy, &card, &tree, &checkout)?;
         if kept.is_none() && !dry_run {
+            spares(repo).collect(&checkout, &policy.checkout).warn_on_error(board);
             let lock = board.project.local.network_lock();
-            let removed = lock.and_then(|_lock| repo.remove_worktree(&tree));
+            let removed = lock.and_then(|_lock| repo.remove_worktree(&tree, &checkout));
             if removed.warn_on_error(board).is_none() {
-                kept = Some("git would not remove it");
+                kept = Some("git would not remove it".into());
             }
         }
-        results.push(Pruned { path: shown_path(&tree.path), kept });
+        // Version 0.1.0 did not note the branches that it made.
+        if kept.is_none() {
+            branches.extend(tree.branch);
+        }
+        worktrees.push(PrunedWorktree { path: shown_path(&tree.path), kept });
     }
-    Ok(results)
-}
-
-fn reason_to_keep(board: &Board, card: &Card, path: &Path) -> Result<Option<&'static str>> {
-    let checkout = Repo::at(path)?;
-    let Some(tip) = board.project.target(card.present_target())?.tip else {
-        return Ok(Some("the branch that it was for is not in this clone"));
-    };
-    let status = checkout.status()?;
-    let head = checkout.head()?.commit.unwrap_or(tip);
-    let claimed = match worktree::names(checkout.git_dir()) {
-        Some(names) => board.store.read(|view| view.claimed_by(&names))?,
-        None => Vec::new(),
-    };
-    let here = std::env::current_dir().cannot("read the current directory")?;
-    Ok(if !status.changed().is_empty() || !status.untracked().is_empty() {
-        Some("it has uncommitted or untracked files")
-    } else if !claimed.is_empty() {
-        Some("it has claimed another card")
-    } else if !has_landed(board, head, tip)? {
-        Some("it has commits that have not landed")
-    } else if here.starts_with(path) {
-        Some("it is the current directory")
-    } else if folders(path).any(|folder| has_repository(&folder)) {
-        Some("it has another worktree or repository inside it")
-    } else {
-        None
-    })
-}
-
-fn has_landed(board: &Board, head: Oid, tip: Oid) -> Result<bool> {
-    let repo = &board.project.repo;
-    if repo.reaches(tip, head)? {
-        return Ok(true);
+    if !dry_run {
+        checkout::expire(repo);
     }
-    let landings = LandingFinder::new(repo, tip, board.project.progress()).heads(&[head])?;
-    Ok(landings.iter().all(|(_, landing)| landing.verdict == Presence::Landed))
+    Ok(Pruned { worktrees, branches: prune_remote_branches(board, &branches, dry_run)? })
 }
 
-/// The folders directly in `dir`, without following links.
-fn folders(dir: &Path) -> impl Iterator<Item = PathBuf> {
-    let entries = std::fs::read_dir(dir).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())).map(|e| e.path())
-}
-
-/// Whether a checkout is at or below `dir`. Git removes an ignored one, with all its changes.
-fn has_repository(dir: &Path) -> bool {
-    dir.join(".git").exists() || folders(dir).any(|folder| has_repository(&folder))
+fn reason_to_keep(
+    board: &Board,
+    policy: &Policy,
+    card: &Card,
+    tree: &Worktree,
+    checkout: &Repo,
+) -> Result<Option<String>> {
+    if let Some(sign) = sign_of_use(board, card, tree, checkout)? {
+        return Ok(Some(sign.into()));
+    }
+    if std::env::current_dir().cannot("read the current directory")?.starts_with(&tree.path) {
+        return Ok(Some("it is the current directory".into()));
+    }
+    Ok(checkout::loss(checkout, policy)?.map(|loss| match loss {
+        Loss::Repository => "it has another worktree or repository inside it".into(),
+        Loss::SubmoduleCommits => "a submodule in it has commits that are nowhere else".into(),
+        Loss::Files(files) => {
+            format!("it has ignored files that somebody may need: {}", some_of(files))
+        }
+    }))
 }

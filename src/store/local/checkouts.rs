@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Local, LocalFile};
 use crate::git::Repo;
-use crate::model::RepoPath;
+use crate::model::{RepoPath, token};
 
 /// A run of `setup` that succeeded.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -41,4 +41,39 @@ pub fn slot_state<'a>(repo: &'a Repo, slot: &Path) -> LocalFile<'a, SlotState> {
 /// The git directory of the checkout in a slot.
 pub fn slot_git_dir<'a>(repo: &'a Repo, slot: &Path) -> LocalFile<'a, std::ffi::OsString> {
     LocalFile::new(repo, slot.join("git-dir"))
+}
+
+/// What we have put into a card's worktree, besides its tracked files.
+#[derive(Default, Serialize, Deserialize)]
+pub struct WorktreeState {
+    /// The files that `.worktreeinclude` brought, and when.
+    pub included: Option<(Vec<RepoPath>, SystemTime)>,
+    pub setup: Option<SetupRun>,
+    /// Its card is finished, and its caches have been taken for another worktree.
+    pub is_collected: bool,
+}
+
+/// The name of the file in a worktree's git directory that holds its [`WorktreeState`].
+pub const WORKTREE_FILE: &str = "board-setup";
+
+pub fn worktree_state(worktree: &Repo) -> LocalFile<'_, WorktreeState> {
+    LocalFile::new(worktree, worktree.git_dir().join(WORKTREE_FILE))
+}
+
+/// The caches of a finished card's worktree, which wait for a new one.
+#[derive(Serialize, Deserialize)]
+pub struct Spare {
+    pub caches: Vec<RepoPath>,
+    /// As in [`SetupRun`], for that worktree's HEAD.
+    pub inputs: String,
+}
+
+/// In a folder that several repositories' worktrees share, each has its own name for this file.
+pub fn spare<'a>(repo: &'a Repo, folder: &Path) -> LocalFile<'a, Spare> {
+    LocalFile::new(repo, folder.join(clone_name(repo)))
+}
+
+/// A hash of the repository's path. A moved or copied repository has another.
+pub fn clone_name(repo: &Repo) -> String {
+    token(&[repo.main_git_dir().as_os_str().as_encoded_bytes()])
 }

@@ -26,6 +26,11 @@ impl<'a, T: Serialize + DeserializeOwned> LocalFile<'a, T> {
         serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()
     }
 
+    /// Removes the file and returns its value. Of several processes, one gets it.
+    pub fn take(&self) -> Option<T> {
+        self.load().filter(|_| std::fs::remove_file(&self.path).is_ok())
+    }
+
     /// Replaces the file in one step, so that no reader sees half of it.
     pub fn save(&self, value: &T) -> Result<()> {
         let save = || {

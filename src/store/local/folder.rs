@@ -1,6 +1,6 @@
 //! The folder `.git/board/NAME`, and the files in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,10 +11,12 @@ use serde::de::DeserializeOwned;
 
 use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
 use crate::error::{Code, Error, Result};
+use crate::files::children;
 use crate::git::{self, Repo};
 use crate::model::{Card, CardId, Sighting, Time, token};
 use crate::store::lock::Lock;
 
+const BRANCHES: &str = "branches";
 const SESSIONS: &str = "agents";
 
 /// One board's local files. All worktrees of a clone share them.
@@ -104,6 +106,18 @@ impl Local {
     /// The card that a worktree claimed last.
     pub fn last_card(&self, worktree: &str) -> LocalFile<'_, CardId> {
         self.file(format!("worktrees/{worktree}"))
+    }
+
+    /// Holds the name of a branch that this clone made for a card, until `prune` has dealt with it.
+    pub fn made_branch(&self, branch: &str) -> LocalFile<'_, String> {
+        self.file(format!("{BRANCHES}/{}", token(&[branch.as_bytes()])))
+    }
+
+    pub fn made_branches(&self) -> BTreeSet<String> {
+        children(&self.dir.join(BRANCHES))
+            .iter()
+            .filter_map(|file| self.file(file).load())
+            .collect()
     }
 
     /// Exists once the user has been offered the git hooks, or has chosen for or against them.

@@ -3,6 +3,7 @@
 mod audit;
 mod beside_git;
 mod bulk;
+mod checkouts;
 mod drift;
 mod evidence;
 mod exchange;
@@ -35,6 +36,7 @@ pub const ALL: &[Family] = &[
     ("landed", landed::run),
     ("audit", audit::run),
     ("evidence", evidence::run),
+    ("checkouts", checkouts::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
     ("peer", peer::run),

@@ -4,5 +4,7 @@
 mod caches;
 mod exact;
 mod pool;
+mod prune;
 mod setup;
 mod steps;
+mod worktrees;

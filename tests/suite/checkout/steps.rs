@@ -62,3 +62,20 @@ pub fn add_submodule(repo: &Repo) {
     repo.git("submodule -q update --init --recursive");
     repo.git("commit -qm Inner");
 }
+
+/// Starts a new card in a worktree of its own.
+#[track_caller]
+pub fn new_worktree(repo: &Repo) -> Repo {
+    repo.cd(repo.board("start --new Work --worktree").ok().stdout.trim())
+}
+
+/// Commits a file in a card's worktree, and lands the card.
+#[track_caller]
+pub fn finish(worktree: &Repo) {
+    let name = worktree.path.file_name().unwrap().to_str().unwrap();
+    worktree.commit(name, name);
+    let id = worktree.id("done");
+    let main = worktree.cd(worktree.git("rev-parse --git-common-dir")).cd("..");
+    main.actor("reviewer").board(&format!("review {id} --pass")).ok();
+    worktree.board(&format!("land {id}")).ok();
+}

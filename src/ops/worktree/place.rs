@@ -1,0 +1,29 @@
+//! Where the worktrees of cards go.
+
+use std::path::{Path, PathBuf};
+
+use crate::checkout::Spares;
+use crate::git::Repo;
+use crate::ops::lookup::BRANCH_PREFIX;
+
+/// `board.worktrees`, or else a folder beside the repository. For a submodule, that is beside the
+/// outermost repository, so that no project gains untracked files.
+fn folder(repo: &Repo) -> PathBuf {
+    let common = repo.main_git_dir();
+    let is_hidden = |folder: &&Path| folder.ends_with(".git") || folder.ends_with(".bare");
+    let outermost = common.ancestors().find(is_hidden).and_then(Path::parent);
+    match repo.config("board.worktrees") {
+        Some(folder) => {
+            repo.main_worktree().as_deref().or(outermost).unwrap_or(&common).join(folder)
+        }
+        None => outermost.unwrap_or(&common).with_added_extension("worktrees"),
+    }
+}
+
+pub(super) fn path_for(repo: &Repo, branch: &str) -> PathBuf {
+    folder(repo).join(branch.trim_start_matches(BRANCH_PREFIX))
+}
+
+pub(in crate::ops) fn spares(repo: &Repo) -> Spares {
+    Spares::beside_worktrees_in(&folder(repo))
+}
