@@ -4,16 +4,15 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::ByteSlice;
 
-use crate::error::{Context, Result};
-use crate::git::command::output_with_input;
-use crate::git::{Oid, Repo, output, real_path};
-use crate::model::RepoPath;
+use crate::error::Result;
+use crate::git::{Oid, Repo, git, output, real_path};
 
 /// Somebody's checkout of the repository.
 #[derive(Debug)]
 pub struct Worktree {
     pub path: PathBuf,
     pub branch: Option<String>,
+    pub is_locked: bool,
 }
 
 /// Turns off the hooks that are files, and the one that git's config may run after a checkout.
@@ -42,46 +41,6 @@ impl Repo {
         common.parent().filter(|_| is_inside).map(PathBuf::from)
     }
 
-    /// Runs `work` in a temporary checkout of `commit`, away from the user's. It has every file,
-    /// even if the user's is sparse.
-    pub fn in_scratch<T>(&self, commit: Oid, work: impl FnOnce(&Self) -> Result<T>) -> Result<T> {
-        let make = |parent: &Path| tempfile::Builder::new().prefix("git-board-").tempdir_in(parent);
-        let folder = self.in_temporary_folder(make).cannot("make a scratch folder")?;
-        let path = folder.path().join(folder.path().file_name().unwrap_or_default());
-        let mut add = self.git_that_may_fetch();
-        add.args(NO_HOOKS).args(["-c", "core.sparseCheckout=false"]);
-        output(add.args(["worktree", "add", "-q", "--detach"]).arg(&path).arg(commit.to_string()))?;
-        let result = Self::open_own_worktree(&path).and_then(|scratch| {
-            scratch.check_out_submodules(Some(self))?;
-            work(&scratch)
-        });
-        let _ = self.discard_worktree(&path);
-        result
-    }
-
-    /// Switches `scratch` to `commit`, then takes `paths` from `other`. Ignored files stay.
-    pub fn reset_scratch(
-        &self,
-        scratch: &Self,
-        commit: Oid,
-        other: Option<(Oid, &[RepoPath])>,
-    ) -> Result<()> {
-        let git = || {
-            let mut command = scratch.git_that_may_fetch();
-            command.args(NO_HOOKS).args(["-c", "submodule.recurse=false", "--literal-pathspecs"]);
-            command
-        };
-        output(git().args(["checkout", "-qf", "--detach", &commit.to_string()]))?;
-        output(git().args(["clean", "-qfd"]))?;
-        if let Some((other, paths)) = other {
-            let mut restore = git();
-            restore.args(["restore", "-SW", &format!("--source={other}")]);
-            restore.args(["--pathspec-from-file=-", "--pathspec-file-nul"]);
-            output_with_input(&mut restore, &bstr::join([0], paths))?;
-        }
-        scratch.check_out_submodules(Some(self))
-    }
-
     /// Adds a worktree on a new branch, and has `prepare` finish it. If any step fails, the
     /// worktree, the branch and the folders that were made for them are removed again.
     pub fn add_worktree(
@@ -102,12 +61,7 @@ impl Repo {
             branch,
             &commit.to_string(),
         ])?;
-        let add = || {
-            output(
-                self.git_that_may_fetch().args(["worktree", "add", "-q"]).arg(path).arg(branch),
-            )?;
-            prepare(&Self::open_own_worktree(path)?)
-        };
+        let add = || prepare(&self.add_worktree_on(branch, path, commit)?);
         let Err(mut error) = add() else { return Ok(()) };
         if let Err(left) = self.discard_branch_and_worktree(branch, path) {
             error.message += &format!("\n{branch} could not be removed again: {left}");
@@ -117,6 +71,26 @@ impl Repo {
             let _ = std::fs::remove_dir(folder);
         }
         Err(error)
+    }
+
+    fn add_worktree_on(&self, branch: &str, path: &Path, commit: Oid) -> Result<Self> {
+        let mut add = self.git_that_may_fetch();
+        add.args(["worktree", "add", "-q"]);
+        if !self.may_have_filter_keys() {
+            output(add.arg(path).arg(branch))?;
+            return Self::open_own_worktree(path);
+        }
+        // These are the steps of `git worktree add`, with the keys put in place before the files.
+        output(add.arg("--no-checkout").arg(path).arg(branch))?;
+        let worktree = Self::open_own_worktree(path)?;
+        self.lend_filter_keys(&real_path(worktree.git_dir()).unwrap_or_default());
+        let reset = ["reset", "-q", "--hard", "--no-recurse-submodules"];
+        output(worktree.git_that_may_fetch().args(reset))?;
+        let mut hook = git();
+        worktree.vouch_to(hook.current_dir(path));
+        hook.args(["hook", "run", "--ignore-missing", "post-checkout", "--"]);
+        output(hook.args([Oid::null(commit.kind()), commit].map(|id| id.to_string())).arg("1"))?;
+        Ok(worktree)
     }
 
     fn discard_branch_and_worktree(&self, branch: &str, path: &Path) -> Result<()> {
@@ -134,10 +108,11 @@ impl Repo {
         output(self.git().args(["worktree", "remove", "--force", "--force"]).arg(path)).map(drop)
     }
 
-    /// Removes a worktree, which git refuses if it has changes or untracked files, and then its
-    /// branch.
-    pub fn remove_worktree(&self, worktree: &Worktree) -> Result<()> {
-        output(self.git().args(["worktree", "remove"]).arg(&worktree.path))?;
+    /// Removes a worktree, which is open as `checkout`, and then its branch. Git refuses if it has
+    /// changes or untracked files. If it has submodules, the caller must have checked that.
+    pub fn remove_worktree(&self, worktree: &Worktree, checkout: &Self) -> Result<()> {
+        let force = checkout.git_dir().join("modules").exists().then_some("--force");
+        output(self.git().args(["worktree", "remove"]).args(force).arg(&worktree.path))?;
         if let Some(branch) = &worktree.branch {
             self.git_line(&["branch", "-qD", "--", branch])?;
         }
@@ -150,7 +125,15 @@ impl Repo {
         let listed = output(self.git().args(["worktree", "list", "--porcelain", "-z"]))?;
         for field in listed.split(|&byte| byte == 0) {
             if let Some(path) = field.strip_prefix(b"worktree ") {
-                worktrees.push(Worktree { path: path.to_path_lossy().into_owned(), branch: None });
+                worktrees.push(Worktree {
+                    path: path.to_path_lossy().into_owned(),
+                    branch: None,
+                    is_locked: false,
+                });
+            } else if field.starts_with(b"locked")
+                && let Some(last) = worktrees.last_mut()
+            {
+                last.is_locked = true;
             } else if let Some(branch) = field.strip_prefix(b"branch refs/heads/")
                 && let Some(last) = worktrees.last_mut()
             {

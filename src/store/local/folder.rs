@@ -1,6 +1,6 @@
 //! The folder `.git/board/NAME`, and the files in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -11,11 +11,13 @@ use serde::de::DeserializeOwned;
 
 use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
 use crate::error::{Code, Error, Result};
+use crate::files::children;
 use crate::git::{self, Repo};
 use crate::model::rules::batches::TrackRecord;
 use crate::model::{Card, CardId, Sighting, Time, token};
 use crate::store::lock::Lock;
 
+const BRANCHES: &str = "branches";
 const SESSIONS: &str = "agents";
 
 /// One board's local files. All worktrees of a clone share them.
@@ -27,6 +29,8 @@ pub struct Local {
 }
 
 impl Local {
+    /// The name of [`Self::root`] in the git directory.
+    pub(super) const FOLDER: &str = "board";
     /// The files of the board that `board.name` picks.
     pub fn find(repo: Rc<Repo>) -> Result<Self> {
         let name = repo.config("board.name").unwrap_or_else(|| "main".into());
@@ -39,7 +43,7 @@ impl Local {
 
     /// The folder that holds every board's local files.
     pub fn root(repo: &Repo) -> PathBuf {
-        repo.common_dir().join("board")
+        repo.common_dir().join(Self::FOLDER)
     }
 
     /// The board's name.
@@ -112,6 +116,18 @@ impl Local {
     /// How recent cards fared in the merge queue.
     pub fn track_record(&self) -> LocalFile<'_, TrackRecord> {
         self.file("landing/record")
+    }
+
+    /// Holds the name of a branch that this clone made for a card, until `prune` has dealt with it.
+    pub fn made_branch(&self, branch: &str) -> LocalFile<'_, String> {
+        self.file(format!("{BRANCHES}/{}", token(&[branch.as_bytes()])))
+    }
+
+    pub fn made_branches(&self) -> BTreeSet<String> {
+        children(&self.dir.join(BRANCHES))
+            .iter()
+            .filter_map(|file| self.file(file).load())
+            .collect()
     }
 
     /// Exists once the user has been offered the git hooks, or has chosen for or against them.
