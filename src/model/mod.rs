@@ -16,6 +16,7 @@ mod landing;
 pub mod limits;
 pub mod masked;
 pub mod message;
+pub mod output;
 pub mod overlap;
 pub mod patch;
 mod path;

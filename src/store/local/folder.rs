@@ -9,7 +9,9 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
+use super::{
+    AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, Outputs, RemoteMemory, SessionMemory,
+};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
 use crate::model::{Card, CardId, Sighting, Time, token};
@@ -141,6 +143,11 @@ impl Local {
     /// Where a background push writes its messages, as plain text.
     pub fn push_log(&self) -> PathBuf {
         self.dir.join("last-push.log")
+    }
+
+    /// What the runs that were made in this clone printed.
+    pub fn outputs(&self) -> Outputs<'_> {
+        Outputs::new(&self.repo, self.dir.join("output"))
     }
 
     /// What one conversation of a coding agent has been told.

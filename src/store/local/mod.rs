@@ -8,11 +8,13 @@ pub mod cache;
 mod file;
 mod folder;
 pub mod hook_failures;
+mod outputs;
 mod records;
 pub mod worktree;
 
 pub use file::LocalFile;
 pub use folder::Local;
+pub use outputs::Outputs;
 pub use records::{
     AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
 };
