@@ -35,15 +35,16 @@ pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
             author: comment.text("author")?,
             at: comment.time("createdat")?,
             text: comment.text("text")?.unwrap_or_default(),
+            is_confidential: comment.is_confidential(),
         });
     }
     dependencies(&mut item, fields.list("dependencies"))?;
     let waits = item.links.iter().any(|(link, _)| *link == LinkKind::After);
     item.state = match &*status {
         "closed" => SourceState::Closed(Comment {
-            author: None,
             at: fields.time("closedat")?,
             text: fields.text("closereason")?.unwrap_or_default(),
+            ..Comment::default()
         }),
         "blocked" if !waits => SourceState::Held(status.clone()),
         "deferred" if item.draft.defer.is_none() => SourceState::Held(status.clone()),

@@ -48,6 +48,17 @@ pub fn is_any_word(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| is_word(text, word))
 }
 
+/// Whether a field says that its record is not for all who can read the project.
+pub fn marks_confidential(key: &str, value: &Value) -> bool {
+    const FLAGS: [&str; 7] =
+        ["confidential", "isconfidential", "private", "isprivate", "internal", "ephemeral", "wisp"];
+    let is_one_of = |words: &[&str]| value.as_str().is_some_and(|text| is_any_word(text, words));
+    if is_word(key, "visibility") {
+        return is_one_of(&["confidential", "private", "internal"]);
+    }
+    is_any_word(key, &FLAGS) && (*value == true || *value == 1 || is_one_of(&["true", "yes"]))
+}
+
 fn is_empty(value: &Value) -> bool {
     match value {
         Value::Null => true,
@@ -110,6 +121,11 @@ impl Fields {
 
     pub fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|(key, _)| key.as_str())
+    }
+
+    /// Whether a field that is still unread marks the record as confidential.
+    pub fn is_confidential(&self) -> bool {
+        self.0.iter().any(|(key, value)| marks_confidential(key, value))
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -54,6 +54,7 @@ fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<SourceItem> {
             author: author(&mut comment)?,
             at: comment.time("createdat")?,
             text: comment.text("body")?.unwrap_or_default(),
+            is_confidential: comment.is_confidential(),
         });
     }
     let url = fields.text("url")?.or(fields.text("weburl")?);
@@ -66,6 +67,7 @@ fn issue(mut fields: Fields, number: &str, body: &str) -> Parsed<SourceItem> {
         author: fields.text("closedby")?,
         at: fields.time("closedat")?,
         text: fields.word("statereason")?.unwrap_or_default().replace('_', " "),
+        is_confidential: false,
     };
     let is_flagged = fields.take("closed").is_some_and(|closed| closed == true);
     if fields.word("state")?.map_or(is_flagged, |state| state == "closed") {

@@ -89,8 +89,12 @@ fn bug(repo: &Repo, id: &str, tip: Oid, names: &HashMap<String, String>) -> Pars
         for raw in ops.into_iter().flatten().map(|raw| raw.get().as_bytes()) {
             let op: Operation = parse(raw)?;
             let at = Some(Time(op.timestamp.into()));
-            let comment =
-                Comment { author: Some(author.clone()), at, text: op.message.unwrap_or_default() };
+            let comment = Comment {
+                author: Some(author.clone()),
+                at,
+                text: op.message.unwrap_or_default(),
+                ..Comment::default()
+            };
             item.updated = item.updated.max(at);
             match op.kind {
                 CREATE => {

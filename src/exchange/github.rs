@@ -114,15 +114,20 @@ pub fn read(repository: &str, progress: &dyn Fn(usize, usize)) -> Result<Input> 
     let mut done = 0;
     while let Some(after) = &cursor {
         let issue = format!("{FIELDS} {newer} comments(first:100){{{PAGE_INFO} {COMMENT}}}");
-        let selection =
-            format!("issues(first:50,after:{after}){{totalCount {PAGE_INFO} nodes{{{issue}}}}}");
-        let mut page = match repository.query(&selection) {
+        let selection = format!(
+            "isPrivate issues(first:50,after:{after}){{totalCount {PAGE_INFO} nodes{{{issue}}}}}"
+        );
+        let mut answer = match repository.query(&selection) {
             Err(QueryError::UnknownField(_)) if !newer.is_empty() => {
                 newer = "";
                 continue;
             }
-            answer => answer?["issues"].take(),
+            answer => answer?,
         };
+        if answer["isPrivate"] == true {
+            input.private_repository = Some(format!("{}/{}", repository.owner, repository.name));
+        }
+        let mut page = answer["issues"].take();
         let mut issues = Vec::new();
         cursor = take_page(&mut page, &mut issues);
         for mut issue in issues {

@@ -28,6 +28,8 @@ pub struct Comment {
     pub author: Option<String>,
     pub at: Option<Time>,
     pub text: String,
+    /// Fewer people may read it than its item.
+    pub is_confidential: bool,
 }
 
 /// An item's state in its own tracker.
@@ -158,9 +160,9 @@ impl SourceItem {
     fn split_long_texts(&mut self) {
         self.draft.body = tidy(std::mem::take(&mut self.draft.body));
         let continued =
-            |from: &Comment, text| Comment { author: from.author.clone(), at: from.at, text };
+            |from: &Comment, text| Comment { author: from.author.clone(), text, ..*from };
         let opening =
-            Comment { author: self.author.clone(), at: self.created, text: String::new() };
+            Comment { author: self.author.clone(), at: self.created, ..Comment::default() };
         let mut comments = Vec::with_capacity(self.comments.len());
         comments.extend(
             overflow(&mut self.draft.body).into_iter().map(|text| continued(&opening, text)),

@@ -6,6 +6,7 @@
 pub mod archive;
 mod backlog;
 mod beads;
+pub mod confidential;
 mod fields;
 mod forge;
 mod git_bug;
@@ -69,11 +70,20 @@ pub struct Input {
     /// Records that were deleted there, or are not tasks.
     pub skipped: usize,
     pub broken: Vec<BrokenRecord>,
+    /// `OWNER/NAME`, if the items are those of a private repository.
+    pub private_repository: Option<String>,
 }
 
 impl Input {
     fn new(format: ImportFormat) -> Self {
-        Self { format, items: Vec::new(), lines: Vec::new(), skipped: 0, broken: Vec::new() }
+        Self {
+            format,
+            items: Vec::new(),
+            lines: Vec::new(),
+            skipped: 0,
+            broken: Vec::new(),
+            private_repository: None,
+        }
     }
 
     /// Gives up on a file with too many broken records.

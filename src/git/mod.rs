@@ -7,6 +7,7 @@ pub mod git_bug;
 mod graph;
 mod lfs;
 mod loose;
+mod mentions;
 mod objects;
 mod open;
 mod promisor;

@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
 use bstr::ByteSlice;
-use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind};
+use gix::objs::{CommitRefIter, Exists, Find, FindHeader, Kind, TreeRefIter};
 
 use super::promisor::Promisor;
 use super::{Oid, Repo};
@@ -190,12 +190,43 @@ impl Repo {
 
     /// Writes a tree of plain files. No path may have a folder in it.
     pub fn write_files(&self, files: &BTreeMap<RepoPath, Vec<u8>>) -> Result<Oid> {
+        let blobs =
+            files.iter().map(|(name, content)| Ok((name.clone(), self.write_blob(content)?)));
+        self.write_tree(&blobs.collect::<Result<_>>()?)
+    }
+
+    pub fn write_blob(&self, content: &[u8]) -> Result<Oid> {
+        self.write(Kind::Blob, content)
+    }
+
+    /// As [`Self::write_files`], for blobs that exist.
+    pub fn write_tree(&self, files: &BTreeMap<RepoPath, Oid>) -> Result<Oid> {
+        if files.is_empty() && self.gix.objects.exists(&self.empty_tree()) {
+            return Ok(self.empty_tree());
+        }
         let mut tree = Vec::new();
-        for (name, content) in files {
-            let blob = self.write(Kind::Blob, content)?;
+        for (name, blob) in files {
             tree.extend([b"100644 ", name.as_bytes(), b"\0", blob.as_bytes()].concat());
         }
         self.write(Kind::Tree, &tree)
+    }
+
+    /// The plain files at the top of a commit's tree.
+    pub fn top_files(&self, commit: Oid) -> Result<BTreeMap<RepoPath, Oid>> {
+        let tree = self.tree_of(commit)?;
+        let mut files = BTreeMap::new();
+        if tree == self.empty_tree() {
+            return Ok(files);
+        }
+        let mut buffer = Vec::new();
+        for entry in TreeRefIter::from_bytes(self.read(tree, Kind::Tree, &mut buffer)?, tree.kind())
+        {
+            let entry = entry.cannot(format_args!("read tree {tree}"))?;
+            if entry.mode.is_blob() {
+                files.insert(entry.filename.to_vec().into(), entry.oid.to_owned());
+            }
+        }
+        Ok(files)
     }
 
     /// Writes a copy of a commit, by the same people at the same time.

@@ -111,6 +111,9 @@ pub enum Action {
     /// Begins an epoch, in which these events have had text or output blanked.
     Redact {
         events: Vec<EventId>,
+        /// Those of them that were blanked whole. Format 1 did not say.
+        #[serde(default, skip_serializing_if = "is_default")]
+        whole: Option<Vec<EventId>>,
     },
     Hold {
         over: EventId,

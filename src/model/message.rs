@@ -49,6 +49,19 @@ pub fn event_lines(message: &[u8]) -> impl Iterator<Item = &[u8]> {
     message.split(|&byte| byte == b'\n').filter(|line| line.starts_with(b"{"))
 }
 
+/// The id on a line of the log, which need not be a valid event.
+pub fn id_on(line: &[u8]) -> Option<EventId> {
+    if !line.starts_with(b"{") {
+        return None;
+    }
+    serde_json::from_slice::<Malformed>(line).ok()?.id
+}
+
+/// A quick test of a line or a message. If it is false, that has no `redact` event of ours.
+pub fn may_have_redaction(text: &[u8]) -> bool {
+    memchr::memmem::find(text, br#""kind":"redact""#).is_some()
+}
+
 /// A whole message. `subject` holds no user's text.
 pub fn compose(
     subject: &str,

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::is_default;
 
+/// The `worktree` of every imported event. It distinguishes them from what people did here.
+pub const IMPORT_WORKTREE: &str = "import";
+
 /// Where a planned or imported card came from.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Source {

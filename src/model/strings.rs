@@ -12,7 +12,7 @@ const CODES: &str = "kind card id at worktree origin over field list after paren
     discovered_from discovered-from duplicate_of duplicate-of due defer lease life trunk claim \
     seen follows head base floor sha print tree gates subject supersedes state method commit \
     committed merged_head submission status opened definition stage stopped blake3 how check \
-    events lacks removed_by replaces policy";
+    events whole lacks removed_by replaces policy";
 
 /// Keys of names that somebody chose, and that the fold or the audit goes by.
 const NAMES: &str =

@@ -130,7 +130,7 @@ fn publish(board: &mut Board, network: Network) -> Result<()> {
     }
     if synced.restored {
         board.notify(Notice::Info(format!(
-            "{} had lost some of the board's events; they are restored.",
+            "{} had gone back to an earlier state of the board; it is restored.",
             link.remote
         )));
     }

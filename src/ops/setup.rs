@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::trunk_choice::Choice;
 use super::{Board, Notice, WarnOnError, sync};
 use crate::error::{Context, Result};
-use crate::git::{Network, Repo};
+use crate::git::Network;
 use crate::hooks::{Hooks, Installation};
-use crate::model::policy;
+use crate::model::{Action, policy};
 use crate::project::{FETCHED, TRACKING, policies_above};
-use crate::store::KEPT;
 use crate::store::local::{Local, worktree};
-use crate::sync::Link;
+use crate::store::{KEPT, Record};
+use crate::sync::consent::Consent;
+use crate::sync::{Link, unpublished};
 
 #[derive(Debug, Serialize)]
 pub struct Initialised {
@@ -43,7 +44,7 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
         None => trunk_error.into_iter().for_each(|error| board.notify(Notice::Warning(error))),
     }
     let shared = match &link {
-        Some(link) => follow_remote_board(repo, link)?,
+        Some(link) => follow_remote_board(board, link)?,
         None => false,
     };
     board.write(|project, transaction| {
@@ -73,13 +74,30 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
 }
 
 /// Makes `git fetch` bring the remote's board. Returns whether this clone now shares its own.
-fn follow_remote_board(repo: &Repo, link: &Link) -> Result<bool> {
+fn follow_remote_board(board: &Board, link: &Link) -> Result<bool> {
+    let repo = &board.project.repo;
     link.follow(repo)?;
-    if repo.read_ref(&link.tracking)?.is_none() {
-        return Ok(false);
+    let Some(theirs) = repo.read_ref(&link.tracking)? else { return Ok(false) };
+    match (repo.config_flag(&link.shared_key()), link.consent(repo)) {
+        (Some(false), _) | (_, Consent::ForOthers) => Ok(false),
+        (Some(true), _) => board.store.is_same_board(theirs),
+        (None, _) if has_own_words(board, link)? => Ok(false),
+        (None, _) => {
+            sync::record_consent(board, link)?;
+            link.share(repo).map(|()| true)
+        }
     }
-    link.share(repo)?;
-    Ok(repo.config_flag(&link.shared_key()) != Some(false))
+}
+
+/// Whether this clone has written anything for the board but what it observed of the trunk.
+fn has_own_words(board: &Board, link: &Link) -> Result<bool> {
+    /// With more events than this, they are not looked at.
+    const FEW: usize = 1000;
+    let count = unpublished(&board.project.repo, &board.store, link)?;
+    let (own, _) = board.store.read(|view| view.history(None, Some(count.min(FEW))))?;
+    let is_observed =
+        |record: &Record| matches!(record.event.action, Action::Trunk { .. } | Action::Observe(_));
+    Ok(count > FEW || !own.iter().all(is_observed))
 }
 
 fn suggest_gate(top: &Path) -> Option<&'static str> {

@@ -7,13 +7,14 @@ use serde::Serialize;
 use super::board::is_somebodys_loss;
 use super::{Board, Notice, WarnOnError};
 use crate::env;
-use crate::error::{Result, none_if_unknown};
+use crate::error::{Code, Result, none_if_unknown};
 use crate::git::{Network, is_valid_name, oid};
 use crate::model::Submission;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
-use crate::store::{Joined, Record};
-use crate::sync::{Link, Pulled, SyncReport, trunk};
+use crate::store::{Joined, Keep, Record};
+use crate::sync::consent::{self, Consent};
+use crate::sync::{Asked, Link, Pulled, SyncReport, trunk};
 
 /// How long a command waits for a fetch or a push that is only a side effect of it.
 pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
@@ -32,15 +33,59 @@ pub struct Synced {
     pub changed: Vec<Record>,
 }
 
-/// Fetches, joins, audits and pushes. The first call makes the board a shared one.
-pub fn sync(board: &mut Board) -> Result<Synced> {
-    let link = board.require_link()?;
-
-    board.join_fetched().warn_on_error(board);
-    let synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
-    link.follow(&board.project.repo)?;
-    link.share(&board.project.repo)?;
+/// Fetches, joins, audits and pushes. The first call makes the board a shared one. With `share`, so
+/// does any call, wherever the remote now leads.
+pub fn sync(board: &mut Board, share: bool, keep: Option<Keep>) -> Result<Synced> {
+    let repo = &board.project.repo.clone();
+    let mut link = board.require_link()?;
+    let to_share = share || board.syncer(&link).is_chosen_by_sync()?;
+    link.asked = Asked { to_share, to_restore: keep != Some(Keep::Remote), to_keep: keep };
+    if !to_share {
+        tell_of_skipped_addresses(board, &link)?;
+    }
+    match board.join_fetched() {
+        // The exchange meets that log again, and knows which one to keep.
+        Err(error) if error.code == Code::Epoch => {}
+        joined => drop(joined.warn_on_error(board)),
+    }
+    let mut synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
+    // Another repository has lost nothing.
+    synced.restored &= link.consent(repo) != Consent::ForOthers;
+    link.follow(repo)?;
+    if to_share {
+        record_consent(board, &link)?;
+    }
+    link.share(repo)?;
     Ok(synced)
+}
+
+/// Records that the board may go to every address of the remote, and says what that means.
+pub(super) fn record_consent(board: &Board, link: &Link) -> Result<()> {
+    let repo = &board.project.repo;
+    let addresses = consent::lacking(repo, &link.board, &link.remote)?;
+    consent::record(repo, &link.board, &addresses)?;
+    if !addresses.is_empty() {
+        board.notify(Notice::Info(format!(
+            "Whoever can read {} can now read this board: its cards, notes and reviews, who wrote \
+             them, and the branch names, commit ids, file paths and commands of the work. No code is sent.",
+            addresses.join(" or ")
+        )));
+    }
+    Ok(())
+}
+
+fn tell_of_skipped_addresses(board: &Board, link: &Link) -> Result<()> {
+    let repo = &board.project.repo;
+    if !repo.pushes_elsewhere(&link.remote) {
+        return Ok(());
+    }
+    for address in consent::lacking(repo, &link.board, &link.remote)? {
+        board.notify(Notice::Info(format!(
+            "The board does not go to {address}, a new push URL of {}; `git board sync --share` sends it there too.",
+            link.remote
+        )));
+    }
+    Ok(())
 }
 
 pub(super) fn exchange(

@@ -12,16 +12,29 @@ pub(super) const UPSTREAM: &str = "upstream";
 /// The namespace that boards are fetched into. Under `refs/remotes/` they would show as branches.
 pub const TRACKING: &str = "refs/board-remotes/";
 
-/// The board's remote: `board.remote`, else `origin`, else the one that a usual trunk follows, else the first.
+/// The board's remote: `board.remote`, else the one that it is shared through, else `origin`, else
+/// the one that a usual trunk follows, else the first.
 pub fn board_remote(repo: &Repo) -> Option<String> {
     if let Some(chosen) = repo.config("board.remote") {
         return Some(chosen);
     }
-    let remotes = repo.remotes();
+    let mut remotes = repo.remotes();
+    if remotes.len() > 1 && remotes.iter().any(|remote| is_shared_through(repo, remote)) {
+        remotes.retain(|remote| is_shared_through(repo, remote));
+    }
     let followed =
         USUAL_NAMES.iter().filter_map(|name| repo.config(&format!("branch.{name}.remote")));
     let mut preferred = ["origin".to_owned()].into_iter().chain(followed);
     preferred.find(|name| remotes.contains(name)).or(remotes.into_iter().next())
+}
+
+/// Sharing gives a remote our refspec, which stays with it under any new name.
+fn is_shared_through(repo: &Repo, remote: &str) -> bool {
+    let board = repo.config("board.name").unwrap_or_else(|| "main".into());
+    let has_been_shared = repo.config_flag(&format!("board.{board}.shared")) == Some(true)
+        || repo.config(&format!("board.{board}.sharedWith")).is_some();
+    let refspecs = repo.config_all(&format!("remote.{remote}.fetch"));
+    has_been_shared && refspecs.iter().any(|refspec| refspec.contains(TRACKING))
 }
 
 /// Whether a fetch from the remote writes this clone's own branches.
@@ -100,7 +113,15 @@ pub(super) fn forked_from(repo: &Repo, branch: &str) -> Result<Option<(String, S
 /// Whether the board's remote had a board when it was last fetched.
 pub(super) fn is_board_published(repo: &Repo) -> Result<bool> {
     let Some(remote) = board_remote(repo) else { return Ok(false) };
-    Ok(!repo.list_refs(&format!("{TRACKING}{remote}/"))?.is_empty())
+    Ok(!repo.list_refs(&tracking_folder(repo, &remote))?.is_empty())
+}
+
+/// The folder of refs that a remote's boards are fetched into, with its final slash.
+pub fn tracking_folder(repo: &Repo, remote: &str) -> String {
+    // `git remote rename` leaves our refspec as it was, fetching into the old name's folder.
+    let specs = repo.config_all(&format!("remote.{remote}.fetch"));
+    let folder = specs.iter().find_map(|spec| spec.split_once(TRACKING)?.1.rsplit_once('/'));
+    format!("{TRACKING}{}/", folder.map_or(remote, |(folder, _)| folder))
 }
 
 /// The remotes that may have a card's branch. The first is the one to push it to.

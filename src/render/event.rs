@@ -110,7 +110,9 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Review { head, passed, text, .. } => {
             (format!("{} {} in review", passed_or_failed(*passed), head.short()), text.as_ref())
         }
-        Action::Redact { events } => (format!("redacted {}", count(events.len(), "event")), None),
+        Action::Redact { events, .. } => {
+            (format!("redacted {}", count(events.len(), "event")), None)
+        }
         Action::Hold { reason, .. } => ("held".into(), Some(reason)),
         Action::Release { reason, .. } => ("released".into(), reason.as_ref()),
         Action::Drop { reason, .. } => ("dropped".into(), Some(reason)),

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::fact::{Fact, FactKind};
-use crate::exchange::merge;
+
 use crate::model::{
-    Action, Closing, Event, Evidence, Method, Observation, Seconds, Stage, State, Stop, Time,
+    Action, Closing, Event, Evidence, IMPORT_WORKTREE, Method, Observation, Seconds, Stage, State,
+    Stop, Time,
 };
 
 /// What has to be remembered of one card's earlier events to make facts of its later ones.
@@ -46,7 +47,7 @@ impl CardHistory {
     pub fn apply(&mut self, seq: i64, event: &Event, emit: &mut dyn FnMut(Fact<'_>)) {
         let Event { at, actor, .. } = event;
         // What another tracker recorded says nothing of the process here.
-        let is_imported = event.worktree.as_deref() == Some(merge::IMPORT_WORKTREE);
+        let is_imported = event.worktree.as_deref() == Some(IMPORT_WORKTREE);
         let emit: &mut dyn FnMut(Fact<'_>) = if is_imported { &mut |_| {} } else { emit };
         let plain = Fact {
             kind: FactKind::Undated,

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Oid, OidMap, OidSet, Repo};
 use crate::model::limits;
-use crate::model::message::Trailers;
+use crate::model::message::{self, Trailers};
 
 pub struct LogCommit {
     pub parents: Vec<Oid>,
@@ -58,7 +58,12 @@ pub struct LogReader<'a> {
 }
 
 /// The part of another log that is new here.
+#[derive(Default)]
 pub struct IncomingLog {
+    /// The new commits, in no useful order.
+    pub commits: Vec<Oid>,
+    /// One of them may have a `redact` event.
+    pub has_redaction: bool,
     /// The commits that this clone has already, from which the new ones descend.
     pub boundary: OidSet,
     pub epoch: u32,
@@ -99,7 +104,7 @@ impl<'a> LogReader<'a> {
         if none_if_unknown(self.repo.is_commit(tip))? == Some(false) {
             return Err(not_a_board("no commit"));
         }
-        let mut incoming = IncomingLog { boundary: OidSet::default(), epoch: 0 };
+        let mut incoming = IncomingLog::default();
         let mut todo = vec![tip];
         let mut seen = OidSet::default();
         let mut is_board = false;
@@ -117,6 +122,12 @@ impl<'a> LogReader<'a> {
             is_board =
                 is_board || memchr::memmem::find(&commit.message, b"\nBoard-Format: ").is_some();
             incoming.epoch = incoming.epoch.max(Trailers::parse(&commit.message).epoch);
+            incoming.commits.push(id);
+            incoming.has_redaction |= message::may_have_redaction(&commit.message);
+            if incoming.has_redaction {
+                // What comes before a redaction may be a copy of the whole log.
+                self.read.remove(&id);
+            }
             todo.extend(&commit.parents);
         }
         if !is_board && incoming.boundary.is_empty() {

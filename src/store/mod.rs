@@ -4,21 +4,23 @@ mod board_ref;
 mod copies;
 mod epoch;
 mod index;
+mod join;
 pub mod local;
 mod lock;
 mod log;
 mod opened;
 mod outgoing;
+mod replace;
 mod sightings;
 mod swap;
 mod transaction;
 
 pub use board_ref::{BoardRef, KEPT};
-pub use epoch::Redaction;
+pub use epoch::{Keep, NextEpoch, Redaction, Theirs};
 pub use index::{
     CardList, CardSet, EventStatus, Filter, Listed, Mark, Queued, Record, View, dump, facts,
 };
+pub use join::Joined;
 pub use lock::Lock;
 pub use opened::Store;
-pub use swap::Joined;
 pub use transaction::{Author, Transaction};

@@ -210,12 +210,22 @@ impl Store {
         })
     }
 
-    /// Deletes the index of every version and builds this one's again, so that no free page of any
-    /// still has text that was redacted.
-    pub(super) fn scrub_index(&mut self) -> Result<()> {
+    /// Deletes the index of every version and builds this one's with `work`, so that no free page of
+    /// any still has text that was redacted.
+    pub(super) fn rebuild_every_index(
+        &mut self,
+        lock: &Lock,
+        work: impl FnOnce(&mut Writer<'_>) -> Result<()>,
+    ) -> Result<()> {
         self.close();
-        Index::delete_every_version(self.local.dir())?;
-        self.change_index(|_| Ok(()))
+        let dir = self.local.dir();
+        match Index::delete_every_version(dir).and_then(|()| Index::build(&self.repo, dir, work)) {
+            Ok((index, ())) => {
+                self.set_index(Some(index));
+                Ok(())
+            }
+            Err(error) => self.with_level_writer(lock, |_| Ok(())).and(Err(error)),
+        }
     }
 
     /// Brings the tables that make searches quick up to date. A search is right without them.

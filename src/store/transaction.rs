@@ -8,7 +8,7 @@ use super::local::worktree::Names;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature};
-use crate::model::message::{self, Malformed, Trailers};
+use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Event, EventId, RepoPath, Sha, Time, limits};
 
@@ -165,7 +165,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
         if let Ok(event) = message::decode(line.as_bytes()) {
             self.raise_oldest_writer(&event.action);
         }
-        let id = if files.is_empty() { None } else { id_on(&line) };
+        let id = if files.is_empty() { None } else { message::id_on(line.as_bytes()) };
         self.add_to_batch("import".into(), line);
         if let Some(id) = id {
             for (name, content) in files {
@@ -277,9 +277,4 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
 fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("events have only string keys")
-}
-
-/// The id on a line of the log, which need not be a valid event.
-fn id_on(line: &str) -> Option<EventId> {
-    serde_json::from_str::<Malformed>(line).ok()?.id
 }

@@ -2,12 +2,14 @@
 
 use std::time::Duration;
 
+use super::consent::{self, Consent};
 use super::link::Link;
+use super::outdated::drop_outdated_copies;
 use crate::error::{Code, Error, Result};
 use crate::git::{Network, Oid, Push, PushKind, Pushed, Refusal, Repo, oid, sha};
 use crate::project::{Project, TRACKING, Trunk};
 use crate::store::local::{LastFetch, LocalFile, RemoteMemory};
-use crate::store::{Joined, Store};
+use crate::store::{Joined, NextEpoch, Store, Theirs};
 
 /// How often a push may lose the race for the remote's ref.
 const PUSHES: u32 = 24;
@@ -48,6 +50,15 @@ fn refused(Link { remote, target, .. }: &Link, refusal: &Refusal, is_first: bool
     Error::new(Code::Remote, refusal.describe(remote, target)).hint(hint)
 }
 
+/// Somebody may have removed the events on purpose, so only `sync` sends them again.
+fn has_lost(Link { remote, board, .. }: &Link) -> Error {
+    let message = format!("the board is not sent: on {remote} it has been deleted or rewound");
+    Error::new(Code::Remote, message).hint(format!(
+        "`git board sync` restores it; if it was meant to remove a secret, \
+         run `git board redact` first, or stop sharing with `git config board.{board}.shared false`"
+    ))
+}
+
 /// Fetches, joins and pushes one board.
 ///
 /// A fetch moves the tracking ref. A join takes that commit into the local log, with a merge if
@@ -67,7 +78,7 @@ impl<'a> Syncer<'a> {
     }
 
     fn memory_file(&self) -> LocalFile<'_, RemoteMemory> {
-        self.project.local.remote(&self.link.remote, &self.link.target)
+        self.project.local.remote(self.link.first_name(), &self.link.target)
     }
 
     fn memory(&self) -> RemoteMemory {
@@ -113,27 +124,49 @@ impl<'a> Syncer<'a> {
     pub fn catch_up(&mut self) -> Result<Joined> {
         let mut joined = match self.theirs()? {
             Some(theirs) if self.store.is_empty() || self.memory().joined != Some(sha(theirs)) => {
-                self.join(theirs)?
+                self.join_if_ours(theirs)?
             }
             _ => Joined::default(),
         };
         let Self { project, link, .. } = *self;
         let published = || {
-            let memory = project.local.remote(&link.remote, &link.target).load()?;
+            let memory = project.local.remote(link.first_name(), &link.target).load()?;
             memory.published.as_ref().map(oid)
         };
         joined.extend(self.store.join_overwritten(|| project.observer(), published)?);
         Ok(joined)
     }
 
+    /// Whether the board has been shared from this clone, and not with the repository that the remote
+    /// now leads to, as far as the config says.
+    fn may_have_moved(&self) -> bool {
+        match self.link.consent(self.repo) {
+            Consent::Given => false,
+            Consent::ForOthers => true,
+            Consent::Unrecorded => self.link.is_shared(self.repo),
+        }
+    }
+
+    /// As [`Self::join`], unless the remote has come to lead to somebody else's board.
+    fn join_if_ours(&mut self, theirs: Oid) -> Result<Joined> {
+        let is_in_doubt =
+            !self.link.asked.to_share && !self.store.is_empty() && self.may_have_moved();
+        if is_in_doubt && !self.store.is_same_board(theirs)? {
+            return Ok(Joined::default());
+        }
+        self.join(theirs)
+    }
+
     fn join(&mut self, theirs: Oid) -> Result<Joined> {
-        let is_known = self.store.read(|view| view.position(theirs))?.is_some();
-        let joined = if is_known {
-            Joined::default()
-        } else {
+        let mut joined = Joined::default();
+        if !self.store.has_commit(theirs)? {
             let published = self.memory().published.as_ref().map(oid);
-            self.store.join(&self.project.observer()?, theirs, published)?
-        };
+            let log = Theirs { tip: theirs, published, keep: self.link.asked.to_keep };
+            joined = self.store.join(&self.project.observer()?, log)?;
+        }
+        if joined.redacted {
+            drop_outdated_copies(self.project, self.store, Some(self.link))?;
+        }
         match self.remember(theirs) {
             // A clone that cannot write has lost nothing by this.
             Err(error) if error.code == Code::ReadOnly => Ok(joined),
@@ -204,11 +237,11 @@ impl<'a> Syncer<'a> {
 
     fn join_fetched(&mut self, network: Network) -> Result<Joined> {
         let Some(theirs) = self.theirs()? else { return Ok(Joined::default()) };
-        match self.join(theirs) {
+        match self.join_if_ours(theirs) {
             // The user's own `git fetch --depth` cut the board's history short.
             Err(error) if error.code == Code::CannotTell && !self.repo.cuts()?.is_empty() => {
                 self.repo.fetch(&self.link.remote, &[self.link.refspec()], true, network)?;
-                self.join(self.theirs()?.unwrap_or(theirs))
+                self.join_if_ours(self.theirs()?.unwrap_or(theirs))
             }
             joined => joined,
         }
@@ -220,34 +253,102 @@ impl<'a> Syncer<'a> {
         let tracked = self.repo.list_refs(TRACKING)?.into_iter();
         let mut tips: Vec<_> =
             tracked.filter(|(name, _)| name.ends_with(&suffix)).map(|(_, tip)| tip).collect();
-        if self.has_older_epoch(self.theirs()?)? {
+        if self.is_superseded(self.theirs()?)? {
             tips.extend(self.memory().published.as_ref().map(oid));
         }
         Ok(tips)
     }
 
-    /// Only somebody's forced push can have put an older epoch, and its secret, back on the remote.
-    fn has_older_epoch(&self, theirs: Option<Oid>) -> Result<bool> {
-        let epoch = self.store.read(|view| view.trailers())?.epoch;
-        Ok(theirs.is_some_and(|theirs| {
-            epoch > 0 && self.store.epoch_of(theirs).is_ok_and(|theirs| theirs < epoch)
-        }))
+    /// Whether a joined log has been left out of this one. It has text that was redacted here.
+    fn is_superseded(&self, theirs: Option<Oid>) -> Result<bool> {
+        theirs.map_or(Ok(false), |theirs| Ok(!self.store.has_commit(theirs)?))
     }
 
-    /// Replaces the remote's board with `redacted`, unless it has moved since it was fetched.
-    pub fn push_redaction(&self, redacted: Oid) -> Result<Pushed> {
+    /// Whether the repository that the remote now leads to has this very board.
+    fn has_this_board(&self, network: Network) -> Result<bool> {
+        self.repo.fetch(&self.link.remote, &[self.link.refspec()], false, network)?;
+        self.theirs()?.map_or(Ok(false), |theirs| self.store.is_same_board(theirs))
+    }
+
+    /// Whether a plain `git board sync` is to begin sharing with the remote. It is not if the remote's
+    /// name has merely come to mean another repository.
+    pub fn is_chosen_by_sync(&self) -> Result<bool> {
+        if self.link.consent(self.repo) == Consent::Given {
+            return Ok(false);
+        }
+        let is_new_remote = self.memory().published.is_none();
+        let is_first = self.link.consent(self.repo) == Consent::Unrecorded
+            && is_new_remote
+            && !self.project.local.last_sync().exists();
+        let is_named = is_new_remote && self.repo.config("board.remote").is_some();
+        if is_first
+            || is_named
+            || self.store.is_empty()
+            || self.has_this_board(Network::Attended)?
+        {
+            return Ok(true);
+        }
+        Err(consent::refusal(self.repo, &self.link.board, &self.link.remote))
+    }
+
+    /// The addresses that the board may be pushed to. `None` if the remote's own is not among them.
+    pub fn destinations(&self, network: Network) -> Result<Option<Vec<String>>> {
+        let Link { remote, board, asked, .. } = self.link;
+        if asked.to_share {
+            return self.repo.all_addresses(remote).map(Some);
+        }
+        match self.link.consent(self.repo) {
+            Consent::Given => Ok(Some(consent::addresses(self.repo, board))),
+            // Version 0.1.0 recorded no address. A repository that has the board was the one.
+            Consent::Unrecorded
+                if self.link.is_shared(self.repo) && self.has_this_board(network)? =>
+            {
+                let addresses: Vec<_> =
+                    self.repo.fetch_addresses(remote).into_iter().take(1).collect();
+                consent::record(self.repo, board, &addresses)?;
+                Ok(Some(addresses))
+            }
+            Consent::Unrecorded | Consent::ForOthers => Ok(None),
+        }
+    }
+
+    fn require_destinations(&self, network: Network) -> Result<Vec<String>> {
+        let Link { remote, board, .. } = self.link;
+        self.destinations(network)?.ok_or_else(|| consent::refusal(self.repo, board, remote))
+    }
+
+    /// The remote's board as it was last joined.
+    pub fn last_joined(&self) -> Option<Oid> {
+        self.memory().joined.as_ref().map(oid)
+    }
+
+    /// Replaces the remote's board with `next`, if it is still at `expected`. Signing gives `next`
+    /// another tip.
+    pub fn push_redaction(&self, next: &mut NextEpoch, expected: Option<Oid>) -> Result<Pushed> {
         let network = Network::Attended;
-        let Link { remote, target, .. } = self.link;
-        let commit = self.store.fit_to_push(redacted, &self.published()?, network)?;
-        let expected = self.theirs()?;
-        self.repo.push(&Push {
+        let Link { remote, target, tracking, .. } = self.link;
+        let destinations = self.require_destinations(network)?;
+
+        next.tip = self.store.fit_to_push(next.tip, &self.published()?, network)?;
+        let push = Push {
             kind: PushKind::BoardRewrite,
             remote,
             target,
             expected,
-            commit,
+            commit: next.tip,
             network,
-        })
+        };
+        let pushed = self.repo.push_within(&destinations, &push)?;
+        if matches!(pushed, Pushed::Accepted) {
+            self.repo.swap_ref(tracking, expected, next.tip, None)?;
+        }
+        Ok(pushed)
+    }
+
+    /// The addresses of the remote's other push URLs that have another board than the remote.
+    pub fn outdated_backups(&self) -> Result<Vec<String>> {
+        let Some(theirs) = self.theirs()? else { return Ok(Vec::new()) };
+        self.repo.backups_not_at(&self.link.remote, &self.link.target, theirs)
     }
 
     /// Pushes until the remote has every event, pulling whenever another clone got there first.
@@ -270,6 +371,7 @@ impl<'a> Syncer<'a> {
     ) -> Result<()> {
         let _lock = self.project.local.network_lock()?;
         let Link { remote, target, .. } = self.link;
+        let destinations = self.require_destinations(network)?;
         let mut last_refusal = None;
         for attempt in 0..PUSHES {
             self.store.refresh()?;
@@ -277,11 +379,25 @@ impl<'a> Syncer<'a> {
                 return Ok(());
             }
             let theirs = self.theirs()?;
+            if let Some(theirs) = theirs
+                && !self.store.has_commit(theirs)?
+            {
+                // Only a log that has been joined may be replaced.
+                report.joined.extend(self.join(theirs)?);
+            }
             let ours = self.store.read(|view| view.tip())?;
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
             let sent = unpublished(self.repo, self.store, self.link)?;
             let restored = self.has_lost_events(theirs)?;
-            let is_outdated = self.has_older_epoch(theirs)?;
+            let is_outdated = self.is_superseded(theirs)?;
+            if restored && !is_outdated && !self.link.asked.to_restore {
+                if attempt > 0 {
+                    return Err(has_lost(self.link));
+                }
+                // The tracking ref may only be behind a push that another process has made.
+                report.joined.extend(self.pull_locked(trunk, network)?.joined);
+                continue;
+            }
             let author = self.project.observer()?;
             let published = self.published()?;
             let Some(ours) = self.store.prepare_push(&author, ours, &published, network)? else {
@@ -289,12 +405,12 @@ impl<'a> Syncer<'a> {
             };
             let kind = if is_outdated { PushKind::BoardRewrite } else { PushKind::Board };
             let push = Push { kind, remote, target, expected: theirs, commit: ours, network };
-            match self.repo.push(&push)? {
+            match self.repo.push_within(&destinations, &push)? {
                 Pushed::Accepted => {
                     // Git has done this already if the remote's refspecs include ours.
                     self.repo.swap_ref(&self.link.tracking, theirs, ours, None)?;
                     report.sent = sent;
-                    report.restored = restored || is_outdated;
+                    report.restored = restored || is_outdated || report.joined.restores;
                     self.project.local.push_failure().remove();
                     return self.remember(ours);
                 }

@@ -1,12 +1,23 @@
 //! Where a board is shared, and the git config that says so.
 
+use super::consent::{self, Consent};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
-use crate::project::{TRACKING, board_remote};
-use crate::store::BoardRef;
+use crate::project::{TRACKING, board_remote, tracking_folder};
+use crate::store::{BoardRef, Keep};
 const NEGOTIATION: &str = "fetch.negotiationAlgorithm";
 /// Says that the negotiation setting is ours to remove.
 const OWN_NEGOTIATION: &str = "board.setNegotiation";
+
+/// What the user has asked of an exchange. One that is a side effect is asked for none of it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Asked {
+    /// To send the board to every address of the remote, whether or not it has been there.
+    pub to_share: bool,
+    /// To send again what the remote had and has lost.
+    pub to_restore: bool,
+    pub to_keep: Option<Keep>,
+}
 
 /// Where a board is on a remote, and the ref that this clone fetches it into.
 #[derive(Clone, Debug)]
@@ -16,7 +27,8 @@ pub struct Link {
     pub target: String,
     /// This clone's copy of that ref.
     pub tracking: String,
-    board: String,
+    pub asked: Asked,
+    pub board: String,
 }
 
 impl Link {
@@ -35,12 +47,9 @@ impl Link {
                  and `board.remoteRef` a ref such as refs/heads/board",
             ));
         }
-        // `git remote rename` leaves our refspec as it was, fetching into the old name's folder.
-        let specs = repo.config_all(&format!("remote.{remote}.fetch"));
-        let folder = specs.iter().find_map(|spec| spec.split_once(TRACKING)?.1.rsplit_once('/'));
-        let folder = folder.map_or(remote.as_str(), |(folder, _)| folder);
         Ok(Some(Self {
-            tracking: format!("{TRACKING}{folder}/{board}"),
+            tracking: tracking_folder(repo, &remote) + board,
+            asked: Asked::default(),
             remote,
             target,
             board: board.to_owned(),
@@ -65,7 +74,7 @@ impl Link {
     pub fn refspec(&self) -> String {
         match self.target.strip_prefix("refs/board/") {
             Some(name) if name == self.board => {
-                format!("+refs/board/*:{}*", self.tracking.strip_suffix(name).unwrap_or_default())
+                format!("+refs/board/*:{}*", self.tracking_folder())
             }
             _ => format!("+{}*:{}*", self.target, self.tracking),
         }
@@ -80,6 +89,19 @@ impl Link {
         repo.config_flag(&self.shared_key()) == Some(true)
     }
 
+    pub fn consent(&self, repo: &Repo) -> Consent {
+        consent::of(repo, &self.board, &self.remote)
+    }
+
+    fn tracking_folder(&self) -> &str {
+        self.tracking.strip_suffix(&self.board).unwrap_or_default()
+    }
+
+    /// The name that the remote had when its board was first fetched.
+    pub fn first_name(&self) -> &str {
+        self.tracking_folder().trim_start_matches(TRACKING).trim_end_matches('/')
+    }
+
     pub fn share(&self, repo: &Repo) -> Result<()> {
         if repo.config_flag(&self.shared_key()).is_none() {
             repo.configure(&[&self.shared_key(), "true"])?;
@@ -89,6 +111,13 @@ impl Link {
 
     /// Makes plain `git fetch` bring the board.
     pub fn follow(&self, repo: &Repo) -> Result<()> {
+        for other in repo.remotes().iter().filter(|&other| *other != self.remote) {
+            // A remote that used to have this one's name would fetch into the same refs.
+            let key = format!("remote.{other}.fetch");
+            if repo.config_all(&key).iter().any(|spec| spec.contains(self.tracking_folder())) {
+                repo.configure(&["--unset-all", &key, TRACKING])?;
+            }
+        }
         let key = format!("remote.{}.fetch", self.remote);
         let refspec = self.refspec();
         let ours: Vec<_> =

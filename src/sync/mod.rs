@@ -1,9 +1,12 @@
 //! Sharing a board: fetch, join, push.
 
 pub mod background;
+pub mod consent;
 mod exchange;
 mod link;
+mod outdated;
 pub mod trunk;
 
 pub use exchange::{Pulled, SyncReport, Syncer, unpublished};
-pub use link::Link;
+pub use link::{Asked, Link};
+pub use outdated::drop_outdated_copies;

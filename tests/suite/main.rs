@@ -14,6 +14,7 @@ mod machine;
 mod mutations;
 mod process;
 mod proof;
+mod sharing;
 mod spine;
 mod support;
 mod verdicts;

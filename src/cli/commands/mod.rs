@@ -91,7 +91,7 @@ pub enum Command {
     /// Blank a secret in the board's history, in every clone
     Redact(redact::Args),
     /// Exchange events with the remote
-    Sync,
+    Sync(sync::Args),
     /// Look for cards' work on the trunk
     Audit(audit::Args),
     /// Derive every confirmation again from history
@@ -151,7 +151,7 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Land(args) => land::run(args, ui),
         Command::Report(args) => report::run(args, ui),
         Command::Redact(args) => redact::run(args, ui),
-        Command::Sync => sync::run(ui),
+        Command::Sync(args) => sync::run(args, ui),
         Command::Audit(args) => audit::audit(args, ui),
         Command::Verify(args) => audit::verify(args, ui),
         Command::Landed(args) => landed::run(args, ui),

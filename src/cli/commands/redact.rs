@@ -29,6 +29,14 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             ),
             None => format!("Redacted {events}."),
         }));
+        for place in redacted.remains.places() {
+            ui.print(line(format!("The text remains in {place}.")));
+        }
+        if redacted.remote.is_none() && !redacted.remains.boards.is_empty() {
+            ui.print(line(
+                "`git board sync` redacts the remote's board, and sends it all of this one.",
+            ));
+        }
         ui.print(line(render::PRUNE));
         ui.print(line("Anyone may have copied the secret already: replace it."));
     });

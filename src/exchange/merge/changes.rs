@@ -11,13 +11,13 @@
 //!
 //! Lists have no conflicts: what the source added or removed is added or removed.
 
-use super::{IMPORT_WORKTREE, Incoming, KeptField, Merger};
+use super::{Incoming, KeptField, Merger};
 use crate::error::{Code, Error, Result};
 use crate::exchange::fields::time;
 use crate::exchange::item::{SourceItem, UPDATED_KEY};
 use crate::model::masked::is_masked_copy;
 use crate::model::restate::{self, FieldChange};
-use crate::model::{Action, Card, Event, EventId, Field, List, State, fold};
+use crate::model::{Action, Card, Event, EventId, Field, IMPORT_WORKTREE, List, State, fold};
 use crate::store::{Transaction, View};
 
 fn fields(card: &Card) -> [Field; 7] {

@@ -5,10 +5,7 @@ use std::collections::HashMap;
 use crate::exchange::item::{Comment, SourceItem, SourceState};
 use crate::model::masked::{MASK, is_masked_copy};
 use crate::model::text::head;
-use crate::model::{Action, CardId, Closing, Event, EventId, State, Time, limits};
-
-/// The `worktree` of every imported event. It distinguishes them from what people did here.
-pub const IMPORT_WORKTREE: &str = "import";
+use crate::model::{Action, CardId, Closing, Event, EventId, IMPORT_WORKTREE, State, Time, limits};
 
 /// Makes the events that stand for what happened in one tracker.
 pub struct EventMaker<'a> {
@@ -53,7 +50,7 @@ impl EventMaker<'_> {
             }
         }
         let mut notes = Vec::new();
-        for Comment { author, at, text } in &item.comments {
+        for Comment { author, at, text, .. } in &item.comments {
             let at = at.or(item.created).unwrap_or(Time::UNREADABLE);
             let action = Action::Note { text: text.clone() };
             let mut note = self.event(card, &[], author.as_deref(), Some(at), action);

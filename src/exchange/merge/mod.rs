@@ -10,7 +10,7 @@ use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
 
 use events::EventMaker;
-pub use events::IMPORT_WORKTREE;
+
 use serde::Serialize;
 
 use super::item::{LinkKind, SourceState, UNLINKED_KEY};

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use gix::remote::Direction;
 use gix::url::Scheme;
 
-use crate::git::Repo;
+use crate::git::{Repo, real_path};
 use crate::model::token;
 
 /// A repository's place, without the protocol or any credentials. `git@host:team/app.git` and
@@ -59,7 +59,8 @@ impl Repo {
         let Some(host) = parsed.host().filter(|_| parsed.scheme != Scheme::File) else {
             return Address { host: None, path: self.real_folder(&path) };
         };
-        let port = parsed.port.map_or(String::new(), |port| format!(":{port}"));
+        let port = parsed.port.filter(|&port| Some(port) != parsed.scheme.default_port());
+        let port = port.map_or(String::new(), |port| format!(":{port}"));
         let without_query = path.split('?').next().unwrap_or_default();
         Address { host: Some(host.to_lowercase() + &port), path: trim_path(without_query).into() }
     }
@@ -70,6 +71,8 @@ impl Repo {
         let path = path.trim_end_matches('/').trim_end_matches("/.git");
         let spellings = [top.join(path), top.join(format!("{path}.git"))];
         let real = spellings.iter().find_map(|folder| folder.canonicalize().ok());
+        // A folder on a disk that is not mounted keeps its address.
+        let real = real.or_else(|| real_path(&spellings[0]));
         real.map_or(path.to_owned(), |real| real.to_string_lossy().into_owned())
     }
 

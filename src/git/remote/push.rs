@@ -81,8 +81,22 @@ fn refusal(reply: &CommandOutput) -> Refusal {
 impl Repo {
     /// Pushes to the repository that the remote is fetched from, whatever its push URLs are.
     pub fn push(&self, push: &Push<'_>) -> Result<Pushed> {
-        let Routes { mut ways, last_resorts, backups } = self.routes(push.remote, push.network)?;
-        // A board does no harm in a fork. Code would move the fork's own branch.
+        self.push_along(self.routes(push.remote, push.network)?, push)
+    }
+
+    /// As [`Self::push`], and to no other address than these.
+    pub fn push_within(&self, addresses: &[String], push: &Push<'_>) -> Result<Pushed> {
+        let mut routes = self.routes(push.remote, push.network)?;
+        routes.keep_within(addresses);
+        if routes.ways.is_empty() {
+            return Err(unreachable(push.remote, "its URL has changed"));
+        }
+        self.push_along(routes, push)
+    }
+
+    fn push_along(&self, routes: Routes, push: &Push<'_>) -> Result<Pushed> {
+        let Routes { mut ways, last_resorts, backups } = routes;
+        // A push URL may be a fork's, whose own branch code would move.
         if push.kind != PushKind::Code {
             ways.extend(last_resorts);
         }

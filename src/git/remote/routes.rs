@@ -8,7 +8,7 @@ use std::process::Command;
 use super::address::Address;
 use super::network::{Network, quote};
 use crate::error::{Code, Error, Result};
-use crate::git::Repo;
+use crate::git::{Oid, Repo};
 
 /// One URL to push to.
 pub(super) struct Route {
@@ -29,10 +29,59 @@ pub(super) struct Routes {
     pub backups: Vec<Route>,
 }
 
+impl Routes {
+    /// Drops the routes to any other address than these.
+    pub fn keep_within(&mut self, addresses: &[String]) {
+        for routes in [&mut self.ways, &mut self.last_resorts, &mut self.backups] {
+            routes.retain(|route| addresses.contains(&route.address.to_string()));
+        }
+    }
+}
+
 impl Repo {
-    pub(super) fn routes(&self, remote: &str, network: Network) -> Result<Routes> {
+    /// The URL that git fetches a remote from, and those that it pushes to, one a line.
+    fn urls(&self, remote: &str) -> Result<(String, String)> {
         let fetch_url = self.git_line(&["remote", "get-url", "--", remote])?;
         let push_urls = self.git_line(&["remote", "get-url", "--push", "--all", "--", remote])?;
+        Ok((fetch_url, push_urls))
+    }
+
+    /// Every address that a push to the remote may reach. The first is the one that is fetched from.
+    pub fn all_addresses(&self, remote: &str) -> Result<Vec<String>> {
+        let (fetch_url, push_urls) = self.urls(remote)?;
+        let mut addresses = Vec::new();
+        for url in fetch_url.lines().chain(push_urls.lines()) {
+            let address = self.address(url).to_string();
+            if !addresses.contains(&address) {
+                addresses.push(address);
+            }
+        }
+        Ok(addresses)
+    }
+
+    /// The addresses of the remote's backups in which a ref is at another commit than `expected`, or
+    /// that do not answer.
+    pub fn backups_not_at(&self, remote: &str, name: &str, expected: Oid) -> Result<Vec<String>> {
+        let network = Network::Attended;
+        let mut addresses = Vec::new();
+        for Route { url, address, .. } in self.routes(remote, network)?.backups {
+            let (mut command, alias) = self.git_for_url(remote, &url.unwrap_or_default());
+            let reply = self.run_on_network(
+                command.args(["ls-remote", "--", &alias, name]),
+                remote,
+                network,
+            )?;
+            let is_level =
+                reply.stdout.is_empty() || reply.stdout.starts_with(&expected.to_string());
+            if !reply.success || !is_level {
+                addresses.push(address.to_string());
+            }
+        }
+        Ok(addresses)
+    }
+
+    pub(super) fn routes(&self, remote: &str, network: Network) -> Result<Routes> {
+        let (fetch_url, push_urls) = self.urls(remote)?;
         let read = self.address(&fetch_url);
         let route = |url: &str| {
             let address = self.address(url);

@@ -8,6 +8,7 @@ use crate::model::{Seconds, Time};
 use crate::ops::{Board, setup};
 use crate::project::Project;
 use crate::store::local::hook_failures;
+use crate::sync::consent::{self, Consent};
 use crate::sync::trunk::check_on_remote;
 use crate::sync::unpublished;
 
@@ -91,6 +92,9 @@ pub(super) fn sync(
     let Some(link) = board.shared_link()? else {
         return Ok(HealthCheck::new("sync", "the board is not shared"));
     };
+    if link.consent(&board.project.repo) == Consent::ForOthers {
+        return Err(consent::refusal(&board.project.repo, &link.board, &link.remote));
+    }
     let unpublished = unpublished(&board.project.repo, &board.store, &link)?;
     let message =
         format!("{}; {} not on {}", age(board, last), count(unpublished, "event"), link.remote);

@@ -36,6 +36,8 @@ pub struct Options {
     pub same_project: bool,
     pub dry_run: bool,
     pub skip_broken: bool,
+    /// Import what the source marks as confidential too.
+    pub confidential: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -46,17 +48,25 @@ pub struct Imported {
     pub counts: ImportCounts,
     /// Records that were deleted at the source, or are not tasks.
     pub skipped: usize,
+    /// Items and comments that were left out as confidential.
+    pub confidential: usize,
 }
 
 pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -> Result<Imported> {
     let check_name = |name: &String| limits::short("name", name, limits::WORD / 2);
     let name = options.name.as_ref().map(check_name).transpose()?;
-    let input = match *source {
+    let mut input = match *source {
         ImportSource::Path(path, format) => exchange::read(path, format)?,
         ImportSource::GitHub(repository) => {
             exchange::github::read(repository, board.project.progress())?
         }
     };
+    let mut confidential = 0;
+    if !options.confidential {
+        let own = board.link()?.and_then(|link| board.project.repo.forge_address(&link.remote));
+        confidential =
+            exchange::confidential::leave_out(&mut input, own.map(|(_, path)| path).as_deref());
+    }
     let format = input.format;
     let tracker =
         name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
@@ -103,7 +113,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
             board.observe_in_passing(observe::Options::default());
         }
     }
-    Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped })
+    Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped, confidential })
 }
 
 /// Appends the events of an export that the log lacks. On a board that had cards, `displaced`

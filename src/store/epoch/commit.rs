@@ -1,169 +1,128 @@
-//! Blanking text in one board commit, and finding what was blanked in a copy of it.
+//! A board commit in memory, which can be changed and written as a new one.
 
-use std::collections::BTreeMap;
-
-use serde_json::Value;
-
+use super::event::{Files, StoredEvent, change_files};
 use crate::error::Result;
-use crate::git::{Oid, Repo};
-use crate::model::masked::{MASK, masked_parts};
+use crate::git::{Oid, OidMap, Repo};
+use crate::model::EventId;
+use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
-use crate::model::{EventId, RepoPath, message, strings};
 use crate::store::log::{LogCommit, read_commit};
 
-/// A board commit in memory, which can be changed and written as a new one.
+/// The subject of a commit that repeats events of another log.
+pub const REPLAY: &str = "replay";
+
 #[derive(Clone, PartialEq)]
 pub struct EditableCommit {
     pub id: Oid,
     pub parents: Vec<Oid>,
+    pub trailers: Trailers,
+    /// The events that have an id.
+    pub events: Vec<StoredEvent>,
     /// Its message was not read, and a copy lacks it.
-    pub is_oversized: bool,
-    /// The lines of its message.
-    lines: Vec<Vec<u8>>,
-    /// The files that are stored with its events, each named `EVENT.NAME`.
-    files: BTreeMap<RepoPath, Vec<u8>>,
-}
-
-/// One event as a commit stores it.
-#[derive(Clone)]
-pub struct StoredEvent<'a> {
-    pub id: EventId,
-    pub line: &'a [u8],
-    pub commit: &'a EditableCommit,
-}
-
-fn is_event(line: &[u8]) -> bool {
-    line.starts_with(b"{")
-}
-
-fn id_of(line: &[u8]) -> Option<EventId> {
-    serde_json::from_slice::<message::Malformed>(line).ok()?.id
-}
-
-fn belongs_to(file: &RepoPath, event: &EventId) -> bool {
-    file.as_bytes().starts_with(event.as_str().as_bytes())
+    is_oversized: bool,
+    /// The lines of its message. `None` stands for the next of `events`.
+    lines: Vec<Option<Vec<u8>>>,
+    /// The files that belong to none of `events`.
+    other_files: Files,
 }
 
 impl EditableCommit {
     pub fn read(repo: &Repo, id: Oid) -> Result<Self> {
         let LogCommit { parents, message, is_oversized } = read_commit(repo, id)?;
-        let lines = message.split(|&byte| byte == b'\n').map(<[u8]>::to_vec).collect();
-        let mut files = BTreeMap::new();
-        let has_files = !is_oversized && repo.tree_of(id)? != repo.empty_tree();
-        for file in if has_files { repo.diff(None, id)? } else { Vec::new() } {
-            let is_at_top = !file.path.as_bytes().contains(&b'/');
-            if let Some(entry) = file.after.filter(|entry| entry.is_file() && is_at_top) {
-                files.insert(file.path, repo.blob(entry.id)?);
-            }
-        }
-        Ok(Self { id, parents, is_oversized, lines, files })
-    }
-
-    /// The events that have an id.
-    pub fn events(&self) -> impl Iterator<Item = StoredEvent<'_>> {
-        let lines = self.lines.iter().filter(|line| is_event(line));
-        lines.filter_map(|line| Some(StoredEvent { id: id_of(line)?, line, commit: self }))
-    }
-
-    /// Blanks what `masker` finds, and all the text and output of `whole_events`. Returns the
-    /// events that changed.
-    pub fn blank(&mut self, masker: &Masker, whole_events: &[EventId]) -> Vec<EventId> {
-        let mut changed = Vec::new();
-        for line in self.lines.iter_mut().filter(|line| is_event(line)) {
-            let (Some(id), Ok(original)) = (id_of(line), serde_json::from_slice::<Value>(line))
-            else {
-                // A malformed line has no fields to tell apart, so all of it counts as text.
-                if let Some(masked) = masker.mask(line) {
-                    *line = masked;
-                }
+        let mut other_files = if is_oversized { Files::new() } else { repo.top_files(id)? };
+        let mut events = Vec::new();
+        let mut lines = Vec::new();
+        for line in message.split(|&byte| byte == b'\n') {
+            let Some(id) = message::id_on(line) else {
+                lines.push(Some(line.to_vec()));
                 continue;
             };
-            let is_whole = whole_events.contains(&id);
-            let mut event = original.clone();
-            masker.mask_event(&mut event);
-            if is_whole {
-                strings::visit_text(&mut event, |text| *text = MASK.to_owned());
-            }
-            let mut has_changed_file = false;
-            for (_, content) in self.files.iter_mut().filter(|(name, _)| belongs_to(name, &id)) {
-                let masked = if is_whole { Some(MASK.into()) } else { masker.mask(content) };
-                if let Some(masked) = masked.filter(|masked| masked != content) {
-                    *content = masked;
-                    has_changed_file = true;
-                }
-            }
-            if has_changed_file {
-                remove_output_hashes(&mut event);
-            }
-            if has_changed_file || event != original {
-                *line = message::encode(&event).into_bytes();
-                changed.push(id);
-            }
+            let prefix = id.as_str().as_bytes();
+            let files = other_files.extract_if(.., |name, _| name.as_bytes().starts_with(prefix));
+            events.push(StoredEvent { files: files.collect(), id, line: line.to_vec() });
+            lines.push(None);
         }
-        changed
+        let trailers = Trailers::parse(&message);
+        Ok(Self { id, parents, trailers, events, is_oversized, lines, other_files })
     }
 
-    /// Names the event, or else the commit, that still has something that `masker` would blank.
-    pub fn find_secret(&self, masker: &Masker) -> Option<String> {
-        let has_secret = |bytes: &[u8]| masker.mask(bytes).is_some();
-        let event_has_secret = |line: &[u8]| {
-            let Ok(mut event) = serde_json::from_slice(line) else { return has_secret(line) };
-            let mut found = false;
-            strings::visit(&mut event, &mut |_, text| found |= has_secret(text.as_bytes()));
-            found
-        };
-        let line = self.lines.iter().find(|line| is_event(line) && event_has_secret(line));
-        if let Some(id) = line.and_then(|line| id_of(line)) {
-            return Some(format!("event {id}"));
-        }
-        let is_found = line.is_some() || self.files.values().any(|content| has_secret(content));
-        is_found.then(|| format!("commit {}", self.id))
+    fn has_subject(&self, word: &str) -> bool {
+        self.lines
+            .first()
+            .and_then(Option::as_ref)
+            .is_some_and(|line| line.starts_with(word.as_bytes()))
     }
 
-    pub fn write(&self, repo: &Repo) -> Result<Oid> {
-        let tree =
-            if self.files.is_empty() { repo.empty_tree() } else { repo.write_files(&self.files)? };
-        repo.rewrite_commit(self.id, tree, &self.parents, &self.lines.join(&b'\n'))
+    /// Whether its events came from an export.
+    pub fn is_import(&self) -> bool {
+        self.has_subject("import")
+    }
+
+    /// Whether its events were first written in this commit, or in one of which it is a copy.
+    pub fn is_original(&self) -> bool {
+        !self.is_import() && !self.has_subject(REPLAY)
+    }
+
+    /// The event that its writer had last, on writing the one at `index`. None after a merge.
+    pub fn event_before(&self, repo: &Repo, index: usize) -> Result<Option<EventId>> {
+        if let Some(before) = index.checked_sub(1) {
+            return Ok(Some(self.events[before].id.clone()));
+        }
+        let Some(&parent) = self.parents.first() else { return Ok(None) };
+        let message = read_commit(repo, parent)?.message;
+        Ok(message.rsplit(|&byte| byte == b'\n').find_map(message::id_on))
+    }
+
+    /// Blanks `secrets` in what belongs to no event. A malformed line has no fields to tell apart,
+    /// so all of it counts as text.
+    pub fn blank_the_rest(&mut self, repo: &Repo, secrets: &Masker) -> Result<()> {
+        for line in self.lines.iter_mut().flatten().filter(|line| line.starts_with(b"{")) {
+            if let Some(masked) = secrets.mask(line) {
+                *line = masked;
+            }
+        }
+        change_files(repo, &mut self.other_files, |_, content| Ok(secrets.mask(content))).map(drop)
+    }
+
+    /// Whether a malformed line has one of `secrets` in an escaped spelling.
+    pub fn has_escaped(&self, secrets: &Masker) -> bool {
+        self.lines.iter().flatten().any(|line| {
+            let json = serde_json::from_slice::<serde_json::Value>(line);
+            json.is_ok_and(|json| secrets.mask(json.to_string().as_bytes()).is_some())
+        })
+    }
+
+    fn write(&self, repo: &Repo) -> Result<Oid> {
+        let mut files = self.other_files.clone();
+        files.extend(self.events.iter().flat_map(|event| event.files.clone()));
+        let mut events = self.events.iter().map(|event| &event.line[..]);
+        let lines = self.lines.iter().filter_map(|line| line.as_deref().or_else(|| events.next()));
+        let message = lines.collect::<Vec<_>>().join(&b'\n');
+        repo.rewrite_commit(self.id, repo.write_tree(&files)?, &self.parents, &message)
     }
 }
 
-impl StoredEvent<'_> {
-    pub fn files(&self) -> impl Iterator<Item = (&RepoPath, &Vec<u8>)> {
-        self.commit.files.iter().filter(|(name, _)| belongs_to(name, &self.id))
-    }
-
-    /// What was blanked in this event and its files to give `copy`. None if anything else differs.
-    pub fn blanked_in(&self, copy: &StoredEvent<'_>) -> Option<Vec<Vec<u8>>> {
-        let (structure, texts) = self.take_apart()?;
-        let (copy_structure, copy_texts) = copy.take_apart()?;
-        if structure != copy_structure || texts.len() != copy_texts.len() {
-            return None;
+/// Copies a log with `change` made to each of `commits`, which are in fold order and end with its
+/// tip. It holds one commit in memory at a time. Returns the new tip, or `None` if nothing changed.
+pub fn rewrite(
+    repo: &Repo,
+    commits: &[Oid],
+    mut change: impl FnMut(&mut EditableCommit) -> Result<()>,
+) -> Result<Option<Oid>> {
+    let mut copies = OidMap::<Oid, Oid>::default();
+    let mut has_changed = false;
+    for &id in commits {
+        let original = EditableCommit::read(repo, id)?;
+        let mut copy = original.clone();
+        change(&mut copy)?;
+        has_changed |= copy != original;
+        for parent in &mut copy.parents {
+            *parent = copies.get(parent).copied().unwrap_or(*parent);
         }
-        let mut blanked = Vec::new();
-        for (text, copy_text) in texts.iter().zip(&copy_texts) {
-            blanked.extend(masked_parts(text, copy_text)?.into_iter().map(<[u8]>::to_vec));
-        }
-        Some(blanked)
-    }
-
-    /// The JSON that a redaction must leave as it is, and the texts that it may blank.
-    fn take_apart(&self) -> Option<(Value, Vec<Vec<u8>>)> {
-        let mut event: Value = serde_json::from_slice(self.line).ok()?;
-        remove_output_hashes(&mut event);
-        let mut texts = Vec::new();
-        strings::visit_text(&mut event, |text| texts.push(std::mem::take(text).into_bytes()));
-        for (name, content) in self.files() {
-            texts.extend([name.as_bytes().to_vec(), content.clone()]);
-        }
-        Some((event, texts))
-    }
-}
-
-/// The hash of an output would confirm a guess at what was blanked in it.
-fn remove_output_hashes(event: &mut Value) {
-    for stream in ["stdout", "stderr"] {
-        if let Some(Value::Object(output)) = event.get_mut(stream) {
-            output.shift_remove("blake3");
+        // An oversized commit may have the secret too, so its message is left behind.
+        if copy != original || copy.is_oversized {
+            copies.insert(id, copy.write(repo)?);
         }
     }
+    Ok(commits.last().and_then(|tip| copies.get(tip)).copied().filter(|_| has_changed))
 }

@@ -1,219 +1,267 @@
-//! Joining two logs from either side of a redaction.
+//! Joining two logs that have copies of the same events, as they do after a redaction.
 //!
 //! Say that two clones share the events A, B and C, and B has a secret. Ana redacts it and pushes,
 //! while Ben adds D, which quotes the same secret:
 //!
 //! ```text
-//! Ben's, epoch 0      A ─ B  ─ C  ─ D
-//! Ana's, epoch 1      A ─ B' ─ C' ─ R          R is the `redact` event
+//! Ben's               A ─ B  ─ C  ─ D
+//! the remote's        A ─ B' ─ C' ─ R          R is the `redact` event
 //! Ben's, after sync   A ─ B' ─ C' ─ R ─ D'
 //! ```
 //!
-//! Ben's clone first checks that Ana's log is a redaction and nothing more: the published events B
-//! and C are there in their order, and differ only by blanked text. Nothing records what the secret
-//! was, so it learns that by comparing B with B'. It then appends D to Ana's log with the secret
-//! blanked, and keeps none of its own commits after A.
+//! A merge would keep B. So Ben's clone takes the remote's log as the *base*, and learns the secret
+//! by comparing B with B'. It appends D with the secret blanked, and keeps none of its own commits
+//! after A.
+//!
+//! The same works the other way round. Say that the remote is restored to A, B and C, and Ben
+//! redacts another secret in C. Ana's clone then blanks the base too, and pushes with a lease:
+//!
+//! ```text
+//! Ana's               A ─ B' ─ C' ─ R
+//! the remote's        A ─ B  ─ C" ─ S
+//! Ana's, after sync   A ─ B' ─ C" ─ S ─ R
+//! ```
 
-use std::collections::{HashMap, HashSet};
-
-use super::commit::{EditableCommit, StoredEvent};
-use super::history::{fold_order, greatest_trailers, trailers_of};
+use super::commit::{EditableCommit, REPLAY, rewrite};
+use super::compare::{Comparison, compare};
+use super::event::Files;
+use super::redact::{append_redact_events, blank_with_output};
+use super::side::Side;
 use crate::error::{Code, Error, Result};
-use crate::git::{Oid, OidSet, Repo};
-use crate::model::message::Trailers;
+use crate::git::{Oid, Repo};
+use crate::model::EventId;
+use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
-use crate::model::{Action, Event, EventId, message};
-use crate::store::Author;
+use crate::model::text::words;
+use crate::store::index::View;
+use crate::store::local::Local;
+use crate::store::log::{IncomingLog, fold_order_until};
+use crate::store::transaction::Author;
 
-/// A shorter stretch of blanked text is not looked for in other events.
-const SHORTEST: usize = 4;
-
-/// One of the two logs.
-struct Side {
-    tip: Oid,
-    trailers: Trailers,
-    /// All its commits, in fold order.
-    commits: Vec<Oid>,
-    /// The commits that the other side lacks.
-    own: Vec<EditableCommit>,
-}
-
-impl Side {
-    fn read(repo: &Repo, tip: Oid, commits: &[Oid], other: &[Oid]) -> Result<Self> {
-        let other: OidSet = other.iter().copied().collect();
-        let own = commits.iter().filter(|id| !other.contains(*id));
-        let own = own.map(|&id| EditableCommit::read(repo, id)).collect::<Result<_>>()?;
-        let trailers = greatest_trailers(repo, commits)?;
-        Ok(Self { tip, trailers, commits: commits.to_vec(), own })
-    }
-
-    /// The events of its own commits, in order.
-    fn events(&self) -> impl Iterator<Item = StoredEvent<'_>> {
-        self.own.iter().flat_map(EditableCommit::events)
-    }
-
-    /// Each of [`Self::events`] with its position among them. A repeated id counts only once.
-    fn events_by_id(&self) -> HashMap<EventId, (usize, StoredEvent<'_>)> {
-        let mut by_id = HashMap::new();
-        for event in self.events() {
-            let position = by_id.len();
-            by_id.entry(event.id.clone()).or_insert((position, event));
-        }
-        by_id
-    }
-
-    /// Each `redact` event, with the events that it names.
-    fn redactions(&self) -> impl Iterator<Item = (EventId, Vec<EventId>)> {
-        self.events().filter_map(|event| match message::decode(event.line) {
-            Ok(Event { id, action: Action::Redact { events }, .. }) => Some((id, events)),
-            _ => None,
-        })
+words! {
+    /// Whose log stands, where one was rewritten by another tool.
+    Keep {
+        Remote = "remote",
+        Local = "local",
     }
 }
 
-/// Joins two logs of different epochs, and returns the new tip. Returns `None` if their epoch is
-/// only a trailer that another program wrote, so that the logs can be merged as usual.
-///
-/// `published` is the newest commit that their side is known to have had.
-pub fn cross(
-    repo: &Repo,
-    author: &Author,
-    ours: Oid,
-    theirs: Oid,
-    published: Option<Oid>,
-) -> Result<Option<Oid>> {
-    let our_log = fold_order(repo, ours)?;
-    let their_log = fold_order(repo, theirs)?;
-    let ours = Side::read(repo, ours, &our_log, &their_log)?;
-    let theirs = Side::read(repo, theirs, &their_log, &our_log)?;
-    let published = published.filter(|id| our_log.contains(id));
-    if theirs.trailers.epoch > ours.trailers.epoch {
-        let has_kept_history = published.is_some_and(|id| their_log.contains(&id));
-        if has_kept_history && theirs.redactions().next().is_none() {
+/// Another log, and what is known of it.
+#[derive(Clone, Copy)]
+pub struct Theirs {
+    pub tip: Oid,
+    /// The newest commit that their side is known to have had.
+    pub published: Option<Oid>,
+    /// What the user has chosen. Without it, a rewritten log is an error.
+    pub keep: Option<Keep>,
+}
+
+/// A log that takes the place of this clone's.
+#[derive(Default)]
+pub struct Replacement {
+    /// The events that are new here.
+    pub arrived: Vec<EventId>,
+    /// What is now blanked in the log, and so must be in this clone's files.
+    pub secrets: Masker,
+    /// The events whose output has a secret that is not among those.
+    pub tainted: Vec<EventId>,
+    /// It lacks text that this clone's log had.
+    pub is_redacted: bool,
+    /// The other log lacked events that had been published.
+    pub restores: bool,
+}
+
+pub struct Crosser<'a> {
+    pub repo: &'a Repo,
+    pub local: &'a Local,
+    pub author: &'a Author,
+    pub view: &'a View<'a>,
+}
+
+impl Crosser<'_> {
+    /// Writes the log that joins ours with theirs, and returns its tip. Returns `None` if they have
+    /// nothing that a plain merge would harm.
+    pub fn cross(
+        &self,
+        our_tip: Oid,
+        their_log: Theirs,
+        incoming: &IncomingLog,
+    ) -> Result<Option<(Oid, Replacement)>> {
+        let (ours, theirs) = self.read_sides(our_tip, their_log.tip, incoming)?;
+        let Theirs { published, keep, .. } = their_log;
+        let last_published = ours.own.iter().position(|&id| Some(id) == published);
+        let is_unknown = |id| self.view.position(id).map(|position| position.is_none());
+        let has_lost_commits =
+            last_published.is_some() || published.map_or(Ok(false), is_unknown)?;
+        let comparison = compare(self.repo, &theirs, &ours, has_lost_commits)?;
+        let is_redacted =
+            theirs.has_redaction_beyond(&ours) || !comparison.by_base.events.is_empty();
+        let has_redacted =
+            ours.has_redaction_beyond(&theirs) || !comparison.by_other.events.is_empty();
+        if !is_redacted && !has_redacted && comparison.last_copied.is_none() {
             return Ok(None);
         }
-        check_order(repo, &ours, &theirs, published)?;
-        let Comparison { secrets, altered } = compare(&ours, &theirs);
-        if let Some(id) = altered {
-            return Err(refusal(format_args!("event {id} differs by more than blanked text")));
+        let mut replacement = Replacement { is_redacted, ..Replacement::default() };
+        let (tip, removed) = match (&comparison.rewrite, keep) {
+            (Some(difference), None) => return Err(refusal(difference)),
+            (Some(_), Some(Keep::Local)) => {
+                let comparison = compare(self.repo, &ours, &theirs, has_lost_commits)?;
+                (self.join(&ours, &theirs, &comparison)?, comparison.by_other)
+            }
+            _ => (self.join(&theirs, &ours, &comparison)?, comparison.by_base),
+        };
+        theirs.for_each(|placed| {
+            let id = &placed.event().id;
+            replacement.arrived.extend((!ours.has(id)).then(|| id.clone()));
+            Ok(())
+        })?;
+        if let Some(last) = last_published {
+            let published = EditableCommit::read(self.repo, ours.own[last])?;
+            replacement.restores = published.events.iter().any(|event| !theirs.has(&event.id));
         }
-        return append_missing(repo, author, &ours, &theirs, &secrets).map(Some);
+        replacement.secrets = removed.secrets();
+        replacement.tainted = removed.unexplained;
+        Ok(Some((tip, replacement)))
     }
-    // Redacting events that never left this clone is no reason to rewrite everybody's board. Their
-    // log then stays as it is, and our events go on top of it.
-    let is_private = is_private_redaction(repo, &ours, &theirs, published)?;
-    let (old, new) = if is_private { (&ours, &theirs) } else { (&theirs, &ours) };
-    append_missing(repo, author, old, new, &compare(old, new).secrets).map(Some)
+
+    fn read_sides(
+        &self,
+        ours: Oid,
+        theirs: Oid,
+        incoming: &IncomingLog,
+    ) -> Result<(Side<'_>, Side<'_>)> {
+        // Both logs have everything up to a shared commit of our first-parent line.
+        let mut shared = 0;
+        for &id in &incoming.boundary {
+            let position = self.view.position(id)?.filter(|position| position.is_first_parent);
+            shared = shared.max(position.map_or(0, |position| position.number));
+        }
+        let is_shared = |id| Ok(self.view.position(id)?.is_some_and(|at| at.number <= shared));
+        let our_log = fold_order_until(self.repo, ours, is_shared)?;
+        let their_log = fold_order_until(self.repo, theirs, is_shared)?;
+        let trailers = self.view.trailers()?;
+        let their_trailers = Trailers { epoch: incoming.epoch, ..trailers };
+        Ok((
+            Side::read(self.repo, ours, &our_log, &their_log, trailers)?,
+            Side::read(self.repo, theirs, &their_log, &our_log, their_trailers)?,
+        ))
+    }
+
+    /// Blanks in `base` what `other` has blanked, and appends the events that only `other` has.
+    fn join(&self, base: &Side<'_>, other: &Side<'_>, comparison: &Comparison) -> Result<Oid> {
+        let mut changed = Vec::new();
+        let mut whole = Vec::new();
+        let blanked = self.blank_base(base, other, comparison, &mut changed, &mut whole)?;
+        let is_later = other.trailers.epoch > base.trailers.epoch;
+        if let Some(blanked) = blanked
+            && is_later
+            && self.view.tip()? == Some(other.tip)
+            && self.view.position(blanked)?.is_some()
+        {
+            // An earlier join has done all of this, and has yet to be pushed.
+            return Ok(other.tip);
+        }
+        let brings_redaction = other.has_redaction_beyond(base);
+        let mut trailers = base.trailers.max(other.trailers);
+        if !brings_redaction && blanked.is_none() {
+            trailers.epoch = base.trailers.epoch;
+        } else if !is_later {
+            trailers.epoch = base.trailers.epoch.saturating_add(1);
+        }
+        let tip =
+            self.append_missing(blanked.unwrap_or(base.tip), base, other, comparison, trailers)?;
+        if blanked.is_none() || brings_redaction {
+            return Ok(tip);
+        }
+        append_redact_events(self.repo, self.author, tip, &changed, &whole, trailers)
+    }
+
+    /// Returns the tip of the blanked copy, unless there is nothing to blank.
+    fn blank_base(
+        &self,
+        base: &Side<'_>,
+        other: &Side<'_>,
+        comparison: &Comparison,
+        changed: &mut Vec<EventId>,
+        whole: &mut Vec<EventId>,
+    ) -> Result<Option<Oid>> {
+        let removed = &comparison.by_other;
+        if removed.events.is_empty() {
+            return Ok(None);
+        }
+        let secrets = removed.secrets();
+        rewrite(self.repo, &base.own, |commit| {
+            commit.blank_the_rest(self.repo, &secrets)?;
+            for event in &mut commit.events {
+                let original = event.clone();
+                if !other.has(&event.id) {
+                    event.blank(self.repo, &secrets)?;
+                } else if removed.events.contains(&event.id)
+                    && let Some(copy) = other.find(&event.id)?
+                {
+                    if other.has_blanked_whole(copy.event()) {
+                        event.blank_whole(self.repo)?;
+                        whole.push(event.id.clone());
+                    } else if !event.blank_like(self.repo, copy.event())? {
+                        event.blank(self.repo, &secrets)?;
+                    }
+                }
+                if *event != original {
+                    changed.push(event.id.clone());
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Appends to `tip` the events that only `other` has, with the base's secrets blanked.
+    fn append_missing(
+        &self,
+        mut tip: Oid,
+        base: &Side<'_>,
+        other: &Side<'_>,
+        comparison: &Comparison,
+        trailers: Trailers,
+    ) -> Result<Oid> {
+        let Self { repo, local, author, .. } = *self;
+        let secrets = comparison.by_base.secrets();
+        // What a rewrite lacks before the last event that it kept was left out on purpose.
+        let mut left_out_until = comparison.rewrite.as_ref().and(comparison.last_copied.as_ref());
+        for &id in &other.own {
+            let mut lines = Vec::new();
+            let mut files = Files::new();
+            for mut event in EditableCommit::read(repo, id)?.events {
+                let is_left_out =
+                    left_out_until.is_some() && !message::may_have_redaction(&event.line);
+                left_out_until.take_if(|last| **last == event.id);
+                if is_left_out || base.has(&event.id) {
+                    continue;
+                }
+                blank_with_output(repo, local, &mut event, &secrets)?;
+                lines.push(String::from_utf8_lossy(&event.line).into_owned());
+                files.append(&mut event.files);
+            }
+            if !lines.is_empty() {
+                let message = message::compose(REPLAY, &lines, author.origin.as_ref(), trailers);
+                tip = repo.write_commit_of(
+                    repo.write_tree(&files)?,
+                    &[tip],
+                    &author.signature(),
+                    &message,
+                )?;
+            }
+        }
+        Ok(tip)
+    }
 }
 
-/// Whether our epoch is unpublished, and changed none of the events that they have.
-fn is_private_redaction(
-    repo: &Repo,
-    ours: &Side,
-    theirs: &Side,
-    published: Option<Oid>,
-) -> Result<bool> {
-    let published_epoch = match published {
-        Some(commit) => trailers_of(repo, commit)?.epoch,
-        None => 0,
-    };
-    let their_events = theirs.events_by_id();
-    let mut redacted = ours.redactions().flat_map(|(_, events)| events);
-    Ok(published_epoch < ours.trailers.epoch && !redacted.any(|id| their_events.contains_key(&id)))
-}
-
-fn refusal(why: impl std::fmt::Display) -> Error {
-    let message = format!("the remote's board claims to be a redaction of this one, but {why}");
+fn refusal(difference: &str) -> Error {
+    let message = format!(
+        "the remote's board or this clone's was rewritten, and not by `git board redact`: {difference}"
+    );
     Error::new(Code::Epoch, message).hint(
-        "nothing here has changed; find out who rewrote it, then restore it with \
-                  `git push --force REMOTE refs/board/NAME`, or where a hook forbids that, \
-         delete the ref on the server and sync",
+        "nothing has changed, and nothing is pushed until you choose: \
+         `git board sync --keep remote` takes the remote's, as after a `git filter-repo` there, \
+         and `git board sync --keep local` overwrites it; either keeps the newer events of both",
     )
-}
-
-/// Checks that every published event is in the new epoch, in its order, with nothing put in
-/// between.
-///
-/// The exception is an event that was pushed onto the old epoch after the redaction. It comes after
-/// the `redact` event in the new one.
-fn check_order(repo: &Repo, old: &Side, new: &Side, published: Option<Oid>) -> Result<()> {
-    let published = published.map(|tip| fold_order(repo, tip)).transpose()?;
-    let published: OidSet = published.into_iter().flatten().collect();
-    let first_change = old.commits.iter().zip(&new.commits).find(|(old, new)| old != new);
-    if first_change.is_some_and(|(id, _)| published.contains(id) && new.commits.contains(id)) {
-        return Err(refusal("it puts other commits before published ones"));
-    }
-    let originals = old.events_by_id();
-    let copies = new.events_by_id();
-    let Some((redaction, _)) = new.redactions().find(|(id, _)| !originals.contains_key(id)) else {
-        return Err(refusal("it records no redaction"));
-    };
-    let position_of = |id: &EventId| copies.get(id).map(|&(position, _)| position);
-    let mut expected = 0;
-    let mut seen = HashSet::new();
-    for StoredEvent { id, commit, .. } in old.events() {
-        if !published.contains(&commit.id) || !seen.insert(id.clone()) {
-            continue;
-        }
-        let is_in_order = |&position: &usize| {
-            let follows_redaction = expected > 0 && Some(position) > position_of(&redaction);
-            position == expected || position > expected && follows_redaction
-        };
-        let Some(position) = position_of(&id).filter(is_in_order) else {
-            return Err(refusal(format_args!("event {id} is missing or out of place")));
-        };
-        expected = position + 1;
-    }
-    Ok(())
-}
-
-/// How the new side's copies of events differ from the old side's.
-struct Comparison {
-    /// Masks the texts that were blanked.
-    secrets: Masker,
-    /// The first event that differs in any other way.
-    altered: Option<EventId>,
-}
-
-fn compare(old: &Side, new: &Side) -> Comparison {
-    let copies = new.events_by_id();
-    let mut secrets = HashSet::new();
-    let mut altered = None;
-    for event in old.events() {
-        let Some((_, copy)) = copies.get(&event.id) else { continue };
-        match event.blanked_in(copy) {
-            Some(texts) => secrets.extend(texts.into_iter().filter(|text| text.len() >= SHORTEST)),
-            None => altered = altered.or(Some(event.id)),
-        }
-    }
-    Comparison { secrets: Masker::only(secrets), altered }
-}
-
-/// Appends to `new` the events that only `old` has, with `secrets` blanked.
-fn append_missing(
-    repo: &Repo,
-    author: &Author,
-    old: &Side,
-    new: &Side,
-    secrets: &Masker,
-) -> Result<Oid> {
-    let copies = new.events_by_id();
-    let trailers = Trailers { epoch: new.trailers.epoch, ..new.trailers.max(old.trailers) };
-    let mut tip = new.tip;
-    for mut commit in old.own.iter().cloned() {
-        commit.blank(secrets, &[]);
-        let missing: Vec<_> =
-            commit.events().filter(|event| !copies.contains_key(&event.id)).collect();
-        if missing.is_empty() {
-            continue;
-        }
-        let lines: Vec<_> =
-            missing.iter().map(|event| String::from_utf8_lossy(event.line).into_owned()).collect();
-        let files = missing.iter().flat_map(StoredEvent::files);
-        let files = files.map(|(name, content)| (name.clone(), content.clone())).collect();
-        let tree = repo.write_files(&files)?;
-        let message = message::compose("replay", &lines, author.origin.as_ref(), trailers);
-        tip = repo.write_commit_of(tree, &[tip], &author.signature(), &message)?;
-    }
-    Ok(tip)
 }

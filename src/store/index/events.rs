@@ -160,6 +160,12 @@ impl View<'_> {
         self.records("status > 0 AND status = 1 ORDER BY seq DESC LIMIT 50", [])
     }
 
+    /// The ids of all the events that lost a race, oldest first.
+    pub fn displaced_ids(&self) -> Result<Vec<EventId>> {
+        let sql = "SELECT id FROM events WHERE status > 0 AND status = 1 ORDER BY seq";
+        self.all(sql, [], |row| row.get::<_, String>(0)?.try_into().map_err(damaged))
+    }
+
     /// A card's events that applied, oldest first.
     pub fn applied_events(&self, card: &CardId) -> Result<Vec<Record>> {
         self.records("card = ? AND +status = 0 ORDER BY seq", [card.as_str()])

@@ -22,10 +22,10 @@ use std::collections::{BTreeSet, HashSet};
 use super::view::first;
 use super::{Record, View, Writer};
 use crate::error::Result;
-use crate::git::{Oid, OidSet};
+use crate::git::{Oid, OidSet, Repo};
 use crate::model::message::{self, Malformed, Trailers};
 use crate::model::{Event, fold};
-use crate::store::log::LogReader;
+use crate::store::log::{LogReader, fold_order_until, read_commit};
 
 /// The indexes on ids. Ids are random, so making these by sorting a full table is much quicker than
 /// keeping them in order while it fills.
@@ -116,6 +116,30 @@ impl Writer<'_> {
         }
         self.view()?;
         Ok(Replayed { last_kept, undone })
+    }
+
+    /// Folds a whole log into empty tables. This is slower than [`Self::replay`], and holds only a
+    /// small part of the log and of the cards in memory at a time.
+    pub fn fold_sparingly(&mut self, repo: &Repo, tip: Oid) -> Result<()> {
+        const BYTES_PER_FLUSH: usize = 1 << 20;
+        let mut first_parents = OidSet::default();
+        let mut next = Some(tip);
+        while let Some(id) = next {
+            first_parents.insert(id);
+            next = read_commit(repo, id)?.parents.first().copied();
+        }
+        let mut bytes = 0;
+        for id in fold_order_until(repo, tip, |_| Ok(false))? {
+            let message = read_commit(repo, id)?.message;
+            bytes += message.len();
+            let commit = NewCommit { id, is_first_parent: first_parents.contains(&id), message };
+            self.fold_all([Decoded::from(commit)].into_iter())?;
+            if bytes > BYTES_PER_FLUSH {
+                self.view()?;
+                bytes = 0;
+            }
+        }
+        self.view().map(drop)
     }
 
     /// The commits that the index lacks, in fold order. `line` is their first-parent line, newest

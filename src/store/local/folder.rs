@@ -12,12 +12,16 @@ use serde::de::DeserializeOwned;
 use super::{
     AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, Outputs, RemoteMemory, SessionMemory,
 };
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Context, Error, Result};
 use crate::git::{self, Repo};
+use crate::model::secrets::Masker;
 use crate::model::{Card, CardId, Sighting, Time, token};
 use crate::store::lock::Lock;
 
 const SESSIONS: &str = "agents";
+const PUSH_FAILURE: &str = "push-failure";
+/// In the folder that all boards share.
+pub(super) const HOOK_FAILURES: &str = "hook-failures";
 
 /// One board's local files. All worktrees of a clone share them.
 #[derive(Clone)]
@@ -137,7 +141,7 @@ impl Local {
 
     /// Why the last background push failed, until a push succeeds.
     pub fn push_failure(&self) -> LocalFile<'_, String> {
-        self.file("push-failure")
+        self.file(PUSH_FAILURE)
     }
 
     /// Where a background push writes its messages, as plain text.
@@ -164,6 +168,22 @@ impl Local {
                 let _ = fs::remove_file(file.path());
             }
         }
+    }
+
+    /// Deletes the files of past messages that have one of `secrets`. Losing one does little harm.
+    pub(in crate::store) fn remove_messages_with(&self, secrets: &Masker) -> Result<()> {
+        let sessions = fs::read_dir(self.dir.join(SESSIONS)).into_iter().flatten().flatten();
+        let others = [
+            self.push_log(),
+            self.dir.join(PUSH_FAILURE),
+            Self::root(&self.repo).join(HOOK_FAILURES),
+        ];
+        for path in sessions.map(|file| file.path()).chain(others) {
+            if fs::read(&path).is_ok_and(|content| secrets.mask(&content).is_some()) {
+                fs::remove_file(&path).cannot(format_args!("remove {}", path.display()))?;
+            }
+        }
+        Ok(())
     }
 
     /// Waits for this clone's other writers of the board.

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Local;
+use super::folder::HOOK_FAILURES;
 use crate::env;
 use crate::error::{Context, Result};
 use crate::git::Repo;
@@ -15,7 +16,7 @@ use crate::model::text::brief;
 const LIMIT: u64 = 256 << 10;
 
 fn file(repo: &Repo) -> PathBuf {
-    Local::root(repo).join("hook-failures")
+    Local::root(repo).join(HOOK_FAILURES)
 }
 
 /// Counts a hook that failed and let the action through.

@@ -12,7 +12,9 @@ use std::time::{Duration, UNIX_EPOCH};
 use crate::env;
 use crate::error::{Context, Result};
 use crate::git::Repo;
+use crate::model::masked::MASK;
 use crate::model::output::{Output, Part, SavedOutput};
+use crate::model::secrets::Masker;
 use crate::model::{EventId, Time};
 
 /// The output of runs, by the id of each run's `evidence` event.
@@ -69,6 +71,42 @@ impl<'a> Outputs<'a> {
 
     pub fn remove(&self, event: &EventId) -> Result<()> {
         self.save(event, &Output::new())
+    }
+
+    pub fn has_any(&self, event: &EventId, secrets: &Masker) -> Result<bool> {
+        Ok(self.read(event)?.values().any(|content| secrets.mask(content).is_some()))
+    }
+
+    /// Blanks `secrets` in all output. Returns the runs that had any.
+    pub fn blank(&self, secrets: &Masker) -> Result<Vec<EventId>> {
+        // A draft of the last minute may be a running command's.
+        self.remove_drafts(Time(env::now().0 - 60))?;
+        let mut changed = Vec::new();
+        for SavedOutput { event, .. } in self.list()? {
+            if self.change(&event, |content| secrets.mask(content))? {
+                changed.push(event);
+            }
+        }
+        Ok(changed)
+    }
+
+    /// Blanks all of one run's output. Says whether it had any left.
+    pub fn blank_whole(&self, event: &EventId) -> Result<bool> {
+        self.change(event, |_| Some(MASK.into()))
+    }
+
+    fn change(&self, event: &EventId, change: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Result<bool> {
+        let original = self.read(event)?;
+        let mut output = original.clone();
+        for content in output.values_mut() {
+            if let Some(changed) = change(content) {
+                *content = changed;
+            }
+        }
+        if output == original {
+            return Ok(false);
+        }
+        self.save(event, &output).map(|()| true)
     }
 
     /// Every run that has output here, in no useful order.

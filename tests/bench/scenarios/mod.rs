@@ -12,6 +12,7 @@ mod hooks;
 mod landed;
 mod peer;
 mod reads;
+mod redact;
 mod servers;
 mod writes;
 
@@ -38,4 +39,5 @@ pub const ALL: &[Family] = &[
     ("drift", drift::run),
     ("exchange", exchange::run),
     ("peer", peer::run),
+    ("redact", redact::run),
 ];

@@ -80,6 +80,7 @@ fn a_backup_gets_a_copy_and_its_failure_is_not_the_pushs(shared: Team) {
     for url in ["../missing.git", "../other.git", "../remote.git"] {
         shared.ana.git(&format!("remote set-url --add --push origin {url}"));
     }
+    shared.ana.board("sync --share").ok();
     assert_eq!(shared.ana.json("start --new Fix")["provisional"], false);
     assert_eq!([tip(&shared.remote), tip(&other(&shared))], [tip(&shared.ana), tip(&shared.ana)]);
 }
@@ -92,6 +93,7 @@ fn a_read_only_url_is_written_through_its_push_url(shared: Team) {
     ana.git(&format!("remote set-url origin 'read:{}'", remote.path.display()));
     ana.git("config url.write:.pushInsteadOf read:");
     let ana = ana.with_env("GIT_SSH_COMMAND", "sh ~/ssh").with_env("GIT_SSH_VARIANT", "simple");
+    ana.board("sync").ok();
     let id = submit_reviewed(&ana, "fix");
     ana.board("land").ok();
     assert_eq!(remote.state(&id), "done");

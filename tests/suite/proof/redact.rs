@@ -230,7 +230,7 @@ fn forge(repo: &Repo, alter: fn(&mut Vec<String>)) -> String {
 #[case::result(|lines: &mut Vec<String>| lines[3] = lines[3].replace("true", "false"), "differs")]
 #[case::actor(|lines: &mut Vec<String>| lines[1] = lines[1].replace("\"ana\"", "\"[redacted]\""), "differs")]
 #[case::branch(|lines: &mut Vec<String>| lines[2] = lines[2].replace("main", "[redacted]"), "differs")]
-#[case::dropped(|lines: &mut Vec<String>| drop(lines.pop()), "missing")]
+#[case::dropped(|lines: &mut Vec<String>| drop(lines.remove(2)), "missing")]
 #[case::reordered(|lines: &mut Vec<String>| lines.swap(2, 3), "out of place")]
 #[case::inserted(|lines: &mut Vec<String>| lines.insert(2, r#"{"id":"0000000000000002"}"#.into()), "out of place")]
 fn an_epoch_that_changes_anything_else_is_refused(

@@ -30,12 +30,16 @@ pub struct Args {
     /// Leave out broken records, and import the rest
     #[arg(long)]
     skip_broken: bool,
+    /// Import confidential items too, for all who can read the board's remote
+    #[arg(long)]
+    confidential: bool,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let Args { path, github, format, name, same_project, dry_run, skip_broken } = args;
+    let Args { path, github, format, name, same_project, dry_run, skip_broken, confidential } =
+        args;
     let path = path.unwrap_or_default();
-    let options = Options { name, same_project, dry_run, skip_broken };
+    let options = Options { name, same_project, dry_run, skip_broken, confidential };
     let source = github.as_deref().map_or(ImportSource::Path(&path, format), ImportSource::GitHub);
     let imported = ui.with_stored(|board| {
         if !dry_run {
@@ -53,7 +57,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-fn summary(Imported { format, dry_run, counts, skipped }: &Imported) -> Vec<String> {
+fn summary(Imported { format, dry_run, counts, skipped, confidential }: &Imported) -> Vec<String> {
     let verb = if *dry_run { "Would import" } else { "Imported" };
     let cards = count(counts.added, "new card");
     let notes = count(counts.notes, "note");
@@ -69,6 +73,12 @@ fn summary(Imported { format, dry_run, counts, skipped }: &Imported) -> Vec<Stri
     if *skipped > 0 {
         lines
             .push(format!("Left out {}: deleted there, or not a task.", count(*skipped, "record")));
+    }
+    if *confidential > 0 {
+        let records = count(*confidential, "confidential record");
+        lines.push(format!(
+            "Left out {records}: `--confidential` imports them, for all who can read the board."
+        ));
     }
     if !counts.broken.is_empty() {
         let records = count(counts.broken.len(), "broken record");

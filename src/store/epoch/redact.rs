@@ -1,0 +1,121 @@
+//! Writing the next epoch.
+
+use super::commit::rewrite;
+use super::event::StoredEvent;
+use crate::error::{Code, Error, Result};
+use crate::git::{Oid, Repo};
+use crate::model::message::{self, Trailers};
+use crate::model::secrets::Masker;
+use crate::model::{Action, Event, EventId};
+use crate::store::local::Local;
+use crate::store::log::fold_order_until;
+use crate::store::transaction::Author;
+
+/// Ids in one `redact` event, to keep it under the size limit.
+const IDS_PER_EVENT: usize = 20_000;
+
+/// What to blank.
+#[derive(Clone, Debug, Default)]
+pub struct Redaction {
+    /// Wherever they occur in users' text or in output.
+    pub secrets: Masker,
+    /// All the text and output of these events.
+    pub events: Vec<EventId>,
+}
+
+/// A log as the next epoch, to which nothing refers yet.
+pub struct NextEpoch {
+    /// The tip of the log that it is a copy of.
+    pub original: Oid,
+    pub tip: Oid,
+    /// The events that changed. A malformed line has no id to list.
+    pub changed: Vec<EventId>,
+}
+
+/// Returns `None` if there is nothing to blank. Fails if a secret would remain.
+pub fn redact(
+    repo: &Repo,
+    local: &Local,
+    author: &Author,
+    (original, mut trailers): (Oid, Trailers),
+    Redaction { secrets, events: whole }: &Redaction,
+) -> Result<Option<NextEpoch>> {
+    let commits = fold_order_until(repo, original, |_| Ok(false))?;
+    let mut changed = Vec::new();
+    let blanked = rewrite(repo, &commits, |commit| {
+        commit.blank_the_rest(repo, secrets)?;
+        if commit.has_escaped(secrets) {
+            return Err(cannot_blank(&format!("commit {}", commit.id)));
+        }
+        for event in &mut commit.events {
+            let before = event.clone();
+            if whole.contains(&event.id) {
+                event.blank_whole(repo)?;
+            } else {
+                blank_with_output(repo, local, event, secrets)?;
+            }
+            if event.has_any(secrets) {
+                return Err(cannot_blank(&format!("event {}", event.id)));
+            }
+            if *event != before {
+                changed.push(event.id.clone());
+            }
+        }
+        Ok(())
+    })?;
+    let Some(blanked) = blanked else { return Ok(None) };
+    trailers.epoch = trailers.epoch.saturating_add(1);
+    let tip = append_redact_events(repo, author, blanked, &changed, whole, trailers)?;
+    Ok(Some(NextEpoch { original, tip, changed }))
+}
+
+/// Blanks an event, and removes its hashes if its output in this clone has one of `secrets`.
+pub fn blank_with_output(
+    repo: &Repo,
+    local: &Local,
+    event: &mut StoredEvent,
+    secrets: &Masker,
+) -> Result<()> {
+    event.blank(repo, secrets)?;
+    if event.has_output_hashes() && local.outputs().has_any(&event.id, secrets)? {
+        event.remove_output_hashes();
+    }
+    Ok(())
+}
+
+/// Appends the one or more `redact` events that list `changed`.
+pub fn append_redact_events(
+    repo: &Repo,
+    author: &Author,
+    mut tip: Oid,
+    changed: &[EventId],
+    whole: &[EventId],
+    trailers: Trailers,
+) -> Result<Oid> {
+    let mut lists: Vec<_> = changed.chunks(IDS_PER_EVENT).collect();
+    if lists.is_empty() {
+        lists.push(&[]);
+    }
+    for events in lists {
+        let Author { actor, at, origin, entropy, .. } = author.clone();
+        let worktree = author.worktree_on(None);
+        let id = EventId::derive(&[&entropy, tip.as_bytes()]);
+        let whole = events.iter().filter(|id| whole.contains(id)).cloned().collect();
+        let action = Action::Redact { events: events.to_vec(), whole: Some(whole) };
+        let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });
+        let message = message::compose("redact", &[line], author.origin.as_ref(), trailers);
+        tip = repo.write_commit(&[tip], &author.signature(), &message)?;
+    }
+    Ok(tip)
+}
+
+fn cannot_blank(place: &str) -> Error {
+    let message = format!(
+        "the text would remain in {place}: \
+         names of actors, branches, files, gates and steps cannot be blanked"
+    );
+    Error::new(Code::InvalidInput, message).hint(
+        "nothing has changed; replace the secret, \
+         and blank any other event with `git board redact --event ID`",
+    )
+}
