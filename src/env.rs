@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::error::{Context, Result};
 use crate::model::Time;
-use crate::model::secrets::{Masker, is_secret_variable};
+use crate::model::secrets::{Masker, TextKind};
 
 /// A variable's value, unless it is unset, blank or not UTF-8.
 pub fn var(name: &str) -> Option<String> {
@@ -72,11 +72,17 @@ pub fn path_with_program() -> Result<OsString> {
         .cannot("extend PATH")
 }
 
-/// Masks well-known secrets, and the values of this process's secret-looking variables.
+/// Masks what people write, with the help of this process's variables.
 pub fn masker() -> Masker {
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    Masker::new(
-        variables.filter(|(name, value)| is_secret_variable(name, value)).map(|(_, value)| value),
-    )
+    Masker::new(TextKind::Prose, variables())
+}
+
+/// As [`masker`], for what programs print and for command lines.
+pub fn output_masker() -> Masker {
+    Masker::new(TextKind::Output, variables())
+}
+
+fn variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
 }

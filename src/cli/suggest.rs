@@ -41,7 +41,7 @@ pub fn for_mistake(error: &clap::Error) -> Option<Error> {
             if rest.first().is_some_and(|w| !w.starts_with('-')) =>
         {
             let line = shlex::try_join(rest.iter().map(String::as_str)).ok()?;
-            let line = crate::env::masker().mask_str(&line);
+            let line = crate::env::output_masker().mask_str(&line);
             let hint =
                 format!("a command that is no gate goes after `--`: git board run -- {line}");
             (summary(error), hint)

@@ -178,7 +178,7 @@ impl Ui {
         }
         fn begin(gate: &str, stage: Stage, command: &str) {
             let heading = line(format!("Running {gate}{}: ", render::on_stage(stage)));
-            Ui::new(false).remark(heading.dim(env::masker().mask_str(command)));
+            Ui::new(false).remark(heading.dim(env::output_masker().mask_str(command)));
         }
         Echo { begin, stdout: if is_the_result { stdout } else { stderr }, stderr }
     }

@@ -1,55 +1,65 @@
 //! Running commands and recording what happened. Nobody reports a result: the board captures it.
 
 mod capture;
+mod kept;
 mod process;
 mod recorded;
 mod report;
 
 use std::process::Command;
 
+pub use kept::{DividedRun, add_details, expire_output, output_of, shared_output};
 pub use process::Echo;
 pub use recorded::runs_on;
 
+use self::report::ReportProblem;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::model::gate::Gate;
-use crate::model::masked::MASK;
-use crate::model::secrets::is_secret_option;
+use crate::model::output::{Output, Part};
 use crate::model::{Evidence, Seconds, Sha, Stage, limits, text};
 
-/// Evidence, and the files that are stored with it.
+/// A run that has yet to be recorded.
 pub struct CapturedRun {
     pub evidence: Evidence,
-    pub files: Vec<(&'static str, Vec<u8>)>,
+    pub output: Output,
 }
 
 impl CapturedRun {
     /// Marks the run as failed. Of several problems, the first is kept.
+    ///
+    /// `problem` goes on the board, so it must hold nothing that a program printed.
     pub fn fail(&mut self, problem: impl Into<String>) {
         self.evidence.passed = false;
         self.evidence.problem.get_or_insert(problem.into());
     }
+
+    /// As [`Self::fail`]. `whole` says the same with names, paths or a program's words, and is kept
+    /// with the output.
+    pub fn fail_with_details(&mut self, problem: &'static str, whole: &str) {
+        if self.evidence.problem.is_none() {
+            self.output.insert(Part::Problem, env::masker().mask_str(whole).into_bytes());
+        }
+        self.fail(problem);
+    }
+
+    pub fn clear_problem(&mut self) {
+        self.evidence.problem = None;
+        self.output.remove(&Part::Problem);
+    }
 }
 
-/// Runs a program with its arguments, in the current directory.
+/// Runs a program with its arguments, in the current directory. It is recorded as `line`.
 pub fn run_command(
     words: &[String],
+    line: String,
     timeout: Option<Seconds>,
     tree: Sha,
     echo: Echo,
 ) -> Result<CapturedRun> {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
-    // Masked first, since quoting can split a secret.
-    let masker = env::masker();
-    let mask = |(at, word): (usize, &String)| {
-        let follows_secret_option = at > 0 && is_secret_option(&words[at - 1]);
-        if follows_secret_option { MASK.to_owned() } else { masker.mask_str(word) }
-    };
-    let masked: Vec<_> = words.iter().enumerate().map(mask).collect();
-    let line =
-        shlex::try_join(masked.iter().map(String::as_str)).unwrap_or_else(|_| masked.join(" "));
     Ok(execute(command, line, timeout, true, tree, echo)?.0)
 }
 
@@ -71,8 +81,8 @@ pub fn run_gate(
     checkout.vouch_to(command.current_dir(dir));
     (echo.begin)(name, stage, &gate.run);
     let before = report::ReportTimes::take(gate, dir);
-    let (mut run, stdout_end) =
-        execute(command, env::masker().mask_str(&gate.run), Some(gate.timeout), false, tree, echo)?;
+    let line = env::output_masker().mask_str(&gate.run);
+    let (mut run, stdout_end) = execute(command, line, Some(gate.timeout), false, tree, echo)?;
     run.evidence = Evidence {
         gate: Some(name.to_owned()),
         definition: Some(gate.definition()),
@@ -84,15 +94,19 @@ pub fn run_gate(
             Ok(results) => {
                 let tally = results.tally();
                 if tally.failed > 0 {
-                    run.fail(format!("failed: {}", text::some_of(&tally.failures)));
+                    let whole = format!("failed: {}", text::some_of(&tally.failures));
+                    run.fail_with_details("its report shows failures", &whole);
                 } else if tally.passed == 0 {
                     run.fail("its report shows no executed test");
                 }
                 run.evidence.tests = Some(tally);
-                run.files.push(("tests", results.to_text().into_bytes()));
+                run.output.insert(Part::Tests, results.to_text().into_bytes());
             }
-            Err(problem) if run.evidence.passed => run.fail(problem),
-            Err(_) => {}
+            Err(_) if !run.evidence.passed => {}
+            Err(ReportProblem::Missing(problem)) => run.fail(problem),
+            Err(ReportProblem::Unreadable(whole)) => {
+                run.fail_with_details("its report cannot be read", &whole);
+            }
         }
     }
     if run.evidence.ending.is_success() {
@@ -133,7 +147,7 @@ fn execute(
 ) -> Result<(CapturedRun, String)> {
     let process::Finished { ending, millis, stdout, stderr } =
         process::run(command, timeout, has_input, echo)?;
-    let masker = env::masker();
+    let masker = env::output_masker();
     let stdout_end = stdout.end();
     let [(stdout, out), (stderr, err)] = [stdout, stderr].map(|capture| capture.finish(&masker));
     let evidence = Evidence {
@@ -151,7 +165,7 @@ fn execute(
         tests: None,
         metrics: Default::default(),
     };
-    let files =
-        [("stdout", out), ("stderr", err)].into_iter().filter(|(_, bytes)| !bytes.is_empty());
-    Ok((CapturedRun { evidence, files: files.collect() }, stdout_end))
+    let mut output = Output::from([(Part::Stdout, out), (Part::Stderr, err)]);
+    output.retain(|_, content| !content.is_empty());
+    Ok((CapturedRun { evidence, output }, stdout_end))
 }

@@ -10,6 +10,14 @@ use crate::model::gate::Gate;
 use crate::model::glob::stem;
 use crate::model::junit::{LIMIT, Results};
 
+/// Why a run has no test results, as a sentence.
+pub enum ReportProblem {
+    /// The sentence holds only the policy's words.
+    Missing(String),
+    /// The sentence quotes the report, or a local path.
+    Unreadable(String),
+}
+
 /// When each of a gate's reports was last written, by its path from the top of the work tree.
 pub struct ReportTimes(BTreeMap<PathBuf, Option<SystemTime>>);
 
@@ -51,20 +59,25 @@ impl ReportTimes {
     }
 
     /// The results in the reports that were written since [`Self::take`].
-    pub fn read_fresh(&self, gate: &Gate, top: &Path) -> Result<Results, String> {
+    pub fn read_fresh(&self, gate: &Gate, top: &Path) -> Result<Results, ReportProblem> {
         let pattern = gate.report.as_deref().unwrap_or_default();
         let mut reports = Self::find(gate, top).0;
         if reports.is_empty() {
-            return Err(format!("it wrote no report at {pattern}"));
+            return Err(ReportProblem::Missing(format!("it wrote no report at {pattern}")));
         }
         reports.retain(|path, written| self.0.get(path) != Some(written));
         if reports.is_empty() {
-            return Err(format!("the report at {pattern} is from an earlier run"));
+            let problem = format!("the report at {pattern} is from an earlier run");
+            return Err(ReportProblem::Missing(problem));
         }
+        // Names are masked as criteria are, so that the two still match.
         let masker = crate::env::masker();
         let mut results = Results::default();
         for path in reports.keys() {
-            let unreadable = |cause| format!("cannot read the report {}: {cause}", path.display());
+            let unreadable = |cause| {
+                let problem = format!("cannot read the report {}: {cause}", path.display());
+                ReportProblem::Unreadable(problem)
+            };
             let bytes = input::read_file(&top.join(path), "file", LIMIT)
                 .map_err(|error| unreadable(error.message))?;
             // UTF-8, unless a byte-order mark says UTF-16.

@@ -38,8 +38,8 @@ const LOCKING_COMMANDS: [&str; 11] = [
 
 /// Whether a ref is a board, a copy of a remote's board, or a pin.
 pub(super) fn is_boards_own(name: &str) -> bool {
-    let folders = ["refs/board/", "refs/board-remotes/", "refs/board-pins/"];
-    folders.iter().any(|folder| name.starts_with(folder))
+    let prefixes = ["refs/board/", "refs/board-remotes/", "refs/board-pins."];
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 
 /// Somebody else's lock file, for as long as it stays unchanged.

@@ -52,7 +52,9 @@ impl Repo {
     /// The refs under `prefix`, which ends in a slash, sorted by name.
     pub fn list_refs(&self, prefix: &str) -> Result<Vec<(String, Oid)>> {
         if !self.has_loose_refs {
-            return self.list_refs_with_git(prefix);
+            // A pattern with no wildcard matches only whole parts of a name.
+            let wildcard = if prefix.ends_with('/') { "" } else { "*" };
+            return self.list_refs_with_git(&format!("{prefix}{wildcard}"));
         }
         let action = format!("list {prefix}");
         let folder = <&gix::path::RelativePath>::try_from(prefix).cannot(&action)?;

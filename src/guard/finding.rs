@@ -26,6 +26,8 @@ pub struct CheckFinding {
     pub subject: Option<String>,
     /// What broke the rule.
     pub what: String,
+    /// What the board gets instead, where `what` quotes a program's output or an agent's command.
+    pub summary: Option<String>,
     pub rule: String,
     pub instead: String,
 }
@@ -43,6 +45,7 @@ impl CheckFinding {
             path: None,
             subject: None,
             what,
+            summary: None,
             rule: rule.into(),
             instead: instead.into(),
         }
@@ -54,6 +57,10 @@ impl CheckFinding {
 
     pub(super) fn about(self, subject: &str) -> Self {
         Self { subject: Some(brief(subject)), ..self }
+    }
+
+    pub(super) fn recorded_as(self, summary: impl Into<String>) -> Self {
+        Self { summary: Some(summary.into()), ..self }
     }
 
     /// A hash of the check, the path and the subject, by which a repeated finding is recognised.
@@ -70,6 +77,12 @@ impl CheckFinding {
 
     /// The part that is recorded on the board.
     pub fn event(&self) -> drift::RecordedFinding {
+        let event = self.event_with_details();
+        drift::RecordedFinding { text: self.summary.clone().unwrap_or(event.text), ..event }
+    }
+
+    /// As [`Self::event`], for a board that shares what programs print.
+    pub fn event_with_details(&self) -> drift::RecordedFinding {
         let Self { path, subject, what: text, .. } = self.clone();
         drift::RecordedFinding { check: self.check.to_string(), path, subject, text }
     }
@@ -77,7 +90,7 @@ impl CheckFinding {
 
 impl Serialize for CheckFinding {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { check, mode, path, subject, what, rule, instead } = self;
+        let Self { check, mode, path, subject, what, rule, instead, .. } = self;
         let json = serde_json::json!({
             "check": check,
             "path": path,

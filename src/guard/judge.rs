@@ -45,7 +45,7 @@ fn shareable_diff(rules: &Checks, files: &[File]) -> (String, bool) {
     let is_withheld = |side: &Content| {
         matches!(side, Content::Other | Content::Unreadable) || is_private_copy(side.text())
     };
-    let masker = env::masker();
+    let masker = env::output_masker();
     let mut diff = String::new();
     for file @ File { path, before, after } in &public {
         if is_generated(&rules.diff_size, file) || is_withheld(before) || is_withheld(after) {
@@ -68,7 +68,7 @@ fn question(rules: &Checks, card: &Card, files: &[File]) -> (String, bool) {
     let goal = goal.join("\n");
     let diff = cut(&diff, MAX_DIFF_BYTES);
     let text = format!("{QUESTION}\n\n# Task\n{goal}\n\n# Change\n{diff}\n");
-    (env::masker().mask_str(&text), is_whole)
+    (env::output_masker().mask_str(&text), is_whole)
 }
 
 /// The verdict and its reason, from `VERDICT: REASON` or from JSON with those two keys.
@@ -121,7 +121,8 @@ pub fn ask(
             format!("the judge says that the work drifted: {}", reason.trim_end_matches('.')),
             "A card's change does what the card asks, and no more.",
             "Move the rest to a card of its own with `git board add`.",
-        )]),
+        )
+        .recorded_as("the judge says that the work drifted")]),
         _ => CheckOutcome::doubtful(
             "the judge did not answer aligned, drifted or unsure, with a reason",
         ),

@@ -8,7 +8,7 @@ use crate::model::junit::TestResult;
 use crate::model::text::some_of;
 use crate::model::{Evidence, Sha, token};
 
-/// A recorded run, and its stored test results if it has any.
+/// A recorded run, and its list of tests if it has one and this clone can read it.
 pub struct RunWithTests {
     pub evidence: Evidence,
     pub tests: Option<String>,
@@ -24,6 +24,15 @@ impl RunWithTests {
     /// The gate's name, or else a hash of the command, since a command may contain a secret.
     fn subject(&self) -> String {
         self.evidence.gate.clone().unwrap_or_else(|| token(&[self.evidence.command.as_bytes()]))
+    }
+
+    /// Whether it reported tests whose names are in another clone, or have expired.
+    fn lacks_its_tests(&self) -> bool {
+        self.tests.is_none() && self.evidence.tests.is_some()
+    }
+
+    fn has_failed_tests(&self) -> bool {
+        self.evidence.tests.as_ref().is_some_and(|counts| counts.failed > 0)
     }
 
     fn runs_same_as(&self, other: &Self) -> bool {
@@ -48,7 +57,7 @@ fn what_regressed(last: &RunWithTests, others: &[&RunWithTests]) -> Option<Strin
     if !broken.is_empty() {
         let tests = some_of(broken.iter().map(|test| brief(test)));
         Some(format!("{tests} passed earlier and now fails in `{name}`"))
-    } else if failed.is_empty() && others.iter().any(|run| run.evidence.passed) {
+    } else if !last.has_failed_tests() && others.iter().any(|run| run.evidence.passed) {
         Some(format!("`{name}` passed earlier and now fails: {}", last.evidence.summary()))
     } else {
         None
@@ -64,9 +73,20 @@ pub fn regression(
     let mut outcome = CheckOutcome { applies: !runs.is_empty(), ..CheckOutcome::default() };
     for last in failing(runs) {
         let others: Vec<_> = runs.iter().chain(base).filter(|run| run.runs_same_as(last)).collect();
-        let Some(what) = what_regressed(last, &others) else { continue };
+        let name = brief(last.evidence.name());
+        let Some(what) = what_regressed(last, &others) else {
+            let has_earlier_run = others.iter().any(|run| !std::ptr::eq(*run, last));
+            if last.has_failed_tests()
+                && has_earlier_run
+                && others.iter().any(|run| run.lacks_its_tests())
+            {
+                outcome.doubt = Some(format!(
+                    "`{name}` fails, and this clone lacks the list of tests of some of its runs"
+                ));
+            }
+            continue;
+        };
         if tree != Some(&last.evidence.tree) {
-            let name = brief(last.evidence.name());
             outcome.doubt = Some(format!(
                 "`{name}` failed before the latest changes; `git board run` runs it again"
             ));
@@ -76,13 +96,14 @@ pub fn regression(
             "Find the change that broke it, fix that, and run it again with `git board run`.";
         let finding =
             CheckFinding::new(Check::Regression, what, "What passed keeps passing.", instead);
-        outcome.findings.push(finding.about(&last.subject()));
+        let summary = format!("what passed earlier now fails in `{name}`");
+        outcome.findings.push(finding.about(&last.subject()).recorded_as(summary));
     }
     outcome
 }
 
 /// The finding for an action that has failed `times` in a row on one tree.
-pub fn looping(action: &str, subject: &str, times: usize) -> CheckFinding {
+fn looping(action: &str, subject: &str, times: usize) -> CheckFinding {
     CheckFinding::new(
         Check::Loop,
         format!("`{}` has failed {times} times with nothing changed between", brief(action)),
@@ -90,6 +111,14 @@ pub fn looping(action: &str, subject: &str, times: usize) -> CheckFinding {
         "Read the error and change something first, or set the card aside with `git board hold`.",
     )
     .about(subject)
+}
+
+/// As [`looping`], for a call of an agent's tool. Nobody typed its command for the board.
+pub fn looping_tool(tool: &str, action: &str, subject: &str, times: usize) -> CheckFinding {
+    let tool = brief(tool);
+    looping(action, subject, times).recorded_as(format!(
+        "a call of {tool} has failed {times} times with nothing changed between"
+    ))
 }
 
 /// Reports each gate or command whose last `repeats` runs or more all failed on `tree`.

@@ -229,11 +229,11 @@ fn outcome(run: &ops::run::Recorded) -> Value {
 
 pub fn output(board: &mut Board, arguments: Output) -> Result<Value> {
     board.allow_fetching()?;
-    let printed = ops::run::output(board, arguments.id.as_deref(), arguments.event.as_deref())?;
+    let printed = ops::output::output(board, arguments.id.as_deref(), arguments.event.as_deref())?;
     let mut answer = json!({"evidence": outcome(&printed.evidence)});
     extend(
         &mut answer,
-        json!({"stdout": ending(&printed.stdout), "stderr": ending(&printed.stderr)}),
+        json!({"stdout": ending(&printed.stdout), "stderr": ending(&printed.stderr), "absent": printed.absent}),
     );
     Ok(answer)
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::text::words;
 use super::{EventId, RepoPath, Sha, is_default};
 
-/// One run of a command. Its output is in the tree of the commit that holds the event.
+/// One run of a command. Unless the policy shares output, it holds no text that the command printed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Evidence {
     /// None for a command given on the command line.
@@ -108,7 +108,7 @@ impl fmt::Display for Ending {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct StreamSummary {
     pub bytes: u64,
-    /// Left out where a secret was masked, since it would confirm a guess.
+    /// Left out unless the stream is on the board unmasked, since it would confirm a guess.
     #[serde(default, skip_serializing_if = "is_default")]
     pub blake3: Option<String>,
 }
@@ -122,6 +122,19 @@ pub struct TestCounts {
     /// The first few that failed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failures: Vec<String>,
+    /// The results of the tests that criteria name, where the list of all tests is not on the board.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub named: Vec<NamedTest>,
+}
+
+/// The result of the tests that a criterion's `[test: NAME]` means.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct NamedTest {
+    /// As the criterion spells it.
+    pub name: String,
+    /// Whether all of them passed. None if the report has no such test.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub passed: Option<bool>,
 }
 
 impl Evidence {
@@ -133,6 +146,13 @@ impl Evidence {
     /// Whether the run tested `tree` itself, to the end or to its time limit.
     pub fn judges_its_tree(&self) -> bool {
         matches!(self.stage, Stage::Work | Stage::Merge | Stage::Trunk) && !self.was_interrupted()
+    }
+
+    /// Whether it printed anything, or reported any test.
+    pub fn has_output(&self) -> bool {
+        let has_tests =
+            |tests: &TestCounts| tests.passed > 0 || tests.failed > 0 || tests.skipped > 0;
+        self.stdout.bytes > 0 || self.stderr.bytes > 0 || self.tests.as_ref().is_some_and(has_tests)
     }
 
     /// The gate's name, or else the command.
@@ -186,5 +206,13 @@ impl<'a> CriterionCheck<'a> {
         let test = lower.rfind("[test:");
         let name = inner[gate.max(test)? + "[gate:".len()..].trim();
         Some(if gate > test { Self::Gate(name) } else { Self::Test(name) })
+    }
+
+    /// The test that a criterion names, if it names one.
+    pub fn test_of(criterion: &'a str) -> Option<&'a str> {
+        match Self::of(criterion)? {
+            Self::Test(name) => Some(name),
+            Self::Gate(_) => None,
+        }
     }
 }

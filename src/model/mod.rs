@@ -14,6 +14,7 @@ mod id;
 pub mod junit;
 mod landing;
 pub mod limits;
+pub mod local_paths;
 pub mod masked;
 pub mod message;
 pub mod output;
@@ -42,7 +43,7 @@ pub use event::{
     TrunkRemote,
 };
 pub use evidence::{
-    CriterionCheck, Ending, Evidence, Proof, Stage, Stop, StreamSummary, TestCounts,
+    CriterionCheck, Ending, Evidence, NamedTest, Proof, Stage, Stop, StreamSummary, TestCounts,
 };
 pub use flag::{Flag, FlagKind};
 pub use id::{CardId, EventId, Sha, token};

@@ -23,11 +23,20 @@ pub const LIMIT: usize = 256 * 1024;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Policy {
     pub audit: Audit,
+    pub evidence: EvidenceSettings,
     pub gates: BTreeMap<GateName, Gate>,
     pub review: Reviews,
     pub start: Starts,
     pub checks: Checks,
     pub workflows: BTreeMap<String, Workflow>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct EvidenceSettings {
+    /// What programs print goes on the board. Ask `Project::shares_output`, since only the trunk's
+    /// policy may say so.
+    pub share_output: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]

@@ -69,6 +69,24 @@ pub fn visit_text(event: &mut Value, mut visitor: impl FnMut(&mut String)) {
     });
 }
 
+/// As [`visit_text`], without labels, globs and other structure. Those work only as they were
+/// typed, so nothing but a redaction changes them.
+pub fn visit_prose(event: &mut Value, visitor: impl FnMut(&mut String)) {
+    let keys: &[&str] = match (event["kind"].as_str(), event["list"].as_str()) {
+        (Some("create"), _) => &["labels", "scope"],
+        (Some("edit-list"), Some("labels" | "scope")) => &["add", "remove"],
+        (Some("finding" | "waive"), _) => &["path"],
+        (Some("trunk"), _) => &["remote"],
+        _ => &[],
+    };
+    let set_aside: Vec<_> =
+        keys.iter().filter_map(|&key| Some((key, event.get_mut(key)?.take()))).collect();
+    visit_text(event, visitor);
+    for (key, value) in set_aside {
+        event[key] = value;
+    }
+}
+
 fn walk(value: &mut Value, kind: ValueKind, visitor: &mut dyn FnMut(StringKind, &mut String)) {
     match (value, kind) {
         (_, ValueKind::Code) => {}

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use crate::error::{Code, Error, Result};
 use crate::git::{Network, Repo};
+use crate::model::masked::MASK;
 use crate::model::rules::lease::is_renewal_due;
+use crate::model::secrets::Masked;
 use crate::model::text::{cycle_in_words, some_of};
 use crate::model::{Action, Card, CurrentCard, Flag, FlagKind, State, Time, plan};
 use crate::observe::{self, Moved, Remark, Report, clocks, cycles};
@@ -207,6 +209,15 @@ impl Board {
         self.notices.borrow_mut().push(notice);
     }
 
+    /// Says that some of what was typed is not on the board, if anything was masked.
+    pub(super) fn warn_of_masking(&self, masked: &Masked) {
+        if !masked.is_empty() {
+            let message = format!("masked {}; the board has {MASK} instead", some_of(masked));
+            let hint = "if that was no secret, write it again in another form";
+            self.notify(Notice::Warning(Error::new(Code::InvalidInput, message).hint(hint)));
+        }
+    }
+
     /// The notices since the last call.
     pub fn take_notices(&self) -> Vec<Notice> {
         self.notices.take()
@@ -294,18 +305,31 @@ impl Board {
         author: &Author,
         mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,
     ) -> Result<T> {
-        let project = &self.project;
         let is_new = self.store.is_empty();
-        let result = self.store.write(author, |transaction| {
+        let result = self.write_bare(author, |project, transaction| {
             if let Some(record) = project.unasked_trunk_record(&transaction.view()?.settings()?)? {
                 transaction.push_setting(record)?;
             }
             decide(project, transaction)
         })?;
         if is_new {
-            Link::set_skipping_negotiation(&project.repo).warn_on_error(self);
+            Link::set_skipping_negotiation(&self.project.repo).warn_on_error(self);
         }
         Ok(result)
+    }
+
+    /// Writes only the events that `decide` pushes.
+    pub(super) fn write_bare<T>(
+        &mut self,
+        author: &Author,
+        mut decide: impl FnMut(&Project, &mut Transaction<'_, '_>) -> Result<T>,
+    ) -> Result<T> {
+        let (decided, masked) = self.store.write(author, |transaction| {
+            let decided = decide(&self.project, transaction)?;
+            Ok((decided, transaction.masked().clone()))
+        })?;
+        self.warn_of_masking(&masked);
+        Ok(decided)
     }
 
     /// Why there are no cards, where the reason is that there is no board.

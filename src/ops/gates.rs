@@ -2,15 +2,16 @@
 
 use std::collections::HashSet;
 
-use super::{Board, Notice};
+use super::{Board, Notice, WarnOnError};
 use crate::error::{Code, Error, Result};
-use crate::evidence::{self, CapturedRun, Echo, runs_on};
+use crate::evidence::{self, CapturedRun, DividedRun, Echo, runs_on};
 use crate::git::{Oid, Repo, WorktreeStatus, oid, sha};
 use crate::model::gate::Gate;
+use crate::model::output::Part;
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
 use crate::model::text::some_of;
-use crate::model::{Action, CardId, EventId, Evidence, Sha, Stage, Work, is_default};
+use crate::model::{Action, Card, CardId, EventId, Evidence, Sha, Stage, Work, is_default};
 use crate::project::PolicyFile;
 
 /// How far down the trunk a metric's recorded value is looked for.
@@ -78,15 +79,39 @@ impl Gates<'_> {
         // A run on the trunk concerns the card only if it fails, which excuses the card's own failure.
         let is_green_trunk = run.evidence.stage == Stage::Trunk && run.evidence.passed;
         let card = if is_green_trunk { None } else { self.card };
-        let action = Action::Evidence(Box::new(run.evidence.clone()));
-        let id = self.board.write(|_, transaction| {
-            transaction.push_with_files(card, action.clone(), &run.files)
-        })?;
+        let DividedRun { evidence, shared, local } = if self.board.project.shares_output() {
+            run.shared()
+        } else {
+            run.private(&self.cards_concerned()?)
+        };
+        let action = Action::Evidence(Box::new(evidence.clone()));
+        let id = self
+            .board
+            .write(|_, transaction| transaction.push_with_output(card, action.clone(), &shared))?;
+
+        let board = &*self.board;
+        if !local.is_empty() {
+            board
+                .store
+                .read(|view| evidence::expire_output(&board.project, view))
+                .warn_on_error(board);
+            board.project.local.outputs().save(&id, &local).warn_on_error(board);
+        }
         // What is shown is what was stored, with its secrets masked.
-        let runs = self.runs_on(&run.evidence.tree)?;
+        let runs = self.runs_on(&evidence.tree)?;
         let stored = runs.runs.iter().find(|stored| stored.id == id);
-        let evidence = stored.map_or(run.evidence, |stored| stored.evidence.clone());
+        let mut evidence = stored.map_or(evidence, |stored| stored.evidence.clone());
+        evidence::add_details(&mut evidence, &local);
         Ok(Recorded::among(&runs, id, evidence))
+    }
+
+    /// The cards whose criteria a run may come to tick: its own, and those claimed here.
+    fn cards_concerned(&self) -> Result<Vec<Card>> {
+        self.board.store.read(|view| {
+            let mut cards = self.board.project.claimed(view)?;
+            cards.extend(self.card.map(|id| view.card(id)).transpose()?.flatten());
+            Ok(cards)
+        })
     }
 
     /// Runs a gate on what `checkout` holds, and records it.
@@ -118,11 +143,10 @@ impl Gates<'_> {
             let changed = [after.changed(), after.untracked()].concat();
             let where_to_look =
                 if changed.is_empty() { "`git status`".into() } else { some_of(changed) };
-            run.fail(format!(
-                "files changed while it ran, so it tested no one tree; see {where_to_look}"
-            ));
+            let problem = "files changed while it ran, so it tested no one tree";
+            run.fail_with_details(problem, &format!("{problem}; see {where_to_look}"));
             // Neither may tick a criterion or serve as a baseline.
-            run.files.retain(|(name, _)| *name != "tests");
+            run.output.remove(&Part::Tests);
             run.evidence.metrics.clear();
         }
         let is_measured = run.evidence.passed && !gate.metrics.is_empty() && stage != Stage::Trunk;
@@ -211,9 +235,7 @@ impl Gates<'_> {
         stage: Stage,
         is_here: bool,
     ) -> Result<Option<Recorded>> {
-        let repo = self.board.project.repo.clone();
-        let tree = repo.commit(commit)?.tree;
-        let runs = self.runs_on(&sha(tree))?;
+        let runs = self.runs_on(&sha(self.board.project.repo.commit(commit)?.tree))?;
         let has_passed = |&(name, gate): &NamedGate<'_>| {
             runs.latest(name, gate).is_some_and(|run| run.evidence.passed)
         };
@@ -222,9 +244,22 @@ impl Gates<'_> {
             .copied()
             .filter(|gate| stage == Stage::Merge || !has_passed(gate))
             .collect();
+        self.run_on_commit(&due, commit, stage, is_here)
+    }
+
+    /// As [`Self::pass`], whether or not the gates have passed before.
+    pub fn run_on_commit(
+        &mut self,
+        due: &[NamedGate<'_>],
+        commit: Oid,
+        stage: Stage,
+        is_here: bool,
+    ) -> Result<Option<Recorded>> {
         if due.is_empty() {
             return Ok(None);
         }
+        let repo = self.board.project.repo.clone();
+        let tree = repo.commit(commit)?.tree;
         // Changes that `git status` is told to overlook would be tested in the commit's place, and
         // files that a sparse checkout leaves out would not be tested at all.
         if is_here
@@ -232,10 +267,10 @@ impl Gates<'_> {
             && !status.is_sparse()
             && repo.working_tree(&status)? == tree
         {
-            return self.first_failure(&repo, &due, stage, CheckoutKind::Committed);
+            return self.first_failure(&repo, due, stage, CheckoutKind::Committed);
         }
         repo.in_scratch(commit, |scratch| {
-            self.first_failure(scratch, &due, stage, CheckoutKind::Fresh)
+            self.first_failure(scratch, due, stage, CheckoutKind::Fresh)
         })
     }
 
@@ -290,7 +325,7 @@ impl Gates<'_> {
             let has_failed = ending.stopped.is_none()
                 && (!ending.is_success() || tests.as_ref().is_some_and(|tests| tests.failed > 0));
             run.evidence.passed = has_failed;
-            run.evidence.problem = None;
+            run.clear_problem();
             if has_failed {
                 // A checkout that lacks what the tests need fails them too, so the head must pass
                 // in it.

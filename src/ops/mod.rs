@@ -18,6 +18,7 @@ pub mod landed;
 mod lookup;
 mod next;
 pub mod note;
+pub mod output;
 pub mod overview;
 pub mod plan;
 pub mod read;

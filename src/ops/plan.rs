@@ -11,6 +11,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 use crate::git::sha;
 use crate::model::CurrentCard;
+use crate::model::local_paths;
 use crate::model::plan::{MARK, PlanItem};
 use crate::model::restate::{self, FieldChange};
 use crate::model::secrets::Masker;
@@ -42,7 +43,7 @@ pub struct Planned {
 }
 
 /// The plan's name on the board: its path in a worktree of this repository, which is the same in
-/// every clone, or else its absolute path.
+/// every clone, or else its absolute path with the folders hidden.
 fn name(board: &Board, file: &Utf8Path) -> Result<String> {
     let file = file.canonicalize().cannot(format_args!("read {file}"))?;
     let here = &board.project.repo;
@@ -52,7 +53,12 @@ fn name(board: &Board, file: &Utf8Path) -> Result<String> {
         its_worktree.as_ref().filter(|repo| repo.main_git_dir() == here.main_git_dir());
     let within = |repo: &Repo| file.strip_prefix(repo.workdir()?.canonicalize().ok()?).ok();
     let path = its_worktree.and_then(within).or_else(|| within(here));
-    Ok(path.unwrap_or(&file).to_string_lossy().replace('\\', "/"))
+    let name = path.unwrap_or(&file).to_string_lossy().replace('\\', "/");
+    // Version 0.1.0 recorded the folders, and such a plan keeps its cards.
+    if path.is_some() || board.store.read(|view| view.sources())?.contains(&Source::plan(&name)) {
+        return Ok(name);
+    }
+    Ok(local_paths::without_folders(&name))
 }
 
 pub fn plan(board: &mut Board, file: &Utf8Path, dry_run: bool) -> Result<Planned> {
@@ -115,7 +121,7 @@ fn apply(
     let existing: HashMap<_, _> = existing.iter().map(|card| (&card.id, card)).collect();
     let mut planned = Planned::default();
     for (item, id) in items.iter().zip(&ids) {
-        let draft = draft(item, &ids, &from, &masker).map_err(|error| Error {
+        let draft = draft(item, &ids, &from).map_err(|error| Error {
             message: format!("{path}, line {}: {error}", item.line),
             ..error
         })?;
@@ -152,11 +158,11 @@ fn as_last_planned(view: &View<'_>, card: &Card) -> Result<Option<Card>> {
     })))
 }
 
-fn draft(item: &PlanItem, ids: &[CardId], from: &str, masker: &Masker) -> Result<Draft> {
-    let key = masker.mask_str(&item.key);
+fn draft(item: &PlanItem, ids: &[CardId], from: &str) -> Result<Draft> {
+    let key = item.key.clone();
     Ok(Draft {
-        title: limits::short("title", &masker.mask_str(&item.title), limits::TITLE)?,
-        body: limits::optional_text("body", &masker.mask_str(&item.body))?,
+        title: limits::short("title", &item.title, limits::TITLE)?,
+        body: limits::optional_text("body", &item.body)?,
         priority: item.priority,
         labels: limits::labels(&item.labels)?,
         scope: glob::checked(&item.scope)?,

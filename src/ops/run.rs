@@ -3,13 +3,14 @@
 pub use super::gates::Recorded;
 use super::gates::{Gates, status};
 use super::{Board, Notice};
-use crate::attribution::without_superseded_runs;
+use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
 use crate::git::sha;
 use crate::model::gate::Gate;
 use crate::model::policy::{FILE, Policy};
-use crate::model::{Action, CurrentCard, Seconds};
+use crate::model::secrets::{Masked, mask_arguments};
+use crate::model::{CurrentCard, Seconds, local_paths};
 use crate::project::policies_above;
 
 pub enum RunTarget {
@@ -43,7 +44,9 @@ pub fn run(
         RunTarget::Command { words, timeout } => {
             repo.workdir().ok_or_else(evidence::no_work_tree)?;
             let tree = sha(repo.working_tree(&status(&policy, &repo)?)?);
-            runs.push(gates.record(evidence::run_command(words, *timeout, tree, echo)?)?);
+            let (line, masked) = recorded_line(gates.board, words);
+            runs.push(gates.record(evidence::run_command(words, line, *timeout, tree, echo)?)?);
+            gates.board.warn_of_masking(&masked);
         }
         RunTarget::Gates { name, on_trunk } => {
             if let Some(ignored) = policies_above(&gates.board.project, &[])? {
@@ -67,6 +70,22 @@ pub fn run(
     Ok((card.map(|card| card.at(board.now())), runs))
 }
 
+/// A command as the board gets it, without secrets or this machine's folders, and what was masked.
+fn recorded_line(board: &Board, words: &[String]) -> (String, Masked) {
+    let mut masked = Masked::new();
+    let words = mask_arguments(&env::output_masker(), words, &mut masked);
+    let mut line =
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
+    let repo = &board.project.repo;
+    let home = env::path("HOME");
+    for (folder, name) in [(repo.workdir(), "[worktree]"), (home.as_deref(), "~")] {
+        if let Some(folder) = folder.and_then(|folder| folder.to_str()) {
+            line = local_paths::abbreviate(&line, folder, name);
+        }
+    }
+    (line, masked)
+}
+
 /// The gate of that name, or all of them.
 fn chosen_gates<'a>(
     board: &Board,
@@ -86,49 +105,4 @@ fn chosen_gates<'a>(
         Err(_) => error,
     })?;
     Ok(vec![gate])
-}
-
-/// A run, and what is stored of its output.
-#[derive(Debug, serde::Serialize)]
-pub struct Printed {
-    pub evidence: Recorded,
-    pub stdout: String,
-    pub stderr: String,
-    /// A result and a test's name on each line.
-    pub tests: String,
-}
-
-/// The output of one event, or else of a card's latest run.
-pub fn output(board: &Board, card: Option<&str>, event: Option<&str>) -> Result<Printed> {
-    let records = match event {
-        Some(event) => vec![board.event(event)?],
-        None => {
-            let card = board.card_or_claimed(card)?;
-            let records = board.store.read(|view| view.events_but_notes(&card.id))?;
-            let here = board.project.worktree().map(|names| names.on(Some(&card.id)));
-            without_superseded_runs(records, here)
-        }
-    };
-    let run = records.into_iter().find_map(|record| match record.event.action {
-        Action::Evidence(evidence) => Some((record.event.id, *evidence)),
-        _ => None,
-    });
-    let (id, evidence) = run.ok_or_else(|| {
-        Error::new(Code::InvalidInput, "no run is recorded there")
-            .hint("`git board run` records one")
-    })?;
-    let repo = &board.project.repo;
-    board.store.read(|view| {
-        let text = |name| -> Result<String> {
-            Ok(String::from_utf8_lossy(&view.file(repo, &id, name)?.unwrap_or_default())
-                .into_owned())
-        };
-        let runs = evidence::runs_on(repo, view, &evidence.tree, &[])?;
-        Ok(Printed {
-            stdout: text("stdout")?,
-            stderr: text("stderr")?,
-            tests: text("tests")?,
-            evidence: Recorded::among(&runs, id.clone(), evidence.clone()),
-        })
-    })
 }

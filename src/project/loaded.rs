@@ -164,6 +164,12 @@ Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone",
         self.policy_file().policy()
     }
 
+    /// Whether what programs print may go on the board. The working copy's policy has no say, and
+    /// neither has one that cannot be read.
+    pub fn shares_output(&self) -> bool {
+        self.policy_on_trunk().policy().is_ok_and(|policy| policy.evidence.share_output)
+    }
+
     pub fn policy_on_trunk(&self) -> PolicyFile {
         match self.trunk() {
             Ok(Some(trunk)) if let Some(tip) = trunk.tip => {

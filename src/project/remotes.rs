@@ -2,9 +2,12 @@
 //!
 //! Usually one remote has all three. In a fork, the trunk is upstream and the rest is on the fork.
 
+use std::path::Path;
+
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::model::TrunkRemote;
+use crate::model::local_paths::without_folders;
 
 pub(super) const USUAL_NAMES: [&str; 4] = ["main", "master", "trunk", "develop"];
 /// By convention, the remote that a fork was made from.
@@ -40,11 +43,19 @@ fn is_board_repository(repo: &Repo, remote: &str) -> bool {
 
 /// How the board records `remote` as the trunk's, so that other clones can find their name for it.
 pub fn describe_remote(repo: &Repo, remote: &str) -> TrunkRemote {
-    let address = repo.fetch_addresses(remote).into_iter().next();
+    let address = recordable_addresses(repo, remote).into_iter().next();
     TrunkRemote {
         name: remote.to_owned(),
         address: address.filter(|_| !is_board_repository(repo, remote)),
     }
+}
+
+/// A remote's addresses as the board may have them, which is without this machine's folders.
+fn recordable_addresses(repo: &Repo, remote: &str) -> Vec<String> {
+    let hide = |address: String| {
+        if Path::new(&address).is_absolute() { without_folders(&address) } else { address }
+    };
+    repo.fetch_addresses(remote).into_iter().map(hide).collect()
 }
 
 /// This clone's name for the remote that the board records.
@@ -52,7 +63,7 @@ pub(super) fn find_recorded(repo: &Repo, recorded: &TrunkRemote) -> Option<Strin
     let Some(address) = &recorded.address else { return board_remote(repo) };
     let mut remotes = repo.remotes();
     remotes.sort_by_key(|name| *name != recorded.name);
-    let by_address = remotes.iter().find(|name| repo.fetch_addresses(name).contains(address));
+    let by_address = remotes.iter().find(|name| recordable_addresses(repo, name).contains(address));
     // The repository may have moved, or have another address on this machine. But the board's
     // remote is the fork, whatever it is called here.
     let by_name = || {

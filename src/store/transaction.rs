@@ -9,7 +9,8 @@ use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo, Signature};
 use crate::model::message::{self, Malformed, Trailers};
-use crate::model::secrets::Masker;
+use crate::model::output::Output;
+use crate::model::secrets::{Masked, Masker};
 use crate::model::{Action, Card, CardId, Draft, Event, EventId, RepoPath, Sha, Time, limits};
 
 /// Who is writing, from where and when.
@@ -61,6 +62,7 @@ pub struct Transaction<'a, 'db> {
     batches: Vec<Batch>,
     events: usize,
     masker: Masker,
+    masked: Masked,
     /// The board's trailers, with the oldest writer that this transaction's events ask for.
     trailers: Trailers,
 }
@@ -79,6 +81,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
             batches: Vec::new(),
             events: 0,
             masker: env::masker(),
+            masked: Masked::new(),
             trailers,
         }
     }
@@ -90,6 +93,11 @@ impl<'a, 'db> Transaction<'a, 'db> {
 
     pub fn is_empty(&self) -> bool {
         self.events == 0
+    }
+
+    /// What has been masked in this transaction's events.
+    pub fn masked(&self) -> &Masked {
+        &self.masked
     }
 
     /// Adds a card.
@@ -119,16 +127,16 @@ impl<'a, 'db> Transaction<'a, 'db> {
         self.append(&self.author.actor, None, action).map(drop)
     }
 
-    /// Adds an event with the files that belong to it.
-    pub fn push_with_files(
+    /// Adds an event, and output that every clone is to get.
+    pub fn push_with_output(
         &mut self,
         card: Option<&CardId>,
         action: Action,
-        files: &[(&str, Vec<u8>)],
+        shared: &Output,
     ) -> Result<EventId> {
         let id = self.append(&self.author.actor, card.cloned(), action)?;
-        for (name, content) in files {
-            self.attach(&id, name, content.clone());
+        for (part, content) in shared {
+            self.attach(&id, part.as_str(), content.clone());
         }
         Ok(id)
     }
@@ -146,15 +154,19 @@ impl<'a, 'db> Transaction<'a, 'db> {
         self.fold(&event, message::defuse(json)).map(|()| true)
     }
 
-    /// Adds a line of another log with its files, as a sync would: it need not apply, or even be
+    /// Adds a line of another log with its masked files, as a sync would: it need not apply, or even be
     /// readable, and the audit checks what it claims. Says whether the log lacked it.
     pub fn push_line(&mut self, line: &str, files: &[(String, Vec<u8>)]) -> Result<bool> {
+        let mut masked = Masked::new();
         let line = match serde_json::from_str::<serde_json::Value>(line) {
             Ok(mut event) => {
-                self.masker.mask_event(&mut event);
+                masked = self.masker.mask_event(&mut event);
                 message::encode(&event)
             }
-            Err(_) => message::defuse(self.masker.mask_str(line)),
+            Err(_) => {
+                let replaced = self.masker.mask_noting(line, &mut masked);
+                message::defuse(replaced.unwrap_or_else(|| line.to_owned()))
+            }
         };
         if line.len() > limits::EVENT {
             return Err(limits::too_large("event", limits::EVENT));
@@ -162,6 +174,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
         if !line.starts_with('{') || !self.writer.append_line(line.as_bytes())? {
             return Ok(false);
         }
+        self.masked.extend(masked);
         if let Ok(event) = message::decode(line.as_bytes()) {
             self.raise_oldest_writer(&event.action);
         }
@@ -169,8 +182,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
         self.add_to_batch("import".into(), line);
         if let Some(id) = id {
             for (name, content) in files {
-                let masked = self.masker.mask(content).unwrap_or_else(|| content.clone());
-                self.attach(&id, name, masked);
+                self.attach(&id, name, content.clone());
             }
         }
         Ok(true)
@@ -238,14 +250,16 @@ impl<'a, 'db> Transaction<'a, 'db> {
     }
 
     /// Every event passes here, so no command can store a secret that the masker knows.
-    fn mask(&self, action: Action) -> Action {
+    fn mask(&mut self, action: Action) -> Action {
         if !self.masker.suspects(&to_json(&action)) {
             return action;
         }
         let mut value = serde_json::to_value(&action).expect("events have only string keys");
-        if !self.masker.mask_event(&mut value) {
+        let masked = self.masker.mask_event(&mut value);
+        if masked.is_empty() {
             return action;
         }
+        self.masked.extend(masked);
         serde_json::from_value(value).expect("masking changes only free text")
     }
 

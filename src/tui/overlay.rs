@@ -2,8 +2,9 @@
 
 use crate::error::Result;
 use crate::model::{Action, CardId, CurrentCard};
+use crate::ops::Board;
+use crate::ops::output::{Audience, output_of};
 use crate::ops::show::{Story, show};
-use crate::ops::{Board, run};
 use crate::render::line::{Line, line};
 use crate::render::story::{indented, timeline};
 use crate::render::{self, proof};
@@ -81,9 +82,11 @@ fn output(board: &Board, story: &Story) -> Result<Vec<(Line, usize)>> {
     let runs: Vec<_> = events.filter(|e| matches!(e.action, Action::Evidence(_))).collect();
     let mut lines = Vec::new();
     for event in runs.iter().take(MAX_RUNS) {
-        let printed = run::output(board, None, Some(event.id.as_str()))?;
+        let printed = output_of(board, event, Audience::ThisClone)?;
         let when = format!("  {}, {}", event.actor, render::ago(event.at, board.now()));
         lines.push((proof::run(&printed.evidence).dim(when), 2));
+        let absence = printed.absent.iter().flat_map(|absence| render::problem(line(""), absence));
+        lines.extend(absence.map(|line| (line, 2)));
         for text in [&printed.stdout, &printed.stderr] {
             lines.extend(quoted(&anstream::adapter::strip_str(text).to_string()));
         }

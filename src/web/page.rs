@@ -8,6 +8,7 @@ use crate::env;
 use crate::error::Result;
 use crate::model::CardId;
 use crate::ops::Board;
+use crate::ops::output::Audience;
 use crate::ops::overview::{self, Overview, Query};
 
 /// How many cards each list of the gap panel shows.
@@ -53,7 +54,8 @@ pub fn snapshot(board: &mut Board, limit: usize) -> Result<String> {
     let links = Links::default();
     let content = content(board, &overview, &links)?;
     let template = |id: &CardId| {
-        Ok(html!("<template id='story-{}'>{}</template>", id, story::story(board, id.as_str())?))
+        let story = story::story(board, id.as_str(), Audience::Others)?;
+        Ok(html!("<template id='story-{}'>{}</template>", id, story))
     };
     let stories = links.into_cards().iter().map(template).collect::<Result<_>>()?;
     Ok(document(&overview, "file", &utc_minute(board.now()), content, Some(stories))?.html)

@@ -17,6 +17,7 @@ use super::links::Links;
 use super::page;
 use super::story::story;
 use crate::error::{Code, Context, Result};
+use crate::ops::output::Audience;
 use crate::ops::overview::{self, Watch};
 
 type Request = hyper::Request<hyper::body::Incoming>;
@@ -111,7 +112,9 @@ impl Server {
             }
             "/card" => {
                 let (mut board, _) = overview::open()?;
-                Ok(fragment(story(&mut board, &parameter("id"))?.into_string()))
+                Ok(fragment(
+                    story(&mut board, &parameter("id"), Audience::ThisClone)?.into_string(),
+                ))
             }
             "/board" => self.board(&parameter("q"), header(request, "If-None-Match")),
             _ => Ok(plain_text(StatusCode::NOT_FOUND, "there is no such page")),

@@ -5,8 +5,9 @@ use super::text::{sentence, utc_minute};
 use crate::error::Result;
 use crate::model::text::{head, tail};
 use crate::model::{Action, Card, Event, State};
+use crate::ops::Board;
+use crate::ops::output::{Audience, output_of};
 use crate::ops::show::{Entry, show};
-use crate::ops::{Board, run};
 use crate::render::line::line;
 use crate::render::story::{Detail, details, event_text, heading};
 
@@ -16,7 +17,7 @@ const MAX_RUNS: usize = 3;
 /// How much is shown of a text, and of each end of a run's output, in columns or bytes.
 const MAX_TEXT: usize = 4000;
 
-pub fn story(board: &mut Board, id: &str) -> Result<Html> {
+pub fn story(board: &mut Board, id: &str, audience: Audience) -> Result<Html> {
     let story = show(board, Some(id), Some(MAX_EVENTS))?;
     let card = &story.card;
     let mut runs = 0;
@@ -24,7 +25,7 @@ pub fn story(board: &mut Board, id: &str) -> Result<Html> {
     for entry in story.events.iter().rev() {
         let mut printed = None;
         if matches!(entry.record.event.action, Action::Evidence(_)) && runs < MAX_RUNS {
-            printed = Some(output(board, &entry.record.event)?);
+            printed = Some(output(board, &entry.record.event, audience)?);
             runs += 1;
         }
         items.push(timeline_item(board, entry, card, printed));
@@ -90,8 +91,11 @@ fn timeline_item(board: &Board, entry: &Entry, card: &Card, output: Option<Html>
 }
 
 /// The end of what a run printed, where a failure's cause usually is.
-fn output(board: &Board, event: &Event) -> Result<Html> {
-    let printed = run::output(board, None, Some(event.id.as_str()))?;
+fn output(board: &Board, event: &Event, audience: Audience) -> Result<Html> {
+    let printed = output_of(board, event, audience)?;
+    if let Some(absence) = printed.absent {
+        return Ok(html!("<p><small>{}</small></p>", absence.message));
+    }
     let stream = |text: &String| {
         let plain = anstream::adapter::strip_str(text).to_string();
         let end = tail(&plain, MAX_TEXT);

@@ -131,6 +131,11 @@ pub fn report(scenario: &str, time: Duration) {
     row(format_args!("{scenario} | {} | | | |", show(time)));
 }
 
+pub fn report_size(scenario: &str, megabytes: f64, most: f64) {
+    let result = verdict(megabytes, most);
+    row(format_args!("{scenario} | {megabytes:.2} MB | | | ≤ {most} MB | {result}"));
+}
+
 pub fn report_memory(scenario: &str, megabytes: f64, most: f64) {
     let result = verdict(megabytes, most);
     row(format_args!("{scenario} | {megabytes:.0} MB | | | ≤ {most} MB | {result}"));

@@ -2,7 +2,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::ops;
 use crate::render::line::line;
-use crate::render::proof;
+use crate::render::{self, proof};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,10 +17,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let printed =
-        ui.with_files(|board| ops::run::output(board, args.id.as_deref(), args.event.as_deref()))?;
+    let printed = ui.with_files(|board| {
+        ops::output::output(board, args.id.as_deref(), args.event.as_deref())
+    })?;
+    if let Some(absence) = &printed.absent {
+        ui.exit_with(absence.exit_code());
+    }
     ui.result(&printed, |ui| {
         ui.remark(proof::run(&printed.evidence));
+        ui.remark_all(printed.absent.iter().flat_map(|absence| render::problem(line(""), absence)));
         let texts =
             if args.tests { vec![&printed.tests] } else { vec![&printed.stdout, &printed.stderr] };
         for text in texts {

@@ -58,7 +58,7 @@ impl Results {
     }
 
     pub fn tally(&self) -> TestCounts {
-        let mut tally = TestCounts { passed: 0, failed: 0, skipped: 0, failures: Vec::new() };
+        let mut tally = TestCounts::default();
         for (name, result) in self.by_full_name() {
             match result {
                 TestResult::Passed => tally.passed += 1,

@@ -6,7 +6,7 @@ use super::*;
 fn read(reports: &[&str]) -> Result<Results, String> {
     let mut results = Results::default();
     for xml in reports {
-        results.read(xml, &Masker::new(["hunter22".to_owned()]))?;
+        results.read(xml, &Masker::only([b"hunter22".to_vec()]))?;
     }
     Ok(results)
 }

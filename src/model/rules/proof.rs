@@ -15,8 +15,42 @@ const MOST_TOUCHED: usize = 100;
 pub struct Run {
     pub id: EventId,
     pub evidence: Evidence,
-    /// Its report's results, if the gatherer read them.
+    /// Its report's results, if they are on the board and the gatherer read them.
     pub tests: Option<Results>,
+}
+
+/// What the board says of the tests that a criterion names, in one gate's report.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum TestAnswer {
+    Passed,
+    NotPassed,
+    NotInReport,
+    /// The list of tests is not on the board, and no criterion had this name when the gate ran.
+    Unknown,
+}
+
+impl Run {
+    fn answer(&self, test: &str) -> TestAnswer {
+        let passed = match (&self.tests, &self.evidence.tests) {
+            (Some(results), _) => results.of(test).map(|result| result == TestResult::Passed),
+            (None, None) => None,
+            (None, Some(counts)) => match counts.named.iter().find(|named| named.name == test) {
+                Some(named) => named.passed,
+                None => return TestAnswer::Unknown,
+            },
+        };
+        match passed {
+            Some(true) => TestAnswer::Passed,
+            Some(false) => TestAnswer::NotPassed,
+            None => TestAnswer::NotInReport,
+        }
+    }
+
+    /// The numbers of passed and skipped tests, if the run passed.
+    fn passing_counts(&self) -> Option<[usize; 2]> {
+        let counts = self.evidence.tests.as_ref().filter(|_| self.evidence.passed)?;
+        Some([counts.passed, counts.skipped])
+    }
 }
 
 /// Every recorded run on one tree, newest first.
@@ -74,6 +108,26 @@ impl TreeRuns {
         run.passed && run.judges_its_tree() && self.runs.iter().any(is_failure_of_same)
     }
 
+    /// What a gate's latest run says of a test.
+    ///
+    /// A run for no card, as in CI, has no answer. If it passed with the same counts as the run
+    /// before it, that one's answer stands.
+    fn answer(&self, name: &str, gate: &Gate, test: &str) -> TestAnswer {
+        let Some(latest) = self.latest(name, gate) else { return TestAnswer::NotInReport };
+        let counts = latest.passing_counts();
+        let is_alike =
+            |run: &&Run| run.id == latest.id || counts.is_some() && run.passing_counts() == counts;
+        let runs = self.of_gate(name, gate).filter(|run| run.evidence.judges_its_tree());
+        let mut answers = runs.take_while(is_alike).map(|run| run.answer(test));
+        answers.find(|&answer| answer != TestAnswer::Unknown).unwrap_or(TestAnswer::Unknown)
+    }
+
+    /// Whether a gate has to run again before every clone can judge the tests that `criteria` name.
+    pub fn lacks_test_results(&self, name: &str, gate: &Gate, criteria: &[String]) -> bool {
+        let mut tests = criteria.iter().filter_map(|text| CriterionCheck::test_of(text));
+        tests.any(|test| self.answer(name, gate, test) == TestAnswer::Unknown)
+    }
+
     /// Whether the runs tick a criterion. None for one that is tied to no gate or test.
     pub fn ticks(&self, policy: &Policy, criterion: &str) -> Option<bool> {
         Some(match CriterionCheck::of(criterion)? {
@@ -81,8 +135,10 @@ impl TreeRuns {
                 .gate(name)
                 .is_ok_and(|(name, gate)| self.has_passed(name, gate) == Some(true)),
             CriterionCheck::Test(test) => {
-                let result = |(name, gate)| self.latest(name, gate)?.tests.as_ref()?.of(test);
-                policy.gates().filter_map(result).max() == Some(TestResult::Passed)
+                let answers = policy.gates().map(|(name, gate)| self.answer(name, gate, test));
+                let answers: Vec<_> =
+                    answers.filter(|&answer| answer != TestAnswer::NotInReport).collect();
+                !answers.is_empty() && answers.iter().all(|&answer| answer == TestAnswer::Passed)
             }
         })
     }
@@ -133,6 +189,8 @@ impl TreeRuns {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::super::examples::{GATED, policy, runs};
     use super::*;
 
@@ -180,6 +238,32 @@ mod tests {
             ("[test: absent]", Some(false)),
         ] {
             assert_eq!(runs.ticks(&policy, criterion), expected, "{criterion}");
+        }
+    }
+
+    #[test]
+    fn without_the_list_of_tests_only_a_recorded_name_is_ticked() {
+        let policy = policy(GATED);
+        let (name, gate) = policy.gate("test").unwrap();
+        let named = |passed| json!([{"name": "opens", "passed": passed}]);
+        let [passed, skipped, absent] = [Some(true), Some(false), None].map(named);
+        // The latest run's and the earlier run's count of passes and named tests.
+        for (tests, is_ticked, must_run_again) in [
+            ([(2, &passed), (2, &skipped)], true, false),
+            ([(2, &skipped), (2, &passed)], false, false),
+            ([(2, &absent), (2, &passed)], false, false),
+            ([(2, &json!([])), (2, &passed)], true, false),
+            ([(1, &json!([])), (2, &passed)], false, true),
+            ([(2, &json!([])), (2, &json!([]))], false, true),
+        ] {
+            let mut runs = runs(&policy, "pass pass");
+            for (run, (passed, named)) in runs.runs.iter_mut().zip(tests) {
+                let counts = json!({"passed": passed, "failed": 0, "skipped": 0, "named": named});
+                run.evidence.tests = serde_json::from_value(counts).unwrap();
+            }
+            let criteria = ["[test: opens]".to_owned()];
+            assert_eq!(runs.ticks(&policy, &criteria[0]), Some(is_ticked), "{tests:?}");
+            assert_eq!(runs.lacks_test_results(name, gate, &criteria), must_run_again, "{tests:?}");
         }
     }
 

@@ -52,7 +52,18 @@ pub fn prove(
             return Err(failure(&run));
         }
     }
-    let runs = board.store.read(|view| runs_on(&repo, view, &sha(commit.tree), criteria))?;
+    let tree = sha(commit.tree);
+    let read_runs = |board: &Board| board.store.read(|view| runs_on(&repo, view, &tree, criteria));
+    let mut runs = read_runs(gates.board)?;
+    for (name, gate) in policy.gates() {
+        if runs.lacks_test_results(name, gate, criteria) {
+            let failed = gates.run_on_commit(&[(name, gate)], commit.id, Stage::Work, is_here)?;
+            if let Some(run) = failed.filter(|_| required.contains(&(name, gate))) {
+                return Err(failure(&run));
+            }
+            runs = read_runs(gates.board)?;
+        }
+    }
     for &(name, gate) in &required {
         if runs.latest(name, gate).is_some_and(|run| runs.is_flaky(&run.evidence)) {
             let message =

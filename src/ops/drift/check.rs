@@ -7,12 +7,14 @@ use super::findings::FindingHistory;
 use super::prime::worked_on_here;
 use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result, none_if_unknown};
+use crate::evidence;
 use crate::git::{oid, sha};
 use crate::guard::runs::{self, RunWithTests};
 use crate::guard::{self, CheckAnswer, CheckFinding, CheckOutcome, judge};
 use crate::model::CurrentCard;
 use crate::model::RepoPath;
 use crate::model::drift::{Check, Mode};
+use crate::model::output::Part;
 use crate::model::policy::Policy;
 use crate::model::{Action, Card, EventId, Evidence, Stage, Work, is_default, summary};
 use crate::observe::confirmation::paths_of;
@@ -89,8 +91,11 @@ fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Ru
             runs.retain(|(_, run)| run.judges_its_tree());
             let with_tests = |(id, evidence): (EventId, Evidence)| {
                 let is_needed = has_failure && evidence.tests.is_some();
-                let tests =
-                    if is_needed { view.file(&board.project.repo, &id, "tests")? } else { None };
+                let tests = if is_needed {
+                    evidence::output_of(&board.project, view, &id)?.remove(&Part::Tests)
+                } else {
+                    None
+                };
                 Ok(RunWithTests {
                     evidence,
                     tests: tests.map(|text| String::from_utf8_lossy(&text).into()),

@@ -5,6 +5,7 @@ use camino::Utf8Path;
 use crate::error::{Code, Error, Result};
 use crate::guard::CheckFinding;
 use crate::model::drift::{self, Check, Waiver};
+use crate::model::secrets::Masked;
 use crate::model::{Action, Card, CurrentCard, limits};
 use crate::ops::Board;
 use crate::ops::WarnOnError;
@@ -51,9 +52,13 @@ impl FindingHistory {
         let is_new = |event: &drift::RecordedFinding| {
             !self.findings.iter().any(|seen| seen.is_record_of(event))
         };
+        let to_event = |finding: &CheckFinding| match &finding.summary {
+            Some(_) if board.project.shares_output() => finding.event_with_details(),
+            _ => finding.event(),
+        };
         let firsts = findings
             .chunk_by(|a, b| a.check == b.check)
-            .flat_map(|all| all.iter().map(CheckFinding::event).filter(is_new).take(RECORDED));
+            .flat_map(|all| all.iter().map(to_event).filter(is_new).take(RECORDED));
         let events: Vec<_> = firsts.map(Action::Finding).collect();
         if !events.is_empty() {
             append(board, card, &events).warn_on_error(board);
@@ -107,7 +112,14 @@ pub fn waive(
         Some(what) if is_about_files => Some(from_top(board, what)?),
         other => other,
     };
-    let path = what.map(|what| crate::env::masker().mask_str(&what));
+    // A finding's subject is masked, so a waiver that may name one is masked to match. A glob is not.
+    let has_no_subjects = matches!(check, Check::Scope | Check::OffLimits | Check::DiffSize);
+    let mut masked = Masked::new();
+    let masked_subject = what
+        .as_ref()
+        .filter(|_| !has_no_subjects)
+        .and_then(|what| crate::env::masker().mask_noting(what, &mut masked));
+    let path = masked_subject.or(what);
     let waiver = Waiver {
         check: check.to_string(),
         path,
@@ -127,5 +139,7 @@ pub fn waive(
         )
         .hint("`git board check` finds and records them"));
     }
-    board.append(&card, Action::Waive(waiver))
+    let card = board.append(&card, Action::Waive(waiver))?;
+    board.warn_of_masking(&masked);
+    Ok(card)
 }

@@ -179,9 +179,9 @@ impl Session<'_> {
         let rules = &policy.checks;
         Ok(match self.memory.failures.get(&tool_use.key) {
             Some((times, tree)) if *times >= rules.repeats() && *tree == self.tree(policy)? => {
-                let action =
-                    env::masker().mask_str(tool_use.command.as_ref().unwrap_or(&tool_use.tool));
-                let finding = runs::looping(&action, &tool_use.key, *times);
+                let action = env::output_masker()
+                    .mask_str(tool_use.command.as_ref().unwrap_or(&tool_use.tool));
+                let finding = runs::looping_tool(&tool_use.tool, &action, &tool_use.key, *times);
                 CheckOutcome::in_mode(rules.mode(Check::Loop), || CheckOutcome::of([finding]))
                     .findings
             }

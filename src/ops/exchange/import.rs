@@ -3,12 +3,15 @@
 use camino::Utf8Path;
 use serde::Serialize;
 
+use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::exchange::archive::ArchivedEvent;
 use crate::exchange::merge::{ImportCounts, Merger};
 use crate::exchange::{self, BrokenRecord, ImportFormat, Input};
-use crate::model::limits;
+use crate::model::message::Malformed;
+use crate::model::output::Output;
 use crate::model::text::count;
+use crate::model::{EventId, limits};
 use crate::observe;
 use crate::ops::dry_run::write_or_dry_run;
 use crate::ops::{Board, Notice, WarnOnError};
@@ -51,7 +54,7 @@ pub struct Imported {
 pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -> Result<Imported> {
     let check_name = |name: &String| limits::short("name", name, limits::WORD / 2);
     let name = options.name.as_ref().map(check_name).transpose()?;
-    let input = match *source {
+    let mut input = match *source {
         ImportSource::Path(path, format) => exchange::read(path, format)?,
         ImportSource::GitHub(repository) => {
             exchange::github::read(repository, board.project.progress())?
@@ -63,6 +66,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
     let author = board.project.observer()?;
     let is_new = board.store.is_empty();
     let mut displaced = 0;
+    let local_output = take_local_output(board, &mut input.lines)?;
     let decide = |project: &Project, transaction: &mut Transaction<'_, '_>| {
         let mut counts = if format == ImportFormat::Export {
             replay(project, transaction, &input.lines, &mut displaced)?
@@ -80,13 +84,14 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
     let counts = write_or_dry_run(
         options.dry_run,
         |decide| match format {
-            ImportFormat::Export => {
-                board.store.write(&author, |transaction| decide(&board.project, transaction))
-            }
+            ImportFormat::Export => board.write_bare(&author, decide),
             _ => board.write_as(&author, decide),
         },
         decide,
     )?;
+    for (event, output) in local_output.iter().filter(|_| !options.dry_run) {
+        board.project.local.outputs().save(event, output)?;
+    }
     if displaced > 0 {
         let events = count(displaced, "event");
         board.notify(Notice::Info(format!(
@@ -104,6 +109,31 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
         }
     }
     Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped })
+}
+
+/// Masks the files of an export. Unless the policy shares output, takes the output out of `lines`,
+/// and returns that of the events that the board lacks.
+fn take_local_output(board: &Board, lines: &mut [ArchivedEvent]) -> Result<Vec<(EventId, Output)>> {
+    let masker = env::masker();
+    let is_shared = board.project.shares_output();
+    let mut local = Vec::new();
+    for line in lines.iter_mut().filter(|line| !line.files.is_empty()) {
+        let mut output = Output::new();
+        for (name, content) in std::mem::take(&mut line.files) {
+            let content = masker.mask(&content).unwrap_or(content);
+            match name.parse() {
+                Ok(part) if !is_shared => drop(output.insert(part, content)),
+                _ => line.files.push((name, content)),
+            }
+        }
+        if let Ok(Malformed { id: Some(id), .. }) = serde_json::from_str(&line.text)
+            && !output.is_empty()
+            && board.store.read(|view| view.event(&id))?.is_none()
+        {
+            local.push((id, output));
+        }
+    }
+    Ok(local)
 }
 
 /// Appends the events of an export that the log lacks. On a board that had cards, `displaced`

@@ -150,6 +150,11 @@ impl Local {
         Outputs::new(&self.repo, self.dir.join("output"))
     }
 
+    /// When [`Self::outputs`] was last searched for output that has expired.
+    pub fn last_output_expiry(&self) -> LocalFile<'_, Time> {
+        self.file("output-expired")
+    }
+
     /// What one conversation of a coding agent has been told.
     pub fn session(&self, id: &str) -> LocalFile<'_, SessionMemory> {
         self.file(format!("{SESSIONS}/{}", token(&[id.as_bytes()])))
@@ -178,7 +183,15 @@ impl Local {
     }
 
     /// The prefix of the refs that keep submitted commits from `git gc`.
+    ///
+    /// They are directly under `refs/`, like `refs/stash`, since `git push --mirror` leaves only such
+    /// refs out. In a folder they would publish commits that were deleted or amended.
     pub fn pins(&self) -> String {
+        format!("refs/board-pins.{}.", self.name)
+    }
+
+    /// The folder in which version 0.1.0 keeps its pins.
+    pub fn old_pins(&self) -> String {
         format!("refs/board-pins/{}/", self.name)
     }
 }

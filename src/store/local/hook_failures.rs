@@ -21,7 +21,8 @@ fn file(repo: &Repo) -> PathBuf {
 /// Counts a hook that failed and let the action through.
 pub fn add(repo: &Repo, agent: &str, message: &str) -> Result<()> {
     let path = file(repo);
-    let line = format!("{}\t{agent}\t{}\n", env::now().0, brief(&env::masker().mask_str(message)));
+    let line =
+        format!("{}\t{agent}\t{}\n", env::now().0, brief(&env::output_masker().mask_str(message)));
     let append = || {
         repo.create_dir(&Local::root(repo))?;
         if path.metadata().is_ok_and(|file| file.len() > LIMIT) {

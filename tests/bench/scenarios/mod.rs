@@ -12,6 +12,7 @@ mod hooks;
 mod landed;
 mod peer;
 mod reads;
+mod remote_size;
 mod servers;
 mod writes;
 
@@ -35,6 +36,7 @@ pub const ALL: &[Family] = &[
     ("landed", landed::run),
     ("audit", audit::run),
     ("evidence", evidence::run),
+    ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
     ("peer", peer::run),

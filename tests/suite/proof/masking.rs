@@ -15,7 +15,7 @@ const CORE: &str = "Zq7Zq7";
 fn in_any_text(repo: Repo, #[case] secret: String) {
     let repo = repo.with_env("DEPLOY_TOKEN", "it's Zq7Zq7 \"quoted\"").with_env("S", &secret);
     let s = shlex::try_quote(&secret).unwrap();
-    let id = repo.id(&format!("add {s} --body {s} --criterion {s} --scope {s}"));
+    let id = repo.id(&format!("add {s} --body {s} --criterion {s}"));
     repo.git("switch -qc fix");
     repo.board(&format!("start {id}")).ok();
     repo.commit("a", "a");
@@ -34,6 +34,62 @@ fn in_any_text(repo: Repo, #[case] secret: String) {
 }
 
 #[rstest]
+fn ordinary_words_and_structure_stay_as_they_were_typed(repo: Repo) {
+    let repo = repo.with_env("POSTGRES_PASSWORD", "postgres").with_env("DEPLOY_TOKEN", "tenant42");
+    let structure = "--label tenant42 --scope 'db/tenant42/**' --criterion '[test: postgres]'";
+    let added = repo.board(&format!("--json add 'Upgrade postgres' {structure}")).ok();
+    let card = added.json()["card"].take();
+    assert_eq!(added.stderr, "");
+    assert_eq!(
+        [&card["title"], &card["labels"][0], &card["scope"][0], &card["criteria"][0]],
+        ["Upgrade postgres", "tenant42", "db/tenant42/**", "[test: postgres]"]
+    );
+
+    repo.write(".gitignore", "out.xml");
+    adopt(&repo, REPORTING);
+    repo.git("switch -qc fix");
+    repo.board(&format!("start {}", card["id"].as_str().unwrap())).ok();
+    repo.commit("results", junit(&[("postgres", "")]));
+    repo.board("done").ok();
+}
+
+#[rstest]
+fn every_command_that_masks_what_was_typed_says_so(repo: Repo) {
+    let repo = repo.with_env("DEPLOY_TOKEN", CORE);
+    repo.write("../plan.md", format!("- [ ] Rotate {CORE}\n"));
+    repo.write("../in", format!(r#"{{"id":"a-1","title":"Rotate {CORE}"}}"#));
+    let id = begin(&repo, "fix");
+    for command in [
+        format!("add 'Rotate {CORE}'"),
+        format!("edit {id} --body {CORE}"),
+        format!("--json note {CORE}"),
+        format!("run -- true {CORE}"),
+        format!("waive dependency {CORE} --reason Fine"),
+        format!("hold {id} {CORE}"),
+        "plan ../plan.md".into(),
+        "import ../in".into(),
+    ] {
+        let run = repo.board(&command).ok();
+        let warning = "warning: masked the value of DEPLOY_TOKEN; the board has [redacted] instead";
+        assert_eq!(run.stderr.matches(warning).count(), 1, "{run}");
+    }
+    assert!(!stores(&repo, CORE));
+}
+
+#[rstest]
+fn in_a_header_a_user_and_a_body_on_the_command_line_and_in_output(repo: Repo) {
+    let body = format!(r#"'{{"password": "a {CORE}"}}'"#);
+    let arguments = format!("curl -u 'ana:a {CORE}' -H 'X-Api-Key: {CORE}' -d {body}");
+    let run = evidence(&repo, &format!("-- true {arguments}"), 0);
+    assert_eq!(run["command"].as_str().unwrap().matches("[redacted]").count(), 3, "{run}");
+    repo.write("../printed", format!("db:\n  password: {CORE}\nServer=a;Pwd={CORE};\n"));
+    let event = evidence(&repo, "-- cat ../printed", 0)["id"].take();
+    let printed = repo.json(&format!("output --event {event}"));
+    assert_eq!(printed["stdout"], "db:\n  password: [redacted]\nServer=a;Pwd=[redacted];\n");
+    assert!(!stores(&repo, CORE));
+}
+
+#[rstest]
 fn after_an_option_that_names_one(repo: Repo) {
     let run = evidence(&repo, &format!("-- true --password {CORE} --token={CORE} x"), 0);
     assert_eq!(run["command"], "true --password '[redacted]' '--token=[redacted]' x");
@@ -42,6 +98,7 @@ fn after_an_option_that_names_one(repo: Repo) {
 #[rstest]
 fn across_either_cut_and_across_two_writes(repo: Repo) {
     let repo = repo.with_env("MY_SECRET", CORE.repeat(4));
+    adopt(&repo, SHARING);
     let halves = r#"printf %.12s $MY_SECRET; sleep 0.1; printf %.12s $MY_SECRET"#;
     let print = format!("printf %16372s; {halves}; printf %900000s; {halves}; printf %49140s");
     let run = evidence(&repo, &format!("-- sh -c '{print}'"), 0);

@@ -12,7 +12,8 @@ use super::steps::*;
 use crate::support::{Repo, repo};
 
 #[rstest]
-fn output_and_exit_code_are_passed_on_and_stored_as_plain_blobs(repo: Repo) {
+fn output_and_exit_code_are_passed_on_and_shared_as_plain_blobs(repo: Repo) {
+    adopt(&repo, SHARING);
     let id = begin(&repo, "fix");
     repo.feed("git-board run -- sh -c 'cat; echo err >&2; exit 7'", b"out\n").says(str![[r#"
 out
@@ -33,6 +34,7 @@ out
 
 #[rstest]
 fn long_output_keeps_its_head_its_tail_and_the_hash_of_the_whole(repo: Repo) {
+    adopt(&repo, SHARING);
     begin(&repo, "fix");
     let whole = repo.board("run -- seq 300000").ok().stdout;
     let printed = repo.json("output");

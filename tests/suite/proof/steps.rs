@@ -12,6 +12,9 @@ const CHECK: &str = "echo run >>~/runs\n! grep -s bad *.txt\n";
 /// A gate whose report is whatever the file `results` holds.
 pub const REPORTING: &str = "[gates.test]\nrun = 'cp results out.xml'\nreport = 'out.xml'\n";
 
+/// A policy that puts output on the board.
+pub const SHARING: &str = "[evidence]\nshare-output = true\n";
+
 #[fixture]
 pub fn gated(repo: Repo) -> Repo {
     adopt(&repo, GATE);

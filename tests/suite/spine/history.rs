@@ -17,7 +17,7 @@ fn a_merged_branch_is_confirmed_after_it_is_deleted(repo: Repo, #[case] how: &st
     let card = repo.card(&id);
     assert_eq!([&card["state"], &card["observation"]["method"]], ["done", "ancestry"]);
     assert_eq!(card["observation"]["commit"], repo.git("rev-parse main"));
-    assert_eq!(repo.git("for-each-ref refs/board-pins"), "");
+    assert_eq!(repo.git("for-each-ref refs/board-pins*"), "");
 }
 
 #[rstest]

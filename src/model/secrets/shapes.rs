@@ -1,0 +1,220 @@
+//! Secrets that a pattern recognises: by their own form, or by what surrounds them.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use bstr::ByteSlice;
+use regex::bytes::{Regex, RegexBuilder};
+
+use super::kind::TextKind;
+use super::values::{is_placeholder, is_reference, is_stock_password, is_words, looks_secret};
+
+/// One way in which secrets are written.
+struct Shape {
+    /// What it is called in a message.
+    what: &'static str,
+    /// Plain texts, of which every match contains one. Compiling a pattern is slow, so that is done
+    /// only for a text that has one of them.
+    markers: &'static [&'static str],
+    /// Where it has groups, only the last one that matched is secret.
+    pattern: &'static str,
+    form: Form,
+}
+
+/// What a match must also be, to count as a secret.
+#[derive(Clone, Copy, PartialEq)]
+enum Form {
+    /// Something that a machine made. In prose, words and placeholders do not count.
+    Token,
+    /// Something that a person may have chosen. In prose, only stock passwords do not count.
+    Password,
+    /// As `Password`, in a URL.
+    UrlPassword,
+    /// A header with key material after it.
+    PrivateKey,
+    /// Something that is looked for only in output and command lines.
+    Printed,
+}
+
+const fn shape(
+    what: &'static str,
+    form: Form,
+    markers: &'static [&'static str],
+    pattern: &'static str,
+) -> Shape {
+    Shape { what, markers, pattern, form }
+}
+
+const fn token(markers: &'static [&'static str], pattern: &'static str) -> Shape {
+    shape("an access token", Form::Token, markers, pattern)
+}
+
+const fn printed(markers: &'static [&'static str], pattern: &'static str) -> Shape {
+    shape("a password", Form::Printed, markers, pattern)
+}
+
+const SHAPES: &[Shape] = &[
+    token(
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"(?:gh[pousr]_[A-Za-z0-9]{20}|github_pat_\w{20})\w*",
+    ),
+    token(&["glpat-", "gldt-", "glrt-", "glptt-"], r"gl(?:pat|dt|rt|ptt)-[\w.-]{20,}"),
+    token(&["sk-"], r"\bsk-(?:(?:ant|proj|svcacct|admin|or)-[\w-]{20,}|[A-Za-z0-9]{32,})"),
+    token(&["k_live_", "k_test_", "whsec_"], r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    token(&["AKIA", "ASIA"], r"\bA[KS]IA[A-Z0-9]{16}\b"),
+    token(&["AIza"], r"AIza[\w-]{35}"),
+    token(&["xox", "xapp-"], r"\b(?:xox[abeoprs]|xapp)-[\w-]{10,}"),
+    token(&["hooks.slack.com"], r"hooks\.slack\.com/services/([\w/]{20,})"),
+    token(&["npm_", "hf_"], r"\b(?:npm|hf)_[A-Za-z0-9]{30,}"),
+    token(&["pypi-"], r"\bpypi-[\w-]{50,}"),
+    token(&["eyJ"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"),
+    token(
+        &["uthorization", "UTHORIZATION"],
+        r#"(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token|apikey|bot) +([\w.~+/=-]{8,})"#,
+    ),
+    token(&["Bearer "], r"Bearer +([\w.~+/=-]{20,})"),
+    token(&["sig=", "ignature="], r#"(?i)[?&][\w-]*(?:sig|signature)=([^\s&#"']{6,})"#),
+    token(URL_WITH_USER, r"https?://([\w.~%-]{16,})@"),
+    // A whole key, whatever stands before each of its lines.
+    shape(
+        "a private key",
+        Form::PrivateKey,
+        &["PRIVATE KEY"],
+        r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----.*?-----END [A-Z ]*-----",
+    ),
+    // A key that is cut short: its header, perhaps fields such as `Proc-Type`, and lines of base64.
+    shape(
+        "a private key",
+        Form::PrivateKey,
+        &["PRIVATE KEY"],
+        concat!(
+            r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----",
+            r"(?:(?:\s|\\[nr])+(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*)*",
+            r"(?:(?:\s|\\[nr])*[A-Za-z0-9+/=]{16,}|\r?\n[^\n]{0,60}?[A-Za-z0-9+/=]{60,})+",
+        ),
+    ),
+    shape(
+        "a password in a URL",
+        Form::UrlPassword,
+        URL_WITH_USER,
+        r#"://[^\s/:@?#]*:([^\s/"`]+)@"#,
+    ),
+    shape(
+        "a password",
+        Form::Password,
+        &["curl"],
+        concat!(
+            r"curl(?:[^\n|;]|\\\n)*?\s(?:-[a-zA-Z]*[uU] *|--(?:proxy-)?user[ =]+)",
+            r#"(?:"[^":\n]*:([^"\n]+)"|'[^':\n]*:([^'\n]+)'|[^\s:]*:([^\s"'`]+))"#,
+        ),
+    ),
+    printed(
+        &["pass", "token", "key", "secret"],
+        concat!(
+            r"--(?:[a-z]+-)*(?:password|passwd|passphrase|token|api-?key|secret|(?:secret|access)-key)",
+            r#" +(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'-][^\s"']{3,}))"#,
+        ),
+    ),
+    printed(&["mysql", "mariadb"], r#"(?:mysql|mariadb)[^\n|;]*? -p["']?([^\s"']+)"#),
+    printed(
+        &["sshpass", " login ", "redis-cli"],
+        r#"(?:(?:sshpass|(?:docker|podman) login)[^\n|;]*? -p|redis-cli[^\n|;]*? -a) *["']?([^\s"']+)"#,
+    ),
+    printed(&["ookie: "], r#"(?i)cookie: +([\w.-]+=[^\r\n"']+)"#),
+    printed(&["@tcp("], r"\w:([^\s:]+)@tcp\("),
+    printed(&["machine "], r"machine +\S+\s+login +\S+\s+password +(\S+)"),
+    printed(&["</"], r"(?i)<[\w:-]*(?:password|secret|token|api[_-]?key)>([^<\s]{3,})</"),
+    // Kubernetes and others put the name and the value in two fields.
+    printed(
+        &["value", "Value"],
+        concat!(
+            r#"(?i)(?:name|key)"?[:=] *"?[\w.-]*(?:password|secret|token|api_?key)"?,?"#,
+            r#"\s+"?value"?[:=] *["']?([^\s"']{3,})"#,
+        ),
+    ),
+    // A block of YAML.
+    printed(
+        &[": |", ": >"],
+        r"(?i)(?:password|secret|token|api[_-]?key): [|>][+-]?\r?\n +([^\r\n]+)",
+    ),
+];
+
+/// The marker of credentials in a URL. It is in every e-mail address too, so it counts only in a
+/// text that also has `://`.
+const URL_WITH_USER: &[&str] = &["@"];
+
+impl Shape {
+    fn may_be_in(&self, text: &[u8], kind: TextKind) -> bool {
+        let is_sought = self.form != Form::Printed || kind == TextKind::Output;
+        is_sought
+            && (self.markers != URL_WITH_USER || text.contains_str("://"))
+            && self.markers.iter().any(|marker| text.contains_str(marker))
+    }
+
+    fn accepts(&self, value: &str, kind: TextKind) -> bool {
+        match (self.form, kind) {
+            (Form::PrivateKey, _) => is_mostly_base64(value),
+            (Form::UrlPassword, _) if is_port_and_query(value) => false,
+            (_, TextKind::Output) => !is_reference(value),
+            (Form::Token | Form::Printed, TextKind::Prose) => looks_secret(value),
+            (Form::Password | Form::UrlPassword, TextKind::Prose) => {
+                let is_described =
+                    is_words(value) && value.rsplit(['-', '_']).any(is_stock_password);
+                !is_placeholder(value) && !is_stock_password(value) && !is_described
+            }
+        }
+    }
+}
+
+/// In `http://localhost:3000?email=ana@example.com`, what is between `:` and `@` is no password.
+fn is_port_and_query(value: &str) -> bool {
+    let after_port = value.trim_start_matches(|c: char| c.is_ascii_digit());
+    let has_port = (1..=5).contains(&(value.len() - after_port.len()));
+    has_port && after_port.starts_with(['?', '#', ',', ';', ')'])
+}
+
+/// Whether what follows a key's header is key material, and not a sentence about the header.
+fn is_mostly_base64(key: &str) -> bool {
+    let body = key.split("-----").nth(2).unwrap_or_default().replace("\\n", "\n");
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let mut material = 0;
+    for line in body.lines().map(str::trim) {
+        let runs = line.split(|c| !is_base64(c));
+        let of_key =
+            runs.filter(|run| run.len() == line.len() || run.len() >= 16 && !is_words(run));
+        material += of_key.map(str::len).sum::<usize>();
+    }
+    material > 0 && 3 * material >= body.trim().len()
+}
+
+pub fn has_marker(text: &[u8], kind: TextKind) -> bool {
+    SHAPES.iter().any(|shape| shape.may_be_in(text, kind))
+}
+
+/// Where the secrets in `text` are, and what each is called.
+pub fn find(text: &[u8], kind: TextKind) -> Vec<(Range<usize>, &'static str)> {
+    static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    let mut found = Vec::new();
+    for (shape, compiled) in SHAPES.iter().zip(&COMPILED) {
+        if !shape.may_be_in(text, kind) {
+            continue;
+        }
+        for groups in compiled.get_or_init(|| compile(shape.pattern)).captures_iter(text) {
+            if let Some(secret) = groups.iter().flatten().last()
+                && shape.accepts(&secret.as_bytes().to_str_lossy(), kind)
+            {
+                found.push((secret.range(), shape.what));
+            }
+        }
+    }
+    found
+}
+
+fn compile(pattern: &str) -> Regex {
+    // A word also begins after a colour code or an escaped line end, which end in a letter.
+    let pattern = match pattern.strip_prefix(r"\b") {
+        Some(word) => format!(r"(?:\[[0-9;]*m|\\[nrt]|\b)({word})"),
+        None => pattern.to_owned(),
+    };
+    RegexBuilder::new(&pattern).unicode(false).build().expect("the patterns are valid")
+}
