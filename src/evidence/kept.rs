@@ -6,7 +6,7 @@ use super::CapturedRun;
 use crate::error::Result;
 use crate::model::junit::{Results, TestResult};
 use crate::model::output::{self, Output, Part, Purpose, SavedOutput};
-use crate::model::{Action, Card, CriterionCheck, EventId, Evidence, NamedTest, Seconds};
+use crate::model::{Action, Card, CriterionCheck, EventId, Evidence, NamedTest, Seconds, Time};
 use crate::project::Project;
 use crate::store::View;
 
@@ -104,7 +104,8 @@ pub fn expire_output(project: &Project, view: &View<'_>) -> Result<()> {
     for event in output::expired(&runs, now) {
         outputs.remove(&event)?;
     }
-    outputs.remove_stale_drafts()?;
+    // A newer draft may be a running command's.
+    outputs.remove_drafts(Time(now.0 - i64::from(EVERY.0)))?;
     last_expiry.save(&now)
 }
 

@@ -38,7 +38,7 @@ const LOCKING_COMMANDS: [&str; 11] = [
 
 /// Whether a ref is a board, a copy of a remote's board, or a pin.
 pub(super) fn is_boards_own(name: &str) -> bool {
-    let prefixes = ["refs/board/", "refs/board-remotes/", "refs/board-pins."];
+    let prefixes = ["refs/board/", "refs/board-remotes/", "refs/board-pins+"];
     prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 

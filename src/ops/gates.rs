@@ -90,11 +90,8 @@ impl Gates<'_> {
             .write(|_, transaction| transaction.push_with_output(card, action.clone(), &shared))?;
 
         let board = &*self.board;
+        board.store.read(|view| evidence::expire_output(&board.project, view)).warn_on_error(board);
         if !local.is_empty() {
-            board
-                .store
-                .read(|view| evidence::expire_output(&board.project, view))
-                .warn_on_error(board);
             board.project.local.outputs().save(&id, &local).warn_on_error(board);
         }
         // What is shown is what was stored, with its secrets masked.

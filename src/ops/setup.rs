@@ -156,7 +156,7 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     board.join_fetched()?;
     let hooks = uninstall_hooks(board)?;
     let mut refs = Vec::new();
-    for folder in [TRACKING, "refs/board-pins.", "refs/board-pins/", FETCHED] {
+    for folder in [TRACKING, "refs/board-pins+", "refs/board-pins/", FETCHED] {
         refs.extend(repo.list_refs(folder)?);
     }
     // A kept board goes only if its copy under `refs/board/` is whole.

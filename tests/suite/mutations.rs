@@ -9,7 +9,7 @@ use git_board::exchange::{self, Input};
 use git_board::guard::command;
 use git_board::model::policy::Policy;
 use git_board::model::rules::{next, readiness};
-use git_board::model::secrets::Masker;
+use git_board::model::secrets::{Masker, TextKind};
 use git_board::model::{Card, State, fold, junit, limits, message, plan};
 use rstest::rstest;
 use serde_json::json;
@@ -151,7 +151,7 @@ fn a_mangled_report_keeps_its_results_when_stored() {
 
 #[test]
 fn a_known_value_never_survives_masking() {
-    let masker = Masker::new(["swordfish-12".to_owned()]);
+    let masker = Masker::new(TextKind::Output, [("TOKEN".to_owned(), "swordfish-12".to_owned())]);
     mangle(
         "log in with swordfish-12 at https://ana:swordfish-12@host/?token=abcdefgh 한글",
         |text| {

@@ -36,9 +36,10 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
 
     let is_certain = ends_in(&["password", "passwd", "passphrase", "secret"])
         || ends_in(&["apikey", "accesskey", "accountkey", "privatekey", "secretkey", "keybase"])
-        || words.len() > 1 && ["pass", "pwd", "token"].contains(&last);
+        || last == "pwd"
+        || words.len() > 1 && ["pass", "token"].contains(&last);
     let is_possible = has_part(&["password", "passwd", "secret", "credential", "apikey"])
-        || ends_in(&["token"])
+        || ends_in(&["token", "authorization"])
         || has_word(&["token", "tokens", "key", "pat", "auth", "pass", "pwd", "dsn", "cookie"]);
     match (is_certain, is_possible) {
         (true, _) => Some(Secrecy::Certain),

@@ -51,8 +51,11 @@ pub fn find(text: &[u8], kind: TextKind) -> Vec<Range<usize>> {
 
 fn is_secret(setting: &Setting<'_>, value: &str, secrecy: Secrecy, kind: TextKind) -> bool {
     const NO_VALUES: [&str; 7] = ["true", "false", "null", "none", "nil", "undefined", "string"];
+    let name = setting.name.to_ascii_lowercase();
+    let is_working_directory = name.ends_with("pwd") && value.starts_with('/');
     if value.len() < 3
         || is_reference(value)
+        || is_working_directory
         || value.bytes().all(|byte| byte == b'*')
         || NO_VALUES.iter().any(|word| word.eq_ignore_ascii_case(value))
     {
@@ -62,8 +65,8 @@ fn is_secret(setting: &Setting<'_>, value: &str, secrecy: Secrecy, kind: TextKin
     let is_code = !setting.is_literal && value.contains(['(', '<', '[', '{', '`', '|']);
     let is_odd = is_one_word && !is_code && looks_secret(value);
     // Go prints `--- PASS: TestSha256`, and most things that are called `key` are none.
-    let is_vague = setting.name == "PASS" && !setting.is_literal
-        || secrecy == Secrecy::Possible && setting.name.to_ascii_lowercase().ends_with("key");
+    let is_vague = setting.name == "PASS" && !setting.is_literal || name == "key";
+    let is_token = setting.is_literal && name.trim_start_matches('-') == "token";
     match (kind, secrecy) {
         (TextKind::Output, Secrecy::Certain) => {
             setting.is_literal || !is_code && (setting.ends_line || !is_words(value))
@@ -71,6 +74,7 @@ fn is_secret(setting: &Setting<'_>, value: &str, secrecy: Secrecy, kind: TextKin
         (TextKind::Output, _) if is_vague => is_odd && is_generated(value),
         (TextKind::Output, Secrecy::Possible) => is_odd && value.len() >= 6,
         (TextKind::Prose, Secrecy::Certain) => is_odd && is_password_like(value),
+        (TextKind::Prose, _) if is_token => is_odd && is_password_like(value),
         (TextKind::Prose, Secrecy::Possible) => is_odd && is_generated(value),
     }
 }

@@ -177,11 +177,12 @@ fn is_port_and_query(value: &str) -> bool {
 fn is_mostly_base64(key: &str) -> bool {
     let body = key.split("-----").nth(2).unwrap_or_default().replace("\\n", "\n");
     let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/=".contains(c);
+    let has_lines = body.contains('\n');
     let mut material = 0;
     for line in body.lines().map(str::trim) {
         let runs = line.split(|c| !is_base64(c));
-        let of_key =
-            runs.filter(|run| run.len() == line.len() || run.len() >= 16 && !is_words(run));
+        let fills_line = |run: &str| has_lines && run.len() == line.len();
+        let of_key = runs.filter(|run| fills_line(run) || run.len() >= 16 && !is_words(run));
         material += of_key.map(str::len).sum::<usize>();
     }
     material > 0 && 3 * material >= body.trim().len()

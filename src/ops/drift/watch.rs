@@ -15,7 +15,7 @@ use crate::guard::{self, CheckFinding, CheckOutcome, command, runs};
 use crate::model::drift::{Check, Mode, Waiver};
 use crate::model::policy::Policy;
 use crate::model::text::printable;
-use crate::model::{Action, Card, RepoPath, Sha};
+use crate::model::{Action, Card, RepoPath, Sha, token};
 use crate::ops::WarnOnError;
 use crate::ops::{Notice, gates, step};
 
@@ -181,7 +181,9 @@ impl Session<'_> {
             Some((times, tree)) if *times >= rules.repeats() && *tree == self.tree(policy)? => {
                 let action = env::output_masker()
                     .mask_str(tool_use.command.as_ref().unwrap_or(&tool_use.tool));
-                let finding = runs::looping_tool(&tool_use.tool, &action, &tool_use.key, *times);
+                // The key is a hash of the command, and on the board would confirm a guess at it.
+                let subject = token(&[self.memory.salt.as_bytes(), tool_use.key.as_bytes()]);
+                let finding = runs::looping_tool(&tool_use.tool, &action, &subject, *times);
                 CheckOutcome::in_mode(rules.mode(Check::Loop), || CheckOutcome::of([finding]))
                     .findings
             }
@@ -301,6 +303,9 @@ impl Session<'_> {
             return Ok(Vec::new());
         }
         let tree = self.tree(&policy)?;
+        if self.memory.salt.is_empty() {
+            self.memory.salt = token(&[&env::entropy()?]);
+        }
         self.memory.failures.retain(|_, (_, seen)| *seen == tree);
         self.memory.failures.entry(tool_use.key.clone()).or_insert((0, tree)).0 += 1;
         let mut findings = self.on_repeat(&policy, tool_use)?;

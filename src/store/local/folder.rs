@@ -187,7 +187,7 @@ impl Local {
     /// They are directly under `refs/`, like `refs/stash`, since `git push --mirror` leaves only such
     /// refs out. In a folder they would publish commits that were deleted or amended.
     pub fn pins(&self) -> String {
-        format!("refs/board-pins.{}.", self.name)
+        format!("refs/board-pins+{}+", self.name)
     }
 
     /// The folder in which version 0.1.0 keeps its pins.

@@ -13,7 +13,7 @@ use crate::env;
 use crate::error::{Context, Result};
 use crate::git::Repo;
 use crate::model::output::{Output, Part, SavedOutput};
-use crate::model::{EventId, Seconds, Time};
+use crate::model::{EventId, Time};
 
 /// The output of runs, by the id of each run's `evidence` event.
 pub struct Outputs<'a> {
@@ -88,12 +88,11 @@ impl<'a> Outputs<'a> {
         Ok(runs.into_values().collect())
     }
 
-    /// Removes the half-written files that killed commands left over an hour ago.
-    pub fn remove_stale_drafts(&self) -> Result<()> {
-        let is_stale = |metadata| modified(&metadata).plus(Seconds::hours(1)) < env::now();
+    /// Removes the half-written files that killed commands left, if they are from before `before`.
+    pub fn remove_drafts(&self, before: Time) -> Result<()> {
         for file in self.files()? {
             let is_draft = file.file_name().as_encoded_bytes().starts_with(b".");
-            if is_draft && file.metadata().is_ok_and(is_stale) {
+            if is_draft && file.metadata().is_ok_and(|metadata| modified(&metadata) < before) {
                 let path = file.path();
                 none_if_missing(fs::remove_file(&path))
                     .cannot(format_args!("remove {}", path.display()))?;

@@ -114,6 +114,8 @@ pub struct SessionMemory {
     pub pending: Vec<String>,
     /// By action: how often it failed, and on which tree.
     pub failures: BTreeMap<String, (usize, Sha)>,
+    /// Hides an action in the hash by which a finding names it. It is random, from the first failure on.
+    pub salt: String,
     /// By action: what a person approves by letting it run.
     pub asked: BTreeMap<String, Vec<(CardId, Waiver)>>,
     /// By claim: how often the agent was reminded of it when it stopped.

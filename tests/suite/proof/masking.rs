@@ -62,7 +62,7 @@ fn every_command_that_masks_what_was_typed_says_so(repo: Repo) {
     for command in [
         format!("add 'Rotate {CORE}'"),
         format!("edit {id} --body {CORE}"),
-        format!("--json note {CORE}"),
+        format!("--json note 'Try {CORE}'"),
         format!("run -- true {CORE}"),
         format!("waive dependency {CORE} --reason Fine"),
         format!("hold {id} {CORE}"),

@@ -46,7 +46,6 @@ fn fail_gates(ana: &Repo) {
     ana.write("markscratch", "");
     for outcome in ["fails", "garbles", "edits"] {
         ana.with_env("OUTCOME", outcome).board("run test").exits(1);
-        ana.board("check");
     }
     std::fs::remove_file(ana.path.join("markscratch")).unwrap();
 }
@@ -89,9 +88,12 @@ fn nothing_private_reaches_a_remote(world: World) {
     let commit = ana.commit("draft.txt", "markcode\n");
     ana.board("run test").ok();
     fail_gates(&ana);
+    ana.with_env("OUTCOME", "fails").board("run test").exits(1);
+    assert!(ana.board("check").stdout.contains("marktestname"));
     trip_checks(&ana);
     let local_path = ana.path.join(".env");
     ana.board(&format!("run -- cat '{}'", local_path.display())).ok();
+    ana.board("run test").ok();
     ana.board("done").ok();
     let printed = ana.board(&format!("output {given_up}")).ok().stdout;
     for marker in ["markstdout", "markstderr", "markenv", "markignored", "markpath", "markcode"] {
