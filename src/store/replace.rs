@@ -36,7 +36,7 @@ impl Store {
         let (tip, trailers) = self.read(|view| Ok((view.tip()?, view.trailers()?)))?;
         check_format(trailers)?;
         let Some(tip) = tip else { return Ok(None) };
-        epoch::redact(&self.repo, &self.local, author, (tip, trailers), redaction)
+        epoch::redact(&self.repo, author, tip, trailers, redaction)
     }
 
     /// Replaces the log with its next epoch. Says whether it did, which it cannot once the log has
@@ -64,12 +64,12 @@ impl Store {
     pub(super) fn cross(&mut self, author: &Author, theirs: Theirs) -> Result<Crossed> {
         let lock = self.local.write_lock()?;
         self.with_level_writer(&lock, |_| Ok(()))?;
-        let Self { repo, local, .. } = &*self;
+        let repo = &self.repo;
         let (ours, epoch, crossed) = self.read(|view| {
             let Some(ours) = view.tip()? else { return Ok((None, 0, None)) };
             let incoming =
                 LogReader::new(repo).read_incoming(theirs.tip, |id| view.epoch_at(id))?;
-            let crossed = Crosser { repo, local, author, view }.cross(ours, theirs, &incoming)?;
+            let crossed = Crosser { repo, author, view }.cross(ours, theirs, &incoming)?;
             Ok((Some(ours), view.trailers()?.epoch, crossed))
         })?;
         let Some((ours, (tip, replacement))) = ours.zip(crossed) else {
@@ -116,10 +116,12 @@ impl Store {
             replaced = Some(Replaced { changed, separation });
             Ok(())
         });
+        // Once the ref has moved the replacement stands, and the index can catch up later.
         if replaced.is_none() {
-            return built
-                .or_else(|error| if error.code == Code::Busy { Ok(()) } else { Err(error) })
-                .map(|()| None);
+            return match built {
+                Err(error) if error.code != Code::Busy => Err(error),
+                _ => Ok(None),
+            };
         }
         // The reflog would keep the old commits alive.
         repo.clear_reflog(board_ref.name())?;

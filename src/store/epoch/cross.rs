@@ -25,7 +25,7 @@
 use super::commit::{EditableCommit, REPLAY, rewrite};
 use super::compare::{Comparison, compare};
 use super::event::Files;
-use super::redact::{append_redact_events, blank_with_output};
+use super::redact::append_redact_events;
 use super::side::Side;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
@@ -34,7 +34,7 @@ use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
 use crate::model::text::words;
 use crate::store::index::View;
-use crate::store::local::Local;
+
 use crate::store::log::{IncomingLog, fold_order_until};
 use crate::store::transaction::Author;
 
@@ -73,7 +73,7 @@ pub struct Replacement {
 
 pub struct Crosser<'a> {
     pub repo: &'a Repo,
-    pub local: &'a Local,
+
     pub author: &'a Author,
     pub view: &'a View<'a>,
 }
@@ -223,7 +223,7 @@ impl Crosser<'_> {
         comparison: &Comparison,
         trailers: Trailers,
     ) -> Result<Oid> {
-        let Self { repo, local, author, .. } = *self;
+        let Self { repo, author, .. } = *self;
         let secrets = comparison.by_base.secrets();
         // What a rewrite lacks before the last event that it kept was left out on purpose.
         let mut left_out_until = comparison.rewrite.as_ref().and(comparison.last_copied.as_ref());
@@ -237,7 +237,7 @@ impl Crosser<'_> {
                 if is_left_out || base.has(&event.id) {
                     continue;
                 }
-                blank_with_output(repo, local, &mut event, &secrets)?;
+                event.blank(repo, &secrets)?;
                 lines.push(String::from_utf8_lossy(&event.line).into_owned());
                 files.append(&mut event.files);
             }

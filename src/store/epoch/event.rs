@@ -159,12 +159,12 @@ impl StoredEvent {
         is_found
     }
 
-    pub fn has_output_hashes(&self) -> bool {
+    fn has_output_hashes(&self) -> bool {
         self.line.contains_str(r#""blake3":"#)
     }
 
     /// The hash of an output would confirm a guess at what was blanked in it.
-    pub fn remove_output_hashes(&mut self) {
+    fn remove_output_hashes(&mut self) {
         self.change_json(remove_output_hashes);
     }
 }

@@ -1,13 +1,13 @@
 //! Writing the next epoch.
 
 use super::commit::rewrite;
-use super::event::StoredEvent;
+
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 use crate::model::message::{self, Trailers};
 use crate::model::secrets::Masker;
 use crate::model::{Action, Event, EventId};
-use crate::store::local::Local;
+
 use crate::store::log::fold_order_until;
 use crate::store::transaction::Author;
 
@@ -35,9 +35,10 @@ pub struct NextEpoch {
 /// Returns `None` if there is nothing to blank. Fails if a secret would remain.
 pub fn redact(
     repo: &Repo,
-    local: &Local,
+
     author: &Author,
-    (original, mut trailers): (Oid, Trailers),
+    original: Oid,
+    mut trailers: Trailers,
     Redaction { secrets, events: whole }: &Redaction,
 ) -> Result<Option<NextEpoch>> {
     let commits = fold_order_until(repo, original, |_| Ok(false))?;
@@ -52,7 +53,7 @@ pub fn redact(
             if whole.contains(&event.id) {
                 event.blank_whole(repo)?;
             } else {
-                blank_with_output(repo, local, event, secrets)?;
+                event.blank(repo, secrets)?;
             }
             if event.has_any(secrets) {
                 return Err(cannot_blank(&format!("event {}", event.id)));
@@ -67,20 +68,6 @@ pub fn redact(
     trailers.epoch = trailers.epoch.saturating_add(1);
     let tip = append_redact_events(repo, author, blanked, &changed, whole, trailers)?;
     Ok(Some(NextEpoch { original, tip, changed }))
-}
-
-/// Blanks an event, and removes its hashes if its output in this clone has one of `secrets`.
-pub fn blank_with_output(
-    repo: &Repo,
-    local: &Local,
-    event: &mut StoredEvent,
-    secrets: &Masker,
-) -> Result<()> {
-    event.blank(repo, secrets)?;
-    if event.has_output_hashes() && local.outputs().has_any(&event.id, secrets)? {
-        event.remove_output_hashes();
-    }
-    Ok(())
 }
 
 /// Appends the one or more `redact` events that list `changed`.

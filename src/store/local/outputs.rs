@@ -73,10 +73,6 @@ impl<'a> Outputs<'a> {
         self.save(event, &Output::new())
     }
 
-    pub fn has_any(&self, event: &EventId, secrets: &Masker) -> Result<bool> {
-        Ok(self.read(event)?.values().any(|content| secrets.mask(content).is_some()))
-    }
-
     /// Blanks `secrets` in all output. Returns the runs that had any.
     pub fn blank(&self, secrets: &Masker) -> Result<Vec<EventId>> {
         // A draft of the last minute may be a running command's.

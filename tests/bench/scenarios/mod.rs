@@ -13,6 +13,7 @@ mod landed;
 mod peer;
 mod reads;
 mod redact;
+mod remote_size;
 mod servers;
 mod writes;
 
@@ -36,6 +37,7 @@ pub const ALL: &[Family] = &[
     ("landed", landed::run),
     ("audit", audit::run),
     ("evidence", evidence::run),
+    ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
     ("peer", peer::run),

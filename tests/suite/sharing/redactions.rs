@@ -87,7 +87,7 @@ fn what_was_published_first_still_wins_and_the_loser_is_told(team: Team) {
 
 #[rstest]
 fn output_is_blanked_in_every_clone_that_can_tell_the_text(team: Team) {
-    let Team { ana, ben, remote } = &team;
+    let Team { ana, ben, .. } = &team;
     ana.board("add 'Use hunter2'").ok();
     sync(&[ana, ben]);
     ana.write("../key", "a hunter2 b");
@@ -98,7 +98,6 @@ fn output_is_blanked_in_every_clone_that_can_tell_the_text(team: Team) {
         assert_eq!(clone.json(&format!("output --event {run}"))["stdout"], "a [redacted] b");
         assert!(!keeps(clone, "hunter2"));
     }
-    assert!(!reaches(remote, blake3::hash(b"a hunter2 b").to_hex().as_str()));
 }
 
 #[rstest]
