@@ -10,6 +10,7 @@ use crate::env;
 use crate::error::{Code, Result, none_if_unknown};
 use crate::git::{Network, is_valid_name, oid};
 use crate::model::Submission;
+use crate::model::text::count;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
 use crate::store::{Joined, Keep, Record};
@@ -95,6 +96,10 @@ pub(super) fn exchange(
     depth: Depth,
 ) -> Result<Synced> {
     let Pulled { joined, trunk_error } = pull(board, link, network)?;
+    if joined.dropped > 0 {
+        let events = count(joined.dropped, "event");
+        board.notify(Notice::Info(format!("Left out {events}, as the rewritten board does.")));
+    }
     let mut report = SyncReport { joined, ..SyncReport::default() };
     let fresh = trunk_error.is_none();
     if let Some(error) = trunk_error {

@@ -25,6 +25,8 @@ pub struct Joined {
     pub redacted: bool,
     /// The other log was a redaction of an earlier state, and lacked events that had been published.
     pub restores: bool,
+    /// How many events are gone, since the rewrite that the user chose had dropped them.
+    pub dropped: usize,
     /// Cards that were claimed here, and that a copy of their worktree has gone on with.
     pub lost_to_copies: Vec<CardId>,
 }
@@ -35,6 +37,7 @@ impl Joined {
         self.changed.extend(later.changed);
         self.redacted |= later.redacted;
         self.restores |= later.restores;
+        self.dropped += later.dropped;
         self.lost_to_copies.extend(later.lost_to_copies);
     }
 }
@@ -57,6 +60,7 @@ impl Store {
                         changed: replaced.changed,
                         redacted: replacement.is_redacted,
                         restores: replacement.restores,
+                        dropped: replacement.dropped,
                         ..Joined::default()
                     };
                     return self.part_from_copies(author, joined, replaced.separation);

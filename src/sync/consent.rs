@@ -44,6 +44,20 @@ pub fn lacking(repo: &Repo, board: &str, remote: &str) -> Result<Vec<String>> {
     Ok(lacking)
 }
 
+/// The agreed addresses that belong to none of `remotes`.
+pub fn addresses_beyond<'a>(
+    repo: &Repo,
+    board: &str,
+    remotes: impl Iterator<Item = &'a String>,
+) -> Vec<String> {
+    // A remote that has been removed has no addresses.
+    let covered: Vec<_> =
+        remotes.flat_map(|remote| repo.all_addresses(remote).unwrap_or_default()).collect();
+    let mut addresses = addresses(repo, board);
+    addresses.retain(|address| !covered.contains(address));
+    addresses
+}
+
 pub fn record(repo: &Repo, board: &str, addresses: &[String]) -> Result<()> {
     for address in addresses {
         repo.configure(&["--fixed-value", "--replace-all", &key(board), address, address])?;

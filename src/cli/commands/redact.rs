@@ -1,7 +1,7 @@
 use crate::cli::args;
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::text::count;
+use crate::model::text::{count, some_of};
 use crate::ops;
 use crate::render;
 use crate::render::line::line;
@@ -29,15 +29,20 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             ),
             None => format!("Redacted {events}."),
         }));
-        for place in redacted.remains.places() {
+                for place in redacted.remains.places() {
             ui.print(line(format!("The text remains in {place}.")));
         }
-        if redacted.remote.is_none() && !redacted.remains.boards.is_empty() {
-            ui.print(line(
-                "`git board sync` redacts the remote's board, and sends it all of this one.",
-            ));
+        let boards = &redacted.remains.boards;
+        if !boards.is_empty() {
+            ui.print(line(format!("It remains on {} too, if it was sent there.", some_of(boards))));
+            if redacted.remote.is_none() {
+                ui.print(line("`git board sync` takes the redaction to the board's remote, with the rest of this board."));
+            }
         }
         ui.print(line(render::PRUNE));
+        if let Some(remote) = &redacted.remote {
+            ui.print(line(format!("Other clones and {remote} keep theirs until they collect them too.")));
+        }
         ui.print(line("Anyone may have copied the secret already: replace it."));
     });
     Ok(())

@@ -15,7 +15,7 @@ use crate::model::redaction::SHORTEST;
 use crate::model::secrets::Masker;
 use crate::model::{Action, Event, Field};
 use crate::store::{NextEpoch, Redaction};
-use crate::sync::{Link, drop_outdated_copies};
+use crate::sync::{Link, consent, drop_outdated_copies};
 
 const TRIES: usize = 5;
 /// A shorter title or note of a whole event is likely to be elsewhere by chance.
@@ -146,6 +146,10 @@ fn begin_epoch(
     board.store.begin_epoch(&board.project.observer()?, next)?;
     let link = board.link()?;
     let mut outdated = drop_outdated_copies(&board.project, &board.store, link.as_ref())?;
+    let reached = outdated.iter().chain(published_to.map(|link| &link.remote));
+    let former =
+        consent::addresses_beyond(&board.project.repo, board.project.local.name(), reached);
+    outdated.extend(former);
     if let Some(link) = published_to {
         let mut syncer = board.syncer(link);
         syncer.catch_up()?;

@@ -12,7 +12,7 @@ use crate::project::Project;
 /// The places that a redaction does not reach.
 #[derive(Debug, Default, Serialize)]
 pub struct Remains {
-    /// Remotes and addresses whose board, when last seen, was not redacted.
+    /// Remotes and addresses that have had the board, and do not have the redaction.
     pub boards: Vec<String>,
     /// Commits that have the text in their message.
     pub commits: Vec<Sha>,
@@ -47,11 +47,10 @@ impl Remains {
         Ok(())
     }
 
-    /// A phrase for each kind of place that has the text.
+    /// A phrase for each kind of place in this repository that has the text.
     pub fn places(&self) -> Vec<String> {
         let commits: Vec<_> = self.commits.iter().map(|commit| commit.short().to_owned()).collect();
         let kinds = [
-            ("the board on", &self.boards),
             ("the message of commit", &commits),
             ("the trunk's", &self.files),
             ("the name of", &self.refs),

@@ -69,6 +69,8 @@ pub struct Replacement {
     pub is_redacted: bool,
     /// The other log lacked events that had been published.
     pub restores: bool,
+    /// How many events it lacks, since the rewrite that the user chose had dropped them.
+    pub dropped: usize,
 }
 
 pub struct Crosser<'a> {
@@ -106,9 +108,13 @@ impl Crosser<'_> {
             (Some(difference), None) => return Err(refusal(difference)),
             (Some(_), Some(Keep::Local)) => {
                 let comparison = compare(self.repo, &ours, &theirs, has_lost_commits)?;
-                (self.join(&ours, &theirs, &comparison)?, comparison.by_other)
+                let tip = self.join(&ours, &theirs, &comparison, &mut replacement.dropped)?;
+                (tip, comparison.by_other)
             }
-            _ => (self.join(&theirs, &ours, &comparison)?, comparison.by_base),
+            _ => {
+                let tip = self.join(&theirs, &ours, &comparison, &mut replacement.dropped)?;
+                (tip, comparison.by_base)
+            }
         };
         theirs.for_each(|placed| {
             let id = &placed.event().id;
@@ -148,7 +154,13 @@ impl Crosser<'_> {
     }
 
     /// Blanks in `base` what `other` has blanked, and appends the events that only `other` has.
-    fn join(&self, base: &Side<'_>, other: &Side<'_>, comparison: &Comparison) -> Result<Oid> {
+    fn join(
+        &self,
+        base: &Side<'_>,
+        other: &Side<'_>,
+        comparison: &Comparison,
+        dropped: &mut usize,
+    ) -> Result<Oid> {
         let mut changed = Vec::new();
         let mut whole = Vec::new();
         let blanked = self.blank_base(base, other, comparison, &mut changed, &mut whole)?;
@@ -168,8 +180,14 @@ impl Crosser<'_> {
         } else if !is_later {
             trailers.epoch = base.trailers.epoch.saturating_add(1);
         }
-        let tip =
-            self.append_missing(blanked.unwrap_or(base.tip), base, other, comparison, trailers)?;
+        let tip = self.append_missing(
+            blanked.unwrap_or(base.tip),
+            base,
+            other,
+            comparison,
+            trailers,
+            dropped,
+        )?;
         if blanked.is_none() || brings_redaction {
             return Ok(tip);
         }
@@ -222,6 +240,7 @@ impl Crosser<'_> {
         other: &Side<'_>,
         comparison: &Comparison,
         trailers: Trailers,
+        dropped: &mut usize,
     ) -> Result<Oid> {
         let Self { repo, author, .. } = *self;
         let secrets = comparison.by_base.secrets();
@@ -234,7 +253,11 @@ impl Crosser<'_> {
                 let is_left_out =
                     left_out_until.is_some() && !message::may_have_redaction(&event.line);
                 left_out_until.take_if(|last| **last == event.id);
-                if is_left_out || base.has(&event.id) {
+                if base.has(&event.id) {
+                    continue;
+                }
+                if is_left_out {
+                    *dropped += 1;
                     continue;
                 }
                 event.blank(repo, &secrets)?;

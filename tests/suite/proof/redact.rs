@@ -37,9 +37,12 @@ fn sync(clones: &[&Repo]) {
     }
 }
 
-/// Both clones and the remote have a card with the secret.
+/// Both clones and the remote have a card with the secret, and output with it.
 #[fixture]
 fn leaked(team: Team) -> Team {
+    team.ana.commit(".board.toml", "[evidence]\nshare-output = true\n");
+    team.ana.git("push -q");
+    team.ben.git("pull -q");
     leak(&team.ana);
     sync(&[&team.ana, &team.ben]);
     team

@@ -187,6 +187,13 @@ fn redact_sends_nothing_from_a_clone_that_does_not_share(
 }
 
 #[rstest]
+fn redact_names_an_address_that_it_no_longer_reaches(shared: Team) {
+    let former = shared.ana.git("config board.main.sharedWith");
+    shared.ana.git("remote set-url origin ../public.git");
+    assert_eq!(shared.ana.json(&format!("redact {PRIVATE}"))["remains"]["boards"][0], former);
+}
+
+#[rstest]
 fn only_sync_restores_a_board_that_was_deleted_or_rewound(
     shared: Team,
     #[values("update-ref -d refs/board/main", "update-ref refs/board/main refs/board/main~")]

@@ -57,7 +57,8 @@ fn a_scrubbed_remote_is_followed_when_asked(
     let Team { ana, ben, remote } = &leaked;
     scrub(remote);
     assert_nothing_is_pushed(&leaked, ana);
-    ana.board("sync --keep remote").ok();
+    let followed = ana.board("sync --keep remote").ok();
+    assert_eq!(followed.stderr.contains("Left out 1 event"), expected.len() == 3, "{followed}");
     assert_eq!(ben.refusal("sync"), "epoch");
     ben.board("sync --keep remote").ok();
     for repo in [ana, ben, remote] {
