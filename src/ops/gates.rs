@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Board, Notice};
+use super::{Board, Notice, WarnOnError};
 use crate::checkout::{self, Checkout};
 use crate::error::{Code, Error, Result};
-use crate::evidence::{self, CapturedRun, Echo, runs_on};
+use crate::evidence::{self, CapturedRun, DividedRun, Echo, runs_on};
 use crate::git::{Oid, Repo, WorktreeStatus, oid, sha};
 use crate::model::gate::Gate;
+use crate::model::output::Part;
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
 use crate::model::text::some_of;
@@ -94,21 +95,42 @@ impl Gates<'_> {
         // A run on the trunk concerns the card only if it fails, which excuses the card's own failure.
         let is_green_trunk = run.evidence.stage == Stage::Trunk && run.evidence.passed;
         let card = if is_green_trunk { None } else { self.card };
+        let DividedRun { evidence, shared, local } = if self.board.project.shares_output() {
+            run.shared()
+        } else {
+            run.private(&self.cards_concerned()?)
+        };
         let id = self.board.write(|_, transaction| {
-            let mut evidence = Box::new(run.evidence.clone());
+            let mut evidence = Box::new(evidence.clone());
             if let Some(id) = card.filter(|_| evidence.stage == Stage::Merge && !evidence.passed) {
                 let now = transaction.view()?.resolve(id.as_str())?;
                 evidence.tentative =
                     !self.blame.is_some_and(|blame| blame.applies(&now, &evidence));
             }
             let card = card.filter(|_| !evidence.tentative);
-            transaction.push_with_files(card, Action::Evidence(evidence), &run.files)
+            transaction.push_with_output(card, Action::Evidence(evidence), &shared)
         })?;
+
+        let board = &*self.board;
+        board.store.read(|view| evidence::expire_output(&board.project, view)).warn_on_error(board);
+        if !local.is_empty() {
+            board.project.local.outputs().save(&id, &local).warn_on_error(board);
+        }
         // What is shown is what was stored, with its secrets masked.
-        let runs = self.runs_on(&run.evidence.tree)?;
+        let runs = self.runs_on(&evidence.tree)?;
         let stored = runs.runs.iter().find(|stored| stored.id == id);
-        let evidence = stored.map_or(run.evidence, |stored| stored.evidence.clone());
+        let mut evidence = stored.map_or(evidence, |stored| stored.evidence.clone());
+        evidence::add_details(&mut evidence, &local);
         Ok(Recorded::among(&runs, id, evidence))
+    }
+
+    /// The cards whose criteria a run may come to tick: its own, and those claimed here.
+    fn cards_concerned(&self) -> Result<Vec<Card>> {
+        self.board.store.read(|view| {
+            let mut cards = self.board.project.claimed(view)?;
+            cards.extend(self.card.map(|id| view.card(id)).transpose()?.flatten());
+            Ok(cards)
+        })
     }
 
     /// Runs a gate on what `checkout` holds, and records it.
@@ -151,11 +173,10 @@ impl Gates<'_> {
             let changed = [after.changed(), after.untracked()].concat();
             let where_to_look =
                 if changed.is_empty() { "`git status`".into() } else { some_of(changed) };
-            run.fail(format!(
-                "files changed while it ran, so it tested no one tree; see {where_to_look}"
-            ));
+            let problem = "files changed while it ran, so it tested no one tree";
+            run.fail_with_details(problem, &format!("{problem}; see {where_to_look}"));
             // Neither may tick a criterion or serve as a baseline.
-            run.files.retain(|(name, _)| *name != "tests");
+            run.output.remove(&Part::Tests);
             run.evidence.metrics.clear();
         }
         let is_measured = run.evidence.passed && !gate.metrics.is_empty() && stage != Stage::Trunk;
@@ -168,8 +189,8 @@ impl Gates<'_> {
     /// Runs `gates` on `commit` in a kept checkout, up to the first that fails. Returns the last run.
     ///
     /// Caches from earlier commits may be why a gate fails, so such a failure is recorded only if
-    /// it happens in a cold checkout too.
-    pub fn run_on_commit(
+    /// it happens in a cold checkout too. The queue [mostly spares that](Self::is_worth_a_cold_run).
+    fn run_on_commit(
         &mut self,
         commit: Oid,
         gates: &[NamedGate<'_>],
@@ -192,7 +213,7 @@ impl Gates<'_> {
             kept.keep_caches()?;
             return self.record(run);
         }
-        if !kept.is_warm() || run.evidence.was_interrupted() {
+        if !kept.is_warm() || run.evidence.was_interrupted() || !self.is_worth_a_cold_run(stage)? {
             return self.record(run);
         }
         let repo = self.board.project.repo.clone();
@@ -207,6 +228,19 @@ impl Gates<'_> {
             )));
         }
         self.record(again)
+    }
+
+    /// A cold run can take forty times as long. The queue has seen the gate pass with these caches
+    /// and without the card, so it pays that only before it sends a card back a second time.
+    fn is_worth_a_cold_run(&self, stage: Stage) -> Result<bool> {
+        if stage != Stage::Merge {
+            return Ok(true);
+        }
+        let Some(card) = self.card.filter(|_| self.blame.is_some()) else { return Ok(false) };
+        let records = self.board.store.read(|view| view.events_but_notes(card))?;
+        Ok(records.iter().any(|record| {
+            matches!(&record.event.action, Action::Evidence(run) if run.stage == stage && !run.passed)
+        }))
     }
 
     /// Runs `gates` up to the first that fails, and records all but the last run, which it returns.
@@ -319,9 +353,7 @@ impl Gates<'_> {
         stage: Stage,
         is_here: bool,
     ) -> Result<Option<Recorded>> {
-        let repo = self.board.project.repo.clone();
-        let tree = repo.commit(commit)?.tree;
-        let runs = self.runs_on(&sha(tree))?;
+        let runs = self.runs_on(&sha(self.board.project.repo.commit(commit)?.tree))?;
         let has_passed = |&(name, gate): &NamedGate<'_>| {
             runs.latest(name, gate).is_some_and(|run| run.evidence.passed)
         };
@@ -330,9 +362,22 @@ impl Gates<'_> {
             .copied()
             .filter(|gate| stage == Stage::Merge || !has_passed(gate))
             .collect();
+        self.run_afresh(&due, commit, stage, is_here)
+    }
+
+    /// As [`Self::pass`], whether or not the gates have passed before.
+    pub fn run_afresh(
+        &mut self,
+        due: &[NamedGate<'_>],
+        commit: Oid,
+        stage: Stage,
+        is_here: bool,
+    ) -> Result<Option<Recorded>> {
         if due.is_empty() {
             return Ok(None);
         }
+        let repo = self.board.project.repo.clone();
+        let tree = repo.commit(commit)?.tree;
         // Changes that `git status` is told to overlook would be tested in the commit's place, and
         // files that a sparse checkout leaves out would not be tested at all.
         if is_here
@@ -340,9 +385,9 @@ impl Gates<'_> {
             && !status.is_sparse()
             && repo.working_tree(&status)? == tree
         {
-            return self.first_failure_here(&due, stage);
+            return self.first_failure_here(due, stage);
         }
-        let last = unless_interrupted(self.run_on_commit(commit, &due, stage)?)?;
+        let last = unless_interrupted(self.run_on_commit(commit, due, stage)?)?;
         Ok(if last.evidence.passed { None } else { Some(last) })
     }
 

@@ -16,6 +16,7 @@ mod mutations;
 mod process;
 mod proof;
 mod queue;
+mod sharing;
 mod spine;
 mod support;
 mod verdicts;

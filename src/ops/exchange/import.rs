@@ -3,12 +3,15 @@
 use camino::Utf8Path;
 use serde::Serialize;
 
+use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::exchange::archive::ArchivedEvent;
 use crate::exchange::merge::{ImportCounts, Merger};
 use crate::exchange::{self, BrokenRecord, ImportFormat, Input};
-use crate::model::limits;
+use crate::model::message::Malformed;
+use crate::model::output::Output;
 use crate::model::text::count;
+use crate::model::{EventId, limits};
 use crate::observe;
 use crate::ops::dry_run::write_or_dry_run;
 use crate::ops::{Board, Notice, WarnOnError};
@@ -36,6 +39,8 @@ pub struct Options {
     pub same_project: bool,
     pub dry_run: bool,
     pub skip_broken: bool,
+    /// Import what the source marks as confidential too.
+    pub confidential: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -46,23 +51,32 @@ pub struct Imported {
     pub counts: ImportCounts,
     /// Records that were deleted at the source, or are not tasks.
     pub skipped: usize,
+    /// Items and comments that were left out as confidential.
+    pub confidential: usize,
 }
 
 pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -> Result<Imported> {
     let check_name = |name: &String| limits::short("name", name, limits::WORD / 2);
     let name = options.name.as_ref().map(check_name).transpose()?;
-    let input = match *source {
+    let mut input = match *source {
         ImportSource::Path(path, format) => exchange::read(path, format)?,
         ImportSource::GitHub(repository) => {
             exchange::github::read(repository, board.project.progress())?
         }
     };
+    let mut confidential = 0;
+    if !options.confidential {
+        let own = board.link()?.and_then(|link| board.project.repo.forge_address(&link.remote));
+        confidential =
+            exchange::confidential::leave_out(&mut input, own.map(|(_, path)| path).as_deref());
+    }
     let format = input.format;
     let tracker =
         name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
     let author = board.project.observer()?;
     let is_new = board.store.is_empty();
     let mut displaced = 0;
+    let local_output = take_local_output(board, &mut input.lines)?;
     let decide = |project: &Project, transaction: &mut Transaction<'_, '_>| {
         let mut counts = if format == ImportFormat::Export {
             replay(project, transaction, &input.lines, &mut displaced)?
@@ -80,13 +94,14 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
     let counts = write_or_dry_run(
         options.dry_run,
         |decide| match format {
-            ImportFormat::Export => {
-                board.store.write(&author, |transaction| decide(&board.project, transaction))
-            }
+            ImportFormat::Export => board.write_bare(&author, decide),
             _ => board.write_as(&author, decide),
         },
         decide,
     )?;
+    for (event, output) in local_output.iter().filter(|_| !options.dry_run) {
+        board.project.local.outputs().save(event, output)?;
+    }
     if displaced > 0 {
         let events = count(displaced, "event");
         board.notify(Notice::Info(format!(
@@ -103,7 +118,32 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
             board.observe_in_passing(observe::Options::default());
         }
     }
-    Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped })
+    Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped, confidential })
+}
+
+/// Masks the files of an export. Unless the policy shares output, takes the output out of `lines`,
+/// and returns that of the events that the board lacks.
+fn take_local_output(board: &Board, lines: &mut [ArchivedEvent]) -> Result<Vec<(EventId, Output)>> {
+    let masker = env::masker();
+    let is_shared = board.project.shares_output();
+    let mut local = Vec::new();
+    for line in lines.iter_mut().filter(|line| !line.files.is_empty()) {
+        let mut output = Output::new();
+        for (name, content) in std::mem::take(&mut line.files) {
+            let content = masker.mask(&content).unwrap_or(content);
+            match name.parse() {
+                Ok(part) if !is_shared => drop(output.insert(part, content)),
+                _ => line.files.push((name, content)),
+            }
+        }
+        if let Ok(Malformed { id: Some(id), .. }) = serde_json::from_str(&line.text)
+            && !output.is_empty()
+            && board.store.read(|view| view.event(&id))?.is_none()
+        {
+            local.push((id, output));
+        }
+    }
+    Ok(local)
 }
 
 /// Appends the events of an export that the log lacks. On a board that had cards, `displaced`

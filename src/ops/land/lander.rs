@@ -9,7 +9,7 @@ use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refresh::{publish, refresh};
 use super::refusals;
 use crate::error::{Code, Error, Result};
-use crate::evidence::runs_on;
+use crate::evidence::{runs_on, was_interrupted};
 use crate::forge::Forge;
 use crate::git::{Oid, oid, sha};
 use crate::model::gate::Gate;
@@ -89,7 +89,7 @@ impl<'a, 'b> BranchLander<'a, 'b> {
         }
         let proof = match done::prove(board, card, work, card.criteria_due(), echo, false) {
             Ok(proof) => proof,
-            Err(error) if crate::evidence::was_interrupted() => return Err(error),
+            Err(error) if was_interrupted() => return Err(error),
             Err(error) => {
                 self.queue.has_news = true;
                 return self.queue.set_aside(&card.id, error, ObstacleKind::Failed).map(|()| false);
@@ -254,11 +254,25 @@ impl Lander for BranchLander<'_, '_> {
         let card = Some(&last.candidate.card.id);
         let echo = self.queue.options.echo;
         let mut gates = Gates { board: self.queue.board, policy: &self.policy, card, blame, echo };
-        let Some(run) = gates.pass(&required, last.commit, Stage::Merge, false)? else {
-            return Ok(Tested::Passed(required.iter().map(|&(name, _)| name.to_owned()).collect()));
-        };
-        self.queue.has_news |= blame.is_some();
-        Ok(Tested::Failed(run.evidence.name().to_owned()))
+        match gates.run_afresh(&required, last.commit, Stage::Merge, false) {
+            Ok(None) => {
+                Ok(Tested::Passed(required.iter().map(|&(name, _)| name.to_owned()).collect()))
+            }
+            Ok(Some(run)) => {
+                self.queue.has_news |= blame.is_some();
+                Ok(Tested::Failed(run.evidence.name().to_owned()))
+            }
+            // One card can break the set-up. It is found as if it failed the first gate, and is left
+            // out, but the board holds nothing against it.
+            Err(error) if error.code == Code::Setup && !was_interrupted() => {
+                let gate = blame.map_or(required[0].0, |blame| blame.gate);
+                if blame.is_some() || matches!(purpose, Purpose::Mend(_)) {
+                    self.queue.set_aside(&last.candidate.card.id, error, ObstacleKind::Failed)?;
+                }
+                Ok(Tested::Failed(gate.to_owned()))
+            }
+            Err(error) => Err(error),
+        }
     }
 
     fn land(&mut self, count: usize) -> Result<bool> {

@@ -7,6 +7,7 @@ use super::lander::BranchLander;
 use super::refresh::{publish, refresh};
 use super::waiting::Watch;
 use super::{Landings, NotLanded, Options, refusals};
+use crate::checkout::missing_dependencies;
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
 use crate::model::rules::verdict::Verdict;
@@ -285,7 +286,11 @@ impl<'a> Queue<'a> {
                 && let Some(run) = red_run(self.board, *tip)?
             {
                 let name = self.board.project.target(target)?.name();
-                let error = refusals::by_red_trunk(&card, &name, &run);
+                let mut error = refusals::by_red_trunk(&card, &name, &run);
+                let project = &self.board.project;
+                if let Some(hint) = missing_dependencies(&project.repo, &*project.policy()?) {
+                    error = error.hint(hint);
+                }
                 self.set_aside(&card.id, error, ObstacleKind::Failed)?;
             }
         }

@@ -17,7 +17,7 @@ const RETRY: Duration = Duration::from_secs(300);
 
 /// Whether the queue may get past this failure with nothing but time, or somebody else's work.
 pub fn is_worth_retrying(error: &Error) -> bool {
-    matches!(error.code, Code::Remote | Code::Busy | Code::Policy)
+    matches!(error.code, Code::Remote | Code::Busy | Code::Policy | Code::Setup)
 }
 
 /// The parts of a submitted card that decide whether it can land.

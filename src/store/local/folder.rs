@@ -9,16 +9,22 @@ use std::time::Duration;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, RemoteMemory, SessionMemory};
-use crate::error::{Code, Error, Result};
+use super::{
+    AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, Outputs, RemoteMemory, SessionMemory,
+};
+use crate::error::{Code, Context, Error, Result};
 use crate::files::children;
 use crate::git::{self, Repo};
 use crate::model::rules::batches::TrackRecord;
+use crate::model::secrets::Masker;
 use crate::model::{Card, CardId, Sighting, Time, token};
 use crate::store::lock::Lock;
 
 const BRANCHES: &str = "branches";
 const SESSIONS: &str = "agents";
+const PUSH_FAILURE: &str = "push-failure";
+/// In the folder that all boards share.
+pub(super) const HOOK_FAILURES: &str = "hook-failures";
 
 /// One board's local files. All worktrees of a clone share them.
 #[derive(Clone)]
@@ -161,12 +167,22 @@ impl Local {
 
     /// Why the last background push failed, until a push succeeds.
     pub fn push_failure(&self) -> LocalFile<'_, String> {
-        self.file("push-failure")
+        self.file(PUSH_FAILURE)
     }
 
     /// Where a background push writes its messages, as plain text.
     pub fn push_log(&self) -> PathBuf {
         self.dir.join("last-push.log")
+    }
+
+    /// What the runs that were made in this clone printed.
+    pub fn outputs(&self) -> Outputs<'_> {
+        Outputs::new(&self.repo, self.dir.join("output"))
+    }
+
+    /// When [`Self::outputs`] was last searched for output that has expired.
+    pub fn last_output_expiry(&self) -> LocalFile<'_, Time> {
+        self.file("output-expired")
     }
 
     /// What one conversation of a coding agent has been told.
@@ -185,6 +201,22 @@ impl Local {
         }
     }
 
+    /// Deletes the files of past messages that have one of `secrets`. Losing one does little harm.
+    pub(in crate::store) fn remove_messages_with(&self, secrets: &Masker) -> Result<()> {
+        let sessions = fs::read_dir(self.dir.join(SESSIONS)).into_iter().flatten().flatten();
+        let others = [
+            self.push_log(),
+            self.dir.join(PUSH_FAILURE),
+            Self::root(&self.repo).join(HOOK_FAILURES),
+        ];
+        for path in sessions.map(|file| file.path()).chain(others) {
+            if fs::read(&path).is_ok_and(|content| secrets.mask(&content).is_some()) {
+                fs::remove_file(&path).cannot(format_args!("remove {}", path.display()))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Waits for this clone's other writers of the board.
     pub(in crate::store) fn write_lock(&self) -> Result<Lock> {
         Lock::wait(&self.repo, &self.dir)
@@ -197,7 +229,15 @@ impl Local {
     }
 
     /// The prefix of the refs that keep submitted commits from `git gc`.
+    ///
+    /// They are directly under `refs/`, like `refs/stash`, since `git push --mirror` leaves only such
+    /// refs out. In a folder they would publish commits that were deleted or amended.
     pub fn pins(&self) -> String {
+        format!("refs/board-pins+{}+", self.name)
+    }
+
+    /// The folder in which version 0.1.0 keeps its pins.
+    pub fn old_pins(&self) -> String {
         format!("refs/board-pins/{}/", self.name)
     }
 }
