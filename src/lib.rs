@@ -11,6 +11,7 @@ pub mod error;
 pub mod evidence;
 pub mod exchange;
 mod files;
+pub mod fleet;
 pub mod forge;
 pub mod git;
 pub mod guard;
