@@ -131,6 +131,10 @@ pub fn report(scenario: &str, time: Duration) {
     row(format_args!("{scenario} | {} | | | |", show(time)));
 }
 
+pub fn report_count(scenario: &str, count: f64, most: f64) {
+    row(format_args!("{scenario} | {count:.3} | | | ≤ {most} | {}", verdict(count, most)));
+}
+
 pub fn report_size(scenario: &str, megabytes: f64, most: f64) {
     let result = verdict(megabytes, most);
     row(format_args!("{scenario} | {megabytes:.2} MB | | | ≤ {most} MB | {result}"));

@@ -1,6 +1,6 @@
 //! Landing cards: merge away from any checkout, test the result, then move the trunk.
 //!
-//! `queue.rs` takes turns with other `land`s and gathers the cards. The planner in `crate::queue`
+//! `queue.rs` has the cards, and `serve.rs` takes turns with other `land`s. The planner in `crate::queue`
 //! decides what to test, and `lander.rs` does it, with `merges.rs` and `push.rs`.
 
 mod lander;
@@ -9,6 +9,7 @@ mod push;
 mod queue;
 mod refresh;
 mod refusals;
+mod serve;
 mod waiting;
 
 use serde::Serialize;

@@ -1,25 +1,14 @@
-//! Serving the queue until this command's cards have landed, or cannot.
+//! The cards that are wanted, and what stands against each.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::time::Duration;
+use std::collections::{HashMap, HashSet};
 
-use super::lander::BranchLander;
-use super::refresh::{publish, refresh};
 use super::waiting::Watch;
 use super::{Landings, NotLanded, Options, refusals};
-use crate::checkout::missing_dependencies;
 use crate::error::{Code, Error, Result};
-use crate::git::Oid;
-use crate::model::rules::verdict::Verdict;
 use crate::model::{Card, CardId, EventId, State};
 use crate::ops::refusals::wrong_state;
-use crate::ops::verdict::{judge, red_run};
 use crate::ops::{Board, Notice};
-use crate::queue::Planner;
-use crate::store::local::{LandRequest, RequestedCard, Turn};
-
-/// How often a `land` that waits for its turn looks at the board.
-const LOOK: Duration = Duration::from_millis(50);
+use crate::store::local::{LandRequest, RequestedCard};
 
 /// A submitted card that some running `land` wants.
 #[derive(Clone)]
@@ -49,18 +38,10 @@ pub enum ObstacleKind {
     Behind,
 }
 
-/// One branch that cards land on.
-#[derive(Default)]
-struct Branch {
-    planner: Planner,
-    /// Its tip, as the planner knows it.
-    tip: Option<Oid>,
-}
-
 pub struct Queue<'a> {
     pub board: &'a mut Board,
     pub options: Options,
-    request: LandRequest,
+    pub request: LandRequest,
     /// The cards to report on: those that are named, or with `--all` every one that was waiting.
     reported: Vec<RequestedCard>,
     obstacles: HashMap<CardId, Obstacle>,
@@ -74,7 +55,7 @@ pub struct Queue<'a> {
     pub has_news: bool,
     /// The line that says how far the queue has got, unless it serves one card.
     pub progress: Option<String>,
-    watch: Watch,
+    pub watch: Watch,
 }
 
 impl<'a> Queue<'a> {
@@ -98,27 +79,6 @@ impl<'a> Queue<'a> {
         }
     }
 
-    pub fn run(&mut self) -> Result<()> {
-        let _posted = self.board.project.local.post_request(&self.request)?;
-        refresh(self.board)?;
-        let Some(_turn) = self.wait_for_turn()? else { return Ok(()) };
-        let mut branches = BTreeMap::new();
-        loop {
-            let has_advanced = self.advance(&mut branches);
-            if std::mem::take(&mut self.has_news) {
-                publish(self.board);
-            }
-            self.tell();
-            if !has_advanced? {
-                return self.explain_red_branches(&branches);
-            }
-            if self.is_answered()? {
-                return Ok(());
-            }
-            refresh(self.board)?;
-        }
-    }
-
     /// Passes on the notices that have arisen.
     pub fn tell(&self) {
         self.board.take_notices().iter().for_each(self.options.tell);
@@ -129,86 +89,9 @@ impl<'a> Queue<'a> {
         self.tell();
     }
 
-    /// None if another `land` has dealt with this command's cards meanwhile.
-    fn wait_for_turn(&mut self) -> Result<Option<Turn>> {
-        let local = self.board.project.local.clone();
-        if let Some(turn) = local.take_turn()? {
-            return Ok(Some(turn));
-        }
-        self.candidates(&[])?;
-        self.refuse_what_no_queue_can_land()?;
-        let mut has_said = false;
-        while !self.is_answered()? {
-            if !std::mem::replace(&mut has_said, true) {
-                self.say("Queued behind another `land`, which runs the gates for both.".into());
-            }
-            if let Some(turn) = local.take_turn()? {
-                refresh(self.board)?;
-                return Ok(Some(turn));
-            }
-            std::thread::sleep(LOOK);
-            self.board.store.refresh()?;
-        }
-        Ok(None)
-    }
-
-    /// A card that lacks a review is refused at once, and not when its turn has come.
-    fn refuse_what_no_queue_can_land(&mut self) -> Result<()> {
-        for requested in self.request.cards.clone() {
-            let card = self.board.card(requested.id.as_str())?;
-            if let Ok(judged) = judge(self.board, card.clone())
-                && matches!(judged.ruling.verdict, Verdict::None | Verdict::Fail)
-            {
-                let error = refusals::by_verdict(&judged.card, &judged.ruling);
-                self.set_aside(&card.id, error, ObstacleKind::NotReady)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Does the next piece of work for the first branch that has any. Returns false if none has.
-    fn advance(&mut self, branches: &mut BTreeMap<Option<String>, Branch>) -> Result<bool> {
-        let local = self.board.project.local.clone();
-        self.watch = Watch::of(self.board)?;
-        let mut others = self.candidates(&local.requests())?;
-        if others.len() > 1 || self.reported.len() > 1 {
-            self.progress = Some(format!("{} in the queue", others.len()));
-        }
-        while let Some(first) = others.first() {
-            let target = first.card.present_target().map(str::to_owned);
-            let is_for_it =
-                |other: &mut Candidate| other.card.present_target() == target.as_deref();
-            let candidates: Vec<_> = others.extract_if(.., is_for_it).collect();
-            let tip = match self.board.project.require_target_tip(target.as_deref()) {
-                Ok(tip) => tip,
-                Err(error) => {
-                    for Candidate { card, .. } in candidates {
-                        self.set_aside(&card.id, error.clone(), ObstacleKind::Failed)?;
-                    }
-                    continue;
-                }
-            };
-            let branch = branches.entry(target.clone()).or_default();
-            if branch.tip != Some(tip) {
-                let red = red_run(self.board, tip)?;
-                branch.planner.trunk_has_moved(red.and_then(|run| run.evidence.gate));
-            }
-            let mut record = local.track_record().load().unwrap_or_default();
-            let mut lander = BranchLander::new(self, target.as_deref(), tip, candidates)?;
-            let has_advanced = branch.planner.advance(&mut lander, &mut record)?;
-            branch.tip = Some(lander.tip);
-            if has_advanced {
-                // Without it, the next batch has another size.
-                let _ = local.track_record().save(&record.faded());
-                return Ok(true);
-            }
-        }
-        Ok(false)
-    }
-
     /// The cards that this command or `others` want, and that nothing is known to stand against:
     /// the most urgent first, and then in the order of their submissions.
-    fn candidates(&mut self, others: &[LandRequest]) -> Result<Vec<Candidate>> {
+    pub fn candidates(&mut self, others: &[LandRequest]) -> Result<Vec<Candidate>> {
         let requests: Vec<_> = [&self.request].into_iter().chain(others).collect();
         let mut candidates = Vec::new();
         for card in self.board.store.read(|view| view.in_states(&[State::Submitted]))? {
@@ -263,7 +146,7 @@ impl<'a> Queue<'a> {
     }
 
     /// Whether nothing more can happen to any card that this command named.
-    fn is_answered(&self) -> Result<bool> {
+    pub fn is_answered(&self) -> Result<bool> {
         for requested in &self.request.cards {
             let card = self.board.card(requested.id.as_str())?;
             let is_stopped = self.obstacle(&card).is_some_and(|it| it.kind != ObstacleKind::Behind);
@@ -273,28 +156,6 @@ impl<'a> Queue<'a> {
             }
         }
         Ok(!self.request.all)
-    }
-
-    /// Gives the cards that are left over for a red branch that as their reason.
-    fn explain_red_branches(&mut self, branches: &BTreeMap<Option<String>, Branch>) -> Result<()> {
-        for Candidate { card, .. } in self.candidates(&[])? {
-            let target = card.present_target();
-            if self.obstacle(&card).is_none()
-                && let Some(Branch { planner, tip: Some(tip) }) =
-                    branches.get(&target.map(str::to_owned))
-                && planner.red_gate().is_some()
-                && let Some(run) = red_run(self.board, *tip)?
-            {
-                let name = self.board.project.target(target)?.name();
-                let mut error = refusals::by_red_trunk(&card, &name, &run);
-                let project = &self.board.project;
-                if let Some(hint) = missing_dependencies(&project.repo, &*project.policy()?) {
-                    error = error.hint(hint);
-                }
-                self.set_aside(&card.id, error, ObstacleKind::Failed)?;
-            }
-        }
-        Ok(())
     }
 
     pub fn landings(self) -> Result<Landings> {

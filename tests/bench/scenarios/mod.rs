@@ -12,6 +12,7 @@ mod flow;
 mod hooks;
 mod landed;
 mod peer;
+mod queue;
 mod reads;
 mod redact;
 mod remote_size;
@@ -39,6 +40,7 @@ pub const ALL: &[Family] = &[
     ("audit", audit::run),
     ("evidence", evidence::run),
     ("checkouts", checkouts::run),
+    ("queue", queue::run),
     ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
