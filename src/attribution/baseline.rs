@@ -1,12 +1,13 @@
 //! Recording how a claim began, so that its commits can be told from older ones.
 
-use super::arrivals::branches_of_others;
+use super::claimed_card::{lacking, reflog_marker};
 use super::finder::WorkFinder;
-use super::scene::describe;
+use super::other_branches::RemoteBranches;
+use super::other_cards::earlier_attempts_commits;
 use crate::error::{Result, none_if_unknown};
-use crate::git::{Head, Oid, Repo, oid, sha};
+use crate::git::{Head, Oid, ReflogAction, Repo, oid, sha};
 use crate::model::{Card, State};
-use crate::project::{Project, Trunk};
+use crate::project::Project;
 use crate::store::View;
 use crate::store::local::{ClaimBaseline, WorktreeHistory};
 
@@ -22,25 +23,33 @@ pub fn record_baseline(
     let head = checkout.head()?;
     let earlier = project.local.baseline_of(card);
     let mut others = earlier.as_ref().map_or(Vec::new(), |earlier| earlier.others.clone());
+    let mut own = Vec::new();
     let mut local_trunk = None;
     let mut target_tip = None;
     if project.trunk()?.is_some() {
         let target = project.target(card.target.as_deref())?;
-        local_trunk = checkout.branch_tip(&target.branch)?;
+        // Unpushed commits of the trunk count only for a card that is started on a branch made for them.
+        let is_new_worktree = checkout.head_name() != project.repo.head_name();
+        if is_new_worktree || earlier.is_some() || head.branch.as_ref() == Some(&target.branch) {
+            local_trunk = checkout.branch_tip(&target.branch)?;
+        }
         target_tip = target.tip;
-        let found =
-            none_if_unknown(work_of_others(project, view, card, &target, &head, local_trunk))?;
-        others.extend(found.into_iter().flatten().map(sha));
+        let landed: Vec<_> = target.tip.into_iter().chain(local_trunk).collect();
+        let found = none_if_unknown(earlier_commits(project, view, card, &head, &landed))?;
+        let found = found.unwrap_or_default();
+        others.extend(found.others.into_iter().map(sha));
+        own.extend(found.own.into_iter().map(sha));
     }
     let baseline = ClaimBaseline {
         claim: claim.id.clone(),
         head: checkout.head_name(),
         entries,
-        last: last.as_ref().map(describe),
+        last: last.as_ref().map(reflog_marker),
         branches: checkout.branches()?,
         local_trunk: local_trunk.map(sha),
         target: target_tip.map(sha),
         others,
+        own,
         since: earlier.map(|_| project.now),
         start: WorktreeHistory {
             branch: head.branch,
@@ -53,35 +62,72 @@ pub fn record_baseline(
     project.local.last_card(claim.worktree.as_deref().unwrap_or_default()).save(&card.id)
 }
 
-/// Of the unlanded commits that are checked out, the newest that another branch of a remote or
-/// another card has.
-fn work_of_others(
+/// The heads of the other started cards' work.
+fn heads_of_other_cards(
+    project: &Project,
+    view: &View<'_>,
+    cards: &[Card],
+    card: &Card,
+) -> Vec<Oid> {
+    let finder = WorkFinder::new(project, view);
+    let others = cards.iter().filter(|other| {
+        other.id != card.id
+            && other.state == State::Started
+            && project.local.baseline_of(other).is_some()
+    });
+    others.filter_map(|other| finder.work(other).ok()).map(|work| oid(&work.head)).collect()
+}
+
+/// Whose the unlanded commits are when a claim begins.
+#[derive(Default)]
+struct EarlierCommits {
+    /// What these reach is another card's, or another branch's of a remote.
+    others: Vec<Oid>,
+    /// These are the card's, although another branch has them too.
+    own: Vec<Oid>,
+}
+
+/// Sorts the commits that `head` adds to `landed`.
+fn earlier_commits(
     project: &Project,
     view: &View<'_>,
     card: &Card,
-    target: &Trunk,
     head: &Head,
-    local_trunk: Option<Oid>,
-) -> Result<Vec<Oid>> {
+    landed: &[Oid],
+) -> Result<EarlierCommits> {
     let repo = &project.repo;
-    let landed: Vec<_> = target.tip.into_iter().chain(local_trunk).collect();
-    let Some(base) = head.commit.filter(|base| !landed.contains(base)) else {
-        return Ok(Vec::new());
-    };
-    let unlanded = repo.range(&[base], &landed)?;
+    // The worktree may come back to the work of its other cards, wherever that is.
+    let neighbours = heads_of_other_cards(project, view, &project.claimed_with(view, card)?, card);
+    let base = head.commit.filter(|base| !landed.contains(base));
+    let unlanded = repo.range(base.as_slice(), landed)?;
     let Some(oldest) = unlanded.commits.iter().map(|commit| commit.time).min() else {
-        return Ok(Vec::new());
+        return Ok(EarlierCommits { others: neighbours, own: Vec::new() });
     };
 
-    let branches = branches_of_others(repo, card, head.branch.as_deref(), "refs/remotes/", oldest)?;
-    let mut tips: Vec<_> = branches.into_iter().map(|(_, tip)| tip).collect();
-    for other in view.in_states(&[State::Started])?.iter().filter(|other| other.id != card.id) {
-        if project.local.baseline_of(other).is_some()
-            && let Ok(work) = WorkFinder::new(project, view).work(other)
-        {
-            tips.push(oid(&work.head));
-        }
-    }
-    let own = repo.range(&[base], &[landed, tips].concat())?;
-    Ok(if own.commits.is_empty() { vec![base] } else { own.boundary() })
+    let cards = heads_of_other_cards(project, view, &view.in_states(&[State::Started])?, card);
+    let remote = RemoteBranches::of(repo, card, head.branch.as_deref(), oldest)?;
+    let tips = remote.others.iter().flat_map(|other| other.tips(repo, oldest));
+    let nobodys = lacking(repo, &unlanded, &tips.chain(cards.clone()).collect::<Vec<_>>())?;
+    let mut others =
+        if nobodys.commits.is_empty() { Vec::from_iter(base) } else { nobodys.boundary() };
+    others.extend(neighbours);
+
+    // Somebody may have built on the card's commits since they were pushed.
+    let mut own = earlier_attempts_commits(repo, view, card, landed)?;
+    let unpushed = lacking(repo, &unlanded, &remote.own)?;
+    own.extend(
+        made_on(repo, head.branch.as_deref())?.into_iter().filter(|&id| !unpushed.contains(id)),
+    );
+    let shared = remote.others.iter().filter(|other| other.is_shared).map(|other| other.tip);
+    let unshared = lacking(repo, &unlanded, &shared.chain(cards).collect::<Vec<_>>())?;
+    own.retain(|&commit| unshared.contains(commit) && !nobodys.contains(commit));
+    Ok(EarlierCommits { others, own })
+}
+
+/// The commits that git made on a local branch, by its reflog.
+fn made_on(repo: &Repo, branch: Option<&str>) -> Result<Vec<Oid>> {
+    let Some(branch) = branch else { return Ok(Vec::new()) };
+    let log = repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
+    let made = log.iter().filter(|entry| entry.action() == ReflogAction::Made);
+    Ok(made.map(|entry| entry.new).collect())
 }

@@ -5,10 +5,11 @@
 //! | Left out | Known from |
 //! |---|---|
 //! | What the trunk, another branch of a remote or another card had at `start` | `baseline`, recorded then |
-//! | What another card has submitted, or made after it was started on the same branch | `other_cards` |
+//! | What another card has submitted | `other_cards` |
+//! | What the worktree made for another of its cards | `neighbours` |
 //! | What the card's earlier deliveries have | the board |
-//! | What the trunk or another branch of a remote had before this worktree did | `arrivals` |
-//! | Rebased copies of any of those | their author, author date and message |
+//! | What the trunk or another branch of a remote had before this worktree did | `incoming` |
+//! | Rewritten copies of any of those | `seen` |
 //!
 //! So a commit counts whichever tool made it, and in doubt. For example:
 //!
@@ -21,21 +22,26 @@
 //! git rebase main          replaces A, H and B with A', H' and B'
 //! ```
 //!
-//! No other branch has A', H' or B'. But H' has the authorship of H, so only A' and B' count.
+//! No other branch has A', H' or B'. But H' is a copy of H, so only A' and B' count.
 
-mod arrivals;
 mod baseline;
+mod checked_out;
+mod choices;
+mod claimed_card;
 mod finder;
-
+mod incoming;
+mod location;
 mod named;
+mod neighbours;
+mod other_branches;
 mod other_cards;
 mod other_claims;
 mod replay;
-mod scene;
+mod seen;
 mod sorting;
-mod whereabouts;
 
 pub use baseline::record_baseline;
-pub use finder::{Attributed, WorkFinder};
+pub use choices::Choices;
+pub use finder::WorkFinder;
 pub use other_cards::sharers;
 pub use other_claims::{has_contributed, is_claim, without_superseded_runs};

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::scene::non_merges;
+use super::claimed_card::non_merges;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::landing::{Describer, Differ};
 use crate::model::{Card, Work};

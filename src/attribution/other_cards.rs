@@ -1,11 +1,11 @@
-//! The commits that other cards have submitted.
+//! The commits that the board records for a card, and for other cards.
 
 use crate::error::Result;
-use crate::git::{Oid, sha};
+use crate::git::{Oid, Repo, oid, sha};
 use crate::model::{Card, CardId, Sha, State};
 use crate::store::{Mark, View};
 
-fn other_submitters(view: &View<'_>, card: &Card, commit: &Sha) -> Result<Vec<Card>> {
+pub(super) fn other_submitters(view: &View<'_>, card: &Card, commit: &Sha) -> Result<Vec<Card>> {
     let mut others = view.marked(Mark::Submitted(commit))?;
     others.retain(|other| {
         other.id != card.id
@@ -31,6 +31,26 @@ pub fn sharers(view: &View<'_>, card: &Card) -> Result<Vec<CardId>> {
         }
     }
     Ok(sharers)
+}
+
+/// The earlier attempt's commits that `landed` do not reach, as far as the board recorded them.
+pub(super) fn earlier_attempts_commits(
+    repo: &Repo,
+    view: &View<'_>,
+    card: &Card,
+    landed: &[Oid],
+) -> Result<Vec<Oid>> {
+    let Some(head) = card.attempt.as_ref().and_then(|attempt| attempt.head.as_ref()) else {
+        return Ok(Vec::new());
+    };
+    let records = view.events_but_notes(&card.id)?;
+    let mut works = records.iter().filter_map(|record| record.event.action.work());
+    let Some(work) = works.find(|work| work.head == *head) else { return Ok(Vec::new()) };
+    let mut commits: Vec<_> = work.commits.iter().map(|commit| oid(&commit.sha)).collect();
+    commits.retain(|&commit| repo.commit(commit).is_ok());
+    let unlanded = repo.range(&commits, landed)?;
+    commits.retain(|&commit| unlanded.contains(commit));
+    Ok(commits)
 }
 
 pub(super) fn submitted_commits(view: &View<'_>, card: &Card) -> Result<Vec<Sha>> {

@@ -3,9 +3,13 @@
 //! Only that reflog records which branch was checked out when. Where its words do not say, the
 //! branches' own reflogs and the present HEAD do.
 
-use super::arrivals::was_on_target;
+use std::cell::OnceCell;
+
+use super::claimed_card::ClaimedCard;
+use super::incoming::was_on_target;
+use super::other_branches::was_cut_from;
 use super::other_cards::is_submitted_by_another;
-use super::scene::{Scene, non_merges};
+use super::seen::SeenCommits;
 use crate::error::{Result, none_if_unknown};
 use crate::git::{self, Oid, ReflogAction, ReflogEntry, oid, sha};
 use crate::model::{Sha, State};
@@ -22,8 +26,11 @@ enum Follow {
 
 /// Goes through a worktree's reflog, entry by entry.
 pub(super) struct Replay<'a> {
-    scene: &'a Scene<'a>,
+    claimed: &'a ClaimedCard<'a>,
     baseline: &'a ClaimBaseline,
+    entries: &'a [ReflogEntry],
+    /// Needed only for the moves of other tools.
+    seen: OnceCell<SeenCommits<'a>>,
     history: WorktreeHistory,
     /// The branch or the revision that is checked out before the next entry, and its commit.
     current: Option<String>,
@@ -34,9 +41,16 @@ pub(super) struct Replay<'a> {
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(scene: &'a Scene<'a>, baseline: &'a ClaimBaseline, start: &WorktreeHistory) -> Self {
+    pub fn new(
+        claimed: &'a ClaimedCard<'a>,
+        baseline: &'a ClaimBaseline,
+        start: &WorktreeHistory,
+        entries: &'a [ReflogEntry],
+    ) -> Self {
         Self {
-            scene,
+            entries,
+            seen: OnceCell::new(),
+            claimed,
             baseline,
             history: start.clone(),
             current: start.branch.clone(),
@@ -46,13 +60,24 @@ impl<'a> Replay<'a> {
         }
     }
 
+    fn is_detached(&self) -> bool {
+        self.current.as_deref().is_none_or(|name| is_revision(self.claimed, name))
+    }
+
     fn is_here(&self) -> bool {
         self.current == self.history.branch
     }
 
-    pub fn through(mut self, entries: &[ReflogEntry]) -> Result<WorktreeHistory> {
+    pub fn run(mut self) -> Result<WorktreeHistory> {
+        let entries = self.entries;
         for (n, entry) in entries.iter().enumerate().filter(|(_, entry)| !entry.new.is_null()) {
             let later = &entries[n..];
+            if self.claimed.claim.branch.is_none()
+                && self.reaches_recorded_head(entry)
+                && self.is_detached()
+            {
+                self.history.branch.clone_from(&self.current);
+            }
             match entry.action() {
                 ReflogAction::Switched(to) => {
                     self.is_unsure_of_branch = false;
@@ -74,7 +99,7 @@ impl<'a> Replay<'a> {
                 ReflogAction::Unknown => {
                     self.is_unsure_of_branch = true;
                     if self.previous != Some(sha(entry.new))
-                        && self.scene.repo.commit(entry.new).is_ok()
+                        && self.claimed.repo.commit(entry.new).is_ok()
                     {
                         self.unexplained_move(entry, later)?;
                     }
@@ -92,9 +117,12 @@ impl<'a> Replay<'a> {
     /// A move of HEAD by another tool. It is taken for a commit, unless it went to the target's history.
     fn unexplained_move(&mut self, entry: &ReflogEntry, later: &[ReflogEntry]) -> Result<()> {
         self.find_branch(entry, later)?;
-        let is_on_local_target = self.current.as_ref() == Some(&self.scene.target.branch)
-            && self.scene.target.remote.is_none();
-        if is_on_local_target || none_if_unknown(was_on_target(self.scene, entry))? == Some(false) {
+        let is_on_local_target =
+            self.claimed.is_target(self.current.as_deref()) && self.claimed.target.remote.is_none();
+        if is_on_local_target
+            || self.reaches_recorded_head(entry)
+            || none_if_unknown(was_on_target(self.claimed, entry))? == Some(false)
+        {
             self.commit(entry, false)?;
         }
         Ok(())
@@ -102,11 +130,12 @@ impl<'a> Replay<'a> {
 
     /// Works out which branch an entry moved: one whose own reflog has the same commit, or else none.
     fn find_branch(&mut self, entry: &ReflogEntry, later: &[ReflogEntry]) -> Result<()> {
-        let repo = self.scene.repo;
+        let repo = self.claimed.repo;
         let log_of = |branch: &str| repo.reflog(&format!("refs/heads/{branch}"));
         let has_commit = |log: &[ReflogEntry]| log.iter().any(|logged| logged.new == entry.new);
         let present = repo.head()?.branch.filter(|_| repo.head_name() == self.baseline.head);
-        if let Some(branch) = self.current.as_ref().filter(|name| !is_revision(self.scene, name)) {
+        if let Some(branch) = self.current.as_ref().filter(|name| !is_revision(self.claimed, name))
+        {
             let moved_with_head = |log: &[ReflogEntry]| {
                 log.iter().any(|logged| (logged.new, logged.at) == (entry.new, entry.at))
             };
@@ -116,12 +145,14 @@ impl<'a> Replay<'a> {
         }
         if let Some(present) = &present
             && log_of(present)?.is_some_and(|log| has_commit(&log))
-            && *present != self.scene.target.branch
+            && *present != self.claimed.target.branch
         {
             return self.switch(present, entry, later);
         }
         let name = entry.new.to_string();
-        if self.history.has_commits() && self.continues_work(entry.new)? {
+        if self.reaches_recorded_head(entry)
+            || self.history.has_commits() && self.continues_work(entry)?
+        {
             self.history.branch = Some(name.clone());
             self.current = Some(name);
             return Ok(());
@@ -129,33 +160,53 @@ impl<'a> Replay<'a> {
         self.switch(&name, entry, later)
     }
 
-    /// Whether `commit` has one of the card's commits, or a rewritten copy, in its history.
-    fn continues_work(&self, commit: Oid) -> Result<bool> {
-        let Scene { repo, .. } = *self.scene;
-        let mut own = Vec::new();
-        for made in self.history.made.iter().chain(&self.history.moved_to) {
-            own.extend(none_if_unknown(repo.author_line(oid(made)))?);
+    fn seen(&self) -> Result<&SeenCommits<'a>> {
+        if let Some(seen) = self.seen.get() {
+            return Ok(seen);
         }
-        let since_start =
-            none_if_unknown(non_merges(repo, &[commit], &self.scene.trunk_at_start()?))?;
-        let unlanded =
-            none_if_unknown(repo.range(&[commit], &self.scene.target_tips()?))?.unwrap_or_default();
-        let is_recorded = |commit| {
-            self.history.made.contains(&sha(commit)) || self.history.moved_to.contains(&sha(commit))
-        };
-        for earlier in since_start.unwrap_or_default() {
-            if is_recorded(earlier)
-                || unlanded.contains(earlier) && own.contains(&repo.author_line(earlier)?)
-            {
-                return Ok(true);
-            }
+        let seen = SeenCommits::new(self.claimed, self.entries, None)?;
+        Ok(self.seen.get_or_init(|| seen))
+    }
+
+    /// Whether another tool's move carries the card's work on, rather than going to another line of it.
+    ///
+    /// It does if it keeps the card's newest commit, or a copy. If HEAD was on the card's work, it may
+    /// also drop commits, by a squash or a step back.
+    fn continues_work(&self, entry: &ReflogEntry) -> Result<bool> {
+        let Some(seen) = none_if_unknown(self.seen())? else { return Ok(false) };
+        let kept = seen.originals_below(entry.new);
+        let is_kept = |commit: &Sha| kept.contains(&seen.original(oid(commit)));
+        if !self.history.made.iter().chain(&self.history.moved_to).any(is_kept) {
+            return Ok(false);
         }
-        Ok(false)
+        let Some(tip) = &self.history.tip else { return Ok(true) };
+        let is_step_back = || seen.pool.below(oid(tip)).contains(entry.new);
+        Ok(is_kept(tip) || self.is_here() && (seen.is_first_visit(entry) || is_step_back()))
+    }
+
+    /// Whether `entry` is the first to move to the head that the board records for the claim.
+    fn reaches_recorded_head(&self, entry: &ReflogEntry) -> bool {
+        let first = || self.entries.iter().find(|earlier| earlier.new == entry.new);
+        self.claimed.claim.head == Some(sha(entry.new))
+            && first().is_some_and(|first| std::ptr::eq(first, entry))
+    }
+
+    /// Whether another tool's move went to a commit that is no news: somebody else's from before the
+    /// claim, or once the card has commits, one that the worktree has had in some version.
+    fn is_old(&self, entry: &ReflogEntry) -> Result<bool> {
+        let Some(seen) = none_if_unknown(self.seen())? else { return Ok(false) };
+        let original = seen.original(entry.new);
+        if self.history.has_commits() {
+            return Ok(original != entry.new || !seen.is_first_visit(entry));
+        }
+        let mut others = self.claimed.others_at_start().into_iter();
+        Ok(others.any(|other| seen.pool.below(other).contains(original))
+            && !self.baseline.own.contains(&sha(original)))
     }
 
     /// `is_certain` if git says that it made the commit.
     fn commit(&mut self, entry: &ReflogEntry, is_certain: bool) -> Result<()> {
-        let Scene { view, card, target, .. } = self.scene;
+        let ClaimedCard { view, card, target, .. } = self.claimed;
         let is_own_submission =
             card.submissions().any(|submission| submission.head == sha(entry.new));
         if !is_own_submission && is_submitted_by_another(view, card, entry.new)? {
@@ -163,6 +214,9 @@ impl<'a> Replay<'a> {
         }
         if self.rewords_target(entry)? {
             self.history.reworded.push(sha(entry.new));
+            return Ok(());
+        }
+        if !is_certain && self.is_old(entry)? {
             return Ok(());
         }
         if !self.is_here() && self.follows_on_commit {
@@ -183,9 +237,9 @@ impl<'a> Replay<'a> {
 
     /// Whether an entry only gave a new message to somebody else's commit on the target.
     fn rewords_target(&self, entry: &ReflogEntry) -> Result<bool> {
-        let repo = self.scene.repo;
+        let repo = self.claimed.repo;
         let old = self.previous.as_ref().filter(|_| !self.history.has_commits()).map(oid);
-        let (Some(old), Some(target)) = (old, self.scene.target.tip) else { return Ok(false) };
+        let (Some(old), Some(target)) = (old, self.claimed.target.tip) else { return Ok(false) };
         let (Ok(before), Ok(after)) = (repo.commit(old), repo.commit(entry.new)) else {
             return Ok(false);
         };
@@ -195,10 +249,8 @@ impl<'a> Replay<'a> {
 
     /// `later` is the rest of the reflog, in which the branch `to` may be renamed.
     fn switch(&mut self, to: &str, entry: &ReflogEntry, later: &[ReflogEntry]) -> Result<()> {
-        let was_detached =
-            || self.current.as_deref().is_none_or(|name| is_revision(self.scene, name));
         let names_detached_work =
-            self.is_here() && self.previous == Some(sha(entry.new)) && was_detached();
+            self.is_here() && self.previous == Some(sha(entry.new)) && self.is_detached();
         let follow = self.on_switch(to, names_detached_work, later)?;
         self.current = Some(to.to_owned());
         self.follows_on_commit = matches!(follow, Follow::OnFirstCommit);
@@ -214,9 +266,14 @@ impl<'a> Replay<'a> {
         names_detached_work: bool,
         later: &[ReflogEntry],
     ) -> Result<Follow> {
-        let Scene { card, target, .. } = self.scene;
+        let ClaimedCard { card, claim, target, .. } = self.claimed;
         if to == target.branch || self.history.branch.as_deref() == Some(to) {
             return Ok(Follow::No);
+        }
+        let names = successive_names(to, later);
+        if claim.head.is_some() && names.iter().any(|&name| claim.branch.as_deref() == Some(name)) {
+            // The board records the card's work there.
+            return Ok(Follow::Now);
         }
         let has_commits = self.history.has_commits();
         if self.baseline.branches.iter().any(|branch| branch == to) {
@@ -225,7 +282,6 @@ impl<'a> Replay<'a> {
             let resumes = !has_commits && earlier == Some(to) && self.may_follow(&[to]);
             return Ok(if resumes { Follow::OnFirstCommit } else { Follow::No });
         }
-        let names = successive_names(to, later);
         if names_detached_work {
             let is_allowed = card.last_delivery().is_none() || self.may_follow(&names);
             return Ok(if is_allowed { Follow::Now } else { Follow::No });
@@ -238,45 +294,35 @@ impl<'a> Replay<'a> {
 
     /// Whether this card has a branch of its own, and another card was started on `branch`.
     fn is_another_cards(&self, branch: &str) -> Result<bool> {
-        let Scene { project, view, card, target, .. } = self.scene;
-        if self.history.branch.as_ref().is_none_or(|own| *own == target.branch) {
+        let own = self.history.branch.as_deref();
+        if own.is_none() || self.claimed.is_target(own) {
             return Ok(false);
         }
-        let others = project.claimed_with(view, card)?;
         let mut others =
-            others.iter().filter(|other| other.id != card.id && other.state == State::Started);
+            self.claimed.other_cards()?.iter().filter(|other| other.state == State::Started);
         Ok(others.any(|other| {
             other.claim.as_ref().is_some_and(|claim| claim.branch.as_deref() == Some(branch))
         }))
     }
 
-    /// Once the board records work for the claim, the card goes only towards that work's branch.
+    /// Once the board records work for the claim, the card passes only through detached HEADs on its
+    /// way to that work's branch.
     fn may_follow(&self, names: &[&str]) -> bool {
-        let claim = self.scene.claim;
+        let claim = self.claimed.claim;
         let is_passing_through = || {
             self.history.branch != claim.branch
                 && !self.history.has_commits()
-                && is_revision(self.scene, names[0])
+                && is_revision(self.claimed, names[0])
         };
-        claim.head.is_none()
-            || names.iter().any(|&name| claim.branch.as_deref() == Some(name))
-            || is_passing_through()
+        claim.head.is_none() || is_passing_through()
     }
 
     /// Whether the branch still exists, and was not made from a remote's branch of the same name.
     fn was_created_here(&self, names: &[&str]) -> Result<bool> {
-        let repo = self.scene.repo;
+        let repo = self.claimed.repo;
         let first = names[0];
         let last = names[names.len() - 1];
-        if repo.branch_tip(last)?.is_none() {
-            return Ok(false);
-        }
-        let log = repo.reflog(&format!("refs/heads/{last}"))?.unwrap_or_default();
-        let is_copy = match log.first().map(ReflogEntry::action) {
-            Some(ReflogAction::Created(from)) => from.ends_with(&format!("/{first}")),
-            _ => false,
-        };
-        Ok(!is_copy)
+        Ok(repo.branch_tip(last)?.is_some() && !was_cut_from(repo, last, first)?)
     }
 }
 
@@ -301,8 +347,8 @@ pub(super) fn add_once(commits: &mut Vec<Sha>, commit: Oid) {
 }
 
 /// Whether checking out `name` detached HEAD. A deleted branch's name names nothing at all.
-pub(super) fn is_revision(scene: &Scene<'_>, name: &str) -> bool {
-    let repo = scene.repo;
+pub(super) fn is_revision(claimed: &ClaimedCard<'_>, name: &str) -> bool {
+    let repo = claimed.repo;
     !git::is_valid_name(name)
         || repo.branch_tip(name).is_ok_and(|tip| tip.is_none()) && repo.resolve(name).is_some()
 }

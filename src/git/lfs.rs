@@ -28,7 +28,7 @@ impl Repo {
         if !self.uses_lfs() || self.git_line(&["lfs", "version"]).is_err() {
             return Ok(());
         }
-                let commits = format!("{trunk}..{commit}");
+        let commits = format!("{trunk}..{commit}");
         let transfer = |verb| run(self.git().args(["lfs", verb, "--all", "--", remote, &commits]));
         let mut reply = transfer("push")?;
         // A remote that is a folder cannot say that it has a file, so there LFS needs each one here.

@@ -32,7 +32,7 @@ pub use command::{CommandOutput, capture_output, clear_repository_env, end_group
 pub use gix::ObjectId as Oid;
 pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};
 pub use graph::{Commit, Range};
-pub use objects::Signature;
+pub use objects::{CommitIdentity, Signature};
 pub use reflog::{ReflogAction, ReflogEntry};
 pub use remote::{Network, Push, PushKind, Pushed, Refusal};
 pub use swap::Swapped;

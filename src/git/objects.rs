@@ -17,6 +17,32 @@ use crate::model::{RepoPath, Time};
 #[derive(Clone, Debug)]
 pub struct Signature(String);
 
+/// What a commit keeps when it is rewritten.
+pub struct CommitIdentity {
+    /// A header that jj and some other tools write.
+    change_id: Option<Vec<u8>>,
+    /// With the author's time, to the second.
+    author: Vec<u8>,
+    message: blake3::Hash,
+    tree: Oid,
+}
+
+impl CommitIdentity {
+    /// A rebase keeps the message, and a new message keeps the tree. The author alone shows nothing,
+    /// since one person can make several commits in a second.
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.change_id.is_some() && self.change_id == other.change_id
+            || self.may_be_same(other) && self.message == other.message
+            || self.author == other.author && self.tree == other.tree
+    }
+
+    /// Whether neither the author nor a change id tells the two apart.
+    pub fn may_be_same(&self, other: &Self) -> bool {
+        let ids = self.change_id.as_ref().zip(other.change_id.as_ref());
+        self.author == other.author && ids.is_none_or(|(one, other)| one == other)
+    }
+}
+
 impl Signature {
     pub fn new(name: &str, email: &str, at: Time) -> Self {
         let clean = |text: &str| text.replace(|c| matches!(c, '<' | '>') || is_unsafe(c), "");
@@ -151,13 +177,17 @@ impl Repo {
             .finalize())
     }
 
-    /// What even a new message keeps of a commit: its author and their time.
-    pub fn author_line(&self, id: Oid) -> Result<Vec<u8>> {
+    pub fn identity(&self, id: Oid) -> Result<CommitIdentity> {
         let mut buffer = Vec::new();
         let bytes = self.read(id, Kind::Commit, &mut buffer)?;
         let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
             .cannot(format_args!("read commit {id}"))?;
-        Ok(commit.author.to_vec())
+        Ok(CommitIdentity {
+            change_id: commit.extra_headers().find("change-id").map(|id| id.to_vec()),
+            author: commit.author.to_vec(),
+            message: blake3::hash(commit.message.trim_ascii()),
+            tree: commit.tree(),
+        })
     }
 
     /// Whether the commit's committer has this clone's email address, or this clone has none.

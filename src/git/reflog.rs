@@ -41,6 +41,10 @@ impl ReflogEntry {
         self.message == "update by push"
     }
 
+    pub fn is_part_of_rebase(&self) -> bool {
+        self.message.starts_with("rebase") || self.message.starts_with("pull")
+    }
+
     pub fn action(&self) -> ReflogAction<'_> {
         // A ref's name has no ": ", but the arguments of a `git pull` may.
         let (action, detail) = self.message.split_once(": ").unwrap_or((&self.message, ""));

@@ -13,9 +13,22 @@ fn wildcard<'a>(side: &str, name: &'a str) -> Option<&'a str> {
 impl Repo {
     /// The remote's ref that a plain `git fetch` writes to this clone's ref `name`, if any.
     pub fn fetched_into(&self, remote: &str, name: &str) -> Option<String> {
-        self.config_all(&format!("remote.{remote}.fetch")).iter().find_map(|refspec| {
+        self.sources_of(remote, name).into_iter().next()
+    }
+
+    /// Whether a refspec fills this clone's ref `name` from what is no branch, as a pull request's ref.
+    pub fn tracks_no_branch(&self, remote: &str, name: &str) -> bool {
+        let is_no_branch =
+            |source: &String| source.starts_with("refs/") && !source.starts_with("refs/heads/");
+        self.sources_of(remote, name).iter().any(is_no_branch)
+    }
+
+    /// What each refspec that may write to `name` would fetch there.
+    fn sources_of(&self, remote: &str, name: &str) -> Vec<String> {
+        let source = |refspec: &String| {
             let (source, destination) = refspec.trim_start_matches('+').split_once(':')?;
             Some(source.replace('*', wildcard(destination, name)?))
-        })
+        };
+        self.config_all(&format!("remote.{remote}.fetch")).iter().filter_map(source).collect()
     }
 }

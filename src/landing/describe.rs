@@ -100,11 +100,20 @@ impl<'a> Describer<'a> {
         let has_one_base = self.repo.range(&boundary, below.as_slice())?.commits.is_empty();
         let base = if has_one_base { below } else { fork_point };
         let has_other_commits = unlanded.commits.iter().any(|commit| !own_set.contains(&commit.id));
+        let mut edits = self.repo.diff(base, head)?;
+        // A file that only other people's commits in between have changed is no part of the work.
+        let between = unlanded.commits.iter().filter(|commit| !commit.is_merge());
+        let theirs =
+            self.paths(between.map(|commit| commit.id).filter(|id| !own_set.contains(id)))?;
+        if !theirs.is_empty() {
+            let ours = self.paths(own.iter().copied())?;
+            edits.retain(|edit| ours.contains(&edit.path) || !theirs.contains(&edit.path));
+        }
         let outline = WorkOutline {
             head,
             base,
             commits: own.to_vec(),
-            edits: self.repo.diff(base, head)?,
+            edits,
             mixed: !has_one_base || has_other_commits,
         };
         let Some(work) = self.describe(&outline)? else {
@@ -119,17 +128,23 @@ impl<'a> Describer<'a> {
 
     /// Commits that are on the trunk, perhaps among other people's. Only their own paths count.
     fn already_on_trunk(&self, own: &[Oid], base: Option<Oid>, head: Oid) -> Result<Option<Work>> {
-        let mut paths = HashSet::new();
-        for &commit in own {
-            let edits = self.repo.diff(self.repo.commit(commit)?.parent(), commit)?;
-            paths.extend(edits.into_iter().map(|edit| edit.path));
-        }
+        let paths = self.paths(own.iter().copied())?;
         let mut edits = self.repo.diff(base, head)?;
         edits.retain(|edit| paths.contains(&edit.path));
         let mixed = self.repo.range(&[head], base.as_slice())?.commits.len() > own.len();
         let work =
             self.describe(&WorkOutline { head, base, commits: own.to_vec(), edits, mixed })?;
         Ok(work.map(|work| Work { mixed, ..work }))
+    }
+
+    /// The paths that `commits` change.
+    fn paths(&self, commits: impl Iterator<Item = Oid>) -> Result<HashSet<RepoPath>> {
+        let mut paths = HashSet::new();
+        for commit in commits {
+            let edits = self.repo.diff(self.repo.commit(commit)?.parent(), commit)?;
+            paths.extend(edits.into_iter().map(|edit| edit.path));
+        }
+        Ok(paths)
     }
 
     /// Adds the fingerprints to an outline.

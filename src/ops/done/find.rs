@@ -1,6 +1,6 @@
 //! Finding the work that `done` is to submit.
 
-use crate::attribution::{Attributed, WorkFinder};
+use crate::attribution::{Choices, WorkFinder};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Repo, WorktreeStatus, oid};
 use crate::landing::{LandingFinder, Question};
@@ -92,26 +92,55 @@ fn as_present_delivery(card: &Card, work: Work) -> Found {
 fn own_work(board: &Board, finder: &WorkFinder<'_>, card: &Card) -> Result<Found> {
     let mended = delivery_being_mended(board, finder, card)?;
     let replacing = mended.or(card.last_delivery());
-    let Attributed { work, in_doubt, left_to } = finder.attribute(card, replacing)?;
-    let name_them = format!("`git board done {} --commit A..B` names its commits instead", card.id);
-    if !in_doubt.is_empty() && replacing.is_none() {
-        let commits = some_of(in_doubt.iter().map(Sha::short));
-        board.notify(Notice::Info(format!(
-            "Counted as this card's, though not made here since its start: {commits}; {name_them}."
-        )));
-    }
-    if let Some((other, _)) = left_to.first() {
-        let commits = some_of(left_to.iter().map(|(_, commit)| commit.short()));
-        board.notify(Notice::Info(format!(
-            "Left to {other}, which was started before they were made: {commits}; {name_them}."
-        )));
-    }
+    let (work, choices) = finder.attribute(card, replacing)?;
+    report_choices(board, card, &work, &choices);
     Ok(Found {
         work,
         is_local: true,
         replacing: replacing.cloned(),
         is_earlier_delivery: mended.is_some(),
     })
+}
+
+/// Says which commits counted, or did not, where the worker may have expected otherwise.
+fn report_choices(board: &Board, card: &Card, work: &Work, choices: &Choices) {
+    let Choices { in_doubt, left_to, left_out, dropped, between, has_moved } = choices;
+    let name_them = format!("`git board done {} --commit A..B` names its commits instead", card.id);
+    let list = |commits: &[Sha]| some_of(commits.iter().map(Sha::short));
+    let say = |text: String| board.notify(Notice::Info(text));
+    if *has_moved {
+        let branch = work.branch.as_deref().unwrap_or("HEAD");
+        say(format!("The work goes on in {branch}, so that is submitted; {name_them}."));
+    }
+    if !in_doubt.is_empty() {
+        let commits = list(in_doubt);
+        say(format!(
+            "Counted as this card's, though not made here since its start: {commits}; {name_them}."
+        ));
+    }
+    if let Some((other, _)) = left_to.first() {
+        let commits = some_of(left_to.iter().map(|(_, commit)| commit.short()));
+        say(format!("Left to {other}, as made for that card: {commits}; {name_them}."));
+    }
+    if !left_out.is_empty() {
+        let commits = list(left_out);
+        say(format!(
+            "Left out, since another branch or card had them first: {commits}; {name_them}."
+        ));
+    }
+    if !dropped.is_empty() {
+        let commits = list(dropped);
+        say(format!("Left out, since the work has gone on without them: {commits}; {name_them}."));
+    }
+    if !between.is_empty() {
+        let message = format!(
+            "another card's commits lie between this card's, so `land` can take neither alone: {}",
+            list(between)
+        );
+        board.notify(Notice::Warning(Error::new(Code::CannotTell, message).hint(
+            "put each card's commits together with `git rebase -i`, or merge the whole branch",
+        )));
+    }
 }
 
 /// The delivery, with more to follow it, that new commits mend instead of following.
@@ -143,7 +172,7 @@ fn delivery_being_mended<'c>(
             || matches!(review::of(card, submission.print), Reviewed::Failed(_));
         if has_failed
             || finder.branch(card)? != checked_out
-            || finder.rebased(card, submission)?.is_none()
+            || finder.rebased(card, submission)?.is_none_or(|now| now.print != submission.print)
         {
             return Ok(Some(delivery));
         }

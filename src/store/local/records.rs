@@ -40,7 +40,7 @@ pub struct ClaimBaseline {
     pub last: Option<String>,
     /// The branches that existed. A card never follows its worktree onto one of them.
     pub branches: Vec<String>,
-    /// The local trunk, whose unpushed commits are not the card's.
+    /// The local trunk, if the card began there. Its unpushed commits are then not the card's.
     pub local_trunk: Option<Sha>,
     /// The tip of the card's target.
     #[serde(default)]
@@ -48,6 +48,9 @@ pub struct ClaimBaseline {
     /// What these reach is somebody else's: other cards' work, and other branches of a remote.
     #[serde(default)]
     pub others: Vec<Sha>,
+    /// Commits that are the card's, although `others` reach them.
+    #[serde(default)]
+    pub own: Vec<Sha>,
     /// When it was recorded, if later than the claim. Each delivery but the last begins a new baseline.
     #[serde(default)]
     pub since: Option<Time>,

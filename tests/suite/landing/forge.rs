@@ -199,7 +199,7 @@ fn an_earlier_pull_request_from_a_branch_of_the_same_name_is_not_this_one(
     let review = Review::new(client, "");
     review.merge();
     review.pull(|pull| pull.commits = vec!["1".repeat(40)]);
-        review.is_refused(0, "compare the card's work");
+    review.is_refused(0, "compare the card's work");
 }
 
 #[rstest]

@@ -26,7 +26,7 @@ fn an_audit_cannot_tell_until_the_remedy_is_run(
     #[values("--depth 1", "--filter=blob:none", "--filter=tree:0")] options: &str,
     #[values(By::Merge, By::Squash)] by: By,
 ) {
-        let id = project.submit(two_commits);
+    let id = project.submit(two_commits);
     project.land(by);
     project.push(move_on);
     let ci = project.remote.clone_as("ci", options);
@@ -108,7 +108,7 @@ fn a_partial_clone_does_not_pass_over_a_possible_revert(project: Project) {
     ci.git("fetch -q origin refs/board/main:refs/board/main");
     assert_eq!(ci.state(&id), "done");
     project.push(|ben| undo_quietly(ben, "HEAD"));
-        ci.git("fetch -q");
+    ci.git("fetch -q");
     apply_remedy(&ci, &flag(&ci, "audit", 3));
     assert_eq!(audited(&ci, &id), "reverted by revert");
 }

@@ -46,7 +46,7 @@ fn check(repo: &Repo) -> (Vec<Event>, Vec<Card>) {
         assert_eq!(indexed.map(|r| (r.event, r.applied)).collect::<Vec<_>>(), outcomes);
         let listed = view.list::<CurrentCard>(&Filter::default(), None, now)?.cards;
         let mut listed: Vec<_> = listed.into_iter().map(CurrentCard::into_stored).collect();
-                listed.sort_by_key(|card| card.id.clone());
+        listed.sort_by_key(|card| card.id.clone());
         // Sightings are this clone's own, and not in the log.
         for claim in listed.iter_mut().filter_map(|card| card.claim.as_mut()) {
             claim.sighting = None;

@@ -129,7 +129,7 @@ fn a_clone_that_lacks_the_policy_cannot_tell_and_records_nothing(team: Team) {
     ana.commit(".board.toml", "# Nothing yet.\n");
     ana.git("push -q");
 
-        partial.git("fetch -q");
+    partial.git("fetch -q");
     let card = partial.card(&id);
     assert_eq!([&card["state"], &card["flag"]["kind"]], ["submitted", "cannot_tell"]);
     let hint = partial.json("")["policy_error"]["hint"].clone();

@@ -1,14 +1,16 @@
 //! What every question about one card's commits starts from.
 
+use std::cell::OnceCell;
+
 use crate::error::Result;
-use crate::git::{Oid, ReflogEntry, Repo, oid};
+use crate::git::{Oid, Range, ReflogEntry, Repo, oid};
 use crate::model::{Card, Claim, Sha, Time};
 use crate::project::{Project, Trunk};
 use crate::store::View;
 use crate::store::local::ClaimBaseline;
 
 /// A claimed card in this clone.
-pub(super) struct Scene<'a> {
+pub(super) struct ClaimedCard<'a> {
     pub project: &'a Project,
     pub repo: &'a Repo,
     pub view: &'a View<'a>,
@@ -18,15 +20,46 @@ pub(super) struct Scene<'a> {
     pub target: Trunk,
     /// None if the claim began in another clone.
     pub baseline: Option<ClaimBaseline>,
+    other_cards: OnceCell<Vec<Card>>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> ClaimedCard<'a> {
     /// None for a card with no claim.
     pub fn of(project: &'a Project, view: &'a View<'a>, card: &'a Card) -> Result<Option<Self>> {
         let Some(claim) = &card.claim else { return Ok(None) };
         let target = project.target(card.target.as_deref())?;
         let baseline = project.local.baseline_of(card);
-        Ok(Some(Self { project, repo: &project.repo, view, card, claim, target, baseline }))
+        let other_cards = OnceCell::new();
+        Ok(Some(Self {
+            project,
+            repo: &project.repo,
+            view,
+            card,
+            claim,
+            target,
+            baseline,
+            other_cards,
+        }))
+    }
+
+    /// The other cards that are claimed in the same worktree.
+    pub fn other_cards(&self) -> Result<&[Card]> {
+        if let Some(cards) = self.other_cards.get() {
+            return Ok(cards);
+        }
+        let mut cards = self.project.claimed_with(self.view, self.card)?;
+        cards.retain(|other| other.id != self.card.id);
+        Ok(self.other_cards.get_or_init(|| cards))
+    }
+
+    pub fn is_target(&self, branch: Option<&str>) -> bool {
+        branch == Some(&self.target.branch)
+    }
+
+    /// What these reach was somebody else's when the claim began.
+    pub fn others_at_start(&self) -> Vec<Oid> {
+        let others = self.baseline.iter().flat_map(|baseline| &baseline.others);
+        others.filter_map(|other| self.if_in_clone(Some(other))).collect()
     }
 
     /// When the work that is not yet delivered began.
@@ -72,14 +105,20 @@ impl<'a> Scene<'a> {
         let Some(last) = &baseline.last else { return Some(log) };
         // Expiry removes entries, so the one that was last can only have moved towards the start.
         let older = &log[..baseline.entries.min(log.len())];
-        let at = older.iter().rposition(|entry| describe(entry) == *last)?;
+        let at = older.iter().rposition(|entry| reflog_marker(entry) == *last)?;
         Some(&log[at + 1..])
     }
 }
 
 /// An entry as a baseline stores it, to find it again later.
-pub(super) fn describe(entry: &ReflogEntry) -> String {
+pub(super) fn reflog_marker(entry: &ReflogEntry) -> String {
     format!("{} {} {}", entry.new, entry.at.0, entry.message)
+}
+
+/// The part of `pool` that `tips` do not reach.
+pub(super) fn lacking(repo: &Repo, pool: &Range, tips: &[Oid]) -> Result<Range> {
+    let all: Vec<_> = pool.commits.iter().map(|commit| commit.id).collect();
+    repo.range(&all, &[tips, &pool.boundary()].concat())
 }
 
 /// The commits that `tips` reach and `hidden` do not, oldest first, without merges.
