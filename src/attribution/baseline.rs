@@ -30,7 +30,8 @@ pub fn record_baseline(
         let target = project.target(card.target.as_deref())?;
         // Unpushed commits of the trunk count only for a card that is started on a branch made for them.
         let is_new_worktree = checkout.head_name() != project.repo.head_name();
-        if is_new_worktree || earlier.is_some() || head.branch.as_ref() == Some(&target.branch) {
+        let is_on_target = head.branch.as_ref() == Some(&target.branch);
+        if is_new_worktree || earlier.is_some() || is_on_target {
             local_trunk = checkout.branch_tip(&target.branch)?;
         }
         target_tip = target.tip;

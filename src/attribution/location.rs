@@ -69,7 +69,7 @@ impl WorkLocation {
         let mut log = Vec::new();
         // The target's own reflog mixes every worktree's commits.
         if let Some(branch) =
-            history.branch.as_ref().filter(|&branch| *branch != claimed.target.branch)
+            history.branch.as_ref().filter(|branch| !claimed.is_target(Some(branch)))
         {
             log = claimed.repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
             log.retain(|entry| entry.at >= claimed.began());
@@ -136,7 +136,7 @@ fn by_present_head(
     baseline: &ClaimBaseline,
     history: WorktreeHistory,
 ) -> Result<WorktreeHistory> {
-    let has_moved = match history.branch.as_ref().filter(|&branch| *branch != claimed.target.branch)
+    let has_moved = match history.branch.as_ref().filter(|branch| !claimed.is_target(Some(branch)))
     {
         Some(branch) => {
             claimed.repo.branch_tip(branch)?.is_some_and(|tip| Some(tip) != claimed.base())

@@ -21,9 +21,13 @@ impl Neighbour<'_> {
 
 impl ClaimedCard<'_> {
     pub fn neighbours(&self) -> Result<Vec<Neighbour<'_>>> {
+        self.neighbours_in(&[State::Started, State::Submitted])
+    }
+
+    pub fn neighbours_in(&self, states: &[State]) -> Result<Vec<Neighbour<'_>>> {
         let mut neighbours = Vec::new();
         for card in self.other_cards()? {
-            if matches!(card.state, State::Started | State::Submitted)
+            if states.contains(&card.state)
                 && let Some(claimed) = ClaimedCard::of(self.project, self.view, card)?
             {
                 neighbours.push(Neighbour { location: WorkLocation::of(&claimed)?, claimed });

@@ -81,7 +81,11 @@ impl<'a> Replay<'a> {
             match entry.action() {
                 ReflogAction::Switched(to) => {
                     self.is_unsure_of_branch = false;
-                    self.switch(to, entry, later)?;
+                    if self.only_detached_at(to, &later[1..])? {
+                        self.switch(&entry.new.to_string(), entry, later)?;
+                    } else {
+                        self.switch(to, entry, later)?;
+                    }
                 }
                 ReflogAction::Renamed(from, to) => {
                     for name in [&mut self.current, &mut self.history.branch] {
@@ -112,6 +116,26 @@ impl<'a> Replay<'a> {
             }
         }
         Ok(self.history)
+    }
+
+    /// Whether a switch to `branch` was a `git switch --detach`, which logs the same words. It was if
+    /// the commit made next is not the branch's, and HEAD is next seen detached.
+    fn only_detached_at(&self, branch: &str, later: &[ReflogEntry]) -> Result<bool> {
+        let repo = self.claimed.repo;
+        let is_switch = |entry: &ReflogEntry| matches!(entry.action(), ReflogAction::Switched(_));
+        let (stay, rest) = later.split_at(later.iter().position(is_switch).unwrap_or(later.len()));
+        let is_commit = |entry: &&ReflogEntry| entry.action() == ReflogAction::Made;
+        let mut before_rebase = stay.iter().take_while(|entry| !entry.is_part_of_rebase());
+        let Some(made) = before_rebase.find(is_commit) else { return Ok(false) };
+        let is_detached = match rest.first() {
+            Some(next) => next.leaves_detached_head(),
+            None => repo.read_symbolic(&self.baseline.head)?.is_none(),
+        };
+        if !is_detached || is_revision(self.claimed, branch) {
+            return Ok(false);
+        }
+        let log = repo.reflog(&format!("refs/heads/{branch}"))?;
+        Ok(log.is_some_and(|log| log.iter().all(|logged| logged.new != made.new)))
     }
 
     /// A move of HEAD by another tool. It is taken for a commit, unless it went to the target's history.
@@ -145,7 +169,7 @@ impl<'a> Replay<'a> {
         }
         if let Some(present) = &present
             && log_of(present)?.is_some_and(|log| has_commit(&log))
-            && *present != self.claimed.target.branch
+            && !self.claimed.is_target(Some(present))
         {
             return self.switch(present, entry, later);
         }
@@ -206,7 +230,7 @@ impl<'a> Replay<'a> {
 
     /// `is_certain` if git says that it made the commit.
     fn commit(&mut self, entry: &ReflogEntry, is_certain: bool) -> Result<()> {
-        let ClaimedCard { view, card, target, .. } = self.claimed;
+        let ClaimedCard { view, card, .. } = self.claimed;
         let is_own_submission =
             card.submissions().any(|submission| submission.head == sha(entry.new));
         if !is_own_submission && is_submitted_by_another(view, card, entry.new)? {
@@ -228,7 +252,7 @@ impl<'a> Replay<'a> {
             add_once(commits, entry.new);
         } else {
             self.history.other_branch.clone_from(&self.current);
-            if is_certain && self.current.as_ref() != Some(&target.branch) {
+            if is_certain && !self.claimed.is_target(self.current.as_deref()) {
                 self.history.made_elsewhere.push(sha(entry.new));
             }
         }
@@ -266,8 +290,8 @@ impl<'a> Replay<'a> {
         names_detached_work: bool,
         later: &[ReflogEntry],
     ) -> Result<Follow> {
-        let ClaimedCard { card, claim, target, .. } = self.claimed;
-        if to == target.branch || self.history.branch.as_deref() == Some(to) {
+        let ClaimedCard { card, claim, .. } = self.claimed;
+        if self.claimed.is_target(Some(to)) || self.history.branch.as_deref() == Some(to) {
             return Ok(Follow::No);
         }
         let names = successive_names(to, later);

@@ -86,11 +86,11 @@ pub(super) fn sort(
         }
     }
 
-    for neighbour in claimed.neighbours()? {
+    if own_commits(&sorted).is_empty() {
+        return Ok(sorted);
+    }
+    for neighbour in claimed.neighbours_in(&[State::Started])? {
         let other = neighbour.claimed.card;
-        if other.state != State::Started {
-            continue;
-        }
         let theirs = made_for(&neighbour, claimed, location, seen, &branch, &own_commits(&sorted))?;
         for (commit, whose) in sorted.iter_mut().filter(|(commit, _)| theirs.contains(commit)) {
             if !submitted.has(repo, *commit)? {

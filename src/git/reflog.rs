@@ -41,6 +41,15 @@ impl ReflogEntry {
         self.message == "update by push"
     }
 
+    /// Whether this is a checkout that left a detached HEAD. Git then names a commit as its origin.
+    pub fn leaves_detached_head(&self) -> bool {
+        let origin = self
+            .message
+            .strip_prefix("checkout: moving from ")
+            .and_then(|rest| rest.split(' ').next());
+        origin.is_some_and(|origin| origin.parse::<Oid>().is_ok())
+    }
+
     pub fn is_part_of_rebase(&self) -> bool {
         self.message.starts_with("rebase") || self.message.starts_with("pull")
     }

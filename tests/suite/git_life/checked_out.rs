@@ -30,6 +30,15 @@ fn work_that_goes_on_elsewhere_is_followed(
 }
 
 #[rstest]
+fn a_head_that_was_detached_at_a_branch_is_not_on_it(repo: Repo) {
+    let id = repo.id("start --new Fix");
+    repo.git("switch -q --detach main");
+    let own = repo.commit("own", "own");
+    repo.git("switch -q main");
+    assert_eq!(done(&repo, &id), [own]);
+}
+
+#[rstest]
 fn an_experiment_that_is_not_checked_out_does_not_count(repo: Repo) {
     repo.git("switch -qc fix");
     let id = repo.id("start --new Fix");
