@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use crate::error::{Context, Result};
 use crate::model::Time;
-use crate::model::secrets::{Masker, is_secret_variable};
+use crate::model::secrets::{Masker, TextKind};
 
 /// A variable's value, unless it is unset, blank or not UTF-8.
 pub fn var(name: &str) -> Option<String> {
@@ -17,6 +17,12 @@ pub fn var(name: &str) -> Option<String> {
 /// A variable that holds a path, unless it is unset or empty.
 pub fn path(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
+}
+
+/// The folder for this user's caches.
+pub fn cache_folder() -> Option<PathBuf> {
+    let chosen = path("XDG_CACHE_HOME").or_else(|| path("LOCALAPPDATA"));
+    chosen.or_else(|| Some(path("HOME")?.join(".cache"))).filter(|folder| folder.is_absolute())
 }
 
 /// The current time. Tests fix it with `GIT_BOARD_TEST_NOW`.
@@ -72,11 +78,17 @@ pub fn path_with_program() -> Result<OsString> {
         .cannot("extend PATH")
 }
 
-/// Masks well-known secrets, and the values of this process's secret-looking variables.
+/// Masks what people write, with the help of this process's variables.
 pub fn masker() -> Masker {
-    let variables = std::env::vars_os()
-        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
-    Masker::new(
-        variables.filter(|(name, value)| is_secret_variable(name, value)).map(|(_, value)| value),
-    )
+    Masker::new(TextKind::Prose, variables())
+}
+
+/// As [`masker`], for what programs print and for command lines.
+pub fn output_masker() -> Masker {
+    Masker::new(TextKind::Output, variables())
+}
+
+fn variables() -> impl Iterator<Item = (String, String)> {
+    std::env::vars_os()
+        .filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()))
 }

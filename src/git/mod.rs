@@ -7,6 +7,7 @@ pub mod git_bug;
 mod graph;
 mod lfs;
 mod loose;
+mod mentions;
 mod objects;
 mod open;
 mod promisor;
@@ -38,7 +39,7 @@ pub use remote::{Network, Push, PushKind, Pushed, Refusal};
 pub use swap::Swapped;
 use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
-pub use worktree::{Head, WorktreeStatus};
+pub use worktree::{Credits, Head, Worktree, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;
@@ -147,6 +148,11 @@ impl Repo {
             path,
             self.gix.refs.shared_repository_permissions,
         )
+    }
+
+    /// Writes a file in the git directory, with the permissions of git's own.
+    fn write_shared(&self, path: &Path, content: &[u8]) -> std::io::Result<()> {
+        std::fs::write(path, content).and_then(|()| self.share(path))
     }
 
     /// The folder in which git looks for hooks.

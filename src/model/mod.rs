@@ -1,6 +1,7 @@
 //! Events, cards and the rules that connect them. Pure: nothing here reads a file or a clock.
 
 mod card;
+pub mod checkout;
 mod current;
 mod delivery;
 pub mod drift;
@@ -14,13 +15,16 @@ mod id;
 pub mod junit;
 mod landing;
 pub mod limits;
+pub mod local_paths;
 pub mod masked;
 pub mod message;
+pub mod output;
 pub mod overlap;
 pub mod patch;
 mod path;
 pub mod plan;
 pub mod policy;
+pub mod redaction;
 pub mod restate;
 pub mod rules;
 pub mod secrets;
@@ -35,19 +39,19 @@ pub mod workflow;
 
 pub use card::{Attempt, Card, Claim, Sighting, Stranded};
 pub use current::CurrentCard;
-pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
+pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{
     Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
     TrunkRemote,
 };
 pub use evidence::{
-    CriterionCheck, Ending, Evidence, Proof, Stage, Stop, StreamSummary, TestCounts,
+    CriterionCheck, Ending, Evidence, NamedTest, Proof, Stage, Stop, StreamSummary, TestCounts,
 };
 pub use flag::{Flag, FlagKind};
 pub use id::{CardId, EventId, Sha, token};
 pub use landing::{Doubt, Landing, Method, Presence};
 pub use path::RepoPath;
-pub use source::Source;
+pub use source::{IMPORT_WORKTREE, Source};
 pub use state::State;
 pub use time::{Seconds, Time};
 pub use work::{Fingerprint, Work, WorkCommit, WorkFile};

@@ -1,19 +1,20 @@
 //! Setting a repository up for the board, and taking everything but the board out again.
 
-use std::path::Path;
-
 use serde::Serialize;
 
 use super::trunk_choice::Choice;
+use super::worktree::spares;
 use super::{Board, Notice, WarnOnError, sync};
+use crate::checkout;
 use crate::error::{Context, Result};
-use crate::git::{Network, Repo};
+use crate::git::Network;
 use crate::hooks::{Hooks, Installation};
-use crate::model::policy;
+use crate::model::{Action, policy};
 use crate::project::{FETCHED, TRACKING, policies_above};
-use crate::store::KEPT;
-use crate::store::local::{Local, worktree};
-use crate::sync::Link;
+use crate::store::local::{Local, checkouts, worktree};
+use crate::store::{KEPT, Record};
+use crate::sync::consent::Consent;
+use crate::sync::{Link, unpublished};
 
 #[derive(Debug, Serialize)]
 pub struct Initialised {
@@ -25,6 +26,8 @@ pub struct Initialised {
     pub hooks: Installation,
     /// A command to make a gate of, in a project that has no policy.
     pub suggested_gate: Option<&'static str>,
+    /// The command that readies a checkout for that gate.
+    pub suggested_setup: Option<&'static str>,
 }
 
 pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
@@ -43,7 +46,7 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
         None => trunk_error.into_iter().for_each(|error| board.notify(Notice::Warning(error))),
     }
     let shared = match &link {
-        Some(link) => follow_remote_board(repo, link)?,
+        Some(link) => follow_remote_board(board, link)?,
         None => false,
     };
     board.write(|project, transaction| {
@@ -61,6 +64,8 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
         board.notify(Notice::Warning(ignored));
     }
     let counts = board.store.read(|view| view.counts(board.project.now))?;
+    let without_policy = repo.workdir().filter(|top| !top.join(policy::FILE).exists());
+    let suggested_gate = without_policy.and_then(checkout::suggested_gate);
     Ok(Initialised {
         board: board.store.ref_name().to_owned(),
         trunk: board.project.trunk()?.map(|trunk| trunk.name()),
@@ -68,42 +73,36 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
         shared,
         cards: counts.iter().map(|(_, cards)| cards).sum(),
         hooks,
-        suggested_gate: repo.workdir().and_then(suggest_gate),
+        suggested_gate,
+        suggested_setup: suggested_gate.and(without_policy).and_then(checkout::suggested_setup),
     })
 }
 
 /// Makes `git fetch` bring the remote's board. Returns whether this clone now shares its own.
-fn follow_remote_board(repo: &Repo, link: &Link) -> Result<bool> {
+fn follow_remote_board(board: &Board, link: &Link) -> Result<bool> {
+    let repo = &board.project.repo;
     link.follow(repo)?;
-    if repo.read_ref(&link.tracking)?.is_none() {
-        return Ok(false);
+    let Some(theirs) = repo.read_ref(&link.tracking)? else { return Ok(false) };
+    match (repo.config_flag(&link.shared_key()), link.consent(repo)) {
+        (Some(false), _) | (_, Consent::ForOthers) => Ok(false),
+        (Some(true), _) => board.store.is_same_board(theirs),
+        (None, _) if has_own_words(board, link)? => Ok(false),
+        (None, _) => {
+            sync::record_consent(board, link)?;
+            link.share(repo).map(|()| true)
+        }
     }
-    link.share(repo)?;
-    Ok(repo.config_flag(&link.shared_key()) != Some(false))
 }
 
-fn suggest_gate(top: &Path) -> Option<&'static str> {
-    /// A file, the text that it must contain, and the command that it suggests.
-    const SIGNS: [(&str, &str, &str); 10] = [
-        ("Cargo.toml", "", "cargo test"),
-        ("go.mod", "", "go test ./..."),
-        ("package.json", "\"test\"", "npm test"),
-        ("pytest.ini", "", "pytest"),
-        ("conftest.py", "", "pytest"),
-        ("pyproject.toml", "", "pytest"),
-        ("setup.cfg", "pytest", "pytest"),
-        ("tox.ini", "pytest", "pytest"),
-        ("Makefile", "\ntest:", "make test"),
-        ("Makefile", "\ncheck:", "make check"),
-    ];
-    if top.join(policy::FILE).exists() {
-        return None;
-    }
-    let contains = |file: &str, sign: &str| {
-        std::fs::read(top.join(file))
-            .is_ok_and(|text| format!("\n{}", String::from_utf8_lossy(&text)).contains(sign))
-    };
-    SIGNS.iter().find(|(file, sign, _)| contains(file, sign)).map(|&(.., command)| command)
+/// Whether this clone has written anything for the board but what it observed of the trunk.
+fn has_own_words(board: &Board, link: &Link) -> Result<bool> {
+    /// With more events than this, they are not looked at.
+    const FEW: usize = 1000;
+    let count = unpublished(&board.project.repo, &board.store, link)?;
+    let (own, _) = board.store.read(|view| view.history(None, Some(count.min(FEW))))?;
+    let is_observed =
+        |record: &Record| matches!(record.event.action, Action::Trunk { .. } | Action::Observe(_));
+    Ok(count > FEW || !own.iter().all(is_observed))
 }
 
 pub fn hook_status(board: &Board) -> Result<Installation> {
@@ -156,7 +155,7 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     board.join_fetched()?;
     let hooks = uninstall_hooks(board)?;
     let mut refs = Vec::new();
-    for folder in [TRACKING, "refs/board-pins/", FETCHED] {
+    for folder in [TRACKING, "refs/board-pins+", "refs/board-pins/", FETCHED] {
         refs.extend(repo.list_refs(folder)?);
     }
     // A kept board goes only if its copy under `refs/board/` is whole.
@@ -168,8 +167,12 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;
     let settings = Link::remove_config(repo)?;
     for git_dir in repo.git_dirs() {
-        let _ = std::fs::remove_file(git_dir.join(worktree::FILE));
+        for file in [worktree::FILE, checkouts::WORKTREE_FILE] {
+            let _ = std::fs::remove_file(git_dir.join(file));
+        }
     }
+    spares(repo).remove_all(repo)?;
+    checkout::remove_all(repo)?;
     let root = Local::root(repo);
     board.store.close();
     if root.exists() {

@@ -3,6 +3,7 @@
 mod audit;
 mod beside_git;
 mod bulk;
+mod checkouts;
 mod drift;
 mod evidence;
 mod exchange;
@@ -12,6 +13,8 @@ mod hooks;
 mod landed;
 mod peer;
 mod reads;
+mod redact;
+mod remote_size;
 mod servers;
 mod writes;
 
@@ -35,7 +38,10 @@ pub const ALL: &[Family] = &[
     ("landed", landed::run),
     ("audit", audit::run),
     ("evidence", evidence::run),
+    ("checkouts", checkouts::run),
+    ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
     ("peer", peer::run),
+    ("redact", redact::run),
 ];
