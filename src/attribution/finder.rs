@@ -156,9 +156,13 @@ fn work_at(
     let Some(&newest) = own.last() else {
         return Err(explain_no_commits(card, location, &sorted));
     };
-    // Another branch's commits may have been merged in at the tip. Other cards' are no part of it.
-    let mut later = sorted.iter().rev().take_while(|(commit, _)| *commit != newest);
-    let has_later_work = later.any(|(_, whose)| *whose != Whose::Elsewhere);
+    // Another branch's commits may have been merged in at the tip. Other cards' are no part of it
+    // until they have landed.
+        let later = sorted.iter().rev().take_while(|(commit, _)| *commit != newest);
+    let of_cards = later.filter(|(_, whose)| *whose != Whose::Elsewhere);
+    let of_cards: Vec<_> = of_cards.map(|&(commit, _)| commit).collect();
+    let unlanded = claimed.repo.range(&of_cards, &Vec::from_iter(claimed.target.tip))?;
+    let has_later_work = of_cards.iter().any(|&commit| unlanded.contains(commit));
     let head =
         if is_on_target || has_later_work { newest } else { last_merge(claimed, tip, newest)? };
     let work = describe_work(claimed, &own, head)?
