@@ -15,7 +15,7 @@ use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
 use crate::store::{Joined, Keep, Record};
 use crate::sync::consent::{self, Consent};
-use crate::sync::{Asked, Link, Pulled, SyncReport, trunk};
+use crate::sync::{Asked, Link, Pulled, SyncReport, destinations, trunk};
 
 /// How long a command waits for a fetch or a push that is only a side effect of it.
 pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
@@ -39,7 +39,7 @@ pub struct Synced {
 pub fn sync(board: &mut Board, share: bool, keep: Option<Keep>) -> Result<Synced> {
     let repo = &board.project.repo.clone();
     let mut link = board.require_link()?;
-    let to_share = share || board.syncer(&link).is_chosen_by_sync()?;
+    let to_share = share || destinations::is_chosen_by_sync(&board.project, &board.store, &link)?;
     link.asked = Asked { to_share, to_restore: keep != Some(Keep::Remote), to_keep: keep };
     if !to_share {
         tell_of_skipped_addresses(board, &link)?;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::consent::{self, Consent};
+use super::destinations;
 use super::link::Link;
 use super::outdated::drop_outdated_copies;
 use crate::error::{Code, Error, Result};
@@ -78,7 +78,7 @@ impl<'a> Syncer<'a> {
     }
 
     fn memory_file(&self) -> LocalFile<'_, RemoteMemory> {
-        self.project.local.remote(self.link.first_name(), &self.link.target)
+        self.link.memory(&self.project.local)
     }
 
     fn memory(&self) -> RemoteMemory {
@@ -130,27 +130,18 @@ impl<'a> Syncer<'a> {
         };
         let Self { project, link, .. } = *self;
         let published = || {
-            let memory = project.local.remote(link.first_name(), &link.target).load()?;
+            let memory = link.memory(&project.local).load()?;
             memory.published.as_ref().map(oid)
         };
         joined.extend(self.store.join_overwritten(|| project.observer(), published)?);
         Ok(joined)
     }
 
-    /// Whether the board has been shared from this clone, and not with the repository that the remote
-    /// now leads to, as far as the config says.
-    fn may_have_moved(&self) -> bool {
-        match self.link.consent(self.repo) {
-            Consent::Given => false,
-            Consent::ForOthers => true,
-            Consent::Unrecorded => self.link.is_shared(self.repo),
-        }
-    }
-
     /// As [`Self::join`], unless the remote has come to lead to somebody else's board.
     fn join_if_ours(&mut self, theirs: Oid) -> Result<Joined> {
-        let is_in_doubt =
-            !self.link.asked.to_share && !self.store.is_empty() && self.may_have_moved();
+        let is_in_doubt = !self.link.asked.to_share
+            && !self.store.is_empty()
+            && destinations::may_have_moved(self.repo, self.link);
         if is_in_doubt && !self.store.is_same_board(theirs)? {
             return Ok(Joined::default());
         }
@@ -264,59 +255,6 @@ impl<'a> Syncer<'a> {
         theirs.map_or(Ok(false), |theirs| Ok(!self.store.has_commit(theirs)?))
     }
 
-    /// Whether the repository that the remote now leads to has this very board.
-    fn has_this_board(&self, network: Network) -> Result<bool> {
-        self.repo.fetch(&self.link.remote, &[self.link.refspec()], false, network)?;
-        self.theirs()?.map_or(Ok(false), |theirs| self.store.is_same_board(theirs))
-    }
-
-    /// Whether a plain `git board sync` is to begin sharing with the remote. It is not if the remote's
-    /// name has merely come to mean another repository.
-    pub fn is_chosen_by_sync(&self) -> Result<bool> {
-        if self.link.consent(self.repo) == Consent::Given {
-            return Ok(false);
-        }
-        let is_new_remote = self.memory().published.is_none();
-        let is_first = self.link.consent(self.repo) == Consent::Unrecorded
-            && is_new_remote
-            && !self.project.local.last_sync().exists();
-        let is_named = is_new_remote && self.repo.config("board.remote").is_some();
-        if is_first
-            || is_named
-            || self.store.is_empty()
-            || self.has_this_board(Network::Attended)?
-        {
-            return Ok(true);
-        }
-        Err(consent::refusal(self.repo, &self.link.board, &self.link.remote))
-    }
-
-    /// The addresses that the board may be pushed to. `None` if the remote's own is not among them.
-    pub fn destinations(&self, network: Network) -> Result<Option<Vec<String>>> {
-        let Link { remote, board, asked, .. } = self.link;
-        if asked.to_share {
-            return self.repo.all_addresses(remote).map(Some);
-        }
-        match self.link.consent(self.repo) {
-            Consent::Given => Ok(Some(consent::addresses(self.repo, board))),
-            // Version 0.1.0 recorded no address. A repository that has the board was the one.
-            Consent::Unrecorded
-                if self.link.is_shared(self.repo) && self.has_this_board(network)? =>
-            {
-                let addresses: Vec<_> =
-                    self.repo.fetch_addresses(remote).into_iter().take(1).collect();
-                consent::record(self.repo, board, &addresses)?;
-                Ok(Some(addresses))
-            }
-            Consent::Unrecorded | Consent::ForOthers => Ok(None),
-        }
-    }
-
-    fn require_destinations(&self, network: Network) -> Result<Vec<String>> {
-        let Link { remote, board, .. } = self.link;
-        self.destinations(network)?.ok_or_else(|| consent::refusal(self.repo, board, remote))
-    }
-
     /// The remote's board as it was last joined.
     pub fn last_joined(&self) -> Option<Oid> {
         self.memory().joined.as_ref().map(oid)
@@ -327,7 +265,7 @@ impl<'a> Syncer<'a> {
     pub fn push_redaction(&self, next: &mut NextEpoch, expected: Option<Oid>) -> Result<Pushed> {
         let network = Network::Attended;
         let Link { remote, target, tracking, .. } = self.link;
-        let destinations = self.require_destinations(network)?;
+        let destinations = destinations::require(self.repo, self.store, self.link, network)?;
 
         next.tip = self.store.fit_to_push(next.tip, &self.published()?, network)?;
         let push = Push {
@@ -371,7 +309,7 @@ impl<'a> Syncer<'a> {
     ) -> Result<()> {
         let _lock = self.project.local.network_lock()?;
         let Link { remote, target, .. } = self.link;
-        let destinations = self.require_destinations(network)?;
+        let destinations = destinations::require(self.repo, self.store, self.link, network)?;
         let mut last_refusal = None;
         for attempt in 0..PUSHES {
             self.store.refresh()?;

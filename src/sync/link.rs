@@ -4,6 +4,7 @@ use super::consent::{self, Consent};
 use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
 use crate::project::{TRACKING, board_remote, tracking_folder};
+use crate::store::local::{Local, LocalFile, RemoteMemory};
 use crate::store::{BoardRef, Keep};
 const NEGOTIATION: &str = "fetch.negotiationAlgorithm";
 /// Says that the negotiation setting is ours to remove.
@@ -97,9 +98,10 @@ impl Link {
         self.tracking.strip_suffix(&self.board).unwrap_or_default()
     }
 
-    /// The name that the remote had when its board was first fetched.
-    pub fn first_name(&self) -> &str {
-        self.tracking_folder().trim_start_matches(TRACKING).trim_end_matches('/')
+    /// What is known of the remote's board. It is filed under the name that the remote first had.
+    pub(super) fn memory<'a>(&self, local: &'a Local) -> LocalFile<'a, RemoteMemory> {
+        let first_name = self.tracking_folder().trim_start_matches(TRACKING).trim_end_matches('/');
+        local.remote(first_name, &self.target)
     }
 
     pub fn share(&self, repo: &Repo) -> Result<()> {

@@ -2,6 +2,7 @@
 
 pub mod background;
 pub mod consent;
+pub mod destinations;
 mod exchange;
 mod link;
 mod outdated;

@@ -15,7 +15,8 @@ use crate::model::redaction::SHORTEST;
 use crate::model::secrets::Masker;
 use crate::model::{Action, Event, Field};
 use crate::store::{NextEpoch, Redaction};
-use crate::sync::{Link, consent, drop_outdated_copies};
+use crate::sync::consent::{self, Consent};
+use crate::sync::{Link, destinations, drop_outdated_copies};
 
 const TRIES: usize = 5;
 /// A shorter title or note of a whole event is likely to be elsewhere by chance.
@@ -96,8 +97,10 @@ fn not_found(remains: &Remains) -> Error {
 fn pull_if_shared(board: &mut Board) -> Result<Option<Link>> {
     let Some(link) = board.online_link()? else { return Ok(None) };
     pull(board, &link)?;
-    let has_board = board.project.repo.read_ref(&link.tracking)?.is_some();
-    let may_push = has_board && board.syncer(&link).destinations(Network::Attended)?.is_some();
+    let repo = &board.project.repo;
+    let has_board = repo.read_ref(&link.tracking)?.is_some();
+    let may_push =
+        has_board && destinations::find(repo, &board.store, &link, Network::Attended)?.is_some();
     Ok(may_push.then_some(link))
 }
 
@@ -146,9 +149,13 @@ fn begin_epoch(
     board.store.begin_epoch(&board.project.observer()?, next)?;
     let link = board.link()?;
     let mut outdated = drop_outdated_copies(&board.project, &board.store, link.as_ref())?;
-    let reached = outdated.iter().chain(published_to.map(|link| &link.remote));
-    let former =
-        consent::addresses_beyond(&board.project.repo, board.project.local.name(), reached);
+    let repo = &board.project.repo;
+    let present = link.filter(|link| link.consent(repo) == Consent::Given).map(|link| link.remote);
+    let former = consent::addresses_beyond(
+        repo,
+        board.project.local.name(),
+        outdated.iter().chain(&present),
+    );
     outdated.extend(former);
     if let Some(link) = published_to {
         let mut syncer = board.syncer(link);

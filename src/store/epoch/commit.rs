@@ -9,7 +9,9 @@ use crate::model::secrets::Masker;
 use crate::store::log::{LogCommit, read_commit};
 
 /// The subject of a commit that repeats events of another log.
-pub const REPLAY: &str = "replay";
+const REPLAY: &str = "replay";
+/// The same for the events of an export, which may have been masked on the way.
+const IMPORT: &str = "import";
 
 #[derive(Clone, PartialEq)]
 pub struct EditableCommit {
@@ -55,7 +57,12 @@ impl EditableCommit {
 
     /// Whether its events came from an export.
     pub fn is_import(&self) -> bool {
-        self.has_subject("import")
+        self.has_subject(IMPORT)
+    }
+
+    /// The subject of a commit that repeats its events.
+    pub fn subject_of_replay(&self) -> &'static str {
+        if self.is_import() { IMPORT } else { REPLAY }
     }
 
     /// Whether its events were first written in this commit, or in one of which it is a copy.

@@ -22,7 +22,7 @@
 //! Ana's, after sync   A ─ B' ─ C" ─ S ─ R
 //! ```
 
-use super::commit::{EditableCommit, REPLAY, rewrite};
+use super::commit::{EditableCommit, rewrite};
 use super::compare::{Comparison, compare};
 use super::event::Files;
 use super::redact::append_redact_events;
@@ -249,7 +249,9 @@ impl Crosser<'_> {
         for &id in &other.own {
             let mut lines = Vec::new();
             let mut files = Files::new();
-            for mut event in EditableCommit::read(repo, id)?.events {
+            let commit = EditableCommit::read(repo, id)?;
+            let subject = commit.subject_of_replay();
+            for mut event in commit.events {
                 let is_left_out =
                     left_out_until.is_some() && !message::may_have_redaction(&event.line);
                 left_out_until.take_if(|last| **last == event.id);
@@ -265,7 +267,7 @@ impl Crosser<'_> {
                 files.append(&mut event.files);
             }
             if !lines.is_empty() {
-                let message = message::compose(REPLAY, &lines, author.origin.as_ref(), trailers);
+                let message = message::compose(subject, &lines, author.origin.as_ref(), trailers);
                 tip = repo.write_commit_of(
                     repo.write_tree(&files)?,
                     &[tip],
