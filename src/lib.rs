@@ -4,11 +4,14 @@
 
 pub mod agent;
 pub mod attribution;
+pub mod checkout;
 pub mod cli;
 pub mod env;
 pub mod error;
 pub mod evidence;
 pub mod exchange;
+mod files;
+pub mod fleet;
 pub mod forge;
 pub mod git;
 pub mod guard;
@@ -21,6 +24,7 @@ pub mod observe;
 pub mod ops;
 mod output;
 pub mod project;
+pub mod queue;
 mod render;
 pub mod stats;
 pub mod store;

@@ -5,12 +5,14 @@ mod kept;
 mod process;
 mod recorded;
 mod report;
+mod script;
 
 use std::process::Command;
 
 pub use kept::{DividedRun, add_details, expire_output, output_of, shared_output};
-pub use process::Echo;
+pub use process::{Echo, was_interrupted};
 pub use recorded::runs_on;
+pub use script::run_script;
 
 use self::report::ReportProblem;
 use crate::env;
@@ -159,6 +161,7 @@ fn execute(
         ending,
         millis,
         passed: ending.is_success(),
+        tentative: false,
         problem: None,
         stdout,
         stderr,

@@ -36,10 +36,9 @@ const LOCKING_COMMANDS: [&str; 11] = [
     "update-ref",
 ];
 
-/// Whether a ref is a board, a copy of a remote's board, or a pin.
+/// Whether a ref is a board, or one of the helper refs under `refs/board-*`.
 pub(super) fn is_boards_own(name: &str) -> bool {
-    let prefixes = ["refs/board/", "refs/board-remotes/", "refs/board-pins+"];
-    prefixes.iter().any(|prefix| name.starts_with(prefix))
+    name.starts_with("refs/board/") || name.starts_with("refs/board-")
 }
 
 /// Somebody else's lock file, for as long as it stays unchanged.

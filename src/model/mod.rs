@@ -1,6 +1,7 @@
 //! Events, cards and the rules that connect them. Pure: nothing here reads a file or a clock.
 
 mod card;
+pub mod checkout;
 mod current;
 mod delivery;
 pub mod drift;
@@ -38,7 +39,7 @@ pub mod workflow;
 
 pub use card::{Attempt, Card, Claim, Sighting, Stranded};
 pub use current::CurrentCard;
-pub use delivery::{Delivery, FailedLanding, Observed, Review, Submission};
+pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{
     Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
     TrunkRemote,

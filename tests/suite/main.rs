@@ -1,6 +1,7 @@
 //! The integration suite: one binary that drives real `git` and the real `git-board`.
 #![allow(clippy::disallowed_methods, clippy::print_stderr)]
 
+mod checkout;
 mod docs;
 mod drift;
 mod exchange;
@@ -14,6 +15,7 @@ mod machine;
 mod mutations;
 mod process;
 mod proof;
+mod queue;
 mod sharing;
 mod spine;
 mod support;
