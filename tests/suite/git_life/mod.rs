@@ -16,7 +16,7 @@ mod partial_clones;
 mod push_urls;
 mod renamed_trunk;
 mod reviewed;
-mod servers;
+pub mod servers;
 mod shared_commits;
 mod stacks;
 mod targets;

@@ -16,7 +16,7 @@ done; done
 ";
 
 /// Has git sign with a stand-in for gpg, which logs each call and then runs `also`.
-fn sign_with_stand_in(repo: &Repo, also: &str) {
+pub fn sign_with_stand_in(repo: &Repo, also: &str) {
     let signer = format!(
         "#!/bin/sh\ncat >/dev/null\necho signed >>~/log\n{also}\n\
          printf '\\n[GNUPG:] SIG_CREATED \\n' >&2\n\

@@ -4,18 +4,15 @@ use fastrand::Rng;
 use rstest::rstest;
 
 use super::{Backup, reaches, sync};
+use crate::git_life::servers::sign_with_stand_in;
 use crate::spine::steps::{tip, titles};
-use crate::support::{Team, team, world};
+use crate::support::{Repo, Team, team, world};
 
 const SECRETS: [&str; 4] = ["alpha-key", "beta key", "gamma/key", "delta_key"];
 const STEPS: usize = 30;
 
-/// Returns each card's title as typed, and the secrets that were redacted.
-fn play(
-    team: &Team,
-    clones: &[&crate::support::Repo],
-    random: &mut Rng,
-) -> (Vec<String>, Vec<&'static str>) {
+/// Takes random steps. Returns each card's title as typed, and the secrets that were redacted.
+fn play(team: &Team, clones: &[&Repo], random: &mut Rng) -> (Vec<String>, Vec<&'static str>) {
     // Every clone has seen each secret, and so can learn it from any redaction.
     let mut typed = vec![format!("Card {}.", SECRETS.join(", "))];
     clones[0].board(&format!("add '{}'", typed[0])).ok();
@@ -57,6 +54,11 @@ fn they_add_up_and_blank_nothing_else() {
     for seed in 0..seeds {
         let team = team(world());
         let cy = team.remote.clone_as("cy", "");
+        if seed % 3 == 2 {
+            // A clone that signs makes copies of the unsigned commits that a backup lost.
+            sign_with_stand_in(&team.ana, "");
+            cy.git("config board.gpgSign false");
+        }
         let clones = [&team.ana, &team.ben, &cy];
         let (typed, redacted) = play(&team, &clones, &mut Rng::with_seed(seed));
         sync(&clones);
