@@ -21,6 +21,7 @@ mod renamed_trunk;
 mod reviewed;
 mod rewrites;
 mod servers;
+pub mod servers;
 mod shared_commits;
 mod stacks;
 mod targets;
