@@ -4,15 +4,19 @@
 //! `payload` reads that, `worktrees` finds the worktrees concerned, the drift checks run in each,
 //! and `reply` words the answer. A failure on our side never blocks the agent: it is only counted.
 
+mod headless;
 mod patch;
 pub mod payload;
+mod programs;
 mod reply;
 mod worktrees;
 
 use std::io::Read;
 use std::path::Path;
 
+pub use headless::headless;
 use payload::{HookCall, Moment};
+pub use programs::Name;
 use reply::HookReply;
 
 use crate::error::Result;

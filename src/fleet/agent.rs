@@ -20,6 +20,9 @@ pub trait Agent: Sync {
 
     /// Takes in one line that it printed, on either stream.
     fn read(&self, line: &str, report: &mut Report);
+
+    /// Adds what it left in files. It is called once, after the program has ended.
+    fn finish(&self, _worktree: &Repo, _report: &mut Report) {}
 }
 
 pub struct Launch {
@@ -39,7 +42,10 @@ pub struct Report {
     pub cost: Option<f64>,
     /// What it is doing, in a few words, for the slot's live line.
     pub activity: Option<String>,
+    /// It counts only once the program has ended, since a later line may take it back.
     pub obstacle: Option<Obstacle>,
+    /// The last reply whose tokens were counted, for an agent that repeats them.
+    pub counted_reply: Option<String>,
 }
 
 /// Why an agent stopped, where that is no fault of the card.

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
-use crate::git::{Repo, real_path};
+use crate::git::{Oid, Repo, real_path};
 use crate::hooks::settings::{self, Agent, EditedSettings, SettingsKind};
+use crate::ops::Board;
 use crate::{input, output};
 
 const MAX_FILE_BYTES: usize = 4 << 20;
@@ -84,4 +85,9 @@ pub fn setup(agent: Agent, remove: bool) -> Result<Vec<SettingsFile>> {
         edit.write(top).cannot(format_args!("write {}", edit.file.path))?;
     }
     Ok(edits.into_iter().map(|edit| edit.file).collect())
+}
+
+/// The commit whose files new worktrees begin with.
+pub fn trunk_tip(repo: &Repo) -> Result<Option<Oid>> {
+    Board::open(Repo::at(repo.workdir().unwrap_or(repo.git_dir()))?)?.project.trunk_tip()
 }
