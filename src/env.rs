@@ -4,6 +4,7 @@
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 
 use crate::error::{Context, Result};
 use crate::model::Time;
@@ -48,15 +49,27 @@ pub fn entropy() -> Result<[u8; 32]> {
     Ok(bytes)
 }
 
-/// The actor that the environment names: `GIT_BOARD_ACTOR`, else a coding agent's session.
+/// The agent's session that has named itself in a hook's payload or in an MCP request.
+static CALLER: Mutex<Option<String>> = Mutex::new(None);
+
+pub fn set_caller(actor: String) {
+    *CALLER.lock().unwrap_or_else(PoisonError::into_inner) = Some(actor);
+}
+
+/// The actor that the surroundings name: `GIT_BOARD_ACTOR`, else a coding agent's session.
 pub fn actor() -> Option<String> {
-    const AGENTS: [(&str, &str); 3] = [
+    const SESSIONS: [(&str, &str); 5] = [
         ("claude", "CLAUDE_CODE_SESSION_ID"),
         ("codex", "CODEX_THREAD_ID"),
         ("gemini", "GEMINI_SESSION_ID"),
+        ("copilot", "COPILOT_AGENT_SESSION_ID"),
+        ("opencode", "OPENCODE_PID"),
     ];
     var("GIT_BOARD_ACTOR")
-        .or_else(|| AGENTS.iter().find_map(|(agent, name)| Some(format!("{agent}:{}", var(name)?))))
+        .or_else(|| CALLER.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        .or_else(|| SESSIONS.iter().find_map(|(agent, id)| Some(format!("{agent}:{}", var(id)?))))
+        // Gemini names its session only to hooks.
+        .or_else(|| var("GEMINI_CLI").map(|_| "gemini".to_owned()))
 }
 
 /// Whether somebody sees this process's messages as they come, and can answer a prompt.

@@ -3,7 +3,8 @@
 use camino::Utf8PathBuf;
 use serde_json::Value;
 
-use super::{Agent, patch};
+use super::patch;
+use super::programs::{Dialect, Name, sender};
 use crate::error::{Code, Error, Result};
 use crate::model::{limits, token};
 use crate::ops::drift::{FileWrite, ToolResult, ToolUse, WriteKind};
@@ -26,11 +27,16 @@ pub enum Moment {
 }
 
 /// One call of a hook, with the differences between agents' payloads removed.
-#[derive(Debug)]
 pub struct HookCall {
-    pub agent: Agent,
-    /// Cursor runs Claude's hooks, but expects replies in a format of its own.
-    pub is_cursor: bool,
+    /// The agent that `hook` was given.
+    pub called_as: Name,
+    /// The agent that sent it. Others run Claude's hooks too.
+    pub agent: Name,
+    pub(super) dialect: &'static dyn Dialect,
+    /// The session's name on the board.
+    pub actor: String,
+    /// The size of the model's context, for an agent that does not say when it compacts that.
+    pub context_tokens: Option<u64>,
     /// The agent's own name for the event, which the reply repeats.
     pub event: String,
     pub moment: Moment,
@@ -45,36 +51,20 @@ fn text<'a>(value: &'a Value, keys: &[&str]) -> Option<&'a str> {
     keys.iter().find_map(|key| value[key].as_str().filter(|text| !text.is_empty()))
 }
 
-/// The exit code in a line such as `Exit code: 1`.
-fn stated_exit_code(line: &str) -> Option<i64> {
-    let marks = ["Exit Code: ", "Exit code: ", "Process exited with code "];
-    let rest = marks.iter().find_map(|mark| line.strip_prefix(mark))?;
-    rest.split('<').next()?.trim().parse().ok()
-}
-
-/// How a tool ended, for agents that use one event for both outcomes.
-fn ending(response: &Value) -> ToolResult {
-    let output =
-        response.as_str().or(text(response, &["llmContent", "output"])).unwrap_or_default();
-    let stated = output.lines().rev().find_map(stated_exit_code);
-    match response["exit_code"].as_i64().or(response["exitCode"].as_i64()).or(stated) {
-        Some(0) => ToolResult::Succeeded,
-        Some(_) => ToolResult::Failed,
-        None if !response["error"].is_null() => ToolResult::Failed,
-        None => ToolResult::Unknown,
-    }
-}
-
 fn write_kind(tool: &str, input: &Value) -> WriteKind {
     if tool == "Delete" {
         return WriteKind::Delete;
     }
-    if let Some(content) = input["content"].as_str().or(input["contents"].as_str()) {
-        return WriteKind::Whole(content.into());
+    let field = |value: &Value, keys: &[&str]| {
+        keys.iter().find_map(|key| value[key].as_str()).map(str::to_owned)
+    };
+    if let Some(content) = field(input, &["content", "contents", "file_text"]) {
+        return WriteKind::Whole(content);
     }
     let replacement = |edit: &Value| {
         let is_all = edit["replace_all"] == true || edit["allow_multiple"] == true;
-        Some((edit["old_string"].as_str()?.into(), edit["new_string"].as_str()?.into(), is_all))
+        let old = field(edit, &["old_string", "old_str"])?;
+        Some((old, field(edit, &["new_string", "new_str"])?, is_all))
     };
     let edits = input["edits"].as_array().map_or(std::slice::from_ref(input), Vec::as_slice);
     let replacements: Option<_> = edits.iter().map(replacement).collect();
@@ -90,6 +80,10 @@ fn act(tool: &str, input: &Value) -> Result<Option<ToolUse<Utf8PathBuf>>> {
         joined.or(input["command"].as_str().map(str::to_owned)).ok_or_else(|| lacks("command"))
     };
     let (command, writes) = match tool {
+        // With some models, Copilot's input is a bare patch.
+        "apply_patch" | "Edit" | "Write" if let Some(patch) = input.as_str() => {
+            (None, patch::writes(patch))
+        }
         "Bash" | "Shell" | "PowerShell" | "Monitor" | "run_shell_command" => {
             let line = line()?;
             let writes =
@@ -108,17 +102,18 @@ fn act(tool: &str, input: &Value) -> Result<Option<ToolUse<Utf8PathBuf>>> {
     Ok(Some(ToolUse { key: token(&[identity.as_bytes()]), tool: tool.into(), command, writes }))
 }
 
-fn moment(agent: Agent, event: &str, payload: &Value) -> Moment {
+fn moment(dialect: &dyn Dialect, event: &str, payload: &Value) -> Moment {
     let is_aborted = text(payload, &["status"]).is_some_and(|status| status != "completed");
     let was_reminded = payload["stop_hook_active"] == true;
     let is_interrupt = payload["is_interrupt"] == true;
     match event.to_ascii_lowercase().as_str() {
         "sessionstart" | "subagentstart" => Moment::Start,
-        "precompress" => Moment::Compacting,
+        // With the trigger `auto`, Gemini sends this before every request, and seldom compacts.
+        "precompress" if payload["trigger"] != "auto" => Moment::Compacting,
+        "precompact" => Moment::Compacting,
         "beforeagent" => Moment::Prompt,
         "pretooluse" | "beforetool" => Moment::BeforeTool,
-        "posttooluse" if agent == Agent::Claude => Moment::AfterTool(ToolResult::Succeeded),
-        "posttooluse" | "aftertool" => Moment::AfterTool(ending(&payload["tool_response"])),
+        "posttooluse" | "aftertool" => Moment::AfterTool(dialect.tool_result(payload)),
         "posttoolusefailure" if !is_interrupt => Moment::AfterTool(ToolResult::Failed),
         "stop" | "afteragent" if !was_reminded && !is_aborted => Moment::Stop,
         _ => Moment::Other,
@@ -126,15 +121,16 @@ fn moment(agent: Agent, event: &str, payload: &Value) -> Moment {
 }
 
 impl HookCall {
-    pub fn parse(agent: Agent, bytes: &[u8]) -> Result<Self> {
+    pub fn parse(called_as: Name, bytes: &[u8]) -> Result<Self> {
         let invalid = |problem: String| Error::new(Code::InvalidInput, problem);
         let json = String::from_utf8_lossy(bytes);
         let payload: Value = serde_json::from_str(json.trim_start_matches('\u{feff}'))
             .map_err(|error| invalid(format!("the payload is not JSON: {error}")))?;
         let event = text(&payload, &["hook_event_name"])
             .ok_or_else(|| invalid("the payload has no hook_event_name".into()))?;
-        let is_cursor = !payload["cursor_version"].is_null();
-        let mut moment = moment(agent, event, &payload);
+        let (agent, dialect) = sender(called_as, &payload)
+            .ok_or_else(|| invalid(format!("{called_as} has no hooks")))?;
+        let mut moment = moment(dialect, event, &payload);
         let input = &payload["tool_input"];
         let mut tool_act = ToolUse::default();
         if matches!(moment, Moment::BeforeTool | Moment::AfterTool(_)) {
@@ -152,24 +148,18 @@ impl HookCall {
         }
         let session = text(&payload, &["session_id", "conversation_id"]).unwrap_or_default();
         let subagent = text(&payload, &["agent_id"]).unwrap_or_default();
+        let can_tell = matches!(moment, Moment::Prompt | Moment::AfterTool(_));
         Ok(Self {
+            called_as,
             agent,
-            is_cursor,
+            dialect,
+            actor: format!("{}:{session}", dialect.actor()).trim_end_matches(':').to_owned(),
+            context_tokens: can_tell.then(|| dialect.context_tokens(&payload)).flatten(),
             event: event.into(),
             moment,
             session: format!("{session}/{subagent}"),
             cwd: cwd.into_iter().chain(tool_dir).collect(),
             act: tool_act,
         })
-    }
-
-    /// Whether the agent can put a question to a person.
-    pub fn can_ask_user(&self) -> bool {
-        self.agent == Agent::Claude && !self.is_cursor
-    }
-
-    /// Whether the agent passes our text to its model when we let a tool run.
-    pub fn takes_context_before_tool(&self) -> bool {
-        self.agent != Agent::Gemini && !self.is_cursor
     }
 }

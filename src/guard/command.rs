@@ -1,28 +1,10 @@
 //! `command`: what an agent may not run.
 
+use super::options::{Options, is_option};
 use super::{CheckFinding, CheckOutcome, brief, shell};
 use crate::model::drift::{Check, Commands, Denial};
 
 const BOARD_REFS: &str = "refs/board/";
-
-fn is_option(word: &str) -> bool {
-    word.len() > 1 && word.starts_with('-')
-}
-
-/// The letters of a group of short options, such as `rf` for `-rf`.
-fn short_options(word: &str) -> Option<&str> {
-    word.strip_prefix('-').filter(|rest| rest.chars().all(|c| c.is_ascii_alphabetic()))
-}
-
-/// Whether an option is given. `-rf` also matches `-fr` and `-r -f`; `--force` also `--force=yes`.
-fn has_option(arguments: &[String], wanted: &str) -> bool {
-    let options = || arguments.iter().take_while(|word| *word != "--");
-    let has_letter = |letter| {
-        options().filter_map(|word| short_options(word)).any(|group| group.contains(letter))
-    };
-    options().any(|word| word == wanted || word.split('=').next() == Some(wanted))
-        || short_options(wanted).is_some_and(|wanted| wanted.chars().all(has_letter))
-}
 
 /// Whether the first arguments that are not options are `wanted`, in which `*` matches any word.
 ///
@@ -49,11 +31,14 @@ fn begins_with(arguments: &[String], wanted: &[&str]) -> bool {
 fn matches(rule: &[impl AsRef<str>], command: &[String]) -> bool {
     let Some((denied_program, rule)) = rule.split_first() else { return false };
     let Some((program, arguments)) = command.split_first() else { return false };
-    let (options, operands): (Vec<_>, Vec<_>) =
-        rule.iter().map(AsRef::as_ref).partition(|word| is_option(word));
-    shell::program_name(denied_program.as_ref()) == program
-        && begins_with(arguments, &operands)
-        && options.iter().all(|option| has_option(arguments, option))
+    let rule: Vec<_> = rule.iter().map(|word| word.as_ref().to_owned()).collect();
+    let operands: Vec<_> = rule.iter().map(String::as_str).filter(|it| !is_option(it)).collect();
+    if shell::program_name(denied_program.as_ref()) != program || !begins_with(arguments, &operands)
+    {
+        return false;
+    }
+    let options = Options::of(program, |verb| begins_with(arguments, &[verb]));
+    options.are_given(&rule, arguments)
 }
 
 fn writes_the_board(command: &[String]) -> bool {

@@ -9,6 +9,7 @@ pub mod dependency;
 mod files;
 mod finding;
 pub mod judge;
+mod options;
 mod outcome;
 pub mod paths;
 pub mod runs;

@@ -196,6 +196,7 @@ pub fn start(board: &mut Board, arguments: Start) -> Result<Value> {
     let target = arguments.id.map_or_else(|| Target::Next(Filter::default()), Target::Card);
     let options =
         Options { worktree: arguments.worktree, stack: arguments.stack, ..Options::default() };
+    board.keep_worktrees_in_workspace();
     let started = ops::step::start_planned(board, &target, options, plan.as_ref())?;
     let mut answer = briefing(&started.card);
     extend(&mut answer, json!({"worktree": started.worktree, "provisional": started.provisional}));

@@ -62,6 +62,10 @@ impl ServerHandler for Server {
             let message = format!("no such tool; there are {}", names.join(", "));
             return Err(ErrorData::invalid_params(message, None));
         };
+        // Codex names its session here, and not in the server's environment.
+        if let Some(thread) = context.meta.get("threadId").and_then(|id| id.as_str()) {
+            crate::env::set_caller(format!("codex:{thread}"));
+        }
         // Some clients send null for each argument that they leave out.
         let given = request.arguments.get_or_insert_default();
         given.retain(|_, value| !value.is_null());

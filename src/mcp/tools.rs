@@ -105,6 +105,11 @@ pub fn router() -> ToolRouter<Tools> {
     let mut router = Tools::tool_router();
     for route in router.map.values_mut() {
         shorten(Arc::make_mut(&mut route.attr.input_schema));
+        // A tool that only adds to the board needs no approval in Codex, given this hint too.
+        let annotations = route.attr.annotations.as_mut();
+        if let Some(hints) = annotations.filter(|hints| hints.destructive_hint == Some(false)) {
+            hints.open_world_hint = Some(false);
+        }
     }
     router
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::error::{Code, Context, Error, Result};
 use crate::git::{Oid, Repo, real_path};
-use crate::hooks::settings::{self, Agent, EditedSettings, SettingsKind};
+use crate::hooks::settings::{self, EditedSettings, Settings};
 use crate::ops::Board;
 use crate::{input, output};
 
@@ -16,7 +16,7 @@ const MAX_FILE_BYTES: usize = 4 << 20;
 /// What `setup` did with one of an agent's settings files.
 #[derive(Debug, Serialize)]
 pub struct SettingsFile {
-    pub path: &'static str,
+    pub path: String,
     pub changed: bool,
     /// A removal left an entry that is not as `setup` writes it.
     pub kept: bool,
@@ -35,56 +35,75 @@ fn write_target(top: &Path, path: &str) -> Result<PathBuf, String> {
 /// The new text of a settings file, not yet written.
 struct PlannedEdit {
     file: SettingsFile,
-    kind: SettingsKind,
+    is_toml: bool,
     /// The file's path, with links resolved.
     target: PathBuf,
     text: String,
 }
 
+fn refusal(path: &str, problem: &str) -> Error {
+    Error::new(Code::InvalidInput, format!("cannot change {path}: {problem}"))
+        .hint("nothing was changed; correct it and run `git board setup` again")
+}
+
 impl PlannedEdit {
+    fn new(settings: &Settings, path: String, target: PathBuf, remove: bool) -> Result<Self> {
+        let mut saved = String::new();
+        if target.exists() {
+            let bytes = input::read_file(&target, &format!("file {path}"), MAX_FILE_BYTES)?;
+            saved = String::from_utf8(bytes).map_err(|_| refusal(&path, "it is not UTF-8 text"))?;
+        }
+        let EditedSettings { text, kept } =
+            settings::edit(settings, &saved, remove).map_err(|problem| refusal(&path, &problem))?;
+        let file = SettingsFile { path, changed: text != saved, kept };
+        Ok(Self { file, is_toml: settings.is_toml(), target, text })
+    }
+
     /// Empty text removes the file, unless it is a link.
     fn write(&self, top: &Path) -> std::io::Result<()> {
-        let file = top.join(self.file.path);
+        let file = top.join(&self.file.path);
         if self.text.is_empty() && !file.is_symlink() {
             fs::remove_file(&file)?;
-            // This removes the folder only if it is now empty.
-            let _ = fs::remove_dir(file.with_file_name(""));
+            // This removes only folders that are now empty.
+            let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != top);
+            let _ = folders.try_for_each(fs::remove_dir);
             return Ok(());
         }
-        let is_empty_json = self.text.is_empty() && self.kind != SettingsKind::ServerInToml;
+        let is_empty_json = self.text.is_empty() && !self.is_toml;
         output::replace_file(&self.target, if is_empty_json { "{}\n" } else { &self.text })
     }
 }
 
+fn write_all(top: &Path, edits: Vec<PlannedEdit>) -> Result<Vec<SettingsFile>> {
+    for edit in edits.iter().filter(|edit| edit.file.changed) {
+        edit.write(top).cannot(format_args!("write {}", edit.file.path))?;
+    }
+    Ok(edits.into_iter().map(|edit| edit.file).collect())
+}
+
 /// Changes every file or, if one cannot be understood, none.
-pub fn setup(agent: Agent, remove: bool) -> Result<Vec<SettingsFile>> {
+pub fn setup_project(files: &[Settings], remove: bool) -> Result<Vec<SettingsFile>> {
     let repo = Repo::discover()?;
     let top = repo.workdir().ok_or_else(|| {
         Error::new(Code::InvalidInput, "this repository has no work tree")
             .hint("run this in a clone")
     })?;
     let mut edits = Vec::new();
-    for &(path, kind) in agent.files() {
-        let refusal = |problem: String| {
-            Error::new(Code::InvalidInput, format!("cannot change {path}: {problem}")).hint(
-                format!("nothing was changed; correct it and run `git board setup {agent}` again"),
-            )
-        };
-        let target = write_target(top, path).map_err(refusal)?;
-        let mut saved = String::new();
-        if target.exists() {
-            let bytes = input::read_file(&target, &format!("file {path}"), MAX_FILE_BYTES)?;
-            saved = String::from_utf8(bytes).map_err(|_| refusal("it is not UTF-8 text".into()))?;
-        }
-        let EditedSettings { text, kept } =
-            settings::edit(agent, kind, &saved, remove).map_err(refusal)?;
-        let file = SettingsFile { path, changed: text != saved, kept };
-        edits.push(PlannedEdit { file, kind, target, text });
+    for settings in files {
+        let path = settings.path;
+        let target = write_target(top, path).map_err(|problem| refusal(path, &problem))?;
+        edits.push(PlannedEdit::new(settings, path.to_owned(), target, remove)?);
     }
-    for edit in edits.iter().filter(|edit| edit.file.changed) {
-        edit.write(top).cannot(format_args!("write {}", edit.file.path))?;
-    }
-    Ok(edits.into_iter().map(|edit| edit.file).collect())
+    write_all(top, edits)
+}
+
+/// Changes a file in the folder of the user's own settings, wherever its links lead.
+pub fn setup_user(folder: &Path, settings: &Settings, remove: bool) -> Result<Vec<SettingsFile>> {
+    let file = folder.join(settings.path);
+    let path = file.display().to_string();
+    let target = real_path(&file).filter(|_| file.is_absolute());
+    let target = target.ok_or_else(|| refusal(&path, "it leads nowhere"))?;
+    write_all(folder, vec![PlannedEdit::new(settings, path, target, remove)?])
 }
 
 /// The commit whose files new worktrees begin with.

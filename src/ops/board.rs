@@ -39,6 +39,8 @@ pub enum Notice {
 pub struct Board {
     pub(super) project: Project,
     pub(super) store: Store,
+    /// A new worktree is for an agent that may edit only below the current folder.
+    pub(super) nests_worktrees: bool,
     notices: RefCell<Vec<Notice>>,
 }
 
@@ -59,7 +61,8 @@ impl Board {
         let repo = Rc::new(repo);
         let store = Store::open(repo.clone())?;
         let project = Project::load(repo, &store)?;
-        let mut board = Self { project, store, notices: RefCell::default() };
+        let mut board =
+            Self { project, store, nests_worktrees: false, notices: RefCell::default() };
         board.update_sightings();
         Ok(board)
     }
@@ -74,6 +77,11 @@ impl Board {
     pub fn reporting(mut self, progress: Box<dyn Fn(usize, usize) + Sync>) -> Self {
         self.project.report_progress_to(progress);
         self
+    }
+
+    /// Has new worktrees made below the current folder, where an agent that runs there may edit.
+    pub fn keep_worktrees_in_workspace(&mut self) {
+        self.nests_worktrees = true;
     }
 
     /// When the command began.

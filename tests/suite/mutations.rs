@@ -2,7 +2,7 @@
 
 use camino::Utf8Path;
 use fastrand::Rng;
-use git_board::agent::Agent;
+use git_board::agent::Name;
 use git_board::agent::payload::HookCall;
 use git_board::error::Code;
 use git_board::exchange::{self, Input};
@@ -172,7 +172,7 @@ fn a_mangled_payload_invents_no_write_or_is_refused(
 ) {
     let good = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input});
     let writes =
-        |text: &str| HookCall::parse(Agent::Codex, text.as_bytes()).map(|call| call.act.writes);
+        |text: &str| HookCall::parse(Name::Codex, text.as_bytes()).map(|call| call.act.writes);
     mangle(&good.to_string(), |text| match writes(text) {
         Ok(writes) => {
             assert!(writes.len() <= text.matches(": ").count().max(1));

@@ -1,20 +1,66 @@
 //! Claude Code.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::dialect::Dialect;
+use super::entries::{hook_groups, server};
+use super::name::Name;
 use super::program::Program;
 use super::situation::{Situation, parse_json, read_settings, user_folder};
 use super::stream::{obstacle, total};
 use crate::error::Result;
 use crate::fleet::agent::{Obstacle, Report};
 use crate::git::Repo;
+use crate::hooks::settings::{Entry, Settings};
 use crate::model::Time;
+use crate::ops::drift::ToolResult;
 
 const SETTINGS: &str = ".claude/settings.json";
 
 pub struct Claude;
+
+fn folder_of_user() -> PathBuf {
+    user_folder("CLAUDE_CONFIG_DIR", ".claude")
+}
+
+fn hooks() -> Vec<Entry> {
+    let tools = Some("Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor");
+    let events = [
+        ("PreToolUse", tools),
+        ("PostToolUse", tools),
+        ("PostToolUseFailure", tools),
+        ("SessionStart", None),
+        ("SubagentStart", None),
+        ("Stop", None),
+    ];
+    hook_groups(Name::Claude, 10, &events)
+}
+
+/// The rules that allow our tools. They do not allow every `git board` command, since `run` takes
+/// any command line and `waive` lifts a check.
+fn permissions() -> Vec<String> {
+    let commands = ["prime", "show", "list", "ready", "output", "check", "note", "ask"];
+    let commands = commands.map(|command| format!("Bash(git board {command}:*)"));
+    ["mcp__board".to_owned()].into_iter().chain(commands).collect()
+}
+
+impl Dialect for Claude {
+    fn actor(&self) -> &'static str {
+        "claude"
+    }
+
+    /// A failure has an event of its own.
+    fn tool_result(&self, _: &Value) -> ToolResult {
+        ToolResult::Succeeded
+    }
+
+    fn can_ask_user(&self) -> bool {
+        true
+    }
+}
 
 fn mode_edits(mode: &str) -> bool {
     ["acceptEdits", "auto", "bypassPermissions"].contains(&mode)
@@ -34,7 +80,7 @@ fn settings_edit(text: &str) -> bool {
 
 fn may_edit(situation: &Situation<'_>) -> bool {
     let flags = situation.flags;
-    let of_user = user_folder("CLAUDE_CONFIG_DIR", ".claude").join("settings.json");
+    let of_user = folder_of_user().join("settings.json");
     flags.has(&["--dangerously-skip-permissions", "--permission-prompt-tool", "--settings"])
         || flags.values(&["--permission-mode"]).into_iter().any(mode_edits)
         || flags.values(&["--allowedTools", "--allowed-tools"]).into_iter().any(rules_edit)
@@ -81,6 +127,27 @@ impl Program for Claude {
         "Claude Code"
     }
 
+    fn project_settings(&self) -> Vec<Settings> {
+        let allowed = permissions().into_iter().map(Entry::Allow);
+        let fields = server(json!({"type": "stdio"}));
+        vec![
+            Settings { path: SETTINGS, entries: hooks().into_iter().chain(allowed).collect() },
+            Settings {
+                path: ".mcp.json",
+                entries: vec![Entry::Server { table: "mcpServers", fields }],
+            },
+        ]
+    }
+
+    fn next_steps(&self) -> &'static str {
+        "Claude Code will ask you to trust the folder and to approve the MCP server.\n\
+         If you start it in subfolders, also run `git board setup claude --user`."
+    }
+
+    fn user_settings(&self) -> Option<(PathBuf, Settings)> {
+        Some((folder_of_user(), Settings { path: "settings.json", entries: hooks() }))
+    }
+
     fn check(&self, situation: &Situation<'_>) -> Result<Vec<String>> {
         if !may_edit(situation) {
             return Err(situation.may_not_edit("--permission-mode acceptEdits"));
@@ -89,9 +156,8 @@ impl Program for Claude {
     }
 
     fn prepare(&self, command: &mut Command, _: &Repo) {
-        let servers =
-            json!({"mcpServers": {"board": {"command": "git", "args": ["board", "mcp"]}}});
-        command.args(["--mcp-config", &servers.to_string(), "--allowedTools", "mcp__board"]);
+        let servers = json!({"mcpServers": {"board": server(json!({}))}});
+        command.args(["--mcp-config", &servers.to_string(), "--allowedTools"]).args(permissions());
         command.args(["--print", "--output-format", "stream-json", "--verbose"]);
     }
 

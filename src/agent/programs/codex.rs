@@ -2,24 +2,54 @@
 
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use super::dialect::{Dialect, transcript_end};
+use super::entries::{hook_groups, server};
+use super::name::Name;
 use super::program::Program;
 use super::situation::{Situation, read_settings, user_folder};
 use super::stream::{obstacle, total};
 use crate::error::Result;
 use crate::fleet::agent::Report;
 use crate::git::Repo;
+use crate::hooks::settings::{Entry, Settings};
+use crate::ops::drift::ToolResult;
 
 const HOOKS: &str = ".codex/hooks.json";
 const CONFIG: &str = ".codex/config.toml";
 
-/// Codex passes a server only the variables that are named here.
-const SERVER: &str = "mcp_servers.board={command='git',args=['board','mcp'],\
-    env_vars=['GIT_BOARD_ACTOR','GIT_BOARD_CARD','GIT_BOARD_SLOT'],\
-    default_tools_approval_mode='approve',tool_timeout_sec=3600}";
-
 pub struct Codex;
+
+fn our_server() -> Value {
+    server(json!({
+        // It passes on only the variables that are named here.
+        "env_vars": ["GIT_BOARD_ACTOR", "GIT_BOARD_CARD", "GIT_BOARD_SLOT"],
+        "default_tools_approval_mode": "approve",
+        // Gates may take much longer than it would wait.
+        "tool_timeout_sec": 3600,
+    }))
+}
+
+impl Dialect for Codex {
+    fn actor(&self) -> &'static str {
+        "codex"
+    }
+
+    /// The payload has only what a command printed. Its exit code is in the transcript.
+    fn tool_result(&self, payload: &Value) -> ToolResult {
+        let in_transcript = || {
+            let id = payload["tool_use_id"].as_str()?;
+            let transcript = transcript_end(payload)?;
+            transcript.lines().rev().filter(|line| line.contains(id)).find_map(|line| {
+                let record: Value = serde_json::from_str(line).ok()?;
+                let item = &record["payload"]["item"];
+                item["exit_code"].as_i64().filter(|_| item["id"] == id)
+            })
+        };
+        ToolResult::of_exit(payload["tool_response"]["exit_code"].as_i64().or_else(in_transcript))
+    }
+}
 
 /// Whether the user's settings trust the project. That carries into its linked worktrees.
 fn is_trusted(config: &toml::Table, repo: &Repo) -> bool {
@@ -43,6 +73,27 @@ fn read_item(item: &Value, report: &mut Report) {
 impl Program for Codex {
     fn title(&self) -> &'static str {
         "Codex"
+    }
+
+    fn project_settings(&self) -> Vec<Settings> {
+        let tools = Some("Bash|apply_patch");
+        let events = [
+            ("PreToolUse", tools),
+            ("PostToolUse", tools),
+            ("SessionStart", None),
+            ("SubagentStart", None),
+            ("Stop", None),
+        ];
+        let server = Entry::Server { table: "mcp_servers", fields: our_server() };
+        vec![
+            Settings { path: HOOKS, entries: hook_groups(Name::Codex, 10, &events) },
+            Settings { path: CONFIG, entries: vec![server] },
+        ]
+    }
+
+    fn next_steps(&self) -> &'static str {
+        "Codex reads none of it until you trust the project.\n\
+         It skips the hooks until you also trust them, with /hooks."
     }
 
     fn check(&self, situation: &Situation<'_>) -> Result<Vec<String>> {
@@ -78,7 +129,10 @@ impl Program for Codex {
     }
 
     fn prepare(&self, command: &mut Command, _: &Repo) {
-        command.args(["exec", "--json", "--config", SERVER]);
+        command.args(["exec", "--json"]);
+        for (name, value) in our_server().as_object().into_iter().flatten() {
+            command.args(["--config", &format!("mcp_servers.board.{name}={value}")]);
+        }
     }
 
     fn read(&self, kind: &str, event: &Value, report: &mut Report) {

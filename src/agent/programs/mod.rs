@@ -3,6 +3,9 @@
 mod claude;
 mod codex;
 mod copilot;
+mod cursor;
+mod dialect;
+mod entries;
 mod gemini;
 mod name;
 mod opencode;
@@ -10,9 +13,26 @@ mod program;
 mod situation;
 mod stream;
 
+use serde_json::Value;
+
+pub use dialect::{Dialect, hook_specific};
+pub use entries::has_our_hooks;
 pub use name::Name;
 pub use program::Program;
-pub use situation::{Flags, Situation};
+pub use situation::{Flags, Situation, read_settings};
+
+/// Which agent sent a payload to `git board hook NAME`, and how it is to be answered.
+pub fn sender(name: Name, payload: &Value) -> Option<(Name, &'static dyn Dialect)> {
+    Some(match name {
+        _ if cursor::has_sent(payload) => (name, &cursor::Cursor),
+        Name::Claude if copilot::has_sent(payload) => (Name::Copilot, &copilot::Copilot),
+        Name::Claude => (name, &claude::Claude),
+        Name::Codex => (name, &codex::Codex),
+        Name::Gemini => (name, &gemini::Gemini),
+        Name::Copilot => (name, &copilot::Copilot),
+        Name::Opencode => return None,
+    })
+}
 
 impl Name {
     pub(super) fn program(self) -> &'static dyn Program {

@@ -11,11 +11,16 @@ use crate::env;
 use crate::error::Result;
 use crate::fleet::agent::Report;
 use crate::git::Repo;
+use crate::hooks::settings::{Entry, Settings};
 
 /// Holds settings that are merged over those in its files.
 const SETTINGS_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
 
 pub struct Opencode;
+
+fn our_server() -> Value {
+    json!({"type": "local", "command": ["git", "board", "mcp"]})
+}
 
 fn read_step(step: &Value, report: &mut Report) {
     let tokens = &step["tokens"];
@@ -32,6 +37,15 @@ impl Program for Opencode {
         "opencode"
     }
 
+    fn project_settings(&self) -> Vec<Settings> {
+        let entries = vec![Entry::Server { table: "mcp", fields: our_server() }];
+        vec![Settings { path: "opencode.json", entries }]
+    }
+
+    fn next_steps(&self) -> &'static str {
+        "opencode gets the MCP server and no hooks, so drift is found by `check` and `done`."
+    }
+
     fn check(&self, _: &Situation<'_>) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
@@ -42,7 +56,7 @@ impl Program for Opencode {
         if !settings["mcp"].is_object() {
             settings["mcp"] = json!({});
         }
-        settings["mcp"]["board"] = json!({"type": "local", "command": ["git", "board", "mcp"]});
+        settings["mcp"]["board"] = our_server();
         command.env(SETTINGS_VARIABLE, settings.to_string());
         command.args(["run", "--format", "json"]);
     }

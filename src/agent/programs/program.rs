@@ -1,5 +1,6 @@
 //! What each agent's module says of it.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::Value;
@@ -8,10 +9,23 @@ use super::situation::Situation;
 use crate::error::Result;
 use crate::fleet::agent::Report;
 use crate::git::Repo;
+use crate::hooks::settings::Settings;
 
 pub trait Program: Sync {
     /// What its maker calls it.
     fn title(&self) -> &'static str;
+
+    /// What `setup` puts in the project.
+    fn project_settings(&self) -> Vec<Settings>;
+
+    /// What the user must still do for it to read those, a step to a line.
+    fn next_steps(&self) -> &'static str;
+
+    /// The folder of the user's own settings and our hooks for it, if it reads the project's only
+    /// when it is started at the top.
+    fn user_settings(&self) -> Option<(PathBuf, Settings)> {
+        None
+    }
 
     /// Fails if it could not edit files with nobody watching. Otherwise returns any warnings.
     fn check(&self, situation: &Situation<'_>) -> Result<Vec<String>>;

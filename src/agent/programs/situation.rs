@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::entries::has_our_hooks;
 use super::name::Name;
 use crate::error::{Code, Error};
 use crate::git::{Oid, Repo};
@@ -62,7 +63,7 @@ impl Situation<'_> {
     /// A warning, unless one of these files on the trunk has our hooks.
     pub fn lacks_hooks(&self, paths: &[&str]) -> Option<String> {
         let name = self.name;
-        let has_hooks = paths.iter().any(|path| self.on_trunk(path).contains("git board hook"));
+        let has_hooks = paths.iter().any(|path| has_our_hooks(&self.on_trunk(path)));
         (!has_hooks).then(|| {
             format!(
                 "the trunk has no hooks for {name}, so drift is found only by `done`; \

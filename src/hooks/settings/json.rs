@@ -1,154 +1,155 @@
-//! Our hooks and the MCP server in an agent's JSON settings.
+//! Our entries in an agent's JSON settings.
 
-use serde::Serialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{ANOTHER_SERVER, Agent, EditedSettings, SettingsKind};
+use super::document::Document;
+use super::entry::{ANOTHER_SERVER, Entry, is_unchanged, runs_us};
 
-type Object = Map<String, Value>;
+const ALLOWED: &str = "/permissions/allow";
 
-/// Each event that we listen to, and its matcher.
-fn events(agent: Agent) -> Vec<(&'static str, Option<&'static str>)> {
-    let (tools, tool_events, other_events): (_, &[_], &[_]) = match agent {
-        Agent::Claude => (
-            "Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor",
-            &["PreToolUse", "PostToolUse", "PostToolUseFailure"],
-            &["SessionStart", "SubagentStart", "Stop"],
-        ),
-        Agent::Codex => {
-            ("Bash|apply_patch", &["PreToolUse", "PostToolUse"], &["SessionStart", "Stop"])
+/// Makes the object or list at `place` and those around it, where they are missing.
+fn ensure(document: &mut Document, place: &str, empty: &Value) -> Result<(), String> {
+    let Some((parent, name)) = place.rsplit_once('/') else { return Ok(()) };
+    ensure(document, parent, &json!({}))?;
+    match document.get(parent).get(name) {
+        None => document.append(parent, Some(name), empty),
+        Some(found) if std::mem::discriminant(found) == std::mem::discriminant(empty) => {}
+        Some(_) => {
+            let kind = if empty.is_array() { "a list" } else { "an object" };
+            return Err(format!("`{}` is not {kind}", place[1..].replace('/', ".")));
         }
-        Agent::Gemini => (
-            "write_file|replace|run_shell_command",
-            &["BeforeTool", "AfterTool"],
-            &["SessionStart", "PreCompress", "BeforeAgent", "AfterAgent"],
-        ),
-    };
-    let tool_events = tool_events.iter().map(|&event| (event, Some(tools)));
-    tool_events.chain(other_events.iter().map(|&event| (event, None))).collect()
-}
-
-/// Changes the object at `key`. It is created if it is missing, and removed if that empties it.
-fn within<T>(
-    top: &mut Object,
-    key: &str,
-    change: impl FnOnce(&mut Object) -> Result<T, String>,
-) -> Result<T, String> {
-    let was_empty = top.get(key) == Some(&json!({}));
-    let inner = top.entry(key).or_insert(json!({})).as_object_mut();
-    let inner = inner.ok_or(format!("`{key}` is not an object"))?;
-    let result = change(inner)?;
-    if inner.is_empty() && !was_empty {
-        top.shift_remove(key);
     }
-    Ok(result)
+    Ok(())
 }
 
-fn handlers(group: &Value) -> impl Iterator<Item = &Value> {
-    group["hooks"].as_array().into_iter().flatten()
+/// Removes a value, and each object or list around it that this leaves empty.
+fn remove_upwards(document: &mut Document, place: &str) {
+    document.remove(place);
+    if let Some((parent, _)) = place.rsplit_once('/')
+        && document.is_empty(parent)
+    {
+        remove_upwards(document, parent);
+    }
 }
 
-fn our_handler(agent: Agent) -> Value {
-    // Gemini counts milliseconds, and the others seconds.
-    let timeout = if agent == Agent::Gemini { 10_000 } else { 10 };
-    json!({"type": "command", "command": format!("git board hook {agent}"), "timeout": timeout})
-}
-
-/// Removes the handlers that equal `ours`, and each group and event that this leaves empty.
-fn remove_handlers(hooks: &mut Object, ours: &Value) {
-    let has_ours = |group: &Value| handlers(group).any(|handler| handler == ours);
-    hooks.retain(|_, groups| {
-        let Some(groups) = groups.as_array_mut().filter(|all| all.iter().any(has_ours)) else {
-            return true;
-        };
-        groups.retain_mut(|group| {
-            if has_ours(group)
-                && let Some(handlers) = group["hooks"].as_array_mut()
-            {
-                handlers.retain(|handler| handler != ours);
-                return !handlers.is_empty();
+/// The handlers in an event's list, each with its place.
+fn handlers(document: &Document, list: &str) -> Vec<(String, Value)> {
+    let mut found = Vec::new();
+    for (number, item) in document.get(list).as_array().into_iter().flatten().enumerate() {
+        let place = format!("{list}/{number}");
+        match item["hooks"].as_array() {
+            Some(group) => {
+                let group = group.iter().cloned().enumerate();
+                found.extend(group.map(|(number, it)| (format!("{place}/hooks/{number}"), it)));
             }
-            true
-        });
-        !groups.is_empty()
-    });
+            None => found.push((place, item.clone())),
+        }
+    }
+    found
 }
 
 /// Returns whether a hook that runs us is there afterwards.
-fn edit_hooks(agent: Agent, hooks: &mut Object, remove: bool) -> Result<bool, String> {
-    let ours = our_handler(agent);
-    let runs_us = |group: &Value| handlers(group).any(|hook| hook["command"] == ours["command"]);
-    if remove {
-        remove_handlers(hooks, &ours);
-        return Ok(hooks.values().filter_map(Value::as_array).flatten().any(runs_us));
-    }
-    for (event, matcher) in events(agent) {
-        let groups = hooks.entry(event).or_insert(json!([])).as_array_mut();
-        let groups = groups.ok_or(format!("`hooks.{event}` is not a list"))?;
-        if !groups.iter().any(runs_us) {
-            let mut group = matcher.map_or(json!({}), |matcher| json!({ "matcher": matcher }));
-            group["hooks"] = json!([ours]);
-            groups.push(group);
+fn edit_hook(
+    document: &mut Document,
+    event: &str,
+    item: &Value,
+    remove: bool,
+) -> Result<bool, String> {
+    let list = format!("/hooks/{event}");
+    let ours = item["hooks"].get(0).unwrap_or(item);
+    let command = ours["command"].as_str().unwrap_or_default();
+    // Version 0.1.0 wrote the bare command.
+    let bare = command.split(" ||").next().unwrap_or_default();
+    let mut former = ours.clone();
+    former["command"] = bare.into();
+
+    for (place, handler) in handlers(document, &list).into_iter().rev() {
+        if !remove && handler["command"] == bare {
+            document.replace(&format!("{place}/command"), &ours["command"]);
+        } else if remove && (handler == *ours || handler == former) {
+            let group = place.rsplit_once("/hooks/").map(|(group, _)| group);
+            let size = |group: &str| document.get(group)["hooks"].as_array().map(Vec::len);
+            let alone_in = group.filter(|group| !group.is_empty() && size(group) == Some(1));
+            remove_upwards(document, alone_in.unwrap_or(&place));
         }
     }
-    Ok(true)
+    let is_there = handlers(document, &list)
+        .iter()
+        .any(|(_, handler)| handler["command"].as_str().is_some_and(|line| line.contains(bare)));
+    if !remove && !is_there {
+        ensure(document, &list, &json!([]))?;
+        document.append(&list, None, item);
+    }
+    Ok(is_there)
 }
 
 /// Returns whether a server that runs us is there afterwards.
-fn edit_servers(agent: Agent, servers: &mut Object, remove: bool) -> Result<bool, String> {
-    let mut ours = if agent == Agent::Claude { json!({"type": "stdio"}) } else { json!({}) };
-    ours["command"] = "git".into();
-    ours["args"] = json!(["board", "mcp"]);
-    let runs_us = |found: &Value| found["args"] == ours["args"];
-    match (servers.get("board"), remove) {
-        (None, false) => drop(servers.insert("board".into(), ours.clone())),
-        (Some(found), true) if *found == ours => drop(servers.shift_remove("board")),
-        (Some(found), false) if !runs_us(found) => return Err(ANOTHER_SERVER.into()),
+fn edit_server(
+    document: &mut Document,
+    table: &str,
+    ours: &Value,
+    remove: bool,
+) -> Result<bool, String> {
+    let place = format!("/{table}/board");
+    let found = document.get(&place);
+    if remove {
+        if is_unchanged(&found, ours) {
+            remove_upwards(document, &place);
+        }
+    } else if found.is_null() || is_unchanged(&found, ours) {
+        ensure(document, &place, &json!({}))?;
+        for (name, value) in ours.as_object().into_iter().flatten() {
+            if found.get(name).is_none() {
+                document.append(&place, Some(name), value);
+            }
+        }
+    } else if !runs_us(&found) {
+        return Err(ANOTHER_SERVER.into());
+    }
+    Ok(runs_us(&document.get(&place)))
+}
+
+fn edit_permission(document: &mut Document, rule: &str, remove: bool) -> Result<(), String> {
+    let allowed = document.get(ALLOWED);
+    match allowed.as_array().and_then(|rules| rules.iter().rposition(|found| found == rule)) {
+        Some(number) if remove => remove_upwards(document, &format!("{ALLOWED}/{number}")),
+        None if !remove => {
+            ensure(document, ALLOWED, &json!([]))?;
+            document.append(ALLOWED, None, &rule.into());
+        }
         _ => {}
     }
-    Ok(servers.get("board").is_some_and(runs_us))
+    Ok(())
 }
 
-pub fn edit(
-    agent: Agent,
-    kind: SettingsKind,
-    text: &str,
-    remove: bool,
-) -> Result<EditedSettings, String> {
+/// Returns the new text, and whether it has something that runs us. An emptied file has no text.
+pub fn edit(entries: &[Entry], text: &str, remove: bool) -> Result<(String, bool), String> {
+    let mut document = Document::new(text)?;
+    let before = document.text.clone();
     let mut is_there = false;
-    let text = rewrite(text, |top| {
-        if kind != SettingsKind::Server {
-            is_there |= within(top, "hooks", |inner| edit_hooks(agent, inner, remove))?;
+    for entry in entries {
+        match entry {
+            Entry::Hook { event, item } => {
+                is_there |= edit_hook(&mut document, event, item, remove)?
+            }
+            Entry::Server { table, fields } => {
+                is_there |= edit_server(&mut document, table, fields, remove)?;
+            }
+            Entry::Allow(rule) => edit_permission(&mut document, rule, remove)?,
+            Entry::Header(name, value) => {
+                let top = document.get("");
+                if remove && top == json!({ *name: value }) {
+                    document.remove(&format!("/{name}"));
+                } else if !remove && top.get(name).is_none() {
+                    document.append("", Some(name), value);
+                }
+            }
         }
-        if kind != SettingsKind::Hooks {
-            is_there |= within(top, "mcpServers", |inner| edit_servers(agent, inner, remove))?;
-        }
-        Ok(())
-    })?;
-    Ok(EditedSettings { text, kept: remove && is_there })
-}
-
-/// Changes JSON text, keeping its order and indentation. An emptied object gives empty text.
-fn rewrite(
-    text: &str,
-    change: impl FnOnce(&mut Object) -> Result<(), String>,
-) -> Result<String, String> {
-    let source = if text.trim().is_empty() { "{}" } else { text };
-    let before: Object = serde_json::from_str(source)
-        .map_err(|error| format!("it is not a plain JSON object: {error}"))?;
-    let mut after = before.clone();
-    change(&mut after)?;
-    if after == before {
-        return Ok(text.into());
     }
-    if after.is_empty() {
-        return Ok(String::new());
-    }
-    let mut indents = text.lines().map(|line| &line[..line.len() - line.trim_start().len()]);
-    let indent = indents.find(|indent| (1..=8).contains(&indent.len())).unwrap_or("  ");
-    let formatter = serde_json::ser::PrettyFormatter::with_indent(indent.as_bytes());
-    let mut bytes = Vec::new();
-    let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, formatter);
-    after.serialize(&mut serializer).map_err(|error| error.to_string())?;
-    Ok(format!("{}\n", String::from_utf8_lossy(&bytes)))
+    let text = match document.text {
+        after if after == before => text.to_owned(),
+        after if after.trim() == "{}" => String::new(),
+        after => after,
+    };
+    Ok((text, is_there))
 }

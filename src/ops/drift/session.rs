@@ -4,7 +4,7 @@ use super::change::CheckedChange;
 use super::prime::{prime, worked_on_here};
 use crate::error::Result;
 use crate::git::Repo;
-use crate::model::text::brief;
+use crate::model::text::{brief, printable};
 use crate::model::{State, policy};
 use crate::ops::Board;
 use crate::ops::WarnOnError;
@@ -58,14 +58,40 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// The brief for a model that begins, or has lost its context. None where there is no board.
+    /// The brief for a model that begins, or has lost its context. In a clone that has no board
+    /// yet, it says how to get the remote's.
     pub fn start(&mut self) -> Result<Option<String>> {
         self.memory.shown.clear();
+        self.memory.pending.clear();
+        self.memory.needs_brief = false;
+        self.memory.context_tokens = 0;
         self.board.project.local.expire_sessions();
         if self.board.store.is_empty() {
-            return Ok(None);
+            self.board.join_fetched()?;
         }
-        Ok(Some(prime(self.board, None)?.text))
+        if !self.board.store.is_empty() {
+            return Ok(Some(prime(self.board, None)?.text));
+        }
+        Ok(self.board.link()?.map(|link| {
+            format!(
+                "This project tracks its work with git board, and this clone has no board yet. \
+                 `git board init` gets {}'s, and `git board ready` then lists the cards.",
+                printable(&link.remote)
+            )
+        }))
+    }
+
+    /// The model has lost its context. [`Self::take_pending`] gives the brief as it is by then.
+    pub fn note_compaction(&mut self) {
+        self.memory.needs_brief = true;
+    }
+
+    /// Takes a context that has shrunk by more than a quarter to have been compacted.
+    pub fn note_context(&mut self, tokens: u64) {
+        if tokens < self.memory.context_tokens / 4 * 3 {
+            self.note_compaction();
+        }
+        self.memory.context_tokens = tokens;
     }
 
     /// Keeps text until [`Self::take_pending`].
@@ -75,8 +101,10 @@ impl<'a> Session<'a> {
         }
     }
 
-    pub fn take_pending(&mut self) -> Vec<String> {
-        std::mem::take(&mut self.memory.pending)
+    pub fn take_pending(&mut self) -> Result<Vec<String>> {
+        let pending = std::mem::take(&mut self.memory.pending);
+        let brief = if self.memory.needs_brief { self.start()? } else { None };
+        Ok(brief.into_iter().chain(pending).collect())
     }
 
     /// The reminder for a started card that has work and no submission.

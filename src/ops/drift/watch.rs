@@ -59,11 +59,24 @@ pub enum ToolResult {
     Unknown,
 }
 
+impl ToolResult {
+    /// The result of a command, given its exit code if that is known.
+    pub fn of_exit(code: Option<i64>) -> Self {
+        match code {
+            Some(0) => Self::Succeeded,
+            Some(_) => Self::Failed,
+            None => Self::Unknown,
+        }
+    }
+}
+
 /// What to tell the agent.
 #[derive(Debug, Default)]
 pub struct Advice {
     /// The findings that stop the action.
     pub stopping: Vec<CheckFinding>,
+    /// For each of those, the command that waives it and nothing else.
+    pub approvals: Vec<String>,
     /// Warnings and knowledge that it has not had yet.
     pub context: Vec<String>,
 }
@@ -100,6 +113,23 @@ fn waiver_for(finding: &CheckFinding) -> Waiver {
         false_alarm: false,
         reason: "approved at the agent's prompt".into(),
     }
+}
+
+/// The command by which a person gives that waiver, from any worktree.
+fn waive_command(card: Option<&Card>, finding: &CheckFinding) -> String {
+    let mut words = vec![finding.check.to_string()];
+    match waiver_for(finding).path {
+        // `waive` reads a path as a glob, so a file named `*` would lift the whole check.
+        Some(path) if finding.path.as_ref() == Some(&path) => words.push(globset::escape(&path)),
+        subject => words.extend(subject),
+    }
+    let words: Vec<_> = words.iter().map(|word| printable(word)).collect();
+    let named = shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default();
+    let card = card.map_or(String::new(), |card| format!(" --card {}", card.id));
+    if words.iter().any(|word| word.starts_with('-')) {
+        return format!("git board waive --reason TEXT{card} -- {named}");
+    }
+    format!("git board waive {named} --reason TEXT{card}")
 }
 
 impl Session<'_> {
@@ -217,7 +247,8 @@ impl Session<'_> {
                 guard::explain(&warnings).join("\n")
             ));
         }
-        Ok(Advice { stopping, context })
+        let approvals = stopping.iter().map(|finding| waive_command(card, finding)).collect();
+        Ok(Advice { stopping, approvals, context })
     }
 
     /// The workflow's knowledge for paths that are touched for the first time.

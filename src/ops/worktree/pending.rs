@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use camino::Utf8PathBuf;
 
 use super::finished::collect_caches;
-use super::place::path_for;
+use super::place::{nested_path_for, path_for};
 use crate::attribution::record_baseline;
 use crate::checkout::{NewWorktree, add_worktree};
 use crate::error::Result;
@@ -69,7 +69,9 @@ impl PendingWorktree {
         echo: Echo,
     ) -> Result<Utf8PathBuf> {
         let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
-        let path = path_for(&board.project.repo, &branch);
+        let repo = &board.project.repo;
+        let nested = board.nests_worktrees.then(|| nested_path_for(repo, &branch)).flatten();
+        let path = nested.unwrap_or_else(|| path_for(repo, &branch));
         let new = NewWorktree { path: &path, branch: &branch, commit: base };
         if let Err(error) = self.check_out(board, card, new, echo) {
             let reason = Some("its worktree could not be made".into());

@@ -24,6 +24,25 @@ pub(super) fn path_for(repo: &Repo, branch: &str) -> PathBuf {
     folder(repo).join(branch.trim_start_matches(BRANCH_PREFIX))
 }
 
+/// A place below the current folder, in a folder that is made here and that git ignores.
+///
+/// There is none if the user has chosen a place. Nor is there one in a linked worktree, whose
+/// removal would take the nested ones with it.
+pub(super) fn nested_path_for(repo: &Repo, branch: &str) -> Option<PathBuf> {
+    let is_in_main = Repo::discover().is_ok_and(|here| here.git_dir() == here.common_dir());
+    if repo.config("board.worktrees").is_some() || !is_in_main || repo.main_worktree().is_none() {
+        return None;
+    }
+    let folder = std::env::current_dir().ok()?.join(".board-worktrees");
+    let path = folder.join(branch.trim_start_matches(BRANCH_PREFIX));
+    if folder.is_symlink() || path.exists() {
+        return None;
+    }
+    repo.create_dir(&folder).ok()?;
+    crate::output::replace_file(&folder.join(".gitignore"), "/*\n").ok()?;
+    Some(path)
+}
+
 pub(in crate::ops) fn spares(repo: &Repo) -> Spares {
     Spares::beside_worktrees_in(&folder(repo))
 }

@@ -115,6 +115,10 @@ pub struct SessionMemory {
     pub shown: BTreeSet<String>,
     /// Text for an agent that can only hear it after the tool has run.
     pub pending: Vec<String>,
+    /// The model's context was compacted, and it has not been briefed since.
+    pub needs_brief: bool,
+    /// The size of that context when it was last seen, for an agent that does not say when it compacts.
+    pub context_tokens: u64,
     /// By action: how often it failed, and on which tree.
     pub failures: BTreeMap<String, (usize, Sha)>,
     /// Hides an action in the hash by which a finding names it. It is random, from the first failure on.

@@ -1,23 +1,23 @@
 use std::io::{IsTerminal, stdin};
 
-use crate::agent::{self, Agent};
+use crate::agent::{self, Name};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 
 // Takes any words, since agents read a usage error's exit code as a refusal of their action.
 #[derive(clap::Args)]
 pub struct Args {
-    /// claude, codex or gemini
+    /// claude, codex, gemini or copilot
     #[arg(value_name = "AGENT", allow_hyphen_values = true)]
     words: Vec<String>,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let agent = args.words.iter().find_map(|word| word.parse::<Agent>().ok());
+    let agent = args.words.iter().find_map(|word| word.parse::<Name>().ok());
     let Some(agent) = agent.filter(|_| !stdin().is_terminal()) else {
         return Err(Error::new(
             Code::InvalidInput,
-            "a hook takes claude, codex or gemini, and a payload on standard input",
+            "a hook takes claude, codex, gemini or copilot, and a payload on standard input",
         )
         .hint("`git board setup AGENT` has the agent call it"));
     };

@@ -1,20 +1,22 @@
+use crate::agent::{Name, next_steps, setup};
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::hooks::settings::Agent;
-use crate::ops::agents::setup;
 use crate::render::line::line;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// claude (which Cursor also reads), codex or gemini
-    agent: Agent,
+    /// Cursor also reads claude's settings
+    agent: Name,
+    /// Put the hooks in your own settings, where claude and gemini find them from any subfolder
+    #[arg(long)]
+    user: bool,
     /// Take them out again, and leave every other setting
     #[arg(long)]
     remove: bool,
 }
 
-pub fn run(Args { agent, remove }: Args, ui: &mut Ui) -> Result<()> {
-    let files = setup(agent, remove)?;
+pub fn run(Args { agent, user, remove }: Args, ui: &mut Ui) -> Result<()> {
+    let files = setup(agent, user, remove)?;
     ui.result(&serde_json::json!({"agent": agent, "files": files}), |ui| {
         for file in &files {
             let verb = match (file.changed, remove) {
@@ -31,13 +33,9 @@ pub fn run(Args { agent, remove }: Args, ui: &mut Ui) -> Result<()> {
                 ui.print(line(format!("Left an entry in {} that {why}", file.path)));
             }
         }
-        if !remove && files.iter().any(|file| file.changed) {
-            let step = match agent {
-                Agent::Claude => "Claude Code will ask you to approve the MCP server.",
-                Agent::Codex => "Codex skips the hooks until you trust them with /hooks.",
-                Agent::Gemini => "Gemini CLI runs the hooks only in a trusted folder.",
-            };
-            ui.remark(line(format!("Commit this, so that new worktrees have it. {step}")));
+        if !remove && !user && files.iter().any(|file| file.changed) {
+            ui.remark(line("Commit this, so that new worktrees have it."));
+            next_steps(agent).lines().for_each(|step| ui.remark(line(step)));
         }
     });
     Ok(())
