@@ -67,16 +67,15 @@ impl Agent for Headless {
     }
 
     fn read(&self, line: &str, report: &mut Report) {
-        let has_started = report.activity.is_some();
         let event = serde_json::from_str::<Value>(line).unwrap_or_default();
         let Some(kind) = event["type"].as_str() else {
-            if !has_started {
+            if !report.has_started {
                 note_complaint(line, report);
             }
             return;
         };
-        if !has_started {
-            report.activity = Some("starting".into());
+        if !report.has_started {
+            report.has_started = true;
             report.obstacle = None;
         }
         self.name.program().read(kind, &event, report);

@@ -44,6 +44,8 @@ pub struct Report {
     pub activity: Option<String>,
     /// It counts only once the program has ended, since a later line may take it back.
     pub obstacle: Option<Obstacle>,
+    /// It has printed an event, so it is past reading its flags and settings.
+    pub has_started: bool,
     /// The last reply whose tokens were counted, for an agent that repeats them.
     pub counted_reply: Option<String>,
 }

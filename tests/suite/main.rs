@@ -1,6 +1,7 @@
 //! The integration suite: one binary that drives real `git` and the real `git-board`.
 #![allow(clippy::disallowed_methods, clippy::print_stderr)]
 
+mod agents;
 mod checkout;
 mod docs;
 mod drift;

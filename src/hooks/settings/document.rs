@@ -68,7 +68,7 @@ impl Document {
         let children = match node {
             Node::Object(object) => {
                 let members = object.properties.iter();
-                members.map(|member| (member.name.as_str().to_owned(), member.range)).collect()
+                members.map(|member| (member.name.as_str().to_owned(), member.range())).collect()
             }
             _ => {
                 let items = node.as_array()?.elements.iter().enumerate();

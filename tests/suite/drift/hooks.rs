@@ -4,7 +4,7 @@ use rstest::rstest;
 use serde_json::{Value, json};
 
 use super::{begin, found, recorded};
-use crate::support::{Repo, repo};
+use crate::support::{Repo, Team, repo, team};
 
 const BLOCK: &str = "[checks.scope]\nmode = 'block'\n[checks.dependency]\nmode = 'block'\n[checks.test-weakened]\nmode = 'block'";
 
@@ -131,7 +131,7 @@ fn gemini_hears_after_the_tool_and_after_compression(repo: Repo) {
 
 #[rstest]
 #[case("claude", "Bash", "PreToolUse", "PostToolUseFailure", json!(null))]
-#[case("codex", "Bash", "PreToolUse", "PostToolUse", json!("Exit code: 2\nOutput:"))]
+#[case("codex", "Bash", "PreToolUse", "PostToolUse", json!({"exit_code": 2}))]
 #[case("gemini", "run_shell_command", "BeforeTool", "AfterTool", json!({"llmContent": "Output: no\nExit Code: 2"}))]
 fn a_loop_lasts_until_something_changes(
     repo: Repo,
@@ -151,6 +151,142 @@ fn a_loop_lasts_until_something_changes(
     );
     repo.write("Makefile", "a");
     assert_eq!([before, after].map(speaks), [false, false]);
+}
+
+/// Whether three such results of one command are called a loop.
+fn is_a_loop(repo: &Repo, agent: &str, event: &str, payload: &Value) -> bool {
+    (0..3).map(|_| call(repo, agent, event, payload.clone())).any(|reply| !reply.is_null())
+}
+
+#[rstest]
+fn an_exit_code_is_read_where_the_agent_puts_it(repo: Repo, #[values(0, 4)] code: i32) {
+    begin(&repo, "", "");
+    // Whatever its exit code, the command prints what looks like one.
+    let printed = "Exit code: 1\nExit Code: 1\n<shellId: 0 completed with exit code 1>";
+    let item = |id, code| json!({"payload": {"item": {"id": id, "exit_code": code}}});
+    repo.write("../rollout", format!("{}\n{}\n", item("mine", code), item("other", 9)));
+    let mut codex = tool("Bash", json!({"command": "make a"}));
+    codex["tool_response"] = printed.into();
+    codex["tool_use_id"] = "mine".into();
+    codex["transcript_path"] = json!(repo.path.join("../rollout"));
+    assert_eq!(is_a_loop(&repo, "codex", "PostToolUse", &codex), code != 0);
+
+    let mut copilot = tool("Bash", json!({"command": "make b"}));
+    let text = format!("{printed}\n<shellId: 0 completed with exit code {code}>");
+    copilot["tool_result"] = json!({ "text_result_for_llm": text });
+    assert_eq!(is_a_loop(&repo, "copilot", "PostToolUse", &copilot), code != 0);
+
+    let mut gemini = tool("run_shell_command", json!({"command": "make c"}));
+    let stated = if code == 0 { String::new() } else { format!("\nExit Code: {code}") };
+    gemini["tool_response"] =
+        json!({"llmContent": format!("Output: {printed}{stated}"), "returnDisplay": printed});
+    assert_eq!(is_a_loop(&repo, "gemini", "AfterTool", &gemini), code != 0);
+}
+
+#[rstest]
+fn gemini_is_briefed_again_only_when_its_context_has_shrunk(repo: Repo) {
+    begin(&repo, "", "");
+    let after_request = |tokens: u32| {
+        repo.write("../chat", json!({"tokens": {"input": tokens}}).to_string());
+        call(&repo, "gemini", "PreCompress", json!({"trigger": "auto"}));
+        let mut payload = tool("run_shell_command", json!({"command": "ls"}));
+        payload["transcript_path"] = json!(repo.path.join("../chat"));
+        call(&repo, "gemini", "AfterTool", payload).to_string().contains("Fix the parser")
+    };
+    let briefed = [9000, 50_000, 49_000, 12_000, 13_000].map(after_request);
+    assert_eq!(briefed, [false, false, false, true, false]);
+
+    call(&repo, "gemini", "PreCompress", json!({"trigger": "manual"}));
+    repo.json("note 'Written since'");
+    assert!(call(&repo, "gemini", "BeforeAgent", json!({})).to_string().contains("Written since"));
+}
+
+#[rstest]
+fn copilot_is_answered_once_and_in_its_own_format(repo: Repo) {
+    begin(&repo, BLOCK, "");
+    let start = json!({"timestamp": "2027-01-04T09:00:00Z"});
+    let is_briefed =
+        |agent| call(&repo, agent, "SessionStart", start.clone())["additionalContext"].is_string();
+    assert!(is_briefed("claude"));
+    repo.json("setup copilot");
+    assert_eq!(["claude", "copilot"].map(is_briefed), [false, true]);
+
+    let create = json!({"path": "requirements.txt", "file_text": "a==1\n"});
+    assert_eq!(decision(&repo, "copilot", tool("Write", create)), "deny");
+    repo.write("requirements.txt", "# None\n");
+    let edit = json!({"path": "requirements.txt", "old_str": "# None", "new_str": "a==1"});
+    assert_eq!(decision(&repo, "copilot", tool("Edit", edit)), "deny");
+}
+
+#[rstest]
+fn the_actor_is_the_agents_session(repo: Repo) {
+    let id = begin(&repo, "", "--scope src");
+    let last_actor = || {
+        let log = repo.json(&format!("log {id} --limit 1"));
+        log["events"][0]["actor"].as_str().unwrap().to_owned()
+    };
+    call(&repo, "codex", "PreToolUse", write(&repo, "a"));
+    assert_eq!(last_actor(), "codex:s");
+    call(&repo.actor("slot"), "codex", "PreToolUse", write(&repo, "b"));
+    assert_eq!(last_actor(), "slot");
+    for (variable, actor) in [
+        ("GEMINI_CLI", "gemini"),
+        ("COPILOT_AGENT_SESSION_ID", "copilot:1"),
+        ("OPENCODE_PID", "opencode:1"),
+    ] {
+        repo.with_env(variable, "1").json("note Hello");
+        assert_eq!(last_actor(), actor);
+    }
+}
+
+#[rstest]
+fn a_fresh_clone_is_told_how_to_get_the_board(team: Team) {
+    let start = || call(&team.ben, "claude", "SessionStart", json!({})).to_string();
+    assert_eq!(start(), "null");
+    team.ben.json("setup claude");
+    assert!(start().contains("`git board init` gets origin's"));
+}
+
+#[cfg(unix)]
+#[rstest]
+fn the_waiver_that_a_refusal_offers_lifts_that_finding_alone(
+    repo: Repo,
+    #[values("notes/a b.txt", "*", "-x")] path: &str,
+) {
+    begin(&repo, "[checks.scope]\nmode = 'ask'", "--scope src");
+    let reply = call(&repo, "codex", "PreToolUse", write(&repo, path));
+    let reason = reply["hookSpecificOutput"]["permissionDecisionReason"].as_str().unwrap();
+    repo.run(reason.split('`').nth(1).unwrap()).ok();
+    assert_eq!(decision(&repo, "codex", write(&repo, path)), Value::Null);
+    assert_eq!(decision(&repo, "codex", write(&repo, "other")), "deny");
+}
+
+#[rstest]
+fn a_denied_option_is_found_however_it_is_spelled(repo: Repo) {
+    let rules =
+        ["git push --force", "git commit --no-verify", "rm -rf", "git branch -D", "tar --force"];
+    let rules = rules.map(|rule| format!("{{ run = '{rule}', instead = 'Ask.' }}")).join(", ");
+    begin(&repo, &format!("[checks.command]\nmode = 'block'\ndeny = [{rules}]"), "");
+    for (line, is_denied) in [
+        ("git push -f origin HEAD", true),
+        ("git -C . push -uf origin a", true),
+        ("git push origin +a", true),
+        ("git push --force-with-lease", false),
+        ("git push -ofast", false),
+        ("git commit -anm Fix", true),
+        ("git commit --no-veri", true),
+        ("git commit -mnothing", false),
+        ("git commit -m -n", false),
+        ("rm --recursive --force a", true),
+        ("rm -R -f a", true),
+        ("rm -r -- -f", false),
+        ("git branch --delete -f a", true),
+        ("git branch -d a", false),
+        ("tar -f a", false),
+    ] {
+        let decided = decision(&repo, "claude", tool("Bash", json!({ "command": line })));
+        assert_eq!(decided == "deny", is_denied, "{line}");
+    }
 }
 
 #[rstest]
