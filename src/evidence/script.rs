@@ -22,7 +22,7 @@ pub fn run_script(
     // Our own stdout is for the command's result.
     let echo = Echo { stdout: echo.stderr, ..echo };
     let finished = process::run(command, Some(timeout), false, echo)?;
-    let masker = env::masker();
+    let masker = env::output_masker();
     let printed = [finished.stdout, finished.stderr].map(|stream| masker.mask_str(&stream.end()));
     Ok((finished.ending, printed))
 }

@@ -468,7 +468,7 @@ impl Gates<'_> {
         let has_ended = ending.stopped.is_none();
         let has_failed = !ending.is_success() || tests.as_ref().is_some_and(|it| it.failed > 0);
         run.evidence.passed = has_ended && has_failed;
-        run.evidence.problem = None;
+        run.clear_problem();
         if has_ended && !has_failed {
             run.fail("the card's tests pass without its change");
         }

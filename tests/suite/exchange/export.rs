@@ -18,6 +18,8 @@ fn submit(repo: &Repo) -> String {
 
 #[rstest]
 fn an_export_imports_with_nothing_lost(repo: Repo) {
+    const SHARING: &str = "[evidence]\nshare-output = true\n";
+    repo.commit(".board.toml", SHARING);
     let id = submit(&repo);
     let unknown =
         json!({"kind": "vote", "card": id, "id": "a".repeat(16), "actor": "cy", "stars": 5});
@@ -33,6 +35,7 @@ fn an_export_imports_with_nothing_lost(repo: Repo) {
     assert!(exported.contains("\"stars\":5") && exported.contains("{broken"));
 
     let other = repo.world.init("other", "");
+    other.commit(".board.toml", SHARING);
     other.write("in", format!("\u{feff}{}", exported.replace('\n', "\r\n")));
     assert_eq!(other.json("import in")["added"], 21);
     assert!(other.board("export").ok().stdout == exported);

@@ -56,7 +56,7 @@ fn a_clone_without_the_trunks_remote_is_told_what_to_add(fork: Team) {
     fork.ben.board("init").ok();
     fork.ben.board("start --new Fix").ok();
     fork.ben.board("audit").says(str![[r#"
-! error: the trunk is main of [ROOT]/upstream.git, and no remote here fetches from that
+! error: the trunk is main of /[..]/upstream.git, and no remote here fetches from that
 ! hint: run `git remote add upstream URL` and `git board sync`; `git board init --trunk REMOTE/BRANCH` chooses another trunk for every clone
 ? 3
 

@@ -2,7 +2,6 @@
 
 use rstest::rstest;
 
-use super::tools::gate;
 use crate::support::{Repo, Team, team};
 
 fn lines(first: &str, last: &str) -> String {
@@ -19,7 +18,7 @@ fn behind(team: &Team, filter: &str) -> (Repo, String) {
     ana.board("sync").ok();
     let partial = remote.clone_as("partial", filter);
     partial.board("init").ok();
-    gate(ana, "echo fine");
+    ana.commit(".board.toml", "[evidence]\nshare-output = true\n[gates.test]\nrun = 'echo fine'\n");
     ana.git("push -q");
     ana.git("switch -qc work");
     let id = ana.id("start --new Work");

@@ -7,7 +7,8 @@ use super::steps::*;
 use crate::support::{Repo, World, world};
 
 /// Each is a plain word, which no masking would catch.
-const MARKERS: [&str; 12] = [
+const MARKERS: [&str; 13] = [
+    "marksetup",
     "markstdout",
     "markstderr",
     "marktestname",
@@ -22,7 +23,8 @@ const MARKERS: [&str; 12] = [
     "markscratch",
 ];
 
-const POLICY: &str = "[gates.test]\nrun = 'sh gate'\nreport = 'out.xml'\n";
+const POLICY: &str = "[gates.test]\nrun = 'sh gate'\nreport = 'out.xml'\n\
+    [checkout]\nsetup = 'm=mark; echo ${m}setup; [ \"$OUTCOME\" != unready ]'\n";
 
 /// Prints all that it can find, and reports a test that is named after it.
 const GATE_SCRIPT: &str = r#"m=mark
@@ -121,8 +123,14 @@ fn nothing_private_reaches_a_remote(world: World) {
     ana.commit("public.txt", "public\n");
     ana.board(&format!("done {landed}")).ok();
     ana.git("push -q origin landed");
-    ana.board(&format!("land {landed}")).ok();
+    for (outcome, marker) in [("unready", "marksetup"), ("fails", "marktestname")] {
+        let refused = ana.with_env("OUTCOME", outcome).board(&format!("land {landed}")).exits(1);
+        assert!(refused.stderr.contains(marker), "{refused}");
+    }
     ana.board("run test --trunk").ok();
+    ana.board(&format!("done {landed}")).ok();
+    ana.board(&format!("land {landed}")).ok();
+    ana.board("prune").ok();
     ana.board("audit --fetch").ok();
     ana.feed("git-board redact -", b"slip of the pen").ok();
     ana.git("clone -q --bare ../../remote.git ../upstream.git");

@@ -15,7 +15,7 @@ fn no_run(gated: Repo) {
 ! Running test: sh check
 ! bad
 ! error: gate test did not pass: exit 1
-! hint: `git board output --event 34ft7qhv94te230k` shows what it printed; fix that, commit, and try again
+! hint: `git board output --event 9wh1q2k84djjz7c9` shows what it printed; fix that, commit, and try again
 ? 1
 
 "#]]);
