@@ -62,7 +62,9 @@ fn is_secret(setting: &Setting<'_>, value: &str, secrecy: Secrecy, kind: TextKin
         return false;
     }
     let is_one_word = !value.contains(char::is_whitespace);
-    let is_code = !setting.is_literal && value.contains(['(', '<', '[', '{', '`', '|']);
+    let is_whole_value = setting.ends_line && value.ends_with(char::is_alphanumeric);
+    let is_code =
+        !setting.is_literal && !is_whole_value && value.contains(['(', '<', '[', '{', '`', '|']);
     let is_odd = is_one_word && !is_code && looks_secret(value);
     // Go prints `--- PASS: TestSha256`, and most things that are called `key` are none.
     let is_vague = setting.name == "PASS" && !setting.is_literal || name == "key";
@@ -102,14 +104,43 @@ fn is_generated(value: &str) -> bool {
 fn name_before(before: &[u8]) -> Option<&str> {
     let before = &before[before.len().saturating_sub(LONGEST_NAME)..];
     let is_in_name = |byte: &u8| byte.is_ascii_alphanumeric() || b"_-".contains(byte);
+    let before = without_colour_at_end(before);
     let closing = before.iter().rev().take_while(|byte| b" \t\"'\\]".contains(byte)).count();
-    let before = &before[..before.len() - closing];
+    let before = without_colour_at_end(&before[..before.len() - closing]);
     let mut start = before.len() - before.iter().rev().take_while(|byte| is_in_name(byte)).count();
     // An escaped line end ends in a letter, which is not the name's.
     if before[..start].ends_with(b"\\") && start < before.len() {
         start += 1;
     }
     str::from_utf8(&before[start..]).ok().filter(|name| !name.is_empty())
+}
+
+/// The length of the colour code that `text` begins with, such as `ESC[1;34m`.
+fn colour_length(text: &[u8]) -> Option<usize> {
+    let numbers = text.strip_prefix(b"\x1b[")?;
+    let length = numbers.iter().take_while(|&&byte| byte.is_ascii_digit() || byte == b';').count();
+    (numbers.get(length) == Some(&b'm')).then_some(length + 3)
+}
+
+fn without_colour_at_end(mut text: &[u8]) -> &[u8] {
+    while let Some(at) = text.rfind_byte(0x1b)
+        && colour_length(&text[at..]) == Some(text.len() - at)
+    {
+        text = &text[..at];
+    }
+    text
+}
+
+/// The length of the spaces and colour codes that `text` begins with.
+fn padding_length(text: &[u8]) -> usize {
+    let mut at = 0;
+    loop {
+        match (text.get(at), colour_length(&text[at..])) {
+            (Some(b' ' | b'\t'), _) => at += 1,
+            (_, Some(length)) => at += length,
+            _ => return at,
+        }
+    }
 }
 
 /// The value after the `:` or `=` at `sign`.
@@ -120,7 +151,7 @@ fn read_value<'a>(text: &[u8], name: &'a str, sign: usize) -> Option<Setting<'a>
         [b':', b'=', ..] | [b'=', b'>', ..] => sign + 2,
         _ => sign + 1,
     };
-    let start = after_sign + text[after_sign..].iter().take_while(|b| b" \t".contains(b)).count();
+    let start = after_sign + padding_length(&text[after_sign..]);
     let rest = &text[start..text.len().min(start + LONGEST_VALUE)];
     if let Some(inside) = quoted(rest) {
         let value = start + inside.start..start + inside.end;
@@ -136,17 +167,29 @@ fn read_value<'a>(text: &[u8], name: &'a str, sign: usize) -> Option<Setting<'a>
 
 /// What is inside the quotes that `rest` begins with. In JSON inside JSON, a quote is `\"`.
 fn quoted(rest: &[u8]) -> Option<Range<usize>> {
-    let escapes = rest.iter().take_while(|&&byte| byte == b'\\').count();
-    let quote = rest.get(..=escapes).filter(|quote| b"\"'".contains(&quote[escapes]))?;
-    let mut at = quote.len();
+    /// What languages print before a string's quote.
+    const OPENINGS: [&str; 5] = ["Some(", "String(", "[", "b", "u"];
+    let start =
+        OPENINGS.iter().find(|opening| rest.starts_with_str(opening)).map_or(0, |it| it.len());
+    let escapes = rest[start..].iter().take_while(|&&byte| byte == b'\\').count();
+    let quote =
+        rest.get(start..=start + escapes).filter(|quote| b"\"'".contains(&quote[escapes]))?;
+    let start = start + quote.len();
+    let mut at = start;
     while at < rest.len() && rest[at] != b'\n' && !rest[at..].starts_with(quote) {
         at += if rest[at] == b'\\' { 2 } else { 1 };
     }
-    Some(quote.len()..at.min(rest.len()))
+    Some(start..at.min(rest.len()))
 }
 
 /// The length of the unquoted value that `rest` begins with.
 fn bare_length(rest: &[u8], is_in_query: bool) -> usize {
+    // In a connection string, braces protect a semicolon.
+    if rest.starts_with(b"{")
+        && let Some(end) = rest.lines().next().and_then(|line| line.find("};"))
+    {
+        return end + 1;
+    }
     let is_end = |&at: &usize| match rest[at..] {
         [b'"' | b'\'' | b'`' | b';' | 0x1b, ..] | [b'\\', b'n' | b'r' | b'"', ..] => true,
         [b'&' | b'#', ..] => is_in_query,

@@ -70,7 +70,7 @@ const SHAPES: &[Shape] = &[
     token(&["eyJ"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]*"),
     token(
         &["uthorization", "UTHORIZATION"],
-        r#"(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|token|apikey|bot) +([\w.~+/=-]{8,})"#,
+        r#"(?i)authorization\\?["']?\s*[:=]\s*\\?["']?(?:bearer|basic|digest|token|apikey|bot) +([\w.~+/=-]{8,})"#,
     ),
     token(&["Bearer "], r"Bearer +([\w.~+/=-]{20,})"),
     token(&["sig=", "ignature="], r#"(?i)[?&][\w-]*(?:sig|signature)=([^\s&#"']{6,})"#),
@@ -115,6 +115,10 @@ const SHAPES: &[Shape] = &[
             r#" +(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'-][^\s"']{3,}))"#,
         ),
     ),
+    // A key as the user's name, with no password.
+    printed(&["curl"], r#"curl[^\n|;]*? (?:-u|--user)[ =]*["']?([\w-]{12,}):(?:[\s"']|\z)"#),
+    // A password with a slash, as base64 has. After a number, a slash begins the URL's path.
+    printed(URL_WITH_USER, r#"://[^\s/:@?#\[]+:(\d*[A-Za-z+][\w+]*/[\w+/=]*)@"#),
     printed(&["mysql", "mariadb"], r#"(?:mysql|mariadb)[^\n|;]*? -p["']?([^\s"']+)"#),
     printed(
         &["sshpass", " login ", "redis-cli"],

@@ -6,6 +6,7 @@ pub fn is_placeholder(value: &str) -> bool {
         ["example", "placeholder", "redacted", "your-", "your_", "xxxx", "...", "…"];
     let lower = value.to_ascii_lowercase();
     is_reference(value)
+        || value.starts_with('<') && value.ends_with('>')
         || WORDS.iter().any(|word| lower.contains(word))
         || value.chars().all(|c| "*xX.-_".contains(c))
 }
@@ -16,9 +17,8 @@ pub fn is_reference(value: &str) -> bool {
     let is_variable = value
         .strip_prefix('$')
         .is_some_and(|name| name.starts_with(['{', '(']) || !name.is_empty() && is_words(name));
-    is_variable
-        || value.starts_with("{{")
-        || BRACKETS.iter().any(|(open, close)| value.starts_with(open) && value.ends_with(close))
+    let inside = |(open, close): &(&str, &str)| value.strip_prefix(open)?.strip_suffix(close);
+    is_variable || value.starts_with("{{") || BRACKETS.iter().filter_map(inside).any(is_words)
 }
 
 /// Whether a value is no more than words and numbers, such as `postgres`, `db.local:5432` or

@@ -1,6 +1,7 @@
 //! Saying why a card does not land.
 
 use crate::error::{Code, Error, Result};
+use crate::evidence::add_details;
 use crate::model::rules::verdict::{Ruling, Verdict};
 use crate::model::text::some_of;
 use crate::model::{Action, Card, Submission};
@@ -36,7 +37,8 @@ pub fn by_setback(board: &Board, card: &Card) -> Result<Option<Error>> {
             let reason = format!("it conflicts with the trunk in {}", some_of(&paths));
             Some(by_verdict(card, &Ruling { verdict: Verdict::GateConflict, reason }))
         }
-        Action::Evidence(run) => {
+        Action::Evidence(mut run) => {
+            add_details(&mut run, &board.project.local.outputs().read(setback)?);
             let error = failure(&Recorded { id: setback.clone(), evidence: *run, flaky: false });
             let verdict = Verdict::GateFail;
             let message =

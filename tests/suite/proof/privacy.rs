@@ -123,7 +123,7 @@ fn nothing_private_reaches_a_remote(world: World) {
     ana.commit("public.txt", "public\n");
     ana.board(&format!("done {landed}")).ok();
     ana.git("push -q origin landed");
-    for (outcome, marker) in [("unready", "marksetup"), ("fails", "marktestname")] {
+    for (outcome, marker) in [("unready", "marksetup"), ("fails", "markstdout")] {
         let refused = ana.with_env("OUTCOME", outcome).board(&format!("land {landed}")).exits(1);
         assert!(refused.stderr.contains(marker), "{refused}");
     }
