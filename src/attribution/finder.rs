@@ -158,7 +158,7 @@ fn work_at(
     };
     // Another branch's commits may have been merged in at the tip. Other cards' are no part of it
     // until they have landed.
-        let later = sorted.iter().rev().take_while(|(commit, _)| *commit != newest);
+    let later = sorted.iter().rev().take_while(|(commit, _)| *commit != newest);
     let of_cards = later.filter(|(_, whose)| *whose != Whose::Elsewhere);
     let of_cards: Vec<_> = of_cards.map(|&(commit, _)| commit).collect();
     let unlanded = claimed.repo.range(&of_cards, &Vec::from_iter(claimed.target.tip))?;

@@ -66,11 +66,11 @@ pub(super) fn record_consent(board: &Board, link: &Link) -> Result<()> {
     let addresses = consent::lacking(repo, &link.board, &link.remote)?;
     consent::record(repo, &link.board, &addresses)?;
     if !addresses.is_empty() {
-        board.notify(Notice::Info(format!(
-            "Whoever can read {} can now read this board: its cards, notes and reviews, who wrote \
-             them, and the branch names, commit ids, file paths and commands of the work. No code is sent.",
-            addresses.join(" or ")
-        )));
+        let readers =
+            format!("Whoever can read {} can now read this board.", addresses.join(" or "));
+        let content = "It has cards, notes, authors, and the work's branches, commit ids, paths and commands, but no code.";
+        board.notify(Notice::Info(readers));
+        board.notify(Notice::Info(content.into()));
     }
     Ok(())
 }

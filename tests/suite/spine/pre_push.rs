@@ -38,6 +38,8 @@ fn over_ssh(team: &Team, on_fetch: &str) -> Repo {
     let serve = r#"eval "exec git ${2#git-}""#;
     team.ana.write("../home/ssh", format!("case $2 in git-upload*) {on_fetch};; esac\n{serve}\n"));
     team.ana.git(&format!("remote set-url origin 'stand-in:{}'", team.remote.path.display()));
+    let address = format!("stand-in{}", team.remote.path.with_extension("").display());
+    team.ana.git(&format!("config --add board.main.sharedWith '{address}'"));
     team.ana.with_env("GIT_SSH_COMMAND", "sh ~/ssh").with_env("GIT_SSH_VARIANT", "simple")
 }
 
