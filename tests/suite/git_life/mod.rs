@@ -20,10 +20,6 @@ mod pushed_branches;
 mod renamed_trunk;
 mod reviewed;
 mod rewrites;
-<<<<<<< HEAD
-=======
-mod servers;
->>>>>>> main
 pub mod servers;
 mod shared_commits;
 mod stacks;
