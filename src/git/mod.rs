@@ -17,6 +17,7 @@ mod refs;
 mod refspec;
 mod remote;
 mod sign;
+mod sparing;
 mod swap;
 mod tree;
 mod worktree;
@@ -43,6 +44,7 @@ pub use worktree::{Credits, Head, Worktree, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;
+use self::sparing::SparingReader;
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
 use crate::model::Sha;
@@ -64,6 +66,7 @@ pub struct Repo {
     promisor: Arc<Promisor>,
     commits: RefCell<OidMap<Oid, Rc<Commit>>>,
     shallow: RefCell<Option<OidSet>>,
+    sparing: RefCell<Option<SparingReader>>,
 }
 
 impl Repo {
@@ -80,6 +83,7 @@ impl Repo {
             promisor,
             commits: RefCell::default(),
             shallow: RefCell::default(),
+            sparing: RefCell::default(),
         }
     }
 
@@ -97,6 +101,7 @@ impl Repo {
             promisor,
             commits: RefCell::default(),
             shallow: RefCell::default(),
+            sparing: RefCell::default(),
         }
     }
 

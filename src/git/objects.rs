@@ -108,7 +108,12 @@ impl Repo {
         if id.kind() != self.gix.object_hash() {
             return Err(missing(id));
         }
-        self.reader().read(id, kind, buffer)
+        let promisor = &self.promisor;
+        let length = self.with_objects(|objects| {
+            ObjectReader { objects, promisor }.read(id, kind, buffer).map(<[u8]>::len)
+        })?;
+        self.count_read(length);
+        Ok(&buffer[..length])
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -119,7 +124,10 @@ impl Repo {
     }
 
     pub fn size(&self, id: Oid) -> Result<u64> {
-        let find = || self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"));
+        let find = || {
+            let header = self.with_objects(|objects| objects.try_header(&id));
+            header.cannot(format_args!("read object {id}"))
+        };
         let mut header = find()?;
         if header.is_none() && self.promisor.fetch(id) {
             header = find()?;

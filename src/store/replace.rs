@@ -36,6 +36,7 @@ impl Store {
         let (tip, trailers) = self.read(|view| Ok((view.tip()?, view.trailers()?)))?;
         check_format(trailers)?;
         let Some(tip) = tip else { return Ok(None) };
+        self.repo.read_sparingly();
         epoch::redact(&self.repo, author, tip, trailers, redaction)
     }
 
@@ -65,6 +66,7 @@ impl Store {
         let lock = self.local.write_lock()?;
         self.with_level_writer(&lock, |_| Ok(()))?;
         let repo = &self.repo;
+        repo.read_sparingly();
         let (ours, epoch, crossed) = self.read(|view| {
             let Some(ours) = view.tip()? else { return Ok((None, 0, None)) };
             let incoming =
