@@ -45,7 +45,7 @@ const CARGO: Project = Project {
             "#,
         ),
     ],
-    install: "cargo add clap@4 serde@1 serde_json@1 regex@1 -F clap/derive,serde/derive",
+    install: "cargo add clap serde serde_json regex -F clap/derive,serde/derive",
     gate: "cargo test",
     source: "src/lib.rs",
 };
