@@ -7,6 +7,7 @@ pub mod git_bug;
 mod graph;
 mod lfs;
 mod loose;
+mod mentions;
 mod objects;
 mod open;
 mod promisor;
@@ -38,7 +39,7 @@ pub use remote::{Network, Push, PushKind, Pushed, Refusal};
 pub use swap::Swapped;
 use tempfile::NamedTempFile;
 pub use tree::{Edit, Entry};
-pub use worktree::{Head, Worktree, WorktreeStatus};
+pub use worktree::{Credits, Head, Worktree, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;

@@ -85,9 +85,12 @@ impl Project {
         let Some(name) = name else { return self.require_trunk_tip() };
         let target = self.target(Some(name))?;
         target.tip.ok_or_else(|| {
-Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone", target.name()))
-.hint("`git fetch` brings it once it is pushed; `git board edit ID --target BRANCH` chooses another")
-})
+            let message = format!("the card's target, {}, is not in this clone", target.name());
+            Error::new(Code::NoTrunk, message).hint(
+                "`git fetch` brings it once it is pushed; \
+                 `git board edit ID --target BRANCH` chooses another",
+            )
+        })
     }
 
     pub fn require_trunk(&self) -> Result<Trunk> {
@@ -114,7 +117,8 @@ Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone",
         let Some(Trunk { branch, .. }) = self.trunk()? else { return Ok(None) };
         let remote = self.upstream()?;
         let is_news = settings.trunk.is_none() || remote.is_some();
-        Ok(is_news.then(|| Action::Trunk { branch, remote, over: settings.stamp.clone() }))
+        let over = settings.stamp.clone();
+        Ok(is_news.then(|| Action::Trunk { branch, remote, found: over.is_some(), over }))
     }
 
     /// As [`Self::trunk_record`], where nobody asked for it.
@@ -162,6 +166,12 @@ Error::new(Code::NoTrunk, format!("the card's target, {}, is not in this clone",
     /// The policy, or the reason why it cannot be read.
     pub fn policy(&self) -> Result<Rc<Policy>> {
         self.policy_file().policy()
+    }
+
+    /// Whether what programs print may go on the board. The working copy's policy has no say, and
+    /// neither has one that cannot be read.
+    pub fn shares_output(&self) -> bool {
+        self.policy_on_trunk().policy().is_ok_and(|policy| policy.evidence.share_output)
     }
 
     pub fn policy_on_trunk(&self) -> PolicyFile {

@@ -15,6 +15,8 @@ mod machine;
 mod mutations;
 mod process;
 mod proof;
+mod queue;
+mod sharing;
 mod spine;
 mod support;
 mod verdicts;

@@ -12,6 +12,7 @@ mod untracked;
 use std::path::{Path, PathBuf};
 
 pub use checkout::Worktree;
+pub use merge::Credits;
 pub use status::WorktreeStatus;
 
 use super::{Oid, Repo, output};

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use super::Local;
+use super::folder::HOOK_FAILURES;
 use crate::env;
 use crate::error::{Context, Result};
 use crate::git::Repo;
@@ -15,13 +16,14 @@ use crate::model::text::brief;
 const LIMIT: u64 = 256 << 10;
 
 fn file(repo: &Repo) -> PathBuf {
-    Local::root(repo).join("hook-failures")
+    Local::root(repo).join(HOOK_FAILURES)
 }
 
 /// Counts a hook that failed and let the action through.
 pub fn add(repo: &Repo, agent: &str, message: &str) -> Result<()> {
     let path = file(repo);
-    let line = format!("{}\t{agent}\t{}\n", env::now().0, brief(&env::masker().mask_str(message)));
+    let line =
+        format!("{}\t{agent}\t{}\n", env::now().0, brief(&env::output_masker().mask_str(message)));
     let append = || {
         repo.create_dir(&Local::root(repo))?;
         if path.metadata().is_ok_and(|file| file.len() > LIMIT) {

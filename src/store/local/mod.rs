@@ -9,11 +9,15 @@ pub mod checkouts;
 mod file;
 mod folder;
 pub mod hook_failures;
+mod outputs;
+mod queue;
 mod records;
 pub mod worktree;
 
 pub use file::LocalFile;
 pub use folder::Local;
+pub use outputs::Outputs;
+pub use queue::{LandRequest, RequestedCard, Turn};
 pub use records::{
     AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
 };

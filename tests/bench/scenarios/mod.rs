@@ -13,6 +13,8 @@ mod hooks;
 mod landed;
 mod peer;
 mod reads;
+mod redact;
+mod remote_size;
 mod servers;
 mod writes;
 
@@ -37,7 +39,9 @@ pub const ALL: &[Family] = &[
     ("audit", audit::run),
     ("evidence", evidence::run),
     ("checkouts", checkouts::run),
+    ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
     ("peer", peer::run),
+    ("redact", redact::run),
 ];

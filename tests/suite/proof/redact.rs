@@ -37,9 +37,12 @@ fn sync(clones: &[&Repo]) {
     }
 }
 
-/// Both clones and the remote have a card with the secret.
+/// Both clones and the remote have a card with the secret, and output with it.
 #[fixture]
 fn leaked(team: Team) -> Team {
+    team.ana.commit(".board.toml", "[evidence]\nshare-output = true\n");
+    team.ana.git("push -q");
+    team.ben.git("pull -q");
     leak(&team.ana);
     sync(&[&team.ana, &team.ben]);
     team
@@ -230,7 +233,7 @@ fn forge(repo: &Repo, alter: fn(&mut Vec<String>)) -> String {
 #[case::result(|lines: &mut Vec<String>| lines[3] = lines[3].replace("true", "false"), "differs")]
 #[case::actor(|lines: &mut Vec<String>| lines[1] = lines[1].replace("\"ana\"", "\"[redacted]\""), "differs")]
 #[case::branch(|lines: &mut Vec<String>| lines[2] = lines[2].replace("main", "[redacted]"), "differs")]
-#[case::dropped(|lines: &mut Vec<String>| drop(lines.pop()), "missing")]
+#[case::dropped(|lines: &mut Vec<String>| drop(lines.remove(2)), "missing")]
 #[case::reordered(|lines: &mut Vec<String>| lines.swap(2, 3), "out of place")]
 #[case::inserted(|lines: &mut Vec<String>| lines.insert(2, r#"{"id":"0000000000000002"}"#.into()), "out of place")]
 fn an_epoch_that_changes_anything_else_is_refused(
