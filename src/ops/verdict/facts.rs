@@ -2,6 +2,7 @@
 
 use super::waits::waits_for;
 use crate::attribution::{is_claim, without_superseded_runs};
+use crate::checkout::missing_dependencies;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::evidence::runs_on;
 use crate::git::{Oid, Repo, oid, sha};
@@ -123,11 +124,22 @@ fn gather(
         if onto.is_none() && last_passed(&on_trunk) == Some(false) {
             merge_passed = on_merge.latest_try(name, gate).map(|run| run.evidence.passed);
         }
+        let work_passed = on_work.has_passed(name, gate);
+        let mut trunk_passed = last_passed(&on_trunk);
+        // A run that lacked the dependencies of the worker's checkout excuses no failure there.
+        if work_passed == Some(false)
+            && let Some(run) = on_trunk.latest(name, gate).map(|run| &run.evidence)
+            && !run.passed
+            && run.stage != Stage::Work
+            && missing_dependencies(repo, policy).is_some()
+        {
+            trunk_passed = None;
+        }
         facts.gates.push(GateFacts {
             name: name.to_owned(),
-            on_work: on_work.has_passed(name, gate),
+            on_work: work_passed,
             on_merge: merge_passed,
-            on_trunk: last_passed(&on_trunk),
+            on_trunk: trunk_passed,
             is_flaky: on_work.latest(name, gate).is_some_and(|run| on_work.is_flaky(&run.evidence)),
         });
     }

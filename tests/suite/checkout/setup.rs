@@ -73,6 +73,20 @@ fn a_failure_blames_nobody_and_stays_off_the_board(repo: Repo) {
 }
 
 #[rstest]
+fn a_trunk_that_fails_for_want_of_it_excuses_no_card(repo: Repo) {
+    repo.write(".gitignore", "vendor\n");
+    adopt(&repo, "");
+    repo.write("vendor/tool", "");
+    on_trunk(&repo, "test -e vendor/tool; test ! -e bug").exits(1);
+    repo.git("switch -qc work");
+    let id = repo.id("start --new Work");
+    repo.commit("bug", "");
+    repo.board("done").exits(1);
+    let verdict = repo.board(&format!("verdict {id}")).stdout;
+    assert!(verdict.starts_with("GATE-FAIL"), "{verdict}");
+}
+
+#[rstest]
 fn without_it_a_failure_names_the_ignored_files_that_the_checkout_lacks(repo: Repo) {
     repo.write(".gitignore", "vendor\ntarget\n.idea\n");
     adopt(&repo, "");
