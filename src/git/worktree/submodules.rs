@@ -43,11 +43,13 @@ impl Repo {
             if is_unused && self.is_turned_off(&submodule) {
                 continue;
             }
+            // A clone that an earlier use has damaged must not pass for one that cannot be fetched.
+            let may_stay_empty = is_unused && self.open_filled(&submodule.path).is_none();
             let inner = self.clone_with_commit(&submodule, own);
             let filled =
                 inner.and_then(|it| it.check_out_exactly(submodule.commit, checked_out.as_ref()));
             let inner_files = match filled {
-                Err(_) if is_unused => continue,
+                Err(_) if may_stay_empty => continue,
                 filled => filled?,
             };
             let from_top = |(path, entry)| (submodule.path.join_path(&path), entry);

@@ -64,10 +64,12 @@ const NPM: Project = Project {
     source: "words.js",
 };
 
-pub fn run(lab: &Lab) {
-    for project in [CARGO, NPM] {
-        measure(lab, &project);
-    }
+pub fn cargo(lab: &Lab) {
+    measure(lab, &CARGO);
+}
+
+pub fn npm(lab: &Lab) {
+    measure(lab, &NPM);
 }
 
 fn create(lab: &Lab, project: &Project) -> Dir {

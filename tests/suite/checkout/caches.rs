@@ -43,6 +43,19 @@ fn a_poisoned_cache_fails_no_card(repo: Repo) {
 }
 
 #[rstest]
+fn nor_does_it_stand_in_for_a_test_that_fails_first(repo: Repo) {
+    let gate = "run = 'sh -e ~/gate'\nfail-first = ['tests']";
+    repo.commit(".board.toml", format!("[gates.test]\n{gate}\n"));
+    passes(&repo, "mkdir node_modules; touch node_modules/poison");
+    set_gate(&repo, "test ! -e node_modules/poison");
+    repo.git("switch -qc work");
+    repo.board("start --new Work").ok();
+    repo.commit("tests/idle", "");
+    let run = repo.board("done").exits(1);
+    assert!(run.stderr.contains("pass without its change"), "{run}");
+}
+
+#[rstest]
 fn a_true_failure_is_recorded_once(repo: Repo) {
     adopt(&repo, "");
     let id = repo.id("start --new Fix");
