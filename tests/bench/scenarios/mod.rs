@@ -12,6 +12,7 @@ mod flow;
 mod hooks;
 mod landed;
 mod peer;
+mod queue;
 mod reads;
 mod redact;
 mod remote_size;
@@ -40,6 +41,7 @@ pub const ALL: &[Family] = &[
     ("evidence", evidence::run),
     ("checkouts-cargo", checkouts::cargo),
     ("checkouts-npm", checkouts::npm),
+    ("queue", queue::run),
     ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
