@@ -1,6 +1,6 @@
 //! The worktrees of cards: making one, setting it up, and finding what removing it would lose.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::spares::Spares;
 use super::untracked::{self, Untracked};
@@ -114,7 +114,7 @@ pub fn loss(worktree: &Repo, policy: &Policy) -> Result<Option<Loss>> {
     }
 
     let state = worktree_state(worktree).load().unwrap_or_default();
-    let main = worktree.main_worktree().unwrap_or_else(PathBuf::new);
+    let main = worktree.main_worktree().unwrap_or_default();
     let is_from_setup = |path: &RepoPath| {
         state.setup.as_ref().is_some_and(|run| {
             let is_made = path.folders().chain([path.clone()]).any(|it| run.made.contains(&it));

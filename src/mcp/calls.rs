@@ -24,8 +24,6 @@ const USUAL_ITEMS: usize = 10;
 /// Bytes of an event's text, or of a run's stream, in one answer.
 const EXCERPT: usize = 2000;
 
-/// Standard output is the protocol's, and a run's output is stored with its evidence.
-
 fn item_limit(asked: Option<usize>) -> Option<usize> {
     Some(match asked {
         None => USUAL_ITEMS,
