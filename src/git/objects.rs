@@ -108,7 +108,12 @@ impl Repo {
         if id.kind() != self.gix.object_hash() {
             return Err(missing(id));
         }
-        self.reader().read(id, kind, buffer)
+        let promisor = &self.promisor;
+        let length = self.with_objects(|objects| {
+            ObjectReader { objects, promisor }.read(id, kind, buffer).map(<[u8]>::len)
+        })?;
+        self.count_read(length);
+        Ok(&buffer[..length])
     }
 
     pub fn blob(&self, id: Oid) -> Result<Vec<u8>> {
@@ -119,7 +124,10 @@ impl Repo {
     }
 
     pub fn size(&self, id: Oid) -> Result<u64> {
-        let find = || self.gix.objects.try_header(&id).cannot(format_args!("read object {id}"));
+        let find = || {
+            let header = self.with_objects(|objects| objects.try_header(&id));
+            header.cannot(format_args!("read object {id}"))
+        };
         let mut header = find()?;
         if header.is_none() && self.promisor.fetch(id) {
             header = find()?;
@@ -188,6 +196,15 @@ impl Repo {
             message: blake3::hash(commit.message.trim_ascii()),
             tree: commit.tree(),
         })
+    }
+
+    /// What even a new message keeps of a commit: its author and their time.
+    pub fn author_line(&self, id: Oid) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
+            .cannot(format_args!("read commit {id}"))?;
+        Ok(commit.author.to_vec())
     }
 
     /// Whether the commit's committer has this clone's email address, or this clone has none.

@@ -20,7 +20,6 @@ mod pushed_branches;
 mod renamed_trunk;
 mod reviewed;
 mod rewrites;
-mod servers;
 pub mod servers;
 mod shared_commits;
 mod stacks;
