@@ -124,10 +124,12 @@ impl Document {
         };
         let on_lines = format!("\n{label}{}", self.pretty(value));
         let on_lines = on_lines.replace('\n', &format!("{newline}{indent}"));
-        let mut added = match last {
-            _ if ends_on_own_line => on_lines,
-            Some(_) => format!(" {label}{value}"),
-            None => format!("{on_lines}{newline}{outer}"),
+        let mut added = if ends_on_own_line {
+            on_lines
+        } else if self.is_empty(place) {
+            format!("{on_lines}{newline}{outer}")
+        } else {
+            format!(" {label}{value}")
         };
 
         let has_trailing_comma =

@@ -127,6 +127,10 @@ pub fn edit(entries: &[Entry], text: &str, remove: bool) -> Result<(String, bool
     let mut document = Document::new(text)?;
     let before = document.text.clone();
     let mut is_there = false;
+    let mut entries: Vec<_> = entries.iter().collect();
+    if remove {
+        entries.reverse();
+    }
     for entry in entries {
         match entry {
             Entry::Hook { event, item } => {

@@ -154,7 +154,10 @@ fn the_listed_schemas_say_only_what_an_agent_needs(repo: Repo) {
     });
     assert_eq!(tool("ready"), Some(&ready));
     assert_eq!(tool("add").unwrap()["inputSchema"]["required"], json!(["title"]));
-    assert_eq!(tool("add").unwrap()["annotations"], json!({"destructiveHint": false}));
+    assert_eq!(
+        tool("add").unwrap()["annotations"],
+        json!({"destructiveHint": false, "openWorldHint": false})
+    );
     assert_eq!(tool("done").unwrap().get("annotations"), None);
     client.close();
 }
