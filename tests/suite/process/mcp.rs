@@ -226,3 +226,21 @@ fn the_official_sdk_submits_a_card(repo: Repo, #[case] mode: &str, #[case] revis
     let id = Run::new(&repo.world, "client.py", &output.unwrap()).ok().stdout;
     assert_eq!(repo.state(id.trim()), "submitted");
 }
+
+#[rstest]
+fn codex_is_named_by_its_request_and_gets_a_worktree_that_it_may_edit(repo: Repo) {
+    let id = repo.id("add Work");
+    let mut client = Client::connect(&repo, "2026-07-28");
+    client.meta["threadId"] = "t".into();
+    let started = client.call("start", json!({"worktree": true}));
+    assert_eq!(started["card"]["owner"], "codex:t");
+    let worktree = repo.cd(started["worktree"].as_str().unwrap());
+    assert!(worktree.path.starts_with(&repo.path), "{started}");
+    assert_eq!(repo.git("status --porcelain"), "");
+
+    worktree.commit("work.txt", "a");
+    client.call("done", json!({"cwd": worktree.path}));
+    repo.json(&format!("land {id}"));
+    repo.json("prune");
+    assert!(repo.state(&id) == "done" && !worktree.path.exists());
+}
