@@ -43,6 +43,8 @@ pub enum Code {
     StaleHead,
     Verdict,
     Epoch,
+    /// An agent or a reviewer cannot be run at all.
+    Agent,
     NoTrunk,
     NoRemote,
     Remote,

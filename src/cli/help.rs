@@ -13,7 +13,7 @@ const TASKS: [(&str, &[&str]); 9] = [
     ("Prove work", &["run", "output", "check", "waive", "step", "report"]),
     ("Land work", &["review", "verdict", "land", "landed", "audit", "verify"]),
     ("Worktrees", &["align", "prune"]),
-    ("Agents", &["setup", "prime", "hook", "mcp"]),
+    ("Agents", &["work", "setup", "prime", "hook", "mcp"]),
     ("Watch", &["tui", "web", "stats", "doctor"]),
     ("Move data", &["import", "export", "redact"]),
     ("Set up", &["init", "hooks", "manual", "completions", "uninstall"]),

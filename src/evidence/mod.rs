@@ -122,7 +122,7 @@ pub fn run_gate(
 
 /// A script of several lines stops at its first failure, which its last line would otherwise hide.
 #[cfg(not(windows))]
-fn shell(script: &str) -> Command {
+pub fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
     command.args([if script.contains('\n') { "-ec" } else { "-c" }, script]);
     command
@@ -130,7 +130,7 @@ fn shell(script: &str) -> Command {
 
 /// `cmd` reads one line, and has its own rules for quotes.
 #[cfg(windows)]
-fn shell(script: &str) -> Command {
+pub fn shell(script: &str) -> Command {
     let lines: Vec<_> = script.lines().filter(|line| !line.trim().is_empty()).collect();
     let mut command = Command::new("cmd");
     let line = format!("/S /C \"{}\"", lines.join(" && "));

@@ -1,3 +1,9 @@
-//! What the runner of `git board work` decides, and how it runs an agent.
+//! How the runner of `git board work` runs an agent, and when it takes another card.
+//!
+//! `ops/work` has the runner itself.
 
 pub mod agent;
+pub mod command;
+pub mod pace;
+pub mod process;
+pub mod tree;

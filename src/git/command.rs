@@ -148,6 +148,16 @@ fn wait_until(child: &mut Child, deadline: Instant) -> std::io::Result<Option<Ex
     }
 }
 
+/// Kills what is left of the process group that the process `leader` led.
+pub fn kill_group(leader: u32) {
+    #[cfg(unix)]
+    if let Some(group) = i32::try_from(leader).ok().and_then(rustix::process::Pid::from_raw) {
+        let _ = rustix::process::kill_process_group(group, rustix::process::Signal::KILL);
+    }
+    #[cfg(not(unix))]
+    let _ = leader;
+}
+
 /// Ends the process group that `child` leads. The group has `grace` to clean up before it is
 /// killed, in which git removes its lock files.
 pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStatus> {

@@ -67,7 +67,7 @@ impl Repo {
 
     /// Opens a worktree that this process has just added. It is as safe as this repository is,
     /// although `safe.directory` does not list it.
-    pub(super) fn open_own_worktree(top: &Path) -> Result<Self> {
+    pub fn open_own_worktree(top: &Path) -> Result<Self> {
         Self::open_trusted(top, Some(top))
     }
 

@@ -19,6 +19,7 @@ pub mod weakened;
 use finding::brief;
 pub use finding::{CheckFinding, Explanation, explain};
 pub use outcome::{CheckAnswer, CheckOutcome};
+pub use paths::is_off_limits;
 
 use crate::git::diff::File;
 use crate::model::drift::{Check, Checks};

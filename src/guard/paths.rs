@@ -111,6 +111,10 @@ fn why_off_limits(rules: &OffLimits, path: &RepoPath) -> Option<&'static str> {
     }
 }
 
+pub fn is_off_limits(rules: &OffLimits, path: &RepoPath) -> bool {
+    why_off_limits(rules, path).is_some()
+}
+
 pub(super) fn off_limits(rules: &OffLimits, files: &[File]) -> CheckOutcome {
     CheckOutcome::of(files.iter().filter_map(|File { path, .. }| {
         let finding = CheckFinding::new(

@@ -89,6 +89,9 @@ pub struct Submission {
     /// Why the last `land` of this submission could not merge it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub conflict: Option<Conflict>,
+    /// Why `work` has left it to a person.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stuck: Option<String>,
 }
 
 impl Submission {

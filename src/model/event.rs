@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text::words;
 use super::{
-    CardId, EventId, Evidence, Fingerprint, Method, Proof, RepoPath, Seconds, Sha, Source, State,
-    Time, Work, is_default,
+    AgentRun, CardId, EventId, Evidence, Fingerprint, Method, Proof, RepoPath, Seconds, Sha,
+    Source, State, Time, Work, is_default,
 };
 use super::{drift, workflow};
 
@@ -90,6 +90,13 @@ pub enum Action {
         pull: Pull,
     },
     Evidence(Box<Evidence>),
+    /// `work` ran an agent on the card.
+    Run(Box<AgentRun>),
+    /// `work` can get a submission no further, and nothing else says so to a person.
+    Stuck {
+        submission: EventId,
+        reason: String,
+    },
     /// A submission does not merge with the trunk.
     Conflict {
         submission: EventId,
@@ -166,6 +173,8 @@ impl Action {
             Self::Observe(_) => "observe",
             Self::PullRequest { .. } => "pull-request",
             Self::Evidence(_) => "evidence",
+            Self::Run(_) => "run",
+            Self::Stuck { .. } => "stuck",
             Self::Conflict { .. } => "conflict",
             Self::Review { .. } => "review",
             Self::Close { .. } => "close",

@@ -73,7 +73,7 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     // read must never do so: a takeover names `claim.life`, so versions would disagree about the
     // owner.
     if card.is_claimed_in(event.worktree.as_deref())
-        && !matches!(event.action, Action::Conflict { .. })
+        && !matches!(event.action, Action::Conflict { .. } | Action::Stuck { .. } | Action::Run(_))
         && let Some(claim) = &mut card.claim
     {
         claim.set_life(&event.id, event.at);
@@ -127,16 +127,18 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
     match &event.action {
         Action::Create(_) => Err("the card already exists".into()),
         Action::Trunk { .. } | Action::Redact { .. } | Action::Unknown => Err(UNKNOWN.into()),
-        Action::Note { .. } | Action::Finding(_) | Action::Waive(_) => Ok(()),
+        Action::Note { .. } | Action::Finding(_) | Action::Waive(_) | Action::Run(_) => Ok(()),
         Action::Evidence(run) => {
             record_merge_run(card, run, event);
             Ok(())
         }
         Action::Conflict { submission, paths, .. } => {
-            let refusal = wrong_state(card);
-            let current = card.submission_mut().filter(|current| current.id == *submission);
-            let current = current.filter(|_| state == Submitted).ok_or(refusal)?;
-            current.conflict = Some(Conflict { paths: paths.clone(), event: event.id.clone() });
+            let conflict = Conflict { paths: paths.clone(), event: event.id.clone() };
+            waiting_submission(card, submission)?.conflict = Some(conflict);
+            Ok(())
+        }
+        Action::Stuck { submission, reason } => {
+            waiting_submission(card, submission)?.stuck = Some(reason.clone());
             Ok(())
         }
         Action::Review { head, print, passed, .. } => {
@@ -210,6 +212,13 @@ fn wrong_state(card: &Card) -> String {
     format!("the card is {}", card.state_in_words())
 }
 
+/// The submission that the card waits with, if `id` names it.
+fn waiting_submission<'a>(card: &'a mut Card, id: &EventId) -> Result<&'a mut Submission, String> {
+    let refusal = wrong_state(card);
+    let is_submitted = card.state == State::Submitted;
+    card.submission_mut().filter(|current| is_submitted && current.id == *id).ok_or(refusal)
+}
+
 /// Keeps on the submission whether the gates last passed on its merge with the trunk.
 fn record_merge_run(card: &mut Card, run: &Evidence, event: &Event) {
     let Some(submission) = card.submission_mut().filter(|_| run.judges_its_tree()) else { return };
@@ -250,6 +259,9 @@ fn add_review(
         (None, Some(print)) if !passed => print,
         (None, _) => return Err(format!("{} is not the submitted head", head.short())),
     };
+    if let Some(submission) = card.submission_mut() {
+        submission.stuck = None;
+    }
     card.reviews.retain(|earlier| earlier.print != change || earlier.actor != event.actor);
     card.reviews.push(Review {
         actor: event.actor.clone(),
@@ -384,6 +396,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         print: work.print,
         failed_landing: None,
         conflict: None,
+        stuck: None,
         pr: submit.pr,
         pull: followed.and_then(|s| s.pull.clone()),
         told: work.told,

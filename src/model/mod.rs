@@ -1,5 +1,6 @@
 //! Events, cards and the rules that connect them. Pure: nothing here reads a file or a clock.
 
+mod agent_run;
 mod card;
 pub mod checkout;
 mod current;
@@ -37,6 +38,7 @@ mod time;
 mod work;
 pub mod workflow;
 
+pub use agent_run::{AgentRun, RunEnding};
 pub use card::{Attempt, Card, Claim, Sighting, Stranded};
 pub use current::CurrentCard;
 pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};

@@ -90,6 +90,16 @@ impl Board {
         self.observe_in_passing(observe::Options::default());
     }
 
+    /// As [`Self::catch_up`], for a command that has been running for a while.
+    pub(super) fn catch_up_again(&mut self) -> Result<()> {
+        self.project.now = crate::env::now();
+        self.project.repo.refresh();
+        self.store.refresh()?;
+        self.reload()?;
+        self.catch_up();
+        Ok(())
+    }
+
     /// Reads the trunk and the policy again, after something that may have changed them.
     pub(super) fn reload(&mut self) -> Result<()> {
         self.project.reload(&self.store)?;
@@ -358,6 +368,7 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         | Action::Progress { .. }
         | Action::Renew { .. }
         | Action::Conflict { .. }
+        | Action::Stuck { .. }
         | Action::PullRequest { .. } => false,
         Action::Submit(submit) => submit.follows.is_none(),
         Action::Create(draft) => draft.source.is_none(),

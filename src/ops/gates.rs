@@ -476,6 +476,24 @@ impl Gates<'_> {
     }
 }
 
+/// For a card whose work has just failed a gate: runs that gate on its target too, unless it has run there.
+pub(super) fn test_trunk_if_unknown(board: &mut Board, card: &Card) -> Result<()> {
+    let records = board.store.read(|view| view.events_but_notes(&card.id))?;
+    let failed = records.into_iter().find_map(|record| match record.event.action {
+        Action::Evidence(run) if run.stage == Stage::Work && !run.passed => run.gate,
+        _ => None,
+    });
+    let policy = board.project.policy()?;
+    let Some((name, gate)) = failed.and_then(|name| policy.gate(&name).ok()) else { return Ok(()) };
+    let tip = board.project.require_target_tip(card.target.as_deref())?;
+    let tree = sha(board.project.repo.commit(tip)?.tree);
+    let mut gates = Gates { board, policy: &policy, card: None, blame: None, echo: Echo::SILENT };
+    if gates.runs_on(&tree)?.latest(name, gate).is_none() {
+        gates.run_on_trunk(tip, (name, gate))?;
+    }
+    Ok(())
+}
+
 /// After Ctrl-C, nothing more is run.
 pub(super) fn unless_interrupted(run: Recorded) -> Result<Recorded> {
     if run.evidence.was_interrupted() { Err(failure(&run)) } else { Ok(run) }

@@ -39,6 +39,7 @@ pub mod sync;
 pub mod tree;
 mod trunk_choice;
 pub mod verdict;
+pub mod work;
 pub mod worktree;
 
 use board::WarnOnError;

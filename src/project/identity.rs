@@ -11,6 +11,8 @@ use crate::store::Author;
 use crate::store::local::worktree::{self, Names};
 
 pub struct Identity {
+    /// The name to act under, in place of the one that the surroundings give.
+    chosen_actor: Option<String>,
     /// This worktree's names on the board. It has none until it first writes.
     worktree: OnceCell<Names>,
     author: OnceCell<Author>,
@@ -18,7 +20,8 @@ pub struct Identity {
 
 impl Identity {
     pub fn find(repo: &Repo) -> Self {
-        let mut identity = Self { worktree: OnceCell::new(), author: OnceCell::new() };
+        let mut identity =
+            Self { chosen_actor: None, worktree: OnceCell::new(), author: OnceCell::new() };
         identity.reload(repo);
         identity
     }
@@ -32,9 +35,19 @@ impl Identity {
         self.worktree.get()
     }
 
-    pub fn actor(repo: &Repo) -> String {
+    pub fn act_as(&mut self, actor: &str) {
+        self.chosen_actor = Some(actor.to_owned());
+        self.author.take();
+    }
+
+    pub fn actor(&self, repo: &Repo) -> String {
         let git_user = || repo.config("user.name").or_else(|| env::var("GIT_AUTHOR_NAME"));
-        let actor = env::actor().or_else(git_user).filter(|name| !name.trim().is_empty());
+        let actor = self
+            .chosen_actor
+            .clone()
+            .or_else(env::actor)
+            .or_else(git_user)
+            .filter(|name| !name.trim().is_empty());
         head(actor.as_deref().unwrap_or("unknown"), limits::WORD).trim().to_owned()
     }
 
@@ -43,7 +56,7 @@ impl Identity {
             return Ok(Author { at: env::now(), ..author.clone() });
         }
         let author = Author {
-            actor: Self::actor(repo),
+            actor: self.actor(repo),
             email: repo.config("user.email").unwrap_or_else(|| "git-board@invalid".into()),
             at: env::now(),
             worktree: None,

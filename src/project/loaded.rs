@@ -202,7 +202,11 @@ impl Project {
     }
 
     pub fn actor(&self) -> String {
-        Identity::actor(&self.repo)
+        self.identity.actor(&self.repo)
+    }
+
+    pub fn act_as(&mut self, actor: &str) {
+        self.identity.act_as(actor);
     }
 
     /// This worktree's names on the board, unless it has never written.

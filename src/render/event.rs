@@ -3,7 +3,7 @@
 use super::line::line;
 use super::{observed, on_stage};
 use crate::model::text::{count, some_of};
-use crate::model::{Action, Closing, Evidence, Field, Work};
+use crate::model::{Action, AgentRun, Closing, Evidence, Field, Work};
 use crate::store::Record;
 
 /// What to call an event in a sentence.
@@ -54,6 +54,15 @@ fn evidence(run: &Evidence) -> String {
     let name = line(run.name()).fit(60).render(false);
     let stage = on_stage(run.stage);
     format!("{verb} {name}{stage} at tree {}: {}", run.tree.short(), run.summary())
+}
+
+fn agent_run(run: &AgentRun) -> String {
+    let model = run.model.as_ref().map_or(String::new(), |model| format!(" with {model}"));
+    let mut text = format!("ran {}{model}, which {}", run.agent, run.ending_in_words());
+    if run.tokens() > 0 {
+        text += &format!("; {} tokens", run.tokens());
+    }
+    text + &run.cost.map_or(String::new(), |cost| format!(", ${cost:.2}"))
 }
 
 /// What happened, and any text that the actor gave with it.
@@ -107,6 +116,8 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
             (format!("saw pull request {} {}", pull.number, pull.status), None)
         }
         Action::Evidence(run) => (evidence(run), None),
+        Action::Run(run) => (agent_run(run), None),
+        Action::Stuck { reason, .. } => ("left it to a person".into(), Some(reason)),
         Action::Conflict { trunk, paths, .. } => {
             (format!("found a conflict with {} in {}", trunk.short(), some_of(paths)), None)
         }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::fact::{Fact, FactKind};
 use super::{
-    Bucket, By, CheckFigures, Counts, Fallbacks, GateFigures, Group, Scorecard, Spread,
-    StepFigures, Window,
+    AgentFigures, Bucket, By, CheckFigures, Counts, Fallbacks, GateFigures, Group, Scorecard,
+    Spread, StepFigures, Window,
 };
 use crate::error::Result;
 use crate::model::{Method, Seconds};
@@ -31,6 +31,7 @@ struct Sums {
     steps: BTreeMap<String, (StepFigures, Vec<Seconds>)>,
     gates: BTreeMap<String, GateFigures>,
     checks: BTreeMap<String, CheckFigures>,
+    agents: BTreeMap<String, AgentFigures>,
     fallbacks: Fallbacks,
     groups: BTreeMap<String, (Counts, Vec<Seconds>)>,
 }
@@ -98,6 +99,18 @@ impl ScorecardBuilder {
                 let by_forge = [Method::Forge, Method::Amended].map(Method::as_str);
                 sums.fallbacks.forge += usize::from(by_forge.contains(&name));
             }
+            FactKind::AgentRun => update(&mut sums.agents, actor, |agent| {
+                let [input, output, cost] = spans.map(|amount| amount.map(|amount| amount.0));
+                agent.runs += 1;
+                agent.models.extend((!name.is_empty()).then(|| name.to_owned()));
+                agent.input_tokens += u64::from(input.unwrap_or(0));
+                agent.output_tokens += u64::from(output.unwrap_or(0));
+                if let Some(millionths) = cost {
+                    *agent.cost.get_or_insert(0.0) += f64::from(millionths) / 1e6;
+                }
+            }),
+            FactKind::AgentDone => update(&mut sums.agents, actor, |agent| agent.done += 1),
+            FactKind::AgentReverted => update(&mut sums.agents, actor, |agent| agent.reverted += 1),
             FactKind::Unchecked => sums.fallbacks.unchecked += 1,
             FactKind::CommitsNamed => sums.fallbacks.commits_named += 1,
             FactKind::GatePassed => update(&mut sums.gates, name, |gate| gate.passed += 1),
@@ -136,7 +149,16 @@ impl ScorecardBuilder {
 
     pub fn finish(self) -> Scorecard {
         let Self { window, by, hours, days, sums, .. } = self;
-        let Sums { counts, spans, methods, steps, gates, checks, fallbacks, groups } = sums;
+        let Sums { counts, spans, methods, steps, gates, checks, mut agents, fallbacks, groups } =
+            sums;
+        for agent in agents.values_mut() {
+            let kept = agent.done.saturating_sub(agent.reverted);
+            if kept > 0 {
+                agent.tokens_per_card =
+                    Some((agent.input_tokens + agent.output_tokens) / kept as u64);
+                agent.cost_per_card = agent.cost.map(|cost| cost / kept as f64);
+            }
+        }
         let [lead_time, work_time, wait] = spans.map(Spread::of);
         let per = |seconds: f64| counts.done as f64 * seconds / f64::from(window.seconds.0);
         let ended = counts.done + counts.forced;
@@ -168,6 +190,7 @@ impl ScorecardBuilder {
             methods,
             gates,
             checks,
+            agents,
             fallbacks,
             by,
             groups,

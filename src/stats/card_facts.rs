@@ -26,6 +26,9 @@ pub struct CardHistory {
     is_proven: bool,
     /// What the observation in force says.
     observed: Option<State>,
+    /// The agent that last ran in the latest claim, and when its work landed.
+    agent: Option<String>,
+    landed: Option<Time>,
     entered_step: Time,
     /// The gates whose last run failed.
     failing: BTreeSet<String>,
@@ -110,6 +113,14 @@ impl CardHistory {
                 }
                 self.entered_step = *at;
             }
+            Action::Run(run) => {
+                let amount = |n: u64| Some(Seconds(n.min(u64::from(u32::MAX - 1)) as u32));
+                let cost = run.cost.and_then(|cost| amount((cost * 1e6).round() as u64));
+                let spans = [amount(run.input_tokens), amount(run.output_tokens), cost];
+                let model = run.model.as_deref().unwrap_or_default();
+                emit(Fact { actor: &run.agent, spans, ..named(FactKind::AgentRun, model) });
+                self.agent = Some(run.agent.clone());
+            }
             Action::Finding(finding) => emit(named(FactKind::Finding, finding.check.as_str())),
             Action::Waive(waiver) => {
                 let kind = if waiver.false_alarm { FactKind::FalseAlarm } else { FactKind::Waived };
@@ -139,6 +150,7 @@ impl CardHistory {
         }
         if !self.is_started || !is_same_worker {
             emit(Fact { kind: FactKind::Started, ..plain });
+            self.agent = None;
             self.claimed = event.at;
             self.entered_step = event.at;
         }
@@ -177,11 +189,20 @@ impl CardHistory {
                 let spans =
                     [span(self.created, at), span(self.claimed, at), wait(self.submitted, at)];
                 emit(Fact { kind: FactKind::Done, spans, ..fact });
+                if let Some(agent) = &self.agent {
+                    emit(Fact { kind: FactKind::AgentDone, actor: agent, ..fact });
+                    self.landed = Some(at);
+                }
                 if !self.is_proven {
                     emit(Fact { kind: FactKind::Unchecked, ..fact });
                 }
             }
-            State::Reverted if is_change => emit(Fact { kind: FactKind::Reverted, ..fact }),
+            State::Reverted if is_change => {
+                emit(Fact { kind: FactKind::Reverted, ..fact });
+                if let Some((agent, at)) = self.agent.as_ref().zip(self.landed.take()) {
+                    emit(Fact { kind: FactKind::AgentReverted, actor: agent, at, ..plain });
+                }
+            }
             _ => {}
         }
     }

@@ -35,7 +35,14 @@ words! {
         Waived = "waived",
         FalseAlarm = "false-alarm",
         /// An event, named by its id, whose time cannot be read.
-        Undated = "undated",
+                Undated = "undated",
+        /// Its actor is the agent and its name the model. Its spans hold the tokens in and out, and
+        /// the cost in millionths of a dollar.
+        AgentRun = "agent-run",
+        /// A landing of the work of the agent that is its actor.
+        AgentDone = "agent-done",
+        /// The revert of such a landing, dated like the landing.
+        AgentReverted = "agent-reverted",
     }
 }
 

@@ -14,8 +14,8 @@ mod window;
 
 pub use card_facts::wait;
 pub use scorecard::{
-    By, Ceremony, CheckFigures, Counts, Fallbacks, GateFigures, Group, Scorecard, Spread,
-    StepFigures,
+    AgentFigures, By, Ceremony, CheckFigures, Counts, Fallbacks, GateFigures, Group, Scorecard,
+    Spread, StepFigures,
 };
 pub use window::{Bucket, Window};
 

@@ -1,6 +1,6 @@
 //! The scorecard's figures. Each is of one window, and comes with the count that it rests on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -42,6 +42,8 @@ pub struct Scorecard {
     pub steps: BTreeMap<String, StepFigures>,
     pub gates: BTreeMap<String, GateFigures>,
     pub checks: BTreeMap<String, CheckFigures>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub agents: BTreeMap<String, AgentFigures>,
     pub fallbacks: Fallbacks,
     /// Cards that this clone's audit cannot tell about now, whatever the window.
     pub cannot_tell: usize,
@@ -100,6 +102,23 @@ pub struct CheckFigures {
     pub findings: usize,
     pub waived: usize,
     pub false_alarms: usize,
+}
+
+/// What the runs of one agent cost, and what came of them.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct AgentFigures {
+    pub models: BTreeSet<String>,
+    pub runs: usize,
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    /// In US dollars. None if the agent does not say.
+    pub cost: Option<f64>,
+    /// Landings of its work, and how many of those have been reverted since.
+    pub done: usize,
+    pub reverted: usize,
+    /// Of all its runs, failed ones too, for each landing that was not reverted.
+    pub tokens_per_card: Option<u64>,
+    pub cost_per_card: Option<f64>,
 }
 
 /// How often the board relied on something weaker than its own observation.

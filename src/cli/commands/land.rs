@@ -24,7 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let tell = |notice: &Notice| Ui::new(false).remark_all(render::notice(notice));
+    let tell = &|notice: Notice| Ui::new(false).remark_all(render::notice(&notice));
     let options = Options { squash: args.squash, echo: Ui::echo(false), tell };
     if let Some(limit) = args.wait {
         return keep_landing(ui, limit, options);
@@ -59,7 +59,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 }
 
 /// Prints a result each time that cards have landed or been refused.
-fn keep_landing(ui: &mut Ui, limit: Option<Seconds>, options: Options) -> Result<()> {
+fn keep_landing(ui: &mut Ui, limit: Option<Seconds>, options: Options<'_>) -> Result<()> {
     let deadline = limit.map(|limit| Instant::now() + Duration::from_secs(limit.0.into()));
     loop {
         let landings = ui.with_board(|board| land(board, &Wanted::All, options))?;

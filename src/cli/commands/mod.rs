@@ -31,6 +31,7 @@ mod state;
 mod status;
 mod sync;
 mod views;
+mod work;
 mod worktree;
 
 use super::ui::Ui;
@@ -72,6 +73,10 @@ pub enum Command {
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it
     Plan(plan::Args),
+    /// Have agents work through the ready cards, with nobody watching
+    Work(work::Args),
+    #[command(hide = true, name = "__watchdog")]
+    Watchdog(work::WatchdogArgs),
     /// Fast-forward this worktree to the trunk
     Align(worktree::AlignArgs),
     /// Remove the worktrees of finished cards, if they are clean and landed
@@ -142,6 +147,8 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Reopen(args) => state::reopen(args, ui),
         Command::Ready(args) => ready::run(args, ui),
         Command::Plan(args) => plan::run(args, ui),
+        Command::Work(args) => work::run(args, ui),
+        Command::Watchdog(args) => work::watchdog(&args),
         Command::Align(args) => worktree::align(args, ui),
         Command::Prune(args) => worktree::prune(args, ui),
         Command::Run(args) => run::run(args, ui),

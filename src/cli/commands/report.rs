@@ -77,7 +77,9 @@ fn evidence_row(recorded: &Recorded) -> String {
     format!("| {} | {result} | {summary} | {} |", markdown(&name), run.tree.short())
 }
 
-fn document(Report { card, change, assessment, reviews, overrides }: &Report) -> Vec<String> {
+pub(super) fn document(
+    Report { card, change, assessment, reviews, overrides }: &Report,
+) -> Vec<String> {
     let submitted = card.submission().map_or(String::new(), |s| {
         format!(": {} at {}", count(s.commits, "commit"), s.head.short())
     });

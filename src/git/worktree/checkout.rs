@@ -93,7 +93,8 @@ impl Repo {
         Ok(worktree)
     }
 
-    fn discard_branch_and_worktree(&self, branch: &str, path: &Path) -> Result<()> {
+    /// Removes a worktree of our own making and its branch, whatever they hold.
+    pub fn discard_branch_and_worktree(&self, branch: &str, path: &Path) -> Result<()> {
         let is_ours = |worktree: &Worktree| real_path(&worktree.path) == real_path(path);
         // Git keeps the worktree if only the `post-checkout` hook failed.
         if self.worktrees()?.iter().any(is_ours) {

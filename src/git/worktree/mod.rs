@@ -3,6 +3,7 @@
 mod checkout;
 mod exact;
 mod filter_keys;
+mod leftovers;
 mod merge;
 mod status;
 mod submodules;

@@ -56,6 +56,11 @@ pub enum Concern {
     Overdue {
         since: Time,
     },
+    /// `work` can get it no further.
+    Stuck {
+        #[serde(rename = "why")]
+        reason: String,
+    },
     /// It does not merge with the trunk.
     Conflict {
         paths: Vec<RepoPath>,
@@ -168,6 +173,8 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::Conflict { paths: conflict.paths.clone() }
     } else if let Some(failure) = &submission.failed_landing {
         Concern::GateFailed { gate: failure.gate.clone(), trunk_is_red: failure.trunk_is_red }
+    } else if let Some(reason) = &submission.stuck {
+        Concern::Stuck { reason: reason.clone() }
     } else if let Reviewed::Awaited(_) = reviewed {
         Concern::Unreviewed
     } else if let Some(open) = pull(PullStatus::Open) {

@@ -20,11 +20,13 @@ use super::{Board, Notice};
 use crate::error::{Error, Result};
 use crate::evidence::Echo;
 use crate::git::Network;
-use crate::model::{CurrentCard, summary};
+use crate::model::{CardId, CurrentCard, summary};
 
 /// The cards to land.
 pub enum Wanted {
     Named(Vec<String>),
+    /// Those of these cards that [`Self::All`] would land.
+    Chosen(Vec<CardId>),
     /// The card that is claimed here.
     Claimed,
     /// Every submitted card that can land.
@@ -32,11 +34,11 @@ pub enum Wanted {
 }
 
 #[derive(Clone, Copy)]
-pub struct Options {
+pub struct Options<'a> {
     pub squash: bool,
     pub echo: Echo,
     /// Gets each notice when it arises, since a queue may run for hours.
-    pub tell: fn(&Notice),
+    pub tell: &'a dyn Fn(Notice),
 }
 
 /// What became of the cards.
@@ -69,17 +71,21 @@ pub struct NotLanded {
     pub error: Error,
 }
 
-pub fn land(board: &mut Board, wanted: &Wanted, options: Options) -> Result<Landings> {
+pub fn land(board: &mut Board, wanted: &Wanted, options: Options<'_>) -> Result<Landings> {
     board.fetch_missing_objects(Network::Attended)?;
     board.project.require_trunk()?;
     let named = match wanted {
         Wanted::Named(ids) => {
             ids.iter().map(|id| board.card_or_claimed(Some(id))).collect::<Result<_>>()?
         }
+        Wanted::Chosen(ids) => {
+            ids.iter().map(|id| board.card(id.as_str())).collect::<Result<_>>()?
+        }
         Wanted::Claimed => vec![board.card_or_claimed(None)?],
         Wanted::All => Vec::new(),
     };
     let mut queue = Queue::new(board, &named, options);
+    queue.request.is_routine = matches!(wanted, Wanted::Chosen(_));
     let error = queue.run().err();
     Ok(Landings { error, ..queue.landings()? })
 }

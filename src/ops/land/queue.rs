@@ -40,7 +40,7 @@ pub enum ObstacleKind {
 
 pub struct Queue<'a> {
     pub board: &'a mut Board,
-    pub options: Options,
+    pub options: Options<'a>,
     pub request: LandRequest,
     /// The cards to report on: those that are named, or with `--all` every one that was waiting.
     reported: Vec<RequestedCard>,
@@ -60,7 +60,7 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     /// With no card `named`, all are wanted.
-    pub fn new(board: &'a mut Board, named: &[Card], options: Options) -> Self {
+    pub fn new(board: &'a mut Board, named: &[Card], options: Options<'a>) -> Self {
         let mut seen = HashSet::new();
         let distinct = named.iter().filter(|card| seen.insert(&card.id));
         let cards: Vec<_> = distinct.map(RequestedCard::of).collect();
@@ -68,7 +68,12 @@ impl<'a> Queue<'a> {
             board,
             options,
             reported: cards.clone(),
-            request: LandRequest { cards, all: named.is_empty(), squash: options.squash },
+            request: LandRequest {
+                cards,
+                all: named.is_empty(),
+                is_routine: false,
+                squash: options.squash,
+            },
             obstacles: HashMap::new(),
             refused_together: HashSet::new(),
             refusals_in_a_row: 0,
@@ -81,7 +86,7 @@ impl<'a> Queue<'a> {
 
     /// Passes on the notices that have arisen.
     pub fn tell(&self) {
-        self.board.take_notices().iter().for_each(self.options.tell);
+        self.board.take_notices().into_iter().for_each(self.options.tell);
     }
 
     pub fn say(&self, message: String) {
@@ -110,14 +115,14 @@ impl<'a> Queue<'a> {
             if self.request.all && !self.reported.iter().any(is_reported) {
                 self.reported.push(RequestedCard::of(&card));
             }
+            let is_named = naming.is_some_and(|request| !request.is_routine);
             let may_be_tried = match self.obstacle(&card).map(|obstacle| obstacle.kind) {
                 None | Some(ObstacleKind::Behind) => true,
                 // It may have been passed over before somebody named it.
-                Some(ObstacleKind::NotReady) => naming.is_some(),
+                Some(ObstacleKind::NotReady) => is_named,
                 Some(ObstacleKind::Failed) => false,
             };
             if may_be_tried {
-                let is_named = naming.is_some();
                 candidates.push(Candidate { card, submission, squash: request.squash, is_named });
             }
         }

@@ -63,7 +63,7 @@ impl Watch {
         &self,
         board: &mut Board,
         deadline: Option<Instant>,
-        options: Options,
+        options: Options<'_>,
     ) -> Result<bool> {
         let began = Instant::now();
         let mut fetched = began;
@@ -71,7 +71,7 @@ impl Watch {
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {
             if fetched.elapsed() >= FETCH {
                 refresh(board).warn_on_error(board);
-                board.take_notices().iter().for_each(options.tell);
+                board.take_notices().into_iter().for_each(options.tell);
                 fetched = Instant::now();
                 if self.lacks_commits || began.elapsed() >= RETRY && !self.cards.is_empty() {
                     return Ok(true);

@@ -166,6 +166,10 @@ pub fn describe_position(board: &Board, card: &Card) -> Result<Option<String>> {
     summary(&policy, card)
 }
 
+pub(super) fn has_steps_left(policy: &Policy, card: &Card) -> Result<bool> {
+    Ok(CurrentStep::find(policy, card)?.is_some_and(|current| current.step().is_some()))
+}
+
 /// Refuses to submit a card that has steps left.
 pub(super) fn before_done(board: &Board, card: &Card) -> Result<()> {
     let policy = board.project.policy()?;

@@ -10,6 +10,6 @@ mod remote_branches;
 
 pub use align::{Aligned, align};
 pub(super) use pending::PendingWorktree;
-pub(super) use place::spares;
+pub(super) use place::{path_for, spares};
 pub use prune::{Pruned, PrunedWorktree, prune};
 pub use remote_branches::PrunedBranch;

@@ -20,7 +20,7 @@ fn folder(repo: &Repo) -> PathBuf {
     }
 }
 
-pub(super) fn path_for(repo: &Repo, branch: &str) -> PathBuf {
+pub(in crate::ops) fn path_for(repo: &Repo, branch: &str) -> PathBuf {
     folder(repo).join(branch.trim_start_matches(BRANCH_PREFIX))
 }
 

@@ -209,7 +209,9 @@ impl Local {
             self.dir.join(PUSH_FAILURE),
             Self::root(&self.repo).join(HOOK_FAILURES),
         ];
-        for path in sessions.map(|file| file.path()).chain(others) {
+        let logs =
+            crate::files::walk(&self.logs_dir()).into_iter().flatten().map(|it| it.into_path());
+        for path in sessions.map(|file| file.path()).chain(others).chain(logs) {
             if fs::read(&path).is_ok_and(|content| secrets.mask(&content).is_some()) {
                 fs::remove_file(&path).cannot(format_args!("remove {}", path.display()))?;
             }

@@ -12,6 +12,7 @@ pub mod hook_failures;
 mod outputs;
 mod queue;
 mod records;
+mod runner;
 pub mod worktree;
 
 pub use file::LocalFile;
@@ -21,3 +22,4 @@ pub use queue::{LandRequest, RequestedCard, Turn};
 pub use records::{
     AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
 };
+pub use runner::SlotLock;

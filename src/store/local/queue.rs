@@ -21,6 +21,8 @@ pub struct LandRequest {
     pub cards: Vec<RequestedCard>,
     /// Every other card that can land is wanted too.
     pub all: bool,
+    /// No person named the cards, so one that has been sent back is left alone.
+    pub is_routine: bool,
     pub squash: bool,
 }
 

@@ -2,7 +2,7 @@ use crate::cli::ui::Ui;
 use crate::env;
 use crate::error::Result;
 use crate::model::Seconds;
-use crate::model::text::{count, duration};
+use crate::model::text::{count, duration, some_of};
 use crate::ops::stats::{By, Counts, Fallbacks, Scorecard, Spread, Window, stats};
 use crate::render::line::{Line, line};
 use crate::render::table::table;
@@ -126,6 +126,18 @@ fn breakdowns(ui: &mut Ui, scorecard: &Scorecard) {
         .iter()
         .map(|(name, check)| row(name, &[check.findings, check.waived, check.false_alarms], &[]));
     section(ui, &["Check", "findings", "waived", "false alarms"], checks);
+    let agents = scorecard.agents.iter().map(|(name, agent)| {
+        let mut cells = row(name, &[agent.runs, agent.done, agent.reverted], &[]);
+        cells.push(line(agent.tokens_per_card.map_or("-".into(), |tokens| tokens.to_string())));
+        cells.push(line(agent.cost_per_card.map_or("-".into(), |cost| format!("${cost:.2}"))));
+        cells.push(line(some_of(&agent.models)));
+        cells
+    });
+    section(
+        ui,
+        &["Agent", "runs", "done", "reverted", "tokens a card", "cost a card", "models"],
+        agents,
+    );
     let groups = scorecard.groups.iter().map(|group| {
         let Counts { done, forced, tries, failed_tries, holds, reverts, .. } = group.counts;
         let name = if group.name.is_empty() { "(none)" } else { &group.name };

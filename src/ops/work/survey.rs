@@ -1,0 +1,84 @@
+//! What there is to do, as the board has it.
+
+use super::options::Options;
+use crate::error::Result;
+use crate::git::Oid;
+use crate::model::rules::review::{self, Reviewed};
+use crate::model::{Card, EventId, State};
+use crate::ops::Board;
+use crate::ops::verdict::red_run;
+use crate::store::Filter;
+
+#[derive(Default)]
+pub struct Survey {
+    /// How many cards can be claimed, up to the number of slots.
+    pub ready: usize,
+    pub to_review: Vec<Waiting>,
+    pub to_land: Vec<Waiting>,
+    /// Cards that were sent back to a slot, which has moved on.
+    pub returned: Vec<Card>,
+    /// How many submissions cannot land until somebody has reviewed them.
+    pub awaiting_review: usize,
+    /// The run that shows the trunk to be red.
+    pub red_trunk: Option<EventId>,
+    pub tip: Option<Oid>,
+}
+
+/// A submitted card.
+pub struct Waiting {
+    pub card: Card,
+    pub submission: EventId,
+    /// It was made in this clone. Another clone's is left to that one's runner while there is other work.
+    pub is_own: bool,
+}
+
+pub fn filter(options: &Options<'_>) -> Filter {
+    let labels = options.labels.clone();
+    Filter { no_strangers: labels.is_empty(), labels, ..Filter::default() }
+}
+
+pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
+    let project = &board.project;
+    let policy = project.policy()?;
+    let filter = filter(options);
+    let tip = project.trunk_tip()?;
+    let mut survey = Survey {
+        ready: board
+            .store
+            .read(|view| view.ready_stored(&filter, 0..options.slots, project.now))?
+            .len(),
+        red_trunk: tip.map(|tip| red_run(board, tip)).transpose()?.flatten().map(|run| run.id),
+        tip,
+        ..Survey::default()
+    };
+    let must_be_reviewed = options.reviewer.is_some() || policy.review.required;
+    for card in board.store.read(|view| view.in_states(&[State::Submitted]))? {
+        let Some(submission) = card.submission().filter(|_| filter.matches(&card)) else {
+            continue;
+        };
+        let is_own = project.local.baseline_of(&card).is_some();
+        let reviewed = review::of(&card, submission.print);
+        if submission.setback().is_some() || matches!(reviewed, Reviewed::Failed(_)) {
+            survey.returned.extend(is_own.then_some(card));
+            continue;
+        }
+        let is_unchecked = options.land && submission.proof.is_none() && !submission.unproven;
+        let needs_review = match reviewed {
+            Reviewed::Passed(_) => false,
+            Reviewed::No => must_be_reviewed || is_unchecked,
+            _ => true,
+        };
+        survey.awaiting_review += usize::from(needs_review);
+        // A pull request is its author's to merge.
+        if submission.stuck.is_some() || submission.outdated || submission.pr.is_some() {
+            continue;
+        }
+        let waiting = Waiting { submission: submission.id.clone(), card, is_own };
+        if needs_review && options.reviewer.is_some() {
+            survey.to_review.push(waiting);
+        } else if options.land && !(needs_review && must_be_reviewed) {
+            survey.to_land.push(waiting);
+        }
+    }
+    Ok(survey)
+}
