@@ -21,3 +21,4 @@ mod spine;
 mod support;
 mod verdicts;
 mod views;
+mod work;

@@ -17,6 +17,7 @@ mod reads;
 mod redact;
 mod remote_size;
 mod servers;
+mod work;
 mod writes;
 
 use crate::lab::Lab;
@@ -41,6 +42,7 @@ pub const ALL: &[Family] = &[
     ("evidence", evidence::run),
     ("checkouts", checkouts::run),
     ("queue", queue::run),
+        ("work", work::run),
     ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),

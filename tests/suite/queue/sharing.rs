@@ -1,31 +1,13 @@
 //! Several `land`s at once, and one that waits for work.
 
-use std::process::{Child, Stdio};
-use std::time::{Duration, Instant};
+use std::process::Child;
 
 use rstest::rstest;
 
 use super::steps::*;
 use crate::proof::steps::runs;
-use crate::support::{Repo, Run, Team, repo, team};
-
-fn spawn(repo: &Repo, args: &str) -> Child {
-    let mut command = repo.command("git-board");
-    command.args(args.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-}
-
-fn finish(repo: &Repo, child: Child) -> Run {
-    Run::new(&repo.world, "land", &child.wait_with_output().unwrap())
-}
-
-#[track_caller]
-fn until(condition: impl Fn() -> bool) {
-    let began = Instant::now();
-    while !condition() {
-        assert!(began.elapsed() < Duration::from_secs(120), "it never happened");
-        std::thread::sleep(Duration::from_millis(20));
-    }
-}
+use crate::support::{Repo, Team, repo, team};
+use crate::work::steps::{finish, spawn, until};
 
 fn requests(repo: &Repo) -> usize {
     repo.path.join(".git/board/main/landing/requests").read_dir().map_or(0, Iterator::count)
