@@ -42,7 +42,7 @@ pub const ALL: &[Family] = &[
     ("evidence", evidence::run),
     ("checkouts", checkouts::run),
     ("queue", queue::run),
-        ("work", work::run),
+    ("work", work::run),
     ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),

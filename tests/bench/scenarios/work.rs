@@ -51,7 +51,11 @@ fn busy(lab: &Lab) {
     let end = starts[starts.len() - 1];
     let worked: f64 = starts.iter().map(|start| (end - start).min(10.0)).sum();
     let idle = 1.0 - worked / ((end - starts[0]) * SLOTS as f64);
-    report_count("`work -j 50`, ten-second agents: share of the slots' time with no agent", idle, 0.1);
+    report_count(
+        "`work -j 50`, ten-second agents: share of the slots' time with no agent",
+        idle,
+        0.1,
+    );
     megabytes.into_iter().for_each(|peak| report_memory("`work -j 50`", peak, 100.0));
 }
 

@@ -52,7 +52,10 @@ fn after_three_failed_tries_a_person_is_told_once(project: Repo, #[case] body: &
     let id = project.id("add Hard");
     let options = "--land --notify 'echo $GIT_BOARD_CARD $(cat) >>~/told'";
     let summary = work(&project, options, body);
-    assert_eq!([&summary["runs"], &summary["failed_tries"], &summary["attention_total"]], [3, 3, 1]);
+    assert_eq!(
+        [&summary["runs"], &summary["failed_tries"], &summary["attention_total"]],
+        [3, 3, 1]
+    );
     assert_eq!(concern(&project, &id), "exhausted");
     assert_eq!(work(&project, options, body)["runs"], 0);
     let told = read(&project, "told");
@@ -83,7 +86,8 @@ fn a_conflict_comes_back_with_the_merge_begun(project: Repo) {
 #[rstest]
 fn conflict_markers_are_never_committed(project: Repo) {
     ["One", "Two"].iter().for_each(|title| drop(project.id(&format!("add {title}"))));
-    let body = "until test $(wc -l <~/runs) -ge 2; do sleep 0.05; done; echo $GIT_BOARD_CARD >>app.txt";
+    let body =
+        "until test $(wc -l <~/runs) -ge 2; do sleep 0.05; done; echo $GIT_BOARD_CARD >>app.txt";
     let summary = work(&project, "-j 2 --land", body);
     assert_eq!([&summary["landed"], &summary["attention_total"]], [1, 1]);
     assert!(!project.git("log --branches -p").contains("<<<<<<<"));
@@ -92,7 +96,11 @@ fn conflict_markers_are_never_committed(project: Repo) {
 #[rstest]
 fn off_limits_files_are_kept_aside(project: Repo) {
     let id = project.id("add Fix");
-    work(&project, "--land", &format!("{SOUND}; echo KEY=private >.env; git add .env; echo >.board.toml"));
+    work(
+        &project,
+        "--land",
+        &format!("{SOUND}; echo KEY=private >.env; git add .env; echo >.board.toml"),
+    );
     assert_eq!(project.git("diff --name-only main~ main"), format!("{id}.txt"));
     let kept = project.path.join(format!(".git/board/main/runs/{id}-1.files/.env"));
     assert_eq!(std::fs::read_to_string(kept).unwrap(), "KEY=private\n");
@@ -101,7 +109,11 @@ fn off_limits_files_are_kept_aside(project: Repo) {
 #[rstest]
 fn what_a_commit_hook_says_reaches_the_agent_and_not_the_board(project: Repo) {
     let id = project.id("add Fix");
-    script(&project, ".git/hooks/pre-commit", "#!/bin/sh\ntest -e tidy || { echo Untidy; exit 1; }\n");
+    script(
+        &project,
+        ".git/hooks/pre-commit",
+        "#!/bin/sh\ntest -e tidy || { echo Untidy; exit 1; }\n",
+    );
     work(&project, "--land", &format!("{SOUND}; ! grep -q Untidy ~/brief || touch tidy"));
     assert_eq!(project.state(&id), "done");
     assert!(!project.git("log refs/board/main").contains("Untidy"));
@@ -112,7 +124,10 @@ fn a_question_waits_for_its_answer_and_the_work_is_kept(project: Repo) {
     let id = project.id("add Fix");
     let body = "if test $try = 1; then echo half >half; git-board ask 'Which colour?'; else grep Teal ~/brief >answer; fi";
     let summary = work(&project, "--land", body);
-    assert_eq!([&summary["runs"], &summary["failed_tries"], &summary["attention_total"]], [1, 0, 1]);
+    assert_eq!(
+        [&summary["runs"], &summary["failed_tries"], &summary["attention_total"]],
+        [1, 0, 1]
+    );
     project.board(&format!("answer {id} Teal")).ok();
     work(&project, "--land", body);
     assert_eq!(project.git("diff --name-only main~ main"), "answer\nhalf");
@@ -121,7 +136,11 @@ fn a_question_waits_for_its_answer_and_the_work_is_kept(project: Repo) {
 #[rstest]
 fn an_agent_may_submit_the_card_itself(project: Repo) {
     let id = project.id("add Fix");
-    work(&project, "--land", &format!("{SOUND}; git add -A; git commit -qm Mine; git-board done; echo late >late"));
+    work(
+        &project,
+        "--land",
+        &format!("{SOUND}; git add -A; git commit -qm Mine; git-board done; echo late >late"),
+    );
     assert_eq!(project.state(&id), "done");
     assert_eq!(project.git("show main:late"), "late");
 }

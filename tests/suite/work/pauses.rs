@@ -32,10 +32,12 @@ fn a_red_trunk_costs_no_try(project: Repo) {
 #[rstest]
 fn a_usage_limit_is_waited_out(project: Repo) {
     let ids = add(&project, 1);
-    let limit = r#"date +%s >>~/times; test $try != 1 || exec echo '{"board": {"retry_after": 3}}'"#;
+    let limit =
+        r#"date +%s >>~/times; test $try != 1 || exec echo '{"board": {"retry_after": 3}}'"#;
     assert_eq!(work(&project, "--land", &format!("{limit}; {SOUND}"))["landed"], 1);
     assert_no_try_is_spent(&project, &ids);
-    let times: Vec<u64> = read(&project, "times").lines().map(|time| time.parse().unwrap()).collect();
+    let times: Vec<u64> =
+        read(&project, "times").lines().map(|time| time.parse().unwrap()).collect();
     assert!(times[1] >= times[0] + 2, "{times:?}");
 }
 

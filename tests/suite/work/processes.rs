@@ -25,7 +25,11 @@ fn an_agent_that_hangs_is_ended_with_all_that_it_started(
     #[case] reason: &str,
 ) {
     let id = project.id("add Fix");
-    work(&project, &format!("--land {option}"), &format!("test $try = 1 || exit; {SOUND}; {SPAWNS}; {hangs}"));
+    work(
+        &project,
+        &format!("--land {option}"),
+        &format!("test $try = 1 || exit; {SOUND}; {SPAWNS}; {hangs}"),
+    );
     assert_eq!(survivors(&project), [""; 0]);
     assert_eq!(project.state(&id), "done");
     assert!(read(&project, "brief").contains(reason), "{}", read(&project, "brief"));
@@ -66,7 +70,9 @@ fn after_ctrl_c_an_agent_may_finish_and_no_other_starts(project: Repo) {
 #[rstest]
 fn a_second_ctrl_c_stops_it_and_keeps_its_work(project: Repo) {
     let id = project.id("add Fix");
-    let body = format!("test $try = 1 || exit; {SOUND}; {SPAWNS}; while kill -INT $PPID; do sleep 0.3; done");
+    let body = format!(
+        "test $try = 1 || exit; {SOUND}; {SPAWNS}; while kill -INT $PPID; do sleep 0.3; done"
+    );
     project.board(&format!("work {}", agent(&project, &body))).exits(130);
     assert_eq!(survivors(&project), [""; 0]);
     let card = project.card(&id);
@@ -75,7 +81,10 @@ fn a_second_ctrl_c_stops_it_and_keeps_its_work(project: Repo) {
 }
 
 #[rstest]
-fn after_a_kill_no_agent_is_left_and_a_restart_carries_on(project: Repo, #[values(1, 2)] slots: usize) {
+fn after_a_kill_no_agent_is_left_and_a_restart_carries_on(
+    project: Repo,
+    #[values(1, 2)] slots: usize,
+) {
     let ids = ["One", "Two"].map(|title| project.id(&format!("add {title}")));
     let body = format!("test $try = 1 || exit; {SOUND}; {SPAWNS}; wait");
     let mut runner = spawn(&project, &format!("work -j 2 {}", agent(&project, &body)));
@@ -92,7 +101,8 @@ fn after_a_kill_no_agent_is_left_and_a_restart_carries_on(project: Repo, #[value
 fn a_restart_ends_an_agent_that_outlived_the_watchdog(project: Repo) {
     project.id("add Fix");
     let both = "$PPID $(ps -A -o pid= -o ppid= -o args= | awk -v runner=$PPID '$2 == runner && /__watchdog/ {print $1}')";
-    let body = format!("test $try = 1 || exit; {SOUND}; {SPAWNS}; set -- {both}; kill -KILL $2 $1; wait");
+    let body =
+        format!("test $try = 1 || exit; {SOUND}; {SPAWNS}; set -- {both}; kill -KILL $2 $1; wait");
     assert_eq!(project.board(&format!("work {}", agent(&project, &body))).code, None);
     assert_eq!(survivors(&project).len(), 3);
     assert_eq!(work(&project, "--land", &body)["landed"], 1);
@@ -102,7 +112,8 @@ fn a_restart_ends_an_agent_that_outlived_the_watchdog(project: Repo) {
 #[rstest]
 fn a_second_runner_in_the_clone_has_slots_of_its_own(project: Repo) {
     ["One", "Two"].iter().for_each(|title| drop(project.id(&format!("add {title}"))));
-    let body = format!("pwd >>~/folders; until test $(wc -l <~/runs) = 2; do sleep 0.05; done; {SOUND}");
+    let body =
+        format!("pwd >>~/folders; until test $(wc -l <~/runs) = 2; do sleep 0.05; done; {SOUND}");
     let command = format!("work --land {}", agent(&project, &body));
     for runner in [(); 2].map(|()| spawn(&project, &command)) {
         finish(&project, runner).ok();

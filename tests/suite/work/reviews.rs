@@ -10,7 +10,8 @@ fn a_failed_review_goes_back_to_an_agent(project: Repo) {
     let id = project.id("add Fix --body 'Say please'");
     let reviewer = "cat >~/read; echo spoilt >app.txt; git commit -qam Spoil; \
                     grep -q ^+please ~/read && echo pass: Polite || echo fail: Be polite";
-    let body = "if grep -q 'Be polite' ~/brief; then echo please >>new.txt; else echo now >new.txt; fi";
+    let body =
+        "if grep -q 'Be polite' ~/brief; then echo please >>new.txt; else echo now >new.txt; fi";
     assert_eq!(work(&project, &format!("--land --reviewer '{reviewer}'"), body)["runs"], 2);
     let card = project.card(&id);
     assert_eq!([&card["state"], &card["reviews"][1]["actor"]], ["done", "reviewer@ana"]);
@@ -42,7 +43,9 @@ fn with_no_verdict_nothing_lands(project: Repo, #[case] reviewer: &str) {
 #[rstest]
 fn a_reviewer_that_cannot_start_stops_the_run_and_the_next_run_reviews(project: Repo) {
     let id = project.id("add Fix");
-    project.board(&format!("work --land --reviewer no-such-program {}", agent(&project, SOUND))).exits(1);
+    project
+        .board(&format!("work --land --reviewer no-such-program {}", agent(&project, SOUND)))
+        .exits(1);
     assert_eq!(project.state(&id), "submitted");
     let summary = work(&project, "--land --reviewer 'echo pass'", SOUND);
     assert_eq!([&summary["runs"], &summary["landed"]], [0, 1]);

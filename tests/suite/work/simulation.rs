@@ -40,7 +40,8 @@ fn plan(repo: &Repo, cards: usize, random: &mut fastrand::Rng) {
         let mut title = format!("Card {n}");
         // The first cards have one fate each, so that a small run has them all.
         let mut fate = FATES.get(n).copied();
-        while let Some(next) = fate.take().or(random.choice(FATES).filter(|_| random.u8(..5) == 0)) {
+        while let Some(next) = fate.take().or(random.choice(FATES).filter(|_| random.u8(..5) == 0))
+        {
             title += &format!(" {next}");
         }
         let blocker = random.choice(&ids).filter(|_| random.u8(..5) == 0);
@@ -53,7 +54,11 @@ fn plan(repo: &Repo, cards: usize, random: &mut fastrand::Rng) {
 fn run(clone: &Repo, command: &str, kills: usize, runs_between_kills: usize) {
     let runs = || read(clone, "runs").lines().count();
     for kills_left in (0..=kills).rev() {
-        let log = File::options().append(true).create(true).open(clone.path.with_extension("log")).unwrap();
+        let log = File::options()
+            .append(true)
+            .create(true)
+            .open(clone.path.with_extension("log"))
+            .unwrap();
         let mut runner = clone.command("git-board");
         runner.args(shlex::split(command).unwrap()).stdout(log.try_clone().unwrap()).stderr(log);
         let mut runner = runner.spawn().unwrap();
@@ -82,10 +87,12 @@ fn every_card_ends_done_or_in_front_of_a_person(team: Team) {
     ana.git("push -q");
     plan(&ana, cards, &mut fastrand::Rng::with_seed(seed as u64));
     ana.board("sync").ok();
-    let clones: Vec<_> =
-        (0..clones).map(|n| in_real_time(&team.remote.clone_as(&format!("clone-{n}"), ""))).collect();
+    let clones: Vec<_> = (0..clones)
+        .map(|n| in_real_time(&team.remote.clone_as(&format!("clone-{n}"), "")))
+        .collect();
     let stall = 3 + slots / 2;
-    let command = format!("work -j {} --land --stall {stall}s {}", slots / clones.len(), agent(&ana, AGENT));
+    let command =
+        format!("work -j {} --land --stall {stall}s {}", slots / clones.len(), agent(&ana, AGENT));
     clones.iter().for_each(|clone| drop(clone.board("init").ok()));
     std::thread::scope(|scope| {
         for (n, clone) in clones.iter().enumerate() {
@@ -109,7 +116,15 @@ fn every_card_ends_done_or_in_front_of_a_person(team: Team) {
         assert_eq!(is_done, files.contains(&format!("work/{}", card.id)), "{shown}");
         let is_blocked = shown["blockers"].as_array().is_some_and(|blockers| !blockers.is_empty());
         assert!(is_done || is_blocked || shown["next"] == "person", "{shown}");
-        *ends.entry(if is_done { "done" } else if is_blocked { "blocked" } else { "with a person" }).or_insert(0) += 1;
+        *ends
+            .entry(if is_done {
+                "done"
+            } else if is_blocked {
+                "blocked"
+            } else {
+                "with a person"
+            })
+            .or_insert(0) += 1;
     }
     let merges = team.remote.git("log --first-parent --merges --format=%h main").lines().count();
     assert_eq!(merges, ends["done"]);

@@ -17,7 +17,8 @@ pub const SOUND: &str = "echo \"The work for $GIT_BOARD_CARD\" >$GIT_BOARD_CARD.
 
 /// The runner is one long process, so it needs the real clock and fresh ids.
 pub fn in_real_time(repo: &Repo) -> Repo {
-    let unset = ["GIT_BOARD_TEST_NOW", "GIT_BOARD_TEST_SEED", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"];
+    let unset =
+        ["GIT_BOARD_TEST_NOW", "GIT_BOARD_TEST_SEED", "GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"];
     unset.iter().fold(repo.clone(), |repo, name| repo.with_env(name, ""))
 }
 
