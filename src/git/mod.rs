@@ -17,6 +17,7 @@ mod refs;
 mod refspec;
 mod remote;
 mod sign;
+mod sparing;
 mod swap;
 mod tree;
 mod worktree;
@@ -46,6 +47,7 @@ pub use worktree::{Credits, Head, Worktree, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;
+use self::sparing::SparingReader;
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
 use crate::model::Sha;
@@ -67,6 +69,7 @@ pub struct Repo {
     promisor: Arc<Promisor>,
     commits: RefCell<OidMap<Oid, Rc<Commit>>>,
     shallow: RefCell<Option<OidSet>>,
+    sparing: RefCell<Option<SparingReader>>,
 }
 
 impl Repo {
@@ -83,6 +86,7 @@ impl Repo {
             promisor,
             commits: RefCell::default(),
             shallow: RefCell::default(),
+            sparing: RefCell::default(),
         }
     }
 
@@ -100,6 +104,7 @@ impl Repo {
             promisor,
             commits: RefCell::default(),
             shallow: RefCell::default(),
+            sparing: RefCell::default(),
         }
     }
 

@@ -45,7 +45,7 @@ const CARGO: Project = Project {
             "#,
         ),
     ],
-    install: "cargo add clap@4 serde@1 serde_json@1 regex@1 -F clap/derive,serde/derive",
+    install: "cargo add clap serde serde_json regex -F clap/derive,serde/derive",
     gate: "cargo test",
     source: "src/lib.rs",
 };
@@ -64,10 +64,12 @@ const NPM: Project = Project {
     source: "words.js",
 };
 
-pub fn run(lab: &Lab) {
-    for project in [CARGO, NPM] {
-        measure(lab, &project);
-    }
+pub fn cargo(lab: &Lab) {
+    measure(lab, &CARGO);
+}
+
+pub fn npm(lab: &Lab) {
+    measure(lab, &NPM);
 }
 
 fn create(lab: &Lab, project: &Project) -> Dir {
