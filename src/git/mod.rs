@@ -17,6 +17,7 @@ mod refs;
 mod refspec;
 mod remote;
 mod sign;
+mod sparing;
 mod swap;
 mod tree;
 mod worktree;
@@ -45,6 +46,7 @@ pub use worktree::{Credits, Head, Worktree, WorktreeStatus};
 
 use self::command::Location;
 use self::promisor::Promisor;
+use self::sparing::SparingReader;
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
 use crate::model::Sha;
@@ -66,6 +68,7 @@ pub struct Repo {
     promisor: Arc<Promisor>,
     commits: RefCell<OidMap<Oid, Rc<Commit>>>,
     shallow: RefCell<Option<OidSet>>,
+    sparing: RefCell<Option<SparingReader>>,
 }
 
 impl Repo {
@@ -82,6 +85,7 @@ impl Repo {
             promisor,
             commits: RefCell::default(),
             shallow: RefCell::default(),
+            sparing: RefCell::default(),
         }
     }
 
@@ -99,6 +103,7 @@ impl Repo {
             promisor,
             commits: RefCell::default(),
             shallow: RefCell::default(),
+            sparing: RefCell::default(),
         }
     }
 
