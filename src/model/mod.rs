@@ -39,7 +39,7 @@ mod work;
 pub mod workflow;
 
 pub use agent_run::{AgentRun, RunEnding};
-pub use card::{Attempt, Card, Claim, Sighting, Stranded};
+pub use card::{Attempt, Awaits, Card, Claim, EarlierWork, Sighting, Stranded};
 pub use current::CurrentCard;
 pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{

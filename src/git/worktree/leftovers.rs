@@ -116,14 +116,6 @@ impl Repo {
         git(&["clean", "-qffd"]).map(drop)
     }
 
-    /// Leaves the branch, so that another worktree can have it. No file changes.
-    pub fn detach(&self) -> Result<()> {
-        if self.head()?.branch.is_none() {
-            return Ok(());
-        }
-        output(self.git().args(NO_HOOKS).args(["switch", "-q", "--detach"])).map(drop)
-    }
-
     /// The change from `base` to `head` as a patch.
     pub fn patch(&self, base: Option<Oid>, head: Oid) -> Result<String> {
         let [base, head] = [base.unwrap_or(self.empty_tree()), head].map(|id| id.to_string());

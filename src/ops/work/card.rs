@@ -6,7 +6,8 @@ use std::time::Instant;
 use super::context::{Context, LEASE, Message, Outcome};
 use super::leftovers;
 use super::log::Log;
-use super::slot::Slot;
+use super::slot::{Slot, recover};
+use super::survey;
 use crate::checkout::set_up_worktree;
 use crate::env;
 use crate::error::{Code, Error, Result};
@@ -16,7 +17,7 @@ use crate::fleet::process::{self, Run};
 use crate::git::{Network, Push, PushKind, Pushed, Repo};
 use crate::model::text::{brief, some_of};
 use crate::model::{Action, AgentRun, Card, CardId, RunEnding, State, limits};
-use crate::ops::gates::test_trunk_if_unknown;
+
 use crate::ops::start::{self, Target};
 use crate::ops::{Board, WarnOnError, done, drift, state, step, sync};
 
@@ -65,6 +66,7 @@ pub fn work(context: &Context<'_>, slot: &Slot) -> Result<Outcome> {
 /// Gives back the card that a killed runner left in a slot which this one does not use.
 pub fn abandon(context: &Context<'_>, slot: &Slot) -> Result<()> {
     let left = slot.with_board(context, |board| {
+                recover(board)?;
         let Some(card) = started_here(board)? else { return Ok(None) };
         Ok(Some((Log::new(&board.project.local, &card.id)?, card.id)))
     })?;
@@ -97,9 +99,9 @@ fn claim(context: &Context<'_>, board: &mut Board) -> Result<Option<(Card, bool)
             None => repo.detach()?,
         }
     }
-    let filter = super::survey::filter(context.options);
+        let (filter, skips) = survey::wanted(context.options);
     let options =
-        start::Options { lease: LEASE, own_branch: true, fetch: false, ..Default::default() };
+        start::Options { lease: LEASE, own_branch: true, skips, fetch: false, ..Default::default() };
     match start::start(board, &Target::Next(filter), options) {
         Ok(started) => Ok(Some((started.card.into_stored(), true))),
         Err(error)
@@ -206,7 +208,7 @@ impl Attempt<'_> {
     fn run_agent(&mut self) -> Result<(AgentRun, Option<Obstacle>)> {
         let Self { context, slot, .. } = *self;
         let agent = context.options.agent;
-        let mut text = slot.with_board(context, |board| drift::full_brief(board, &self.id))?;
+        let mut text = slot.with_board(context, |board| drift::prime_at_length(board, Some(self.id.as_str())))?.text;
         for remark in self.remarks.drain(..) {
             text += &format!("\n{remark}");
         }
@@ -281,21 +283,13 @@ impl Attempt<'_> {
         leftovers::commit(board, &card, &mut self.log)?;
         self.doing("running the gates");
         let id = Some(card.id.as_str());
-        let mut advance = || {
-            if step::has_steps_left(&*board.project.policy()?, &card)?
-                && step::next(board, id, None, Echo::SILENT)?.step.is_some()
-            {
-                return Ok(None);
-            }
-            done::done(board, id, &done::Options::default(), Echo::SILENT)
-                .map(|_| Some(End::Submitted))
-        };
-        let advanced = advance();
-        if advanced.as_ref().is_err_and(|error| error.code == Code::GateFailed) {
-            self.doing("testing the trunk");
-            test_trunk_if_unknown(board, &card).warn_on_error(board);
+                if step::has_steps_left(&*board.project.policy()?, &card)?
+            && step::next(board, id, None, Echo::SILENT)?.step.is_some()
+        {
+            return Ok(None);
         }
-        advanced
+        done::done(board, id, &done::Options::default(), Echo::SILENT)?;
+        Ok(Some(End::Submitted))
     }
 
     /// Saves the work, frees the slot, and gives the card back unless it is submitted.
@@ -307,17 +301,18 @@ impl Attempt<'_> {
             let card = board.card(self.id.as_str())?;
             let is_submitted = matches!(end, End::Submitted);
             // The agent may have submitted the card itself, and then have been stopped.
-            if !is_submitted && card.state != State::Submitted {
-                if let Err(error) = leftovers::commit(board, &card, &mut self.log) {
-                    self.log.remark(&error.message);
-                }
+                        if !is_submitted
+                && card.state != State::Submitted
+                && let Err(error) = leftovers::commit(board, &card, &mut self.log)
+            {
+                self.log.remark(&error.message);
             }
             if card.state != State::Dropped {
                 push_branch(board, &card, is_submitted).warn_on_error(board);
             }
-            let outcome = self.give_back(board, end)?;
+                        // Once the card is given back, another slot may want its branch at any moment.
             leftovers::clear(&repo, &mut self.log)?;
-            Ok(outcome)
+            self.give_back(board, end)
         })
     }
 
@@ -337,6 +332,7 @@ impl Attempt<'_> {
                 Ok(outcome)
             }
             _ if card.state == State::Submitted && board.project.has_claimed(&card) => {
+                                state::hand_over(board, Some(id.as_str()))?;
                 context.say(format!("Submitted {id} {}", card.title));
                 Ok(Outcome::Submitted)
             }

@@ -346,7 +346,7 @@ impl<'env> Runner<'_, 'env> {
     }
 
     fn start_jobs(&mut self, survey: &Survey) -> Result<()> {
-        chores::hand_back(self.board, &survey.returned)?;
+        
         self.watch_red_trunk(survey);
         let pause = self.pause(survey);
         let may_claim = pause.is_none() && !self.memory.is_claiming_fruitless;

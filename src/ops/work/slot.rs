@@ -11,7 +11,8 @@ use crate::evidence::Echo;
 
 use crate::fleet::tree;
 use crate::git::Repo;
-use crate::model::{Card, CardId, State};
+use crate::model::{CardId, State};
+use crate::ops::state::hand_over;
 use crate::ops::Board;
 use crate::ops::worktree::path_for;
 use crate::store::local::{SlotLock, worktree};
@@ -74,7 +75,7 @@ impl Slot {
             {
                 // A kill may have left half of one, or somebody may have deleted its folder.
                 let _lock = project.local.network_lock()?;
-                let _ = project.repo.discard_branch_and_worktree(&branch, &self.path);
+                let _ = project.repo.discard_worktree_and_branch(&self.path, Some(&branch));
             }
             let commit = project.require_trunk_tip()?;
             let new = NewWorktree { path: &self.path, branch: &branch, commit };
@@ -94,6 +95,18 @@ impl Slot {
     ) -> Result<T> {
         context.with_board(&self.path, &self.actor, operation)
     }
+}
+
+/// Lets other slots take any rework of what a killed runner submitted in this worktree. Returns
+/// whether it also left a card there that is not submitted.
+pub fn recover(board: &mut Board) -> Result<bool> {
+    let claimed = board.claimed_here()?;
+    for card in claimed.iter().filter(|card| card.state == State::Submitted) {
+        if card.claim.as_ref().is_some_and(|claim| claim.expires() > board.now()) {
+            hand_over(board, Some(card.id.as_str()))?;
+        }
+    }
+    Ok(claimed.iter().any(|card| card.state == State::Started))
 }
 
 /// What the runner knows of a slot.
@@ -116,10 +129,8 @@ pub struct SlotCard {
 
 impl SlotState {
     pub fn of(context: &Context<'_>, slot: &Slot) -> Self {
-        let has_card = || slot.with_board(context, |board| board.claimed_here());
-        let is_started = |card: &Card| card.state == State::Started;
-        let has_card_left =
-            slot.worktree().is_some() && has_card().is_ok_and(|it| it.iter().any(is_started));
+                let has_card = || slot.with_board(context, recover).unwrap_or(true);
+        let has_card_left = slot.worktree().is_some() && has_card();
         Self { has_card_left, ..Self::default() }
     }
 

@@ -4,19 +4,19 @@ use super::options::Options;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::rules::review::{self, Reviewed};
-use crate::model::{Card, EventId, State};
+use crate::model::rules::rework::is_sent_back;
+use crate::model::{Card, EventId, Source, State};
 use crate::ops::Board;
 use crate::ops::verdict::red_run;
 use crate::store::Filter;
 
 #[derive(Default)]
 pub struct Survey {
-    /// How many cards can be claimed, up to the number of slots.
+    /// How many cards can be claimed. The count stops at about the number of slots.
     pub ready: usize,
     pub to_review: Vec<Waiting>,
     pub to_land: Vec<Waiting>,
-    /// Cards that were sent back to a slot, which has moved on.
-    pub returned: Vec<Card>,
+    
     /// How many submissions cannot land until somebody has reviewed them.
     pub awaiting_review: usize,
     /// The run that shows the trunk to be red.
@@ -32,36 +32,49 @@ pub struct Waiting {
     pub is_own: bool,
 }
 
-pub fn filter(options: &Options<'_>) -> Filter {
-    let labels = options.labels.clone();
-    Filter { no_strangers: labels.is_empty(), labels, ..Filter::default() }
+/// The cards that the runner takes: those that the filter admits, and for which the function is false.
+pub fn wanted(options: &Options<'_>) -> (Filter, fn(&Card) -> bool) {
+    let is_strangers = |card: &Card| card.source.as_ref().is_some_and(Source::is_forge);
+    let filter = Filter { labels: options.labels.clone(), ..Filter::default() };
+    (filter, if options.labels.is_empty() { is_strangers } else { |_| false })
+}
+
+fn count_ready(board: &Board, options: &Options<'_>) -> Result<usize> {
+    let (filter, skips) = wanted(options);
+    let mut seen = 0;
+    let mut ready = 0;
+    while ready < options.slots {
+        let page = seen..(seen * 2).max(options.slots);
+        let cards = board.store.read(|view| view.ready_stored(&filter, page.clone(), board.now()))?;
+        ready += cards.iter().filter(|card| !skips(card)).count();
+        seen = page.end;
+        if cards.len() < page.len() {
+            break;
+        }
+    }
+    Ok(ready)
+}
 }
 
 pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
     let project = &board.project;
     let policy = project.policy()?;
-    let filter = filter(options);
+        let (filter, skips) = wanted(options);
     let tip = project.trunk_tip()?;
     let mut survey = Survey {
-        ready: board
-            .store
-            .read(|view| view.ready_stored(&filter, 0..options.slots, project.now))?
-            .len(),
+                ready: count_ready(board, options)?,
         red_trunk: tip.map(|tip| red_run(board, tip)).transpose()?.flatten().map(|run| run.id),
         tip,
         ..Survey::default()
     };
     let must_be_reviewed = options.reviewer.is_some() || policy.review.required;
     for card in board.store.read(|view| view.in_states(&[State::Submitted]))? {
-        let Some(submission) = card.submission().filter(|_| filter.matches(&card)) else {
+        let Some(submission) = card.submission().filter(|_| filter.admits(&card) && !skips(&card) && !is_sent_back(&card)) else {
             continue;
         };
         let is_own = project.local.baseline_of(&card).is_some();
         let reviewed = review::of(&card, submission.print);
-        if submission.setback().is_some() || matches!(reviewed, Reviewed::Failed(_)) {
-            survey.returned.extend(is_own.then_some(card));
-            continue;
-        }
+        
         let is_unchecked = options.land && submission.proof.is_none() && !submission.unproven;
         let needs_review = match reviewed {
             Reviewed::Passed(_) => false,
