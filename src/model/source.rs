@@ -37,7 +37,7 @@ impl Source {
         })
     }
 
-        /// Whether it is an issue on a forge, which anybody may have written.
+    /// Whether it is an issue on a forge, which anybody may have written.
     pub fn is_forge(&self) -> bool {
         matches!(self.from.split(':').next(), Some("github" | "gitlab"))
     }

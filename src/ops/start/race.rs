@@ -134,9 +134,7 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
             (Some(pending), Some(plan)) => {
                 worktree = Some(pending.create(board, &card, &plan, options.echo)?)
             }
-            (None, Some(plan)) => {
-                plan.switch_here(board, &card)?
-            }
+            (None, Some(plan)) => plan.switch_here(board, &card)?,
             (_, None) if stack.is_none() => _ = check_target(board, &card).warn_on_error(board),
             (_, None) => {}
         }

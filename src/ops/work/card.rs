@@ -66,7 +66,7 @@ pub fn work(context: &Context<'_>, slot: &Slot) -> Result<Outcome> {
 /// Gives back the card that a killed runner left in a slot which this one does not use.
 pub fn abandon(context: &Context<'_>, slot: &Slot) -> Result<()> {
     let left = slot.with_board(context, |board| {
-                recover(board)?;
+        recover(board)?;
         let Some(card) = started_here(board)? else { return Ok(None) };
         Ok(Some((Log::new(&board.project.local, &card.id)?, card.id)))
     })?;
@@ -99,9 +99,14 @@ fn claim(context: &Context<'_>, board: &mut Board) -> Result<Option<(Card, bool)
             None => repo.detach()?,
         }
     }
-        let (filter, skips) = survey::wanted(context.options);
-    let options =
-        start::Options { lease: LEASE, own_branch: true, skips, fetch: false, ..Default::default() };
+    let (filter, skips) = survey::wanted(context.options);
+    let options = start::Options {
+        lease: LEASE,
+        own_branch: true,
+        skips,
+        fetch: false,
+        ..Default::default()
+    };
     match start::start(board, &Target::Next(filter), options) {
         Ok(started) => Ok(Some((started.card.into_stored(), true))),
         Err(error)
@@ -208,7 +213,9 @@ impl Attempt<'_> {
     fn run_agent(&mut self) -> Result<(AgentRun, Option<Obstacle>)> {
         let Self { context, slot, .. } = *self;
         let agent = context.options.agent;
-        let mut text = slot.with_board(context, |board| drift::prime_at_length(board, Some(self.id.as_str())))?.text;
+        let mut text = slot
+            .with_board(context, |board| drift::prime_at_length(board, Some(self.id.as_str())))?
+            .text;
         for remark in self.remarks.drain(..) {
             text += &format!("\n{remark}");
         }
@@ -283,7 +290,7 @@ impl Attempt<'_> {
         leftovers::commit(board, &card, &mut self.log)?;
         self.doing("running the gates");
         let id = Some(card.id.as_str());
-                if step::has_steps_left(&*board.project.policy()?, &card)?
+        if step::has_steps_left(&*board.project.policy()?, &card)?
             && step::next(board, id, None, Echo::SILENT)?.step.is_some()
         {
             return Ok(None);
@@ -301,7 +308,7 @@ impl Attempt<'_> {
             let card = board.card(self.id.as_str())?;
             let is_submitted = matches!(end, End::Submitted);
             // The agent may have submitted the card itself, and then have been stopped.
-                        if !is_submitted
+            if !is_submitted
                 && card.state != State::Submitted
                 && let Err(error) = leftovers::commit(board, &card, &mut self.log)
             {
@@ -310,7 +317,7 @@ impl Attempt<'_> {
             if card.state != State::Dropped {
                 push_branch(board, &card, is_submitted).warn_on_error(board);
             }
-                        // Once the card is given back, another slot may want its branch at any moment.
+            // Once the card is given back, another slot may want its branch at any moment.
             leftovers::clear(&repo, &mut self.log)?;
             self.give_back(board, end)
         })
@@ -332,7 +339,7 @@ impl Attempt<'_> {
                 Ok(outcome)
             }
             _ if card.state == State::Submitted && board.project.has_claimed(&card) => {
-                                state::hand_over(board, Some(id.as_str()))?;
+                state::hand_over(board, Some(id.as_str()))?;
                 context.say(format!("Submitted {id} {}", card.title));
                 Ok(Outcome::Submitted)
             }

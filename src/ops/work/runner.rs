@@ -346,7 +346,6 @@ impl<'env> Runner<'_, 'env> {
     }
 
     fn start_jobs(&mut self, survey: &Survey) -> Result<()> {
-        
         self.watch_red_trunk(survey);
         let pause = self.pause(survey);
         let may_claim = pause.is_none() && !self.memory.is_claiming_fruitless;

@@ -12,8 +12,8 @@ use crate::evidence::Echo;
 use crate::fleet::tree;
 use crate::git::Repo;
 use crate::model::{CardId, State};
-use crate::ops::state::hand_over;
 use crate::ops::Board;
+use crate::ops::state::hand_over;
 use crate::ops::worktree::path_for;
 use crate::store::local::{SlotLock, worktree};
 
@@ -129,7 +129,7 @@ pub struct SlotCard {
 
 impl SlotState {
     pub fn of(context: &Context<'_>, slot: &Slot) -> Self {
-                let has_card = || slot.with_board(context, recover).unwrap_or(true);
+        let has_card = || slot.with_board(context, recover).unwrap_or(true);
         let has_card_left = slot.worktree().is_some() && has_card();
         Self { has_card_left, ..Self::default() }
     }

@@ -16,7 +16,7 @@ pub struct Survey {
     pub ready: usize,
     pub to_review: Vec<Waiting>,
     pub to_land: Vec<Waiting>,
-    
+
     /// How many submissions cannot land until somebody has reviewed them.
     pub awaiting_review: usize,
     /// The run that shows the trunk to be red.
@@ -45,7 +45,8 @@ fn count_ready(board: &Board, options: &Options<'_>) -> Result<usize> {
     let mut ready = 0;
     while ready < options.slots {
         let page = seen..(seen * 2).max(options.slots);
-        let cards = board.store.read(|view| view.ready_stored(&filter, page.clone(), board.now()))?;
+        let cards =
+            board.store.read(|view| view.ready_stored(&filter, page.clone(), board.now()))?;
         ready += cards.iter().filter(|card| !skips(card)).count();
         seen = page.end;
         if cards.len() < page.len() {
@@ -54,27 +55,29 @@ fn count_ready(board: &Board, options: &Options<'_>) -> Result<usize> {
     }
     Ok(ready)
 }
-}
 
 pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
     let project = &board.project;
     let policy = project.policy()?;
-        let (filter, skips) = wanted(options);
+    let (filter, skips) = wanted(options);
     let tip = project.trunk_tip()?;
     let mut survey = Survey {
-                ready: count_ready(board, options)?,
+        ready: count_ready(board, options)?,
         red_trunk: tip.map(|tip| red_run(board, tip)).transpose()?.flatten().map(|run| run.id),
         tip,
         ..Survey::default()
     };
     let must_be_reviewed = options.reviewer.is_some() || policy.review.required;
     for card in board.store.read(|view| view.in_states(&[State::Submitted]))? {
-        let Some(submission) = card.submission().filter(|_| filter.admits(&card) && !skips(&card) && !is_sent_back(&card)) else {
+        let Some(submission) = card
+            .submission()
+            .filter(|_| filter.admits(&card) && !skips(&card) && !is_sent_back(&card))
+        else {
             continue;
         };
         let is_own = project.local.baseline_of(&card).is_some();
         let reviewed = review::of(&card, submission.print);
-        
+
         let is_unchecked = options.land && submission.proof.is_none() && !submission.unproven;
         let needs_review = match reviewed {
             Reviewed::Passed(_) => false,

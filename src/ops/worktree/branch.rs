@@ -51,7 +51,7 @@ impl BranchPlan {
         if project.local.baseline_of(card).is_none() {
             board.store.read(|view| record_baseline(project, view, repo, card))?;
         }
-                Ok(())
+        Ok(())
     }
 }
 
