@@ -84,7 +84,10 @@ pub fn release(
 pub fn fail(board: &mut Board, id: Option<&str>, error: &str, force: bool) -> Result<CurrentCard> {
     let error = limits::text("error", error)?;
     sync::fetch_in_passing(board)?;
-    let card = board.card_or_last(id)?;
+    // A worker that has just held its card does not mean one that it submitted earlier.
+    let last = board.last_card()?.filter(|last| id.is_none() && last.state == State::Held);
+    let has_started = board.claimed_here()?.iter().any(|card| card.state == State::Started);
+    let card = last.filter(|_| !has_started).map_or_else(|| board.card_or_last(id), Ok)?;
     if matches!(card.state, State::Done | State::Landed | State::Held) {
         return Ok(card.at(board.now()));
     }

@@ -65,7 +65,7 @@ pub fn on_same_branch(
         return Ok(None);
     }
     let mut claimed =
-        worktree::name(&checkout).map_or(Ok(Vec::new()), |it| view.claimed_by(&it))?;
+        worktree::names(checkout.git_dir()).map_or(Ok(Vec::new()), |it| view.claimed_by(&it))?;
     claimed.retain(|other| other.id != card.id);
     if claimed.iter().filter_map(|other| other.claim.as_ref()).any(|it| it.branch == work.branch) {
         return Ok(None);
