@@ -1,6 +1,7 @@
 //! Running commands and recording what happened. Nobody reports a result: the board captures it.
 
 mod capture;
+mod interrupt;
 mod kept;
 mod process;
 mod recorded;
@@ -9,8 +10,9 @@ mod script;
 
 use std::process::Command;
 
+pub use interrupt::{Cancel, InstalledCancel, Signals, was_interrupted};
 pub use kept::{DividedRun, add_details, expire_output, output_of, shared_output};
-pub use process::{Echo, was_interrupted};
+pub use process::Echo;
 pub use recorded::runs_on;
 pub use script::run_script;
 
@@ -122,7 +124,7 @@ pub fn run_gate(
 
 /// A script of several lines stops at its first failure, which its last line would otherwise hide.
 #[cfg(not(windows))]
-fn shell(script: &str) -> Command {
+pub fn shell(script: &str) -> Command {
     let mut command = Command::new("sh");
     command.args([if script.contains('\n') { "-ec" } else { "-c" }, script]);
     command
@@ -130,7 +132,7 @@ fn shell(script: &str) -> Command {
 
 /// `cmd` reads one line, and has its own rules for quotes.
 #[cfg(windows)]
-fn shell(script: &str) -> Command {
+pub fn shell(script: &str) -> Command {
     let lines: Vec<_> = script.lines().filter(|line| !line.trim().is_empty()).collect();
     let mut command = Command::new("cmd");
     let line = format!("/S /C \"{}\"", lines.join(" && "));

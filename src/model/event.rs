@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text::words;
 use super::{
-    CardId, EventId, Evidence, Fingerprint, Method, Proof, RepoPath, Seconds, Sha, Source, State,
-    Time, Work, is_default,
+    AgentRun, CardId, EventId, Evidence, Fingerprint, Method, Proof, RepoPath, Seconds, Sha,
+    Source, State, Time, Work, is_default,
 };
 use super::{drift, workflow};
 
@@ -90,6 +90,13 @@ pub enum Action {
         pull: Pull,
     },
     Evidence(Box<Evidence>),
+    /// `work` ran an agent on the card.
+    Run(Box<AgentRun>),
+    /// `work` can get a submission no further, and nothing else says so to a person.
+    Stuck {
+        submission: EventId,
+        reason: String,
+    },
     /// A submission does not merge with the trunk.
     Conflict {
         submission: EventId,
@@ -128,12 +135,21 @@ pub enum Action {
     Hold {
         over: EventId,
         reason: String,
+        /// `reason` is a question for a person.
+        #[serde(default, skip_serializing_if = "is_default")]
+        question: bool,
     },
     Release {
         over: EventId,
         /// The try failed, and `reason` is its error.
         #[serde(default, skip_serializing_if = "is_default")]
         failed: bool,
+        /// The try failed while the trunk was red, so it does not count. `reason` is its error.
+        #[serde(default, skip_serializing_if = "is_default")]
+        red_trunk: bool,
+        /// `reason` answers what the card was held for.
+        #[serde(default, skip_serializing_if = "is_default")]
+        answer: bool,
         #[serde(default, skip_serializing_if = "is_default")]
         reason: Option<String>,
     },
@@ -152,6 +168,15 @@ pub enum Action {
 }
 
 impl Action {
+    /// A `release` that is neither a failure nor an answer.
+    pub fn release(over: EventId, reason: Option<String>) -> Self {
+        Self::Release { over, reason, failed: false, red_trunk: false, answer: false }
+    }
+
+    /// Ends a claim's lease, by dating its last sign of life in 1970.
+    pub fn end_lease(claim: EventId) -> Self {
+        Self::Renew { claim, seen: Some(Time(0)) }
+    }
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Trunk { .. } => "trunk",
@@ -166,6 +191,8 @@ impl Action {
             Self::Observe(_) => "observe",
             Self::PullRequest { .. } => "pull-request",
             Self::Evidence(_) => "evidence",
+            Self::Run(_) => "run",
+            Self::Stuck { .. } => "stuck",
             Self::Conflict { .. } => "conflict",
             Self::Review { .. } => "review",
             Self::Close { .. } => "close",

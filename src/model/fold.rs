@@ -6,11 +6,11 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use super::rules::{review, state};
+use super::rules::{review, rework, state};
 use super::{
-    Action, Attempt, Card, CardId, Claim, Conflict, Delivery, Draft, Event, EventId, Evidence,
-    FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha, Stage, Start,
-    State, Stranded, Submission, Submit, TrunkRemote,
+    Action, Attempt, Awaits, Card, CardId, Claim, Conflict, Delivery, Draft, EarlierWork, Event,
+    EventId, Evidence, FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha,
+    Stage, Start, State, Stranded, Submission, Submit, TrunkRemote,
 };
 
 /// Whether an event applied, or why it did not.
@@ -67,18 +67,35 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
         *slot = Some(create(id, draft, event));
         return Ok(());
     };
+    let was_sent_back = rework::is_sent_back(card);
     apply_to_card(card, event)?;
+    count_return(card, was_sent_back, &event.action);
     card.updated = event.at;
     // Any event from the claim's worktree renews the claim. A kind of event that format 1 cannot
     // read must never do so: a takeover names `claim.life`, so versions would disagree about the
     // owner.
     if card.is_claimed_in(event.worktree.as_deref())
-        && !matches!(event.action, Action::Conflict { .. })
+        && !matches!(event.action, Action::Conflict { .. } | Action::Stuck { .. } | Action::Run(_))
         && let Some(claim) = &mut card.claim
     {
         claim.set_life(&event.id, event.at);
     }
     Ok(())
+}
+
+/// Counts a failed try each time that the card is sent back, or submitted with a change that has
+/// failed its review. The count is taken back if the trunk proves to be at fault.
+fn count_return(card: &mut Card, was_sent_back: bool, action: &Action) {
+    match (was_sent_back, rework::is_sent_back(card), action) {
+        (false, true, _) | (true, true, Action::Submit(Submit { follows: None, .. })) => {
+            count_failed_try(card);
+        }
+        (true, false, Action::Evidence(run)) if run.stage == Stage::Trunk => {
+            card.tries = card.tries.saturating_sub(1);
+            card.streak = card.streak.saturating_sub(1);
+        }
+        _ => {}
+    }
 }
 
 fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
@@ -115,6 +132,8 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
         deliveries: Vec::new(),
         reviews: Vec::new(),
         attempt: None,
+        resume: None,
+        awaits: None,
         stranded: Vec::new(),
         stamp: event.id.clone(),
         edits: Default::default(),
@@ -127,16 +146,18 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
     match &event.action {
         Action::Create(_) => Err("the card already exists".into()),
         Action::Trunk { .. } | Action::Redact { .. } | Action::Unknown => Err(UNKNOWN.into()),
-        Action::Note { .. } | Action::Finding(_) | Action::Waive(_) => Ok(()),
+        Action::Note { .. } | Action::Finding(_) | Action::Waive(_) | Action::Run(_) => Ok(()),
         Action::Evidence(run) => {
             record_merge_run(card, run, event);
             Ok(())
         }
         Action::Conflict { submission, paths, .. } => {
-            let refusal = wrong_state(card);
-            let current = card.submission_mut().filter(|current| current.id == *submission);
-            let current = current.filter(|_| state == Submitted).ok_or(refusal)?;
-            current.conflict = Some(Conflict { paths: paths.clone(), event: event.id.clone() });
+            let conflict = Conflict { paths: paths.clone(), event: event.id.clone() };
+            waiting_submission(card, submission)?.conflict = Some(conflict);
+            Ok(())
+        }
+        Action::Stuck { submission, reason } => {
+            waiting_submission(card, submission)?.stuck = Some(reason.clone());
             Ok(())
         }
         Action::Review { head, print, passed, .. } => {
@@ -181,12 +202,20 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
             current.pull = Some(pull.clone());
             Ok(())
         }
-        Action::Hold { over, reason } => {
+        Action::Hold { over, reason, question } => {
             let allowed = matches!(state, Open | Started | Submitted | Held | State::Reverted);
-            end_claim(card, over, allowed, Held, Some(reason), event)
+            let is_by_worker = card.is_claimed_in(event.worktree.as_deref());
+            end_claim(card, over, allowed, Held, Some(reason), event)?;
+            if *question {
+                card.awaits = Some(Awaits::Answer);
+            } else if is_by_worker {
+                card.awaits = Some(Awaits::Person);
+            }
+            Ok(())
         }
-        Action::Release { over, failed, .. } => {
+        Action::Release { over, failed, red_trunk, .. } => {
             end_claim(card, over, matches!(state, Started | Submitted | Held), Open, None, event)?;
+            card.awaits = red_trunk.then_some(Awaits::GreenTrunk);
             if *failed {
                 count_failed_try(card);
             } else if state == Held {
@@ -208,6 +237,13 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
 /// Why an event that needs another state does not apply.
 fn wrong_state(card: &Card) -> String {
     format!("the card is {}", card.state_in_words())
+}
+
+/// The submission that the card waits with, if `id` names it.
+fn waiting_submission<'a>(card: &'a mut Card, id: &EventId) -> Result<&'a mut Submission, String> {
+    let refusal = wrong_state(card);
+    let is_submitted = card.state == State::Submitted;
+    card.submission_mut().filter(|current| is_submitted && current.id == *id).ok_or(refusal)
 }
 
 /// Keeps on the submission whether the gates last passed on its merge with the trunk.
@@ -250,6 +286,9 @@ fn add_review(
         (None, Some(print)) if !passed => print,
         (None, _) => return Err(format!("{} is not the submitted head", head.short())),
     };
+    if let Some(submission) = card.submission_mut() {
+        submission.stuck = None;
+    }
     card.reviews.retain(|earlier| earlier.print != change || earlier.actor != event.actor);
     card.reviews.push(Review {
         actor: event.actor.clone(),
@@ -265,6 +304,7 @@ fn set_state(card: &mut Card, state: State, event: &Event) {
     card.state = state;
     card.stamp = event.id.clone();
     card.reason = None;
+    card.awaits = None;
 }
 
 fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -> FoldResult {
@@ -384,6 +424,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         print: work.print,
         failed_landing: None,
         conflict: None,
+        stuck: None,
         pr: submit.pr,
         pull: followed.and_then(|s| s.pull.clone()),
         told: work.told,
@@ -405,6 +446,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         None => card.deliveries.push(delivery),
     }
     card.stranded.retain(|stranded| stranded.head != work.head);
+    card.resume = None;
     set_state(card, state::of_deliveries(&card.deliveries), event);
     Ok(())
 }
@@ -452,6 +494,9 @@ fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
     if index == card.deliveries.len() {
         card.deliveries.push(Delivery { target: card.target.clone(), ..Delivery::default() });
     }
+    if is_progress {
+        card.resume = None;
+    }
     card.deliveries[index].observation =
         Some(Observed { id: event.id.clone(), seen: seen.clone() });
     match (state::of_deliveries(&card.deliveries), &mut card.claim) {
@@ -497,6 +542,8 @@ fn count_failed_try(card: &mut Card) {
 /// Clears the claim, the owner and the deliveries. The claim is remembered as the last attempt. Of
 /// several deliveries, those that are done stay, and the next claim continues after them.
 fn clear_claim(card: &mut Card) {
+    let sent_back = rework::is_rework(card);
+    card.resume = card.earlier_work().map(|work| EarlierWork { sent_back, ..work });
     if let Some(Claim { actor, branch, head, .. }) = card.claim.take() {
         let waiting = card.deliveries.iter().rfind(|delivery| delivery.state() == State::Submitted);
         let head = head.or(waiting.and_then(|it| Some(it.submission.as_ref()?.head.clone())));

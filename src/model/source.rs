@@ -37,6 +37,11 @@ impl Source {
         })
     }
 
+    /// Whether it is an issue on a forge, which anybody may have written.
+    pub fn is_forge(&self) -> bool {
+        matches!(self.from.split(':').next(), Some("github" | "gitlab"))
+    }
+
     pub fn plan_path(&self) -> Option<&str> {
         Self::path_of(&self.from)
     }

@@ -2,7 +2,7 @@
 
 use crate::model::Time;
 use crate::model::rules::next::Concern;
-use crate::model::text::some_of;
+use crate::model::text::{brief, some_of};
 use crate::ops::Attention;
 
 pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -> String {
@@ -15,10 +15,17 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
             let needed = super::still_needed(id, lack.as_ref());
             format!("{seen}, but {needed}, and `reopen` continues it")
         }
+        Concern::Question { text } => {
+            format!("asks: {}; `git board answer {id} TEXT`", brief(text))
+        }
+        Concern::Held { text } => {
+            format!("held: {}; `git board release {id}` hands it out again", brief(text))
+        }
         Concern::Exhausted => super::EXHAUSTED.into(),
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
         Concern::Unproven => super::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
+        Concern::Stuck { reason } => reason.clone(),
         Concern::Conflict { paths } => format!(
             "it conflicts with the trunk in {}; merge that into its branch, and run `git board done` again",
             some_of(paths)

@@ -22,3 +22,4 @@ mod spine;
 mod support;
 mod verdicts;
 mod views;
+mod work;

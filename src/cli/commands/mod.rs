@@ -31,6 +31,7 @@ mod state;
 mod status;
 mod sync;
 mod views;
+mod work;
 mod worktree;
 
 use super::ui::Ui;
@@ -64,6 +65,10 @@ pub enum Command {
     Edit(edit::Args),
     /// Set a card aside, with a reason
     Hold(state::ForceableArgs),
+    /// Hold a card until a person answers a question
+    Ask(state::AskArgs),
+    /// Answer a card's question, and hand it out again
+    Answer(state::AnswerArgs),
     /// Give a started or held card back
     Release(state::ReleaseArgs),
     /// Decide that a card will not be done, with a reason
@@ -72,6 +77,10 @@ pub enum Command {
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it
     Plan(plan::Args),
+    /// Have agents work through the ready cards, with nobody watching
+    Work(work::Args),
+    #[command(hide = true, name = "__watchdog")]
+    Watchdog(work::WatchdogArgs),
     /// Fast-forward this worktree to the trunk
     Align(worktree::AlignArgs),
     /// Remove the worktrees of finished cards, if they are clean and landed
@@ -137,11 +146,15 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Log(args) => log::run(args, ui),
         Command::Edit(args) => edit::run(args, ui),
         Command::Hold(args) => state::hold(args, ui),
+        Command::Ask(args) => state::ask(args, ui),
+        Command::Answer(args) => state::answer(args, ui),
         Command::Release(args) => state::release(args, ui),
         Command::Drop(args) => state::drop(args, ui),
         Command::Reopen(args) => state::reopen(args, ui),
         Command::Ready(args) => ready::run(args, ui),
         Command::Plan(args) => plan::run(args, ui),
+        Command::Work(args) => work::run(args, ui),
+        Command::Watchdog(args) => work::watchdog(&args),
         Command::Align(args) => worktree::align(args, ui),
         Command::Prune(args) => worktree::prune(args, ui),
         Command::Run(args) => run::run(args, ui),

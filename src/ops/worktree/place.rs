@@ -20,7 +20,7 @@ fn folder(repo: &Repo) -> PathBuf {
     }
 }
 
-pub(super) fn path_for(repo: &Repo, branch: &str) -> PathBuf {
+pub(in crate::ops) fn path_for(repo: &Repo, branch: &str) -> PathBuf {
     folder(repo).join(branch.trim_start_matches(BRANCH_PREFIX))
 }
 
@@ -35,7 +35,7 @@ pub(super) fn nested_path_for(repo: &Repo, branch: &str) -> Option<PathBuf> {
     }
     let folder = std::env::current_dir().ok()?.join(".board-worktrees");
     let path = folder.join(branch.trim_start_matches(BRANCH_PREFIX));
-    if folder.is_symlink() || path.exists() {
+    if folder.is_symlink() {
         return None;
     }
     repo.create_dir(&folder).ok()?;

@@ -17,6 +17,7 @@ mod reads;
 mod redact;
 mod remote_size;
 mod servers;
+mod work;
 mod writes;
 
 use crate::lab::Lab;
@@ -42,6 +43,7 @@ pub const ALL: &[Family] = &[
     ("checkouts-cargo", checkouts::cargo),
     ("checkouts-npm", checkouts::npm),
     ("queue", queue::run),
+    ("work", work::run),
     ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),
