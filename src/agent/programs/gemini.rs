@@ -134,11 +134,11 @@ impl Program for Gemini {
             || of_user["security"]["folderTrust"]["enabled"] == false;
         let list = env::path("GEMINI_CLI_TRUSTED_FOLDERS_PATH");
         let list = list.unwrap_or_else(|| folder.join("trustedFolders.json"));
+        if !trusts_all && flags.has(&["--skip-trust"]) {
+            let warning = "with --skip-trust, Gemini CLI has neither our hooks nor our tools";
+            return Ok(vec![warning.into()]);
+        }
         if !trusts_all && !read_settings(&list).contains("\"TRUST_") {
-            if flags.has(&["--skip-trust"]) {
-                let warning = "with --skip-trust, Gemini CLI has neither our hooks nor our tools";
-                return Ok(vec![warning.into()]);
-            }
             return Err(Error::new(Code::InvalidInput, "Gemini CLI would not trust the worktrees")
                 .hint("trust the folder that holds them, or set GEMINI_CLI_TRUST_WORKSPACE=true"));
         }
