@@ -40,7 +40,8 @@ pub(super) fn earlier_attempts_commits(
     card: &Card,
     landed: &[Oid],
 ) -> Result<Vec<Oid>> {
-    let Some(head) = card.attempt.as_ref().and_then(|attempt| attempt.head.as_ref()) else {
+    let attempted = card.attempt.as_ref().and_then(|attempt| attempt.head.as_ref());
+    let Some(head) = attempted.or(card.resume.as_ref().map(|work| &work.head)) else {
         return Ok(Vec::new());
     };
     let records = view.events_but_notes(&card.id)?;

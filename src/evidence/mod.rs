@@ -1,6 +1,7 @@
 //! Running commands and recording what happened. Nobody reports a result: the board captures it.
 
 mod capture;
+mod interrupt;
 mod kept;
 mod process;
 mod recorded;
@@ -9,8 +10,9 @@ mod script;
 
 use std::process::Command;
 
+pub use interrupt::{Cancel, InstalledCancel, Signals, was_interrupted};
 pub use kept::{DividedRun, add_details, expire_output, output_of, shared_output};
-pub use process::{Echo, was_interrupted};
+pub use process::Echo;
 pub use recorded::runs_on;
 pub use script::run_script;
 

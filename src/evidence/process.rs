@@ -3,17 +3,15 @@
 use std::io::{IsTerminal, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, mpsc};
+use std::sync::{Arc, Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
-use wait_timeout::ChildExt;
-
 use super::capture::Capture;
+use super::interrupt::{Running, was_interrupted};
 use crate::error::{Context, Result};
 use crate::git;
 use crate::model::{Ending, Seconds, Stage, Stop};
 
-const POLL: Duration = Duration::from_millis(25);
 /// How long a process has to end by itself, and a stream to close.
 const GRACE: Duration = Duration::from_secs(2);
 
@@ -35,32 +33,6 @@ pub struct Finished {
     pub millis: u64,
     pub stdout: Capture,
     pub stderr: Capture,
-}
-
-/// Catches Ctrl-C and the like while a command runs, so that its process group can be ended and the
-/// run recorded. While `is_idle`, signals have their usual effect.
-struct Signals {
-    is_idle: Arc<AtomicBool>,
-    caught: Arc<AtomicBool>,
-}
-
-static SIGNALS: LazyLock<Signals> = LazyLock::new(|| {
-    use signal_hook::{consts, flag};
-    let signals = Signals { is_idle: Arc::new(true.into()), caught: Arc::default() };
-    #[cfg(unix)]
-    let ending = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP, consts::SIGQUIT];
-    #[cfg(not(unix))]
-    let ending = [consts::SIGINT, consts::SIGTERM];
-    for signal in ending {
-        let _ = flag::register_conditional_default(signal, signals.is_idle.clone());
-        let _ = flag::register(signal, signals.caught.clone());
-    }
-    signals
-});
-
-/// Whether Ctrl-C or the like stopped the last command that was run.
-pub fn was_interrupted() -> bool {
-    SIGNALS.caught.load(Ordering::SeqCst)
 }
 
 /// A thread that copies a stream to its capture and its echo.
@@ -105,7 +77,7 @@ impl Tee {
     fn finish(self) -> Capture {
         while !self.closes_within(GRACE / 4)
             && self.is_echoing.load(Ordering::SeqCst)
-            && !SIGNALS.caught.load(Ordering::SeqCst)
+            && !was_interrupted()
         {}
         std::mem::take(&mut self.capture.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -127,10 +99,17 @@ pub fn run(
         .stderr(Stdio::piped());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    SIGNALS.caught.store(false, Ordering::SeqCst);
-    SIGNALS.is_idle.store(false, Ordering::SeqCst);
+    let _running = Running::begin();
+    if was_interrupted() {
+        let ending = Ending { exit: None, signal: None, stopped: Some(Stop::Interrupt) };
+        return Ok(Finished {
+            ending,
+            millis: 0,
+            stdout: Capture::default(),
+            stderr: Capture::default(),
+        });
+    }
     let finished = command.spawn().and_then(|child| supervise(child, timeout, echo));
-    SIGNALS.is_idle.store(true, Ordering::SeqCst);
     finished.cannot(format_args!("run {}", command.get_program().display()))
 }
 
@@ -140,15 +119,14 @@ fn supervise(mut child: Child, timeout: Option<Seconds>, echo: Echo) -> std::io:
         Tee::start(child.stdout.take(), echo.stdout),
         Tee::start(child.stderr.take(), echo.stderr),
     ];
-    let (status, stopped) = loop {
-        if let Some(status) = child.wait_timeout(POLL)? {
-            break (status, None);
-        }
-        if SIGNALS.caught.load(Ordering::SeqCst) {
-            break (git::end_group(&mut child, GRACE)?, Some(Stop::Interrupt));
-        }
-        if timeout.is_some_and(|limit| began.elapsed().as_secs() >= limit.0.into()) {
-            break (git::end_group(&mut child, GRACE)?, Some(Stop::Timeout));
+    let is_overdue =
+        |waited: Duration| timeout.is_some_and(|limit| waited.as_secs() >= limit.0.into());
+    let ended = git::wait_unless(&mut child, |waited| was_interrupted() || is_overdue(waited))?;
+    let (status, stopped) = match ended {
+        Some(status) => (status, None),
+        None => {
+            let stop = if was_interrupted() { Stop::Interrupt } else { Stop::Timeout };
+            (git::end_group(&mut child, GRACE)?, Some(stop))
         }
     };
     let millis = crate::env::millis_since(began);
@@ -170,4 +148,33 @@ fn signal(status: ExitStatus) -> Option<i32> {
     return std::os::unix::process::ExitStatusExt::signal(&status);
     #[cfg(not(unix))]
     status.code().and(None)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::super::interrupt::Cancel;
+    use super::*;
+
+    fn sleep(seconds: &str, cancel: &Cancel) -> (Option<Stop>, bool) {
+        let _installed = cancel.install();
+        let mut command = Command::new("sleep");
+        command.arg(seconds);
+        let finished = run(command, None, false, Echo::SILENT).unwrap();
+        (finished.ending.stopped, was_interrupted())
+    }
+
+    #[test]
+    fn a_cancellation_stops_only_the_thread_that_installed_it() {
+        let cancel = Cancel::default();
+        std::thread::scope(|scope| {
+            let cancelled = scope.spawn(|| sleep("600", &cancel));
+            let other = scope.spawn(|| sleep("0.3", &Cancel::default()));
+            std::thread::sleep(Duration::from_millis(100));
+            cancel.cancel();
+            assert_eq!(cancelled.join().unwrap(), (Some(Stop::Interrupt), true));
+            assert_eq!(other.join().unwrap(), (None, false));
+        });
+        assert_eq!(sleep("600", &cancel), (Some(Stop::Interrupt), true));
+        assert!(!was_interrupted());
+    }
 }

@@ -8,8 +8,6 @@ use std::process::{Child, Command, ExitStatus, Output, Stdio};
 use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
-use wait_timeout::ChildExt;
-
 use super::{Repo, real_path};
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
@@ -139,10 +137,32 @@ pub(super) fn capture_with_spare(
     Ok(Some(CommandOutput { success: status.success(), stdout: stdout?, stderr: stderr? }))
 }
 
+/// Waits for a child to end. Returns `None`, and leaves it running, once `gives_up` holds for the
+/// time waited so far.
+///
+/// Each pause is a fiftieth of that time, so a short command's end is seen at once and a long one
+/// costs next to no CPU. Waiting for `SIGCHLD` would need a socket, which a sandbox may forbid.
+pub fn wait_unless(
+    child: &mut Child,
+    mut gives_up: impl FnMut(Duration) -> bool,
+) -> std::io::Result<Option<ExitStatus>> {
+    const SHORTEST_PAUSE: Duration = Duration::from_micros(50);
+    const LONGEST_PAUSE: Duration = Duration::from_millis(25);
+    let began = Instant::now();
+    loop {
+        let status = child.try_wait()?;
+        let waited = began.elapsed();
+        if status.is_some() || gives_up(waited) {
+            return Ok(status);
+        }
+        std::thread::sleep((waited / 50).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+    }
+}
+
 /// Waits for a child that leads a process group. At the deadline, ends the group and returns
 /// `None`.
 fn wait_until(child: &mut Child, deadline: Instant) -> std::io::Result<Option<ExitStatus>> {
-    match child.wait_timeout(deadline.saturating_duration_since(Instant::now()))? {
+    match wait_unless(child, |_| Instant::now() >= deadline)? {
         None => end_group(child, Duration::from_millis(500)).map(|_| None),
         status => Ok(status),
     }
@@ -155,14 +175,14 @@ pub fn end_group(child: &mut Child, grace: Duration) -> std::io::Result<ExitStat
     {
         use rustix::process::{Pid, Signal, kill_process_group};
         let _ = kill_process_group(Pid::from_child(child), Signal::TERM);
-        child.wait_timeout(grace)?;
+        wait_unless(child, |waited| waited >= grace)?;
         let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
     }
     #[cfg(not(unix))]
     {
         let _ =
             Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]).output();
-        child.wait_timeout(grace)?;
+        wait_unless(child, |waited| waited >= grace)?;
     }
     let _ = child.kill();
     child.wait()

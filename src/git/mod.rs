@@ -30,7 +30,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-pub use command::{CommandOutput, capture_output, clear_repository_env, end_group, git, output};
+pub use command::{
+    CommandOutput, capture_output, clear_repository_env, end_group, git, output, wait_unless,
+};
 pub use gix::ObjectId as Oid;
 pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};
 pub use graph::{Commit, Range};

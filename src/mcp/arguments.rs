@@ -110,6 +110,19 @@ pub struct Note {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct Ask {
+    pub text: String,
+    /// A card's id; defaults to the one claimed
+    pub id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Answer {
+    pub id: String,
+    pub text: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct Run {
     pub gate: Option<String>,
     /// A card's id; defaults to the one claimed

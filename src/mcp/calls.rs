@@ -6,8 +6,8 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Value, json};
 
 use super::arguments::{
-    Add, Call, Done, List, MOST_ITEMS, Note, OneCard, Output, Ready, Release, Run, Show, Start,
-    Step,
+    Add, Answer, Ask, Call, Done, List, MOST_ITEMS, Note, OneCard, Output, Ready, Release, Run,
+    Show, Start, Step,
 };
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
@@ -197,11 +197,22 @@ pub fn start(board: &mut Board, arguments: Start) -> Result<Value> {
     let started = ops::step::start_planned(board, &target, options, plan.as_ref())?;
     let mut answer = briefing(&started.card);
     extend(&mut answer, json!({"worktree": started.worktree, "provisional": started.provisional}));
+    if started.card.resume.is_some() {
+        answer["next"] = json!("this goes on from earlier work; `prime` says why it came back");
+    }
     Ok(answer)
 }
 
 pub fn note(board: &mut Board, arguments: Note) -> Result<Value> {
     Ok(brief(&ops::note::note(board, arguments.id.as_deref(), &arguments.text)?))
+}
+
+pub fn ask(board: &mut Board, arguments: Ask) -> Result<Value> {
+    Ok(brief(&ops::state::ask(board, arguments.id.as_deref(), &arguments.text)?))
+}
+
+pub fn answer_question(board: &mut Board, arguments: Answer) -> Result<Value> {
+    Ok(brief(&ops::state::answer(board, &arguments.id, &arguments.text)?))
 }
 
 pub fn run(board: &mut Board, arguments: Run) -> Result<Value> {

@@ -2,9 +2,11 @@
 
 mod arguments;
 mod calls;
+mod running;
 mod tools;
 
 use std::io;
+use std::sync::Arc;
 
 use rmcp::handler::server::tool::{ToolCallContext, ToolRouter};
 use rmcp::model::{
@@ -15,6 +17,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::async_rw::AsyncRwTransport;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
+use self::running::Calls;
 use self::tools::Tools;
 use crate::error::{Context, Result};
 
@@ -31,6 +34,7 @@ const TOOLS_LAST_MS: u64 = 3_600_000;
 
 struct Server {
     router: ToolRouter<Tools>,
+    calls: Arc<Calls>,
 }
 
 impl ServerHandler for Server {
@@ -68,7 +72,10 @@ impl ServerHandler for Server {
         if let Err(error) = tools::check_arguments(&route.attr, given) {
             return Ok(calls::refusal(&error).into());
         }
-        match (route.call)(ToolCallContext::new(&Tools, request, context)).await {
+        let call = route.call.clone();
+        let arguments = ToolCallContext::new(&Tools, request, context.clone());
+        let runtime = tokio::runtime::Handle::current();
+        match self.calls.run(&context, move || runtime.block_on(call(arguments))).await? {
             // An argument has the wrong type.
             Err(error) if error.code == ErrorCode::INVALID_PARAMS => {
                 let error = tools::usage(&route.attr, format!("{:.200}", error.message));
@@ -79,21 +86,29 @@ impl ServerHandler for Server {
     }
 }
 
-/// Serves until the client closes standard input.
+/// Serves until the client closes standard input, or a signal arrives.
 pub fn serve() -> Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build();
     let runtime = runtime.cannot("start the MCP server")?;
     let served = runtime.block_on(async {
         let (input, output) = rmcp::transport::stdio();
         let transport = AsyncRwTransport::new_server(input, output).with_max_line_length(LIMIT);
-        let server = Server { router: tools::router() };
+        let calls = Arc::<Calls>::default();
+        let server = Server { router: tools::router(), calls: calls.clone() };
         match server.serve(transport).await {
-            Ok(service) => service.waiting().await.map(drop).map_err(io::Error::other),
+            Ok(service) => {
+                let stop = service.cancellation_token();
+                tokio::spawn(async move {
+                    calls.ended_by_signal.notified().await;
+                    stop.cancel();
+                });
+                service.waiting().await.map(drop).map_err(io::Error::other)
+            }
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(io::Error::other(error)),
         }
     });
-    if served.is_err() {
+    if served.is_err() || crate::evidence::was_interrupted() {
         // Dropping the runtime would wait for a read of standard input, which is still open.
         runtime.shutdown_background();
     }

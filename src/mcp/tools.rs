@@ -6,11 +6,12 @@ use std::sync::Arc;
 use rmcp::handler::server::tool::ToolRouter;
 use rmcp::handler::server::wrapper::Parameters;
 use rmcp::model::{CallToolResult, JsonObject, Tool};
-use rmcp::{ErrorData, tool, tool_router};
+use rmcp::{tool, tool_router};
 use serde_json::Value;
 
 use super::arguments::{
-    Add, Call, Done, List, Note, OneCard, Output, Ready, Release, Run, Show, Start, Step,
+    Add, Answer, Ask, Call, Done, List, Note, OneCard, Output, Ready, Release, Run, Show, Start,
+    Step,
 };
 use super::calls::{self, answer};
 use crate::error::{Code, Error, Result};
@@ -63,8 +64,8 @@ impl Tools {
 
     /// Run a gate of .board.toml, or all of them, and record the evidence.
     #[tool]
-    async fn run(Parameters(call): Parameters<Call<Run>>) -> Result<CallToolResult, ErrorData> {
-        on_another_thread(|| answer(call, calls::run)).await
+    fn run(Parameters(call): Parameters<Call<Run>>) -> CallToolResult {
+        answer(call, calls::run)
     }
 
     /// The end of what a recorded run printed; by default the card's latest.
@@ -75,14 +76,26 @@ impl Tools {
 
     /// Where a card is in its workflow and what is missing, or move it.
     #[tool]
-    async fn step(Parameters(call): Parameters<Call<Step>>) -> Result<CallToolResult, ErrorData> {
-        on_another_thread(|| answer(call, calls::step)).await
+    fn step(Parameters(call): Parameters<Call<Step>>) -> CallToolResult {
+        answer(call, calls::step)
     }
 
     /// Run the gates and submit the card's commits. It is done only once they land on the trunk.
     #[tool]
-    async fn done(Parameters(call): Parameters<Call<Done>>) -> Result<CallToolResult, ErrorData> {
-        on_another_thread(|| answer(call, calls::done)).await
+    fn done(Parameters(call): Parameters<Call<Done>>) -> CallToolResult {
+        answer(call, calls::done)
+    }
+
+    /// Stop and ask a person, if you cannot finish honestly. The card is held until answered.
+    #[tool(annotations(destructive_hint = false))]
+    fn ask(Parameters(call): Parameters<Call<Ask>>) -> CallToolResult {
+        answer(call, calls::ask)
+    }
+
+    /// Record a person's answer to a card's question.
+    #[tool(annotations(destructive_hint = false))]
+    fn answer(Parameters(call): Parameters<Call<Answer>>) -> CallToolResult {
+        answer(call, calls::answer_question)
     }
 
     /// Give a claimed card back.
@@ -90,14 +103,6 @@ impl Tools {
     fn release(Parameters(call): Parameters<Call<Release>>) -> CallToolResult {
         answer(call, calls::release)
     }
-}
-
-/// For the tools that run gates. A gate may take minutes, and the server must answer meanwhile.
-async fn on_another_thread(
-    work: impl FnOnce() -> CallToolResult + Send + 'static,
-) -> Result<CallToolResult, ErrorData> {
-    let finished = tokio::task::spawn_blocking(work).await;
-    finished.map_err(|error| ErrorData::internal_error(error.to_string(), None))
 }
 
 /// All the tools, with their schemas shortened.

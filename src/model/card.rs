@@ -75,6 +75,9 @@ pub struct Card {
     /// Why it is held, dropped or closed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<String>,
+    /// What it waits for, if its last worker stopped for something that it could not mend.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub awaits: Option<Awaits>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub claim: Option<Claim>,
     /// Its work on the way to the trunk, oldest first. Most cards have one delivery, or none yet.
@@ -87,6 +90,9 @@ pub struct Card {
     /// The last claim that ended without finishing the card.
     #[serde(default, skip_serializing_if = "is_default")]
     pub attempt: Option<Attempt>,
+    /// What earlier claims committed and did not land, until the card is submitted again.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub resume: Option<EarlierWork>,
     /// Submissions that lost a race, and whose work is nowhere else on the board.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stranded: Vec<Stranded>,
@@ -161,6 +167,27 @@ pub struct Attempt {
     pub actor: String,
     pub branch: Option<String>,
     pub head: Option<Sha>,
+}
+
+/// The commits from which a card's next worker goes on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct EarlierWork {
+    pub branch: Option<String>,
+    pub head: Sha,
+    /// They were submitted, and sent back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sent_back: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Awaits {
+    /// It is held, and its `reason` is a question.
+    Answer,
+    /// Its own worker held it.
+    Person,
+    /// It is open, and is not handed out while the trunk is red.
+    GreenTrunk,
 }
 
 /// "ana on fix-login, at 1a2b3c4"
@@ -261,6 +288,23 @@ impl Card {
     /// The `progress` event that records its claim's unsubmitted work.
     pub fn progress(&self) -> Option<&EventId> {
         self.claim.as_ref()?.progress.as_ref()
+    }
+
+    /// What a new claim would go on from: the present claim's unlanded work, or else `resume`.
+    pub fn earlier_work(&self) -> Option<EarlierWork> {
+        let waiting = self.deliveries.iter().rfind(|delivery| delivery.state() == State::Submitted);
+        let submitted = waiting.and_then(|delivery| Some(&delivery.submission.as_ref()?.head));
+        let sent_back = self.resume.as_ref().is_some_and(|work| work.sent_back);
+        if let (Some(claim), State::Started | State::Submitted) = (&self.claim, self.state)
+            && let Some(head) = claim.head.as_ref().or(submitted)
+        {
+            return Some(EarlierWork {
+                branch: claim.branch.clone(),
+                head: head.clone(),
+                sent_back,
+            });
+        }
+        self.resume.clone()
     }
 
     pub fn is_heading(&self) -> bool {

@@ -128,12 +128,21 @@ pub enum Action {
     Hold {
         over: EventId,
         reason: String,
+        /// `reason` is a question for a person.
+        #[serde(default, skip_serializing_if = "is_default")]
+        question: bool,
     },
     Release {
         over: EventId,
         /// The try failed, and `reason` is its error.
         #[serde(default, skip_serializing_if = "is_default")]
         failed: bool,
+        /// The try failed while the trunk was red, so it does not count. `reason` is its error.
+        #[serde(default, skip_serializing_if = "is_default")]
+        red_trunk: bool,
+        /// `reason` answers what the card was held for.
+        #[serde(default, skip_serializing_if = "is_default")]
+        answer: bool,
         #[serde(default, skip_serializing_if = "is_default")]
         reason: Option<String>,
     },
@@ -152,6 +161,15 @@ pub enum Action {
 }
 
 impl Action {
+    /// A `release` that is neither a failure nor an answer.
+    pub fn release(over: EventId, reason: Option<String>) -> Self {
+        Self::Release { over, reason, failed: false, red_trunk: false, answer: false }
+    }
+
+    /// Ends a claim's lease, by dating its last sign of life in 1970.
+    pub fn end_lease(claim: EventId) -> Self {
+        Self::Renew { claim, seen: Some(Time(0)) }
+    }
     pub fn kind(&self) -> &'static str {
         match self {
             Self::Trunk { .. } => "trunk",

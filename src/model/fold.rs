@@ -6,11 +6,11 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use super::rules::{review, state};
+use super::rules::{review, rework, state};
 use super::{
-    Action, Attempt, Card, CardId, Claim, Conflict, Delivery, Draft, Event, EventId, Evidence,
-    FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha, Stage, Start,
-    State, Stranded, Submission, Submit, TrunkRemote,
+    Action, Attempt, Awaits, Card, CardId, Claim, Conflict, Delivery, Draft, EarlierWork, Event,
+    EventId, Evidence, FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha,
+    Stage, Start, State, Stranded, Submission, Submit, TrunkRemote,
 };
 
 /// Whether an event applied, or why it did not.
@@ -67,7 +67,9 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
         *slot = Some(create(id, draft, event));
         return Ok(());
     };
+    let was_sent_back = rework::is_sent_back(card);
     apply_to_card(card, event)?;
+    count_return(card, was_sent_back, &event.action);
     card.updated = event.at;
     // Any event from the claim's worktree renews the claim. A kind of event that format 1 cannot
     // read must never do so: a takeover names `claim.life`, so versions would disagree about the
@@ -79,6 +81,21 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
         claim.set_life(&event.id, event.at);
     }
     Ok(())
+}
+
+/// Counts a failed try each time that the card is sent back, or submitted with a change that has
+/// failed its review. The count is taken back if the trunk proves to be at fault.
+fn count_return(card: &mut Card, was_sent_back: bool, action: &Action) {
+    match (was_sent_back, rework::is_sent_back(card), action) {
+        (false, true, _) | (true, true, Action::Submit(Submit { follows: None, .. })) => {
+            count_failed_try(card);
+        }
+        (true, false, Action::Evidence(run)) if run.stage == Stage::Trunk => {
+            card.tries = card.tries.saturating_sub(1);
+            card.streak = card.streak.saturating_sub(1);
+        }
+        _ => {}
+    }
 }
 
 fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
@@ -115,6 +132,8 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
         deliveries: Vec::new(),
         reviews: Vec::new(),
         attempt: None,
+        resume: None,
+        awaits: None,
         stranded: Vec::new(),
         stamp: event.id.clone(),
         edits: Default::default(),
@@ -181,12 +200,20 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
             current.pull = Some(pull.clone());
             Ok(())
         }
-        Action::Hold { over, reason } => {
+        Action::Hold { over, reason, question } => {
             let allowed = matches!(state, Open | Started | Submitted | Held | State::Reverted);
-            end_claim(card, over, allowed, Held, Some(reason), event)
+            let is_by_worker = card.is_claimed_in(event.worktree.as_deref());
+            end_claim(card, over, allowed, Held, Some(reason), event)?;
+            if *question {
+                card.awaits = Some(Awaits::Answer);
+            } else if is_by_worker {
+                card.awaits = Some(Awaits::Person);
+            }
+            Ok(())
         }
-        Action::Release { over, failed, .. } => {
+        Action::Release { over, failed, red_trunk, .. } => {
             end_claim(card, over, matches!(state, Started | Submitted | Held), Open, None, event)?;
+            card.awaits = red_trunk.then_some(Awaits::GreenTrunk);
             if *failed {
                 count_failed_try(card);
             } else if state == Held {
@@ -265,6 +292,7 @@ fn set_state(card: &mut Card, state: State, event: &Event) {
     card.state = state;
     card.stamp = event.id.clone();
     card.reason = None;
+    card.awaits = None;
 }
 
 fn edit(card: &mut Card, field: &Field, over: Option<&EventId>, event: &Event) -> FoldResult {
@@ -405,6 +433,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         None => card.deliveries.push(delivery),
     }
     card.stranded.retain(|stranded| stranded.head != work.head);
+    card.resume = None;
     set_state(card, state::of_deliveries(&card.deliveries), event);
     Ok(())
 }
@@ -452,6 +481,9 @@ fn observe(card: &mut Card, seen: &Observation, event: &Event) -> FoldResult {
     if index == card.deliveries.len() {
         card.deliveries.push(Delivery { target: card.target.clone(), ..Delivery::default() });
     }
+    if is_progress {
+        card.resume = None;
+    }
     card.deliveries[index].observation =
         Some(Observed { id: event.id.clone(), seen: seen.clone() });
     match (state::of_deliveries(&card.deliveries), &mut card.claim) {
@@ -497,6 +529,8 @@ fn count_failed_try(card: &mut Card) {
 /// Clears the claim, the owner and the deliveries. The claim is remembered as the last attempt. Of
 /// several deliveries, those that are done stay, and the next claim continues after them.
 fn clear_claim(card: &mut Card) {
+    let sent_back = rework::is_rework(card);
+    card.resume = card.earlier_work().map(|work| EarlierWork { sent_back, ..work });
     if let Some(Claim { actor, branch, head, .. }) = card.claim.take() {
         let waiting = card.deliveries.iter().rfind(|delivery| delivery.state() == State::Submitted);
         let head = head.or(waiting.and_then(|it| Some(it.submission.as_ref()?.head.clone())));

@@ -37,7 +37,7 @@ mod time;
 mod work;
 pub mod workflow;
 
-pub use card::{Attempt, Card, Claim, Sighting, Stranded};
+pub use card::{Attempt, Awaits, Card, Claim, EarlierWork, Sighting, Stranded};
 pub use current::CurrentCard;
 pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};
 pub use event::{

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Card, CardId, CurrentCard, State, Time, is_default};
+use super::rules::readiness;
+use super::text::words;
+use super::{Card, CardId, CurrentCard, Seconds, State, Time, is_default};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Summary {
@@ -17,11 +19,28 @@ pub struct Summary {
     #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<CardId>,
     pub updated: Time,
+    /// Why it is not handed out although nobody works on it. Only lists say `blocked` or `deferred`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub not_ready: Option<NotReady>,
+    /// In a list: how long a started card's holder has given no sign of life, from a minute on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub silent: Option<Seconds>,
+}
+
+words! {
+    NotReady {
+        /// It waits for its blockers or its parts.
+        Blocked = "blocked",
+        Deferred = "deferred",
+        Exhausted = "exhausted",
+    }
 }
 
 impl From<&CurrentCard> for Summary {
     fn from(card: &CurrentCard) -> Self {
-        Self { state: card.state, owner: card.owner.clone(), ..Self::as_stored(card) }
+        let stored = Self::as_stored(card);
+        let not_ready = stored.not_ready.filter(|_| card.state != State::Started);
+        Self { state: card.state, owner: card.owner.clone(), not_ready, ..stored }
     }
 }
 
@@ -38,6 +57,8 @@ impl Summary {
             after: card.after.clone(),
             parent: card.parent.clone(),
             updated: card.updated,
+            not_ready: readiness::is_exhausted(card).then_some(NotReady::Exhausted),
+            silent: None,
         }
     }
 }

@@ -105,7 +105,7 @@ impl Board {
         }
     }
 
-    fn last_card(&self) -> Result<Option<Card>> {
+    pub(super) fn last_card(&self) -> Result<Option<Card>> {
         match self.project.last_card() {
             Some(id) => self.store.read(|view| view.card(&id)),
             None => Ok(None),

@@ -64,7 +64,7 @@ pub(super) fn obstacles(project: &Project, view: &View<'_>, card: &Card) -> Resu
             Obstacle::Parts(parts) => format!("its parts are not finished: {}", listed(parts)?),
             Obstacle::Deferred(until) => format!("it is deferred until {until}"),
             Obstacle::Exhausted => {
-                "it keeps failing, and needs a person: edit it, or start it by its id".into()
+                "it keeps failing, and needs a person: `git board reopen ID` puts it back".into()
             }
             Obstacle::State(_) | Obstacle::Claimed(_) => continue,
         });

@@ -1,7 +1,8 @@
 //! Refusals that several operations share, each with its next step.
 
 use crate::error::{Code, Error, Result};
-use crate::model::text::{cycle_in_words, duration};
+use crate::model::rules::rework;
+use crate::model::text::{brief, cycle_in_words, duration};
 use crate::model::{Card, CardId, State};
 use crate::project::Project;
 use crate::store::View;
@@ -11,7 +12,11 @@ pub fn claimed(project: &Project, card: &Card) -> Error {
     let id = &card.id;
     let place = if project.has_claimed(card) { "this" } else { "another" };
     let mut message = format!("{id} is {} in {place} worktree", card.state_in_words());
-    if let Some(end) = card.expires() {
+    if let Some(end) = card
+        .expires()
+        .or(rework::free_from(card))
+        .filter(|end| *end > project.now || card.state == State::Started)
+    {
         message += &format!(", for {} more", duration(end.since(project.now)));
     }
     let last_card = project.last_card();
@@ -25,6 +30,13 @@ pub fn claimed(project: &Project, card: &Card) -> Error {
     } else {
         "`git board ready` lists the cards that are free".into()
     })
+}
+
+/// The refusal to work on a card whose question is open.
+pub fn unanswered(card: &Card) -> Error {
+    let question = brief(card.reason.as_deref().unwrap_or_default());
+    Error::new(Code::WrongState, format!("{} waits for an answer: {question}", card.id))
+        .hint(format!("`git board answer {} TEXT` answers it", card.id))
 }
 
 /// What can be done with a card whose state stands in a command's way.

@@ -1,16 +1,68 @@
-//! Setting a card aside and taking it up again: `hold`, `release`, `drop` and `reopen`.
+//! Setting a card aside and taking it up again: `hold`, `ask`, `answer`, `release`, `drop` and
+//! `reopen`.
 
 use super::note::text_for;
-use super::{Board, refusals, sync};
-use crate::error::{Code, Result};
-use crate::model::rules::state;
-use crate::model::{Action, CurrentCard, EventId, State, limits};
+use super::run::{self, RunTarget};
+use super::verdict::red_run;
+use super::{Board, WarnOnError, refusals, sync};
+use crate::attribution::is_claim;
+use crate::error::{Code, Error, Result};
+use crate::evidence::{Echo, runs_on};
+use crate::git::{oid, sha};
+use crate::model::rules::{readiness, rework, state};
+use crate::model::{Action, Awaits, Card, CurrentCard, EventId, Stage, State, limits};
 use crate::observe::branches;
 
 /// With `force`, even a card that another worktree has claimed.
 pub fn hold(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
     let reason = text_for(board, id, "reason", reason)?;
-    change(board, id, force, |over| Action::Hold { over, reason: reason.clone() })
+    change(board, id, force, |over| Action::Hold { over, reason: reason.clone(), question: false })
+}
+
+/// Holds a card until somebody answers. It costs no try.
+pub fn ask(board: &mut Board, id: Option<&str>, question: &str) -> Result<CurrentCard> {
+    let mut reason = text_for(board, id, "question", question)?;
+    let card = board.card_or_claimed(id)?;
+    if let (Some(Awaits::Answer), Some(earlier)) = (card.awaits, &card.reason) {
+        reason = limits::text("question", &format!("{earlier}\n{reason}"))?;
+    }
+    change(board, id, false, |over| Action::Hold { over, reason: reason.clone(), question: true })
+}
+
+/// Hands a held card out again, with the answer in its brief.
+pub fn answer(board: &mut Board, id: &str, answer: &str) -> Result<CurrentCard> {
+    let answer = limits::text("answer", answer)?;
+    sync::fetch_in_passing(board)?;
+    let card = board.card(id)?;
+    if card.state != State::Held {
+        let message = format!("{} has no question: it is {}", card.id, card.state_in_words());
+        return Err(Error::new(Code::WrongState, message)
+            .hint(format!("`git board note {} TEXT` tells its worker something", card.id)));
+    }
+    let reason = Some(answer);
+    let over = card.stamp.clone();
+    board.append(
+        &card,
+        Action::Release { over, reason, failed: false, red_trunk: false, answer: true },
+    )
+}
+
+/// Ends the lease of a submitted card, so that any worker may take it as soon as it is sent back.
+/// The submission stands. A card in any other state is left as it is.
+pub fn hand_over(board: &mut Board, id: Option<&str>) -> Result<CurrentCard> {
+    let card = board.card_or_last(id)?;
+    let Some(claim) = card.claim.as_ref().filter(|_| card.state == State::Submitted) else {
+        return Ok(card.at(board.now()));
+    };
+    if !board.project.has_claimed(&card) && claim.actor != board.project.actor() {
+        return Err(refusals::claimed(&board.project, &card));
+    }
+    // An event that named this worktree would be a sign of life.
+    let author = board.project.observer()?;
+    let action = Action::end_lease(claim.id.clone());
+    let card =
+        board.write_as(&author, |_, transaction| transaction.push(&card.id, action.clone()))?;
+    Ok(card.at(board.now()))
 }
 
 pub fn release(
@@ -20,22 +72,68 @@ pub fn release(
     force: bool,
 ) -> Result<CurrentCard> {
     let reason = reason.map(|reason| limits::text("reason", reason)).transpose()?;
-    change(board, id, force, |over| Action::Release { over, reason: reason.clone(), failed: false })
+    let card = board.card_or_claimed(id)?;
+    if card.awaits == Some(Awaits::Answer) && !force {
+        return Err(refusals::unanswered(&card));
+    }
+    change(board, id, force, |over| Action::release(over, reason.clone()))
 }
 
-/// Gives a card back after a failed try. A card whose work has landed is left as it is.
+/// Gives a card back after a failed try. A card that is held, or whose work has landed, is left as
+/// it is. The try does not count if the trunk is red.
 pub fn fail(board: &mut Board, id: Option<&str>, error: &str, force: bool) -> Result<CurrentCard> {
     let error = limits::text("error", error)?;
     sync::fetch_in_passing(board)?;
-    let card = board.card_or_last(id)?;
-    if matches!(card.state, State::Done | State::Landed) {
+    // A worker that has just held its card does not mean one that it submitted earlier.
+    let last = board.last_card()?.filter(|last| id.is_none() && last.state == State::Held);
+    let has_started = board.claimed_here()?.iter().any(|card| card.state == State::Started);
+    let card = last.filter(|_| !has_started).map_or_else(|| board.card_or_last(id), Ok)?;
+    if matches!(card.state, State::Done | State::Landed | State::Held) {
         return Ok(card.at(board.now()));
     }
+    let red_trunk = is_trunk_at_fault(board, &card).warn_on_error(board).unwrap_or(false);
+    // Being sent back has counted already.
+    let failed = !red_trunk && !rework::is_sent_back(&card);
     change(board, Some(card.id.as_str()), force, |over| Action::Release {
         over,
         reason: Some(error.clone()),
-        failed: true,
+        failed,
+        red_trunk,
+        answer: false,
     })
+}
+
+/// Whether the trunk is red, or was when the claim began. If the claim's last run is a gate that
+/// failed, and nobody has run that on the trunk, this does.
+fn is_trunk_at_fault(board: &mut Board, card: &Card) -> Result<bool> {
+    let (Some(claim), Ok(policy)) = (&card.claim, board.project.policy()) else { return Ok(false) };
+    let Some(tip) = board.project.target(card.target.as_deref())?.tip else { return Ok(false) };
+    let repo = board.project.repo.clone();
+    let began_on = claim.trunk.as_ref().map(oid).filter(|&commit| repo.commit(commit).is_ok());
+    for commit in [tip].into_iter().chain(began_on.filter(|_| card.target.is_none())) {
+        if red_run(board, commit)?.is_some() {
+            return Ok(true);
+        }
+    }
+    let records = board.store.read(|view| view.events_but_notes(&card.id))?;
+    let mut of_claim = records.iter().take_while(|record| !is_claim(record));
+    let last_run = of_claim.find_map(|record| match &record.event.action {
+        Action::Evidence(run) if run.judges_its_tree() => Some(run),
+        _ => None,
+    });
+    let failed = last_run.filter(|run| !run.passed && run.stage == Stage::Work);
+    let Some((name, gate)) = failed.and_then(|run| policy.gate(run.gate.as_ref()?).ok()) else {
+        return Ok(false);
+    };
+    let tree = sha(repo.commit(tip)?.tree);
+    let runs = board.store.read(|view| runs_on(&repo, view, &tree, &[]))?;
+    let is_green = runs.latest(name, gate).is_some_and(|run| run.evidence.passed);
+    if is_green || card.target.is_some() || !board.project.has_claimed(card) {
+        return Ok(false);
+    }
+    let target = RunTarget::Gates { name: Some(name.to_owned()), on_trunk: true };
+    run::run(board, None, &target, Echo::SILENT)?;
+    Ok(red_run(board, tip)?.is_some())
 }
 
 pub fn drop(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
@@ -45,6 +143,21 @@ pub fn drop(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> R
 
 pub fn reopen(board: &mut Board, id: Option<&str>, reason: Option<&str>) -> Result<CurrentCard> {
     let reason = reason.map(|reason| limits::text("reason", reason)).transpose()?;
+    let card = board.card_or_claimed(id)?;
+    if state::at(&card, board.now()) == State::Open && readiness::is_exhausted(&card) {
+        // No version applies a `reopen` to an open card, so it is held first.
+        let card = board.write(|project, transaction| {
+            branches::record_attempt(project, transaction, &card)?;
+            let hold = Action::Hold {
+                over: card.stamp.clone(),
+                reason: "out of tries".into(),
+                question: false,
+            };
+            let over = transaction.push(&card.id, hold)?.stamp;
+            transaction.push(&card.id, Action::Reopen { over, reason: reason.clone() })
+        })?;
+        return Ok(card.at(board.now()));
+    }
     change(board, id, true, |over| Action::Reopen { over, reason: reason.clone() })
 }
 

@@ -195,18 +195,27 @@ pub(super) fn fetch_targets(board: &Board, network: Network) -> Result<()> {
 
 /// Fetches a submission's branch from the remotes that may have it, until this clone has its head.
 pub(super) fn fetch_submission(board: &Board, submission: &Submission) -> Result<()> {
+    fetch_work(board, submission.branch.as_deref(), &submission.head, || Network::Attended)
+}
+
+/// Fetches `branch`, unless this clone has `head`.
+pub(super) fn fetch_work(
+    board: &Board,
+    branch: Option<&str>,
+    head: &crate::model::Sha,
+    network: impl Fn() -> Network,
+) -> Result<()> {
     let repo = &board.project.repo;
-    let Some(branch) = submission.branch.as_ref().filter(|branch| is_valid_name(branch)) else {
+    let Some(branch) = branch.filter(|branch| is_valid_name(branch)) else {
         return Ok(());
     };
-    let has_head =
-        || none_if_unknown(repo.commit(oid(&submission.head))).map(|head| head.is_some());
+    let has_head = || none_if_unknown(repo.commit(oid(head))).map(|head| head.is_some());
     let mut failure = None;
     for remote in board.project.require_trunk()?.branch_remotes(repo, branch) {
         if !has_head()? {
             let refspec = [format!("+refs/heads/{branch}:refs/remotes/{remote}/{branch}")];
             let _lock = board.project.local.network_lock()?;
-            failure = repo.fetch(&remote, &refspec, false, Network::Attended).err().or(failure);
+            failure = repo.fetch(&remote, &refspec, false, network()).err().or(failure);
         }
     }
     match failure {

@@ -2,7 +2,7 @@
 
 use crate::model::Time;
 use crate::model::rules::next::Concern;
-use crate::model::text::some_of;
+use crate::model::text::{brief, some_of};
 use crate::ops::Attention;
 
 pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -> String {
@@ -14,6 +14,12 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
         Concern::Landed => {
             let needed = super::still_needed(id, lack.as_ref());
             format!("{seen}, but {needed}, and `reopen` continues it")
+        }
+        Concern::Question { text } => {
+            format!("asks: {}; `git board answer {id} TEXT`", brief(text))
+        }
+        Concern::Held { text } => {
+            format!("held: {}; `git board release {id}` hands it out again", brief(text))
         }
         Concern::Exhausted => super::EXHAUSTED.into(),
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),

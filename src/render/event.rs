@@ -72,6 +72,12 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Release { reason, failed: true, .. } => {
             ("failed, and released".into(), reason.as_ref())
         }
+        Action::Release { reason, red_trunk: true, .. } => {
+            ("failed on a red trunk, and released".into(), reason.as_ref())
+        }
+        Action::Release { reason, answer: true, .. } => ("answered".into(), reason.as_ref()),
+        Action::Hold { reason, question: true, .. } => ("asked".into(), Some(reason)),
+        Action::Renew { seen: Some(crate::model::Time(0)), .. } => ("handed it over".into(), None),
         Action::Close { commit: Some(commit), reason, .. } => {
             (format!("closed it with --commit {}", commit.short()), Some(reason))
         }

@@ -33,7 +33,7 @@ pub const UNPROVEN: &str = "the work changed after its gates passed; run `git bo
 pub const PROVISIONAL: &str = "The claim is provisional until `git board sync` reaches the \
     remote: another clone may have it.";
 pub const EXHAUSTED: &str =
-    "it keeps failing and is no longer handed out; edit it, or start it by its id";
+    "it keeps failing and is no longer handed out; `git board reopen ID` puts it back";
 pub const OUTDATED: &str =
     "the submission is out of date: its branch has new commits; run `git board done` again";
 

@@ -2,6 +2,7 @@
 
 use crate::model::CurrentCard;
 use crate::model::summary::Summary;
+use crate::model::text::duration;
 use crate::render::line::{Line, line};
 
 /// Lines of aligned cells, cut to `width`. A column with nothing in it takes no room.
@@ -38,11 +39,17 @@ pub fn summary_row(card: &Summary) -> Vec<Line> {
     } else {
         format!("  [{}]", card.labels.join(", "))
     };
+    let state = match card.not_ready {
+        Some(why) => Line::default().dim(why),
+        None => super::state(card.state),
+    };
+    let silence = card.silent.map_or(String::new(), |span| format!("silent {}", duration(span)));
     vec![
         Line::default().id(&card.id),
-        super::state(card.state),
+        state,
         line(format!("P{}", card.priority)),
         actor(card.owner.as_deref().unwrap_or_default()),
+        Line::default().dim(silence),
         line(&card.title).dim(labels),
     ]
 }

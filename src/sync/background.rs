@@ -4,8 +4,6 @@ use std::fs;
 use std::process::Stdio;
 use std::time::Duration;
 
-use wait_timeout::ChildExt;
-
 use super::exchange::unpublished;
 use super::link::Link;
 use crate::error::{Context, Result};
@@ -98,7 +96,8 @@ fn spawn(project: &Project, name: &str, wait: Duration) -> Result<Option<String>
     command.args(["git-hook", name]).stdin(Stdio::null()).stdout(Stdio::null());
     let mut publish = || {
         let file = repo.draft_in(&log.with_file_name(""), ".")?.persist(&log)?;
-        let has_finished = command.stderr(file).spawn()?.wait_timeout(wait)?.is_some();
+        let mut child = command.stderr(file).spawn()?;
+        let has_finished = crate::git::wait_unless(&mut child, |waited| waited >= wait)?.is_some();
         has_finished.then(|| fs::read_to_string(&log)).transpose()
     };
     publish().cannot("send the board")

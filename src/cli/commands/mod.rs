@@ -64,6 +64,10 @@ pub enum Command {
     Edit(edit::Args),
     /// Set a card aside, with a reason
     Hold(state::ForceableArgs),
+    /// Hold a card until a person answers a question
+    Ask(state::AskArgs),
+    /// Answer a card's question, and hand it out again
+    Answer(state::AnswerArgs),
     /// Give a started or held card back
     Release(state::ReleaseArgs),
     /// Decide that a card will not be done, with a reason
@@ -137,6 +141,8 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Log(args) => log::run(args, ui),
         Command::Edit(args) => edit::run(args, ui),
         Command::Hold(args) => state::hold(args, ui),
+        Command::Ask(args) => state::ask(args, ui),
+        Command::Answer(args) => state::answer(args, ui),
         Command::Release(args) => state::release(args, ui),
         Command::Drop(args) => state::drop(args, ui),
         Command::Reopen(args) => state::reopen(args, ui),

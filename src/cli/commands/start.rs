@@ -68,6 +68,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
             stack: args.stack,
             fetch,
             echo: Ui::echo(false),
+            ..Options::default()
         };
         ui.with_board(|board| start_planned(board, &target, options, plan.as_ref()))
     };

@@ -1,8 +1,8 @@
-use crate::cli::args::{IdAndReason, or_stdin};
+use crate::cli::args::{IdAndReason, id_and_text, or_stdin};
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::State;
 use crate::model::rules::readiness;
+use crate::model::{Awaits, State};
 use crate::ops::state;
 use crate::render;
 
@@ -28,17 +28,58 @@ pub fn hold(args: ForceableArgs, ui: &mut Ui) -> Result<()> {
 }
 
 #[derive(clap::Args)]
+pub struct AskArgs {
+    /// The card [default: the one claimed here]
+    #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = crate::cli::args::text)]
+    first: Option<String>,
+    /// The question; `-` reads standard input
+    #[arg(value_name = "TEXT", allow_hyphen_values = true, value_parser = crate::cli::args::text)]
+    second: Option<String>,
+}
+
+pub fn ask(args: AskArgs, ui: &mut Ui) -> Result<()> {
+    let words: Vec<_> = args.first.into_iter().chain(args.second).collect();
+    let (id, question) = id_and_text("question", &words, None)?;
+    let card = ui.with_board(|board| state::ask(board, id.as_deref(), &question))?;
+    super::print_changed(ui, "Asked about", &card)
+}
+
+#[derive(clap::Args)]
+pub struct AnswerArgs {
+    /// The card
+    id: String,
+    /// The answer; `-` reads standard input
+    #[arg(allow_hyphen_values = true, value_parser = crate::cli::args::text)]
+    text: String,
+}
+
+pub fn answer(args: AnswerArgs, ui: &mut Ui) -> Result<()> {
+    let answer = or_stdin("answer", &args.text)?;
+    let card = ui.with_board(|board| state::answer(board, &args.id, &answer))?;
+    super::print_changed(ui, "Answered", &card)
+}
+
+#[derive(clap::Args)]
 pub struct ReleaseArgs {
     #[command(flatten)]
     args: ForceableArgs,
-    /// Count a failed try, with this error; if the work has landed, that stands instead
+    /// Count a failed try, with this error; a hold or landed work stands instead
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["reason", "second"])]
     error: Option<String>,
+    /// Keep the submission, and let any worker take the card as soon as it is sent back
+    #[arg(long, conflicts_with_all = ["reason", "second", "error", "force"])]
+    hand_over: bool,
 }
 
-pub fn release(ReleaseArgs { args, error }: ReleaseArgs, ui: &mut Ui) -> Result<()> {
+pub fn release(ReleaseArgs { args, error, hand_over }: ReleaseArgs, ui: &mut Ui) -> Result<()> {
     let (id, reason) = args.id_and_reason.optional()?;
+    if hand_over {
+        let card = ui.with_board(|board| state::hand_over(board, id.as_deref()))?;
+        let verb =
+            if card.state == State::Submitted { "Handed over" } else { "Nothing to hand over in" };
+        return super::print_changed(ui, verb, &card);
+    }
     let error = error.map(|error| or_stdin("error", &error)).transpose()?;
     let card = ui.with_board(|board| match &error {
         Some(error) => state::fail(board, id.as_deref(), error, args.force),
@@ -49,7 +90,11 @@ pub fn release(ReleaseArgs { args, error }: ReleaseArgs, ui: &mut Ui) -> Result<
             State::Open if readiness::is_exhausted(&card) => {
                 render::did("Released", &card).text(format!(": {}", render::EXHAUSTED))
             }
+            State::Open if card.awaits == Some(Awaits::GreenTrunk) => {
+                render::did("Released", &card).text(": the trunk was red, so this costs no try")
+            }
             State::Open => render::did("Released", &card),
+            State::Held => render::did("Kept", &card).text(": it stays held"),
             state => render::did("Kept", &card)
                 .text(format!(": its work is on the trunk, so it stays {state}")),
         });

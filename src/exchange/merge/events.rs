@@ -95,7 +95,7 @@ impl EventMaker<'_> {
                 Action::Close { over, how: Closing::Import, reason, commit: None }
             }
             SourceState::Held(word) if state == State::Open => {
-                Action::Hold { over, reason: format!("{word} in {tracker}") }
+                Action::Hold { over, reason: format!("{word} in {tracker}"), question: false }
             }
             _ => Action::Reopen { over, reason: Some(format!("open again in {tracker}")) },
         };

@@ -41,8 +41,8 @@ impl Repo {
         common.parent().filter(|_| is_inside).map(PathBuf::from)
     }
 
-    /// Adds a worktree on a new branch, and has `prepare` finish it. If any step fails, the
-    /// worktree, the branch and the folders that were made for them are removed again.
+    /// Adds a worktree on a branch that is new or at `commit`, and has `prepare` finish it. If any
+    /// step fails, the worktree, a new branch and the folders made for them are removed again.
     pub fn add_worktree(
         &self,
         path: &Path,
@@ -53,17 +53,20 @@ impl Repo {
         let new_folders: Vec<_> =
             path.ancestors().take_while(|folder| folder.symlink_metadata().is_err()).collect();
         // The branch is made apart, so that a failure never removes one that somebody else made.
-        self.git_line(&[
-            "branch",
-            "-q",
-            "--no-track",
-            "--no-recurse-submodules",
-            branch,
-            &commit.to_string(),
-        ])?;
+        let is_new = self.branch_tip(branch)? != Some(commit);
+        if is_new {
+            self.git_line(&[
+                "branch",
+                "-q",
+                "--no-track",
+                "--no-recurse-submodules",
+                branch,
+                &commit.to_string(),
+            ])?;
+        }
         let add = || prepare(&self.add_worktree_on(branch, path, commit)?);
         let Err(mut error) = add() else { return Ok(()) };
-        if let Err(left) = self.discard_branch_and_worktree(branch, path) {
+        if let Err(left) = self.discard_worktree_and_branch(path, is_new.then_some(branch)) {
             error.message += &format!("\n{branch} could not be removed again: {left}");
         }
         for folder in new_folders {
@@ -93,12 +96,13 @@ impl Repo {
         Ok(worktree)
     }
 
-    fn discard_branch_and_worktree(&self, branch: &str, path: &Path) -> Result<()> {
+    fn discard_worktree_and_branch(&self, path: &Path, branch: Option<&str>) -> Result<()> {
         let is_ours = |worktree: &Worktree| real_path(&worktree.path) == real_path(path);
         // Git keeps the worktree if only the `post-checkout` hook failed.
         if self.worktrees()?.iter().any(is_ours) {
             self.discard_worktree(path)?;
         }
+        let Some(branch) = branch else { return Ok(()) };
         // A hook that refuses every change to refs must not keep this one.
         self.git_line(&[&NO_HOOKS[..], &["branch", "-qD", "--", branch]].concat()).map(drop)
     }
@@ -147,10 +151,20 @@ impl Repo {
         Ok(worktrees)
     }
 
-    /// Checks out a new branch at `commit`, unless local changes are in the way.
-    pub fn switch_to_new(&self, branch: &str, commit: Oid) -> Result<()> {
-        let switch = ["switch", "-q", "--no-overwrite-ignore", "-c", branch, &commit.to_string()];
+    /// Checks out a branch, made at `commit` or moved there, unless local changes are in the way.
+    pub fn switch_to(&self, branch: &str, commit: Oid) -> Result<()> {
+        let switch = ["switch", "-q", "--no-overwrite-ignore", "-C", branch, &commit.to_string()];
         output(self.git_that_may_fetch().args(switch)).map(drop)
+    }
+
+    /// Moves a branch that no worktree has checked out.
+    pub fn move_branch(&self, branch: &str, commit: Oid) -> Result<()> {
+        self.git_line(&["branch", "-qf", "--no-track", branch, &commit.to_string()]).map(drop)
+    }
+
+    /// Leaves the branch that is checked out, and changes no file.
+    pub fn detach(&self) -> Result<()> {
+        self.git_line(&[&NO_HOOKS[..], &["switch", "-q", "--detach"]].concat()).map(drop)
     }
 
     /// Moves HEAD and the files forward to `commit`, or changes nothing.

@@ -64,7 +64,7 @@ pub fn runs(policy: &Policy, words: &str) -> TreeRuns {
 
 /// The card that a story leaves. A story is steps with commas between them, after the `create`:
 ///
-/// - `start`, `release`, `error` (a failed try), `hold`, `drop`, `close`, `reopen`
+/// - `start`, `release`, `error` (a failed try), `hold`, `ask`, `drop`, `close`, `reopen`
 /// - `progress`, and `submit N` of change N at a new head; `proven N`, `unproven N` and `more N` likewise
 /// - `pass NAME`, `fail NAME`, and `old-fail NAME` as format 1 wrote it
 /// - `landed`, `done`, `reverted`, each by commit `c` on a trunk at `d`
@@ -94,6 +94,7 @@ fn fields_of(step: &str, n: usize, card: Option<&Card>) -> Value {
         "release" | "reopen" | "hold" | "drop" => {
             json!({"kind": word, "over": over, "reason": "why"})
         }
+        "ask" => json!({"kind": "hold", "over": over, "reason": "why?", "question": true}),
         "error" => json!({"kind": "release", "over": over, "failed": true}),
         "close" => json!({"kind": "close", "over": over, "how": "force", "reason": "why"}),
         "due" | "defer" => json!({"kind": "edit", "field": word, "value": after(2)}),

@@ -12,6 +12,7 @@
 //! | What does the evidence prove? | [`proof`] |
 //! | May the work land? | [`verdict`] |
 //! | May the card be handed out? | [`readiness`] |
+//! | Has the card been sent back? | [`rework`] |
 //! | Who must act next? | [`next`] |
 //! | Is a claim still alive? | [`lease`] |
 //! | Does a plan close or reopen the card? | [`ticks`] |
@@ -28,6 +29,7 @@ pub mod old_work;
 pub mod proof;
 pub mod readiness;
 pub mod review;
+pub mod rework;
 pub mod state;
 pub mod ticks;
 pub mod verdict;

@@ -5,9 +5,9 @@ use serde::Serialize;
 use super::confirmation::Lack;
 use super::readiness;
 use super::review::{self, Reviewed};
-use super::state;
+use super::{rework, state};
 use crate::model::text::words;
-use crate::model::{Card, Flag, PullStatus, RepoPath, Seconds, State, Submission, Time};
+use crate::model::{Awaits, Card, Flag, PullStatus, RepoPath, Seconds, State, Submission, Time};
 
 /// A submission or a pull request that has waited this long is stranded.
 const PATIENCE: Seconds = Seconds::hours(72);
@@ -51,6 +51,14 @@ pub enum Concern {
     /// The work changed after its gates passed.
     Unproven,
     ReviewFailed,
+    /// It is held until somebody answers.
+    Question {
+        text: String,
+    },
+    /// Its worker has held it.
+    Held {
+        text: String,
+    },
     /// It keeps failing, and is no longer handed out.
     Exhausted,
     Overdue {
@@ -119,8 +127,10 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
     } else {
         None
     };
+    let is_free = rework::free_from(card).is_some_and(|from| from <= now);
     let who = match (&concern, state::at(card, now)) {
         (Some(Concern::Landed), _) if facts.lack == Some(&Lack::Review) => Who::Reviewer,
+        (Some(concern), _) if concern.owner() == Who::Holder && is_free => Who::AnyWorker,
         (Some(concern), _) => concern.owner(),
         (None, State::Open) => Who::AnyWorker,
         (None, State::Started) => Who::Holder,
@@ -144,11 +154,19 @@ pub fn recorded_concern(card: &Card) -> Option<(Concern, Time)> {
         State::Reverted => at_once(Concern::Reverted),
         State::Landed => at_once(Concern::Landed),
         State::Done | State::Closed | State::Dropped => None,
+        State::Held if let Some(awaits) = card.awaits => {
+            let text = card.reason.clone().unwrap_or_default();
+            at_once(if awaits == Awaits::Answer {
+                Concern::Question { text }
+            } else {
+                Concern::Held { text }
+            })
+        }
         _ if !card.stranded.is_empty() => at_once(Concern::Displaced),
-        _ if let Some(submission) = card.submission() => Some(of_submission(card, submission)),
         _ if readiness::is_exhausted(card) => {
             Some((Concern::Exhausted, card.expires().unwrap_or_default()))
         }
+        _ if let Some(submission) = card.submission() => Some(of_submission(card, submission)),
         _ => card.due.map(|since| (Concern::Overdue { since }, since)),
     }
 }
@@ -204,6 +222,9 @@ mod tests {
             (thrice, 0, false, "holder -"),
             (thrice, 1, false, "person exhausted"),
             ("hold", 0, false, "person -"),
+            ("start, ask", 0, false, "person question"),
+            ("start, submit, conflict", 1, false, "any_worker conflict"),
+            ("start, submit, fail ben, submit, submit", 0, false, "person exhausted"),
             ("start, submit", 71, false, "lander -"),
             ("start, submit", 72, false, "person waiting"),
             ("start, submit", 0, true, "reviewer unreviewed"),

@@ -1,5 +1,6 @@
 //! May a card be handed out?
 
+use super::rework;
 use crate::model::{Card, CardId, State, Time};
 
 /// The cards that a card waits for, each with its state.
@@ -14,7 +15,7 @@ pub struct Neighbours {
 /// Why a card is not ready.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {
-    /// It is neither open nor started, so nothing but a command can make it ready.
+    /// It is not open, started or sent back, so nothing but a command can make it ready.
     State(State),
     /// Its claim lasts until then.
     Claimed(Time),
@@ -55,7 +56,7 @@ pub fn of(card: &Card, neighbours: Neighbours) -> Readiness {
     blockers.retain(|(_, state)| !state.unblocks());
     parts.retain(|(_, state)| !state.is_finished());
     let mut obstacles = Vec::new();
-    match card.expires() {
+    match card.expires().or(rework::free_from(card)) {
         Some(expires) => obstacles.push(Obstacle::Claimed(expires)),
         None if card.state != State::Open => obstacles.push(Obstacle::State(card.state)),
         None => {}
@@ -82,6 +83,7 @@ pub fn ready_alone_from(card: &Card) -> Option<Time> {
 pub fn is_exhausted(card: &Card) -> bool {
     match card.state {
         State::Open => card.streak >= Card::MOST_TRIES,
+        State::Submitted => card.streak >= Card::MOST_TRIES && rework::is_sent_back(card),
         State::Started => card.streak + 1 >= Card::MOST_TRIES,
         _ => false,
     }
@@ -108,6 +110,8 @@ mod tests {
             ("start", &[], &[], Some(after(1))),
             ("start, defer", &[], &[], Some(after(2))),
             ("start, submit", &[], &[], None),
+            ("start, submit, conflict", &[], &[], Some(after(1))),
+            ("start, submit, red-merge, red-trunk", &[], &[], None),
             ("hold", &[], &[], None),
             (twice, &[], &[], always),
             (&format!("{twice}, start"), &[], &[], None),

@@ -132,6 +132,10 @@ fn submit(
     if card.state == State::Landed {
         retry_failed_landing(board, card, echo)?;
     }
+    if crate::evidence::was_interrupted() {
+        return Err(Error::new(Code::GateFailed, "interrupted, so nothing was submitted")
+            .hint("run `git board done` again"));
+    }
     let submitter = if is_local { Submitter::Worker } else { Submitter::OnBehalf };
     let new = NewSubmission { work, proof, pr: options.pr, submitter, replacing, more };
     let submitted = record_submission(board, card, new)?;

@@ -1,5 +1,6 @@
 //! Checking a card's work against the rules: on request, in `done`, and around an agent's tools.
 
+mod background;
 mod change;
 mod check;
 
@@ -12,6 +13,6 @@ pub use check::{CheckReport, CheckRequest, check};
 pub(super) use check::{before_done, open_findings};
 
 pub use findings::waive;
-pub use prime::{Brief, prime};
+pub use prime::{Brief, prime, prime_at_length};
 pub use session::{Session, is_watched, note_failure};
 pub use watch::{Advice, FileWrite, ToolResult, ToolUse, WriteKind};

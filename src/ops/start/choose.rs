@@ -5,10 +5,13 @@ use std::cell::OnceCell;
 use super::claim::Claimant;
 use crate::error::{Code, Error, Result};
 use crate::model::policy::Overlap;
+use crate::model::rules::readiness::{self, Obstacle};
+use crate::model::rules::rework;
 use crate::model::text::some_of;
-use crate::model::{Card, RepoPath, overlap};
+use crate::model::{Awaits, Card, RepoPath, overlap};
 use crate::observe::leases;
 use crate::ops::ready;
+use crate::ops::verdict::red_run_in;
 use crate::project::Project;
 use crate::store::{CardSet, Filter, View};
 
@@ -19,6 +22,7 @@ pub struct Chooser<'a> {
     project: &'a Project,
     view: &'a View<'a>,
     claimant: &'a Claimant<'a>,
+    skips: fn(&Card) -> bool,
     /// The cards with a scope whose work has not landed.
     in_progress: OnceCell<Vec<Card>>,
     /// The trunk's files, once an overlap has depended on them. None if they cannot be listed.
@@ -29,33 +33,84 @@ pub struct Chooser<'a> {
 enum Fit {
     Free,
     Overlapping,
-    /// Its claim has run out on the board, but its holder is still committing.
-    StillAlive,
+    /// The caller skips it, or its claim has run out on the board while its holder still commits.
+    Skipped,
     Refused(Error),
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(project: &'a Project, view: &'a View<'a>, claimant: &'a Claimant<'a>) -> Self {
-        Self { project, view, claimant, in_progress: OnceCell::new(), trunk_files: OnceCell::new() }
+    pub fn new(
+        project: &'a Project,
+        view: &'a View<'a>,
+        claimant: &'a Claimant<'a>,
+        skips: fn(&Card) -> bool,
+    ) -> Self {
+        Self {
+            project,
+            view,
+            claimant,
+            skips,
+            in_progress: OnceCell::new(),
+            trunk_files: OnceCell::new(),
+        }
     }
 
     fn fit(&self, card: &Card) -> Result<Fit> {
-        Ok(if leases::earned_extension(self.project, self.view, card)?.is_some() {
-            Fit::StillAlive
-        } else if let Err(refusal) = self.claimant.check_base(self.view, card) {
-            Fit::Refused(refusal)
-        } else if self.overlapping(card)?.is_empty() {
-            Fit::Free
-        } else {
-            Fit::Overlapping
-        })
+        Ok(
+            if (self.skips)(card)
+                || leases::earned_extension(self.project, self.view, card)?.is_some()
+            {
+                Fit::Skipped
+            } else if let Some(refusal) = self.red_trunk(card)? {
+                Fit::Refused(refusal)
+            } else if let Err(refusal) = self.claimant.check_base(self.view, card) {
+                Fit::Refused(refusal)
+            } else if self.overlapping(card)?.is_empty() {
+                Fit::Free
+            } else {
+                Fit::Overlapping
+            },
+        )
+    }
+
+    /// The refusal of a card that has failed on a red trunk, while that is still red.
+    fn red_trunk(&self, card: &Card) -> Result<Option<Error>> {
+        if card.awaits != Some(Awaits::GreenTrunk) {
+            return Ok(None);
+        }
+        let Some(tip) = self.project.target(card.target.as_deref())?.tip else { return Ok(None) };
+        Ok(red_run_in(self.project, self.view, tip)?.map(|run| {
+            let message = format!(
+                "nothing is ready: {} waits while gate {} fails on the trunk",
+                card.id,
+                run.evidence.name()
+            );
+            Error::new(Code::NothingReady, message)
+                .hint("mend the trunk; `git board start ID` takes a card even so")
+        }))
+    }
+
+    /// A card that was sent back to this worktree, which need not wait for the lease to run out.
+    pub fn own_rework(&self, filter: &Filter) -> Result<Option<Card>> {
+        for card in self.project.claimed(self.view)? {
+            if rework::is_sent_back(&card) && filter.admits(&card) && !(self.skips)(&card) {
+                let readiness = readiness::of(&card, self.view.neighbours(&card)?);
+                let obstacles = readiness.obstacles_at(self.project.now);
+                if obstacles.iter().all(|it| matches!(it, Obstacle::Claimed(_)))
+                    && self.check_overlap(&card).is_ok()
+                {
+                    return Ok(Some(card));
+                }
+            }
+        }
+        Ok(None)
     }
 
     /// A free card of the best priority, by lot among the first `among`. Clones that all took the
     /// first would lose to each other again and again.
     pub fn draw(&self, filter: &Filter, among: usize, lot: usize) -> Result<Option<Card>> {
         let mut cards = self.view.ready_stored(filter, 0..among, self.project.now)?;
-        cards.truncate(cards.partition_point(|card| card.priority == cards[0].priority));
+        cards.truncate(cards.partition_point(|card| rework::turn(card) == rework::turn(&cards[0])));
         let first = lot % cards.len().max(1);
         cards.rotate_left(first);
         for card in cards {
@@ -84,7 +139,7 @@ impl<'a> Chooser<'a> {
                     Fit::Free => return Ok(card),
                     Fit::Overlapping => _ = first_overlapping.get_or_insert(card),
                     Fit::Refused(refusal) => _ = first_refusal.get_or_insert(refusal),
-                    Fit::StillAlive => {}
+                    Fit::Skipped => {}
                 }
             }
         }

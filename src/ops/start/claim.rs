@@ -1,16 +1,18 @@
 //! What a claim requires, and making one.
 
+use super::resume;
 use super::stack::{Stack, submitted_head};
 use crate::attribution::{WorkFinder, record_baseline};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Head, Oid, oid, sha};
-use crate::model::rules::state;
+use crate::model::rules::{rework, state};
 use crate::model::text::some_of;
-use crate::model::{Action, Card, Seconds, Start, State};
+use crate::model::{Action, Awaits, Card, Seconds, Start, State};
 use crate::observe::plans::ticks;
 use crate::observe::{branches, leases};
+use crate::ops::lookup::BRANCH_PREFIX;
 use crate::ops::refusals::{self, wrong_state};
-use crate::ops::worktree::PendingWorktree;
+use crate::ops::worktree::{BranchPlan, PendingWorktree};
 use crate::project::Project;
 use crate::store::{Transaction, View};
 
@@ -23,6 +25,17 @@ pub struct Claimant<'a> {
     /// What this worktree has checked out.
     head: Head,
     lease: Seconds,
+    switching: Switching,
+}
+
+/// When a claim brings its own branch, and does not take the one that is checked out.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Switching {
+    Never,
+    /// For earlier work that was sent back, or unless the user is on a branch of their own making.
+    ToWorkUnlessOwnBranch,
+    ToWork,
+    Always,
 }
 
 impl<'a> Claimant<'a> {
@@ -31,7 +44,81 @@ impl<'a> Claimant<'a> {
         pending: Option<&'a PendingWorktree>,
         lease: Seconds,
     ) -> Result<Self> {
-        Ok(Self { project, pending, stack: None, head: project.repo.head()?, lease })
+        Ok(Self {
+            project,
+            pending,
+            stack: None,
+            head: project.repo.head()?,
+            lease,
+            switching: Switching::Never,
+        })
+    }
+
+    #[must_use]
+    pub(super) fn switching(self, switching: Switching) -> Self {
+        Self { switching, ..self }
+    }
+
+    /// Whether the claim would go on from the card's earlier work.
+    pub(super) fn resumes(&self, card: &Card) -> bool {
+        let is_rework = rework::is_rework(card);
+        let has_work = is_rework || card.resume.is_some();
+        match self.switching {
+            Switching::Never => false,
+            Switching::ToWorkUnlessOwnBranch => {
+                is_rework || has_work && !self.is_on_own_branch(card)
+            }
+            Switching::ToWork => has_work,
+            Switching::Always => has_work || card.state == State::Started,
+        }
+    }
+
+    fn is_on_own_branch(&self, card: &Card) -> bool {
+        let Ok(target) = self.project.target(card.target.as_deref()) else { return true };
+        let branch = self.head.branch.as_ref();
+        branch.is_some_and(|name| *name != target.branch && !name.starts_with(BRANCH_PREFIX))
+    }
+
+    fn has_new_branch(&self) -> bool {
+        self.pending.is_some() || self.switching == Switching::Always
+    }
+
+    fn new_branch(&self, card: &Card, commit: Oid) -> Result<BranchPlan> {
+        let branch = match self.pending {
+            Some(pending) => pending.branch(self.project, card)?,
+            None => PendingWorktree::new(self.project)?.branch(self.project, card)?,
+        };
+        Ok(BranchPlan { branch, commit, occupant: None })
+    }
+
+    /// The branch to check out for the claim. None if it takes what is checked out.
+    fn plan(&self, view: &View<'_>, card: &Card, resumes: bool) -> Result<Option<BranchPlan>> {
+        let project = self.project;
+        if let Some(work) = card.earlier_work().filter(|_| resumes)
+            && let Some(commit) = resume::newest_commit(project, card, &work)?
+        {
+            let has_it = |head| project.repo.reaches(head, commit).unwrap_or(false);
+            let is_on_its_branch = self.head.branch == work.branch;
+            if !self.has_new_branch()
+                && (is_on_its_branch || self.is_on_own_branch(card))
+                && self.head.commit.is_some_and(has_it)
+            {
+                return Ok(None);
+            }
+            // A holder whose claim only ran out may still be using its branch.
+            let is_given_up = card.state != State::Started || project.has_claimed(card);
+            let is_new = self.pending.is_some();
+            if is_given_up
+                && let Some(plan) =
+                    resume::on_same_branch(project, view, card, &work, commit, is_new)?
+            {
+                return Ok(Some(plan));
+            }
+            return self.new_branch(card, commit).map(Some);
+        }
+        let needs_branch = self.has_new_branch() || self.stack.is_some_and(|it| it.needs_checkout);
+        let base = self.base(card)?.filter(|_| needs_branch);
+        base.map(|base| self.new_branch(card, base)).transpose()
     }
 
     #[must_use]
@@ -41,17 +128,21 @@ impl<'a> Claimant<'a> {
 
     /// The commit that work on the card will begin from.
     fn base(&self, card: &Card) -> Result<Option<Oid>> {
-        match (self.stack, self.pending) {
-            (Some(stack), _) if stack.needs_checkout || self.pending.is_some() => {
-                Ok(Some(stack.head))
+        match self.stack {
+            Some(stack) if stack.needs_checkout || self.has_new_branch() => Ok(Some(stack.head)),
+            _ if self.has_new_branch() => {
+                self.project.require_target_tip(card.target.as_deref()).map(Some)
             }
-            (_, Some(_)) => self.project.require_target_tip(card.target.as_deref()).map(Some),
             _ => Ok(self.head.commit),
         }
     }
 
     /// Refuses a base that lacks the landed work of the card's blockers.
     pub(super) fn check_base(&self, view: &View<'_>, card: &Card) -> Result<()> {
+        // Earlier work was checked when it began, and may have been stacked on a blocker.
+        if self.resumes(card) {
+            return Ok(());
+        }
         let base = self.base(card)?;
         for id in &card.after {
             // Work for another branch is no part of what this card builds on.
@@ -84,14 +175,17 @@ impl<'a> Claimant<'a> {
     }
 
     pub fn claim(&self, transaction: &mut Transaction<'_, '_>, card: &Card) -> Result<Card> {
+        Ok(self.claim_with_branch(transaction, card)?.0)
+    }
+
+    /// Also returns the branch that must be checked out once the claim stands.
+    pub(super) fn claim_with_branch(
+        &self,
+        transaction: &mut Transaction<'_, '_>,
+        card: &Card,
+    ) -> Result<(Card, Option<BranchPlan>)> {
         let project = self.project;
         let view = transaction.view()?;
-        let needs_checkout = self.stack.is_some_and(|stack| stack.needs_checkout);
-        let branch = match self.pending {
-            Some(pending) => Some(pending.branch(project, card)?),
-            None if needs_checkout => Some(PendingWorktree::new(project)?.branch(project, card)?),
-            None => self.head.branch.clone(),
-        };
         let is_own = self.pending.is_none()
             && project.has_claimed(card)
             && card.owner == Some(project.actor());
@@ -99,9 +193,12 @@ impl<'a> Claimant<'a> {
             Some(claim) if is_own && card.state == State::Started => {
                 // Starting again is harmless. It moves the card to this branch only while it has no work.
                 let has_work = WorkFinder::new(project, &view).work(card).is_ok();
-                if has_work || claim.branch == branch && claim.lease == self.lease {
-                    return transaction
-                        .push(&card.id, Action::Renew { claim: claim.id.clone(), seen: None });
+                let is_here = claim.branch == self.head.branch;
+                let must_move = self.stack.is_some_and(|stack| stack.needs_checkout);
+                let is_same = is_here && claim.lease == self.lease && !must_move;
+                if (has_work || is_same) && (is_here || self.switching != Switching::Always) {
+                    let renewal = Action::Renew { claim: claim.id.clone(), seen: None };
+                    return Ok((transaction.push(&card.id, renewal)?, None));
                 }
             }
             _ => self.check_free(&view, card)?,
@@ -109,7 +206,15 @@ impl<'a> Claimant<'a> {
         check_blockers(&view, card, self.stack)?;
         self.check_base(&view, card)?;
 
-        let card = branches::record_attempt(project, transaction, card)?;
+        let resumes = self.resumes(card);
+        let mut card = branches::record_attempt(project, transaction, card)?;
+        if card.state == State::Submitted {
+            // Every version reads a `release` and a `start`, so all agree on the new owner.
+            let reason = Some("taken up for rework".into());
+            card = transaction.push(&card.id, Action::release(card.stamp.clone(), reason))?;
+        }
+        let plan = self.plan(&transaction.view()?, &card, resumes)?;
+        let branch = plan.as_ref().map(|plan| plan.branch.clone()).or(self.head.branch.clone());
         let taken_over = card.claim.as_ref().filter(|_| card.state == State::Started);
         let start = Start {
             over: card.stamp.clone(),
@@ -119,14 +224,19 @@ impl<'a> Claimant<'a> {
             trunk: project.trunk_tip()?.map(sha),
         };
         let card = transaction.push(&card.id, Action::Start(start))?;
-        if self.pending.is_none() && !needs_checkout {
+        if plan.is_none() {
             record_baseline(project, &transaction.view()?, &project.repo, &card)?;
         }
-        Ok(card)
+        Ok((card, plan))
     }
 
     fn check_free(&self, view: &View<'_>, card: &Card) -> Result<()> {
         match state::at(card, self.project.now) {
+            State::Submitted if let Some(from) = rework::free_from(card) => {
+                let is_free = from <= self.project.now || self.project.has_claimed(card);
+                if is_free { Ok(()) } else { Err(refusals::claimed(self.project, card)) }
+            }
+            State::Held if card.awaits == Some(Awaits::Answer) => Err(refusals::unanswered(card)),
             State::Started => Err(refusals::claimed(self.project, card)),
             State::Open if leases::earned_extension(self.project, view, card)?.is_some() => {
                 let message = format!(

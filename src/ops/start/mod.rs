@@ -3,6 +3,7 @@
 mod choose;
 mod claim;
 mod race;
+mod resume;
 mod stack;
 mod wait;
 

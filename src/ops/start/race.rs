@@ -3,14 +3,14 @@
 use camino::Utf8PathBuf;
 
 use super::choose::Chooser;
-use super::claim::Claimant;
+use super::claim::{Claimant, Switching};
 use super::stack::Stack;
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
-use crate::git::Network;
-use crate::model::{Card, Claim, CurrentCard, Seconds};
+use crate::git::{Network, oid};
+use crate::model::{Action, Card, Claim, CurrentCard, EarlierWork, Seconds, Sha};
 use crate::ops::add::{self, NewCard};
-use crate::ops::worktree::PendingWorktree;
+use crate::ops::worktree::{BranchPlan, PendingWorktree};
 use crate::ops::{Board, Notice, WarnOnError, refusals, setup, sync};
 use crate::store::{Filter, Store};
 use crate::sync::{Link, SyncReport};
@@ -32,6 +32,11 @@ pub struct Options {
     pub lease: Seconds,
     /// Claim it for a new worktree, on a new branch from the trunk.
     pub worktree: bool,
+    /// Switch this worktree to the card's own branch, and set it up: a new branch at the target's
+    /// tip, or the one that has the card's earlier work.
+    pub own_branch: bool,
+    /// [`Target::Next`] passes over the cards for which this holds.
+    pub skips: fn(&Card) -> bool,
     /// Begin on the head that the card's blocker has submitted.
     pub stack: bool,
     /// Fetch a shared board first. A caller that polls need not do so each time.
@@ -45,6 +50,8 @@ impl Default for Options {
         Self {
             lease: Claim::DEFAULT_LEASE,
             worktree: false,
+            own_branch: false,
+            skips: |_| false,
             stack: false,
             fetch: true,
             echo: Echo::SILENT,
@@ -73,9 +80,21 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         Target::Card(id) if options.stack => Stack::find(board, &board.card(id)?)?,
         _ => None,
     };
+    if options.own_branch && !options.worktree {
+        check_unchanged(board)?;
+    }
     let mut has_asked_remote = false;
+    let mut sought = Vec::new();
     for losses in 0..PICKS {
-        let picked = pick(board, target, pending.as_ref(), stack.as_ref(), options.lease, losses);
+        let picked = pick(
+            board,
+            target,
+            pending.as_ref(),
+            stack.as_ref(),
+            options,
+            losses - sought.len(),
+            &sought,
+        );
         if let (Err(refusal), Target::Card(id), Some(link)) = (&picked, target, &link)
             && refusal.code == Code::Claimed
             && !has_asked_remote
@@ -85,7 +104,14 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
             publish(board, link, &board.card(id)?).warn_on_error(board);
             continue;
         }
-        let (claimed, overlap) = picked?;
+        let (claimed, plan, overlap) = match picked? {
+            Picked::Claimed { card, plan, overlap } => (card, plan, overlap),
+            Picked::Lacks(work) => {
+                fetch_earlier_work(board, &work);
+                sought.push(work.head);
+                continue;
+            }
+        };
         let is_published = link
             .as_ref()
             .is_some_and(|link| publish(board, link, &claimed).warn_on_error(board).is_some());
@@ -104,16 +130,15 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         }
         setup::offer_hooks(board).warn_on_error(board);
         let mut worktree = None;
-        if let Some(pending) = pending {
-            let base = match &stack {
-                Some(stack) => stack.head,
-                None => board.project.require_target_tip(card.target.as_deref())?,
-            };
-            worktree = Some(pending.create(board, &card, base, options.echo)?);
-        } else if let Some(stack) = &stack {
-            stack.check_out(board, &card)?;
-        } else {
-            check_target(board, &card).warn_on_error(board);
+        match (pending, plan) {
+            (Some(pending), Some(plan)) => {
+                worktree = Some(pending.create(board, &card, &plan, options.echo)?)
+            }
+            (None, Some(plan)) => {
+                plan.switch_here(board, &card, options.own_branch.then_some(options.echo))?
+            }
+            (_, None) if stack.is_none() => _ = check_target(board, &card).warn_on_error(board),
+            (_, None) => {}
         }
         return Ok(Started {
             card: card.at(board.now()),
@@ -122,6 +147,31 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         });
     }
     Err(Error::new(Code::Busy, "other clones kept taking the next card first").hint("try again"))
+}
+
+/// Refuses changes that a switch would carry into the next card's work.
+fn check_unchanged(board: &Board) -> Result<()> {
+    let changed = board.project.repo.status()?.changed();
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let message = format!("this worktree has changes in {}", crate::model::text::some_of(changed));
+    Err(Error::new(Code::InvalidInput, message).hint("commit or stash them"))
+}
+
+fn fetch_earlier_work(board: &Board, work: &EarlierWork) {
+    let network = || Network::within(sync::NETWORK_LIMIT);
+    // The warning below says what matters of a failure.
+    let _ = sync::fetch_work(board, work.branch.as_deref(), &work.head, network);
+    if board.project.repo.commit(oid(&work.head)).is_err() {
+        let message = format!(
+            "the card's earlier work, at {}, could not be fetched, so it begins afresh",
+            work.head.short()
+        );
+        let warning =
+            Error::new(Code::CannotTell, message).hint("its worker may not have pushed it");
+        board.notify(Notice::Warning(warning));
+    }
 }
 
 /// Fails for a card with a target if this checkout has trunk commits that the target lacks.
@@ -144,26 +194,41 @@ fn check_target(board: &Board, card: &Card) -> Result<()> {
     Ok(())
 }
 
-/// Picks and claims in one transaction. Returns the card, and the warning if its scope overlaps another's.
+enum Picked {
+    /// `overlap` is the warning if its scope overlaps another's.
+    Claimed { card: Box<Card>, plan: Option<BranchPlan>, overlap: Option<Error> },
+    /// Nothing was claimed, because the card's earlier work must be fetched first.
+    Lacks(EarlierWork),
+}
+
+/// Picks and claims in one transaction. `sought` are the heads that were already asked for.
 fn pick(
     board: &mut Board,
     target: &Target,
     pending: Option<&PendingWorktree>,
     stack: Option<&Stack>,
-    lease: Seconds,
+    options: Options,
     losses: usize,
-) -> Result<(Card, Option<Error>)> {
+    sought: &[Sha],
+) -> Result<Picked> {
+    let switching = match target {
+        _ if options.own_branch => Switching::Always,
+        Target::Card(_) if pending.is_none() => Switching::ToWorkUnlessOwnBranch,
+        _ => Switching::ToWork,
+    };
     let author = match pending {
         Some(pending) => pending.author(&board.project)?,
         None => board.project.worker()?,
     };
     board.write_as(&author, |project, transaction| {
         let view = transaction.view()?;
-        let claimant = Claimant::new(project, pending, lease)?.on_top_of(stack);
-        let chooser = Chooser::new(project, &view, &claimant);
+        let claimant =
+            Claimant::new(project, pending, options.lease)?.on_top_of(stack).switching(switching);
+        let chooser = Chooser::new(project, &view, &claimant, options.skips);
         let card = match target {
             Target::Card(id) => view.resolve(id)?,
             Target::New(new) => add::create(project, transaction, new)?,
+            Target::Next(filter) if let Some(card) = chooser.own_rework(filter)? => card,
             Target::Next(filter) if losses > 0 => {
                 let lot = usize::from(u16::from_le_bytes([author.entropy[0], author.entropy[1]]));
                 chooser
@@ -173,7 +238,14 @@ fn pick(
             Target::Next(filter) => chooser.next(filter)?,
         };
         let overlap = chooser.check_overlap(&card)?;
-        Ok((claimant.claim(transaction, &card)?, overlap))
+        if let Some(work) = card.earlier_work().filter(|_| claimant.resumes(&card))
+            && !sought.contains(&work.head)
+            && project.repo.commit(oid(&work.head)).is_err()
+        {
+            return Ok(Picked::Lacks(work));
+        }
+        let (card, plan) = claimant.claim_with_branch(transaction, &card)?;
+        Ok(Picked::Claimed { card: Box::new(card), plan, overlap })
     })
 }
 
@@ -191,7 +263,14 @@ fn publish(board: &mut Board, link: &Link, card: &Card) -> Result<()> {
     let network = Network::within(sync::NETWORK_LIMIT);
     let pushed =
         board.syncer(link).push_while(trunk.as_ref(), network, &mut report, &is_unpublished);
-    report.joined.changed.retain(|record| record.event.id != claim.id);
+    // Taking up rework is a `release` and a `start`, which win or lose together.
+    report.joined.changed.retain(|record| {
+        let event = &record.event;
+        let is_its_release = matches!(event.action, Action::Release { .. })
+            && event.card.as_ref() == Some(&card.id)
+            && (event.at, &event.worktree) == (claim.at, &claim.worktree);
+        event.id != claim.id && !is_its_release
+    });
     board.report_changes(&report.joined);
     // A push that lost a race fetched the trunk again.
     board.reload()?;

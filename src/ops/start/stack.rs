@@ -1,11 +1,10 @@
 //! Beginning a card on top of the work that its blocker has submitted.
 
-use crate::attribution::record_baseline;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, oid};
 use crate::model::text::some_of;
-use crate::model::{Action, Card, CardId, State, Submission};
-use crate::ops::{Board, WarnOnError, sync};
+use crate::model::{Card, CardId, State, Submission};
+use crate::ops::{Board, sync};
 
 pub struct Stack {
     /// The submitted head that has all the blockers' work.
@@ -61,26 +60,5 @@ impl Stack {
         let has_head = here.commit.map_or(Ok(false), |commit| repo.reaches(commit, head))?;
         let blockers = blockers.iter().map(|blocker| blocker.id.clone()).collect();
         Ok(Some(Self { head, blockers, needs_checkout: is_blockers_branch || !has_head }))
-    }
-
-    /// Switches this worktree to the branch of a claim that has been won. If git refuses, the card is
-    /// given back.
-    pub fn check_out(&self, board: &mut Board, card: &Card) -> Result<()> {
-        let branch = card.claim.as_ref().and_then(|claim| claim.branch.as_deref());
-        let is_new_claim = board.project.local.baseline_of(card).is_none();
-        let Some(branch) = branch.filter(|_| self.needs_checkout && is_new_claim) else {
-            return Ok(());
-        };
-        if let Err(error) = board.project.repo.switch_to_new(branch, self.head) {
-            let reason = Some("its branch could not be checked out".into());
-            board
-                .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
-                .warn_on_error(board);
-            sync::exchange_in_passing(board).warn_on_error(board);
-            return Err(error.hint("commit or stash your changes, or add --worktree"));
-        }
-        let project = &board.project;
-        project.local.made_branch(branch).save(&branch.to_owned())?;
-        board.store.read(|view| record_baseline(project, view, &project.repo, card))
     }
 }

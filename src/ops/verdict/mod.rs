@@ -6,4 +6,4 @@ mod waits;
 
 pub use facts::{Judged, verdict};
 pub(super) use facts::{Onto, judge, judge_onto, tested_tree};
-pub(super) use trunk::red_run;
+pub(super) use trunk::{red_run, red_run_in};

@@ -2,6 +2,7 @@
 //! finished.
 
 mod align;
+mod branch;
 mod finished;
 mod pending;
 mod place;
@@ -9,6 +10,7 @@ mod prune;
 mod remote_branches;
 
 pub use align::{Aligned, align};
+pub(super) use branch::{BranchPlan, Occupant};
 pub(super) use pending::PendingWorktree;
 pub(super) use place::spares;
 pub use prune::{Pruned, PrunedWorktree, prune};

@@ -4,16 +4,17 @@ use std::path::PathBuf;
 
 use camino::Utf8PathBuf;
 
+use super::branch::{BranchPlan, give_back};
 use super::finished::collect_caches;
 use super::place::path_for;
 use crate::attribution::record_baseline;
-use crate::checkout::{NewWorktree, add_worktree};
+use crate::checkout::{NewWorktree, add_worktree, set_up_worktree};
 use crate::error::Result;
 use crate::evidence::Echo;
-use crate::git::{Oid, sha};
-use crate::model::{Action, Card, token};
+use crate::git::{Repo, real_path, sha};
+use crate::model::{Card, token};
 use crate::ops::lookup::BRANCH_PREFIX;
-use crate::ops::{Board, Notice, WarnOnError, sync};
+use crate::ops::{Board, Notice, WarnOnError};
 use crate::output::shown_path;
 use crate::project::Project;
 use crate::store::Author;
@@ -65,22 +66,13 @@ impl PendingWorktree {
         self,
         board: &mut Board,
         card: &Card,
-        base: Oid,
+        plan: &BranchPlan,
         echo: Echo,
     ) -> Result<Utf8PathBuf> {
-        let branch = card.claim.as_ref().and_then(|claim| claim.branch.clone()).unwrap_or_default();
-        let path = path_for(&board.project.repo, &branch);
-        let new = NewWorktree { path: &path, branch: &branch, commit: base };
-        if let Err(error) = self.check_out(board, card, new, echo) {
-            let reason = Some("its worktree could not be made".into());
-            board
-                .append(card, Action::Release { over: card.stamp.clone(), reason, failed: false })
-                .warn_on_error(board);
-            // The remote has the claim, and a background push may not be due for a minute.
-            sync::exchange_in_passing(board).warn_on_error(board);
-            return Err(error);
-        }
-        if let Some(old) = earlier_worktree(&board.project, card) {
+        let made = self.check_out(board, card, plan, echo);
+        let path =
+            made.inspect_err(|_| give_back(board, card, "its worktree could not be made"))?;
+        if let Some(old) = earlier_worktree(&board.project, card).filter(|old| *old != path) {
             board.notify(Notice::Info(format!(
                 "Your earlier worktree is still at {}. To go on there instead, \
                  run `git board release {1} --force` and `git board start {1}` in it.",
@@ -95,20 +87,43 @@ impl PendingWorktree {
         &self,
         board: &Board,
         card: &Card,
-        new: NewWorktree<'_>,
+        plan: &BranchPlan,
         echo: Echo,
-    ) -> Result<()> {
+    ) -> Result<PathBuf> {
         let project = &board.project;
         // The card may be the one that mends an unreadable policy.
         let policy = project.policy().warn_on_error(board).unwrap_or_default();
-        collect_caches(board, &policy).warn_on_error(board);
-        let branch = new.branch.to_owned();
-        add_worktree(project, &policy.checkout, new, echo, |checkout| {
+        let BranchPlan { branch, commit, occupant } = plan;
+        let register = |checkout: &Repo| {
             worktree::give_name(checkout, &self.name)?;
             board.store.read(|view| record_baseline(project, view, checkout, card))
-        })?;
-        project.local.made_branch(&branch).save(&branch).warn_on_error(board);
-        Ok(())
+        };
+        let mut path = path_for(&project.repo, branch);
+        // The card's earlier worktree is warm, and may have changes that were not committed.
+        if let Some(occupant) = occupant
+            && !occupant.has_other_cards
+            && real_path(&occupant.path) == real_path(&path)
+        {
+            let checkout = Repo::at(&path)?;
+            checkout.fast_forward(*commit)?;
+            register(&checkout)?;
+            set_up_worktree(&checkout, &policy.checkout, echo)?;
+            return Ok(path);
+        }
+        if path.exists() {
+            path.as_mut_os_string().push(format!("-{}", &self.name[..4]));
+        }
+        plan.free_branch()?;
+        if project.repo.branch_tip(branch)?.is_some_and(|tip| tip != *commit) {
+            project.repo.move_branch(branch, *commit)?;
+        }
+        collect_caches(board, &policy).warn_on_error(board);
+        let new = NewWorktree { path: &path, branch, commit: *commit };
+        add_worktree(project, &policy.checkout, new, echo, register)?;
+        if branch.starts_with(BRANCH_PREFIX) {
+            project.local.made_branch(branch).save(branch).warn_on_error(board);
+        }
+        Ok(path)
     }
 }
 

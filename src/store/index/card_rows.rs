@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{View, sets, to_json};
 use crate::error::Result;
-use crate::model::rules::{next, readiness};
+use crate::model::rules::{next, readiness, rework};
 use crate::model::summary::Summary;
 use crate::model::{Card, CardId};
 
@@ -25,6 +25,7 @@ struct Keys<'a> {
     state: u8,
     rank: i64,
     priority: u8,
+    turn: u8,
     owner: Option<&'a str>,
     holder: Option<&'a str>,
     concern: Option<i64>,
@@ -37,6 +38,7 @@ impl<'a> Keys<'a> {
             state: card.state as u8,
             rank: rank(card),
             priority: card.priority,
+            turn: rework::turn(card),
             owner: card.owner.as_deref(),
             holder: claim.and_then(|claim| claim.worktree.as_deref()),
             concern: next::recorded_concern(card).map(|(_, from)| from.0),
@@ -131,14 +133,16 @@ impl PendingCard {
             return tables.run(sql, (expires, alive, summary, json, n)).map(drop);
         }
         let sql = "INSERT INTO cards
-                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10, ?11, ?12)
+                   VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, NULL, 0, ?10, ?13, ?11, ?12)
                    ON CONFLICT (n) DO UPDATE
                    SET state = ?3, rank = ?4, priority = ?5, owner = ?6, holder = ?7, expires = ?8,
-                       concern = ?9, alive = ?10, summary = ?11, json = ?12";
-        let Keys { state, rank, priority, owner, holder, concern } = keys;
+                       concern = ?9, alive = ?10, summary = ?11, json = ?12, turn = ?13";
+        let Keys { state, rank, priority, turn, owner, holder, concern } = keys;
         let id = card.id.as_str();
-        let row =
-            (n, id, state, rank, priority, owner, holder, expires, concern, alive, summary, json);
+        let row = (
+            n, id, state, rank, priority, owner, holder, expires, concern, alive, summary, json,
+            turn,
+        );
         tables.run(sql, row).map(drop)
     }
 

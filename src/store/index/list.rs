@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 use super::view::{card, sql_limit, state_list};
 use super::{View, from_json, to_json};
 use crate::error::Result;
-use crate::model::summary::Summary;
+use crate::model::summary::{NotReady, Summary};
 use crate::model::{CurrentCard, State, Time};
 
 /// Which cards to list. An empty field lets every card through.
@@ -47,8 +47,28 @@ impl Listed for CurrentCard {
     }
 }
 
-fn has_lapsed(row: &Row<'_>, now: Time) -> Result<bool> {
-    Ok(row.get::<_, Option<i64>>(1)?.is_some_and(|end| end <= now.0))
+/// The columns of a summary's row that say what time and other cards have done to it.
+struct Timing {
+    is_open: bool,
+    expires: Option<Time>,
+    alive: Option<Time>,
+    available: Option<Time>,
+}
+
+impl Timing {
+    fn read(row: &Row<'_>) -> Result<Self> {
+        let time = |column| row.get::<_, Option<i64>>(column).map(|time| time.map(Time));
+        let is_open = row.get::<_, u8>(1)? == State::Open as u8;
+        Ok(Self { is_open, expires: time(2)?, alive: time(3)?, available: time(4)? })
+    }
+
+    fn is_ready(&self, now: Time) -> bool {
+        self.available.is_some_and(|from| from <= now)
+    }
+
+    fn changes_summary(&self, now: Time) -> bool {
+        self.expires.is_some() || self.is_open && !self.is_ready(now)
+    }
 }
 
 /// A summary's JSON, for printing as it is.
@@ -56,7 +76,7 @@ impl Listed for Box<RawValue> {
     const COLUMNS: &str = Summary::COLUMNS;
 
     fn read(row: &Row<'_>, now: Time) -> Result<Self> {
-        if has_lapsed(row, now)? {
+        if Timing::read(row)?.changes_summary(now) {
             return from_json(&to_json(&Summary::read(row, now)?)?);
         }
         from_json(row.get_ref(0)?.as_bytes()?)
@@ -64,15 +84,27 @@ impl Listed for Box<RawValue> {
 }
 
 impl Listed for Summary {
-    const COLUMNS: &str = "summary, expires";
+    const COLUMNS: &str = "summary, state, expires, alive, available";
 
     fn read(row: &Row<'_>, now: Time) -> Result<Self> {
-        let summary: Self = from_json(row.get_ref(0)?.as_bytes()?)?;
-        Ok(if has_lapsed(row, now)? {
-            Self { state: State::Open, owner: None, ..summary }
-        } else {
-            summary
-        })
+        let mut summary: Self = from_json(row.get_ref(0)?.as_bytes()?)?;
+        let timing = Timing::read(row)?;
+        if !timing.changes_summary(now) {
+            return Ok(summary);
+        }
+        if timing.expires.is_some_and(|end| end > now) {
+            summary.not_ready = None;
+            summary.silent = timing.alive.map(|alive| now.since(alive)).filter(|span| span.0 >= 60);
+            return Ok(summary);
+        }
+        summary.state = State::Open;
+        summary.owner = None;
+        if !timing.is_ready(now) {
+            let why =
+                if timing.available.is_some() { NotReady::Deferred } else { NotReady::Blocked };
+            summary.not_ready.get_or_insert(why);
+        }
+        Ok(summary)
     }
 }
 
@@ -96,6 +128,12 @@ impl Filter {
             sql += &format!(" AND priority IN ({})", priorities.join(","));
         }
         (sql, params)
+    }
+
+    /// Whether a card has the labels and the priority that this asks for.
+    pub fn admits(&self, card: &crate::model::Card) -> bool {
+        self.labels.iter().all(|label| card.labels.contains(label))
+            && (self.priorities.is_empty() || self.priorities.contains(&card.priority))
     }
 
     fn wants(&self, state: State) -> bool {

@@ -88,13 +88,13 @@ impl View<'_> {
         if change == 0 { Ok(()) } else { self.run(sql, (row, change)).map(drop) }
     }
 
-    /// The query for ready cards: by priority, then by how many cards wait for them, then by age.
+    /// The query for ready cards: by their turn, then by how many cards wait for them, then by age.
     fn ready_query<'f>(columns: &str, filter: &'f Filter, now: Time) -> (String, Vec<&'f str>) {
         let (details, params) = filter.details(now);
         let sql = format!(
             "SELECT {columns} FROM cards INDEXED BY cards_ready
              WHERE available NOT NULL AND available <= {}{details}
-             ORDER BY priority, unblocks DESC, n",
+             ORDER BY turn, unblocks DESC, n",
             now.0
         );
         (sql, params)

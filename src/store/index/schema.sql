@@ -14,12 +14,12 @@ CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 -- `holder` is the worktree that has claimed the card. `concern` is the time from which the card
 -- needs attention, and `available` that from which it is ready. `unblocks` counts the cards that
 -- wait for a ready one. `alive` is the date of a started card's last sign of life.
--- A list reads `cards_in_order` alone.
-CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, alive INT, summary, json);
-CREATE INDEX cards_in_order ON cards(state, rank, n, expires, alive, summary);
+-- `turn` orders the ready cards. A list reads `cards_in_order` alone.
+CREATE TABLE cards(n INTEGER PRIMARY KEY, id TEXT UNIQUE, state INT, rank INT, priority INT, owner TEXT, holder TEXT, expires INT, concern INT, available INT, unblocks INT, alive INT, turn INT, summary, json);
+CREATE INDEX cards_in_order ON cards(state, rank, n, expires, alive, available, summary);
 CREATE INDEX cards_of_holder ON cards(holder, state) WHERE holder NOT NULL;
 CREATE INDEX cards_of_concern ON cards(concern) WHERE concern NOT NULL;
-CREATE INDEX cards_ready ON cards(priority, unblocks DESC, n, available) WHERE available NOT NULL;
+CREATE INDEX cards_ready ON cards(turn, unblocks DESC, n, available, priority) WHERE available NOT NULL;
 CREATE INDEX cards_later ON cards(available) WHERE available > 0;
 CREATE TABLE counts(state INTEGER PRIMARY KEY, cards);
 

@@ -7,6 +7,7 @@ mod leases;
 mod links;
 mod plans;
 mod readiness;
+mod rework;
 mod simulation;
 mod ticks;
 mod worktrees;

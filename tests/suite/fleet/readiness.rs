@@ -31,10 +31,10 @@ fn action(rng: &mut Rng, card: Option<Card>, ids: &[CardId]) -> Option<Action> {
         3 => card.edit(Field::Priority(rng.u8(1..3)))?,
         4 => card.edit(Field::Defer(rng.bool().then_some(Time(150))))?,
         5 | 6 => Action::Start(Start { over, life, lease: Seconds(10), branch: None, trunk: None }),
-        7 => Action::Release { over, reason: None, failed: true },
+        7 => Action::Release { red_trunk: false, answer: false, over, reason: None, failed: true },
         8 => Action::Close { over, how: Closing::NoCode, reason, commit: None },
         9 => Action::Drop { over, reason },
-        10 => Action::Hold { over, reason },
+        10 => Action::Hold { question: false, over, reason },
         _ => Action::Reopen { over, reason: None },
     })
 }

@@ -7,7 +7,6 @@ use std::process::Output;
 use std::time::Duration;
 
 use serde_json::Value;
-use wait_timeout::ChildExt;
 
 use super::commands::{Action, Base, CLONES, Command, Policy, Worker};
 use super::model::{Model, Outcome, Work};
@@ -330,7 +329,8 @@ fn run_checked(repo: &Repo, line: &str) -> Checked<Run> {
         .stdout(File::create(&stdout).unwrap())
         .stderr(File::create(&stderr).unwrap());
     let mut child = command.spawn().unwrap();
-    let has_stalled = child.wait_timeout(DEADLINE).unwrap().is_none();
+    let ended = git_board::git::wait_unless(&mut child, |waited| waited >= DEADLINE).unwrap();
+    let has_stalled = ended.is_none();
     if has_stalled {
         child.kill().unwrap();
     }

@@ -51,6 +51,8 @@ pub struct Card {
     /// Every review that was ever given, oldest first.
     pub reviews: Vec<Review>,
     pub failed_tries: u32,
+    /// Whether an earlier claim left commits, from which `start --next` would go on.
+    pub had_commits: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -119,6 +121,7 @@ impl Card {
             work: None,
             reviews: Vec::new(),
             failed_tries: 0,
+            had_commits: false,
         }
     }
 
@@ -155,6 +158,10 @@ impl Card {
 
     pub fn submission(&self) -> Option<&Submission> {
         self.work.as_ref()?.submission.as_ref()
+    }
+
+    pub fn has_failed_review(&self) -> bool {
+        self.reviews.iter().any(|review| !review.passed)
     }
 
     pub fn has_commits(&self) -> bool {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::Outcome::{Refused, Started, Success};
 use super::card::{Card, Change, Claim, State, Work};
-use super::{Model, Outcome, Prediction, Rule, Unspecified, specified_if};
+use super::{Model, Prediction, Rule, Unspecified, specified_if};
 use crate::machine::commands::{Base, Worker};
 
 /// After this many failed tries, `start --next` passes a card over.
@@ -16,6 +16,9 @@ impl Model {
         let card = &self.cards[number];
         let blocker = card.after.map(|blocker| &self.cards[blocker]);
         let work = self.new_work(worker, card, base)?;
+        // Rework switches to the card's earlier branch, and the model has a new branch for each claim.
+        let continues = base == Base::EarlierAttempt && card.state != State::Submitted;
+        specified_if(!card.has_failed_review() || continues)?;
         // The book does not say whether a holder who starts again keeps the commits made so far.
         specified_if(!(card.has_lapsed() && card.holder() == Some(worker) && card.has_commits()))?;
         match card.shown().0 {
@@ -49,6 +52,7 @@ impl Model {
             card.failed_tries += 1;
             self.rules_used.insert(Rule::LapsedClaimIsTakenOver);
         }
+        card.had_commits |= card.has_commits();
         card.state = State::Started;
         card.claim = Some(Claim { worker, has_lapsed: false });
         card.work = Some(work);
@@ -89,6 +93,7 @@ impl Model {
     /// Takes the ready card that the most cards wait for, and of those the oldest.
     pub(super) fn start_next(&mut self, worker: Worker) -> Prediction {
         let unfinished = || self.cards.iter().filter(|card| !card.state.is_finished());
+        specified_if(!unfinished().any(Card::has_failed_review))?;
         let is_ready = |&number: &usize| {
             let card = &self.cards[number];
             let failed_tries = card.failed_tries + u32::from(card.has_lapsed());
@@ -99,7 +104,11 @@ impl Model {
         let waiting_for = |number| unfinished().filter(|card| card.after == Some(number)).count();
         let ready = (0..self.cards.len()).filter(is_ready);
         match ready.min_by_key(|&number| Reverse(waiting_for(number))) {
-            Some(number) => self.start(worker, number, Base::Trunk),
+            Some(number) => {
+                let card = &self.cards[number];
+                specified_if(!card.had_commits && !card.has_commits())?;
+                self.start(worker, number, Base::Trunk)
+            }
             None if unfinished().count() == 0 => Ok(Refused("nothing_left")),
             None => Ok(Refused("nothing_ready")),
         }
@@ -147,13 +156,18 @@ impl Model {
         Ok(Success)
     }
 
-    pub(super) fn reopen(&mut self, number: usize) -> Outcome {
+    pub(super) fn reopen(&mut self, number: usize) -> Prediction {
         let card = &mut self.cards[number];
         if matches!(card.state, State::Open | State::Started) {
-            return Refused("wrong_state");
+            // The model does not count the tries that failed reviews cost.
+            specified_if(!card.has_failed_review())?;
+            let failed_tries = card.failed_tries + u32::from(card.has_lapsed());
+            if card.shown().0 != State::Open || failed_tries < MAX_FAILED_TRIES {
+                return Ok(Refused("wrong_state"));
+            }
         }
         card.failed_tries = 0;
         card.vacate(State::Open);
-        Success
+        Ok(Success)
     }
 }

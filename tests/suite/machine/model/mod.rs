@@ -156,7 +156,7 @@ impl Model {
             Action::Hold { force } => self.set_aside(worker, card, State::Held, force),
             Action::Release { force } => self.set_aside(worker, card, State::Open, force),
             Action::Drop { force } => self.set_aside(worker, card, State::Dropped, force),
-            Action::Reopen => Ok(self.reopen(card)),
+            Action::Reopen => self.reopen(card),
             Action::Commit | Action::Amend | Action::Reword | Action::Rebase => {
                 self.change_branch(worker, card, action)
             }

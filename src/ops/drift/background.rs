@@ -1,0 +1,53 @@
+//! What a brief says of where a card came from: its parents, and its plan.
+
+use crate::error::Result;
+use crate::model::text::one_line;
+use crate::model::{Card, RepoPath, Source};
+use crate::ops::Board;
+
+/// Parents beyond this many are left out.
+const PARENTS: usize = 5;
+/// Bytes in a plan that is read at all.
+const PLAN_LIMIT: u64 = 1024 * 1024;
+
+/// A line for each of the card's parents, nearest first.
+pub(super) fn parents(board: &Board, card: &Card) -> Result<Vec<String>> {
+    let mut lines = Vec::new();
+    let mut next = card.parent.clone();
+    while let Some(id) = next.filter(|id| lines.len() < PARENTS && *id != card.id) {
+        let Some(parent) = board.store.read(|view| view.card(&id))? else { break };
+        let separator = if parent.body.is_empty() { "" } else { ": " };
+        lines.push(one_line(&format!("Part of {id}, {}{separator}{}", parent.title, parent.body)));
+        next = parent.parent;
+    }
+    Ok(lines)
+}
+
+/// The prose of the plan that the card came from, without its items, which are other cards.
+pub(super) fn plan(board: &Board, card: &Card) -> Result<Option<String>> {
+    let Some(path) = card.source.as_ref().and_then(Source::plan_path) else { return Ok(None) };
+    let text = plan_text(board, &RepoPath::from(path))?.unwrap_or_default();
+    let is_item = |line: &str| {
+        let rest = line
+            .trim_start()
+            .trim_start_matches(|c: char| "-*+.) ".contains(c) || c.is_ascii_digit());
+        ["[ ]", "[x]", "[X]"].iter().any(|checkbox| rest.starts_with(checkbox))
+    };
+    let prose: Vec<_> =
+        text.lines().filter(|line| !is_item(line) && !line.trim().is_empty()).collect();
+    Ok(Some(format!("From the plan {path}:\n{}", prose.join("\n"))))
+}
+
+/// The plan as the trunk has it, or else as it is committed here.
+fn plan_text(board: &Board, path: &RepoPath) -> Result<Option<String>> {
+    let repo = &board.project.repo;
+    for commit in [board.project.trunk_tip()?, repo.head()?.commit].into_iter().flatten() {
+        if let Some(file) = repo.entry(commit, path)?.filter(|entry| entry.is_file())
+            && repo.size(file.id)? <= PLAN_LIMIT
+        {
+            let bytes = repo.blob(file.id)?;
+            return Ok(Some(String::from_utf8_lossy(&bytes).into_owned()));
+        }
+    }
+    Ok(None)
+}
