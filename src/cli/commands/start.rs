@@ -27,6 +27,9 @@ pub struct Args {
     /// Make a branch and a worktree for it from the trunk, and print the path
     #[arg(long)]
     worktree: bool,
+    /// Switch this worktree to a branch of the card's own, and set it up
+    #[arg(long, conflicts_with = "worktree")]
+    own_branch: bool,
     /// Begin on top of the work that the card's blocker has submitted, on a new branch if need be
     #[arg(long, conflicts_with_all = ["next", "new"])]
     stack: bool,
@@ -65,6 +68,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         let options = Options {
             lease: args.lease,
             worktree: args.worktree,
+            own_branch: args.own_branch,
             stack: args.stack,
             fetch,
             echo: Ui::echo(false),

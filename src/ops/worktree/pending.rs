@@ -106,6 +106,7 @@ impl PendingWorktree {
         {
             let checkout = Repo::at(&path)?;
             checkout.fast_forward(*commit)?;
+            worktree::replace_name(&checkout, &self.name)?;
             register(&checkout)?;
             set_up_worktree(&checkout, &policy.checkout, echo)?;
             return Ok(path);

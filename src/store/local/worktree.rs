@@ -101,6 +101,11 @@ pub fn give_name(repo: &Repo, fresh: &str) -> Result<Names> {
     Ok(names(git_dir).unwrap_or(fresh))
 }
 
+/// Gives a worktree that has no claim left the name under which a new one was made for it.
+pub fn replace_name(repo: &Repo, fresh: &str) -> Result<()> {
+    rename(repo, repo.git_dir(), &Names::new(fresh.to_owned()))
+}
+
 /// Replaces the names of any of the repository's worktrees. The caller has the board's write lock.
 pub(in crate::store) fn rename(repo: &Repo, git_dir: &Path, names: &Names) -> Result<()> {
     let replace = || io::Result::Ok(draft(repo, git_dir, names)?.persist(git_dir.join(FILE))?);

@@ -136,3 +136,25 @@ fn a_list_says_why_a_card_is_not_ready(repo: Repo) {
     repo.board(&format!("reopen {id}")).ok();
     assert_eq!(titles(&repo, "ready"), ["Failing"]);
 }
+
+#[rstest]
+fn long_lived_worktrees_take_card_after_card(repo: Repo) {
+    let (one, two) = (repo.worktree("one").actor("dan"), repo.worktree("two").actor("eve"));
+    let [id, other] = ["add First", "add Second"].map(|add| repo.id(add));
+    let mut commits = Vec::new();
+    for (card, file) in [(&id, "first"), (&other, "second")] {
+        assert_eq!(&one.id("start --next --own-branch"), card);
+        assert_eq!(one.git("rev-parse HEAD"), repo.git("rev-parse main"));
+        commits.push(one.commit(file, "one"));
+        one.board("done").ok();
+        one.board("release --hand-over").ok();
+    }
+    for (card, commit) in [&id, &other].into_iter().zip(commits) {
+        repo.board(&format!("review {card} --fail No")).ok();
+        assert_eq!(&two.id("start --next --own-branch"), card);
+        assert_eq!(two.git("branch --show-current"), format!("card/{card}"));
+        let fix = two.commit("fix", card);
+        two.board("done").ok();
+        assert_eq!(submitted(&repo, card), [commit, fix]);
+    }
+}

@@ -17,7 +17,7 @@ use model::{Outcome, Rule, State};
 use plan::Plan;
 
 /// Chosen to reach all the [`goals`] between them.
-const USUAL_SEEDS: &[u64] = &[440, 1013, 1928, 1939, 1965, 12041];
+const USUAL_SEEDS: &[u64] = &[1755, 441, 1905, 595];
 
 #[test]
 fn the_program_does_what_the_model_predicts() {

@@ -198,6 +198,39 @@ fn the_server_answers_while_a_gate_runs(repo: Repo, #[values("run", "done")] too
     client.close();
 }
 
+#[cfg(unix)]
+#[rstest]
+fn a_cancelled_or_signalled_gate_is_recorded_and_submits_nothing(
+    repo: Repo,
+    #[values(true, false)] by_signal: bool,
+) {
+    repo.commit(".board.toml", "[gates.test]\nrun = 'touch ../began; sleep 60'\n");
+    repo.git("switch -qc work");
+    let id = repo.id("start --new Work");
+    repo.commit("work.txt", "Finished");
+    let mut client = Client::connect(&repo, "2025-11-25");
+    let call = json!({"name": "done", "_meta": {"progressToken": 1}});
+    client.send(&json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": call}));
+    loop {
+        assert_eq!(client.receive()["method"], "notifications/progress");
+        if repo.world.root().join("began").exists() {
+            break;
+        }
+    }
+    if by_signal {
+        repo.run(&format!("sh -c 'kill {}'", client.server.id())).ok();
+        client.server.wait().unwrap();
+    } else {
+        let params = json!({"requestId": 7});
+        client.send(
+            &json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": params}),
+        );
+        client.close();
+    }
+    assert_eq!(repo.json("output")["evidence"]["stopped"], "interrupt");
+    assert_eq!(repo.state(&id), "started");
+}
+
 #[rstest]
 fn a_request_beyond_the_limit_is_refused_and_the_next_is_answered(repo: Repo) {
     let mut client = Client::connect(&repo, "2025-11-25");

@@ -65,7 +65,7 @@ fn a_busy_board_reads_well(repo: Repo) {
     repo.world.wait(7200);
     repo.board("list").says(str![[r#"
 0gnx4s9hya  submitted  P2  ana  login
-zgt9j5kw7s  open       P1       Add logout  [auth, ui]
+zgt9j5kw7s  blocked    P1       Add logout  [auth, ui]
 gtzxg22g1s  held       P2       Themes
 
 "#]]);
