@@ -9,14 +9,11 @@ use clap::builder::styling::Style;
 const EVERYDAY: [&str; 8] = ["add", "ready", "start", "note", "done", "list", "show", "sync"];
 
 const TASKS: [(&str, &[&str]); 9] = [
-    (
-        "Manage cards",
-        &["search", "log", "edit", "ask", "answer", "hold", "release", "drop", "reopen", "plan"],
-    ),
+    ("Manage cards", &["search", "log", "edit", "hold", "release", "drop", "reopen", "plan"]),
     ("Prove work", &["run", "output", "check", "waive", "step", "report"]),
     ("Land work", &["review", "verdict", "land", "landed", "audit", "verify"]),
     ("Worktrees", &["align", "prune"]),
-    ("Agents", &["setup", "prime", "hook", "mcp"]),
+    ("Agents", &["setup", "prime", "hook", "mcp", "ask", "answer"]),
     ("Watch", &["tui", "web", "stats", "doctor"]),
     ("Move data", &["import", "export", "redact"]),
     ("Set up", &["init", "hooks", "manual", "completions", "uninstall"]),

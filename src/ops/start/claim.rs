@@ -105,6 +105,16 @@ impl<'a> Claimant<'a> {
             {
                 return Ok(None);
             }
+            // A script that made an empty branch for the card will push that one.
+            if !self.has_new_branch()
+                && !rework::is_rework(card)
+                && self.is_on_own_branch(card)
+                && let Head { branch: Some(branch), commit: Some(head) } = self.head.clone()
+                && let Some(tip) = project.target(card.target.as_deref())?.tip
+                && project.repo.reaches(tip, head).unwrap_or(false)
+            {
+                return Ok(Some(BranchPlan { branch, commit, occupant: None }));
+            }
             // A holder whose claim only ran out may still be using its branch.
             let is_given_up = card.state != State::Started || project.has_claimed(card);
             let is_new = self.pending.is_some();
