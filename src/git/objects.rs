@@ -190,6 +190,15 @@ impl Repo {
         })
     }
 
+    /// What even a new message keeps of a commit: its author and their time.
+    pub fn author_line(&self, id: Oid) -> Result<Vec<u8>> {
+        let mut buffer = Vec::new();
+        let bytes = self.read(id, Kind::Commit, &mut buffer)?;
+        let commit = gix::objs::CommitRef::from_bytes(bytes, id.kind())
+            .cannot(format_args!("read commit {id}"))?;
+        Ok(commit.author.to_vec())
+    }
+
     /// Whether the commit's committer has this clone's email address, or this clone has none.
     pub fn is_committed_by_user(&self, id: Oid) -> Result<bool> {
         let Some(Ok(user)) = self.gix.committer() else { return Ok(true) };

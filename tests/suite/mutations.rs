@@ -165,8 +165,7 @@ fn a_known_value_never_survives_masking() {
 #[test]
 fn masking_mangled_settings_keeps_the_text_whole() {
     let masker = Masker::new(TextKind::Output, []);
-    let good =
-        "\x1b[1m\"é_pass\"\x1b[0m: Some(\\\"한\\\\글\\\") Pwd={a;é}; ?token=ab1é2c&x=1 curl -u é:é";
+    let good = "\x1b[1m\"é_password\"\x1b[0m: Some(\\\"한\\\\글\\\") Pwd={a;é}; ?token=ab1é2c&x=1 curl -u é:é";
     mangle(good, |text| {
         let masked = masker.mask(text.as_bytes()).unwrap_or_default();
         assert!(str::from_utf8(&masked).is_ok(), "a character was cut in {text:?}");
