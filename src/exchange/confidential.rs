@@ -2,50 +2,87 @@
 //!
 //! A board has no such thing: whoever can fetch the code can read all of it.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::Input;
-use super::fields::{is_word, marks_confidential};
+use super::fields::{is_any_word, is_word, marks_confidential};
 use super::item::SourceItem;
 
 /// Removes the confidential items and comments, and returns how many there were.
-/// `own_repository` is the `OWNER/NAME` of the board's remote, if that is on a forge.
-pub fn leave_out(input: &mut Input, own_repository: Option<&str>) -> usize {
-    let repositories = input.private_repository.as_deref().zip(own_repository);
-    let has_other_readers =
-        repositories.is_some_and(|(private, own)| !private.eq_ignore_ascii_case(own));
+/// `own_repository` is the host and the path of the board's remote, if that is on a forge.
+pub fn leave_out(input: &mut Input, own_repository: Option<&(String, String)>) -> usize {
+    let repositories = input.private_repository.as_ref().zip(own_repository);
+    let has_other_readers = repositories.is_some_and(|(private, own)| !is_same(private, own));
     let mut count = remove(&mut input.items, |item| has_other_readers || is_confidential(item));
     for item in &mut input.items {
         count += remove(&mut item.comments, |comment| comment.is_confidential);
-        for value in item.draft.extra.values_mut() {
-            count += remove_nested(value);
-        }
+        count += remove_fields(&mut item.draft.extra);
     }
     count
 }
 
+fn is_same((host, path): &(String, String), (other_host, other_path): &(String, String)) -> bool {
+    // One forge has other ports for SSH than for the web, and GitHub has other names too.
+    let forge = |host: &str| {
+        let name = host.rsplit_once(':').map_or(host, |(name, _port)| name).to_lowercase();
+        if ["ssh.github.com", "www.github.com"].contains(&&*name) {
+            "github.com".into()
+        } else {
+            name
+        }
+    };
+    forge(host) == forge(other_host) && path.eq_ignore_ascii_case(other_path)
+}
+
 /// No format has a place for such a mark, so it is among the fields that went to `extra`.
 fn is_confidential(item: &SourceItem) -> bool {
-    item.draft.extra.iter().any(|(key, value)| marks_confidential(key, value))
+    is_marked(&item.draft.extra)
         || item.draft.labels.iter().any(|label| is_word(label, "confidential"))
+}
+
+/// Whether a record has a flag or a label that makes it confidential.
+fn is_marked(record: &Map<String, Value>) -> bool {
+    record.iter().any(|(key, value)| {
+        let has_labels = is_any_word(key, &["labels", "labellinks", "labelnames", "tags"]);
+        marks_confidential(key, value) || has_labels && has_confidential_label(value)
+    })
+}
+
+/// Labels are names or records, in a list or a GraphQL connection. GitLab's export has each in a
+/// link: `[{"label": {"title": "confidential"}}]`.
+fn has_confidential_label(labels: &Value) -> bool {
+    const TO_NAME: [&str; 6] = ["name", "title", "label", "nodes", "edges", "node"];
+    match labels {
+        Value::String(name) => is_word(name, "confidential"),
+        Value::Array(labels) => labels.iter().any(has_confidential_label),
+        Value::Object(fields) => fields
+            .iter()
+            .any(|(key, value)| is_any_word(key, &TO_NAME) && has_confidential_label(value)),
+        _ => false,
+    }
 }
 
 fn remove<T>(list: &mut Vec<T>, is_removed: impl Fn(&T) -> bool) -> usize {
     list.extract_if(.., |entry| is_removed(entry)).count()
 }
 
-/// Removes the records inside a field that are marked, such as GitLab's internal notes.
+fn is_marked_record(value: &Value) -> bool {
+    value.as_object().is_some_and(is_marked)
+}
+
+/// Removes the marked records at any depth in `fields`, such as GitLab's epics and internal notes.
+fn remove_fields(fields: &mut Map<String, Value>) -> usize {
+    let before = fields.len();
+    fields.retain(|_, value| !is_marked_record(value));
+    before - fields.len() + fields.values_mut().map(remove_nested).sum::<usize>()
+}
+
 fn remove_nested(value: &mut Value) -> usize {
-    let is_marked = |value: &Value| {
-        value
-            .as_object()
-            .is_some_and(|fields| fields.iter().any(|(key, value)| marks_confidential(key, value)))
-    };
     match value {
         Value::Array(records) => {
-            remove(records, is_marked) + records.iter_mut().map(remove_nested).sum::<usize>()
+            remove(records, is_marked_record) + records.iter_mut().map(remove_nested).sum::<usize>()
         }
-        Value::Object(fields) => fields.values_mut().map(remove_nested).sum(),
+        Value::Object(fields) => remove_fields(fields),
         _ => 0,
     }
 }
@@ -57,11 +94,21 @@ mod tests {
 
     #[test]
     fn a_private_repositorys_issues_are_confidential_on_another_remote() {
-        for (own, expected) in [(None, 0), (Some("Team/App"), 0), (Some("team/public"), 1)] {
+        for (own, expected) in [
+            (None, 0),
+            (Some(("GitHub.com", "Team/App")), 0),
+            (Some(("ssh.github.com", "team/app")), 0),
+            (Some(("github.com", "team/public")), 1),
+            (Some(("gitlab.com", "team/app")), 1),
+        ] {
+            let own = own.map(|(host, path)| (host.to_owned(), path.to_owned()));
             let mut input = Input::new(ImportFormat::GitHub);
-            input.private_repository = Some("team/app".into());
+            input.private_repository = Some(("github.com".into(), "team/app".into()));
             input.items.push(SourceItem::default());
-            assert_eq!((leave_out(&mut input, own), input.items.len()), (expected, 1 - expected));
+            assert_eq!(
+                (leave_out(&mut input, own.as_ref()), input.items.len()),
+                (expected, 1 - expected)
+            );
         }
     }
 }

@@ -115,7 +115,7 @@ pub fn read(repository: &str, progress: &dyn Fn(usize, usize)) -> Result<Input> 
     while let Some(after) = &cursor {
         let issue = format!("{FIELDS} {newer} comments(first:100){{{PAGE_INFO} {COMMENT}}}");
         let selection = format!(
-            "isPrivate issues(first:50,after:{after}){{totalCount {PAGE_INFO} nodes{{{issue}}}}}"
+            "isPrivate url issues(first:50,after:{after}){{totalCount {PAGE_INFO} nodes{{{issue}}}}}"
         );
         let mut answer = match repository.query(&selection) {
             Err(QueryError::UnknownField(_)) if !newer.is_empty() => {
@@ -125,7 +125,11 @@ pub fn read(repository: &str, progress: &dyn Fn(usize, usize)) -> Result<Input> 
             answer => answer?,
         };
         if answer["isPrivate"] == true {
-            input.private_repository = Some(format!("{}/{}", repository.owner, repository.name));
+            // Without a host `gh` chooses one, and only the answer says which.
+            let answered = answer["url"].as_str().and_then(|url| url.split('/').nth(2));
+            let host = answered.or(repository.host).unwrap_or("github.com");
+            let path = format!("{}/{}", repository.owner, repository.name);
+            input.private_repository = Some((host.to_owned(), path));
         }
         let mut page = answer["issues"].take();
         let mut issues = Vec::new();

@@ -70,8 +70,8 @@ pub struct Input {
     /// Records that were deleted there, or are not tasks.
     pub skipped: usize,
     pub broken: Vec<BrokenRecord>,
-    /// `OWNER/NAME`, if the items are those of a private repository.
-    pub private_repository: Option<String>,
+    /// The host and `OWNER/NAME`, if the items are those of a private repository.
+    pub private_repository: Option<(String, String)>,
 }
 
 impl Input {

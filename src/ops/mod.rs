@@ -4,6 +4,7 @@ pub mod add;
 pub mod agents;
 pub mod audit;
 mod board;
+mod command_line;
 pub mod demo;
 pub mod doctor;
 pub mod done;

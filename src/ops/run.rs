@@ -1,16 +1,15 @@
 //! Running a gate or a command, as evidence.
 
+use super::command_line::recorded_line;
 pub use super::gates::Recorded;
 use super::gates::{Gates, status};
 use super::{Board, Notice};
-use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
 use crate::git::sha;
 use crate::model::gate::Gate;
 use crate::model::policy::{FILE, Policy};
-use crate::model::secrets::{Masked, mask_arguments};
-use crate::model::{CurrentCard, Seconds, local_paths};
+use crate::model::{CurrentCard, Seconds};
 use crate::project::policies_above;
 
 pub enum RunTarget {
@@ -44,7 +43,7 @@ pub fn run(
         RunTarget::Command { words, timeout } => {
             repo.workdir().ok_or_else(evidence::no_work_tree)?;
             let tree = sha(repo.working_tree(&status(&policy, &repo)?)?);
-            let (line, masked) = recorded_line(gates.board, words);
+            let (line, masked) = recorded_line(&repo, words)?;
             runs.push(gates.record(evidence::run_command(words, line, *timeout, tree, echo)?)?);
             gates.board.warn_of_masking(&masked);
         }
@@ -80,22 +79,6 @@ pub fn run(
     }
     let card = card.map(|id| board.card(id.as_str())).transpose()?;
     Ok((card.map(|card| card.at(board.now())), runs))
-}
-
-/// A command as the board gets it, without secrets or this machine's folders, and what was masked.
-fn recorded_line(board: &Board, words: &[String]) -> (String, Masked) {
-    let mut masked = Masked::new();
-    let words = mask_arguments(&env::output_masker(), words, &mut masked);
-    let mut line =
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "));
-    let repo = &board.project.repo;
-    let home = env::path("HOME");
-    for (folder, name) in [(repo.workdir(), "[worktree]"), (home.as_deref(), "~")] {
-        if let Some(folder) = folder.and_then(|folder| folder.to_str()) {
-            line = local_paths::abbreviate(&line, folder, name);
-        }
-    }
-    (line, masked)
 }
 
 /// The gate of that name, or all of them.

@@ -1,6 +1,7 @@
 //! Masking a program's arguments.
 
-use super::masker::{Masked, Masker, replace};
+use super::commands;
+use super::masker::{Masked, Masker, PASSWORD, replace};
 use super::names::{Secrecy, secrecy};
 
 /// The arguments with their secrets masked. Adds what those were to `masked`.
@@ -9,35 +10,31 @@ use super::names::{Secrecy, secrecy};
 /// they are quoted, which could split a secret.
 pub fn mask_arguments(masker: &Masker, arguments: &[String], masked: &mut Masked) -> Vec<String> {
     let line = arguments.join(" ");
-    let found = masker.find(line.as_bytes());
-    let mut replaced = Vec::new();
+    let mut found = masker.find(line.as_bytes());
+    let mut words = Vec::new();
     let mut start = 0;
     let mut previous = "";
     for argument in arguments {
         let end = start + argument.len();
-        let mut secrets = found.clone();
-        secrets.retain(|(span, _)| span.start < end && span.end > start);
-        // Alone, an argument shows where its value ends, as that of a header does.
-        let alone = masker.find(argument.as_bytes()).into_iter();
-        secrets.extend(alone.map(|(span, what)| (start + span.start..start + span.end, what)));
-        if let Some(offset) = secret_offset(previous, argument) {
-            secrets.push((start + offset..end, "a password or key"));
-        } else if is_user_option(previous) {
-            // The password may have spaces, and so go on where the line's pattern ends.
-            secrets.iter_mut().for_each(|(span, _)| span.end = end);
+        // Alone, an argument shows where its value ends, as that of a header does. In the line,
+        // such a value takes all the later arguments with it.
+        for (span, what) in masker.find(argument.as_bytes()) {
+            let span = start + span.start..start + span.end;
+            found.retain(|other| *other != (span.start..line.len(), what));
+            found.push((span, what));
         }
-        replaced.push(match replace(line.as_bytes(), start..end, secrets, masked) {
-            Some(bytes) => String::from_utf8_lossy(&bytes).into_owned(),
-            None => argument.clone(),
-        });
+        found.extend(secret_offset(previous, argument).map(|at| (start + at..end, PASSWORD)));
+        words.push(start..end);
         start = end + 1;
         previous = argument;
     }
-    replaced
-}
-
-fn is_user_option(argument: &str) -> bool {
-    argument.starts_with('-') && (argument.ends_with(['u', 'U']) || argument.ends_with("-user"))
+    let of_programs = commands::find_in_words(line.as_bytes(), &words);
+    found.extend(of_programs.into_iter().map(|span| (span, PASSWORD)));
+    let mask = |(word, argument): (_, &String)| {
+        let replaced = replace(line.as_bytes(), word, found.clone(), masked);
+        replaced.map_or_else(|| argument.clone(), |it| String::from_utf8_lossy(&it).into_owned())
+    };
+    words.into_iter().zip(arguments).map(mask).collect()
 }
 
 /// Where in an argument a secret begins that fills the rest of it: after `--password`, or in

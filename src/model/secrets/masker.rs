@@ -10,12 +10,15 @@ use serde_json::Value;
 use super::kind::TextKind;
 use super::names::is_secret_variable;
 use super::values::is_distinctive;
-use super::{settings, shapes};
+use super::{commands, settings, shapes};
 use crate::model::masked::MASK;
 use crate::model::strings;
 
 /// What has been masked, in words that hold none of it: "a private key", "the value of GH_TOKEN".
 pub type Masked = BTreeSet<String>;
+
+/// What a secret is called that is known only by its place.
+pub(super) const PASSWORD: &str = "a password or key";
 
 /// Replaces secrets with [`MASK`].
 #[derive(Clone, Debug, Default)]
@@ -63,7 +66,8 @@ impl Masker {
         let is_escaped = |byte: &u8| matches!(byte, b'"' | b'\\' | ..0x20);
         let occurs = |part: &[u8]| memmem::find(json, part).is_some();
         self.literals.iter().any(|(literal, _)| literal.split(is_escaped).all(occurs))
-                        || self.kind.is_some_and(|kind| shapes::has_marker(json, kind))
+            || self.kind == Some(TextKind::Output) && commands::has_marker(json)
+            || self.kind.is_some_and(|kind| shapes::has_marker(json, kind))
             // Every imported card has a field called `key`.
             || self.kind.is_some() && json.split_str(r#","key":"#).any(settings::has_marker)
     }
@@ -77,9 +81,10 @@ impl Masker {
         }
         if let Some(kind) = self.kind {
             found.extend(shapes::find(text, kind));
-            found.extend(
-                settings::find(text, kind).into_iter().map(|span| (span, "a password or key")),
-            );
+            found.extend(settings::find(text, kind).into_iter().map(|span| (span, PASSWORD)));
+        }
+        if self.kind == Some(TextKind::Output) {
+            found.extend(commands::find(text).into_iter().map(|span| (span, PASSWORD)));
         }
         found.retain(|(span, _)| text[span.clone()] != *MASK.as_bytes());
         found

@@ -1,9 +1,12 @@
 //! Finding secrets in text, so that they are never stored.
 //!
-//! A secret is known by the environment variable that holds it, by its [shape](shapes), or by the
-//! [name before it](settings). How sure that has to be depends on the [`TextKind`].
+//! A secret is known by the environment variable that holds it, by its [shape](shapes), by the
+//! [name before it](settings), or by the [program that takes it](commands). How sure that has to be
+//! depends on the [`TextKind`].
 
 mod arguments;
+mod commands;
+mod generated;
 mod kind;
 mod masker;
 mod names;

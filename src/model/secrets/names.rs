@@ -34,12 +34,12 @@ pub fn secrecy(name: &str) -> Option<Secrecy> {
     let has_word = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
     let has_part = |parts: &[&str]| parts.iter().any(|part| joined.contains(part));
 
-    let is_certain = ends_in(&["password", "passwd", "passphrase", "secret"])
+    let is_certain = ends_in(&["password", "passwd", "passphrase", "secret", "authorization"])
         || ends_in(&["apikey", "accesskey", "accountkey", "privatekey", "secretkey", "keybase"])
         || last == "pwd"
         || words.len() > 1 && ["pass", "token"].contains(&last);
     let is_possible = has_part(&["password", "passwd", "secret", "credential", "apikey"])
-        || ends_in(&["token", "authorization"])
+        || ends_in(&["token"])
         || has_word(&["token", "tokens", "key", "pat", "auth", "pass", "pwd", "dsn", "cookie"]);
     match (is_certain, is_possible) {
         (true, _) => Some(Secrecy::Certain),

@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 use bstr::ByteSlice;
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::generated::{is_generated, is_hexadecimal_key, runs};
 use super::kind::TextKind;
-use super::values::{is_placeholder, is_reference, is_stock_password, is_words, looks_secret};
+use super::values::{is_placeholder, is_reference, is_stock_password, is_words};
 
 /// One way in which secrets are written.
 struct Shape {
@@ -30,6 +31,9 @@ enum Form {
     Password,
     /// As `Password`, in a URL.
     UrlPassword,
+    /// `USER:PASSWORD` in a URL, where the password has a slash. That may be a host, a port and a
+    /// path too.
+    UrlPasswordWithSlash,
     /// A header with key material after it.
     PrivateKey,
     /// Something that is looked for only in output and command lines.
@@ -74,7 +78,7 @@ const SHAPES: &[Shape] = &[
     ),
     token(&["Bearer "], r"Bearer +([\w.~+/=-]{20,})"),
     token(&["sig=", "ignature="], r#"(?i)[?&][\w-]*(?:sig|signature)=([^\s&#"']{6,})"#),
-    token(URL_WITH_USER, r"https?://([\w.~%-]{16,})@"),
+    token(URL_WITH_USER, r"https?:\\*/\\*/([\w.~%-]{16,})@"),
     // A whole key, whatever stands before each of its lines.
     shape(
         "a private key",
@@ -97,7 +101,13 @@ const SHAPES: &[Shape] = &[
         "a password in a URL",
         Form::UrlPassword,
         URL_WITH_USER,
-        r#"://[^\s/:@?#]*:([^\s/"`]+)@"#,
+        r#":\\*/\\*/[^\s/:?#"]*:([^\s/"`]+)@"#,
+    ),
+    shape(
+        "a password in a URL",
+        Form::UrlPasswordWithSlash,
+        URL_WITH_USER,
+        r#":\\*/\\*/[^\s/:@?#\["]*:([^\s"`@]*/[^\s"`@]*(?:@[^\s"`@/]*)*)@"#,
     ),
     shape(
         "a password",
@@ -117,12 +127,18 @@ const SHAPES: &[Shape] = &[
     ),
     // A key as the user's name, with no password.
     printed(&["curl"], r#"curl[^\n|;]*? (?:-u|--user)[ =]*["']?([\w-]{12,}):(?:[\s"']|\z)"#),
-    // A password with a slash, as base64 has. After a number, a slash begins the URL's path.
-    printed(URL_WITH_USER, r#"://[^\s/:@?#\[]+:(\d*[A-Za-z+][\w+]*/[\w+/=]*)@"#),
-    printed(&["mysql", "mariadb"], r#"(?:mysql|mariadb)[^\n|;]*? -p["']?([^\s"']+)"#),
+    // Oracle's `USER/PASSWORD@DATABASE`.
     printed(
-        &["sshpass", " login ", "redis-cli"],
-        r#"(?:(?:sshpass|(?:docker|podman) login)[^\n|;]*? -p|redis-cli[^\n|;]*? -a) *["']?([^\s"']+)"#,
+        &["jdbc:oracle:", "sqlplus", "expdp", "impdp"],
+        r#"(?:jdbc:oracle:\w+:|(?:sqlplus|expdp|impdp)(?: +-\w+)* +["']?)[\w$#]+/(?:(\S+)@|([^\s"'@]+))"#,
+    ),
+    // In a connection string a password may have spaces. It follows another field, or precedes one.
+    printed(
+        &["assword", "ASSWORD", "Pwd", "pwd", "PWD"],
+        concat!(
+            r#"=[^;\s]*(?: [^;\s]+)*; ?(?i:password|pwd)=([^;\s"'{\\][^;\r\n"'\\]*)"#,
+            r#"|\b(?:[Pp]assword|Pwd|pwd)=([^;\s"'{\\][^;\r\n"'\\]*); ?\w[\w ]*="#,
+        ),
     ),
     printed(&["ookie: "], r#"(?i)cookie: +([\w.-]+=[^\r\n"']+)"#),
     printed(&["@tcp("], r"\w:([^\s:]+)@tcp\("),
@@ -132,8 +148,18 @@ const SHAPES: &[Shape] = &[
     printed(
         &["value", "Value"],
         concat!(
-            r#"(?i)(?:name|key)"?[:=] *"?[\w.-]*(?:password|secret|token|api_?key)"?,?"#,
-            r#"\s+"?value"?[:=] *["']?([^\s"']{3,})"#,
+            r#"(?i)(?:name|key)[\\"']*[:=] *[\\"']*[\w./-]*"#,
+            r"(?:password|passwd|_pass|_pwd|secret|token|authorization|(?:api|access|secret|private)[_-]?key)",
+            r#"[\\"']*[,\s]+[\\"']*(?:parameter)?value[\\"']*[:=] *"#,
+            r#"(?:"((?:[^"\\\n]|\\.)+)|\\"([^"\n]+)\\"|'([^'\n]+)|([^\s"'\\][^\s"']{2,}))"#,
+        ),
+    ),
+    // The same in JSON, with the value first.
+    printed(
+        &["value", "Value"],
+        concat!(
+            r#"(?i)\{\s*"value": *"((?:[^"\\\n]|\\.)+)",\s*"(?:name|key)": *"[\w./-]*"#,
+            r#"(?:password|passwd|_pass|_pwd|secret|token|authorization|(?:api|access|secret|private)[_-]?key)""#,
         ),
     ),
     // A block of YAML.
@@ -144,23 +170,31 @@ const SHAPES: &[Shape] = &[
 ];
 
 /// The marker of credentials in a URL. It is in every e-mail address too, so it counts only in a
-/// text that also has `://`.
+/// text that also has `://`, or JSON's escaped slashes.
 const URL_WITH_USER: &[&str] = &["@"];
 
 impl Shape {
     fn may_be_in(&self, text: &[u8], kind: TextKind) -> bool {
         let is_sought = self.form != Form::Printed || kind == TextKind::Output;
         is_sought
-            && (self.markers != URL_WITH_USER || text.contains_str("://"))
+            && (self.markers != URL_WITH_USER
+                || text.contains_str("://")
+                || text.contains_str("\\/"))
             && self.markers.iter().any(|marker| text.contains_str(marker))
     }
 
-    fn accepts(&self, value: &str, kind: TextKind) -> bool {
+    /// `whole` is the match that `value` is the secret part of.
+    fn accepts(&self, whole: &[u8], value: &str, kind: TextKind) -> bool {
         match (self.form, kind) {
             (Form::PrivateKey, _) => is_mostly_base64(value),
             (Form::UrlPassword, _) if is_port_and_query(value) => false,
+            (Form::UrlPasswordWithSlash, _) if is_port_and_path(whole, value) => false,
             (_, TextKind::Output) => !is_reference(value),
-            (Form::Token | Form::Printed, TextKind::Prose) => looks_secret(value),
+            (Form::Token | Form::Printed | Form::UrlPasswordWithSlash, TextKind::Prose) => {
+                let has_long_run = runs(value).any(|run| run.len() >= 16 && !is_words(run));
+                let is_key = has_long_run || is_generated(value, 8) || is_hexadecimal_key(value);
+                is_key && !is_placeholder(value)
+            }
             (Form::Password | Form::UrlPassword, TextKind::Prose) => {
                 let is_described =
                     is_words(value) && value.rsplit(['-', '_']).any(is_stock_password);
@@ -175,6 +209,15 @@ fn is_port_and_query(value: &str) -> bool {
     let after_port = value.trim_start_matches(|c: char| c.is_ascii_digit());
     let has_port = (1..=5).contains(&(value.len() - after_port.len()));
     has_port && after_port.starts_with(['?', '#', ',', ';', ')'])
+}
+
+/// In `http://localhost:4873/v2/react@19`, what is between `:` and `@` is no password either.
+fn is_port_and_path(url: &[u8], value: &str) -> bool {
+    let path = value.trim_start_matches(|c: char| c.is_ascii_digit());
+    let has_port = (1..=5).contains(&(value.len() - path.len())) && path.starts_with(['/', '\\']);
+    let before = &url[..url.len() - value.len() - "@".len()];
+    let is_host = before.contains(&b'.') || before.ends_with(b"localhost:");
+    is_port_and_query(value) || has_port && (is_host || is_words(path))
 }
 
 /// Whether what follows a key's header is key material, and not a sentence about the header.
@@ -206,7 +249,7 @@ pub fn find(text: &[u8], kind: TextKind) -> Vec<(Range<usize>, &'static str)> {
         }
         for groups in compiled.get_or_init(|| compile(shape.pattern)).captures_iter(text) {
             if let Some(secret) = groups.iter().flatten().last()
-                && shape.accepts(&secret.as_bytes().to_str_lossy(), kind)
+                && shape.accepts(&groups[0], &secret.as_bytes().to_str_lossy(), kind)
             {
                 found.push((secret.range(), shape.what));
             }

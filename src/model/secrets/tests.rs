@@ -53,11 +53,13 @@ fn well_known_shapes_are_masked_everywhere() {
         "postgres://app:«p@ss»@db/x".into(),
         "postgres://app:«swordfish»@db/x".into(),
         format!("https://«{filler}»@host/x"),
-        "https://h/x?a=1&access_token=«abcdef12»&b=2".into(),
+        "https://h/x?a=1&access_token=«Zq81mW0p»&b=2".into(),
         "-H 'Authorization: Basic «YWJjOmRlZg==»'".into(),
         format!("Bearer «{filler}»"),
         format!("hooks.slack.com/services/«{filler}»"),
-        "DB_PASSWORD=«hunter22» run --token=«abcdef12»".into(),
+        "DB_PASSWORD=«Zq81mW0p» run --token=«0123456789abcdef0123»".into(),
+        "api_key: «123e4567-e89b-12d3-a456-426614174000»".into(),
+        "postgres://app:«Zq81mW0p/4L-x»@db/x".into(),
         r#"It logs {"client_secret": "«Zq81mW0p4Lx»"}, sadly"#.into(),
         "Try curl -s -u ana:«Zq81mW0p» https://h".into(),
     ]);
@@ -105,6 +107,33 @@ fn output_is_masked_by_the_names_in_it() {
         "mysql -u root -p«swordfish» app",
         "docker login -u ana -p «swordfish» h",
         "deploy --client-secret «swordfish» --now",
+        "DB_PASSWORD=«hunter22» run",
+        "amqp://ana:«a-b/c_d!»@h/x https://ana:«12/Zq81»@h/x smtp://ana@h.org:«swordfish»@h",
+        r#"{"url":"redis:\/\/ana:«sword\/fish»@h","b":"redis:\/\/:«swordfish»@h"}"#,
+        "jdbc:oracle:thin:ana/«swordfish»@h:1521 and sqlplus -s ana/«swordfish»",
+        "Data Source=my db;Password=«open the door»;User Id=y",
+        "Password=«open the door»; User Id=y",
+        "using 'Server=x; Pwd=«open the door»' now",
+        "Authorization: «swordfish»",
+        "curl -H 'Authorization: «swordfish»' -H \"X-Api-Key: «swordfish»\" https://h",
+        "Proxy-Authorization: Negotiate «swordfish»",
+        "{\"Authorization\":[\"Bearer «sword»\"],\"X-Api-Key\": [\n  \"«swordfish»\"\n]}",
+        "map[Accept:[*/*] Authorization:[Bearer «sword»] X-Api-Key:[«swordfish»]]",
+        r#"http.Header{"Authorization":[]string{"token «swordfish»"}}"#,
+        r#"[("authorization", "Basic «sword»"), (b'x-api-key', b'«swordfish»')]"#,
+        "['Authorization', 'Bearer «sword»', 'X-Api-Key', '«hunter22»']",
+        r#"[{"name":"DB_PASSWORD","value":"«a \"b»"},{"name":"PORT","value":"5432"}]"#,
+        r#"{"env":"{\"Key\":\"API_TOKEN\",\"Value\":\"«sword fish»\"}"}"#,
+        r#"{"value": "«swordfish»", "name": "AWS_SECRET_ACCESS_KEY"}"#,
+        "Name=DbPassword,Value=«swordfish» next",
+        "password:\n  «swordfish»\nsecret:\r\n\t'«sword fish»'\nuser: ana",
+        "+ curl -sb '«a=1; b=2»' --cookie «c=3» --oauth2-bearer «swordfish» https://h",
+        "sh -c '/bin/mongosh -u ana -p «swordfish»' && echo 'done'",
+        "sqlcmd -Q 'select 1; go' \\\n  -P \"«sword fish»\"; mkdir -P x",
+        "http -a ana:«swordfish» h; xh --auth=«hunter22» h",
+        "sshpass -p «swordfish» ssh -p 22 h",
+        "aws --profile p configure set aws_secret_access_key «swordfish»",
+        "npm config set //h/:_authToken «swordfish»",
     ];
     check(&masker(TextKind::Output, &[]), &cases);
 }
@@ -121,6 +150,13 @@ fn ordinary_output_is_left_alone() {
         r#"{"max_tokens": 100000, "token_type": "bearer", "password": null, "key": "user1"}"#,
         "PWD=/home/ana API_TOKEN=$TOKEN PASSWORD=${PASSWORD}",
         "docker run -u 1000:1000 app",
+        "docker run --name mongo -p 27017:27017 mongo && mkdir -p build",
+        "mysql -p app; curl -b cookies.txt -u ana h; mongosh -p $PASSWORD",
+        "aws configure set region eu-west-1",
+        "http://localhost:5173/@vite/client http://h.org:4873/v2/react@19",
+        r#"Allow-Headers: Authorization, Content-Type ["password", "email"]"#,
+        r#"{"Authorization": "Bearer $TOKEN"} password: can't be blank"#,
+        "secret:\n  name: app\nPassword:\nwrong",
         "password: Option<String>\nhttp://h:80/a@b",
         "GET http://localhost:3000?email=ana@example.com",
         &format!("expected {} on line 1\n3 tests failed", key_line("BEGIN")),
@@ -140,6 +176,11 @@ fn prose_about_secrets_is_left_alone() {
         "Authorization: Basic authentication is off",
         "Set API_TOKEN=$TOKEN, POSTGRES_PASSWORD=postgres and --token=required",
         "Reset password: e-mail never arrives. Token: OAuth2 only. Secret: `rotate_v2()`",
+        "Hash the password: argon2id, secret: PBKDF2WithHmacSHA256 or secret=chacha20poly1305",
+        "private_key: ed25519, private_key: secp256r1, api_key: X25519MLKEM768, token=base64url",
+        "Reset password: Win10x64/Edge fails. New password: 2FA-users wait. secret: k8s-s3-db2",
+        r#"Drop the secret: a1b2c3d4 added it, with {"client_secret": "oauth2"}"#,
+        "Send Authorization: Basic base64-encoded, from sk-admin-panel-v2-redesign-for-mobile",
         "Keys look like ghp_xxxxxxxxxxxxxxxxxxxxxxxx or xoxb-your-bot-token",
         "Branch sk-admin-panel-redesign-for-mobile, cache_key=3f786850e387550fdab836ed",
         &format!("Rejects files that begin with {begin} (PKCS1). Plan: 1. convert; 2. test"),
@@ -174,6 +215,18 @@ fn a_variables_value_is_masked_in_prose_only_if_it_looks_secret() {
 }
 
 #[test]
+fn nearly_every_random_key_is_masked_in_prose() {
+    let masker = masker(TextKind::Prose, &[]);
+    let mut random = fastrand::Rng::with_seed(1);
+    for (length, fewest) in [(12, 700), (20, 950), (32, 980)] {
+        let mut key = || (0..length).map(|_| random.alphanumeric()).collect::<String>();
+        let texts = (0..1000).map(|_| format!("password: {}", key()));
+        let masked = texts.filter(|text| masker.mask_str(text) != *text).count();
+        assert!(masked >= fewest, "{masked} of 1000 keys of {length} characters");
+    }
+}
+
+#[test]
 fn variables_count_by_their_names() {
     let secret = "GH_TOKEN db_password PGPASSWORD AWS_SECRET_ACCESS_KEY API_TOKENS MYSQL_PWD \
         SENTRY_DSN GITHUB_PAT NPM_CONFIG__AUTH OPENAI_KEY";
@@ -205,6 +258,11 @@ fn arguments_are_masked_by_what_comes_before_them() {
             "app|--db-password|[redacted]|--token=[redacted]|c",
         ),
         ("psql|--no-password|app|--password|--quiet", "psql|--no-password|app|--password|--quiet"),
+        ("sqlcmd|-Q|select 1;|-P|a b|-b", "sqlcmd|-Q|select 1;|-P|[redacted]|-b"),
+        ("sudo|/bin/curl|-b|a=1; b=2|h", "sudo|/bin/curl|-b|[redacted]|h"),
+        ("app|Server=x;Password=a b|--fast", "app|Server=x;Password=[redacted]|--fast"),
+        ("curl|-H|Authorization: swordfish|h", "curl|-H|Authorization: [redacted]|h"),
+        ("sh|-c|mongosh -p 'a b' app", "sh|-c|mongosh -p '[redacted]' app"),
         ("docker|run|-u|1000:1000|app", "docker|run|-u|1000:1000|app"),
     ] {
         let arguments: Vec<_> = line.split('|').map(String::from).collect();

@@ -67,8 +67,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
     let mut confidential = 0;
     if !options.confidential {
         let own = board.link()?.and_then(|link| board.project.repo.forge_address(&link.remote));
-        confidential =
-            exchange::confidential::leave_out(&mut input, own.map(|(_, path)| path).as_deref());
+        confidential = exchange::confidential::leave_out(&mut input, own.as_ref());
     }
     let format = input.format;
     let tracker =

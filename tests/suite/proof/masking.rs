@@ -120,7 +120,7 @@ fn in_the_name_of_a_test_even_where_that_is_cut_short(repo: Repo) {
 fn in_a_plans_keys_a_findings_subject_a_waiver_and_an_imported_key(repo: Repo) {
     let token = |n| format!("{}_{}{n}", "ghp", CORE.repeat(6));
     let (one, two) = (token(1), token(2));
-    let boxes = format!("- [ ] Use DB_PASSWORD={CORE}1 now\n- [ ] Use DB_PASSWORD={CORE}2 now\n");
+    let boxes = format!("- [ ] Use DB_PASSWORD={CORE}x1 now\n- [ ] Use DB_PASSWORD={CORE}x2 now\n");
     repo.write("../plan.md", format!("{boxes}- [ ] Rotate it (id: {one})\n"));
     repo.write("../in", format!(r#"{{"id":"a-1","title":"A","meta":{{"{one}":1,"{two}":2}}}}"#));
     for added in [[3, 1], [0, 0]] {

@@ -165,3 +165,34 @@ fn the_pins_of_version_0_1_are_moved_out_of_a_mirrors_reach(
     repo.board("uninstall").ok();
     assert_eq!(repo.git("for-each-ref refs/board-pins*"), "");
 }
+
+#[cfg(unix)]
+#[rstest]
+fn a_command_line_names_no_local_folder(world: World) {
+    let main = world.init("markpath/main", "");
+    main.commit("a", "a\n");
+    main.board("init").ok();
+    main.git("worktree add -q ../linked");
+    let [linked, home] = ["markpath/linked", "markpath/home"].map(|name| world.at(name));
+    let top = main.path.parent().unwrap();
+    std::fs::create_dir_all(linked.path.join("src")).unwrap();
+    std::fs::create_dir_all(&home.path).unwrap();
+    for (link, target) in [("link", "linked"), ("deep", "linked/src"), ("house", "home")] {
+        std::os::unix::fs::symlink(target, top.join(link)).unwrap();
+    }
+    let top = top.display();
+    let recorded = |repo: &Repo, argument: String| {
+        let repo = repo.with_env("HOME", format!("{top}/house"));
+        evidence(&repo, &format!("-- true {argument}"), 0)["command"].take()
+    };
+    for (argument, expected) in [
+        (format!("-I{top}/house/include"), "true -I~/include"),
+        (format!("-L{top}/home/lib"), "true -L~/lib"),
+        (format!("{top}/link/new"), "true [worktree]/new"),
+        (format!("{top}/deep/new"), "true [worktree]/src/new"),
+        (format!("{top}/main/.env"), "true [main-worktree]/.env"),
+    ] {
+        assert_eq!(recorded(&linked, argument), expected);
+    }
+    assert_eq!(recorded(&main, format!("{top}/link/a")), "true [other-worktree]/a");
+}

@@ -7,6 +7,13 @@ use crate::support::{Repo, repo};
 
 #[rstest]
 #[case::gitlab(r#"{"iid":2,"title":"Embargoed","confidential":true}"#)]
+#[case::label_link(
+    r#"{"iid":2,"title":"Embargoed","label_links":[{"label":{"title":"Confidential"}}]}"#
+)]
+#[case::epic(r#"{"iid":2,"title":"A","epic":{"title":"Embargoed","confidential":true}}"#)]
+#[case::deep_label(
+    r#"{"iid":2,"title":"A","link":{"epic":{"title":"Embargoed","labels":["confidential"]}}}"#
+)]
 #[case::gitlab_label(r#"{"iid":2,"title":"Embargoed","labels":["Confidential"]}"#)]
 #[case::gitlab_note(r#"{"iid":2,"title":"A","Notes":[{"body":"Embargoed","internal":true}]}"#)]
 #[case::gitlab_comment(
