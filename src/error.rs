@@ -43,6 +43,7 @@ pub enum Code {
     StaleHead,
     Verdict,
     Epoch,
+    Held,
     NoTrunk,
     NoRemote,
     Remote,

@@ -32,6 +32,7 @@ mod source;
 mod state;
 pub mod strings;
 pub mod summary;
+pub mod suspects;
 pub mod text;
 mod time;
 mod work;

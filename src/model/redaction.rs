@@ -3,7 +3,7 @@
 //! Nothing records what a redaction blanked, since that would give the secret away. So a clone
 //! learns it by comparing its own copy with the blanked one.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 
 use bstr::ByteSlice;
 
@@ -107,17 +107,65 @@ fn only_secret<'a>(original: &'a [u8], blanked: &[u8]) -> Option<&'a [u8]> {
     (original.replace(secret, MASK) == blanked).then_some(secret)
 }
 
-/// The word that another tool replaced in `original` to give `scrubbed`, if it was only one.
+/// The part of `original` from the first mask of `blanked` to its last.
+pub fn blanked_stretch<'a>(original: &'a [u8], blanked: &[u8]) -> &'a [u8] {
+    let end = blanked.rsplit_once_str(MASK).map_or(&[][..], |(_, end)| end);
+    let rest = original.strip_prefix(before_masks(blanked)).unwrap_or(original);
+    rest.strip_suffix(end).unwrap_or(rest)
+}
+
+/// Whether a shell's quoting may have added the byte.
+pub fn is_quoting(byte: &u8) -> bool {
+    b"'\"\\".contains(byte)
+}
+
+/// Each stretch of a command line that is `secret` but for added quotes and backslashes.
+pub fn quoted_spellings<'a>(line: &'a [u8], secret: &[u8]) -> Vec<&'a [u8]> {
+    let spelling_at = |start: usize| {
+        let mut end = start;
+        for wanted in secret {
+            end += line[end..].iter().position(|byte| byte == wanted || !is_quoting(byte))?;
+            if line[end] != *wanted {
+                return None;
+            }
+            end += 1;
+        }
+        Some(&line[start..end])
+    };
+    (0..line.len()).filter(|&at| line.get(at) == secret.first()).filter_map(spelling_at).collect()
+}
+
+/// The word that another tool replaced in `original` to give `scrubbed`, if it was only one. Such a
+/// tool also gives commit ids their new values, and those are no secrets.
 pub fn replaced_word<'a>(original: &'a [u8], scrubbed: &[u8]) -> Option<&'a [u8]> {
-    fn words(text: &[u8]) -> HashSet<&[u8]> {
+    fn words(text: &[u8]) -> BTreeSet<&[u8]> {
         text.split(|byte| byte.is_ascii_whitespace() || b"\"'`=:,;()".contains(byte)).collect()
     }
-    let kept = words(scrubbed);
-    let gone: Vec<_> = words(original).into_iter().filter(|word| !kept.contains(word)).collect();
+    let before = words(original);
+    let after = words(scrubbed);
+    let mut gone: Vec<_> = before.iter().copied().filter(|word| !after.contains(word)).collect();
+    for new in after.iter().filter(|word| !before.contains(*word)) {
+        if let Some(at) = gone.iter().position(|old| without_ids(old) == without_ids(new)) {
+            gone.remove(at);
+        }
+    }
     match gone[..] {
         [word] if word.len() >= SHORTEST => Some(word),
         _ => None,
     }
+}
+
+/// The word with zeros in place of whatever looks like a commit's id.
+fn without_ids(word: &[u8]) -> Vec<u8> {
+    const SHORTEST_ID: usize = 7;
+    let mut word = word.to_vec();
+    for run in word.split_mut(|byte| !byte.is_ascii_hexdigit()) {
+        // One repeated digit is a placeholder.
+        if run.len() >= SHORTEST_ID && run.iter().any(|&digit| digit != run[0]) {
+            run.fill(0);
+        }
+    }
+    word
 }
 
 #[cfg(test)]
@@ -171,5 +219,8 @@ mod tests {
     fn another_tools_replacement_is_learnt_if_it_was_one_word() {
         assert_eq!(replaced_word(b"k=hunter2, hunter2", b"k=***, ***"), Some(&b"hunter2"[..]));
         assert_eq!(replaced_word(b"Fix the login", b"***"), None);
+        assert_eq!(replaced_word(b"Fixed in 1a2b3c4.", b"Fixed in 9f8e7d6."), None);
+        assert_eq!(replaced_word(b"1a2b3c4 hunter2", b"9f8e7d6 ***"), Some(&b"hunter2"[..]));
+        assert_eq!(replaced_word(b"key 1a2b3c4", b"key 0000000"), Some(&b"1a2b3c4"[..]));
     }
 }

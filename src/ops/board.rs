@@ -9,7 +9,7 @@ use crate::model::masked::MASK;
 use crate::model::rules::lease::is_renewal_due;
 use crate::model::secrets::Masked;
 use crate::model::text::{cycle_in_words, some_of};
-use crate::model::{Action, Card, CurrentCard, Flag, FlagKind, State, Time, plan};
+use crate::model::{Action, Card, CurrentCard, EventId, Flag, FlagKind, State, Time, plan};
 use crate::observe::{self, Moved, Remark, Report, clocks, cycles};
 use crate::project::{Project, bare_flag_flipped};
 use crate::store::local::worktree;
@@ -178,6 +178,21 @@ impl Board {
             self.notify(Notice::Changed(Box::new(record.clone())));
         }
         self.report_lost_to_copies(joined);
+        self.report_removed(joined);
+    }
+
+    /// Names every event that a join took words from, although nobody had redacted that event.
+    pub(super) fn report_removed(&self, joined: &Joined) {
+        let all = |ids: &[EventId]| ids.iter().map(EventId::as_str).collect::<Vec<_>>().join(", ");
+        if !joined.blanked.is_empty() {
+            let events = all(&joined.blanked);
+            self.notify(Notice::Info(format!(
+                "The removed text is blanked in event {events} too."
+            )));
+        }
+        if !joined.dropped_held.is_empty() {
+            self.notify(Notice::Info(format!("Left out event {}.", all(&joined.dropped_held))));
+        }
     }
 
     pub(super) fn report_lost_to_copies(&self, joined: &Joined) {

@@ -13,8 +13,8 @@ use crate::model::{Action, policy};
 use crate::project::{FETCHED, TRACKING, policies_above};
 use crate::store::local::{Local, checkouts, worktree};
 use crate::store::{KEPT, Record};
-use crate::sync::consent::Consent;
-use crate::sync::{Link, unpublished};
+use crate::sync::consent::{self, Consent};
+use crate::sync::{Link, destinations, unpublished};
 
 #[derive(Debug, Serialize)]
 pub struct Initialised {
@@ -82,13 +82,18 @@ pub fn init(board: &mut Board, trunk: Option<&str>) -> Result<Initialised> {
 fn follow_remote_board(board: &Board, link: &Link) -> Result<bool> {
     let repo = &board.project.repo;
     link.follow(repo)?;
-    let Some(theirs) = repo.read_ref(&link.tracking)? else { return Ok(false) };
+    if repo.read_ref(&link.tracking)?.is_none() {
+        return Ok(false);
+    }
     match (repo.config_flag(&link.shared_key()), link.consent(repo)) {
         (Some(false), _) | (_, Consent::ForOthers) => Ok(false),
-        (Some(true), _) => board.store.is_same_board(theirs),
+        (Some(true), _) => {
+            let found = destinations::find(repo, &board.store, link, Network::Attended);
+            Ok(found.warn_on_error(board).flatten().is_some())
+        }
         (None, _) if has_own_words(board, link)? => Ok(false),
         (None, _) => {
-            sync::record_consent(board, link)?;
+            sync::record_consent(board, link, &consent::lacking(repo, &link.board, &link.remote)?)?;
             link.share(repo).map(|()| true)
         }
     }

@@ -13,9 +13,9 @@ use crate::model::Submission;
 use crate::model::text::count;
 use crate::observe::{Depth, Options, branches};
 use crate::project::Trunk;
-use crate::store::{Joined, Keep, Record};
+use crate::store::{HeldChoice, Joined, Keep, Record};
 use crate::sync::consent::{self, Consent};
-use crate::sync::{Asked, Link, Pulled, SyncReport, destinations, trunk};
+use crate::sync::{Agreed, Asked, Link, Pulled, SyncReport, destinations, trunk};
 
 /// How long a command waits for a fetch or a push that is only a side effect of it.
 pub(super) const NETWORK_LIMIT: Duration = Duration::from_secs(30);
@@ -30,41 +30,65 @@ pub struct Synced {
     /// Somebody has redacted the board, and this clone has followed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub redacted: bool,
+    /// Whose board stands, where another tool had rewritten one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept: Option<Keep>,
     /// Events that applied before this sync and do not now, or the other way round.
     pub changed: Vec<Record>,
 }
 
 /// Fetches, joins, audits and pushes. The first call makes the board a shared one. With `share`, so
 /// does any call, wherever the remote now leads.
-pub fn sync(board: &mut Board, share: bool, keep: Option<Keep>) -> Result<Synced> {
+pub fn sync(
+    board: &mut Board,
+    share: bool,
+    keep: Option<Keep>,
+    held: HeldChoice,
+) -> Result<Synced> {
     let repo = &board.project.repo.clone();
     let mut link = board.require_link()?;
-    let to_share = share || destinations::is_chosen_by_sync(&board.project, &board.store, &link)?;
-    link.asked = Asked { to_share, to_restore: keep != Some(Keep::Remote), to_keep: keep };
-    if !to_share {
+    let to_share = if share {
+        Agreed::EveryAddress
+    } else {
+        destinations::agreed_by_sync(&board.project, &board.store, &link)?
+    };
+    let to_restore = keep != Some(Keep::Remote);
+    link.asked = Asked { to_share, to_restore, to_keep: keep, for_held: held };
+    if to_share != Agreed::EveryAddress {
         tell_of_skipped_addresses(board, &link)?;
     }
     match board.join_fetched() {
-        // The exchange meets that log again, and knows which one to keep.
-        Err(error) if error.code == Code::Epoch => {}
+        // The exchange meets that log again, and knows what the user has chosen.
+        Err(error) if matches!(error.code, Code::Epoch | Code::Held) => {}
         joined => drop(joined.warn_on_error(board)),
     }
     let mut synced = exchange(board, &link, Network::Attended, Depth::Asked)?;
     // Another repository has lost nothing.
     synced.restored &= link.consent(repo) != Consent::ForOthers;
     link.follow(repo)?;
-    if to_share {
-        record_consent(board, &link)?;
+    if to_share != Agreed::NothingNew {
+        let addresses = destinations::newly_agreed(repo, &link)?;
+        record_consent(board, &link, &addresses)?;
+        if !addresses.is_empty() {
+            tell_of_output(board)?;
+        }
     }
     link.share(repo)?;
     Ok(synced)
 }
 
-/// Records that the board may go to every address of the remote, and says what that means.
-pub(super) fn record_consent(board: &Board, link: &Link) -> Result<()> {
-    let repo = &board.project.repo;
-    let addresses = consent::lacking(repo, &link.board, &link.remote)?;
-    consent::record(repo, &link.board, &addresses)?;
+fn tell_of_output(board: &Board) -> Result<()> {
+    if board.store.read(|view| view.has_output(&board.project.repo))? {
+        let output = "It also has the output of runs that version 0.1.0 or `share-output` recorded; \
+                      `git board redact --event ID` blanks a run.";
+        board.notify(Notice::Info(output.into()));
+    }
+    Ok(())
+}
+
+/// Records that the board may go to `addresses`, and says what that means.
+pub(super) fn record_consent(board: &Board, link: &Link, addresses: &[String]) -> Result<()> {
+    consent::record(&board.project.repo, &link.board, addresses)?;
     if !addresses.is_empty() {
         let readers =
             format!("Whoever can read {} can now read this board.", addresses.join(" or "));
@@ -80,7 +104,9 @@ fn tell_of_skipped_addresses(board: &Board, link: &Link) -> Result<()> {
     if !repo.pushes_elsewhere(&link.remote) {
         return Ok(());
     }
-    for address in consent::lacking(repo, &link.board, &link.remote)? {
+    let agreed = destinations::newly_agreed(repo, link)?;
+    let lacking = consent::lacking(repo, &link.board, &link.remote)?;
+    for address in lacking.iter().filter(|address| !agreed.contains(address)) {
         board.notify(Notice::Info(format!(
             "The board does not go to {address}, a new push URL of {}; `git board sync --share` sends it there too.",
             link.remote
@@ -117,14 +143,23 @@ pub(super) fn exchange(
     // The join is kept even if the push fails, so report the events that it displaced either way.
     pushed.inspect_err(|_| board.report_changes(&report.joined))?;
     board.report_lost_to_copies(&report.joined);
-    let SyncReport { joined: Joined { arrived, mut changed, redacted, .. }, sent, restored } =
+    board.report_removed(&report.joined);
+    let SyncReport { joined: Joined { arrived, mut changed, redacted, kept, .. }, sent, restored } =
         report;
     changed.retain(is_somebodys_loss);
     if arrived > 0 {
         board.warn_of_new_cycles("edits in two clones");
     }
     board.project.local.last_sync().save(&env::now()).warn_on_error(board);
-    Ok(Synced { remote: link.remote.clone(), received: arrived, sent, restored, redacted, changed })
+    Ok(Synced {
+        remote: link.remote.clone(),
+        received: arrived,
+        sent,
+        restored,
+        redacted,
+        kept,
+        changed,
+    })
 }
 
 /// Makes a board that does not say so yet say that its trunk is upstream.

@@ -1,7 +1,7 @@
 //! Taking another clone's log into this one.
 
 use super::copies::{self, Separation};
-use super::epoch::{NextEpoch, Theirs};
+use super::epoch::{HeldChoice, Keep, NextEpoch, Theirs};
 use super::index::{Record, Writer};
 use super::log::{IncomingLog, LogReader, read_commit};
 use super::opened::Store;
@@ -9,7 +9,7 @@ use super::replace::Crossed;
 use super::transaction::Author;
 use crate::error::{Code, Error, Result};
 use crate::git::Oid;
-use crate::model::{CardId, message};
+use crate::model::{CardId, EventId, message};
 
 /// How often the log may move while another is compared with it.
 const COMPARISONS: usize = 10;
@@ -27,6 +27,12 @@ pub struct Joined {
     pub restores: bool,
     /// How many events are gone, since the rewrite that the user chose had dropped them.
     pub dropped: usize,
+    /// The held events that the user chose to leave out.
+    pub dropped_held: Vec<EventId>,
+    /// The events that only one log had, and in which text is now blanked.
+    pub blanked: Vec<EventId>,
+    /// Whose log stands, if one was rewritten by another tool.
+    pub kept: Option<Keep>,
     /// Cards that were claimed here, and that a copy of their worktree has gone on with.
     pub lost_to_copies: Vec<CardId>,
 }
@@ -38,6 +44,9 @@ impl Joined {
         self.redacted |= later.redacted;
         self.restores |= later.restores;
         self.dropped += later.dropped;
+        self.dropped_held.extend(later.dropped_held);
+        self.blanked.extend(later.blanked);
+        self.kept = self.kept.or(later.kept);
         self.lost_to_copies.extend(later.lost_to_copies);
     }
 }
@@ -61,6 +70,9 @@ impl Store {
                         redacted: replacement.is_redacted,
                         restores: replacement.restores,
                         dropped: replacement.dropped,
+                        dropped_held: replacement.dropped_held,
+                        blanked: replacement.blanked,
+                        kept: replacement.kept,
                         ..Joined::default()
                     };
                     return self.part_from_copies(author, joined, replaced.separation);
@@ -74,7 +86,7 @@ impl Store {
     /// Makes this clone's own redaction its log, with any events that were written meanwhile.
     pub fn begin_epoch(&mut self, author: &Author, next: &NextEpoch) -> Result<()> {
         if !self.swap_epoch(author, next)? {
-            self.join(author, Theirs { tip: next.tip, published: None, keep: None })?;
+            self.join(author, Theirs { held: HeldChoice::SEND, ..Theirs::new(next.tip, None) })?;
         }
         Ok(())
     }
@@ -157,7 +169,11 @@ impl Store {
         if let Some(tip) = fetched
             && !self.has_commit(tip)?
         {
-            joined = self.join(&author()?, Theirs { tip, published: published(), keep: None })?;
+            let published = published();
+            // The remote may have led to another project when it was fetched.
+            if published.is_none() || self.is_same_board(tip)? {
+                joined = self.join(&author()?, Theirs::new(tip, published))?;
+            }
         }
         if let Some(tip) = self.tip()? {
             // Only plain git reads the copy, and the next command tries again.
@@ -173,13 +189,17 @@ impl Store {
     /// Whether the log up to `tip` is this board: a redaction or not, it begins with an event that
     /// this one has.
     pub fn is_same_board(&self, tip: Oid) -> Result<bool> {
-        if self.has_commit(tip)? {
-            return Ok(true);
-        }
-        let mut root = read_commit(&self.repo, tip)?;
-        while let Some(&parent) = root.parents.first() {
-            root = read_commit(&self.repo, parent)?;
-        }
+        let mut id = tip;
+        let root = loop {
+            if self.has_commit(id)? {
+                return Ok(true);
+            }
+            let commit = read_commit(&self.repo, id)?;
+            match commit.parents.first() {
+                Some(&parent) => id = parent,
+                None => break commit,
+            }
+        };
         let Some(first) = message::event_lines(&root.message).find_map(message::id_on) else {
             return Ok(false);
         };

@@ -16,7 +16,7 @@ mod swap;
 mod transaction;
 
 pub use board_ref::{BoardRef, KEPT};
-pub use epoch::{Keep, NextEpoch, Redaction, Theirs};
+pub use epoch::{HeldChoice, Keep, NextEpoch, Redaction, Theirs};
 pub use index::{
     CardList, CardSet, EventStatus, Filter, Listed, Mark, Queued, Record, View, dump, facts,
 };

@@ -77,12 +77,16 @@ impl Store {
         let Some((ours, (tip, replacement))) = ours.zip(crossed) else {
             return Ok(Crossed::Mergeable(epoch));
         };
-        if tip == ours {
+        // Another tool leaves the text in this clone's files, even where the log stands as it is.
+        if tip == ours && replacement.kept.is_none() {
             return Ok(Crossed::Replaced(Box::default()));
         }
         // Once the log is replaced, nothing says what the secrets were. So the files go first.
-        let Replacement { secrets, tainted, arrived, .. } = &replacement;
-        self.redact_local_files(&Redaction { secrets: secrets.clone(), events: tainted.clone() })?;
+        let Replacement { secrets, unexplained, arrived, .. } = &replacement;
+        self.redact_local_files(&Redaction {
+            secrets: secrets.clone(),
+            events: unexplained.clone(),
+        })?;
         Ok(match self.replace_log(&lock, author, (ours, tip), arrived)? {
             Some(replaced) => Crossed::Replaced(Box::new((replacement, replaced))),
             None => Crossed::LostSwap,

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::destinations;
-use super::link::Link;
+use super::link::{Agreed, Asked, Link};
 use super::outdated::drop_outdated_copies;
 use crate::error::{Code, Error, Result};
 use crate::git::{Network, Oid, Push, PushKind, Pushed, Refusal, Repo, oid, sha};
@@ -59,6 +59,15 @@ fn has_lost(Link { remote, board, .. }: &Link) -> Error {
     ))
 }
 
+/// Who moved the tracking ref.
+#[derive(Clone, Copy, PartialEq)]
+enum Mover {
+    /// This command's fetch, from where the remote leads now.
+    OwnFetch,
+    /// Anything else, such as a `git fetch` while the remote had another URL.
+    Unknown,
+}
+
 /// Fetches, joins and pushes one board.
 ///
 /// A fetch moves the tracking ref. A join takes that commit into the local log, with a merge if
@@ -85,14 +94,19 @@ impl<'a> Syncer<'a> {
         self.memory_file().load().unwrap_or_default()
     }
 
-    fn remember(&self, theirs: Oid) -> Result<()> {
+    /// Remembers that this clone has pushed `tip`.
+    pub fn remember_push(&self, tip: Oid) -> Result<()> {
+        self.remember(tip, false)
+    }
+
+    fn remember(&self, theirs: Oid, is_rewritten_here: bool) -> Result<()> {
         let old = self.memory();
         let published = if self.has_lost_events(Some(theirs))? {
             old.published.clone()
         } else {
             Some(sha(theirs))
         };
-        let new = RemoteMemory { joined: Some(sha(theirs)), published };
+        let new = RemoteMemory { joined: Some(sha(theirs)), published, is_rewritten_here };
         if new == old { Ok(()) } else { self.memory_file().save(&new) }
     }
 
@@ -124,7 +138,7 @@ impl<'a> Syncer<'a> {
     pub fn catch_up(&mut self) -> Result<Joined> {
         let mut joined = match self.theirs()? {
             Some(theirs) if self.store.is_empty() || self.memory().joined != Some(sha(theirs)) => {
-                self.join_if_ours(theirs)?
+                self.join_if_ours(theirs, Mover::Unknown)?.unwrap_or_default()
             }
             _ => Joined::default(),
         };
@@ -137,28 +151,51 @@ impl<'a> Syncer<'a> {
         Ok(joined)
     }
 
-    /// As [`Self::join`], unless the remote has come to lead to somebody else's board.
-    fn join_if_ours(&mut self, theirs: Oid) -> Result<Joined> {
-        let is_in_doubt = !self.link.asked.to_share
-            && !self.store.is_empty()
-            && destinations::may_have_moved(self.repo, self.link);
-        if is_in_doubt && !self.store.is_same_board(theirs)? {
-            return Ok(Joined::default());
+    /// As [`Self::join`], unless it may be somebody else's board. Then the tracking ref is put back,
+    /// and this returns `None`.
+    fn join_if_ours(&mut self, theirs: Oid, mover: Mover) -> Result<Option<Joined>> {
+        let may_have_moved = destinations::may_have_moved(self.repo, self.link);
+        let is_in_doubt = match mover {
+            Mover::OwnFetch => may_have_moved && self.link.asked.to_share == Agreed::NothingNew,
+            Mover::Unknown => may_have_moved || self.memory().published.is_some(),
+        };
+        if is_in_doubt && !self.store.is_empty() && !self.store.is_same_board(theirs)? {
+            // If the ref cannot be written, the next command rejects it again.
+            let _ = self.reset_tracking(theirs);
+            return Ok(None);
         }
-        self.join(theirs)
+        self.join(theirs, mover).map(Some)
     }
 
-    fn join(&mut self, theirs: Oid) -> Result<Joined> {
+    fn reset_tracking(&self, rejected: Oid) -> Result<()> {
+        let tracking = &self.link.tracking;
+        match self.last_joined() {
+            Some(last) if self.store.has_commit(last)? => {
+                self.repo.swap_ref(tracking, Some(rejected), last, None).map(drop)
+            }
+            _ => self.repo.delete_refs(std::slice::from_ref(tracking)),
+        }
+    }
+
+    fn join(&mut self, theirs: Oid, mover: Mover) -> Result<Joined> {
+        let RemoteMemory { published, mut is_rewritten_here, .. } = self.memory();
+        let published = published.as_ref().map(oid);
+        let has_published = published.map(|id| self.store.has_commit(id)).transpose()?;
         let mut joined = Joined::default();
         if !self.store.has_commit(theirs)? {
-            let published = self.memory().published.as_ref().map(oid);
-            let log = Theirs { tip: theirs, published, keep: self.link.asked.to_keep };
+            let Asked { to_keep: keep, for_held: held, .. } = self.link.asked;
+            let is_ours_intact = has_published == Some(true) && !is_rewritten_here;
+            let log = Theirs { tip: theirs, published, keep, held, is_ours_intact };
             joined = self.store.join(&self.project.observer()?, log)?;
+            is_rewritten_here &= !self.store.has_commit(theirs)?;
+        } else {
+            is_rewritten_here =
+                mover == Mover::Unknown && (is_rewritten_here || has_published == Some(false));
         }
-        if joined.redacted {
+        if joined.redacted || joined.kept.is_some() {
             drop_outdated_copies(self.project, self.store, Some(self.link))?;
         }
-        match self.remember(theirs) {
+        match self.remember(theirs, is_rewritten_here) {
             // A clone that cannot write has lost nothing by this.
             Err(error) if error.code == Code::ReadOnly => Ok(joined),
             remembered => remembered.map(|()| joined),
@@ -228,14 +265,15 @@ impl<'a> Syncer<'a> {
 
     fn join_fetched(&mut self, network: Network) -> Result<Joined> {
         let Some(theirs) = self.theirs()? else { return Ok(Joined::default()) };
-        match self.join_if_ours(theirs) {
+        let joined = match self.join_if_ours(theirs, Mover::OwnFetch) {
             // The user's own `git fetch --depth` cut the board's history short.
             Err(error) if error.code == Code::CannotTell && !self.repo.cuts()?.is_empty() => {
                 self.repo.fetch(&self.link.remote, &[self.link.refspec()], true, network)?;
-                self.join_if_ours(self.theirs()?.unwrap_or(theirs))
+                self.join_if_ours(self.theirs()?.unwrap_or(theirs), Mover::OwnFetch)
             }
             joined => joined,
-        }
+        };
+        joined.map(Option::unwrap_or_default)
     }
 
     /// The commits of this board that remotes are known to have.
@@ -321,7 +359,11 @@ impl<'a> Syncer<'a> {
                 && !self.store.has_commit(theirs)?
             {
                 // Only a log that has been joined may be replaced.
-                report.joined.extend(self.join(theirs)?);
+                let Some(joined) = self.join_if_ours(theirs, Mover::Unknown)? else {
+                    report.joined.extend(self.pull_locked(trunk, network)?.joined);
+                    continue;
+                };
+                report.joined.extend(joined);
             }
             let ours = self.store.read(|view| view.tip())?;
             let Some(ours) = ours.filter(|&ours| Some(ours) != theirs) else { return Ok(()) };
@@ -348,9 +390,10 @@ impl<'a> Syncer<'a> {
                     // Git has done this already if the remote's refspecs include ours.
                     self.repo.swap_ref(&self.link.tracking, theirs, ours, None)?;
                     report.sent = sent;
-                    report.restored = restored || is_outdated || report.joined.restores;
+                    report.restored =
+                        (restored || report.joined.restores) && report.joined.kept.is_none();
                     self.project.local.push_failure().remove();
-                    return self.remember(ours);
+                    return self.remember_push(ours);
                 }
                 Pushed::LostRace(refusal) => {
                     last_refusal = refusal;

@@ -5,19 +5,29 @@ use crate::error::{Code, Error, Result};
 use crate::git::{self, Repo};
 use crate::project::{TRACKING, board_remote, tracking_folder};
 use crate::store::local::{Local, LocalFile, RemoteMemory};
-use crate::store::{BoardRef, Keep};
+use crate::store::{BoardRef, HeldChoice, Keep};
 const NEGOTIATION: &str = "fetch.negotiationAlgorithm";
 /// Says that the negotiation setting is ours to remove.
 const OWN_NEGOTIATION: &str = "board.setNegotiation";
 
+/// The addresses of the remote that a command agrees to, whether or not the board has been there.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Agreed {
+    #[default]
+    NothingNew,
+    /// The repository has moved. That says nothing of the remote's push URLs.
+    FetchAddress,
+    EveryAddress,
+}
+
 /// What the user has asked of an exchange. One that is a side effect is asked for none of it.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Asked {
-    /// To send the board to every address of the remote, whether or not it has been there.
-    pub to_share: bool,
+    pub to_share: Agreed,
     /// To send again what the remote had and has lost.
     pub to_restore: bool,
     pub to_keep: Option<Keep>,
+    pub for_held: HeldChoice,
 }
 
 /// Where a board is on a remote, and the ref that this clone fetches it into.

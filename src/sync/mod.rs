@@ -9,5 +9,5 @@ mod outdated;
 pub mod trunk;
 
 pub use exchange::{Pulled, SyncReport, Syncer, unpublished};
-pub use link::{Asked, Link};
+pub use link::{Agreed, Asked, Link};
 pub use outdated::drop_outdated_copies;

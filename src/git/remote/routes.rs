@@ -80,6 +80,19 @@ impl Repo {
         Ok(addresses)
     }
 
+    /// Whether a ref is at `expected` in every repository that the remote pushes to.
+    pub fn is_at_every_push_url(&self, remote: &str, name: &str, expected: Oid) -> Result<bool> {
+        for url in self.urls(remote)?.1.lines() {
+            let (mut command, alias) = self.git_for_url(remote, url);
+            command.args(["ls-remote", "--", &alias, name]);
+            let reply = self.run_on_network(&mut command, remote, Network::Attended)?;
+            if !reply.stdout.starts_with(&expected.to_string()) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
     pub(super) fn routes(&self, remote: &str, network: Network) -> Result<Routes> {
         let (fetch_url, push_urls) = self.urls(remote)?;
         let read = self.address(&fetch_url);

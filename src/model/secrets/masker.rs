@@ -56,6 +56,11 @@ impl Masker {
         Self { literals: literals.map(|literal| (literal, String::new())).collect(), kind: None }
     }
 
+    /// The texts that it masks wherever they occur.
+    pub fn literals(&self) -> impl Iterator<Item = &[u8]> {
+        self.literals.iter().map(|(literal, _)| &literal[..])
+    }
+
     /// A quick test of JSON as serde_json writes it. If this is false, no string in it has a
     /// secret.
     pub fn suspects(&self, json: &str) -> bool {

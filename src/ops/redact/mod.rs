@@ -96,7 +96,11 @@ fn not_found(remains: &Remains) -> Error {
 /// gives the board to a repository that lacks it.
 fn pull_if_shared(board: &mut Board) -> Result<Option<Link>> {
     let Some(link) = board.online_link()? else { return Ok(None) };
-    pull(board, &link)?;
+    match pull(board, &link) {
+        // A redaction in this clone is what lets those events go.
+        Err(error) if error.code == Code::Held => return Ok(None),
+        pulled => pulled?,
+    }
     let repo = &board.project.repo;
     let has_board = repo.read_ref(&link.tracking)?.is_some();
     let may_push =
@@ -159,6 +163,7 @@ fn begin_epoch(
     outdated.extend(former);
     if let Some(link) = published_to {
         let mut syncer = board.syncer(link);
+        syncer.remember_push(next.tip)?;
         syncer.catch_up()?;
         outdated.extend(syncer.outdated_backups().warn_on_error(board).unwrap_or_default());
     }

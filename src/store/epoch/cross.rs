@@ -23,9 +23,10 @@
 //! ```
 
 use super::commit::{EditableCommit, rewrite};
-use super::compare::{Comparison, compare};
+use super::compare::{Comparison, Removed, compare};
 use super::event::Files;
-use super::redact::append_redact_events;
+use super::hold::{HeldChoice, Hold};
+use super::redact::{Listed, append_redact_events};
 use super::side::Side;
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
@@ -54,6 +55,16 @@ pub struct Theirs {
     pub published: Option<Oid>,
     /// What the user has chosen. Without it, a rewritten log is an error.
     pub keep: Option<Keep>,
+    pub held: HeldChoice,
+    /// This clone's log is known to be as it was published, so no tool has scrubbed it.
+    pub is_ours_intact: bool,
+}
+
+impl Theirs {
+    /// A log for which the user has chosen nothing.
+    pub fn new(tip: Oid, published: Option<Oid>) -> Self {
+        Self { tip, published, keep: None, held: HeldChoice::default(), is_ours_intact: false }
+    }
 }
 
 /// A log that takes the place of this clone's.
@@ -64,13 +75,19 @@ pub struct Replacement {
     /// What is now blanked in the log, and so must be in this clone's files.
     pub secrets: Masker,
     /// The events whose output has a secret that is not among those.
-    pub tainted: Vec<EventId>,
-    /// It lacks text that this clone's log had.
+    pub unexplained: Vec<EventId>,
+    /// The events that only one log had, and in which text is now blanked.
+    pub blanked: Vec<EventId>,
+    /// Whose log stands, if one was rewritten by another tool.
+    pub kept: Option<Keep>,
+    /// The other log had a redaction that this clone's lacked.
     pub is_redacted: bool,
     /// The other log lacked events that had been published.
     pub restores: bool,
     /// How many events it lacks, since the rewrite that the user chose had dropped them.
     pub dropped: usize,
+    /// The held events that the user chose to leave out.
+    pub dropped_held: Vec<EventId>,
 }
 
 pub struct Crosser<'a> {
@@ -90,12 +107,12 @@ impl Crosser<'_> {
         incoming: &IncomingLog,
     ) -> Result<Option<(Oid, Replacement)>> {
         let (ours, theirs) = self.read_sides(our_tip, their_log.tip, incoming)?;
-        let Theirs { published, keep, .. } = their_log;
+        let Theirs { published, keep, held, is_ours_intact, .. } = their_log;
         let last_published = ours.own.iter().position(|&id| Some(id) == published);
         let is_unknown = |id| self.view.position(id).map(|position| position.is_none());
         let has_lost_commits =
             last_published.is_some() || published.map_or(Ok(false), is_unknown)?;
-        let comparison = compare(self.repo, &theirs, &ours, has_lost_commits)?;
+        let mut comparison = compare(self.repo, &theirs, &ours, has_lost_commits)?;
         let is_redacted =
             theirs.has_redaction_beyond(&ours) || !comparison.by_base.events.is_empty();
         let has_redacted =
@@ -103,18 +120,24 @@ impl Crosser<'_> {
         if !is_redacted && !has_redacted && comparison.last_copied.is_none() {
             return Ok(None);
         }
-        let mut replacement = Replacement { is_redacted, ..Replacement::default() };
-        let (tip, removed) = match (&comparison.rewrite, keep) {
-            (Some(difference), None) => return Err(refusal(difference)),
-            (Some(_), Some(Keep::Local)) => {
-                let comparison = compare(self.repo, &ours, &theirs, has_lost_commits)?;
-                let tip = self.join(&ours, &theirs, &comparison, &mut replacement.dropped)?;
-                (tip, comparison.by_other)
+        let kept = match &comparison.rewrite {
+            Some(difference) => Some(keep.ok_or_else(|| refusal(difference))?),
+            None => None,
+        };
+        let mut replacement = Replacement { is_redacted, kept, ..Replacement::default() };
+        let tip = if kept == Some(Keep::Local) {
+            comparison = compare(self.repo, &ours, &theirs, has_lost_commits)?;
+            if !is_ours_intact {
+                comparison.take_base_as_scrubbed();
             }
-            _ => {
-                let tip = self.join(&theirs, &ours, &comparison, &mut replacement.dropped)?;
-                (tip, comparison.by_base)
+            // Their events are published already, so holding them would hide nothing.
+            self.join(&ours, &theirs, &comparison, HeldChoice::SEND, &mut replacement)?
+        } else {
+            let is_theirs_intact = published.is_some_and(|id| theirs.own.contains(&id));
+            if !is_theirs_intact {
+                comparison.take_base_as_scrubbed();
             }
+            self.join(&theirs, &ours, &comparison, held, &mut replacement)?
         };
         theirs.for_each(|placed| {
             let id = &placed.event().id;
@@ -125,8 +148,11 @@ impl Crosser<'_> {
             let published = EditableCommit::read(self.repo, ours.own[last])?;
             replacement.restores = published.events.iter().any(|event| !theirs.has(&event.id));
         }
-        replacement.secrets = removed.secrets();
-        replacement.tainted = removed.unexplained;
+        let mut removed = vec![comparison.by_base];
+        // What this clone has redacted is gone from its files already.
+        removed.extend((kept == Some(Keep::Local)).then_some(comparison.by_other));
+        replacement.secrets = Masker::only(removed.iter().flat_map(Removed::secrets_and_guesses));
+        replacement.unexplained = removed.into_iter().flat_map(|it| it.unexplained).collect();
         Ok(Some((tip, replacement)))
     }
 
@@ -159,11 +185,12 @@ impl Crosser<'_> {
         base: &Side<'_>,
         other: &Side<'_>,
         comparison: &Comparison,
-        dropped: &mut usize,
+        held: HeldChoice,
+        replacement: &mut Replacement,
     ) -> Result<Oid> {
-        let mut changed = Vec::new();
-        let mut whole = Vec::new();
-        let blanked = self.blank_base(base, other, comparison, &mut changed, &mut whole)?;
+        let mut listed = Listed::default();
+        let blanked = self.blank_base(base, other, comparison, &mut listed)?;
+        replacement.blanked.extend(listed.by_text.iter().filter(|id| !other.has(id)).cloned());
         let is_later = other.trailers.epoch > base.trailers.epoch;
         if let Some(blanked) = blanked
             && is_later
@@ -180,18 +207,12 @@ impl Crosser<'_> {
         } else if !is_later {
             trailers.epoch = base.trailers.epoch.saturating_add(1);
         }
-        let tip = self.append_missing(
-            blanked.unwrap_or(base.tip),
-            base,
-            other,
-            comparison,
-            trailers,
-            dropped,
-        )?;
+        let onto = (blanked.unwrap_or(base.tip), trailers);
+        let tip = self.append_missing(onto, base, other, comparison, held, replacement)?;
         if blanked.is_none() || brings_redaction {
             return Ok(tip);
         }
-        append_redact_events(self.repo, self.author, tip, &changed, &whole, trailers)
+        append_redact_events(self.repo, self.author, tip, &listed, trailers)
     }
 
     /// Returns the tip of the blanked copy, unless there is nothing to blank.
@@ -200,8 +221,7 @@ impl Crosser<'_> {
         base: &Side<'_>,
         other: &Side<'_>,
         comparison: &Comparison,
-        changed: &mut Vec<EventId>,
-        whole: &mut Vec<EventId>,
+        listed: &mut Listed,
     ) -> Result<Option<Oid>> {
         let removed = &comparison.by_other;
         if removed.events.is_empty() {
@@ -212,6 +232,7 @@ impl Crosser<'_> {
             commit.blank_the_rest(self.repo, &secrets)?;
             for event in &mut commit.events {
                 let original = event.clone();
+                let mut list = &mut listed.by_text;
                 if !other.has(&event.id) {
                     event.blank(self.repo, &secrets)?;
                 } else if removed.events.contains(&event.id)
@@ -219,13 +240,13 @@ impl Crosser<'_> {
                 {
                     if other.has_blanked_whole(copy.event()) {
                         event.blank_whole(self.repo)?;
-                        whole.push(event.id.clone());
+                        list = &mut listed.whole;
                     } else if !event.blank_like(self.repo, copy.event())? {
                         event.blank(self.repo, &secrets)?;
                     }
                 }
                 if *event != original {
-                    changed.push(event.id.clone());
+                    list.push(event.id.clone());
                 }
             }
             Ok(())
@@ -235,15 +256,16 @@ impl Crosser<'_> {
     /// Appends to `tip` the events that only `other` has, with the base's secrets blanked.
     fn append_missing(
         &self,
-        mut tip: Oid,
+        (mut tip, trailers): (Oid, Trailers),
         base: &Side<'_>,
         other: &Side<'_>,
         comparison: &Comparison,
-        trailers: Trailers,
-        dropped: &mut usize,
+        held: HeldChoice,
+        replacement: &mut Replacement,
     ) -> Result<Oid> {
         let Self { repo, author, .. } = *self;
         let secrets = comparison.by_base.secrets();
+        let mut hold = Hold::new(&comparison.by_base, held);
         // What a rewrite lacks before the last event that it kept was left out on purpose.
         let mut left_out_until = comparison.rewrite.as_ref().and(comparison.last_copied.as_ref());
         for &id in &other.own {
@@ -259,10 +281,18 @@ impl Crosser<'_> {
                     continue;
                 }
                 if is_left_out {
-                    *dropped += 1;
+                    replacement.dropped += 1;
                     continue;
                 }
+                let typed = event.texts();
                 event.blank(repo, &secrets)?;
+                if hold.examine(repo, &event)? {
+                    replacement.dropped_held.push(event.id);
+                    continue;
+                }
+                if event.texts() != typed {
+                    replacement.blanked.push(event.id.clone());
+                }
                 lines.push(String::from_utf8_lossy(&event.line).into_owned());
                 files.append(&mut event.files);
             }
@@ -276,7 +306,7 @@ impl Crosser<'_> {
                 )?;
             }
         }
-        Ok(tip)
+        hold.require_none().map(|()| tip)
     }
 }
 

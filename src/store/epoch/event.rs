@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::git::{Oid, Repo};
 use crate::model::masked::MASK;
 use crate::model::secrets::Masker;
+use crate::model::strings::StringKind;
 use crate::model::{EventId, IMPORT_WORKTREE, RepoPath, message, plan, redaction, strings};
 
 /// The blobs in a board commit's tree. They are read one at a time, and only when needed.
@@ -61,14 +62,19 @@ impl StoredEvent {
 
     /// A quick test. If it is false, none of the event's strings has one of `secrets`.
     fn may_have(&self, secrets: &Masker) -> bool {
-        self.line.contains(&b'\\') || secrets.mask(&self.line).is_some()
+        self.line.contains(&b'\\')
+            || self.line.contains_str(r#""command":"#)
+            || secrets.mask(&self.line).is_some()
     }
 
     /// Blanks `secrets` in its text and its files.
     pub fn blank(&mut self, repo: &Repo, secrets: &Masker) -> Result<()> {
         if self.may_have(secrets) {
             self.change_json(|json| {
-                strings::visit_text(json, |text| *text = secrets.mask_str(text))
+                strings::visit_text(json, |text| *text = secrets.mask_str(text));
+                if let Some(Value::String(command)) = json.get_mut("command") {
+                    *command = blank_quoted(command, secrets);
+                }
             });
         }
         if change_files(repo, &mut self.files, |_, content| Ok(secrets.mask(content)))? {
@@ -140,6 +146,26 @@ impl StoredEvent {
         texts
     }
 
+    /// The strings that somebody chose, and that a redaction must leave. The actor is not among them:
+    /// that is in every event of a clone, and in its commits too.
+    pub fn names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        let mut json = self.json();
+        json.get_mut("actor").map(Value::take);
+        strings::visit(&mut json, &mut |kind, name| {
+            names.extend((kind == StringKind::Name).then(|| name.clone()));
+        });
+        names
+    }
+
+    /// Whether `text` is a part of its command line that may have been quoted.
+    pub fn has_quoted(&self, text: &[u8]) -> bool {
+        text.iter().any(redaction::is_quoting)
+            && self.json()["command"]
+                .as_str()
+                .is_some_and(|line| line.as_bytes().contains_str(text))
+    }
+
     /// The JSON that a redaction must leave as it is.
     pub fn structure(&self) -> Value {
         let mut json = self.json();
@@ -167,6 +193,14 @@ impl StoredEvent {
     fn remove_output_hashes(&mut self) {
         self.change_json(remove_output_hashes);
     }
+}
+
+/// A command's arguments are stored as a shell would need them, so quotes may split a secret.
+fn blank_quoted(command: &str, secrets: &Masker) -> String {
+    let spellings = secrets
+        .literals()
+        .flat_map(|secret| redaction::quoted_spellings(command.as_bytes(), secret));
+    Masker::only(spellings.map(<[u8]>::to_vec)).mask_str(command)
 }
 
 fn remove_output_hashes(event: &mut Value) {

@@ -12,8 +12,10 @@ mod commit;
 mod compare;
 mod cross;
 mod event;
+mod hold;
 mod redact;
 mod side;
 
 pub use cross::{Crosser, Keep, Replacement, Theirs};
+pub use hold::HeldChoice;
 pub use redact::{NextEpoch, Redaction, redact};

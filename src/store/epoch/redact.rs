@@ -43,6 +43,7 @@ pub fn redact(
 ) -> Result<Option<NextEpoch>> {
     let commits = fold_order_until(repo, original, |_| Ok(false))?;
     let mut changed = Vec::new();
+    let mut listed = Listed::default();
     let blanked = rewrite(repo, &commits, |commit| {
         commit.blank_the_rest(repo, secrets)?;
         if commit.has_escaped(secrets) {
@@ -50,10 +51,13 @@ pub fn redact(
         }
         for event in &mut commit.events {
             let before = event.clone();
+            event.blank(repo, secrets)?;
+            if *event != before {
+                listed.by_text.push(event.id.clone());
+            }
             if whole.contains(&event.id) {
                 event.blank_whole(repo)?;
-            } else {
-                event.blank(repo, secrets)?;
+                listed.whole.extend((*event != before).then(|| event.id.clone()));
             }
             if event.has_any(secrets) {
                 return Err(cannot_blank(&format!("event {}", event.id)));
@@ -66,29 +70,37 @@ pub fn redact(
     })?;
     let Some(blanked) = blanked else { return Ok(None) };
     trailers.epoch = trailers.epoch.saturating_add(1);
-    let tip = append_redact_events(repo, author, blanked, &changed, whole, trailers)?;
+    let tip = append_redact_events(repo, author, blanked, &listed, trailers)?;
     Ok(Some(NextEpoch { original, tip, changed }))
 }
 
-/// Appends the one or more `redact` events that list `changed`.
+/// The events that a redaction changed. One that lost a text and then all the rest is in both lists,
+/// which tells other clones that it had a secret.
+#[derive(Default)]
+pub struct Listed {
+    pub by_text: Vec<EventId>,
+    pub whole: Vec<EventId>,
+}
+
+/// Appends one or more `redact` events.
 pub fn append_redact_events(
     repo: &Repo,
     author: &Author,
     mut tip: Oid,
-    changed: &[EventId],
-    whole: &[EventId],
+    listed: &Listed,
     trailers: Trailers,
 ) -> Result<Oid> {
-    let mut lists: Vec<_> = changed.chunks(IDS_PER_EVENT).collect();
+    let by_text = listed.by_text.chunks(IDS_PER_EVENT).map(|events| (events, &[][..]));
+    let whole = listed.whole.chunks(IDS_PER_EVENT / 2).map(|events| (events, events));
+    let mut lists: Vec<_> = by_text.chain(whole).collect();
     if lists.is_empty() {
-        lists.push(&[]);
+        lists.push((&[], &[]));
     }
-    for events in lists {
+    for (events, whole) in lists {
         let Author { actor, at, origin, entropy, .. } = author.clone();
         let worktree = author.worktree_on(None);
         let id = EventId::derive(&[&entropy, tip.as_bytes()]);
-        let whole = events.iter().filter(|id| whole.contains(id)).cloned().collect();
-        let action = Action::Redact { events: events.to_vec(), whole: Some(whole) };
+        let action = Action::Redact { events: events.to_vec(), whole: Some(whole.to_vec()) };
         let line = message::encode(&Event { action, card: None, id, at, actor, worktree, origin });
         let message = message::compose("redact", &[line], author.origin.as_ref(), trailers);
         tip = repo.write_commit(&[tip], &author.signature(), &message)?;

@@ -31,6 +31,33 @@ impl Placed {
     }
 }
 
+/// A `redact` event.
+pub struct Listing {
+    id: EventId,
+    events: HashSet<Key>,
+    /// Those that it blanked whole. Format 1 did not say.
+    whole: Option<HashSet<Key>>,
+}
+
+impl Listing {
+    pub fn lists(&self, event: &EventId) -> bool {
+        self.events.contains(&key(event))
+    }
+
+    pub fn is_of_format_1(&self) -> bool {
+        self.whole.is_none()
+    }
+
+    fn lists_as_whole(&self, event: &EventId) -> bool {
+        self.whole.as_ref().is_some_and(|whole| whole.contains(&key(event)))
+    }
+
+    /// Whether it may have looked for a text, and found it in the event.
+    pub fn may_have_found_text_in(&self, event: &EventId) -> bool {
+        self.lists(event) && !self.lists_as_whole(event)
+    }
+}
+
 pub struct Side<'a> {
     repo: &'a Repo,
     pub tip: Oid,
@@ -39,14 +66,7 @@ pub struct Side<'a> {
     pub own: Vec<Oid>,
     /// Where each event first is: its commit's index in `own`, and its own index there.
     places: HashMap<Key, (u32, u32)>,
-    /// The ids of its `redact` events.
-    redactions: Vec<EventId>,
-    /// The events that those list.
-    listed: HashSet<Key>,
-    /// Those that they blanked whole.
-    whole: HashSet<Key>,
-    /// Those of a redaction by format 1, which did not say which it blanked whole.
-    listed_by_format_1: HashSet<Key>,
+    redactions: Vec<Listing>,
     /// Neighbouring events are mostly asked for in turn.
     last_read: RefCell<Option<Rc<EditableCommit>>>,
 }
@@ -69,9 +89,6 @@ impl<'a> Side<'a> {
             own: Vec::new(),
             places: HashMap::new(),
             redactions: Vec::new(),
-            listed: HashSet::new(),
-            whole: HashSet::new(),
-            listed_by_format_1: HashSet::new(),
             last_read: RefCell::default(),
         };
         for (number, &id) in (0..).zip(&own) {
@@ -90,12 +107,8 @@ impl<'a> Side<'a> {
             && let Ok(Event { id, action: Action::Redact { events, whole }, .. }) =
                 message::decode(&event.line)
         {
-            self.redactions.push(id);
-            self.listed.extend(events.iter().map(key));
-            match whole {
-                Some(whole) => self.whole.extend(whole.iter().map(key)),
-                None => self.listed_by_format_1.extend(events.iter().map(key)),
-            }
+            let keys = |ids: Vec<EventId>| ids.iter().map(key).collect();
+            self.redactions.push(Listing { id, events: keys(events), whole: whole.map(keys) });
         }
     }
 
@@ -129,12 +142,16 @@ impl<'a> Side<'a> {
     }
 
     pub fn has_redaction_beyond(&self, other: &Side<'_>) -> bool {
-        self.redactions.iter().any(|id| !other.has(id))
+        !self.redactions_beyond(other).is_empty()
+    }
+
+    pub fn redactions_beyond(&self, other: &Side<'_>) -> Vec<&Listing> {
+        self.redactions.iter().filter(|redaction| !other.has(&redaction.id)).collect()
     }
 
     /// Whether one of its redactions lists the event.
     pub fn lists(&self, event: &EventId) -> bool {
-        self.listed.contains(&key(event))
+        self.redactions.iter().any(|redaction| redaction.lists(event))
     }
 
     /// Whether its copy of an event was blanked whole. Its words are then not secrets one by one.
@@ -143,7 +160,9 @@ impl<'a> Side<'a> {
             let texts = copy.texts();
             texts.len() > 1 && texts.iter().all(|text| text == MASK)
         };
-        let key = key(&copy.id);
-        self.whole.contains(&key) || self.listed_by_format_1.contains(&key) && has_only_masks()
+        self.redactions.iter().any(|redaction| {
+            redaction.lists_as_whole(&copy.id)
+                || redaction.is_of_format_1() && redaction.lists(&copy.id) && has_only_masks()
+        })
     }
 }

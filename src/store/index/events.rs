@@ -150,6 +150,20 @@ impl View<'_> {
         file.map(|file| repo.blob(file.id)).transpose()
     }
 
+    /// Whether the log has the output of any run.
+    pub fn has_output(&self, repo: &Repo) -> Result<bool> {
+        let query = "SELECT id FROM events WHERE seq IN (SELECT seq FROM runs)";
+        let id = |row: &Row<'_>| EventId::try_from(row.get::<_, String>(0)?).map_err(damaged);
+        for run in self.all(query, [], id)? {
+            if let Some(commit) = self.commit_of(&run)?
+                && !repo.top_files(commit)?.is_empty()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     /// How many events the fold skipped for one reason.
     pub fn skipped(&self, status: EventStatus) -> Result<usize> {
         self.count("SELECT count(*) FROM events WHERE status > 0 AND status = ?", [status as u8])

@@ -95,6 +95,9 @@ pub struct RemoteMemory {
     pub joined: Option<Sha>,
     /// The newest commit that the remote is known to have had.
     pub published: Option<Sha>,
+    /// Another tool has rewritten this clone's log and the tracking ref alike, and `published` with them.
+    #[serde(default)]
+    pub is_rewritten_here: bool,
 }
 
 /// This clone's latest fetch.

@@ -208,3 +208,43 @@ fn only_sync_restores_a_board_that_was_deleted_or_rewound(
     assert_eq!(ana.json("sync")["restored"], true);
     assert_eq!(tip(remote), tip(ana));
 }
+
+#[rstest]
+fn nor_is_it_once_the_address_is_put_back(
+    shared: Team,
+    #[values("git fetch -q", "git-board sync", "git-board init")] mistake: &str,
+    #[values("start --new Fix", "sync", "sync --share")] next: &str,
+) {
+    let Team { ana, remote, .. } = &shared;
+    let stranger = public(&shared).clone_as("stranger", "");
+    stranger.board("add Theirs").ok();
+    sync(&[&stranger]);
+    let url = ana.git("remote get-url origin");
+    ana.git("remote set-url origin ../public.git");
+    ana.run(mistake);
+    ana.git(&format!("remote set-url origin '{url}'"));
+    ana.board(next).ok();
+    assert_eq!(tip(remote), tip(ana));
+    assert!(!reaches(remote, "Theirs") && !reaches(ana, "Theirs"));
+}
+
+#[rstest]
+fn a_move_is_no_consent_to_a_push_url(shared: Team) {
+    shared.remote.git("clone -q --mirror . ../moved.git");
+    let change =
+        ["remote set-url origin ../moved.git", "remote set-url --add origin ../public.git"];
+    configure(&shared.ana, &change);
+    shared.ana.board("add More").ok();
+    assert!(shared.ana.board("sync").ok().stderr.contains("does not go to"));
+    assert_eq!(tip(&shared.remote.cd("../moved.git")), tip(&shared.ana));
+    assert_eq!(tip(&public(&shared)), "");
+}
+
+#[rstest]
+fn the_first_sharing_says_if_output_goes_too(team: Team, #[values(true, false)] is_logged: bool) {
+    let ana = &team.ana;
+    ana.commit(".board.toml", &format!("[evidence]\nshare-output = {is_logged}\n"));
+    ana.git("push -q");
+    ana.board("run -- echo hello").ok();
+    assert_eq!(ana.board("sync").ok().stderr.contains("the output of runs"), is_logged);
+}

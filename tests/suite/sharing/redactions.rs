@@ -166,3 +166,105 @@ fn it_says_where_the_text_remains(repo: Repo) {
     });
     assert_eq!(repo.json("redact hunter2")["remains"], expected);
 }
+
+/// Ben has the card `title` and an unpublished one, while Ana runs `redactions`.
+fn sleep_through(team: &Team, title: &str, unpublished: &str, redactions: &[&str]) -> String {
+    let Team { ana, ben, .. } = team;
+    let event = first_event(ana, &ana.id(&format!("add '{title}'")));
+    sync(&[ana, ben]);
+    let own = first_event(ben, &ben.id(&format!("add '{unpublished}'")));
+    for redaction in redactions {
+        ana.board(&format!("redact {}", redaction.replace("EVENT", &event))).ok();
+    }
+    own
+}
+
+#[rstest]
+#[case::then_whole(&["walnut9", "--event EVENT"])]
+#[case::at_once(&["walnut9 --event EVENT"])]
+#[case::neighbours(&["walnut9", "'Big Bank'"])]
+#[case::nested(&["walnut9", "'Bank [redacted]'"])]
+fn a_text_that_cannot_be_told_is_held_until_it_is_redacted_here(
+    team: Team,
+    #[case] redactions: &[&str],
+) {
+    let Team { ben, remote, .. } = &team;
+    let own = sleep_through(&team, "At Big Bank walnut9 fails", "Try walnut9", redactions);
+    assert!(ben.board("sync").exits(1).stderr.contains(&own));
+    assert_eq!(ben.refusal("sync"), "held");
+    assert_eq!(ben.json("start --new Fix")["provisional"], true);
+    assert!(!reaches(remote, "walnut9"));
+    ben.board("redact walnut9").ok();
+    sync(&[ben]);
+    assert!(titles(remote, "list").contains(&"Try [redacted]".into()));
+    assert!(!keeps(ben, "walnut9") && !reaches(remote, "walnut9"));
+}
+
+#[rstest]
+#[case::other_words("Paint the shed", "sync")]
+#[case::harmless_word("It fails again", "sync --send-held")]
+fn an_event_without_the_text_goes_as_it_was_typed(
+    team: Team,
+    #[case] title: &str,
+    #[case] command: &str,
+) {
+    sleep_through(&team, "walnut9 fails", title, &["walnut9", "--event EVENT"]);
+    team.ben.board(command).ok();
+    assert_eq!(titles(&team.remote, "list"), ["[redacted]", title]);
+}
+
+#[rstest]
+fn nothing_is_held_if_another_event_shows_the_text(team: Team) {
+    team.ana.board("add 'Not walnut9'").ok();
+    let own = sleep_through(&team, "walnut9 fails", "walnut9 fails", &["walnut9", "--event EVENT"]);
+    assert!(team.ben.board("sync").ok().stderr.contains(&own));
+    assert_eq!(titles(&team.remote, "list")[2], "[redacted] fails");
+}
+
+#[rstest]
+fn a_text_in_an_unpublished_name_is_held_and_can_be_left_out(team: Team) {
+    let Team { ben, remote, .. } = &team;
+    sleep_through(&team, "Use walnut9", "Other", &["walnut9"]);
+    ben.git("switch -qc try-walnut9");
+    ben.git("-c board.offline=true board start --new Fix");
+    assert_eq!(ben.refusal("sync"), "held");
+    ben.git("branch -m try");
+    assert!(ben.board("sync --drop-held").ok().stderr.contains("Left out event"));
+    assert_eq!(titles(remote, "list"), ["Use [redacted]", "Other", "Fix"]);
+    assert!(!reaches(remote, "walnut9"));
+}
+
+#[rstest]
+fn a_note_that_format_1_blanked_is_held_and_not_taken_for_a_secret(team: Team) {
+    let Team { ana, ben, remote } = &team;
+    let id = shared_card(&team);
+    let note = ana.id(&format!("note {id} staging"));
+    sync(&[ana, ben]);
+    ben.board("add 'Fix the staging deploy'").ok();
+    let event = ana.card(&note)["events"].as_array().unwrap().last().unwrap()["id"].clone();
+    ana.board(&format!("redact --event {event}")).ok();
+    let message = remote.git("log -1 --format=%B refs/board/main");
+    let old_message = message.replace(&format!(r#","whole":[{event}]"#), "");
+    assert_ne!(message, old_message);
+    let copy = "git commit-tree -p refs/board/main~ refs/board/main^{tree}";
+    let copy = remote.feed(copy, old_message.as_bytes()).ok().stdout;
+    remote.git(&format!("update-ref refs/board/main {copy}"));
+    assert_eq!(ben.refusal("sync"), "held");
+    ben.board("sync --send-held").ok();
+    assert_eq!(titles(remote, "list")[1], "Fix the staging deploy");
+}
+
+#[rstest]
+fn quoting_hides_no_text_in_a_command_line(
+    team: Team,
+    #[values(r"Yo\k9zebra", "it's$9zebra", r#"a"b'c!9zebra"#, "a^9zebra")] secret: &str,
+) {
+    let Team { ana, ben, remote } = &team;
+    let quoted = shlex::try_quote(secret).unwrap();
+    ana.board(&format!("run -- true --opt={quoted} last")).ok();
+    sync(&[ana, ben]);
+    ben.board(&format!("run -- true {quoted}")).ok();
+    ana.board(&format!("redact {quoted}")).ok();
+    ben.board("sync");
+    assert!(!reaches(remote, "9zebra") && reaches(remote, "last"));
+}

@@ -118,3 +118,41 @@ fn a_rewrite_that_nobody_wanted_can_be_overwritten(leaked: Team) {
     assert_eq!([tip(remote), tip(ben)], [tip(ana), tip(ana)]);
     assert_eq!(titles(remote, "list")[0], "First");
 }
+
+#[rstest]
+fn the_words_of_an_unwanted_rewrite_are_no_secrets(leaked: Team) {
+    let Team { ana, remote, .. } = &leaked;
+    replace(remote, "First", "Worst");
+    let cy = remote.clone_as("cy", "");
+    sync(&[&cy]);
+    cy.board("add 'Worst case'").ok();
+    sync(&[&cy]);
+    let kept = ana.json("sync --keep local");
+    assert!(kept["kept"] == "local" && kept["restored"] == false && kept["redacted"].is_null());
+    assert_eq!(titles(remote, "list")[3], "Worst case");
+}
+
+#[rstest]
+fn a_renumbered_commit_id_is_no_secret(leaked: Team) {
+    let Team { ana, remote, .. } = &leaked;
+    ana.board("add 'Fixed in 1a2b3c4'").ok();
+    sync(&[ana]);
+    ana.board("add 'Broken since 1a2b3c4'").ok();
+    replace(remote, "in 1a2b3c4", "in 9f8e7d6");
+    let kept = ana.json("sync --keep remote");
+    assert!(kept["kept"] == "remote" && kept["restored"] == false && kept["redacted"].is_null());
+    assert_eq!(titles(remote, "list")[4], "Broken since 1a2b3c4");
+}
+
+#[rstest]
+fn a_scrub_in_the_clone_reaches_its_output_and_index(leaked: Team) {
+    let ana = &leaked.ana;
+    ana.write("../key", SECRET);
+    ana.board("run -- cat ../key").ok();
+    sync(&[ana]);
+    replace_text(ana);
+    ana.board("sync --keep local").ok();
+    // The tool's own reflog entries and leftovers are the user's to remove.
+    ana.git("reflog expire --expire=all --all");
+    assert!(!keeps(ana, SECRET));
+}
