@@ -45,6 +45,7 @@ pub enum Code {
     Epoch,
     /// An agent or a reviewer cannot be run at all.
     Agent,
+    Held,
     NoTrunk,
     NoRemote,
     Remote,
