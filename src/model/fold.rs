@@ -10,7 +10,7 @@ use super::rules::{review, rework, state};
 use super::{
     Action, Attempt, Awaits, Card, CardId, Claim, Conflict, Delivery, Draft, EarlierWork, Event,
     EventId, Evidence, FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha,
-    Stage, Start, State, Stranded, Submission, Submit, TrunkRemote,
+    Stage, Start, State, Stranded, Submission, Submit, TrunkRemote, Work,
 };
 
 /// Whether an event applied, or why it did not.
@@ -180,6 +180,9 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
             Ok(())
         }
         Action::Step(step) => step.apply(&mut card.step),
+        Action::Progress { work, .. } if matches!(state, Held | Open) => {
+            record_late_work(card, work)
+        }
         Action::Progress { claim, work } => {
             let claim = current_claim(card, claim)?;
             claim.progress = Some(event.id.clone());
@@ -387,6 +390,18 @@ fn current_claim<'a>(card: &'a mut Card, id: &EventId) -> Result<&'a mut Claim, 
     let refusal = wrong_state(card);
     let is_claimed = card.state.is_claimed();
     card.claim.as_mut().filter(|claim| is_claimed && claim.id == *id).ok_or(refusal)
+}
+
+/// A worker's last changes may be committed only after it has held its card, as with a question.
+fn record_late_work(card: &mut Card, work: &Work) -> FoldResult {
+    let refusal = wrong_state(card);
+    let attempt =
+        card.attempt.as_mut().filter(|it| it.branch.is_some() && it.branch == work.branch);
+    attempt.ok_or(refusal)?.head = Some(work.head.clone());
+    let sent_back = rework::is_rework(card);
+    card.resume =
+        Some(EarlierWork { branch: work.branch.clone(), head: work.head.clone(), sent_back });
+    Ok(())
 }
 
 fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {

@@ -84,7 +84,8 @@ fn after_commit(board: &mut Board) -> Result<()> {
         // Work on the next delivery is no news.
         let has_only_progress = card.last_delivery().is_none()
             && claimed.iter().any(|before| before.deliveries == card.deliveries);
-        if !(was_outdated && is_outdated(&card)) && !has_only_progress {
+        let is_still_outdated = was_outdated && is_outdated(&card);
+        if !is_still_outdated && !has_only_progress {
             board.notify(Notice::Tracked(Box::new(card.at(board.now()))));
         }
     }

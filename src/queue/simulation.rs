@@ -103,6 +103,7 @@ fn sound_cards_land_in_few_runs() {
 }
 
 #[test]
+#[expect(clippy::print_stdout, reason = "`--nocapture` shows the figures that the book gives")]
 fn with_one_card_in_twenty_bad_each_is_named_in_few_runs() {
     let mut runs = Vec::new();
     for seed in 0..500 {
@@ -117,6 +118,7 @@ fn with_one_card_in_twenty_bad_each_is_named_in_few_runs() {
 }
 
 #[test]
+#[expect(clippy::print_stdout, reason = "`--nocapture` shows the figures that the book gives")]
 fn chance_failures_send_back_under_one_sound_card_in_a_thousand() {
     for (cards, bad, seeds) in [(200, 10, 500), (200, 0, 500), (20, 1, 5000), (1, 0, 100_000)] {
         let mut wrongly_blamed = 0;

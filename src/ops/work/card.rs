@@ -17,7 +17,7 @@ use crate::fleet::process::{self, Run};
 use crate::git::{Network, Push, PushKind, Pushed, Repo};
 use crate::model::text::{brief, some_of};
 use crate::model::{Action, AgentRun, Card, CardId, RunEnding, State, limits};
-
+use crate::observe::branches;
 use crate::ops::start::{self, Target};
 use crate::ops::{Board, WarnOnError, done, drift, state, step, sync};
 
@@ -50,7 +50,7 @@ pub fn work(context: &Context<'_>, slot: &Slot) -> Result<Outcome> {
     context.say(format!("{} took {} {title}", slot.actor, card.id));
     context.send(Message::Claimed { slot: slot.index, card: card.id.clone(), title, worktree });
 
-    let mut attempt = Attempt { context, slot, id: card.id, log, remarks: Vec::new() };
+    let mut attempt = Attempt::new(context, slot, card, log);
     let end = attempt.ready_worktree(is_new).and_then(|()| attempt.run_to_end());
     match end {
         Ok(end) => attempt.finish(end),
@@ -68,11 +68,10 @@ pub fn abandon(context: &Context<'_>, slot: &Slot) -> Result<()> {
     let left = slot.with_board(context, |board| {
         recover(board)?;
         let Some(card) = started_here(board)? else { return Ok(None) };
-        Ok(Some((Log::new(&board.project.local, &card.id)?, card.id)))
+        Ok(Some((Log::new(&board.project.local, &card.id)?, card)))
     })?;
-    let Some((log, id)) = left else { return Ok(()) };
-    let attempt = Attempt { context, slot, id, log, remarks: Vec::new() };
-    attempt.finish(End::Released(STOPPED, Outcome::Other)).map(drop)
+    let Some((log, card)) = left else { return Ok(()) };
+    Attempt::new(context, slot, card, log).finish(End::Released(STOPPED, Outcome::Other)).map(drop)
 }
 
 const STOPPED: &str = "the runner was stopped";
@@ -125,12 +124,18 @@ struct Attempt<'a> {
     context: &'a Context<'a>,
     slot: &'a Slot,
     id: CardId,
+    /// The card as it was when the slot took it.
+    claimed: Card,
     log: Log,
     /// What the next brief should say besides what the board knows.
     remarks: Vec<String>,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn new(context: &'a Context<'a>, slot: &'a Slot, claimed: Card, log: Log) -> Self {
+        Self { context, slot, id: claimed.id.clone(), claimed, log, remarks: Vec::new() }
+    }
+
     fn doing(&self, activity: &str) {
         self.context.doing(self.slot.index, activity);
     }
@@ -313,6 +318,10 @@ impl Attempt<'_> {
                 && let Err(error) = leftovers::commit(board, &card, &mut self.log)
             {
                 self.log.remark(&error.message);
+            }
+            if matches!(card.state, State::Held | State::Open) {
+                let claimed = std::slice::from_ref(&self.claimed);
+                branches::follow(&board.project, &mut board.store, claimed).warn_on_error(board);
             }
             if card.state != State::Dropped {
                 push_branch(board, &card, is_submitted).warn_on_error(board);

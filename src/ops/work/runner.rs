@@ -88,8 +88,7 @@ struct Memory {
     is_claiming_fruitless: bool,
     /// The submissions that have been given to the reviewer, since the last sync that found none running.
     reviewed: HashSet<EventId>,
-    /// What was last given to the queue, on which tip, and when.
-    landed: Option<(Vec<(EventId, usize)>, Option<Oid>, Instant)>,
+    landed: Option<Offer>,
     synced: Option<Instant>,
     /// No other job has ended since the last sync began.
     is_synced: bool,
@@ -99,6 +98,14 @@ struct Memory {
     errors_in_a_row: usize,
     pause: Option<Pause>,
     interrupted: Option<Instant>,
+}
+
+/// What was last given to the queue.
+struct Offer {
+    /// Each submission, with the number of its card's reviews.
+    submissions: Vec<(EventId, usize)>,
+    tip: Option<Oid>,
+    at: Instant,
 }
 
 struct Runner<'scope, 'env> {
@@ -197,7 +204,12 @@ impl<'env> Runner<'_, 'env> {
             Message::Claimed { slot, card, title, worktree } => {
                 self.states[slot].take(card, title, worktree)
             }
-            Message::Doing { slot, activity } => self.states[slot].activity = activity,
+            Message::Doing { slot, activity } => {
+                // A spare slot, whose card is only being given back, has no line.
+                if let Some(state) = self.states.get_mut(slot) {
+                    state.activity = activity;
+                }
+            }
             Message::Ran(run) => {
                 self.summary.runs += 1;
                 self.summary.tokens = self.summary.tokens.saturating_add(run.tokens());
@@ -279,10 +291,10 @@ impl<'env> Runner<'_, 'env> {
         }
         self.memory.is_claiming_fruitless &= !has_changed;
         self.board.catch_up_again()?;
-        self.stop_agents_without_a_card()?;
+        let is_saving_work = self.stop_agents_without_a_card()?;
         if !self.is_winding_down() {
             let survey = survey(self.board, self.context.options)?;
-            self.start_jobs(&survey)?;
+            self.start_jobs(&survey, is_saving_work);
             self.notify(&survey)?;
         }
         if self.running.is_empty() && !self.memory.is_synced {
@@ -291,16 +303,19 @@ impl<'env> Runner<'_, 'env> {
         Ok(())
     }
 
-    /// Somebody may have dropped a card, or taken it.
-    fn stop_agents_without_a_card(&mut self) -> Result<()> {
+    /// Somebody may have dropped a card, taken it or answered its question. Returns whether any slot
+    /// has such a card. Until that slot has saved its work, no other may take the card.
+    fn stop_agents_without_a_card(&mut self) -> Result<bool> {
+        let mut has_any = false;
         for (job, cancel) in &self.running {
             if let Job::Slot(index) = *job
                 && self.states[index].has_lost_card(self.board)?
             {
                 cancel.cancel();
+                has_any = true;
             }
         }
-        Ok(())
+        Ok(has_any)
     }
 
     fn is_running(&self, job: Job) -> bool {
@@ -345,10 +360,10 @@ impl<'env> Runner<'_, 'env> {
         self.start(Job::Slot(slot.index), move |context| card::work(context, slot));
     }
 
-    fn start_jobs(&mut self, survey: &Survey) -> Result<()> {
+    fn start_jobs(&mut self, survey: &Survey, is_saving_work: bool) {
         self.watch_red_trunk(survey);
         let pause = self.pause(survey);
-        let may_claim = pause.is_none() && !self.memory.is_claiming_fruitless;
+        let may_claim = pause.is_none() && !self.memory.is_claiming_fruitless && !is_saving_work;
         for slot in self.slots {
             if self.states[slot.index].has_card_left {
                 self.start_work(slot);
@@ -368,7 +383,6 @@ impl<'env> Runner<'_, 'env> {
                 self.start_work(slot);
             }
         }
-        Ok(())
     }
 
     fn watch_red_trunk(&mut self, survey: &Survey) {
@@ -425,17 +439,17 @@ impl<'env> Runner<'_, 'env> {
 
     fn start_landing(&mut self, mut waiting: Vec<&Waiting>, tip: Option<Oid>) {
         waiting.retain(|it| !self.is_being_worked_on(&it.card.id));
-        let standing: Vec<_> =
+        let submissions: Vec<_> =
             waiting.iter().map(|it| (it.submission.clone(), it.card.reviews.len())).collect();
-        let is_repeat = self.memory.landed.as_ref().is_some_and(|(earlier, earlier_tip, at)| {
-            *earlier_tip == tip
-                && standing.iter().all(|it| earlier.contains(it))
-                && at.elapsed() < RETRY
+        let is_repeat = self.memory.landed.as_ref().is_some_and(|earlier| {
+            earlier.tip == tip
+                && submissions.iter().all(|it| earlier.submissions.contains(it))
+                && earlier.at.elapsed() < RETRY
         });
         if waiting.is_empty() || is_repeat || self.is_running(Job::Land) {
             return;
         }
-        self.memory.landed = Some((standing, tip, Instant::now()));
+        self.memory.landed = Some(Offer { submissions, tip, at: Instant::now() });
         let cards = waiting.iter().map(|it| it.card.id.clone()).collect();
         self.start(Job::Land, move |context| chores::land(context, cards));
     }

@@ -54,6 +54,8 @@ impl Local {
         let folder = self.logs_dir();
         let create = || {
             self.repo().create_dir(&folder)?;
+            // People are shown the path, which from a linked worktree has `..` in it.
+            let folder = crate::git::real_path(&folder).unwrap_or_else(|| folder.clone());
             for number in 1.. {
                 let path = folder.join(format!("{card}-{number}.log"));
                 match File::options().append(true).create_new(true).open(&path) {

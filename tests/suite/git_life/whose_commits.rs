@@ -156,7 +156,7 @@ fn two_cards_started_in_turn_on_one_branch_keep_their_own_commits(
         .map(|name| (repo.id(&format!("start --new {name}")), repo.commit(name, name)));
     for n in order {
         let (id, commit) = &work[n];
-        assert_eq!(done(&repo, id), [commit.clone()]);
+        assert_eq!(done(&repo, id), [commit.as_str()]);
         assert_eq!(repo.card(id)["submission"]["head"], *commit);
     }
 }

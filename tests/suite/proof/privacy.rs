@@ -7,7 +7,9 @@ use super::steps::*;
 use crate::support::{Repo, World, world};
 
 /// Each is a plain word, which no masking would catch.
-const MARKERS: [&str; 13] = [
+const MARKERS: [&str; 15] = [
+    "markworker",
+    "markreviewer",
     "marksetup",
     "markstdout",
     "markstderr",
@@ -66,6 +68,18 @@ fn trip_checks(ana: &Repo) {
     let replies =
         [(); 3].map(|()| ana.feed("git-board hook claude", failure.to_string().as_bytes()));
     assert!(replies[2].stdout.contains("markagent"), "{}", replies[2]);
+}
+
+/// Has `work` land a card whose agent first fails. The agent and the reviewer print what they like.
+#[cfg(unix)]
+fn run_agents(ana: &Repo) {
+    use crate::work::steps::{SOUND, in_real_time, work};
+    let ana = in_real_time(ana);
+    let card = ana.id("add Unattended --label night");
+    let reviewer = "--reviewer 'echo markreviewer $SETTING; echo pass: Sound'";
+    let body = format!("echo markworker $SETTING $PWD; test $try = 1 && exit 3; {SOUND}");
+    let summary = work(&ana, &format!("--land --label night {reviewer}"), &body);
+    assert_eq!((summary["runs"].as_u64(), ana.state(&card).as_str()), (Some(2), "done"));
 }
 
 #[rstest]
@@ -130,6 +144,8 @@ fn nothing_private_reaches_a_remote(world: World) {
     ana.board("run test --trunk").ok();
     ana.board(&format!("done {landed}")).ok();
     ana.board(&format!("land {landed}")).ok();
+    #[cfg(unix)]
+    run_agents(&ana);
     ana.board("prune").ok();
     ana.board("audit --fetch").ok();
     ana.feed("git-board redact -", b"slip of the pen").ok();
