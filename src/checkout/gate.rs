@@ -3,9 +3,8 @@
 use std::time::SystemTime;
 
 use super::pool::Slot;
-use super::setup;
+use super::{cargo, setup};
 use super::untracked::{self, Untracked};
-use crate::env;
 use crate::error::Result;
 use crate::evidence::Echo;
 use crate::files::{has_any_changed, mark_time, remove_changed};
@@ -183,10 +182,11 @@ fn update_state(own: &Repo, slot: &Slot, change: impl FnOnce(&mut SlotState)) ->
 fn write_files(own: &Repo, slot: &Slot, commit: Oid) -> Result<(Repo, Vec<(RepoPath, Entry)>)> {
     let write = || {
         let repo = own.attach_unlisted(&slot.git_dir, &slot.top, commit)?;
-        if is_cargo_target_shared() {
-            repo.forget_file_times()?;
-        }
         let files = repo.check_out_exactly(commit, Some(own))?;
+        if cargo::builds_outside(&slot.top, files.iter().map(|(path, _)| path)) {
+            repo.forget_file_times()?;
+            repo.check_out_exactly(commit, Some(own))?;
+        }
         Ok((repo, files))
     };
     if !slot.top.exists() {
@@ -198,16 +198,4 @@ fn write_files(own: &Repo, slot: &Slot, commit: Oid) -> Result<(Repo, Vec<(RepoP
         slot.empty(own)?;
         write()
     })
-}
-
-/// Whether the user has Cargo build all checkouts in one folder. Cargo goes by files' times, so it
-/// would take a later build of another checkout for a build of ours.
-fn is_cargo_target_shared() -> bool {
-    let variables = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
-    if variables.iter().any(|name| env::path(name).is_some()) {
-        return true;
-    }
-    let home = env::path("CARGO_HOME").or_else(|| Some(env::path("HOME")?.join(".cargo")));
-    let settings = home.and_then(|home| std::fs::read_to_string(home.join("config.toml")).ok());
-    settings.is_some_and(|text| text.contains("target-dir") || text.contains("build-dir"))
 }

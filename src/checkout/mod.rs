@@ -4,6 +4,7 @@
 //! made by [`add_worktree`], and starts with the caches of a finished one, from [`Spares`]. Both
 //! are readied by the policy's `setup`.
 
+mod cargo;
 mod gate;
 mod hint;
 mod included;
@@ -19,4 +20,4 @@ pub use hint::missing_dependencies;
 pub use pool::{expire, remove_all};
 pub use spares::Spares;
 pub use suggest::{suggested_gate, suggested_setup};
-pub use worktree::{Loss, NewWorktree, add_worktree, loss, set_up_worktree};
+pub use worktree::{Loss, NewWorktree, add_worktree, loss, note_reports, set_up_worktree};

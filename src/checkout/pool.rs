@@ -104,7 +104,7 @@ impl Slot {
     /// Removes the checkout and all that is known of its files.
     pub fn empty(&self, repo: &Repo) -> Result<()> {
         slot_state(repo, &self.folder).remove();
-        files::remove_all(&self.git_dir)?;
+        repo.remove_unlisted(&self.git_dir)?;
         files::remove_all(&self.top)
     }
 }
@@ -224,7 +224,7 @@ pub fn expire(repo: &Repo) {
         }
     }
     for git_dir in children(&git_dirs(repo)).iter().filter(|git_dir| is_old(git_dir)) {
-        let _ = files::remove_all(git_dir);
+        let _ = repo.remove_unlisted(git_dir);
     }
 }
 

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use super::included::has_room_for;
 use super::setup;
-use super::untracked::{CACHE_TAG, Untracked};
+use super::untracked::{CACHE_TAG, Untracked, has_repository};
 use crate::error::{Context, Result};
 use crate::files::{children, has_any_changed, remove_all, walk};
 use crate::git::Repo;
@@ -57,7 +57,7 @@ impl Spares {
             let is_altered = state.setup.as_ref().is_some_and(|run| {
                 run.made.contains(cache) && has_any_changed(&on_disk, run.finished)
             });
-            !is_altered && can_move(&on_disk)
+            !is_altered && can_move(&on_disk) && !has_repository(worktree, cache)
         });
         state.is_collected = true;
         worktree_state(worktree).save(&state)?;

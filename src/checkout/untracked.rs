@@ -1,7 +1,7 @@
 //! Telling the caches in a checkout from its other untracked files.
 
 use crate::error::Result;
-use crate::files::{is_folder, remove_all};
+use crate::files::{is_folder, remove_all, walk};
 use crate::git::Repo;
 use crate::model::RepoPath;
 use crate::model::checkout::CheckoutPolicy;
@@ -66,6 +66,15 @@ pub fn is_cache(checkout: &Repo, policy: &CheckoutPolicy, path: &RepoPath) -> bo
     let on_disk = checkout.path_of(path);
     let is_marked = || path.file_name() == "node_modules" || on_disk.join(CACHE_TAG).is_file();
     policy.keep.matches(path) || is_folder(&on_disk) && is_marked()
+}
+
+/// Whether there is a repository or a worktree at or below `path`, bare or not.
+pub fn has_repository(checkout: &Repo, path: &RepoPath) -> bool {
+    walk(&checkout.path_of(path)).into_iter().flatten().any(|entry| {
+        let is_beside = |name| entry.path().with_file_name(name).is_dir();
+        let is_bare = entry.file_name() == "HEAD" && is_beside("objects") && is_beside("refs");
+        is_bare || entry.file_name() == ".git"
+    })
 }
 
 pub fn remove<'a>(checkout: &Repo, paths: impl IntoIterator<Item = &'a RepoPath>) -> Result<()> {

@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use super::spares::Spares;
-use super::untracked::{self, Untracked};
+use super::untracked::{self, Untracked, has_repository};
 use super::{included, setup};
 use crate::error::Result;
 use crate::evidence::Echo;
-use crate::files::{has_any_changed, has_changed, is_folder, mark_time, walk};
+use crate::files::{has_any_changed, has_changed, is_folder, mark_time};
 use crate::git::{Oid, Repo};
-use crate::model::RepoPath;
 use crate::model::checkout::CheckoutPolicy;
-use crate::model::policy::Policy;
+use crate::model::{RepoPath, token};
 use crate::project::Project;
 use crate::store::local::checkouts::{WorktreeState, worktree_state};
 
@@ -77,8 +76,12 @@ pub fn set_up_worktree(worktree: &Repo, policy: &CheckoutPolicy, echo: Echo) -> 
             return Ok(());
         }
         worktree_state(worktree).save(&state)?;
-        let caches = Untracked::find(worktree, policy)?.caches;
-        untracked::remove(worktree, caches.iter().filter(|cache| last.made.contains(cache)))?;
+        let mut outdated = Untracked::find(worktree, policy)?.caches;
+        outdated.retain(|cache| {
+            let has_changed = || has_any_changed(&worktree.path_of(cache), last.finished);
+            last.made.contains(cache) && !(has_repository(worktree, cache) && has_changed())
+        });
+        untracked::remove(worktree, &outdated)?;
     }
     let before = Untracked::find(worktree, policy)?.others;
     state.setup = setup::run(worktree, policy, inputs, echo, || Ok(()))?;
@@ -87,6 +90,22 @@ pub fn set_up_worktree(worktree: &Repo, policy: &CheckoutPolicy, echo: Echo) -> 
         run.made.retain(|path| !before.contains(path));
     }
     worktree_state(worktree).save(&state)
+}
+
+/// Notes that a gate has just written these reports, so that they may go with the worktree.
+pub fn note_reports(worktree: &Repo, reports: &[RepoPath]) -> Result<()> {
+    if reports.is_empty() || !worktree.is_linked() {
+        return Ok(());
+    }
+    let mut state = worktree_state(worktree).load().unwrap_or_default();
+    state.reports.retain(|(path, _)| !reports.contains(path) && worktree.path_of(path).exists());
+    let hashed = |path: &RepoPath| Some((path.clone(), hash_of(worktree, path)?));
+    state.reports.extend(reports.iter().filter_map(hashed));
+    worktree_state(worktree).save(&state)
+}
+
+fn hash_of(worktree: &Repo, file: &RepoPath) -> Option<String> {
+    Some(token(&[&std::fs::read(worktree.path_of(file)).ok()?]))
 }
 
 /// What removing a clean worktree would destroy.
@@ -99,14 +118,12 @@ pub enum Loss {
     Files(Vec<RepoPath>),
 }
 
-/// What would be lost with a worktree that `git status` calls clean. Caches and gates' reports are
-/// no loss. Nor is what `setup` made or `.worktreeinclude` brought, unless it has changed since.
-pub fn loss(worktree: &Repo, policy: &Policy) -> Result<Option<Loss>> {
-    let untracked = Untracked::find(worktree, &policy.checkout)?;
-    let has_repository = |path: &RepoPath| {
-        walk(&worktree.path_of(path)).into_iter().flatten().any(|it| it.file_name() == ".git")
-    };
-    if untracked.all().any(has_repository) || worktree.has_embedded_repository()? {
+/// What would be lost with a worktree that `git status` calls clean. Caches are no loss. Nor is
+/// a report that a gate wrote, or what `setup` made or `.worktreeinclude` brought, unless it has
+/// changed since.
+pub fn loss(worktree: &Repo, policy: &CheckoutPolicy) -> Result<Option<Loss>> {
+    let untracked = Untracked::find(worktree, policy)?;
+    if untracked.all().any(|path| has_repository(worktree, path)) || worktree.has_embedded_repository()? {
         return Ok(Some(Loss::Repository));
     }
     if worktree.has_commits_only_in_submodules()? {
@@ -127,9 +144,13 @@ pub fn loss(worktree: &Repo, policy: &Policy) -> Result<Option<Loss>> {
             files.contains(path) && has_original && !has_changed(&worktree.path_of(path), *copied)
         })
     };
+    let is_report = |path: &RepoPath| {
+        let written = state.reports.iter().find(|(report, _)| report == path);
+        written.is_some_and(|(_, hash)| hash_of(worktree, path).as_ref() == Some(hash))
+    };
     let is_disposable = |path: &RepoPath| {
         BY_PRODUCTS.contains(&&*path.file_name())
-            || policy.is_report(path)
+            || is_report(path)
             || is_from_setup(path)
             || is_copy(path)
     };

@@ -22,12 +22,14 @@ use crate::error::{Code, Error, Result};
 use crate::git::Repo;
 use crate::model::gate::Gate;
 use crate::model::output::{Output, Part};
-use crate::model::{Evidence, Seconds, Sha, Stage, limits, text};
+use crate::model::{Evidence, RepoPath, Seconds, Sha, Stage, limits, text};
 
 /// A run that has yet to be recorded.
 pub struct CapturedRun {
     pub evidence: Evidence,
     pub output: Output,
+    /// The report files that it wrote.
+    pub reports: Vec<RepoPath>,
 }
 
 impl CapturedRun {
@@ -94,6 +96,7 @@ pub fn run_gate(
         ..run.evidence
     };
     if gate.report.is_some() {
+        run.reports = before.written_since(gate, dir);
         match before.read_fresh(gate, dir) {
             Ok(results) => {
                 let tally = results.tally();
@@ -172,5 +175,5 @@ fn execute(
     };
     let mut output = Output::from([(Part::Stdout, out), (Part::Stderr, err)]);
     output.retain(|_, content| !content.is_empty());
-    Ok((CapturedRun { evidence, output }, stdout_end))
+    Ok((CapturedRun { evidence, output, reports: Vec::new() }, stdout_end))
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use crate::input;
+use crate::model::RepoPath;
 use crate::model::gate::Gate;
 use crate::model::glob::stem;
 use crate::model::junit::{LIMIT, Results};
@@ -58,22 +59,37 @@ impl ReportTimes {
         Self::find(gate, top)
     }
 
+    /// The reports that were written since [`Self::take`].
+    pub fn written_since(&self, gate: &Gate, top: &Path) -> Vec<RepoPath> {
+        let mut reports = Self::find(gate, top);
+        reports.leave_out_unchanged(self);
+        let in_tree = |path: &PathBuf| {
+            let parts: Vec<_> = path.iter().map(|part| part.as_encoded_bytes()).collect();
+            RepoPath::from(parts.join(&b'/'))
+        };
+        reports.0.keys().map(in_tree).collect()
+    }
+
+    fn leave_out_unchanged(&mut self, before: &Self) {
+        self.0.retain(|path, written| before.0.get(path) != Some(written));
+    }
+
     /// The results in the reports that were written since [`Self::take`].
     pub fn read_fresh(&self, gate: &Gate, top: &Path) -> Result<Results, ReportProblem> {
         let pattern = gate.report.as_deref().unwrap_or_default();
-        let mut reports = Self::find(gate, top).0;
-        if reports.is_empty() {
+        let mut reports = Self::find(gate, top);
+        if reports.0.is_empty() {
             return Err(ReportProblem::Missing(format!("it wrote no report at {pattern}")));
         }
-        reports.retain(|path, written| self.0.get(path) != Some(written));
-        if reports.is_empty() {
+        reports.leave_out_unchanged(self);
+        if reports.0.is_empty() {
             let problem = format!("the report at {pattern} is from an earlier run");
             return Err(ReportProblem::Missing(problem));
         }
         // Names are masked as criteria are, so that the two still match.
         let masker = crate::env::masker();
         let mut results = Results::default();
-        for path in reports.keys() {
+        for path in reports.0.keys() {
             let unreadable = |cause| {
                 let problem = format!("cannot read the report {}: {cause}", path.display());
                 ReportProblem::Unreadable(problem)

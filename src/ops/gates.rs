@@ -165,6 +165,9 @@ impl Gates<'_> {
         };
         let untracked_before: HashSet<_> = before.untracked().into_iter().collect();
         let mut run = evidence::run_gate(name, gate, checkout, sha(tree), stage, self.echo)?;
+        if kind != CheckoutKind::Fresh {
+            checkout::note_reports(checkout, &run.reports).warn_on_error(self.board);
+        }
 
         let after = status(self.policy, checkout)?
             .without_untracked(|path| !untracked_before.contains(path));

@@ -1,5 +1,6 @@
 //! Comparing and merging with no checkout.
 
+use std::fs;
 use std::process::Command;
 
 use bstr::ByteSlice;
@@ -7,7 +8,7 @@ use tempfile::TempDir;
 
 use super::checkout::NO_HOOKS;
 use crate::error::{Code, Context, Error, Result};
-use crate::git::command::run;
+use crate::git::command::{output_with_input, run};
 use crate::git::{Oid, Repo, Signature, output};
 use crate::model::{RepoPath, Time};
 
@@ -59,6 +60,39 @@ impl Repo {
         Ok(Some(folder))
     }
 
+    /// Keeps from a merge the attributes and the default driver that only this clone, user or system
+    /// has. The folder must be kept until it has run.
+    ///
+    /// No setting turns off `info/attributes`. Where that exists, git is given another common
+    /// directory, which has this one's objects and settings and nothing else.
+    fn hide_own_attributes(&self, merge: &mut Command) -> Result<Option<TempDir>> {
+        merge.args(["-c", "core.attributesFile=/dev/null", "-c", "merge.default=text"]);
+        merge.env("GIT_ATTR_NOSYSTEM", "1");
+        let common = self.main_git_dir();
+        if !common.join("info/attributes").exists() {
+            return Ok(None);
+        }
+        let settings = common.join("config").to_string_lossy().into_owned();
+        let settings = settings.replace('\\', r"\\").replace('"', "\\\"").replace('\n', r"\n");
+        let config = format!(
+            "[core]\nrepositoryFormatVersion = 1\nbare = {}\n[extensions]\nobjectFormat = {}\n\
+             [include]\npath = \"{settings}\"\n",
+            self.workdir().is_none(),
+            self.empty_tree().kind().to_string().to_lowercase().replace('-', ""),
+        );
+        let make = |parent: &std::path::Path| {
+            let folder = TempDir::new_in(parent)?;
+            fs::create_dir(folder.path().join("refs"))?;
+            fs::write(folder.path().join("config"), &config)?;
+            Ok(folder)
+        };
+        let folder = self.in_temporary_folder(make).cannot("prepare a merge")?;
+        merge.env("GIT_COMMON_DIR", folder.path());
+        merge.env("GIT_OBJECT_DIRECTORY", common.join("objects"));
+        merge.env("GIT_SHALLOW_FILE", common.join("shallow"));
+        Ok(Some(folder))
+    }
+
     /// Git's summary of what `head` changes, file by file.
     pub fn diffstat(&self, base: Option<Oid>, head: Oid) -> Result<String> {
         let [base, head] = [base.unwrap_or(self.empty_tree()), head].map(|id| id.to_string());
@@ -83,6 +117,7 @@ impl Repo {
         }
         let mut command = self.git();
         let _attributes = self.take_attributes_from(trunk, &mut command)?;
+        let _common_dir = self.hide_own_attributes(&mut command)?;
         command.args(["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z"]);
         let merged = run(command.arg(ours.to_string()).arg(head.to_string()))?;
         let mut fields = merged.stdout.split_str("\0").filter(|field| !field.is_empty());
@@ -114,13 +149,14 @@ impl Repo {
                 self.git_line(&["log", "-1", "--no-show-signature", "--format=%an%n%ae", &commit])?;
             command.envs(["GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL"].into_iter().zip(author.lines()));
         }
-        command.args(["commit-tree", &tree.to_string(), "-m", message]);
+        command.args(["commit-tree", &tree.to_string()]);
         if self.git_line(&["config", "--type=bool", "--default=false", "commit.gpgSign"])? == "true"
         {
             command.arg("-S");
         }
         command.args(parents.iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]));
-        Oid::from_hex(output(&mut command)?.trim_ascii())
+        let made = output_with_input(&mut command, format!("{message}\n").as_bytes())?;
+        Oid::from_hex(made.trim_ascii())
             .map_err(|_| Error::new(Code::Git, "git commit-tree named no commit"))
     }
 }

@@ -88,7 +88,7 @@ impl<'a> Claimant<'a> {
             Some(pending) => pending.branch(self.project, card)?,
             None => PendingWorktree::new(self.project)?.branch(self.project, card)?,
         };
-        Ok(BranchPlan { branch, commit, occupant: None })
+        Ok(BranchPlan { branch, commit, occupant: None, is_new: true })
     }
 
     /// The branch to check out for the claim. None if it takes what is checked out.
@@ -113,7 +113,7 @@ impl<'a> Claimant<'a> {
                 && let Some(tip) = project.target(card.target.as_deref())?.tip
                 && project.repo.reaches(tip, head).unwrap_or(false)
             {
-                return Ok(Some(BranchPlan { branch, commit, occupant: None }));
+                return Ok(Some(BranchPlan { branch, commit, occupant: None, is_new: false }));
             }
             // A holder whose claim only ran out may still be using its branch.
             let is_given_up = card.state != State::Started || project.has_claimed(card);

@@ -49,7 +49,7 @@ pub fn on_same_branch(
 ) -> Result<Option<BranchPlan>> {
     let repo = &project.repo;
     let Some(branch) = valid_branch(work) else { return Ok(None) };
-    let mut plan = BranchPlan { branch: branch.to_owned(), commit, occupant: None };
+    let mut plan = BranchPlan { branch: branch.to_owned(), commit, occupant: None, is_new: false };
     let Some(tip) = repo.branch_tip(branch)? else { return Ok(Some(plan)) };
     if none_if_unknown(repo.reaches(commit, tip))? != Some(true) || repo.is_mid_operation(branch) {
         return Ok(None);

@@ -8,7 +8,6 @@ use crate::error::Result;
 
 use crate::git::{Oid, Repo};
 use crate::model::{Action, Card};
-use crate::ops::lookup::BRANCH_PREFIX;
 use crate::ops::{Board, WarnOnError, sync};
 
 /// A claim's branch, and where it is to be. It is new, or `commit` has all its commits.
@@ -16,6 +15,8 @@ pub struct BranchPlan {
     pub branch: String,
     pub commit: Oid,
     pub occupant: Option<Occupant>,
+    /// We chose its name just now, so no other clone has used it.
+    pub is_new: bool,
 }
 
 /// The worktree of an earlier claim, which still has the branch checked out.
@@ -45,7 +46,7 @@ impl BranchPlan {
         self.free_branch()?;
         let switched = repo.switch_to(&self.branch, self.commit);
         switched.map_err(|error| error.hint("commit or stash your changes, or add --worktree"))?;
-        if self.branch.starts_with(BRANCH_PREFIX) {
+        if self.is_new {
             project.local.made_branch(&self.branch).save(&self.branch)?;
         }
         if project.local.baseline_of(card).is_none() {

@@ -93,7 +93,7 @@ impl PendingWorktree {
         let project = &board.project;
         // The card may be the one that mends an unreadable policy.
         let policy = project.policy().warn_on_error(board).unwrap_or_default();
-        let BranchPlan { branch, commit, occupant } = plan;
+        let BranchPlan { branch, commit, occupant, is_new } = plan;
         let register = |checkout: &Repo| {
             worktree::give_name(checkout, &self.name)?;
             board.store.read(|view| record_baseline(project, view, checkout, card))
@@ -122,7 +122,7 @@ impl PendingWorktree {
         collect_caches(board, &policy).warn_on_error(board);
         let new = NewWorktree { path: &path, branch, commit: *commit };
         add_worktree(project, &policy.checkout, new, echo, register)?;
-        if branch.starts_with(BRANCH_PREFIX) {
+        if *is_new {
             project.local.made_branch(branch).save(branch).warn_on_error(board);
         }
         Ok(path)

@@ -7,7 +7,7 @@ use super::finished::{finished_worktrees, sign_of_use};
 use super::place::spares;
 use super::remote_branches::{PrunedBranch, prune_remote_branches};
 use crate::checkout::{self, Loss};
-use crate::error::{Context, Result};
+use crate::error::Result;
 use crate::git::{Repo, Worktree};
 use crate::model::Card;
 use crate::model::policy::Policy;
@@ -35,7 +35,7 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Pruned> {
     // Without the policy fewer files count as caches, so nothing more is deleted.
     let policy = board.project.policy().unwrap_or_default();
     let mut worktrees = Vec::new();
-    let mut branches = board.project.local.made_branches();
+    let branches = board.project.local.made_branches();
     for (tree, card) in finished_worktrees(board)? {
         let checkout = Repo::at(&tree.path)?;
         let mut kept = reason_to_keep(board, &policy, &card, &tree, &checkout)?;
@@ -46,10 +46,6 @@ pub fn prune(board: &Board, dry_run: bool) -> Result<Pruned> {
             if removed.warn_on_error(board).is_none() {
                 kept = Some("git would not remove it".into());
             }
-        }
-        // Version 0.1.0 did not note the branches that it made.
-        if kept.is_none() {
-            branches.extend(tree.branch);
         }
         worktrees.push(PrunedWorktree { path: shown_path(&tree.path), kept });
     }
@@ -69,10 +65,7 @@ fn reason_to_keep(
     if let Some(sign) = sign_of_use(board, card, tree, checkout)? {
         return Ok(Some(sign.into()));
     }
-    if std::env::current_dir().cannot("read the current directory")?.starts_with(&tree.path) {
-        return Ok(Some("it is the current directory".into()));
-    }
-    Ok(checkout::loss(checkout, policy)?.map(|loss| match loss {
+    Ok(checkout::loss(checkout, &policy.checkout)?.map(|loss| match loss {
         Loss::Repository => "it has another worktree or repository inside it".into(),
         Loss::SubmoduleCommits => "a submodule in it has commits that are nowhere else".into(),
         Loss::Files(files) => {

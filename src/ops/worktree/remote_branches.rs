@@ -42,11 +42,8 @@ pub(super) fn prune_remote_branches(
                 results.extend(pruned.warn_on_error(board).into_iter().flatten());
             }
         }
-        let note = board.project.local.made_branch(branch);
-        match (dry_run, is_settled) {
-            (true, _) => {}
-            (false, true) => note.remove(),
-            (false, false) => note.save(branch)?,
+        if is_settled && !dry_run {
+            board.project.local.made_branch(branch).remove();
         }
     }
     Ok(results)

@@ -49,6 +49,9 @@ pub struct WorktreeState {
     /// The files that `.worktreeinclude` brought, and when.
     pub included: Option<(Vec<RepoPath>, SystemTime)>,
     pub setup: Option<SetupRun>,
+    /// The reports that gates wrote, each with a hash of its content.
+    #[serde(default)]
+    pub reports: Vec<(RepoPath, String)>,
     /// Its card is finished, and its caches have been taken for another worktree.
     pub is_collected: bool,
 }
