@@ -7,7 +7,8 @@ use std::path::{Component, Path};
 use crate::env;
 use crate::model::RepoPath;
 
-const VARIABLES: [&str; 3] = ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
+const VARIABLES: [&str; 3] =
+    ["CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"];
 const FOLDER: &str = ".cargo";
 const FILES: [&str; 2] = ["config", "config.toml"];
 

@@ -3,8 +3,8 @@
 use std::time::SystemTime;
 
 use super::pool::Slot;
-use super::{cargo, setup};
 use super::untracked::{self, Untracked};
+use super::{cargo, setup};
 use crate::error::Result;
 use crate::evidence::Echo;
 use crate::files::{has_any_changed, mark_time, remove_changed};

@@ -123,7 +123,9 @@ pub enum Loss {
 /// changed since.
 pub fn loss(worktree: &Repo, policy: &CheckoutPolicy) -> Result<Option<Loss>> {
     let untracked = Untracked::find(worktree, policy)?;
-    if untracked.all().any(|path| has_repository(worktree, path)) || worktree.has_embedded_repository()? {
+    if untracked.all().any(|path| has_repository(worktree, path))
+        || worktree.has_embedded_repository()?
+    {
         return Ok(Some(Loss::Repository));
     }
     if worktree.has_commits_only_in_submodules()? {

@@ -89,17 +89,22 @@ pub struct Submission {
     /// Why the last `land` of this submission could not merge it.
     #[serde(default, skip_serializing_if = "is_default")]
     pub conflict: Option<Conflict>,
-    /// Why `work` has left it to a person.
+    /// Why else it cannot land as it is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub sent_back: Option<SentBack>,
+    /// Why `work` or `land` has left it to a person.
     #[serde(default, skip_serializing_if = "is_default")]
     pub stuck: Option<String>,
 }
 
 impl Submission {
-    /// The event by which `land` has sent this submission back: a conflict, or a failed run.
+    /// The event by which `land` has sent this submission back: a conflict, a failed run or a
+    /// `send-back`.
     pub fn setback(&self) -> Option<&EventId> {
         let failure = self.failed_landing.as_ref().filter(|failure| !failure.trunk_is_red);
         let conflict = self.conflict.as_ref().map(|conflict| &conflict.event);
-        conflict.or(failure.map(|failure| &failure.evidence))
+        let other = self.sent_back.as_ref().map(|sent_back| &sent_back.event);
+        conflict.or(other).or(failure.map(|failure| &failure.evidence))
     }
 }
 
@@ -107,6 +112,13 @@ impl Submission {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Conflict {
     pub paths: Vec<RepoPath>,
+    pub event: EventId,
+}
+
+/// What a card keeps of a `send-back` event.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SentBack {
+    pub reason: String,
     pub event: EventId,
 }
 

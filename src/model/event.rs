@@ -92,7 +92,13 @@ pub enum Action {
     Evidence(Box<Evidence>),
     /// `work` ran an agent on the card.
     Run(Box<AgentRun>),
-    /// `work` can get a submission no further, and nothing else says so to a person.
+    /// A submission cannot land until its worker changes it, for another reason than a conflict or
+    /// one of the trunk's gates.
+    SendBack {
+        submission: EventId,
+        reason: String,
+    },
+    /// `work` or `land` can get a submission no further, and nothing else says so to a person.
     Stuck {
         submission: EventId,
         reason: String,
@@ -193,6 +199,7 @@ impl Action {
             Self::Evidence(_) => "evidence",
             Self::Run(_) => "run",
             Self::Stuck { .. } => "stuck",
+            Self::SendBack { .. } => "send-back",
             Self::Conflict { .. } => "conflict",
             Self::Review { .. } => "review",
             Self::Close { .. } => "close",

@@ -9,8 +9,8 @@ use std::hash::Hash;
 use super::rules::{review, rework, state};
 use super::{
     Action, Attempt, Awaits, Card, CardId, Claim, Conflict, Delivery, Draft, EarlierWork, Event,
-    EventId, Evidence, FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha,
-    Stage, Start, State, Stranded, Submission, Submit, TrunkRemote, Work,
+    EventId, Evidence, FailedLanding, Field, Fingerprint, List, Observation, Observed, Review,
+    SentBack, Sha, Stage, Start, State, Stranded, Submission, Submit, TrunkRemote, Work,
 };
 
 /// Whether an event applied, or why it did not.
@@ -75,7 +75,13 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     // read must never do so: a takeover names `claim.life`, so versions would disagree about the
     // owner.
     if card.is_claimed_in(event.worktree.as_deref())
-        && !matches!(event.action, Action::Conflict { .. } | Action::Stuck { .. } | Action::Run(_))
+        && !matches!(
+            event.action,
+            Action::Conflict { .. }
+                | Action::SendBack { .. }
+                | Action::Stuck { .. }
+                | Action::Run(_)
+        )
         && let Some(claim) = &mut card.claim
     {
         claim.set_life(&event.id, event.at);
@@ -154,6 +160,13 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
         Action::Conflict { submission, paths, .. } => {
             let conflict = Conflict { paths: paths.clone(), event: event.id.clone() };
             waiting_submission(card, submission)?.conflict = Some(conflict);
+            Ok(())
+        }
+        Action::SendBack { submission, reason } => {
+            let submission = waiting_submission(card, submission)?;
+            submission.sent_back =
+                Some(SentBack { reason: reason.clone(), event: event.id.clone() });
+            submission.conflict = None;
             Ok(())
         }
         Action::Stuck { submission, reason } => {
@@ -254,6 +267,7 @@ fn record_merge_run(card: &mut Card, run: &Evidence, event: &Event) {
     let Some(submission) = card.submission_mut().filter(|_| run.judges_its_tree()) else { return };
     if run.stage == Stage::Merge {
         submission.conflict = None;
+        submission.sent_back = None;
     }
     match (run.stage, &mut submission.failed_landing) {
         (Stage::Merge, failure) if run.passed => *failure = None,
@@ -439,6 +453,7 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         print: work.print,
         failed_landing: None,
         conflict: None,
+        sent_back: None,
         stuck: None,
         pr: submit.pr,
         pull: followed.and_then(|s| s.pull.clone()),

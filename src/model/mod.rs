@@ -42,7 +42,7 @@ pub mod workflow;
 pub use agent_run::{AgentRun, RunEnding};
 pub use card::{Attempt, Awaits, Card, Claim, EarlierWork, Sighting, Stranded};
 pub use current::CurrentCard;
-pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, Submission};
+pub use delivery::{Conflict, Delivery, FailedLanding, Observed, Review, SentBack, Submission};
 pub use event::{
     Action, Closing, Draft, Event, Field, List, Observation, Pull, PullStatus, Start, Submit,
     TrunkRemote,

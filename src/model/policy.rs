@@ -61,6 +61,12 @@ pub enum Overlap {
 #[serde(try_from = "String")]
 pub struct GateName(String);
 
+impl GateName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
 impl TryFrom<String> for GateName {
     type Error = &'static str;
 

@@ -391,6 +391,7 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         | Action::Progress { .. }
         | Action::Renew { .. }
         | Action::Conflict { .. }
+        | Action::SendBack { .. }
         | Action::Stuck { .. }
         | Action::PullRequest { .. } => false,
         Action::Submit(submit) => submit.follows.is_none(),

@@ -37,7 +37,7 @@ impl Recorded {
 }
 
 /// A gate, and its name in the policy.
-type NamedGate<'a> = (&'a str, &'a Gate);
+pub(super) type NamedGate<'a> = (&'a str, &'a Gate);
 
 /// What a gate tests when it runs in a checkout.
 #[derive(Clone, Copy, PartialEq)]
@@ -86,7 +86,7 @@ pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<WorktreeStatus>
     Ok(checkout.status()?.without_untracked(|path| reports.iter().any(|globs| globs.matches(path))))
 }
 
-impl Gates<'_> {
+impl<'a> Gates<'a> {
     fn runs_on(&self, tree: &Sha) -> Result<TreeRuns> {
         self.board.store.read(|view| runs_on(&self.board.project.repo, view, tree, &[]))
     }
@@ -200,8 +200,29 @@ impl Gates<'_> {
         stage: Stage,
     ) -> Result<Recorded> {
         let repo = self.board.project.repo.clone();
-        let kept = Checkout::kept(&repo, &self.policy.checkout, commit, self.echo)?;
+        let kept = self.check_out(&repo, commit, stage)?;
         self.run_in_kept(kept, commit, gates, stage)
+    }
+
+    /// Sets up a checkout of `commit`, and runs no gate.
+    pub fn set_up(&self, commit: Oid, stage: Stage) -> Result<()> {
+        self.check_out(&self.board.project.repo, commit, stage)?.keep_caches()
+    }
+
+    /// A kept checkout. For bare `git board`, it notes whether a trunk's set-up fails.
+    fn check_out<'r>(&self, repo: &'r Repo, commit: Oid, stage: Stage) -> Result<Checkout<'r>>
+    where
+        'a: 'r,
+    {
+        let kept = Checkout::kept(repo, &self.policy.checkout, commit, self.echo);
+        let has_failed = kept.as_ref().is_err_and(|error| error.code == Code::Setup);
+        let note = self.board.project.local.failed_setup(&sha(commit));
+        if has_failed && stage == Stage::Trunk && !evidence::was_interrupted() {
+            note.save(&true).warn_on_error(self.board);
+        } else if kept.is_ok() {
+            note.remove();
+        }
+        kept
     }
 
     fn run_in_kept(
@@ -287,6 +308,13 @@ impl Gates<'_> {
         (name, gate): NamedGate<'_>,
         run: &Evidence,
     ) -> Result<Option<String>> {
+        // A gate that a merge brings or redefines has no value on the trunk.
+        let is_on_trunk = |policy: &Policy| {
+            policy.gate(name).is_ok_and(|(_, known)| known.definition() == gate.definition())
+        };
+        if run.stage == Stage::Merge && !is_on_trunk(&*self.board.project.policy()?) {
+            return Ok(None);
+        }
         let repo = self.board.project.repo.clone();
         let card = self.card.map(|id| self.board.card(id.as_str())).transpose()?;
         let tip = match card.as_ref().and_then(|card| card.target.as_deref()) {
@@ -347,8 +375,7 @@ impl Gates<'_> {
 
     /// Runs the gates that have not passed on `commit`, and returns the first that fails.
     ///
-    /// They run in this worktree if `is_here`, and otherwise in a kept checkout. A merge is
-    /// about to become the trunk, so no earlier record stands in for its run.
+    /// They run in this worktree if `is_here`, and otherwise in a kept checkout.
     pub fn pass(
         &mut self,
         gates: &[NamedGate<'_>],
@@ -360,11 +387,7 @@ impl Gates<'_> {
         let has_passed = |&(name, gate): &NamedGate<'_>| {
             runs.latest(name, gate).is_some_and(|run| run.evidence.passed)
         };
-        let due: Vec<_> = gates
-            .iter()
-            .copied()
-            .filter(|gate| stage == Stage::Merge || !has_passed(gate))
-            .collect();
+        let due: Vec<_> = gates.iter().copied().filter(|gate| !has_passed(gate)).collect();
         self.run_afresh(&due, commit, stage, is_here)
     }
 

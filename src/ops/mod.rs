@@ -29,6 +29,7 @@ mod refusals;
 pub mod report;
 pub mod review;
 pub mod run;
+mod setback;
 pub mod setup;
 pub mod show;
 pub mod start;

@@ -4,7 +4,7 @@
 use super::note::text_for;
 use super::run::{self, RunTarget};
 use super::verdict::red_run;
-use super::{Board, WarnOnError, refusals, sync};
+use super::{Board, WarnOnError, refusals, setback, sync};
 use crate::attribution::is_claim;
 use crate::error::{Code, Error, Result};
 use crate::evidence::{Echo, runs_on};
@@ -138,7 +138,11 @@ fn is_trunk_at_fault(board: &mut Board, card: &Card) -> Result<bool> {
 
 pub fn drop(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
     let reason = text_for(board, id, "reason", reason)?;
-    change(board, id, force, |over| Action::Drop { over, reason: reason.clone() })
+    let card = change(board, id, force, |over| Action::Drop { over, reason: reason.clone() })?;
+    if card.attempt.is_some() {
+        setback::send_back_stacked_on(board, &card).warn_on_error(board);
+    }
+    Ok(card)
 }
 
 pub fn reopen(board: &mut Board, id: Option<&str>, reason: Option<&str>) -> Result<CurrentCard> {

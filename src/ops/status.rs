@@ -10,6 +10,7 @@ use super::run::Recorded;
 use super::verdict::red_run;
 use super::{Board, doctor};
 use crate::error::{Error, Result};
+use crate::git::sha;
 use crate::model::message::FORMAT;
 use crate::model::rules::next::{is_unreviewed, recorded_concern};
 use crate::model::{Action, Card, CurrentCard, Seconds, State, summary};
@@ -39,6 +40,12 @@ pub struct Status {
     /// The run that shows a gate failing on the trunk. Only work that mends that can land.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub red_trunk: Option<Recorded>,
+    /// The same, for the other branches that cards are aimed at.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub red_targets: Vec<RedTarget>,
+    /// The branches on whose tips `setup` last failed in this clone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub failed_setup: Vec<String>,
     /// Why the policy cannot be read. Nothing is confirmed until it can.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub policy_error: Option<Error>,
@@ -53,6 +60,12 @@ pub struct Status {
     /// Events that this version skipped.
     pub malformed: usize,
     pub unknown: usize,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct RedTarget {
+    pub branch: String,
+    pub run: Recorded,
 }
 
 pub fn status(board: &mut Board) -> Result<Status> {
@@ -70,6 +83,19 @@ pub fn status(board: &mut Board) -> Result<Status> {
         }
         _ => None,
     };
+    let targets =
+        if trunk.is_some() { board.store.read(|view| view.targets())? } else { Vec::new() };
+    let mut branches = Vec::from_iter(trunk.clone());
+    let mut red_targets = Vec::new();
+    for target in targets.iter().filter_map(|name| project.target(Some(name)).ok()) {
+        if branches.iter().all(|known| known.branch != target.branch) {
+            let run = target.tip.and_then(|tip| red_run(board, tip).ok().flatten());
+            red_targets.extend(run.map(|run| RedTarget { branch: target.name(), run }));
+            branches.push(target);
+        }
+    }
+    branches.retain(|it| it.tip.is_some_and(|tip| project.local.failed_setup(&sha(tip)).exists()));
+    let failed_setup: Vec<_> = branches.iter().map(|branch| branch.name()).collect();
     // An unreadable policy is reported by itself.
     let red_trunk = trunk.and_then(|trunk| red_run(board, trunk.tip?).ok().flatten());
     let status = board.store.read(|view| {
@@ -83,6 +109,8 @@ pub fn status(board: &mut Board) -> Result<Status> {
             cycles: cycles::remaining(&project.local, view)?,
             missing_trunk: missing_trunk.clone(),
             red_trunk: red_trunk.clone(),
+            red_targets: red_targets.clone(),
+            failed_setup: failed_setup.clone(),
             policy_error: project.policy().err(),
             needs_format: Some(view.trailers()?.oldest_writer).filter(|&oldest| oldest > FORMAT),
             stalled: if counts[&State::Submitted] > 0 { doctor::stalled(project)? } else { None },

@@ -7,4 +7,4 @@ mod planner;
 #[cfg(test)]
 mod simulation;
 
-pub use planner::{Choice, Lander, Planner, Purpose, Tested};
+pub use planner::{Choice, Lander, Planner, Purpose, SETUP, Tested};

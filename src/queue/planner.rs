@@ -14,10 +14,20 @@
 //! A suspect may have failed by chance, or because the trunk or the machine is broken. So it waits
 //! until its gate has passed without it, which the next batch usually shows at no cost. Then it is
 //! tried alone, and is blamed only if it still fails.
+//!
+//! A gate that has failed is run on every later part of that batch, whatever its `paths`.
+//!
+//! On a red trunk each card is tried alone. One that mends the red gate, and fails another that is
+//! red too, is then tried with each other card on top of it. They land together once all passes.
+
+use std::collections::HashMap;
 
 use crate::error::Result;
 use crate::model::EventId;
 use crate::model::rules::batches::TrackRecord;
+
+/// To the planner, making a checkout and setting it up is one more gate. No real one has this name.
+pub const SETUP: &str = "(setup)";
 
 /// How many runs in a row must fail on the trunk for it to count as red.
 const FAILURES_FOR_RED: usize = 2;
@@ -31,8 +41,10 @@ pub enum Choice<'a> {
         except: &'a [EventId],
     },
     Alone(&'a EventId),
-    /// The one that is likeliest to mend a red trunk. `tried` has each card once for every try.
+    /// Those that are `ahead`, and then the one that is likeliest to mend a red trunk. `tried` has
+    /// each card once for every try.
     Mend {
+        ahead: &'a [EventId],
         tried: &'a [EventId],
     },
 }
@@ -44,8 +56,8 @@ pub enum Purpose<'a> {
     Search,
     /// If this gate fails, the card is sent back.
     Blame(&'a str),
-    /// This gate fails on the trunk, and must pass whether or not it applies to the card.
-    Mend(&'a str),
+    /// The gates that must pass fail on the trunk.
+    Mend,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -60,8 +72,9 @@ pub enum Tested {
 pub trait Lander {
     /// Merges cards onto the trunk's tip, each on top of the one before, and returns them.
     fn merge(&mut self, choice: Choice<'_>) -> Result<Vec<EventId>>;
-    /// Runs the gates on the result of the first `count` of those merges.
-    fn test(&mut self, count: usize, purpose: Purpose<'_>) -> Result<Tested>;
+    /// Runs the gates on the result of the first `count` of those merges. Those that `must_pass`
+    /// run first, whether or not they apply to the cards.
+    fn test(&mut self, count: usize, must_pass: &[String], purpose: Purpose<'_>) -> Result<Tested>;
     /// Moves the trunk to that result. False if the trunk or one of the cards has changed.
     fn land(&mut self, count: usize) -> Result<bool>;
     /// Runs one gate on the trunk's tip, and says whether it passed.
@@ -74,8 +87,16 @@ struct Suspect {
     gate: String,
     /// How many runs that had it have failed.
     failures: u32,
-    /// The gate has since passed without it.
+    /// The gate has passed on the trunk's present tip.
     has_passed_without: bool,
+}
+
+/// A card that mends one gate of a red trunk, and leaves another red.
+struct PartialFix {
+    card: EventId,
+    leaves: String,
+    /// The cards that have failed to mend the rest on top of it.
+    tried: Vec<EventId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -95,6 +116,10 @@ pub struct Planner {
     suspects: Vec<Suspect>,
     /// The cards that have failed to mend the red trunk.
     tried: Vec<EventId>,
+    /// The cards on top of which the next one is tried, lowest first.
+    partial_fixes: Vec<PartialFix>,
+    /// For each card that has been a partial fix, the red gate that it leaves.
+    left_red: HashMap<EventId, String>,
 }
 
 impl Planner {
@@ -102,16 +127,27 @@ impl Planner {
     pub fn trunk_has_moved(&mut self, red_gate: Option<String>) {
         self.health =
             red_gate.map_or(Health::Unknown, |gate| Health::Red { gate, is_fresh: false });
-        self.tried.clear();
+        self.forget_fixes();
         for suspect in &mut self.suspects {
             suspect.has_passed_without = false;
         }
     }
 
-    /// The gate that fails on the trunk, if one does.
-    pub fn red_gate(&self) -> Option<&str> {
+    /// Forgets what is known of the gates that the policy no longer has.
+    pub fn keep_gates(&mut self, exists: impl Fn(&str) -> bool) {
+        let exists = |gate: &str| gate == SETUP || exists(gate);
+        self.suspects.retain(|suspect| exists(&suspect.gate));
+        if let Health::Red { gate, .. } = &self.health
+            && !self.left_red.values().chain([gate]).all(|gate| exists(gate))
+        {
+            self.trunk_has_moved(None);
+        }
+    }
+
+    /// If the trunk is red: a gate that fails there, and that `card` does not mend.
+    pub fn red_gate_for(&self, card: &EventId) -> Option<&str> {
         match &self.health {
-            Health::Red { gate, .. } => Some(gate),
+            Health::Red { gate, .. } => Some(self.left_red.get(card).unwrap_or(gate)),
             _ => None,
         }
     }
@@ -119,7 +155,7 @@ impl Planner {
     /// Does the next piece of work. Returns false if there is none.
     pub fn advance(&mut self, lander: &mut impl Lander, record: &mut TrackRecord) -> Result<bool> {
         if let Health::Red { gate, is_fresh } = self.health.clone() {
-            return self.mend(lander, &gate, is_fresh);
+            return self.mend(lander, record, gate, is_fresh);
         }
         if !self.suspects.iter().any(|suspect| suspect.has_passed_without) {
             // Two suspects with no pass since, or one on an untested trunk, point to the trunk.
@@ -132,7 +168,7 @@ impl Planner {
         }
         if let Some(at) = self.suspects.iter().position(|suspect| suspect.has_passed_without) {
             let suspect = self.suspects.remove(at);
-            self.retry(lander, record, suspect)?;
+            self.retry(lander, record, suspect, Vec::new())?;
         }
         Ok(true)
     }
@@ -145,11 +181,11 @@ impl Planner {
             return Ok(false);
         }
         let mut landed = 0;
-        let mut failures = 0;
+        let mut failed_gates = Vec::new();
         let mut shortest_failure = None;
         let mut count = batch.len();
         loop {
-            let passed = match lander.test(count, Purpose::Search)? {
+            let passed = match lander.test(count, &failed_gates, Purpose::Search)? {
                 Tested::Passed(gates) => {
                     if !self.land(lander, count, &gates)? {
                         return Ok(true);
@@ -159,7 +195,7 @@ impl Planner {
                     gates
                 }
                 Tested::Failed(gate) => {
-                    failures += 1;
+                    failed_gates.push(gate.clone());
                     shortest_failure = Some((count, gate));
                     Vec::new()
                 }
@@ -168,6 +204,7 @@ impl Planner {
             if failing == landed + 1 {
                 let has_passed_without = passed.contains(&gate);
                 let card = batch[landed].clone();
+                let failures = failed_gates.len() as u32;
                 self.suspects.push(Suspect { card, gate, failures, has_passed_without });
                 return Ok(true);
             }
@@ -181,14 +218,16 @@ impl Planner {
         lander: &mut impl Lander,
         record: &mut TrackRecord,
         suspect: Suspect,
+        mut must_pass: Vec<String>,
     ) -> Result<()> {
+        must_pass.push(suspect.gate.clone());
         if lander.merge(Choice::Alone(&suspect.card))?.is_empty() {
             return Ok(());
         }
         for tries_left in (0..record.retries(suspect.failures)).rev() {
             let purpose =
                 if tries_left == 0 { Purpose::Blame(&suspect.gate) } else { Purpose::Search };
-            match lander.test(1, purpose)? {
+            match lander.test(1, &must_pass, purpose)? {
                 Tested::Passed(gates) => {
                     record.flaky += 1;
                     record.landed += u32::from(self.land(lander, 1, &gates)?);
@@ -208,30 +247,61 @@ impl Planner {
     }
 
     /// Tries the next card on a red trunk. Returns false if none is left, and the trunk is still red.
-    fn mend(&mut self, lander: &mut impl Lander, gate: &str, is_fresh: bool) -> Result<bool> {
-        match lander.merge(Choice::Mend { tried: &self.tried })?.pop() {
-            Some(card) => {
-                self.tried.push(card);
-                if let Tested::Passed(gates) = lander.test(1, Purpose::Mend(gate))? {
-                    self.land(lander, 1, &gates)?;
+    fn mend(
+        &mut self,
+        lander: &mut impl Lander,
+        record: &mut TrackRecord,
+        gate: String,
+        is_fresh: bool,
+    ) -> Result<bool> {
+        let ahead: Vec<_> = self.partial_fixes.iter().map(|fix| fix.card.clone()).collect();
+        let mut red = vec![gate];
+        red.extend(self.partial_fixes.iter().map(|fix| fix.leaves.clone()));
+        let tried = self.partial_fixes.last_mut().map_or(&mut self.tried, |fix| &mut fix.tried);
+        let merged = lander.merge(Choice::Mend { ahead: &ahead, tried })?;
+        let Some([card]) = merged.strip_prefix(&ahead[..]) else {
+            if self.partial_fixes.pop().is_some() {
+                return Ok(true);
+            }
+            if !is_fresh {
+                // Whatever broke it may have been outside the repository, and mended since.
+                self.check_trunk(lander, &red[0])?;
+            }
+            return Ok(!is_fresh);
+        };
+        tried.push(card.clone());
+        match lander.test(merged.len(), &red, Purpose::Mend)? {
+            Tested::Passed(gates) => _ = self.land(lander, merged.len(), &gates)?,
+            Tested::Failed(other) if red.contains(&other) => {}
+            Tested::Failed(other) => {
+                let is_known_red = self.left_red.values().any(|known| *known == other);
+                let is_red = is_known_red || is_red(lander, &other)?;
+                if is_red && other == SETUP {
+                    // No gate has run, and none can until this is mended.
+                    self.forget_fixes();
+                    self.health = Health::Red { gate: other, is_fresh: true };
+                } else if is_red {
+                    self.left_red.insert(card.clone(), other.clone());
+                    let fix = PartialFix { card: card.clone(), leaves: other, tried: Vec::new() };
+                    self.partial_fixes.push(fix);
+                } else if ahead.is_empty() {
+                    let card = card.clone();
+                    let suspect =
+                        Suspect { card, gate: other, failures: 1, has_passed_without: true };
+                    self.retry(lander, record, suspect, red)?;
                 }
             }
-            None if is_fresh => return Ok(false),
-            // Whatever broke it may have been outside the repository, and mended since.
-            None => self.check_trunk(lander, gate)?,
         }
         Ok(true)
     }
 
     fn check_trunk(&mut self, lander: &mut impl Lander, gate: &str) -> Result<()> {
-        for _ in 0..FAILURES_FOR_RED {
-            if lander.test_trunk(gate)? {
-                self.trunk_has_passed(&[gate.to_owned()]);
-                return Ok(());
-            }
+        if is_red(lander, gate)? {
+            self.health = Health::Red { gate: gate.to_owned(), is_fresh: true };
+            self.suspects.clear();
+        } else {
+            self.trunk_has_passed(&[gate.to_owned()]);
         }
-        self.health = Health::Red { gate: gate.to_owned(), is_fresh: true };
-        self.suspects.clear();
         Ok(())
     }
 
@@ -245,9 +315,24 @@ impl Planner {
 
     fn trunk_has_passed(&mut self, gates: &[String]) {
         self.health = Health::Green;
-        self.tried.clear();
+        self.forget_fixes();
         for suspect in &mut self.suspects {
-            suspect.has_passed_without |= gates.contains(&suspect.gate);
+            suspect.has_passed_without = gates.contains(&suspect.gate);
         }
     }
+
+    fn forget_fixes(&mut self) {
+        self.tried.clear();
+        self.partial_fixes.clear();
+        self.left_red.clear();
+    }
+}
+
+fn is_red(lander: &mut impl Lander, gate: &str) -> Result<bool> {
+    for _ in 0..FAILURES_FOR_RED {
+        if lander.test_trunk(gate)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
 }

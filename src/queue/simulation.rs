@@ -63,7 +63,7 @@ impl Lander for Project {
     fn merge(&mut self, choice: Choice<'_>) -> Result<Vec<EventId>> {
         let (size, except) = match choice {
             Choice::Batch { size, except } => (size, except),
-            Choice::Mend { tried } => (1, tried),
+            Choice::Mend { tried, .. } => (1, tried),
             Choice::Alone(card) => {
                 self.batch = vec![card.clone()];
                 return Ok(self.batch.clone());
@@ -74,7 +74,7 @@ impl Lander for Project {
         Ok(self.batch.clone())
     }
 
-    fn test(&mut self, count: usize, purpose: Purpose<'_>) -> Result<Tested> {
+    fn test(&mut self, count: usize, _: &[String], purpose: Purpose<'_>) -> Result<Tested> {
         self.passed = self.passes(count).then_some(count);
         if self.passed.is_some() {
             return Ok(Tested::Passed(vec!["test".into()]));
@@ -151,4 +151,15 @@ fn on_a_red_trunk_the_fix_lands_first_and_then_the_rest() {
     let project = project.drain();
     assert_eq!(project.landed.first(), project.fix.as_ref());
     assert_eq!((project.landed.len(), project.blamed.len()), (30, 0));
+}
+
+#[test]
+fn a_gate_that_the_policy_has_lost_is_never_asked_for() {
+    let mut project = Project::new(0, 1, 1);
+    let (mut planner, mut record) = (Planner::default(), TrackRecord::default());
+    planner.advance(&mut project, &mut record).unwrap();
+    planner.keep_gates(|gate| gate != "test");
+    project.bad.clear();
+    while planner.advance(&mut project, &mut record).unwrap() {}
+    assert_eq!((project.landed.len(), project.runs), (1, 2));
 }

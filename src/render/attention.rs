@@ -25,6 +25,9 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
         Concern::Unproven => super::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
+        Concern::SentBack { reason } => {
+            format!("{reason}; mend that on its branch, and run `git board done` again")
+        }
         Concern::Stuck { reason } => reason.clone(),
         Concern::Conflict { paths } => format!(
             "it conflicts with the trunk in {}; merge that into its branch, and run `git board done` again",

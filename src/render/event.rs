@@ -123,6 +123,7 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         }
         Action::Evidence(run) => (evidence(run), None),
         Action::Run(run) => (agent_run(run), None),
+        Action::SendBack { reason, .. } => ("sent it back".into(), Some(reason)),
         Action::Stuck { reason, .. } => ("left it to a person".into(), Some(reason)),
         Action::Conflict { trunk, paths, .. } => {
             (format!("found a conflict with {} in {}", trunk.short(), some_of(paths)), None)

@@ -111,9 +111,13 @@ pub fn error(error: &Error) -> Vec<Line> {
     problem(line("").styled(Style::of(Colour::Red).bold(), "error: "), error)
 }
 
-pub fn red_trunk(Recorded { id, evidence, .. }: &Recorded) -> String {
+pub fn red_trunk(run: &Recorded) -> String {
+    red_branch("The trunk", run)
+}
+
+pub fn red_branch(name: &str, Recorded { id, evidence, .. }: &Recorded) -> String {
     format!(
-        "The trunk is red: gate {} fails there, so only work that mends it lands; \
+        "{name} is red: gate {} fails there, so only work that mends it lands; \
          `git board output --event {id}` shows how",
         evidence.name()
     )

@@ -1,3 +1,4 @@
+use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
 use crate::cli::ui::Ui;
@@ -37,7 +38,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     let mut landings = ui.with_board(|board| land(board, &wanted, options))?;
     if is_one_card {
-        if let Some(card) = landings.cards.first() {
+        if let Some(card) = landings.cards.first().filter(|_| landings.refused.is_empty()) {
             return super::print_changed(ui, "Landed", card);
         }
         if let Some(error) = landings.error.take().or(landings.refused.pop().map(|it| it.error)) {
@@ -46,9 +47,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     }
     ui.result(&landings, |ui| {
         print(ui, &landings);
-        for waiting in &landings.waiting {
-            ui.remark(line(format!("Left: {}", waiting.error)));
-        }
+        ui.remark_all(left(&landings).into_iter().map(line));
         if landings.is_empty() && landings.waiting.is_empty() {
             ui.print(line("No card is waiting to land."));
         }
@@ -58,23 +57,46 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-/// Prints a result each time that cards have landed or been refused.
+/// Prints a result each time that cards have landed, been refused, or been left for a new reason.
+///
+/// When the time is up, it fails if the last try did, or if a card that it refused still waits.
 fn keep_landing(ui: &mut Ui, limit: Option<Seconds>, options: Options<'_>) -> Result<()> {
     let deadline = limit.map(|limit| Instant::now() + Duration::from_secs(limit.0.into()));
+    let mut last_left = None;
+    let mut exit_codes = HashMap::new();
     loop {
         let landings = ui.with_board(|board| land(board, &Wanted::All, options))?;
-        if !landings.is_empty() {
-            ui.result(&landings, |ui| print(ui, &landings));
+        let said = last_left.replace(left(&landings));
+        let mut news = left(&landings);
+        news.retain(|text| !said.iter().flatten().any(|old| old == text));
+        let has_news = !landings.is_empty() || !news.is_empty();
+        if has_news {
+            ui.result(&landings, |ui| {
+                print(ui, &landings);
+                ui.remark_all(news.iter().cloned().map(line));
+            });
         }
         if let Some(error) = landings.error.as_ref().filter(|error| !is_worth_retrying(error)) {
             ui.exit_with(error.exit_code());
             return Ok(());
         }
-        ui.remark(line("Waiting for work to land."));
+        if has_news || said.is_none() {
+            ui.remark(line("Waiting for work to land."));
+        }
+        exit_codes
+            .extend(landings.refused.iter().map(|it| (it.card.id.clone(), it.error.exit_code())));
         if !ui.with_stored(|board| landings.watch.wait(board, deadline, options))? {
+            let mut unlanded = landings.refused.iter().chain(&landings.waiting);
+            let of_card = unlanded.find_map(|it| exit_codes.get(&it.card.id).copied());
+            ui.exit_with(landings.error.map(|error| error.exit_code()).or(of_card).unwrap_or(0));
             return Ok(());
         }
     }
+}
+
+/// A line for each card that was not ready to be tried.
+fn left(landings: &Landings) -> Vec<String> {
+    landings.waiting.iter().map(|waiting| format!("Left: {}", waiting.error)).collect()
 }
 
 fn print(ui: &mut Ui, landings: &Landings) {

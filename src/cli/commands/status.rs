@@ -63,6 +63,13 @@ fn print_warnings(ui: &mut Ui, status: &Status) {
         )));
     }
     ui.print_all(status.red_trunk.iter().map(|run| line(render::red_trunk(run))));
+    ui.print_all(status.red_targets.iter().map(|it| line(render::red_branch(&it.branch, &it.run))));
+    for branch in &status.failed_setup {
+        ui.print(line(format!(
+            "The checkout's setup fails on {branch}, so only work that mends it lands; \
+             `git board land --all` tries it again, and shows how"
+        )));
+    }
     ui.print_all(status.policy_error.iter().flat_map(render::unreadable_policy));
     if let Some(format) = status.needs_format {
         ui.print(line(format!(

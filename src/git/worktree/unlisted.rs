@@ -60,7 +60,8 @@ impl Repo {
     /// `reftable:///path`.
     fn refs_outside(&self, git_dir: &Path) -> Option<PathBuf> {
         let configured = || config::of_format(&self.gix, "extensions", "refStorage");
-        let storage = env::var("GIT_REFERENCE_BACKEND").or_else(|| Some(configured()?.to_string()))?;
+        let storage =
+            env::var("GIT_REFERENCE_BACKEND").or_else(|| Some(configured()?.to_string()))?;
         let (_, folder) = storage.split_once("://")?;
         Some(self.main_git_dir().join(folder).join("worktrees").join(git_dir.file_name()?))
     }

@@ -64,7 +64,12 @@ pub enum Concern {
     Overdue {
         since: Time,
     },
-    /// `work` can get it no further.
+    /// It cannot land until its worker changes it.
+    SentBack {
+        #[serde(rename = "why")]
+        reason: String,
+    },
+    /// `work` or `land` can get it no further.
     Stuck {
         #[serde(rename = "why")]
         reason: String,
@@ -94,6 +99,7 @@ impl Concern {
             | Self::Unproven
             | Self::ReviewFailed
             | Self::Conflict { .. }
+            | Self::SentBack { .. }
             | Self::GateFailed { .. } => Who::Holder,
             Self::Unreviewed => Who::Reviewer,
             Self::Unpushed => Who::Lander,
@@ -189,6 +195,8 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::ReviewFailed
     } else if let Some(conflict) = &submission.conflict {
         Concern::Conflict { paths: conflict.paths.clone() }
+    } else if let Some(sent_back) = &submission.sent_back {
+        Concern::SentBack { reason: sent_back.reason.clone() }
     } else if let Some(failure) = &submission.failed_landing {
         Concern::GateFailed { gate: failure.gate.clone(), trunk_is_red: failure.trunk_is_red }
     } else if let Some(reason) = &submission.stuck {

@@ -1,6 +1,6 @@
 //! Has a card been sent back, and whose is it then?
 //!
-//! A failed review, a conflict or a gate that failed on the merge sends a submitted card back. It
+//! A failed review, a conflict or a merge that fails its checks sends a submitted card back. It
 //! stays `submitted`, and is its holder's until the lease runs out. Then any worker may take it.
 
 use super::review::{self, Reviewed};

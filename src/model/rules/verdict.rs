@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::review::{self, Reviewed};
 use crate::model::text::{some_of, words};
-use crate::model::{Card, RepoPath, State, Submission};
+use crate::model::{Card, CardId, RepoPath, State, Submission};
 
 words! {
     Verdict {
@@ -53,6 +53,12 @@ pub struct Facts {
     pub gates: Vec<GateFacts>,
     /// What the work rests on that is not on the trunk.
     pub waits_for: Vec<String>,
+    /// Those of them that are dropped or closed cards, and so will never land.
+    pub abandoned: Vec<String>,
+    /// A card whose work would land with this one's and may not, and its verdict.
+    pub held_by: Option<(CardId, Verdict)>,
+    /// The queue is about to try the merge again, so what it last found counts for nothing.
+    pub is_retried: bool,
     /// What it rests on landed in another form, so only a squash can land it.
     pub has_stale_base: bool,
     pub conflicts: Vec<RepoPath>,
@@ -98,6 +104,13 @@ pub fn of(card: &Card, facts: &Facts) -> Ruling {
         }
         return ruling(Verdict::Fail, reason);
     }
+    if !facts.abandoned.is_empty() {
+        let others = some_of(&facts.abandoned);
+        let reason = format!(
+            "it has the commits of {others}, which will not land, and must be rebased off them"
+        );
+        return ruling(Verdict::WaitParent, reason);
+    }
     if !facts.waits_for.is_empty() {
         let reason = format!("it rests on {}, which must land first", some_of(&facts.waits_for));
         return ruling(Verdict::WaitParent, reason);
@@ -109,8 +122,15 @@ pub fn of(card: &Card, facts: &Facts) -> Ruling {
     if let Some(failure) = failed_gate(facts) {
         return failure;
     }
+    if let Some(sent_back) = submission.sent_back.as_ref().filter(|_| !facts.is_retried) {
+        return ruling(Verdict::GateFail, &sent_back.reason);
+    }
     if let Some(reason) = missing_review(card, submission, reviewed, facts) {
         return ruling(Verdict::None, reason);
+    }
+    if let Some((other, verdict)) = &facts.held_by {
+        let reason = format!("it shares a commit with {other}, whose verdict is {verdict}");
+        return ruling(Verdict::WaitParent, reason);
     }
     if let Some(names) = facts.gates_that(|gate| gate.on_work.is_none() || submission.unproven) {
         return ruling(Verdict::PendingGate, format!("{names} has not run on this work"));
@@ -189,9 +209,9 @@ mod tests {
             review_required: has("required"),
             gates: Vec::from_iter((!has("ungated")).then_some(gate)),
             waits_for: one("parent"),
-            has_stale_base: false,
             conflicts: one("conflict").into_iter().map(RepoPath::from).collect(),
             unticked: one("unticked"),
+            ..Facts::default()
         }
     }
 

@@ -85,7 +85,7 @@ pub fn retry_failed_landing(board: &mut Board, card: &Card, echo: Echo) -> Resul
     let tip = board.project.require_target_tip(card.present_target())?;
     let blame = card.submission().map(|last| Blame { submission: &last.id, gate: gate.0 });
     let mut gates = Gates { board, policy: &policy, card: Some(&card.id), blame, echo };
-    let Some(run) = gates.pass(&[gate], tip, Stage::Merge, false)? else { return Ok(()) };
+    let Some(run) = gates.run_afresh(&[gate], tip, Stage::Merge, false)? else { return Ok(()) };
     let error = failure(&run);
     Err(Error { message: format!("on the trunk, which has this work, {error}"), ..error }
         .hint("mend the trunk, then run `git board done` again"))

@@ -99,6 +99,7 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
                 paths.join(", ")
             )))
         }
+        Action::SendBack { reason, .. } => Some(Some(format!("It cannot land: {reason}."))),
         Action::Evidence(run) if run.stage == Stage::Merge => Some(None),
         _ => None,
     });

@@ -3,22 +3,22 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
+use super::checks::Checks;
 use super::merges::{Batcher, Merge, finished_by, pull_request};
 use super::push::move_trunk;
 use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refresh::{publish, refresh};
 use super::refusals;
 use crate::error::{Code, Error, Result};
-use crate::evidence::{runs_on, was_interrupted};
+use crate::evidence::was_interrupted;
 use crate::forge::Forge;
-use crate::git::{Oid, oid, sha};
-use crate::model::gate::Gate;
+use crate::git::{Oid, oid};
 use crate::model::policy::Policy;
-use crate::model::text::count;
-use crate::model::{Delivery, EventId, Stage};
+use crate::model::rules::confirmation::edits_policy;
+use crate::model::{Action, Delivery, EventId};
 use crate::observe::Options;
 use crate::ops::done::{self, NewSubmission, Submitter};
-use crate::ops::gates::{Blame, Gates, unless_interrupted};
+use crate::ops::setback;
 use crate::ops::verdict::{Onto, judge_onto};
 use crate::project::Trunk;
 use crate::queue::{Choice, Lander, Purpose, Tested};
@@ -58,26 +58,6 @@ impl<'a, 'b> BranchLander<'a, 'b> {
             .is_some_and(|last| repo.reaches(oid(&last.head), self.tip).unwrap_or(false))
     }
 
-    /// Whether an earlier `land` has seen that this merge leaves the trunk red.
-    fn is_known_not_to_mend(&self, merge: &Merge, (name, gate): (&str, &Gate)) -> Result<bool> {
-        if merge.candidate.is_named || self.is_likely_fix(&merge.candidate) {
-            return Ok(false);
-        }
-        let board = &*self.queue.board;
-        let tree = sha(board.project.repo.commit(merge.commit)?.tree);
-        let runs = board.store.read(|view| runs_on(&board.project.repo, view, &tree, &[]))?;
-        Ok(runs.latest_try(name, gate).is_some_and(|run| !run.evidence.passed))
-    }
-
-    fn announce(&self, merges: &[Merge]) {
-        let Some(progress) = &self.queue.progress else { return };
-        let cards = match merges {
-            [merge] => merge.candidate.card.id.to_string(),
-            _ => count(merges.len(), "card"),
-        };
-        self.queue.say(format!("Testing {cards} on {} ({progress})", self.branch.name()));
-    }
-
     /// Proves work that changed after `done`, in its worker's name. Returns false if it fails.
     fn prove(&mut self, at: usize) -> Result<bool> {
         let Merge { candidate: Candidate { card, submission, .. }, work, .. } =
@@ -106,7 +86,7 @@ impl<'a, 'b> BranchLander<'a, 'b> {
         Ok(true)
     }
 
-    /// Gates take time, in which the trunk, a review or a submission can change.
+    /// Gates take time, in which the trunk, a review, a submission or a request can change.
     fn is_still_right(&mut self, count: usize) -> Result<bool> {
         refresh(self.queue.board)?;
         let board = &*self.queue.board;
@@ -117,6 +97,9 @@ impl<'a, 'b> BranchLander<'a, 'b> {
             let tested = &merge.candidate.card;
             let card = board.card(tested.id.as_str())?;
             if card.stamp != tested.stamp || card.present_target() != self.target {
+                return Ok(false);
+            }
+            if !merge.candidate.squash && self.queue.wants_squash(&card) {
                 return Ok(false);
             }
             let onto = Onto { commit: merge.parent, ahead: &finished_by(&self.merges[..at]) };
@@ -144,21 +127,34 @@ impl<'a, 'b> BranchLander<'a, 'b> {
         Ok(true)
     }
 
-    /// A server may refuse one card's content, or every push. So the cards of a refused batch go
-    /// singly from then on, and the queue stops when two of those are refused in a row.
+    /// A server, or the files in the trunk's checkout, may stand against one card. So the cards of a
+    /// refused batch go singly from then on, and one that is refused alone goes to a person.
     fn take_refusal(&mut self, count: usize, error: Error) -> Result<()> {
+        // A remote that cannot be reached has refused nothing.
+        refresh(self.queue.board)?;
         match &self.merges[self.landed..count] {
-            [merge] => {
-                let card = &merge.candidate.card;
-                self.queue.set_aside(&card.id, error.clone(), ObstacleKind::Failed)?;
-                self.queue.refusals_in_a_row += usize::from(pull_request(card).is_none());
+            [Merge { candidate: Candidate { card, submission, .. }, .. }] => {
+                if card.submission().is_some_and(|last| last.stuck.is_some()) {
+                    self.queue.refusals_in_a_row += 1;
+                } else if pull_request(card).is_none() {
+                    let reason = format!(
+                        "it passed, but {} could not be moved to it; `git board land {}` says why",
+                        self.branch.name(),
+                        card.id
+                    );
+                    let stuck = Action::Stuck { submission: submission.clone(), reason };
+                    setback::record(self.queue.board, card, &stuck)?;
+                    self.queue.has_news = true;
+                }
+                self.queue.set_aside(&card.id, error, ObstacleKind::Failed)
             }
             merges => {
                 let submissions = merges.iter().map(|merge| merge.candidate.submission.clone());
+                let known = self.queue.refused_together.len();
                 self.queue.refused_together.extend(submissions);
+                if self.queue.refused_together.len() > known { Ok(()) } else { Err(error) }
             }
         }
-        if self.queue.refusals_in_a_row >= 2 { Err(error) } else { Ok(()) }
     }
 
     fn lose_race(&mut self) -> Result<bool> {
@@ -200,13 +196,17 @@ impl Lander for BranchLander<'_, '_> {
         let size = match choice {
             Choice::Batch { size, except } => {
                 candidates.retain(|candidate| !except.contains(&candidate.submission));
+                // What was refused before holds up nothing else.
+                candidates.sort_by_key(|it| {
+                    it.card.submission().is_some_and(|last| last.stuck.is_some())
+                });
                 size
             }
             Choice::Alone(submission) => {
                 candidates.retain(|candidate| candidate.submission == *submission);
                 1
             }
-            Choice::Mend { tried } => {
+            Choice::Mend { ahead, tried } => {
                 // A likely fix gets a second try, in case it failed by chance.
                 candidates.retain(|candidate| {
                     let tries =
@@ -217,62 +217,39 @@ impl Lander for BranchLander<'_, '_> {
                     let submitted = candidate.card.submission().map(|submission| submission.at);
                     Reverse((self.is_likely_fix(candidate), submitted))
                 });
-                1
+                candidates.retain(|candidate| !ahead.contains(&candidate.submission));
+                let find =
+                    |id: &EventId| self.candidates.iter().find(|it| it.submission == *id).cloned();
+                candidates.splice(..0, ahead.iter().filter_map(find));
+                ahead.len() + 1
             }
         };
-        let batcher =
-            Batcher { queue: self.queue, branch: &self.branch, tip: self.tip, merges: Vec::new() };
+        let batcher = Batcher {
+            queue: self.queue,
+            branch: &self.branch,
+            policy: &self.policy,
+            tip: self.tip,
+            merges: Vec::new(),
+        };
         self.merges = batcher.fill(candidates, size)?;
         self.landed = 0;
         Ok(self.merges.iter().map(|merge| merge.candidate.submission.clone()).collect())
     }
 
-    fn test(&mut self, count: usize, purpose: Purpose<'_>) -> Result<Tested> {
-        let merges = &self.merges[self.landed..count];
+    fn test(&mut self, count: usize, must_pass: &[String], purpose: Purpose<'_>) -> Result<Tested> {
         let last = &self.merges[count - 1];
-        let mut wanted = Vec::new();
-        for Merge { paths, candidate, .. } in merges {
-            let gates = self.policy.gates_for(paths, candidate.card.criteria_due());
-            wanted.extend(gates.into_iter().map(|(name, _)| name));
+        let is_worth_a_run = purpose != Purpose::Mend
+            || last.candidate.is_named
+            || self.is_likely_fix(&last.candidate);
+        let mut checks =
+            Checks { queue: self.queue, policy: &self.policy, branch: self.branch.name() };
+        if !is_worth_a_run
+            && !edits_policy(&last.paths)
+            && let Some(gate) = checks.known_failure(last, must_pass)?
+        {
+            return Ok(Tested::Failed(gate));
         }
-        let mut blame = None;
-        match purpose {
-            Purpose::Search => {}
-            Purpose::Blame(gate) => {
-                blame = Some(Blame { submission: &last.candidate.submission, gate })
-            }
-            Purpose::Mend(gate) if self.is_known_not_to_mend(last, self.policy.gate(gate)?)? => {
-                return Ok(Tested::Failed(gate.to_owned()));
-            }
-            Purpose::Mend(gate) => wanted.push(gate),
-        }
-        let required: Vec<_> =
-            self.policy.gates().filter(|(name, _)| wanted.contains(name)).collect();
-        if !required.is_empty() {
-            self.announce(merges);
-        }
-        let card = Some(&last.candidate.card.id);
-        let echo = self.queue.options.echo;
-        let mut gates = Gates { board: self.queue.board, policy: &self.policy, card, blame, echo };
-        match gates.run_afresh(&required, last.commit, Stage::Merge, false) {
-            Ok(None) => {
-                Ok(Tested::Passed(required.iter().map(|&(name, _)| name.to_owned()).collect()))
-            }
-            Ok(Some(run)) => {
-                self.queue.has_news |= blame.is_some();
-                Ok(Tested::Failed(run.evidence.name().to_owned()))
-            }
-            // One card can break the set-up. It is found as if it failed the first gate, and is left
-            // out, but the board holds nothing against it.
-            Err(error) if error.code == Code::Setup && !was_interrupted() => {
-                let gate = blame.map_or(required[0].0, |blame| blame.gate);
-                if blame.is_some() || matches!(purpose, Purpose::Mend(_)) {
-                    self.queue.set_aside(&last.candidate.card.id, error, ObstacleKind::Failed)?;
-                }
-                Ok(Tested::Failed(gate.to_owned()))
-            }
-            Err(error) => Err(error),
-        }
+        checks.test(&self.merges[self.landed..count], must_pass, purpose)
     }
 
     fn land(&mut self, count: usize) -> Result<bool> {
@@ -287,7 +264,7 @@ impl Lander for BranchLander<'_, '_> {
         match self.deliver(&self.merges[count - 1]) {
             Ok(true) => {}
             Ok(false) => return self.lose_race(),
-            Err(error) if error.code == Code::Remote => {
+            Err(error) if matches!(error.code, Code::Remote | Code::Git) => {
                 return self.take_refusal(count, error).map(|()| false);
             }
             Err(error) => return Err(error),
@@ -301,11 +278,7 @@ impl Lander for BranchLander<'_, '_> {
     }
 
     fn test_trunk(&mut self, gate: &str) -> Result<bool> {
-        let echo = self.queue.options.echo;
-        let policy = &self.policy;
-        let mut gates = Gates { board: self.queue.board, policy, card: None, blame: None, echo };
-        let run = unless_interrupted(gates.run_on_trunk(self.tip, policy.gate(gate)?)?)?;
-        self.queue.has_news = true;
-        Ok(run.evidence.passed)
+        Checks { queue: self.queue, policy: &self.policy, branch: self.branch.name() }
+            .test_tip(self.tip, gate)
     }
 }

@@ -6,21 +6,26 @@ use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refusals;
 use crate::env;
 use crate::error::{Code, Error, Result};
+use crate::evidence::was_interrupted;
 use crate::git::{Oid, oid, sha};
+use crate::model::policy::Policy;
 use crate::model::rules::confirmation::edits_policy;
 use crate::model::rules::verdict::Verdict;
 use crate::model::{Action, Card, CardId, FlagKind, PullStatus, RepoPath, Work, limits};
 use crate::observe::confirmation::paths_of;
-use crate::ops::sync;
 use crate::ops::verdict::{Judged, Onto, judge_onto};
+use crate::ops::{setback, sync};
 use crate::project::Trunk;
 use crate::queue::message;
+
+/// When this many stuck cards in a row are refused again, the server may be refusing every push.
+const MOST_REFUSALS: usize = 2;
 
 /// A card's merge or squash commit, which is on no branch yet.
 pub struct Merge {
     pub candidate: Candidate,
     pub work: Work,
-    /// The paths that the work changes.
+    /// The paths that the work or its merge changes. They differ if the trunk has moved a file.
     pub paths: Vec<RepoPath>,
     /// Its gates have yet to run on the work itself.
     pub is_unproven: bool,
@@ -53,6 +58,7 @@ enum Attempt {
 pub struct Batcher<'a, 'b> {
     pub queue: &'a mut Queue<'b>,
     pub branch: &'a Trunk,
+    pub policy: &'a Policy,
     pub tip: Oid,
     pub merges: Vec<Merge>,
 }
@@ -81,8 +87,16 @@ impl Batcher<'_, '_> {
                     self.queue.set_aside(&candidate.card.id, error, ObstacleKind::NotReady)?;
                     continue;
                 }
-                Err(error) => return Err(error),
+                Err(error) if was_interrupted() => return Err(error),
+                Err(error) => {
+                    self.queue.set_aside(&candidate.card.id, error, ObstacleKind::Failed)?;
+                    continue;
+                }
             };
+            // One card's gain would hide the next one's regression.
+            if self.is_measured(&merge) && self.merges.iter().any(|ahead| self.is_measured(ahead)) {
+                break;
+            }
             self.queue.clear_obstacle(&candidate.card.id);
             // Whatever follows a change of policy is judged by the new one.
             let is_last = goes_alone || edits_policy(&merge.paths);
@@ -103,8 +117,20 @@ impl Batcher<'_, '_> {
     /// failed before.
     fn goes_alone(&self, Candidate { card, submission, .. }: &Candidate) -> bool {
         pull_request(card).is_some()
-            || card.submission().is_some_and(|last| last.failed_landing.is_some())
+            || card.submission().is_some_and(|last| {
+                last.failed_landing.is_some() || last.sent_back.is_some() || last.stuck.is_some()
+            })
             || self.queue.refused_together.contains(submission)
+    }
+
+    /// Whether a gate with metrics applies to the merge.
+    fn is_measured(&self, Merge { paths, candidate, .. }: &Merge) -> bool {
+        let gates = self.policy.gates_for(paths, candidate.card.criteria_due());
+        gates.iter().any(|(_, gate)| !gate.metrics.is_empty())
+    }
+
+    fn send_back(&mut self, card: &Card, reason: &str, error: Error) -> Result<Attempt> {
+        self.queue.send_back(card, reason, error).map(|()| Attempt::LeftOut)
     }
 
     fn leave_out(&mut self, card: &Card, error: Error, kind: ObstacleKind) -> Result<Attempt> {
@@ -124,17 +150,11 @@ impl Batcher<'_, '_> {
         }
         let top = self.merges.last().map_or(self.tip, |merge| merge.commit);
         let onto = Onto { commit: top, ahead: &finished_by(&self.merges) };
-        let judged = match judge_onto(board, card.clone(), onto) {
-            // Git cannot merge this work at all, as when it has no history in common.
-            Err(error) if error.code == Code::Git => {
-                return self.leave_out(card, error, ObstacleKind::Failed);
-            }
-            judged => judged?,
-        };
+        let judged = judge_onto(board, card.clone(), onto)?;
         let refusal = refusals::by_verdict(&judged.card, &judged.ruling);
         match (judged.ruling.verdict, &judged.merge) {
-            (Verdict::Pass | Verdict::PendingGate, Some((work, tree))) => {
-                let is_unproven = judged.ruling.verdict == Verdict::PendingGate;
+            (verdict, Some((work, tree))) if verdict.allows_landing() => {
+                let is_unproven = verdict == Verdict::PendingGate;
                 let squash = candidate.squash || judged.facts.has_stale_base;
                 self.commit(
                     &Candidate { squash, ..candidate.clone() },
@@ -143,6 +163,10 @@ impl Batcher<'_, '_> {
                     top,
                     is_unproven,
                 )
+            }
+            (Verdict::WaitParent, _) if !judged.facts.abandoned.is_empty() => {
+                let reason = &judged.ruling.reason;
+                self.send_back(card, reason, refusals::by_reason(card, reason))
             }
             (Verdict::WaitParent, _) => {
                 self.queue.set_aside(&card.id, refusal, ObstacleKind::Behind)?;
@@ -168,6 +192,12 @@ impl Batcher<'_, '_> {
             let hint =
                 format!("`git board show {0}` says why; `git board land {0}` lands it", card.id);
             return Ok(Some(Error::new(Code::Verdict, message).hint(hint)));
+        }
+        let is_stuck = card.submission().is_some_and(|last| last.stuck.is_some());
+        if is_stuck && self.queue.refusals_in_a_row >= MOST_REFUSALS {
+            let message = format!("{} was not tried, since others were refused again", card.id);
+            let hint = format!("`git board land {}` tries it", card.id);
+            return Ok(Some(Error::new(Code::Remote, message).hint(hint)));
         }
         refusals::by_setback(board, card)
     }
@@ -206,9 +236,15 @@ impl Batcher<'_, '_> {
                 format!("{id} cannot land, since nothing could be confirmed afterwards: {error}");
             let error = Error::new(error.code, message)
                 .hint("correct the file on its branch, and run `git board done` again");
-            return self.leave_out(card, error, ObstacleKind::Failed);
+            // The cards that are ahead end at a change of policy, so the fault is this one's.
+            return self.send_back(
+                card,
+                "merged with the trunk, its .board.toml cannot be read",
+                error,
+            );
         }
-        let paths = paths_of(repo, work)?;
+        let mut paths = paths_of(repo, work)?;
+        paths.extend(repo.diff(Some(parent), commit)?.into_iter().map(|edit| edit.path));
         let candidate = candidate.clone();
         let merge = Merge { candidate, work: work.clone(), paths, is_unproven, parent, commit };
         Ok(Attempt::Merged(Box::new(merge)))
@@ -223,15 +259,7 @@ impl Batcher<'_, '_> {
         }
         let conflict =
             Action::Conflict { submission: submission.clone(), trunk: sha(self.tip), paths };
-        let board = &mut *self.queue.board;
-        let observer = board.project.observer()?;
         self.queue.has_news = true;
-        match board
-            .write_as(&observer, |_, transaction| transaction.push(&card.id, conflict.clone()))
-        {
-            // Other work has been submitted meanwhile.
-            Err(error) if error.code == Code::WrongState => Ok(()),
-            written => written.map(drop),
-        }
+        setback::record(self.queue.board, card, &conflict)
     }
 }

@@ -1,8 +1,9 @@
 //! Landing cards: merge away from any checkout, test the result, then move the trunk.
 //!
 //! `queue.rs` has the cards, and `serve.rs` takes turns with other `land`s. The planner in `crate::queue`
-//! decides what to test, and `lander.rs` does it, with `merges.rs` and `push.rs`.
+//! decides what to test, and `lander.rs` does it, with `merges.rs`, `checks.rs` and `push.rs`.
 
+mod checks;
 mod lander;
 mod merges;
 mod push;
@@ -17,7 +18,7 @@ use serde::Serialize;
 use self::queue::Queue;
 pub use self::waiting::{Watch, is_worth_retrying};
 use super::{Board, Notice};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::Network;
 use crate::model::{CardId, CurrentCard, summary};
@@ -87,5 +88,8 @@ pub fn land(board: &mut Board, wanted: &Wanted, options: Options<'_>) -> Result<
     let mut queue = Queue::new(board, &named, options);
     queue.request.is_routine = matches!(wanted, Wanted::Chosen(_));
     let error = queue.run().err();
-    Ok(Landings { error, ..queue.landings()? })
+    let mut landings = Landings { error, ..queue.landings()? };
+    let may_soon_pass = |error: &Error| matches!(error.code, Code::Remote | Code::Busy);
+    landings.watch.awaits_remote |= landings.error.as_ref().is_some_and(may_soon_pass);
+    Ok(landings)
 }

@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet};
 use super::waiting::Watch;
 use super::{Landings, NotLanded, Options, refusals};
 use crate::error::{Code, Error, Result};
+use crate::git::{Oid, oid};
 use crate::model::{Card, CardId, EventId, State};
 use crate::ops::refusals::wrong_state;
-use crate::ops::{Board, Notice};
+use crate::ops::{Board, Notice, setback};
 use crate::store::local::{LandRequest, RequestedCard};
 
 /// A submitted card that some running `land` wants.
@@ -47,8 +48,10 @@ pub struct Queue<'a> {
     obstacles: HashMap<CardId, Obstacle>,
     /// Submissions from a batch that the server refused. Only one of them may be the cause.
     pub refused_together: HashSet<EventId>,
-    /// How many pushes of single cards the server has refused, since it last took one.
+    /// How many stuck cards have been refused again, since the last landing.
     pub refusals_in_a_row: usize,
+    /// Why a checkout of a branch's tip last failed to be set up.
+    pub setup_failures: HashMap<Oid, Error>,
     /// How often a pass was in vain because something had changed, since the last landing.
     pub lost_races: usize,
     /// The board has an event that other clones should hear of at once.
@@ -77,6 +80,7 @@ impl<'a> Queue<'a> {
             obstacles: HashMap::new(),
             refused_together: HashSet::new(),
             refusals_in_a_row: 0,
+            setup_failures: HashMap::new(),
             lost_races: 0,
             has_news: false,
             progress: None,
@@ -101,21 +105,16 @@ impl<'a> Queue<'a> {
         let mut candidates = Vec::new();
         for card in self.board.store.read(|view| view.in_states(&[State::Submitted]))? {
             let Some(submission) = card.submission().map(|last| last.id.clone()) else { continue };
-            let is_open = |requested: &RequestedCard| {
-                requested.id == card.id
-                    && !requested.has_landed(&card)
-                    && !requested.was_sent_back(&card)
-            };
-            let naming = requests.iter().find(|request| request.cards.iter().any(is_open));
-            let Some(request) = naming.or(requests.iter().find(|request| request.all)) else {
+            let wanting = requests_for(&card, &requests);
+            if wanting.is_empty() {
                 continue;
-            };
+            }
             let is_reported =
                 |known: &RequestedCard| known.id == card.id && !known.has_landed(&card);
             if self.request.all && !self.reported.iter().any(is_reported) {
                 self.reported.push(RequestedCard::of(&card));
             }
-            let is_named = naming.is_some_and(|request| !request.is_routine);
+            let is_named = wanting.iter().any(|request| !request.all && !request.is_routine);
             let may_be_tried = match self.obstacle(&card).map(|obstacle| obstacle.kind) {
                 None | Some(ObstacleKind::Behind) => true,
                 // It may have been passed over before somebody named it.
@@ -123,7 +122,8 @@ impl<'a> Queue<'a> {
                 Some(ObstacleKind::Failed) => false,
             };
             if may_be_tried {
-                candidates.push(Candidate { card, submission, squash: request.squash, is_named });
+                let squash = wanting.iter().any(|request| request.squash);
+                candidates.push(Candidate { card, submission, squash, is_named });
             }
         }
         candidates.sort_by_key(|Candidate { card, .. }| {
@@ -132,8 +132,25 @@ impl<'a> Queue<'a> {
         Ok(candidates)
     }
 
-    pub fn set_aside(&mut self, id: &CardId, error: Error, kind: ObstacleKind) -> Result<()> {
+    /// Whether a running `land` wants the card as one commit.
+    pub fn wants_squash(&self, card: &Card) -> bool {
+        let posted = self.board.project.local.requests();
+        let requests: Vec<_> = posted.iter().collect();
+        requests_for(card, &requests).iter().any(|request| request.squash)
+    }
+
+    /// Returns a card to its worker. `reason` goes on the board, and `error` is for this command.
+    pub fn send_back(&mut self, card: &Card, reason: &str, error: Error) -> Result<()> {
+        self.has_news = true;
+        setback::send_back(self.board, card, reason)?;
+        self.set_aside(&card.id, error, ObstacleKind::Failed)
+    }
+
+    pub fn set_aside(&mut self, id: &CardId, mut error: Error, kind: ObstacleKind) -> Result<()> {
         let card = self.board.card(id.as_str())?;
+        if !error.message.contains(id.as_str()) {
+            error.message = format!("{id} cannot land: {error}");
+        }
         self.obstacles.insert(id.clone(), Obstacle { card, error, kind });
         Ok(())
     }
@@ -167,12 +184,18 @@ impl<'a> Queue<'a> {
         let mut landings = Landings::default();
         for requested in &self.reported {
             let card = self.board.card(requested.id.as_str())?;
-            if requested.has_landed(&card) {
+            if requested.has_landed(&card) || requested.landed_since(&card) > 0 {
+                self.warn_of_surprises(&card);
                 landings.cards.retain(|earlier| earlier.id != card.id);
-                landings.cards.push(card.at(self.board.now()));
+                landings.cards.push(card.clone().at(self.board.now()));
+            }
+            if requested.has_landed(&card) {
                 continue;
             }
-            let Some((error, kind)) = self.why_not_landed(requested, &card)? else { continue };
+            let Some((mut error, kind)) = self.why_not_landed(requested, &card)? else { continue };
+            if requested.landed_since(&card) > 0 {
+                error.message = format!("an earlier delivery has landed, but the rest of {error}");
+            }
             let not_landed = NotLanded { card: card.at(self.board.now()), error };
             if kind == ObstacleKind::Failed || !self.request.all {
                 landings.refused.push(not_landed);
@@ -181,8 +204,26 @@ impl<'a> Queue<'a> {
             }
         }
         let is_unfetched = |it: &NotLanded| it.error.code == Code::CannotTell;
-        let lacks_commits = landings.waiting.iter().any(is_unfetched);
-        Ok(Landings { watch: Watch { lacks_commits, ..self.watch }, ..landings })
+        let awaits_remote = landings.waiting.iter().any(is_unfetched);
+        self.tell();
+        Ok(Landings { watch: Watch { awaits_remote, ..self.watch }, ..landings })
+    }
+
+    /// Says so if a card has landed, but is not on its branch as was asked for.
+    fn warn_of_surprises(&self, card: &Card) {
+        let id = &card.id;
+        let is_merge =
+            |commit| self.board.project.repo.commit(commit).is_ok_and(|it| it.is_merge());
+        let latest =
+            card.deliveries.iter().rev().find_map(|delivery| delivery.observation.as_ref());
+        let message = if card.state == State::Reverted {
+            format!("{id} has landed, and has been reverted since")
+        } else if self.request.squash && latest.is_some_and(|it| is_merge(oid(&it.seen.commit))) {
+            format!("{id} has landed as a merge, before --squash could take effect")
+        } else {
+            return;
+        };
+        self.board.notify(Notice::Warning(Error::new(Code::WrongState, message)));
     }
 
     /// None if the queue stopped before it came to the card.
@@ -194,10 +235,25 @@ impl<'a> Queue<'a> {
         if card.state != State::Submitted {
             return Ok(Some((wrong_state(card), ObstacleKind::NotReady)));
         }
-        if requested.was_sent_back(card) {
+        let obstacle = self.obstacles.get(&card.id);
+        // What this command saw says more than the board may.
+        let has_seen_it =
+            obstacle.is_some_and(|it| it.kind == ObstacleKind::Failed && it.card == *card);
+        if requested.was_sent_back(card) && !has_seen_it {
             let error = refusals::by_setback(self.board, card)?;
             return Ok(error.map(|error| (error, ObstacleKind::Failed)));
         }
-        Ok(self.obstacles.get(&card.id).map(|obstacle| (obstacle.error.clone(), obstacle.kind)))
+        Ok(obstacle.map(|obstacle| (obstacle.error.clone(), obstacle.kind)))
     }
+}
+
+/// The requests that name a card and still wait for it, or else those for all cards.
+fn requests_for<'r>(card: &Card, requests: &[&'r LandRequest]) -> Vec<&'r LandRequest> {
+    let is_open = |requested: &RequestedCard| {
+        requested.id == card.id && !requested.has_landed(card) && !requested.was_sent_back(card)
+    };
+    let names_it = |request: &&LandRequest| request.cards.iter().any(is_open);
+    let is_named = requests.iter().any(names_it);
+    let wants_it = |request: &&LandRequest| if is_named { names_it(request) } else { request.all };
+    requests.iter().copied().filter(wants_it).collect()
 }

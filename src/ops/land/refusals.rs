@@ -1,5 +1,6 @@
 //! Saying why a card does not land.
 
+use crate::checkout::missing_dependencies;
 use crate::error::{Code, Error, Result};
 use crate::evidence::add_details;
 use crate::model::rules::verdict::{Ruling, Verdict};
@@ -29,7 +30,13 @@ pub fn by_verdict(card: &Card, ruling: &Ruling) -> Error {
     Error::new(Code::Verdict, message).hint(hint)
 }
 
-/// The conflict or the failed gate that has sent the card back, if one has.
+/// For a card that is sent back for `reason`.
+pub fn by_reason(card: &Card, reason: &str) -> Error {
+    Error::new(Code::Verdict, format!("{} cannot land: {reason}", card.id))
+        .hint("mend that on its branch, and run `git board done` again")
+}
+
+/// What has sent the card back, if anything has.
 pub fn by_setback(board: &Board, card: &Card) -> Result<Option<Error>> {
     let Some(setback) = card.submission().and_then(Submission::setback) else { return Ok(None) };
     Ok(match board.event(setback.as_str())?.event.action {
@@ -39,12 +46,20 @@ pub fn by_setback(board: &Board, card: &Card) -> Result<Option<Error>> {
         }
         Action::Evidence(mut run) => {
             add_details(&mut run, &board.project.local.outputs().read(setback)?);
-            let error = failure(&Recorded { id: setback.clone(), evidence: *run, flaky: false });
+            let mut error =
+                failure(&Recorded { id: setback.clone(), evidence: *run, flaky: false });
+            if let Some(hint) = missing_dependencies(&board.project.repo, &*board.project.policy()?)
+            {
+                error = error.hint(format!(
+                    "`git board output --event {setback}` shows what it printed; {hint}"
+                ));
+            }
             let verdict = Verdict::GateFail;
             let message =
                 format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
             Some(Error { message, ..error })
         }
+        Action::SendBack { reason, .. } => Some(by_reason(card, &reason)),
         _ => None,
     })
 }

@@ -9,11 +9,11 @@ use super::refresh::{publish, refresh};
 use super::refusals;
 use super::waiting::Watch;
 use crate::checkout::missing_dependencies;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::git::Oid;
 use crate::model::rules::verdict::Verdict;
-use crate::ops::verdict::{judge, red_run};
-use crate::queue::Planner;
+use crate::ops::verdict::{judge, red_run, red_run_of};
+use crate::queue::{Planner, SETUP};
 use crate::store::local::Turn;
 
 /// How often a `land` that waits for its turn looks at the board.
@@ -30,6 +30,8 @@ struct Branch {
 impl Queue<'_> {
     pub fn run(&mut self) -> Result<()> {
         let _posted = self.board.project.local.post_request(&self.request)?;
+        // `--wait` compares with this if the remote cannot be reached.
+        self.watch = Watch::of(self.board)?;
         refresh(self.board)?;
         let Some(_turn) = self.wait_for_turn()? else { return Ok(()) };
         let mut branches = BTreeMap::new();
@@ -90,15 +92,15 @@ impl Queue<'_> {
     fn advance(&mut self, branches: &mut BTreeMap<Option<String>, Branch>) -> Result<bool> {
         let local = self.board.project.local.clone();
         self.watch = Watch::of(self.board)?;
-        let mut others = self.candidates(&local.requests())?;
-        if others.len() > 1 || self.request.cards.len() > 1 || self.progress.is_some() {
-            self.progress = Some(format!("{} in the queue", others.len()));
+        let mut remaining = self.candidates(&local.requests())?;
+        if remaining.len() > 1 || self.request.cards.len() > 1 || self.progress.is_some() {
+            self.progress = Some(format!("{} in the queue", remaining.len()));
         }
-        while let Some(first) = others.first() {
+        while let Some(first) = remaining.first() {
             let target = first.card.present_target().map(str::to_owned);
             let is_for_it =
                 |other: &mut Candidate| other.card.present_target() == target.as_deref();
-            let candidates: Vec<_> = others.extract_if(.., is_for_it).collect();
+            let candidates: Vec<_> = remaining.extract_if(.., is_for_it).collect();
             let tip = match self.board.project.require_target_tip(target.as_deref()) {
                 Ok(tip) => tip,
                 Err(error) => {
@@ -113,6 +115,8 @@ impl Queue<'_> {
                 let red = red_run(self.board, tip)?;
                 branch.planner.trunk_has_moved(red.and_then(|run| run.evidence.gate));
             }
+            let policy = self.board.project.policy()?;
+            branch.planner.keep_gates(|gate| policy.gate(gate).is_ok());
             let mut record = local.track_record().load().unwrap_or_default();
             let mut lander = BranchLander::new(self, target.as_deref(), tip, candidates)?;
             let has_advanced = branch.planner.advance(&mut lander, &mut record)?;
@@ -126,25 +130,40 @@ impl Queue<'_> {
         Ok(false)
     }
 
-    /// Gives the cards that are left over for a red branch that as their reason.
+    /// Gives the cards that are left over for a red branch that as their reason. A branch that cannot
+    /// be set up is the queue's own failure.
     fn explain_red_branches(&mut self, branches: &BTreeMap<Option<String>, Branch>) -> Result<()> {
-        for Candidate { card, .. } in self.candidates(&[])? {
+        let mut outcome = Ok(());
+        for Candidate { card, submission, .. } in self.candidates(&[])? {
             let target = card.present_target();
             if self.obstacle(&card).is_none()
                 && let Some(Branch { planner, tip: Some(tip) }) =
                     branches.get(&target.map(str::to_owned))
-                && planner.red_gate().is_some()
-                && let Some(run) = red_run(self.board, *tip)?
+                && let Some(gate) = planner.red_gate_for(&submission)
             {
                 let name = self.board.project.target(target)?.name();
-                let mut error = refusals::by_red_trunk(&card, &name, &run);
-                let project = &self.board.project;
-                if let Some(hint) = missing_dependencies(&project.repo, &*project.policy()?) {
-                    error = error.hint(hint);
+                if let Some(run) = red_run_of(self.board, *tip, gate)? {
+                    let mut error = refusals::by_red_trunk(&card, &name, &run);
+                    let project = &self.board.project;
+                    if let Some(hint) = missing_dependencies(&project.repo, &*project.policy()?) {
+                        error = error.hint(hint);
+                    }
+                    self.set_aside(&card.id, error, ObstacleKind::Failed)?;
+                } else if let Some(error) = self.setup_failures.get(tip) {
+                    let message = format!("on {name} itself, {error}");
+                    outcome = Err(Error { message, ..error.clone() });
+                    if gate != SETUP {
+                        let message =
+                            format!("it fails gate {gate}, which cannot be tried on {name}");
+                        self.set_aside(
+                            &card.id,
+                            Error::new(Code::GateFailed, message),
+                            ObstacleKind::Failed,
+                        )?;
+                    }
                 }
-                self.set_aside(&card.id, error, ObstacleKind::Failed)?;
             }
         }
-        Ok(())
+        outcome
     }
 }

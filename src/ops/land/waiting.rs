@@ -22,7 +22,7 @@ pub fn is_worth_retrying(error: &Error) -> bool {
 
 /// The parts of a submitted card that decide whether it can land.
 #[derive(Debug, PartialEq)]
-pub(super) struct Standing {
+pub(super) struct WatchedCard {
     id: CardId,
     submission: Option<Submission>,
     reviews: Vec<crate::model::Review>,
@@ -35,16 +35,17 @@ pub(super) struct Standing {
 /// What the queue last saw.
 #[derive(Debug, Default)]
 pub struct Watch {
-    pub(super) cards: Vec<Standing>,
-    /// Some card's commits have not been pushed. No event will say when they are.
-    pub(super) lacks_commits: bool,
+    pub(super) cards: Vec<WatchedCard>,
+    /// The remote failed or was busy, or some card's commits have not been pushed. No event will
+    /// say when that is over.
+    pub(super) awaits_remote: bool,
 }
 
 impl Watch {
     pub(super) fn of(board: &Board) -> Result<Self> {
         let cards = board.store.read(|view| {
-            let standing = |card: Card| {
-                Ok(Standing {
+            let watched = |card: Card| {
+                Ok(WatchedCard {
                     submission: card.submission().cloned(),
                     blockers: view.blockers(&card)?.len(),
                     tip: board.project.target(card.present_target())?.tip,
@@ -53,9 +54,9 @@ impl Watch {
                     criteria: card.criteria,
                 })
             };
-            view.in_states(&[State::Submitted])?.into_iter().map(standing).collect()
+            view.in_states(&[State::Submitted])?.into_iter().map(watched).collect()
         })?;
-        Ok(Self { cards, lacks_commits: false })
+        Ok(Self { cards, awaits_remote: false })
     }
 
     /// Waits until another try could end differently. Returns false if `deadline` came first.
@@ -70,10 +71,11 @@ impl Watch {
         let mut tips = None;
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {
             if fetched.elapsed() >= FETCH {
-                refresh(board).warn_on_error(board);
+                let has_answered = refresh(board).warn_on_error(board).is_some();
                 board.take_notices().into_iter().for_each(options.tell);
                 fetched = Instant::now();
-                if self.lacks_commits || began.elapsed() >= RETRY && !self.cards.is_empty() {
+                let is_overdue = began.elapsed() >= RETRY && !self.cards.is_empty();
+                if has_answered && (self.awaits_remote || is_overdue) {
                     return Ok(true);
                 }
             }

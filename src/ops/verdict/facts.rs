@@ -1,5 +1,6 @@
 //! What the evidence, the reviews and a trial merge say of a card.
 
+use super::sharers::objector;
 use super::waits::waits_for;
 use crate::attribution::{is_claim, without_superseded_runs};
 use crate::checkout::missing_dependencies;
@@ -50,11 +51,20 @@ pub fn judge_onto(board: &Board, card: Card, onto: Onto<'_>) -> Result<Judged> {
 fn judge_anywhere(board: &Board, mut card: Card, onto: Option<Onto<'_>>) -> Result<Judged> {
     let project = &board.project;
     let policy = project.policy()?;
-    let (facts, merge) = board
+    let (mut facts, merge) = board
         .store
         .read(|view| {
             branches::mark_if_outdated(project, view, &mut card)?;
-            gather(project, view, &policy, &card, onto)
+            let (mut facts, merge) = gather(project, view, &policy, &card, onto)?;
+            if let Some((work, _)) = &merge {
+                let judge = |other: &Card| {
+                    let (mut facts, _) = gather(project, view, &policy, other, onto)?;
+                    facts.waits_for.retain(|name| name != card.id.as_str());
+                    Ok(verdict::of(other, &facts).verdict)
+                };
+                facts.held_by = objector(view, &card, work, judge)?;
+            }
+            Ok((facts, merge))
         })
         .map_err(|error| match error.code {
             Code::Git if !board.store.is_writable() => Error::new(
@@ -64,7 +74,9 @@ fn judge_anywhere(board: &Board, mut card: Card, onto: Option<Onto<'_>>) -> Resu
             .hint("ask where the repository is writable"),
             _ => error,
         })?;
-    Ok(Judged { ruling: verdict::of(&card, &facts), card: card.at(project.now), facts, merge })
+    let ruling = verdict::of(&card, &facts);
+    facts.waits_for.extend(facts.held_by.iter().map(|(other, _)| other.to_string()));
+    Ok(Judged { ruling, card: card.at(project.now), facts, merge })
 }
 
 fn gather(
@@ -80,7 +92,11 @@ fn gather(
         (None, None) => project.trunk_tip()?,
         (None, target) => Some(project.require_target_tip(target)?),
     };
-    let mut facts = Facts { review_required: policy.review.required, ..Facts::default() };
+    let mut facts = Facts {
+        review_required: policy.review.required,
+        is_retried: onto.is_some(),
+        ..Facts::default()
+    };
     let work = match card.submission() {
         Some(submission) => view.work(&submission.id)?,
         None => None,
@@ -93,6 +109,7 @@ fn gather(
         })?;
         let waits = waits_for(project, view, tip, card, work)?;
         facts.waits_for = waits.names;
+        facts.abandoned = waits.abandoned;
         facts.has_stale_base = waits.has_stale_base;
         let ahead = onto.map_or(&[][..], |onto| onto.ahead);
         facts.waits_for.retain(|other| ahead.iter().all(|id| id.as_str() != other));
@@ -117,12 +134,16 @@ fn gather(
         Some(work) => policy.gates_for(&paths_of(repo, work)?, card.criteria_due()),
         None => policy.gates().collect(),
     };
-    for (name, gate) in gates {
+    for (name, gate) in policy.gates() {
         let last_passed = |runs: &TreeRuns| runs.latest(name, gate).map(|run| run.evidence.passed);
         let mut merge_passed = last_passed(&on_merge);
         // Work that did not mend a red trunk is not blamed, and only the queue would try it again.
         if onto.is_none() && last_passed(&on_trunk) == Some(false) {
             merge_passed = on_merge.latest_try(name, gate).map(|run| run.evidence.passed);
+        }
+        // The queue also runs gates that apply only to the merge, or that failed in its batch.
+        if merge_passed != Some(false) && !gates.contains(&(name, gate)) {
+            continue;
         }
         let work_passed = on_work.has_passed(name, gate);
         let mut trunk_passed = last_passed(&on_trunk);

@@ -3,6 +3,7 @@
 use crate::error::Result;
 use crate::evidence::runs_on;
 use crate::git::{Oid, sha};
+use crate::model::gate::Gate;
 use crate::ops::Board;
 use crate::ops::gates::Recorded;
 use crate::project::Project;
@@ -19,9 +20,26 @@ pub fn red_run_in(project: &Project, view: &View<'_>, tip: Oid) -> Result<Option
     if policy.gates.is_empty() {
         return Ok(None);
     }
+    first_failure(project, view, tip, policy.gates())
+}
+
+/// As [`red_run`], for one gate.
+pub fn red_run_of(board: &Board, tip: Oid, gate: &str) -> Result<Option<Recorded>> {
+    let policy = board.project.policy()?;
+    board.store.read(|view| {
+        first_failure(&board.project, view, tip, policy.gates().filter(|(name, _)| *name == gate))
+    })
+}
+
+fn first_failure<'a>(
+    project: &Project,
+    view: &View<'_>,
+    tip: Oid,
+    mut gates: impl Iterator<Item = (&'a str, &'a Gate)>,
+) -> Result<Option<Recorded>> {
     let repo = &project.repo;
     let tree = sha(repo.commit(tip)?.tree);
     let runs = runs_on(repo, view, &tree, &[])?;
-    let red = policy.gates().find_map(|(name, gate)| runs.failure_as_trunk(name, gate));
+    let red = gates.find_map(|(name, gate)| runs.failure_as_trunk(name, gate));
     Ok(red.map(|run| Recorded::among(&runs, run.id.clone(), run.evidence.clone())))
 }

@@ -3,13 +3,15 @@
 use crate::error::Result;
 use crate::git::{Oid, OidSet, oid, sha};
 use crate::landing::{Describer, Differ, LandingFinder, Question};
-use crate::model::{Card, Delivery, Presence, Sha, State, Work, limits};
+use crate::model::{Card, CardId, Delivery, Presence, Sha, State, Work, limits};
 use crate::project::Project;
 use crate::store::{Mark, View};
 
 pub struct Waits {
     /// The card's blockers, and the work beneath or among its own that the trunk lacks.
     pub names: Vec<String>,
+    /// Those of them that are dropped or closed cards.
+    pub abandoned: Vec<String>,
     /// The commits beneath the work are not what landed, as when its blocker was amended. A merge
     /// would put them into the trunk's history without their content.
     pub has_stale_base: bool,
@@ -38,7 +40,13 @@ pub fn waits_for(
     for name in strangers(project, view, tip, card, work)? {
         waits.extend((!waits.contains(&name)).then_some(name));
     }
-    Ok(Waits { names: waits, has_stale_base })
+    let mut abandoned = Vec::new();
+    for id in waits.iter().filter_map(|name| CardId::try_from(name.clone()).ok()) {
+        if view.card(&id)?.is_some_and(|it| matches!(it.state, State::Dropped | State::Closed)) {
+            abandoned.push(id.to_string());
+        }
+    }
+    Ok(Waits { names: waits, abandoned, has_stale_base })
 }
 
 /// Whether `other` is done, on the branch that `card` is for.

@@ -44,7 +44,8 @@ pub(super) fn sign_of_use(
         None => Vec::new(),
     };
     let here = std::env::current_dir().cannot("read the current directory")?;
-    let is_here = real_path(&tree.path).is_some_and(|top| real_path(&here).unwrap_or(here).starts_with(top));
+    let is_here =
+        real_path(&tree.path).is_some_and(|top| real_path(&here).unwrap_or(here).starts_with(top));
     Ok(if !checkout.status()?.is_clean() {
         Some("it has uncommitted or untracked files")
     } else if !claimed.is_empty() {

@@ -17,7 +17,7 @@ use crate::files::children;
 use crate::git::{self, Repo};
 use crate::model::rules::batches::TrackRecord;
 use crate::model::secrets::Masker;
-use crate::model::{Card, CardId, Sighting, Time, token};
+use crate::model::{Card, CardId, Sha, Sighting, Time, token};
 use crate::store::lock::Lock;
 
 const BRANCHES: &str = "branches";
@@ -122,6 +122,11 @@ impl Local {
     /// How recent cards fared in the merge queue.
     pub fn track_record(&self) -> LocalFile<'_, TrackRecord> {
         self.file("landing/record")
+    }
+
+    /// Exists if `setup` last failed on this commit, as the tip of the trunk or of a target.
+    pub fn failed_setup(&self, commit: &Sha) -> LocalFile<'_, bool> {
+        self.file(format!("landing/failed-setups/{commit}"))
     }
 
     /// Holds the name of a branch that this clone made for a card, until `prune` has dealt with it.

@@ -26,32 +26,40 @@ pub struct LandRequest {
     pub squash: bool,
 }
 
-/// A card whose next delivery should land, as it was when that was asked for.
+/// A card whose waiting deliveries should land, as it was when that was asked for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequestedCard {
     pub id: CardId,
     /// How many of its deliveries had landed.
     landed: usize,
+    /// How many were waiting.
+    waiting: usize,
     /// The event that had last sent it back.
     setback: Option<EventId>,
 }
 
+/// Those that were reverted afterwards count too.
 fn landed_deliveries(card: &Card) -> usize {
-    let states = card.deliveries.iter().map(|delivery| delivery.state());
-    states.filter(|state| matches!(state, State::Done | State::Landed)).count()
+    card.deliveries.iter().filter(|delivery| delivery.state() != State::Submitted).count()
 }
 
 impl RequestedCard {
     pub fn of(card: &Card) -> Self {
         let setback = card.submission().and_then(Submission::setback).cloned();
-        Self { id: card.id.clone(), landed: landed_deliveries(card), setback }
+        let landed = landed_deliveries(card);
+        Self { id: card.id.clone(), landed, waiting: card.deliveries.len() - landed, setback }
     }
 
     pub fn has_landed(&self, card: &Card) -> bool {
-        card.state == State::Done || landed_deliveries(card) > self.landed
+        card.state == State::Done || self.landed_since(card) >= self.waiting.max(1)
     }
 
-    /// Whether a conflict or a gate has sent the card back since it was asked for.
+    /// How many of the card's deliveries have landed since it was asked for.
+    pub fn landed_since(&self, card: &Card) -> usize {
+        landed_deliveries(card).saturating_sub(self.landed)
+    }
+
+    /// Whether the queue has sent the card back since it was asked for.
     pub fn was_sent_back(&self, card: &Card) -> bool {
         let setback = card.submission().and_then(Submission::setback);
         setback.is_some() && setback != self.setback.as_ref()
