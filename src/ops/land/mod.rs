@@ -85,8 +85,8 @@ pub fn land(board: &mut Board, wanted: &Wanted, options: Options<'_>) -> Result<
         Wanted::Claimed => vec![board.card_or_claimed(None)?],
         Wanted::All => Vec::new(),
     };
-    let mut queue = Queue::new(board, &named, options);
-    queue.request.is_routine = matches!(wanted, Wanted::Chosen(_));
+    let is_routine = matches!(wanted, Wanted::Chosen(_));
+    let mut queue = Queue::new(board, &named, is_routine, options);
     let error = queue.run().err();
     let mut landings = Landings { error, ..queue.landings()? };
     let may_soon_pass = |error: &Error| matches!(error.code, Code::Remote | Code::Busy);

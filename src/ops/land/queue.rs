@@ -63,10 +63,12 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     /// With no card `named`, all are wanted.
-    pub fn new(board: &'a mut Board, named: &[Card], options: Options<'a>) -> Self {
+    pub fn new(board: &'a mut Board, named: &[Card], is_routine: bool, options: Options<'a>) -> Self {
         let mut seen = HashSet::new();
         let distinct = named.iter().filter(|card| seen.insert(&card.id));
-        let cards: Vec<_> = distinct.map(RequestedCard::of).collect();
+        // A runner has looked at only the next delivery of each card that it chose.
+        let narrow = |card: RequestedCard| if is_routine { card.only_next() } else { card };
+        let cards: Vec<_> = distinct.map(RequestedCard::of).map(narrow).collect();
         Self {
             board,
             options,
@@ -74,7 +76,7 @@ impl<'a> Queue<'a> {
             request: LandRequest {
                 cards,
                 all: named.is_empty(),
-                is_routine: false,
+                is_routine,
                 squash: options.squash,
             },
             obstacles: HashMap::new(),

@@ -50,6 +50,12 @@ impl RequestedCard {
         Self { id: card.id.clone(), landed, waiting: card.deliveries.len() - landed, setback }
     }
 
+    /// Asks for only the first of its waiting deliveries.
+    #[must_use]
+    pub fn only_next(self) -> Self {
+        Self { waiting: 1, ..self }
+    }
+
     pub fn has_landed(&self, card: &Card) -> bool {
         card.state == State::Done || self.landed_since(card) >= self.waiting.max(1)
     }

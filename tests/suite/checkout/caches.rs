@@ -73,3 +73,21 @@ fn where_cargo_builds_all_checkouts_in_one_folder_every_file_is_new(repo: Repo) 
     passes(&repo, "touch ~/built");
     passes(&repo, "test README -nt ~/built");
 }
+
+#[rstest]
+#[case::inside(".cargo/config.toml", "build", true)]
+#[case::outside(".cargo/config.toml", "../shared", false)]
+#[case::of_a_crate("crate/.cargo/config", "/shared", false)]
+#[case::the_users("../home/.cargo/config", "shared", false)]
+fn files_keep_their_times_unless_cargo_builds_outside_the_checkout(
+    repo: Repo,
+    #[case] file: &str,
+    #[case] folder: &str,
+    #[case] is_kept: bool,
+) {
+    repo.write(file, format!("[build]\ntarget-dir = '{folder}'\n"));
+    adopt(&repo, "");
+    passes(&repo, "touch ~/built");
+    let newer = passes(&repo, "find README -newer ~/built");
+    assert_eq!(newer.is_empty(), is_kept);
+}

@@ -120,3 +120,63 @@ fn a_branch_waits_for_a_remote_that_cannot_be_reached(team: Team) {
     team.ana.board("prune").ok();
     assert!(branches(&team).is_empty());
 }
+
+#[rstest]
+#[case::only_the_report("true", "")]
+#[case::a_file_like_it("echo mine > settings.xml", "settings.xml")]
+#[case::an_edited_report("echo mine >> out.xml", "out.xml")]
+fn a_report_goes_only_if_a_gate_wrote_it(repo: Repo, #[case] work: &str, #[case] file: &str) {
+    repo.write(".gitignore", "*.xml\n");
+    let run = r#"echo '<testsuite><testcase name="a"/></testsuite>' >out.xml"#;
+    repo.commit(".board.toml", format!("[gates.test]\nrun = '''{run}'''\nreport = '*.xml'\n"));
+    let worktree = new_worktree(&repo);
+    finish(&worktree);
+    worktree.run(&format!("sh -ec '{work}'")).ok();
+    let reason = kept(&repo, &worktree);
+    assert_eq!(reason.trim_start_matches("it has ignored files that somebody may need: "), file);
+}
+
+#[rstest]
+#[case::landed(false, "")]
+#[case::with_a_commit(true, "it has commits that have not landed")]
+fn a_detached_worktree_is_judged_too(repo: Repo, #[case] commits: bool, #[case] reason: &str) {
+    let worktree = new_worktree(&repo);
+    finish(&worktree);
+    worktree.git("switch -q --detach");
+    if commits {
+        worktree.commit("more", "More");
+    }
+    assert_eq!(kept(&repo, &worktree), reason);
+}
+
+#[rstest]
+fn a_branch_that_another_clone_made_stays_on_the_remote(
+    team: Team,
+    #[values(false, true)] resumes: bool,
+) {
+    let Team { ana, ben, .. } = &team;
+    ana.board("sync").ok();
+    ben.board("sync").ok();
+    let theirs = new_worktree(ben);
+    theirs.commit("work", "Work");
+    let id = theirs.id("done");
+    let branch = theirs.git("branch --show-current");
+    theirs.git("push -q origin HEAD");
+    if resumes {
+        theirs.board(&format!("release {id}")).ok();
+    }
+    ben.board("sync").ok();
+    ana.board("sync").ok();
+    ana.git("fetch -q");
+    if resumes {
+        let worktree = ana.cd(ana.board(&format!("start {id} --worktree")).ok().stdout.trim());
+        assert_eq!(worktree.git("branch --show-current"), branch);
+        worktree.board("done").ok();
+    } else {
+        ana.git(&format!("worktree add -q ../look {branch}"));
+    }
+    ana.actor("cy").board(&format!("review {id} --pass")).ok();
+    ana.board(&format!("land {id}")).ok();
+    assert_eq!(ana.json("prune")["worktrees"].as_array().unwrap().len(), 1);
+    assert_eq!(branches(&team), [branch]);
+}

@@ -122,6 +122,24 @@ fn nor_any_that_the_worker_has_altered(repo: Repo) {
 }
 
 #[rstest]
+fn nor_any_with_a_repository_inside(repo: Repo, #[values("", "--bare")] option: &str) {
+    let first = warm_worktree(&repo);
+    first.git(&format!("init -q {option} node_modules/mine"));
+    finish(&first);
+    assert_eq!(has(&new_worktree(&repo), CACHES), [true, false, false]);
+    repo.board("prune").ok();
+    assert_eq!(has(&first, ["node_modules/mine"]), [true]);
+}
+
+#[rstest]
+fn nor_those_of_the_current_directory(repo: Repo) {
+    let first = warm_worktree(&repo);
+    finish(&first);
+    new_worktree(&first);
+    assert_eq!(has(&first, CACHES), [true; 3]);
+}
+
+#[rstest]
 fn uninstall_removes_the_spare_caches(repo: Repo) {
     finish(&warm_worktree(&repo));
     repo.board("prune").ok();

@@ -253,7 +253,7 @@ fn work_that_is_submitted_while_its_gate_fails_is_not_blamed(project: Repo) {
 
 #[rstest]
 #[case::one_card("git diff --name-only $2 $3 | grep ^b$", &["a", "c"], 4)]
-#[case::every_push("true", &[], 3)]
+#[case::every_push("true", &[], 4)]
 fn a_servers_refusal_stops_only_what_it_must(
     team: Team,
     #[case] refuses: &str,

@@ -4,7 +4,7 @@ use rstest::rstest;
 
 use super::steps::*;
 use crate::proof::steps::verdict;
-use crate::support::{Repo, repo};
+use crate::support::{Repo, World, repo, world};
 
 #[rstest]
 #[case(
@@ -90,4 +90,32 @@ fn work_whose_merge_changes_nothing_is_not_merged(repo: Repo) {
     assert_eq!(titles_in(&repo.json("land --all")["waiting"]), ["fix"]);
     assert_eq!(repo.refusal(&format!("land {id}")), "cannot_tell");
     assert_eq!(repo.git("rev-parse main"), tip);
+}
+
+#[rstest]
+fn the_users_own_attributes_resolve_no_conflict(
+    world: World,
+    #[values("../home/.config/git/attributes", ".git/info/attributes", "merge.default")]
+    place: &str,
+    #[values("", "--object-format=sha256")] options: &str,
+) {
+    let repo = world.init("repo", options);
+    if place == "merge.default" {
+        repo.git("config merge.default union");
+    } else {
+        repo.write(place, "notes merge=union\n");
+    }
+    merges_by_the_trunks_attributes(&repo, ".gitattributes");
+}
+
+#[rstest]
+fn a_driver_that_the_trunk_names_is_still_the_users(repo: Repo) {
+    adopt(&repo);
+    repo.write(".git/info/attributes", "notes -merge\n");
+    repo.git("config merge.theirs.driver 'cp %B %A'");
+    repo.commit(".gitattributes", "notes merge=theirs\n");
+    let id = submit_from(&repo, "main", "work", "notes");
+    repo.commit("notes", "The trunk's\n");
+    repo.worktree("linked").board(&format!("land {id}")).ok();
+    assert_eq!(repo.git("show main:notes"), "The work of work");
 }

@@ -114,3 +114,19 @@ fn with_wait_it_lands_cards_as_they_become_ready(repo: Repo) {
     assert_eq!(runs(&repo), 2);
     repo.board("land --all --wait 1s").ok();
 }
+
+#[rstest]
+fn a_squash_is_made_although_another_land_has_merged_the_card_already(repo: Repo) {
+    adopt(&repo);
+    let id = submit(&repo, "a");
+    let leader = lead(&repo, "land --all");
+    let follower = spawn(&repo, &format!("land {id} --squash"));
+    let is_posted = |file: std::fs::DirEntry| file.metadata().is_ok_and(|it| it.len() > 0);
+    let folder = repo.path.join(".git/board/main/landing/requests");
+    until(|| folder.read_dir().unwrap().flatten().map(is_posted).filter(|&it| it).count() == 2);
+    let_go(&repo);
+    for child in [leader, follower] {
+        finish(&repo, child).ok();
+    }
+    assert_eq!(repo.git("log -1 --no-merges --first-parent --format=%s main"), "a");
+}

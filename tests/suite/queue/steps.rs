@@ -65,3 +65,29 @@ pub fn titles_in(list: &Value) -> Vec<String> {
     let cards = list.as_array().unwrap().iter().map(|entry| entry["card"].clone());
     column(&Value::Array(cards.collect()), "title")
 }
+
+/// A `[gates.NAME]` table whose gate passes in `done`, and runs `script` in the queue.
+pub fn gate(name: &str, script: &str, rest: &str) -> String {
+    format!("[gates.{name}]\nrun = '''test -n \"$SUBMITTING\" || {{ {script}; }}'''\n{rest}\n")
+}
+
+/// Submits a card that writes these files, on a branch of its name from `main`.
+#[track_caller]
+pub fn submit_files(repo: &Repo, name: &str, files: &[(&str, &str)]) -> String {
+    repo.git(&format!("switch -q --no-track -c {name} main"));
+    let id = repo.id(&format!("start --new {name}"));
+    files.iter().for_each(|(path, content)| drop(repo.commit(path, content)));
+    done(repo, &id);
+    repo.git("switch -q main");
+    id
+}
+
+/// "TITLE REASON WHO" for each card that needs attention.
+pub fn attention(repo: &Repo) -> Vec<String> {
+    let words = |it: &Value| {
+        [&it["card"]["title"], &it["reason"], &it["who"]]
+            .map(|word| word.as_str().unwrap())
+            .join(" ")
+    };
+    repo.json("")["attention"].as_array().unwrap().iter().map(words).collect()
+}
