@@ -181,6 +181,9 @@ fn change(
         Some(hint) if error.code == Code::WrongState => error.hint(hint),
         _ => error,
     })?;
-    board.project.local.claim_baseline(&card.id).remove();
+    // The runner needs it to record what an agent leaves after holding its card.
+    if card.state != State::Held {
+        board.project.local.claim_baseline(&card.id).remove();
+    }
     Ok(card.at(board.now()))
 }

@@ -33,6 +33,7 @@ fn it_is_reported_until_somebody_follows_it(team: Team, #[case] change: &[&str])
 #[rstest]
 fn a_chosen_trunk_need_not_be_the_default_branch(team: Team) {
     submit_reviewed(&team.ana, "fix");
+    team.ana.board("sync").ok();
     team.remote.git("branch next main");
     team.remote.git("symbolic-ref HEAD refs/heads/next");
     team.ana.board("init --trunk main").ok();

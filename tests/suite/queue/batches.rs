@@ -35,7 +35,7 @@ fn only_the_named_cards_land(project: Repo) {
     let [a, _, c] = ["a", "b", "c"].map(|name| submit(&project, name));
     assert_eq!(project.refusal(&format!("land {a} zzzz")), "unknown_card");
     project.board(&format!("land {c} {a} {c}")).says(str![[r#"
-Landed a9gr8sym0x c
+Landed v5mggv65k4 c
 Landed 385e2y7qkm a
 ! Testing 2 cards on main (2 in the queue)
 ! Running test on the merge: sh -e ~/gate
@@ -49,23 +49,23 @@ fn a_guilty_card_is_sent_back_and_the_rest_go_on(project: Repo) {
     let ids = ["a", "b", "bad", "c"].map(|name| submit(&project, name));
     project.board("land --all").says(str![[r#"
 Landed 385e2y7qkm a
-Landed vayh96q4gj b
-Landed 7zg0cfc4y0 c
+Landed rz14ty92a5 b
+Landed pmp3rj3rcp c
 ! Testing 4 cards on main (4 in the queue)
 ! Running test on the merge: sh -e ~/gate
 ! bad
 ! Testing 2 cards on main (4 in the queue)
 ! Running test on the merge: sh -e ~/gate
-! Testing 8bxq5vjpff on main (4 in the queue)
+! Testing yg2gw50gaa on main (4 in the queue)
 ! Running test on the merge: sh -e ~/gate
 ! bad
-! Testing 7zg0cfc4y0 on main (2 in the queue)
+! Testing pmp3rj3rcp on main (2 in the queue)
 ! Running test on the merge: sh -e ~/gate
-! Testing 8bxq5vjpff on main (1 in the queue)
+! Testing yg2gw50gaa on main (1 in the queue)
 ! Running test on the merge: sh -e ~/gate
 ! bad
-! error: 8bxq5vjpff cannot land: GATE-FAIL: merged with the trunk, gate test did not pass: exit 1
-! hint: `git board output --event qz4z4z7cyxj80596` shows what it printed; fix that, commit, and try again
+! error: yg2gw50gaa cannot land: GATE-FAIL: merged with the trunk, gate test did not pass: exit 1
+! hint: `git board output --event 5hdqs2cwqjderhx8` shows what it printed; fix that, commit, and try again
 ? 1
 
 "#]]);
@@ -122,11 +122,11 @@ fn on_a_red_trunk_only_its_fix_lands(project: Repo) {
     project.board("").says(str![[r#"
 Claimed here
   385e2y7qkm  submitted  P2  ana  a
-  vayh96q4gj  submitted  P2  ana  b
-  a9gr8sym0x  submitted  P2  ana  c
+  rz14ty92a5  submitted  P2  ana  b
+  v5mggv65k4  submitted  P2  ana  c
 
 3 submitted
-The trunk is red: gate test fails there, so only work that mends it lands; `git board output --event b98xq066yx4e8arz` shows how
+The trunk is red: gate test fails there, so only work that mends it lands; `git board output --event htqwncmam69xs6bk` shows how
 
 "#]]);
 

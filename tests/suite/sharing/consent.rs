@@ -243,7 +243,7 @@ fn a_move_is_no_consent_to_a_push_url(shared: Team) {
 #[rstest]
 fn the_first_sharing_says_if_output_goes_too(team: Team, #[values(true, false)] is_logged: bool) {
     let ana = &team.ana;
-    ana.commit(".board.toml", &format!("[evidence]\nshare-output = {is_logged}\n"));
+    ana.commit(".board.toml", format!("[evidence]\nshare-output = {is_logged}\n"));
     ana.git("push -q");
     ana.board("run -- echo hello").ok();
     assert_eq!(ana.board("sync").ok().stderr.contains("the output of runs"), is_logged);
