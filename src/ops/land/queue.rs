@@ -63,7 +63,12 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     /// With no card `named`, all are wanted.
-    pub fn new(board: &'a mut Board, named: &[Card], is_routine: bool, options: Options<'a>) -> Self {
+    pub fn new(
+        board: &'a mut Board,
+        named: &[Card],
+        is_routine: bool,
+        options: Options<'a>,
+    ) -> Self {
         let mut seen = HashSet::new();
         let distinct = named.iter().filter(|card| seen.insert(&card.id));
         // A runner has looked at only the next delivery of each card that it chose.
