@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::CapturedRun;
 use crate::error::Result;
+use crate::model::coverage::Coverage;
 use crate::model::junit::{Results, TestResult};
 use crate::model::output::{self, Output, Part, Purpose, SavedOutput};
 use crate::model::{Action, Card, CriterionCheck, EventId, Evidence, NamedTest, Seconds, Time};
@@ -25,7 +26,8 @@ impl CapturedRun {
     pub fn shared(mut self) -> DividedRun {
         add_details(&mut self.evidence, &self.output);
         self.output.remove(&Part::Problem);
-        DividedRun { evidence: self.evidence, shared: self.output, local: Output::new() }
+        let local = self.output.remove_entry(&Part::Coverage).into_iter().collect();
+        DividedRun { evidence: self.evidence, shared: self.output, local }
     }
 
     /// The run with nothing that it printed on the board.
@@ -88,6 +90,12 @@ pub fn shared_output(project: &Project, view: &View<'_>, event: &EventId) -> Res
 pub fn output_of(project: &Project, view: &View<'_>, event: &EventId) -> Result<Output> {
     let shared = shared_output(project, view, event)?;
     if shared.is_empty() { project.local.outputs().read(event) } else { Ok(shared) }
+}
+
+/// A run's coverage. None if another clone made the run, or if this has expired or been redacted.
+pub fn coverage_of(project: &Project, event: &EventId) -> Result<Option<Coverage>> {
+    let stored = project.local.outputs().read_part(event, Part::Coverage)?;
+    Ok(stored.and_then(|json| serde_json::from_slice(&json).ok()))
 }
 
 /// Removes this clone's output that is too old or too much. It looks at most once an hour.

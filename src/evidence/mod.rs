@@ -1,6 +1,7 @@
 //! Running commands and recording what happened. Nobody reports a result: the board captures it.
 
 mod capture;
+mod coverage;
 mod interrupt;
 mod kept;
 mod process;
@@ -11,12 +12,12 @@ mod script;
 use std::process::Command;
 
 pub use interrupt::{Cancel, InstalledCancel, Signals, was_interrupted};
-pub use kept::{DividedRun, add_details, expire_output, output_of, shared_output};
+pub use kept::{DividedRun, add_details, coverage_of, expire_output, output_of, shared_output};
 pub use process::Echo;
 pub use recorded::runs_on;
 pub use script::run_script;
 
-use self::report::ReportProblem;
+use self::report::{ReportProblem, ReportTimes};
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
@@ -84,7 +85,8 @@ pub fn run_gate(
     let mut command = shell(&gate.run);
     checkout.vouch_to(command.current_dir(dir));
     (echo.begin)(name, stage, &gate.run);
-    let before = report::ReportTimes::take(gate, dir);
+    let [test_reports, coverage_reports] = [&gate.report, &gate.coverage]
+        .map(|pattern| pattern.as_deref().map(|pattern| ReportTimes::take(pattern, dir)));
     let line = env::output_masker().mask_str(&gate.run);
     let (mut run, stdout_end) = execute(command, line, Some(gate.timeout), false, tree, echo)?;
     run.evidence = Evidence {
@@ -93,8 +95,12 @@ pub fn run_gate(
         stage,
         ..run.evidence
     };
-    if gate.report.is_some() {
-        match before.read_fresh(gate, dir) {
+    if let Some(reports) = coverage_reports.filter(|_| stage != Stage::Base) {
+        let coverage = coverage::read_fresh(&reports, dir);
+        run.output.insert(Part::Coverage, serde_json::to_vec(&coverage).unwrap_or_default());
+    }
+    if let Some(reports) = test_reports {
+        match reports.read_tests() {
             Ok(results) => {
                 let tally = results.tally();
                 if tally.failed > 0 {

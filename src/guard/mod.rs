@@ -5,6 +5,7 @@
 //! to do with the findings.
 
 pub mod command;
+pub mod coverage;
 pub mod dependency;
 mod files;
 mod finding;
@@ -12,6 +13,7 @@ pub mod judge;
 mod options;
 mod outcome;
 pub mod paths;
+mod renames;
 pub mod runs;
 mod shell;
 pub mod size;
@@ -39,6 +41,8 @@ pub fn on_files(check: Check, rules: &Checks, card: Option<&Card>, files: &[File
         Check::Dependency => dependency::check(&rules.dependency, card, files),
         Check::DiffSize => size::check(&rules.diff_size, card, files),
         Check::TestWeakened => weakened::check(files),
-        Check::Regression | Check::Loop | Check::Command | Check::Judge => CheckOutcome::default(),
+        Check::Regression | Check::Coverage | Check::Loop | Check::Command | Check::Judge => {
+            CheckOutcome::default()
+        }
     })
 }

@@ -15,6 +15,7 @@ words! {
         DiffSize = "diff-size",
         Regression = "regression",
         TestWeakened = "test-weakened",
+        Coverage = "coverage",
         Loop = "loop",
         Command = "command",
         Judge = "judge",
@@ -47,6 +48,7 @@ table!(Plain {});
 table!(OffLimits { paths: Globs, except: Globs });
 table!(Dependency { allow: Vec<String> });
 table!(DiffSize { limit: Option<u32>, generated: Globs });
+table!(Coverage { except: Globs });
 table!(Loop { repeats: Option<u32> });
 table!(Commands { deny: Vec<Denial> });
 table!(Judge { run: Option<String>, timeout: Option<Seconds> });
@@ -84,6 +86,7 @@ pub struct Checks {
     pub diff_size: DiffSize,
     pub regression: Plain,
     pub test_weakened: Plain,
+    pub coverage: Coverage,
     pub r#loop: Loop,
     pub command: Commands,
     pub judge: Judge,
@@ -98,6 +101,7 @@ impl Checks {
             Check::DiffSize => self.diff_size.mode,
             Check::Regression => self.regression.mode,
             Check::TestWeakened => self.test_weakened.mode,
+            Check::Coverage => self.coverage.mode,
             Check::Loop => self.r#loop.mode,
             Check::Command => self.command.mode,
             Check::Judge => self.judge.mode,

@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use super::coverage::UntestedBlob;
 use super::text::words;
 use super::{EventId, RepoPath, Sha, is_default};
 
@@ -197,6 +198,9 @@ pub struct Proof {
     /// Files that the work changes and that those gates run or protect.
     #[serde(default, skip_serializing_if = "is_default")]
     pub touched: Vec<RepoPath>,
+    /// The changes that no test ran. None if that was not measured.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub untested: Option<Vec<UntestedBlob>>,
 }
 
 /// What ticks an acceptance criterion, whose text may end in `[gate: NAME]` or `[test: NAME]`.

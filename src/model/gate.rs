@@ -22,6 +22,9 @@ pub struct Gate {
     /// The JUnit report that it writes: a path, or a glob.
     #[serde(default, alias = "junit", deserialize_with = "report")]
     pub report: Option<String>,
+    /// The lcov or Cobertura report that it writes: a path, or a glob.
+    #[serde(default, deserialize_with = "report")]
+    pub coverage: Option<String>,
     /// Files that decide what it checks, beyond those that its command names.
     #[serde(default)]
     pub protect: Globs,
@@ -118,6 +121,12 @@ fn report<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<String>, 
     Globs::try_from(vec![path.clone()]).map(|_| Some(path)).map_err(serde::de::Error::custom)
 }
 
+/// Reports' patterns, anchored at the top of the work tree.
+pub fn from_top<'a>(patterns: impl IntoIterator<Item = &'a str>) -> Globs {
+    let anchored: Vec<_> = patterns.into_iter().map(|pattern| format!("/{pattern}")).collect();
+    Globs::try_from(anchored).unwrap_or_default()
+}
+
 /// The last JSON object that begins at the start of a line. Only the last 100 such lines are tried.
 fn last_json_object(text: &str) -> Option<serde_json::Value> {
     let braces = text.rmatch_indices('{').map(|(at, _)| at);
@@ -134,17 +143,19 @@ impl Gate {
             format!("{name} {better} {} {}\n", tolerance.amount, tolerance.is_percent)
         };
         let metrics: String = self.metrics.iter().map(metric).collect();
-        token(&[&self.run, self.report.as_deref().unwrap_or_default(), &metrics].map(str::as_bytes))
+        let mut settings = vec![&*self.run, self.report.as_deref().unwrap_or_default(), &metrics];
+        settings.extend(self.coverage.as_deref());
+        token(&settings.into_iter().map(str::as_bytes).collect::<Vec<_>>())
     }
 
     pub fn applies_to(&self, paths: &[RepoPath]) -> bool {
         self.paths.is_empty() || paths.iter().any(|path| self.paths.matches(path))
     }
 
-    /// The report's files, anchored at the top of the work tree.
-    pub fn reports(&self) -> Globs {
-        Globs::try_from(self.report.iter().map(|path| format!("/{path}")).collect::<Vec<_>>())
-            .unwrap_or_default()
+    /// The files of its test and coverage reports, if it has either.
+    pub fn reports(&self) -> Option<Globs> {
+        let patterns = [&self.report, &self.coverage].into_iter().flatten().map(String::as_str);
+        (self.report.is_some() || self.coverage.is_some()).then(|| from_top(patterns))
     }
 
     /// Whether a change to `path` changes what the gate checks.

@@ -3,6 +3,7 @@
 mod agent_run;
 mod card;
 pub mod checkout;
+pub mod coverage;
 mod current;
 mod delivery;
 pub mod drift;

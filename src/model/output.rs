@@ -14,6 +14,8 @@ words! {
         Tests = "tests",
         /// Why the run did not pass, with the names of the tests or files concerned.
         Problem = "problem",
+        /// The lines that ran and those that did not, as JSON. It is never on the board.
+        Coverage = "coverage",
     }
 }
 

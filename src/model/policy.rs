@@ -111,7 +111,7 @@ impl Policy {
 
     /// Whether a gate writes its report at `path`.
     pub fn is_report(&self, path: &RepoPath) -> bool {
-        self.gates().any(|(_, gate)| gate.report.is_some() && gate.reports().matches(path))
+        self.gates().any(|(_, gate)| gate.reports().is_some_and(|reports| reports.matches(path)))
     }
 
     /// The gates that work must pass: those whose paths it touches, and those that its criteria

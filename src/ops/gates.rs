@@ -81,8 +81,7 @@ pub(super) struct Gates<'a> {
 
 /// How a checkout differs from its HEAD, apart from the gates' own reports.
 pub(super) fn status(policy: &Policy, checkout: &Repo) -> Result<WorktreeStatus> {
-    let reporting = policy.gates().filter(|(_, gate)| gate.report.is_some());
-    let reports: Vec<_> = reporting.map(|(_, gate)| gate.reports()).collect();
+    let reports: Vec<_> = policy.gates().filter_map(|(_, gate)| gate.reports()).collect();
     Ok(checkout.status()?.without_untracked(|path| reports.iter().any(|globs| globs.matches(path))))
 }
 
@@ -177,6 +176,7 @@ impl Gates<'_> {
             run.fail_with_details(problem, &format!("{problem}; see {where_to_look}"));
             // Neither may tick a criterion or serve as a baseline.
             run.output.remove(&Part::Tests);
+            run.output.remove(&Part::Coverage);
             run.evidence.metrics.clear();
         }
         let is_measured = run.evidence.passed && !gate.metrics.is_empty() && stage != Stage::Trunk;

@@ -4,7 +4,7 @@ use crate::ops::WarnOnError;
 use serde::Serialize;
 
 use super::Board;
-use super::drift::open_findings;
+use super::drift::{Untested, open_findings, untested_lines};
 use super::gates::Recorded;
 use super::verdict::tested_tree;
 use crate::error::Result;
@@ -40,6 +40,7 @@ pub struct Change {
     /// None, and no findings, where this clone lacks the commits.
     pub diffstat: Option<String>,
     pub findings: Vec<CheckFinding>,
+    pub untested: Untested,
 }
 
 #[derive(Debug, Serialize)]
@@ -103,8 +104,17 @@ fn change(board: &Board, card: &Card) -> Result<Option<Change>> {
     let diffstat = board.project.repo.diffstat(work.base.as_ref().map(oid), oid(&work.head)).ok();
     let findings =
         diffstat.as_ref().and_then(|_| open_findings(board, card, &work).warn_on_error(board));
+    let untested =
+        findings.as_ref().and_then(|_| untested_lines(board, card, &work).warn_on_error(board));
     let Work { branch, base, head, .. } = work;
-    Ok(Some(Change { branch, base, head, diffstat, findings: findings.unwrap_or_default() }))
+    Ok(Some(Change {
+        branch,
+        base,
+        head,
+        diffstat,
+        findings: findings.unwrap_or_default(),
+        untested: untested.unwrap_or_default(),
+    }))
 }
 
 pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {

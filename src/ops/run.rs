@@ -3,7 +3,7 @@
 use super::command_line::recorded_line;
 pub use super::gates::Recorded;
 use super::gates::{Gates, status};
-use super::{Board, Notice};
+use super::{Board, Notice, WarnOnError};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{self, Echo};
 use crate::git::sha;
@@ -78,6 +78,13 @@ pub fn run(
         }
     }
     let card = card.map(|id| board.card(id.as_str())).transpose()?;
+    let is_passing_gate = |run: &Recorded| run.evidence.passed && run.evidence.gate.is_some();
+    if let Some(card) = &card
+        && !matches!(target, RunTarget::Gates { on_trunk: true, .. })
+        && runs.iter().all(is_passing_gate)
+    {
+        super::drift::tell_untested(board, card).warn_on_error(board);
+    }
     Ok((card.map(|card| card.at(board.now())), runs))
 }
 

@@ -2,7 +2,8 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::guard::CheckFinding;
 use crate::model::Stage;
-use crate::model::text::{count, fence, markdown};
+use crate::model::text::{count, fence, markdown, one_line};
+use crate::ops::drift::Untested;
 use crate::ops::report::{Change, Report, report};
 use crate::ops::run::Recorded;
 use crate::render::line::line;
@@ -41,6 +42,23 @@ fn outline(Change { branch, base, head, diffstat, .. }: &Change) -> Vec<String> 
     let unfetched = "This clone lacks the commits; `git fetch` brings them once they are pushed.";
     let size = diffstat.as_deref().map_or_else(|| vec![unfetched.into()], fenced);
     [format!("{place}`{command}`"), String::new()].into_iter().chain(size).collect()
+}
+
+fn untested_lines(untested: &Untested) -> Vec<String> {
+    const MOST: usize = 200;
+    let total: usize = untested.files.iter().map(|file| file.lines.count()).sum();
+    let places = untested.files.iter().flat_map(|file| {
+        file.lines.iter().map(|line| format!("{}:{line}\n", one_line(&file.path.to_string())))
+    });
+    let mut lines = fenced(&places.take(MOST).collect::<String>());
+    if total > MOST {
+        lines.push(format!("And {} more, which `git board report --json` lists.", total - MOST));
+    }
+    lines.extend(untested.doubt.iter().map(|why| format!("Cannot tell: {}", markdown(why))));
+    if untested.applies && untested.files.is_empty() && lines.is_empty() {
+        lines.push("None.".into());
+    }
+    lines
 }
 
 /// A list item in which `text` is not read as markup.
@@ -108,6 +126,8 @@ pub(super) fn document(
     let findings = change.iter().flat_map(|change| &change.findings);
     let finding = |found: &CheckFinding| format!("- {}: {}", found.check, markdown(&found.what));
     section("Open findings", findings.map(finding).collect());
+    let untested = change.iter().flat_map(|change| untested_lines(&change.untested));
+    section("Changed lines that no test ran", untested.collect());
     section("Evidence", evidence_table(&assessment.evidence));
     let cautions = proof::cautions(card, assessment);
     section("Take note", cautions.iter().map(|caution| list_item(caution)).collect());

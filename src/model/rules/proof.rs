@@ -187,7 +187,7 @@ impl TreeRuns {
             **path == *policy::FILE || required.iter().any(|(_, gate)| gate.depends_on(path))
         };
         let touched = paths.iter().filter(changes_a_gate).take(MOST_TOUCHED).cloned().collect();
-        Ok(Some(Proof { tree: self.tree.clone(), gates, touched }))
+        Ok(Some(Proof { tree: self.tree.clone(), gates, touched, untested: None }))
     }
 
     /// A command whose latest run on the tree did not pass.

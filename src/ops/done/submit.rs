@@ -120,7 +120,10 @@ fn submit(
     if let Some(ignored) = policies_above(&board.project, &paths_of(&board.project.repo, &work)?)? {
         board.notify(Notice::Warning(ignored));
     }
-    let proof = prove(board, card, &work, card.criteria_for(more), echo, is_local)?;
+    let mut proof = prove(board, card, &work, card.criteria_for(more), echo, is_local)?;
+    if let Some(proof) = &mut proof {
+        proof.untested = drift::after_gates(board, card, &work)?;
+    }
     if proof.is_none()
         && let Some(misplaced) = misplaced_policy(&board.project)?
     {

@@ -3,6 +3,7 @@
 use serde::{Serialize, Serializer};
 
 use super::change::CheckedChange;
+use super::coverage::{self, untested_lines};
 use super::findings::FindingHistory;
 use super::prime::worked_on_here;
 use crate::attribution::without_superseded_runs;
@@ -13,6 +14,7 @@ use crate::guard::runs::{self, RunWithTests};
 use crate::guard::{self, CheckAnswer, CheckFinding, CheckOutcome, judge};
 use crate::model::CurrentCard;
 use crate::model::RepoPath;
+use crate::model::coverage::UntestedBlob;
 use crate::model::drift::{Check, Mode};
 use crate::model::output::Part;
 use crate::model::policy::Policy;
@@ -115,7 +117,9 @@ fn examine(
     judge: Option<&str>,
 ) -> Result<(CheckReport, FindingHistory)> {
     let rules = &policy.checks;
-    let reads_all = judge.is_some() || guard::size::allowance(&rules.diff_size, card).is_some();
+    let reads_all = judge.is_some()
+        || coverage::is_measured(policy)
+        || guard::size::allowance(&rules.diff_size, card).is_some();
     let files = change.files(board, |path| reads_all || guard::reads(path))?;
     let [own, base] =
         card.map(|card| runs_of(board, card, change)).transpose()?.unwrap_or_default();
@@ -131,6 +135,10 @@ fn examine(
         let mut outcome = match (check, card.zip(judge)) {
             (Check::Regression, _) => {
                 CheckOutcome::in_mode(mode, || runs::regression(&own, &base, tree.as_ref()))
+            }
+            (Check::Coverage, _) => {
+                let untested = coverage::examine(board, policy, card, change, &files)?;
+                CheckOutcome::in_mode(mode, || untested.outcome())
             }
             (Check::Loop, _) => {
                 CheckOutcome::in_mode(mode, || runs::loops(&own, tree.as_ref(), rules.repeats()))
@@ -225,8 +233,6 @@ pub(in crate::ops) fn open_findings(
 
 /// Runs the checks on work that is about to be submitted. A blocking finding is an error.
 pub(in crate::ops) fn before_done(board: &mut Board, card: &Card, work: &Work) -> Result<()> {
-    let warn =
-        |board: &Board, message| board.notify(Notice::Warning(Error::new(Code::Drift, message)));
     let policy = board.project.policy()?;
     let Some(change) = none_if_unknown(CheckedChange::of_work(board, work))? else {
         warn(board, "the drift checks did not run: this clone lacks the card's commits".to_owned());
@@ -237,16 +243,66 @@ pub(in crate::ops) fn before_done(board: &mut Board, card: &Card, work: &Work) -
     let gates = policy.gates_for(&paths_of(&board.project.repo, work)?, &card.criteria);
     report.findings.retain(|finding| {
         let is_of_gate = gates.iter().any(|(name, _)| finding.subject.as_deref() == Some(name));
-        !(finding.check == Check::Regression && is_of_gate)
+        finding.check != Check::Coverage && !(finding.check == Check::Regression && is_of_gate)
     });
     history.record(board, Some(card), &report.findings);
     // The gates that follow settle a doubt about a run.
-    for (result, reason) in report.doubts().filter(|(result, _)| result.check != Check::Regression)
-    {
+    let is_of_runs = |check| matches!(check, Check::Regression | Check::Coverage);
+    for (result, reason) in report.doubts().filter(|(result, _)| !is_of_runs(result.check)) {
         warn(board, format!("{}: cannot tell: {reason}", result.check));
     }
+    warn_or_refuse(board, report.findings)
+}
+
+/// Runs `coverage`, which needs the gates' runs on work that is about to be submitted. Returns what
+/// the proof should say of it.
+pub(in crate::ops) fn after_gates(
+    board: &mut Board,
+    card: &Card,
+    work: &Work,
+) -> Result<Option<Vec<UntestedBlob>>> {
+    let Some(untested) = none_if_unknown(untested_lines(board, card, work))? else {
+        return Ok(None);
+    };
+    if !untested.applies {
+        return Ok(None);
+    }
+    let mode = board.project.policy()?.checks.mode(Check::Coverage);
+    let history = FindingHistory::of(board, Some(card))?;
+    let mut findings = CheckOutcome::in_mode(mode, || untested.outcome()).findings;
+    findings.retain(|finding| !history.is_waived(finding));
+    history.record(board, Some(card), &findings);
+    // A report that is missing must not be a way past the check.
+    let doubt = untested.doubt.as_deref().map(guard::coverage::doubt);
+    findings
+        .extend(doubt.map(|it| CheckFinding { mode, ..it }).filter(|it| !history.is_waived(it)));
+    warn_or_refuse(board, findings)?;
+    untested.for_proof(board, oid(&work.head))
+}
+
+/// After `run`, tells the worker which of the changed lines no test ran.
+pub(in crate::ops) fn tell_untested(board: &Board, card: &Card) -> Result<()> {
+    let policy = board.project.policy()?;
+    if !coverage::is_measured(&policy) || !board.project.has_claimed(card) {
+        return Ok(());
+    }
+    let change = CheckedChange::so_far(board, &policy, Some(card))?;
+    let files = change.files(board, |_| true)?;
+    let mut findings =
+        coverage::examine(board, &policy, Some(card), &change, &files)?.outcome().findings;
+    let history = FindingHistory::of(board, Some(card))?;
+    findings.retain(|finding| !history.is_waived(finding));
+    warn_or_refuse(board, findings)
+}
+
+fn warn(board: &Board, message: String) {
+    board.notify(Notice::Warning(Error::new(Code::Drift, message)));
+}
+
+/// Fails if any finding is in a mode that stops the work, and warns of the others.
+fn warn_or_refuse(board: &Board, findings: Vec<CheckFinding>) -> Result<()> {
     let (stopping, warnings): (Vec<_>, Vec<_>) =
-        report.findings.into_iter().partition(CheckFinding::stops);
+        findings.into_iter().partition(CheckFinding::stops);
     let explain = |findings| {
         guard::explain(findings)
             .iter()

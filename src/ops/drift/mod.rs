@@ -3,15 +3,15 @@
 mod background;
 mod change;
 mod check;
-
+mod coverage;
 mod findings;
 mod prime;
 mod session;
 mod watch;
 
 pub use check::{CheckReport, CheckRequest, check};
-pub(super) use check::{before_done, open_findings};
-
+pub(super) use check::{after_gates, before_done, open_findings, tell_untested};
+pub use coverage::{Untested, untested_lines};
 pub use findings::waive;
 pub use prime::{Brief, prime, prime_at_length};
 pub use session::{Session, is_watched, note_failure};

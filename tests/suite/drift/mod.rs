@@ -2,6 +2,7 @@
 
 mod check;
 mod content;
+mod coverage;
 mod hooks;
 mod judge;
 mod prime;

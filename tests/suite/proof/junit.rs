@@ -18,13 +18,6 @@ fn gate(repo: &Repo, run: &str, report: &str) {
 
 /// `repo`, with these of the real environment's variables.
 #[allow(clippy::disallowed_methods)]
-fn inheriting(repo: &Repo, names: &[&str]) -> Repo {
-    names.iter().fold(repo.clone(), |repo, name| match std::env::var_os(name) {
-        Some(value) => repo.with_env(name, value),
-        None => repo,
-    })
-}
-
 #[rstest]
 fn several_files_add_up_and_the_worst_result_wins(repo: Repo) {
     gate(&repo, "cp -R made/. out", "out/TEST-*.xml");
@@ -115,9 +108,7 @@ fn jest(repo: Repo) {
 #[rstest]
 #[ignore = "needs cargo-nextest"]
 fn nextest(repo: Repo) {
-    let toolchain = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
-    let repo = inheriting(&repo, &["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]);
-    let repo = repo.with_env("CARGO", env!("CARGO")).with_env("RUSTC", toolchain);
+    let repo = with_cargo(&repo);
     let run = "cargo-nextest nextest run --offline --no-fail-fast --no-tests=pass";
     gate(&repo, run, "target/nextest/default/junit.xml");
     repo.write(".gitignore", "target\nCargo.lock\n");

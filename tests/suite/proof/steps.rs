@@ -99,3 +99,17 @@ pub fn script(repo: &Repo, path: &str, text: &str) {
     repo.write(path, text);
     std::fs::set_permissions(repo.path.join(path), PermissionsExt::from_mode(0o755)).unwrap();
 }
+
+pub fn inheriting(repo: &Repo, names: &[&str]) -> Repo {
+    names.iter().fold(repo.clone(), |repo, name| match std::env::var_os(name) {
+        Some(value) => repo.with_env(name, value),
+        None => repo,
+    })
+}
+
+/// Lets commands use the toolchain that built the tests.
+pub fn with_cargo(repo: &Repo) -> Repo {
+    let rustc = std::path::Path::new(env!("CARGO")).with_file_name("rustc");
+    let repo = inheriting(repo, &["RUSTUP_HOME", "RUSTUP_TOOLCHAIN"]);
+    repo.with_env("CARGO", env!("CARGO")).with_env("RUSTC", rustc)
+}
