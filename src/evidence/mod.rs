@@ -97,7 +97,8 @@ pub fn run_gate(
         stage,
         ..run.evidence
     };
-    run.reports = test_reports.iter().chain(&coverage_reports).flat_map(|it| it.written()).collect();
+    run.reports =
+        test_reports.iter().chain(&coverage_reports).flat_map(|it| it.written()).collect();
     if let Some(reports) = coverage_reports.filter(|_| stage != Stage::Base) {
         let coverage = coverage::read_fresh(&reports, dir);
         run.output.insert(Part::Coverage, serde_json::to_vec(&coverage).unwrap_or_default());

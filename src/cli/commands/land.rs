@@ -3,7 +3,7 @@ use std::time::{Duration, Instant};
 
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::Seconds;
+use crate::model::{Card, Seconds, State};
 use crate::ops::Notice;
 use crate::ops::land::{Landings, Options, Wanted, is_worth_retrying, land};
 use crate::render;
@@ -38,8 +38,10 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     };
     let mut landings = ui.with_board(|board| land(board, &wanted, options))?;
     if is_one_card {
-        if let Some(card) = landings.cards.first().filter(|_| landings.refused.is_empty()) {
-            return super::print_changed(ui, "Landed", card);
+        if let Some(card) = landings.cards.first() {
+            super::print_changed(ui, verb(card), card)?;
+            ui.remark_all(next_delivery(card).map(line));
+            return Ok(());
         }
         if let Some(error) = landings.error.take().or(landings.refused.pop().map(|it| it.error)) {
             return Err(error);
@@ -94,13 +96,22 @@ fn keep_landing(ui: &mut Ui, limit: Option<Seconds>, options: Options<'_>) -> Re
     }
 }
 
+fn verb(landed: &Card) -> &'static str {
+    if landed.state == State::Submitted { "Landed a delivery of" } else { "Landed" }
+}
+
+fn next_delivery(landed: &Card) -> Option<String> {
+    let hint = format!("Another delivery waits; `git board land {}` lands the next.", landed.id);
+    (landed.state == State::Submitted).then_some(hint)
+}
+
 /// A line for each card that was not ready to be tried.
 fn left(landings: &Landings) -> Vec<String> {
     landings.waiting.iter().map(|waiting| format!("Left: {}", waiting.error)).collect()
 }
 
 fn print(ui: &mut Ui, landings: &Landings) {
-    ui.print_all(landings.cards.iter().map(|card| render::did("Landed", card)));
+    ui.print_all(landings.cards.iter().map(|card| render::did(verb(card), card)));
     let errors = landings.refused.iter().map(|refused| &refused.error).chain(&landings.error);
     ui.remark_all(errors.flat_map(render::error));
 }

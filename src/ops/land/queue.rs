@@ -71,9 +71,7 @@ impl<'a> Queue<'a> {
     ) -> Self {
         let mut seen = HashSet::new();
         let distinct = named.iter().filter(|card| seen.insert(&card.id));
-        // A runner has looked at only the next delivery of each card that it chose.
-        let narrow = |card: RequestedCard| if is_routine { card.only_next() } else { card };
-        let cards: Vec<_> = distinct.map(RequestedCard::of).map(narrow).collect();
+        let cards: Vec<_> = distinct.map(RequestedCard::of).collect();
         Self {
             board,
             options,
@@ -191,18 +189,13 @@ impl<'a> Queue<'a> {
         let mut landings = Landings::default();
         for requested in &self.reported {
             let card = self.board.card(requested.id.as_str())?;
-            if requested.has_landed(&card) || requested.landed_since(&card) > 0 {
+            if requested.has_landed(&card) {
                 self.warn_of_surprises(&card);
                 landings.cards.retain(|earlier| earlier.id != card.id);
-                landings.cards.push(card.clone().at(self.board.now()));
-            }
-            if requested.has_landed(&card) {
+                landings.cards.push(card.at(self.board.now()));
                 continue;
             }
-            let Some((mut error, kind)) = self.why_not_landed(requested, &card)? else { continue };
-            if requested.landed_since(&card) > 0 {
-                error.message = format!("an earlier delivery has landed, but the rest of {error}");
-            }
+            let Some((error, kind)) = self.why_not_landed(requested, &card)? else { continue };
             let not_landed = NotLanded { card: card.at(self.board.now()), error };
             if kind == ObstacleKind::Failed || !self.request.all {
                 landings.refused.push(not_landed);

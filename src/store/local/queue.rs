@@ -26,14 +26,12 @@ pub struct LandRequest {
     pub squash: bool,
 }
 
-/// A card whose waiting deliveries should land, as it was when that was asked for.
+/// A card whose next delivery should land, as it was when that was asked for.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RequestedCard {
     pub id: CardId,
     /// How many of its deliveries had landed.
     landed: usize,
-    /// How many were waiting.
-    waiting: usize,
     /// The event that had last sent it back.
     setback: Option<EventId>,
 }
@@ -46,23 +44,11 @@ fn landed_deliveries(card: &Card) -> usize {
 impl RequestedCard {
     pub fn of(card: &Card) -> Self {
         let setback = card.submission().and_then(Submission::setback).cloned();
-        let landed = landed_deliveries(card);
-        Self { id: card.id.clone(), landed, waiting: card.deliveries.len() - landed, setback }
-    }
-
-    /// Asks for only the first of its waiting deliveries.
-    #[must_use]
-    pub fn only_next(self) -> Self {
-        Self { waiting: 1, ..self }
+        Self { id: card.id.clone(), landed: landed_deliveries(card), setback }
     }
 
     pub fn has_landed(&self, card: &Card) -> bool {
-        card.state == State::Done || self.landed_since(card) >= self.waiting.max(1)
-    }
-
-    /// How many of the card's deliveries have landed since it was asked for.
-    pub fn landed_since(&self, card: &Card) -> usize {
-        landed_deliveries(card).saturating_sub(self.landed)
+        card.state == State::Done || landed_deliveries(card) > self.landed
     }
 
     /// Whether the queue has sent the card back since it was asked for.

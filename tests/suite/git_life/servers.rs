@@ -102,7 +102,8 @@ fn a_hook_that_sounds_like_a_race_is_quoted_and_asked_once(
     team.ana.board("hooks uninstall").ok();
     let run = team.ana.board(&command.replace("EVENT", &event));
     assert!(run.stderr.contains("refused") && run.stderr.contains("frozen"), "{run}");
-    assert_eq!(take_log(&team.ana), "asked\n");
+    // `land` also pushes the board, to say that the card is stuck.
+    assert_eq!(take_log(&team.ana), "asked\n".repeat(if command == "land" { 2 } else { 1 }));
 }
 
 #[rstest]
@@ -113,7 +114,8 @@ fn a_lock_left_on_the_server_is_no_race(team: Team, #[values("sync", "land")] co
         team.remote.write(format!("{name}.lock"), "");
     }
     let run = team.ana.board(command).exits(1);
-    assert!(run.stderr.contains("error: origin refused") && run.stderr.contains(".lock"), "{run}");
+    let error = run.stderr.lines().find(|line| line.starts_with("error: ")).unwrap();
+    assert!(error.contains(": origin refused") && error.contains(".lock"), "{run}");
 }
 
 #[rstest]
@@ -125,7 +127,7 @@ fn the_veto_of_a_pre_push_hook_is_no_network_failure(team: Team) {
         "#!/bin/sh\necho Linting\necho 2 errors >&2\nexit 1\n",
     );
     team.ana.board("land").says(str![[r#"
-! error: the push of main to origin was refused: 2 errors; Linting
+! error: [..] cannot land: the push of main to origin was refused: 2 errors; Linting
 ! hint: mend that and land again, or link a pull request with `git board done --pr NUMBER`
 ? 1
 

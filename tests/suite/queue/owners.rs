@@ -155,22 +155,18 @@ fn work_on_top_of_an_abandoned_card_is_sent_back(
 }
 
 #[rstest]
-fn every_waiting_delivery_lands_or_is_named(repo: Repo, #[values("good", "bad")] second: &str) {
+fn a_delivery_that_still_waits_is_mentioned(repo: Repo) {
     adopt(&repo);
     repo.git("switch -qc work");
     let id = repo.id("start --new work");
     repo.commit("first", "");
     done(&repo, &format!("{id} --more"));
-    repo.commit(second, "");
+    repo.commit("second", "");
     done(&repo, &id);
-    let run = repo.board(&format!("land {id}"));
-    if second == "good" {
-        run.ok();
-        assert_eq!(repo.state(&id), "done");
-    } else {
-        assert!(run.exits(1).stderr.contains("an earlier delivery has landed, but"));
-        assert_eq!(landed(&repo), ["work"]);
-    }
+    let run = repo.board(&format!("land {id}")).ok();
+    assert_eq!(run.stdout, format!("Landed a delivery of {id} work\n"));
+    assert!(run.stderr.contains("Another delivery waits"), "{run}");
+    assert_eq!(repo.board(&format!("land {id}")).ok().stdout, format!("Landed {id} work\n"));
 }
 
 #[rstest]
