@@ -1,10 +1,10 @@
 //! Everything that comes from the process's surroundings: variables, the clock and randomness.
 #![allow(clippy::disallowed_methods)]
 
+use std::cell::RefCell;
 use std::ffi::OsString;
 use std::io;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use crate::error::{Context, Result};
 use crate::model::Time;
@@ -49,11 +49,13 @@ pub fn entropy() -> Result<[u8; 32]> {
     Ok(bytes)
 }
 
-/// The agent's session that has named itself in a hook's payload or in an MCP request.
-static CALLER: Mutex<Option<String>> = Mutex::new(None);
+thread_local! {
+    /// The agent's session that has named itself in a hook's payload or in this thread's MCP request.
+    static CALLER: RefCell<Option<String>> = const { RefCell::new(None) };
+}
 
-pub fn set_caller(actor: String) {
-    *CALLER.lock().unwrap_or_else(PoisonError::into_inner) = Some(actor);
+pub fn set_caller(actor: Option<String>) {
+    CALLER.set(actor);
 }
 
 /// The actor that the surroundings name: `GIT_BOARD_ACTOR`, else a coding agent's session.
@@ -66,7 +68,7 @@ pub fn actor() -> Option<String> {
         ("opencode", "OPENCODE_PID"),
     ];
     var("GIT_BOARD_ACTOR")
-        .or_else(|| CALLER.lock().unwrap_or_else(PoisonError::into_inner).clone())
+        .or_else(|| CALLER.with_borrow(Clone::clone))
         .or_else(|| SESSIONS.iter().find_map(|(agent, id)| Some(format!("{agent}:{}", var(id)?))))
         // Gemini names its session only to hooks.
         .or_else(|| var("GEMINI_CLI").map(|_| "gemini".to_owned()))

@@ -81,6 +81,11 @@ impl Agent for Headless {
         self.name.program().read(kind, &event, report);
     }
 
+    /// Each exits with 0 if the model ended its turn, and otherwise after an error or at a cap on turns.
+    fn was_cut_short(&self, exit: Option<i32>) -> bool {
+        exit != Some(0)
+    }
+
     fn finish(&self, worktree: &Repo, report: &mut Report) {
         self.name.program().finish(worktree, report);
     }

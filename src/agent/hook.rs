@@ -40,7 +40,7 @@ pub fn hook(agent: Name, input: impl Read) -> Option<serde_json::Value> {
     let here = std::env::current_dir().unwrap_or_default();
     let call = read(agent, input).inspect_err(|error| count_failure(agent, &here, &error.message));
     let call = call.ok()?;
-    env::set_caller(call.actor.clone());
+    env::set_caller(Some(call.actor.clone()));
     let cwd = here.join(&call.cwd);
     let mut reply = HookReply::default();
     for (repo, act) in worktrees::split_by_worktree(&call, &cwd) {

@@ -13,5 +13,5 @@ mod worktrees;
 
 pub use headless::headless;
 pub use hook::{count_failure, hook};
-pub use programs::Name;
+pub use programs::{Name, PRIVATE_SETTINGS, settings_files};
 pub use setup::{next_steps, setup};

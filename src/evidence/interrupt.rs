@@ -123,7 +123,9 @@ impl Handler {
         let handler = Self::default();
         handler.update_default();
         #[cfg(unix)]
-        let ending = [consts::SIGINT, consts::SIGTERM, consts::SIGHUP, consts::SIGQUIT];
+        let ending = [consts::SIGINT, consts::SIGTERM, consts::SIGQUIT]
+            .into_iter()
+            .chain((!is_hangup_ignored()).then_some(consts::SIGHUP));
         #[cfg(not(unix))]
         let ending = [consts::SIGINT, consts::SIGTERM];
         for signal in ending {
@@ -137,6 +139,13 @@ impl Handler {
         let is_idle = self.commands == 0 && self.takeovers == 0;
         self.has_default_effect.store(is_idle, Ordering::SeqCst);
     }
+}
+
+/// Whether we were started by `nohup` or the like. A child inherits that, and so survives a hang-up.
+#[cfg(unix)]
+fn is_hangup_ignored() -> bool {
+    let mut child = super::shell("kill -HUP $$");
+    child.output().is_ok_and(|ended| ended.status.success())
 }
 
 /// The handler's state, with any new signal counted.

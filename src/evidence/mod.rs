@@ -13,9 +13,9 @@ use std::process::Command;
 
 pub use interrupt::{Cancel, InstalledCancel, Signals, was_interrupted};
 pub use kept::{DividedRun, add_details, coverage_of, expire_output, output_of, shared_output};
-pub use process::Echo;
+pub use process::{Echo, TAG, tag_commands};
 pub use recorded::runs_on;
-pub use script::run_script;
+pub use script::{run_script, run_unrecorded};
 
 use self::report::{ReportProblem, ReportTimes};
 use crate::env;

@@ -1,5 +1,6 @@
 //! Running one command in a process group of its own, and ending all of that group.
 
+use std::cell::RefCell;
 use std::io::{IsTerminal, Read};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -14,6 +15,18 @@ use crate::model::{Ending, Seconds, Stage, Stop};
 
 /// How long a process has to end by itself, and a stream to close.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// The variable by which the runner knows the processes that it has started.
+pub const TAG: &str = "GIT_BOARD_RUN";
+
+thread_local! {
+    static THREADS_TAG: RefCell<Option<String>> = const { RefCell::new(None) };
+}
+
+/// Gives this value of [`TAG`] to the commands that this thread runs from now on.
+pub fn tag_commands(tag: String) {
+    THREADS_TAG.set(Some(tag));
+}
 
 /// Where a running command's output goes as it comes.
 #[derive(Clone, Copy, Debug)]
@@ -99,6 +112,7 @@ pub fn run(
         .stderr(Stdio::piped());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    command.envs(THREADS_TAG.with_borrow(Clone::clone).map(|tag| (TAG, tag)));
     let _running = Running::begin();
     if was_interrupted() {
         let ending = Ending { exit: None, signal: None, stopped: Some(Stop::Interrupt) };

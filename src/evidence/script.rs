@@ -1,5 +1,7 @@
 //! Running a script of the policy that is no gate. Nothing of it is recorded.
 
+use std::process::Command;
+
 use super::process::{self, Echo};
 use super::{no_work_tree, shell};
 use crate::env;
@@ -21,6 +23,15 @@ pub fn run_script(
     (echo.begin)(name, Stage::Work, script);
     // Our own stdout is for the command's result.
     let echo = Echo { stdout: echo.stderr, ..echo };
+    run_with_echo(command, timeout, echo)
+}
+
+/// As [`run_script`], for any command, in silence.
+pub fn run_unrecorded(command: Command, timeout: Seconds) -> Result<(Ending, [String; 2])> {
+    run_with_echo(command, timeout, Echo::SILENT)
+}
+
+fn run_with_echo(command: Command, timeout: Seconds, echo: Echo) -> Result<(Ending, [String; 2])> {
     let finished = process::run(command, Some(timeout), false, echo)?;
     let masker = env::output_masker();
     let printed = [finished.stdout, finished.stderr].map(|stream| masker.mask_str(&stream.end()));

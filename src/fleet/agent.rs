@@ -21,6 +21,12 @@ pub trait Agent: Sync {
     /// Takes in one line that it printed, on either stream.
     fn read(&self, line: &str, report: &mut Report);
 
+    /// Whether it ended before it had finished, so that its work is not to be submitted. By default,
+    /// that is only so if a signal killed it. A shell then exits with more than 128.
+    fn was_cut_short(&self, exit: Option<i32>) -> bool {
+        exit.is_none_or(|code| (129..=192).contains(&code))
+    }
+
     /// Adds what it left in files. It is called once, after the program has ended.
     fn finish(&self, _worktree: &Repo, _report: &mut Report) {}
 }

@@ -8,8 +8,10 @@ use serde::Deserialize;
 use super::agent::{Agent, Launch, Obstacle, Report};
 use crate::env;
 use crate::error::Result;
+use crate::evidence::shell;
 use crate::git::Repo;
 use crate::model::Seconds;
+use crate::model::gate::scripts_in;
 
 pub struct CommandAgent {
     program: std::path::PathBuf,
@@ -42,6 +44,25 @@ impl CommandAgent {
         let is_path = path.components().count() > 1;
         let program = std::path::absolute(path).ok().filter(|_| is_path).unwrap_or(path.into());
         Self { program, arguments: arguments.to_vec(), name }
+    }
+
+    /// A shell command. The scripts that it runs are likewise the ones that the user sees, so that
+    /// no card is judged by its own copy.
+    pub fn of_shell(line: &str) -> Self {
+        let mut line = line.to_owned();
+        for script in scripts_in(&line.clone()).into_iter().rev() {
+            let path = Path::new(&line[script.clone()]);
+            if let Ok(whole) = std::path::absolute(path)
+                && path.is_relative()
+                && path.is_file()
+                && let Ok(quoted) = shlex::try_quote(&whole.to_string_lossy())
+            {
+                line.replace_range(script, &quoted);
+            }
+        }
+        let shell = shell(&line);
+        let arguments = shell.get_args().map(|it| it.to_string_lossy().into_owned()).collect();
+        Self { program: shell.get_program().into(), arguments, name: "reviewer".into() }
     }
 }
 

@@ -6,4 +6,5 @@ pub mod agent;
 pub mod command;
 pub mod pace;
 pub mod process;
+pub mod setbacks;
 pub mod tree;

@@ -8,13 +8,13 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::agent::Launch;
 use super::tree;
-use crate::evidence::was_interrupted;
+use crate::evidence::{TAG, was_interrupted};
 use crate::files::{has_any_changed, mark_time};
 use crate::git::{self, Oid, Repo};
 use crate::model::{RunEnding, Seconds};
 
 /// A longer line is passed on in pieces.
-const LONGEST_LINE: u64 = 4 << 20;
+const LONGEST_LINE: usize = 4 << 20;
 const LOOK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Copy)]
@@ -40,6 +40,8 @@ pub enum Stream {
 
 enum Message {
     Line(Stream, String),
+    /// It has printed part of a line.
+    Printed,
     Exited(Option<i32>),
 }
 
@@ -52,7 +54,7 @@ pub fn run(
     let Launch { mut command, input } = launch;
     let top = worktree.workdir().unwrap_or(worktree.git_dir());
     worktree.vouch_to(git::clear_repository_env(&mut command));
-    command.current_dir(top).env("PWD", top).env(tree::TAG, tag);
+    command.current_dir(top).env("PWD", top).env(TAG, tag);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -97,6 +99,7 @@ fn watch(
                 life.last = Instant::now();
                 on_line(stream, &line);
             }
+            Ok(Message::Printed) => life.last = Instant::now(),
             Ok(Message::Exited(code)) => return (RunEnding::Exited, code),
             Err(_) => {}
         }
@@ -118,13 +121,25 @@ fn feed(stdin: Option<ChildStdin>, input: String) {
 fn pass_on(pipe: Option<impl Read + Send + 'static>, stream: Stream, sender: SyncSender<Message>) {
     let Some(mut reader) = pipe.map(BufReader::new) else { return };
     std::thread::spawn(move || {
+        let mut line = Vec::new();
         loop {
-            let mut line = Vec::new();
-            if !matches!((&mut reader).take(LONGEST_LINE).read_until(b'\n', &mut line), Ok(1..)) {
+            let arrived = reader.fill_buf().unwrap_or_default();
+            let has_ended = arrived.is_empty();
+            let line_end = memchr::memchr(b'\n', arrived).map(|at| at + 1);
+            let length = line_end.unwrap_or(arrived.len());
+            line.extend_from_slice(&arrived[..length]);
+            reader.consume(length);
+            if has_ended && line.is_empty() {
                 return;
             }
-            let line = String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).to_owned();
-            if sender.send(Message::Line(stream, line)).is_err() {
+            let message = if has_ended || line_end.is_some() || line.len() >= LONGEST_LINE {
+                let text = String::from_utf8_lossy(&line).trim_end_matches(['\n', '\r']).to_owned();
+                line = Vec::new();
+                Message::Line(stream, text)
+            } else {
+                Message::Printed
+            };
+            if sender.send(message).is_err() {
                 return;
             }
         }

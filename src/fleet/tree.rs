@@ -15,9 +15,7 @@ use sysinfo::{
 
 use crate::env;
 use crate::error::{Context, Result};
-
-/// The variable that holds the tag.
-pub const TAG: &str = "GIT_BOARD_RUN";
+use crate::evidence::TAG;
 
 /// How long processes have to end by themselves, and how long a kill may take.
 const GRACE: Duration = Duration::from_secs(2);

@@ -123,7 +123,7 @@ impl Repo {
     }
 
     /// Whether this is a linked worktree, and not the main one.
-    fn is_linked(&self) -> bool {
+    pub fn is_linked(&self) -> bool {
         self.git_dir() != self.common_dir()
     }
 

@@ -67,9 +67,8 @@ impl ServerHandler for Server {
             return Err(ErrorData::invalid_params(message, None));
         };
         // Codex names its session here, and not in the server's environment.
-        if let Some(thread) = context.meta.get("threadId").and_then(|id| id.as_str()) {
-            crate::env::set_caller(format!("codex:{thread}"));
-        }
+        let thread = context.meta.get("threadId").and_then(|id| id.as_str());
+        let caller = thread.map(|thread| format!("codex:{thread}"));
         // Some clients send null for each argument that they leave out.
         let given = request.arguments.get_or_insert_default();
         given.retain(|_, value| !value.is_null());
@@ -79,7 +78,11 @@ impl ServerHandler for Server {
         let call = route.call.clone();
         let arguments = ToolCallContext::new(&Tools, request, context.clone());
         let runtime = tokio::runtime::Handle::current();
-        match self.calls.run(&context, move || runtime.block_on(call(arguments))).await? {
+        let run = move || {
+            crate::env::set_caller(caller);
+            runtime.block_on(call(arguments))
+        };
+        match self.calls.run(&context, run).await? {
             // An argument has the wrong type.
             Err(error) if error.code == ErrorCode::INVALID_PARAMS => {
                 let error = tools::usage(&route.attr, format!("{:.200}", error.message));

@@ -1,7 +1,10 @@
 //! Gates: the commands that a project's work must pass.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde::{Deserialize, Deserializer};
 
 use super::glob::Globs;
@@ -99,6 +102,20 @@ pub(super) fn names_file(script: &str, path: &RepoPath) -> bool {
     words.any(|word| path == word.trim_start_matches("./"))
 }
 
+/// Where a shell command names a script to run: as a path in a command's place, or as the first
+/// argument of an interpreter.
+pub fn scripts_in(command: &str) -> Vec<Range<usize>> {
+    static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
+        let start = r"(?:^|[;&|(\n])[ \t]*(?:[A-Za-z0-9_]+=[^ \t]*[ \t]+)*";
+        let interpreter = r"(?:(?:ba|z)?sh|python[0-9.]*|node|perl|ruby)(?:[ \t]+-[eux]+)*[ \t]+";
+        let word = "[A-Za-z0-9_./-]";
+        let pattern = format!("{start}(?:{interpreter}([A-Za-z0-9_.]{word}*)|({word}*/{word}+))");
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    let found = SCRIPT.captures_iter(command);
+    found.filter_map(|found| Some(found.get(1).or(found.get(2))?.range())).collect()
+}
+
 pub(super) fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     let command = String::deserialize(deserializer)?.trim().to_owned();
     if command.is_empty() {
@@ -156,6 +173,12 @@ impl Gate {
     pub fn reports(&self) -> Option<Globs> {
         let patterns = [&self.report, &self.coverage].into_iter().flatten().map(String::as_str);
         (self.report.is_some() || self.coverage.is_some()).then(|| from_top(patterns))
+    }
+
+    /// Whether `path` is the gate's own script, or one of the files that it protects.
+    pub fn is_judged_by(&self, path: &RepoPath) -> bool {
+        let is_path = |script: Range<usize>| path == self.run[script].trim_start_matches("./");
+        self.protect.matches(path) || scripts_in(&self.run).into_iter().any(is_path)
     }
 
     /// Whether a change to `path` changes what the gate checks.

@@ -41,6 +41,8 @@ pub struct Board {
     pub(super) store: Store,
     /// A new worktree is for an agent that may edit only below the current folder.
     pub(super) nests_worktrees: bool,
+    /// The command is `work` itself.
+    pub(super) is_runner: bool,
     notices: RefCell<Vec<Notice>>,
 }
 
@@ -61,10 +63,30 @@ impl Board {
         let repo = Rc::new(repo);
         let store = Store::open(repo.clone())?;
         let project = Project::load(repo, &store)?;
-        let mut board =
-            Self { project, store, nests_worktrees: false, notices: RefCell::default() };
+        let mut board = Self {
+            project,
+            store,
+            nests_worktrees: false,
+            is_runner: false,
+            notices: RefCell::default(),
+        };
         board.update_sightings();
         Ok(board)
+    }
+
+    /// Whether the caller is an agent in a slot of `work`.
+    pub(super) fn is_for_agent_in_slot(&self) -> bool {
+        !self.is_runner && self.project.repo.is_linked() && self.project.local.is_slot_in_use()
+    }
+
+    /// Refuses an agent in a slot of `work` what only the runner or a person may do.
+    pub(super) fn refuse_in_slot(&self, what: &str) -> Result<()> {
+        if !self.is_for_agent_in_slot() {
+            return Ok(());
+        }
+        let message = format!("an agent that `git board work` runs may not {what}");
+        Err(Error::new(crate::error::Code::WrongState, message)
+            .hint("do the card's work, or hand it to a person with `git board ask QUESTION`"))
     }
 
     /// The board of the repository that git would use in the current directory.

@@ -10,7 +10,7 @@ use crate::error::{Code, Error, Result};
 use crate::evidence::{Echo, runs_on};
 use crate::git::{oid, sha};
 use crate::model::rules::{readiness, rework, state};
-use crate::model::{Action, Awaits, Card, CurrentCard, EventId, Stage, State, limits};
+use crate::model::{Action, Awaits, Card, CardId, CurrentCard, EventId, Stage, State, limits};
 use crate::observe::branches;
 
 /// With `force`, even a card that another worktree has claimed.
@@ -29,8 +29,19 @@ pub fn ask(board: &mut Board, id: Option<&str>, question: &str) -> Result<Curren
     change(board, id, false, |over| Action::Hold { over, reason: reason.clone(), question: true })
 }
 
+/// As [`ask`], for the runner, whose slot may be gone.
+pub(super) fn hold_for_runner(
+    board: &mut Board,
+    id: &CardId,
+    question: &str,
+) -> Result<CurrentCard> {
+    let hold = |over| Action::Hold { over, reason: question.to_owned(), question: true };
+    change(board, Some(id.as_str()), true, hold)
+}
+
 /// Hands a held card out again, with the answer in its brief.
 pub fn answer(board: &mut Board, id: &str, answer: &str) -> Result<CurrentCard> {
+    board.refuse_in_slot("answer a question")?;
     let answer = limits::text("answer", answer)?;
     sync::fetch_in_passing(board)?;
     let card = board.card(id)?;
@@ -75,6 +86,10 @@ pub fn release(
     let card = board.card_or_claimed(id)?;
     if card.awaits == Some(Awaits::Answer) && !force {
         return Err(refusals::unanswered(&card));
+    }
+    // Otherwise the runner would give it the same card for ever.
+    if board.is_for_agent_in_slot() {
+        return fail(board, id, reason.as_deref().unwrap_or("its agent gave it back"), force);
     }
     change(board, id, force, |over| Action::release(over, reason.clone()))
 }
@@ -137,11 +152,13 @@ fn is_trunk_at_fault(board: &mut Board, card: &Card) -> Result<bool> {
 }
 
 pub fn drop(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
+    board.refuse_in_slot("drop a card")?;
     let reason = text_for(board, id, "reason", reason)?;
     change(board, id, force, |over| Action::Drop { over, reason: reason.clone() })
 }
 
 pub fn reopen(board: &mut Board, id: Option<&str>, reason: Option<&str>) -> Result<CurrentCard> {
+    board.refuse_in_slot("reopen a card")?;
     let reason = reason.map(|reason| limits::text("reason", reason)).transpose()?;
     let card = board.card_or_claimed(id)?;
     if state::at(&card, board.now()) == State::Open && readiness::is_exhausted(&card) {
@@ -181,7 +198,7 @@ fn change(
         Some(hint) if error.code == Code::WrongState => error.hint(hint),
         _ => error,
     })?;
-    // The runner needs it to record what an agent leaves after holding its card.
+    // The runner needs a held card's baseline, to record what its agent leaves afterwards.
     if card.state != State::Held {
         board.project.local.claim_baseline(&card.id).remove();
     }

@@ -19,6 +19,7 @@ use crate::model::Time;
 use crate::ops::drift::ToolResult;
 
 const SETTINGS: &str = ".claude/settings.json";
+pub const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 
 pub struct Claude;
 

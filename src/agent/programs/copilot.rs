@@ -58,9 +58,11 @@ impl Dialect for Copilot {
 fn is_trusted(situation: &Situation<'_>) -> bool {
     let config = user_folder("COPILOT_HOME", ".copilot").join("config.json");
     let config = parse_json(&read_settings(&config));
+    let mut trusted = config["trustedFolders"].as_array().into_iter().flatten();
     situation.flags.has(&["--trust-folder"])
         || env::var("COPILOT_ALLOW_ALL").is_some_and(|value| value == "true")
-        || config["trustedFolders"].as_array().is_some_and(|folders| !folders.is_empty())
+        || trusted
+            .any(|folder| folder.as_str().is_some_and(|it| situation.has_slots_in(it.as_ref())))
 }
 
 /// Where it writes its tokens when it ends. Its events do not have them.

@@ -92,6 +92,19 @@ fn read_result(event: &Value, report: &mut Report) {
     report.obstacle = obstacle(None, message).or(unanswered);
 }
 
+/// `list` gives a level of trust for each folder.
+fn trusts_slots(situation: &Situation<'_>, list: &Value) -> bool {
+    list.as_object().into_iter().flatten().any(|(folder, level)| {
+        let folder = std::path::Path::new(folder);
+        let trusted = match level.as_str() {
+            Some("TRUST_FOLDER") => Some(folder),
+            Some("TRUST_PARENT") => folder.parent(),
+            _ => None,
+        };
+        trusted.is_some_and(|folder| situation.has_slots_in(folder))
+    })
+}
+
 impl Program for Gemini {
     fn title(&self) -> &'static str {
         "Gemini CLI"
@@ -138,7 +151,7 @@ impl Program for Gemini {
             let warning = "with --skip-trust, Gemini CLI has neither our hooks nor our tools";
             return Ok(vec![warning.into()]);
         }
-        if !trusts_all && !read_settings(&list).contains("\"TRUST_") {
+        if !trusts_all && !trusts_slots(situation, &parse_json(&read_settings(&list))) {
             return Err(Error::new(Code::InvalidInput, "Gemini CLI would not trust the worktrees")
                 .hint("trust the folder that holds them, or set GEMINI_CLI_TRUST_WORKSPACE=true"));
         }

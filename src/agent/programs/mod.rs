@@ -21,6 +21,15 @@ pub use name::Name;
 pub use program::Program;
 pub use situation::{Flags, Situation, read_settings};
 
+/// The files in a project, usually ignored by git, that grant an agent more.
+pub const PRIVATE_SETTINGS: &[&str] = &[claude::LOCAL_SETTINGS];
+
+/// The files in a project that hold the agents' settings.
+pub fn settings_files() -> Vec<&'static str> {
+    let all = Name::ALL.iter().flat_map(|name| name.program().project_settings());
+    all.map(|settings| settings.path).collect()
+}
+
 /// Which agent sent a payload to `git board hook NAME`, and how it is to be answered.
 pub fn sender(name: Name, payload: &Value) -> Option<(Name, &'static dyn Dialect)> {
     Some(match name {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::entries::has_our_hooks;
 use super::name::Name;
 use crate::error::{Code, Error};
-use crate::git::{Oid, Repo};
+use crate::git::{Oid, Repo, real_path};
 use crate::{env, input};
 
 const MAX_SETTINGS_BYTES: usize = 4 << 20;
@@ -50,6 +50,12 @@ impl Situation<'_> {
         let entry = self.trunk.and_then(|tip| self.repo.entry(tip, &path.into()).ok()?);
         let bytes = entry.and_then(|entry| self.repo.blob(entry.id).ok());
         String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned()
+    }
+
+    /// Whether the slots' worktrees are inside `folder`.
+    pub fn has_slots_in(&self, folder: &Path) -> bool {
+        let slots = real_path(&crate::ops::worktree::folder(self.repo));
+        slots.zip(real_path(folder)).is_some_and(|(slots, folder)| slots.starts_with(folder))
     }
 
     /// The refusal for an agent that could not change a file. `flags` would let it.

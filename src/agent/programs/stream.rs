@@ -43,7 +43,7 @@ fn pattern(source: &str) -> Regex {
 /// What a failed request to the model means for other cards. `status` is HTTP's, if it is known.
 /// Any other failure, such as a conversation that grew too long, is the card's own.
 pub fn obstacle(status: Option<u64>, message: &str) -> Option<Obstacle> {
-    static PASSES: LazyLock<Regex> = LazyLock::new(|| {
+    static IS_PASSING_TROUBLE: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
             "\\b(429|50[0234]|529)\\b|(rate|usage)[ _-]?limit|quota|resource_exhausted|overloaded\
              |at capacity|high demand|connection (error|refused|failed)|(cannot|unable to) connect\
@@ -61,7 +61,7 @@ pub fn obstacle(status: Option<u64>, message: &str) -> Option<Obstacle> {
     match status {
         Some(429 | 500..) => Some(limit),
         Some(401..=404) => Some(cannot_start()),
-        _ if PASSES.is_match(message) => Some(limit),
+        _ if IS_PASSING_TROUBLE.is_match(message) => Some(limit),
         _ if NEEDS_A_PERSON.is_match(message) => Some(cannot_start()),
         _ => None,
     }

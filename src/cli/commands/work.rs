@@ -86,7 +86,9 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         limits: Limits { timeout: args.timeout, stall: args.stall },
         budget: args.budget,
         most_awaiting_review: args.max_unreviewed.unwrap_or((args.jobs * 2).max(20)).into(),
-        reviewer: args.reviewer,
+        reviewer: args.reviewer.as_deref().map(CommandAgent::of_shell),
+        shared_settings: agent::settings_files(),
+        private_settings: agent::PRIVATE_SETTINGS,
         notify: args.notify,
         describe_report: |report| super::report::document(report).join("\n"),
         describe_attention: render::attention::why,
@@ -156,6 +158,9 @@ fn print(ui: &mut Ui, summary: &Summary) {
         text += &format!(", ${cost:.2}");
     }
     ui.print(line(text + "."));
+    if *runs + *landed == 0 && summary.stopped.is_none() && summary.error.is_none() {
+        ui.print(line("No card was ready for it; `git board ready` says why."));
+    }
     if let Some(reason) = &summary.stopped {
         ui.print(line(format!("It took no more cards: {reason}.")));
     }

@@ -19,8 +19,7 @@ pub enum PushKind {
     Board,
     /// As `Board`, but forced, provided that the ref is where it is expected.
     BoardRewrite,
-    /// Code, as the user would push it, hooks and all. The branch must be where it is expected, so
-    /// none is ever created.
+    /// Code, as the user would push it, hooks and all. The branch must be where it is expected.
     Code,
 }
 

@@ -1,22 +1,52 @@
 //! Committing or clearing what an agent has left in a worktree.
 
+use std::process::Command;
+
 use bstr::ByteSlice;
 
 use super::checkout::NO_HOOKS;
 use super::status::records;
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::git::command::{output_with_input, run};
+use crate::git::diff::Content;
 use crate::git::{Oid, Repo, output};
 use crate::model::RepoPath;
 
 impl Repo {
-    /// Merges `commit` into HEAD. Returns the files that conflict, which keep their markers.
-    pub fn merge_leaving_conflicts(&self, commit: Oid, actor: &str) -> Result<Vec<RepoPath>> {
+    /// Merges `commit` into HEAD. Files that conflict keep their markers.
+    pub fn merge_leaving_conflicts(&self, commit: Oid, actor: &str) -> Result<()> {
         let mut merge = self.git_as_user(actor);
         merge.args(NO_HOOKS).args(["merge", "-q", "--no-edit", "--ff", "-m", "Merge the trunk"]);
-        let merged = output(merge.arg(commit.to_string()));
-        let conflicts = if merged.is_ok() { Vec::new() } else { self.unmerged()? };
-        if conflicts.is_empty() { merged.map(|_| conflicts) } else { Ok(conflicts) }
+        match output(merge.arg(commit.to_string())) {
+            Err(error) if self.unmerged()?.is_empty() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks out `branch`, and carries the uncommitted changes over.
+    pub fn switch_with_changes(&self, branch: &str) -> Result<()> {
+        output(self.git_that_may_fetch().args(NO_HOOKS).args(["switch", "-q", branch])).map(drop)
+    }
+
+    /// Moves `branch` to HEAD and checks it out. No file changes, and a merge goes on.
+    pub fn call_head(&self, branch: &str) -> Result<()> {
+        let name = format!("refs/heads/{branch}");
+        output(self.git().args(NO_HOOKS).args(["update-ref", &name, "HEAD"]))?;
+        output(self.git().args(NO_HOOKS).args(["symbolic-ref", "HEAD", &name])).map(drop)
+    }
+
+    /// Moves HEAD's branch back to `commit`, and leaves what came after it staged.
+    pub fn uncommit_to(&self, commit: Oid) -> Result<()> {
+        output(self.git().args(NO_HOOKS).args(["reset", "-q", "--soft", &commit.to_string()]))
+            .map(drop)
+    }
+
+    /// Removes the locks that a killed git has left on this worktree's index and HEAD. No git may
+    /// be running in it.
+    pub fn remove_own_locks(&self) {
+        for name in ["index.lock", "HEAD.lock"] {
+            let _ = std::fs::remove_file(self.git_dir().join(name));
+        }
     }
 
     fn unmerged(&self) -> Result<Vec<RepoPath>> {
@@ -35,14 +65,27 @@ impl Repo {
             .any(|it| self.git_dir().join(it).exists())
     }
 
-    /// The unmerged files that still have a conflict's markers.
-    pub fn unresolved(&self) -> Result<Vec<RepoPath>> {
-        let mut paths = self.unmerged()?;
-        paths.retain(|path| {
-            let text = std::fs::read(self.path_of(path)).unwrap_or_default();
-            text.lines().any(|line| line.starts_with(b"<<<<<<< "))
-        });
-        Ok(paths)
+    /// In a merge of `theirs` into `ours`: the conflicts that git cannot mark, as in a binary or a
+    /// deleted file, where the file is still as git left it.
+    pub fn untouched_conflicts_without_markers(
+        &self,
+        ours: Oid,
+        theirs: Oid,
+    ) -> Result<Vec<RepoPath>> {
+        let mut untouched = Vec::new();
+        for path in self.unmerged()? {
+            let sides = [self.entry(ours, &path)?, self.entry(theirs, &path)?];
+            let is_text = |side| matches!(self.content(side, true), Ok(Content::Text(_)));
+            let Some(left) = sides[0].or(sides[1]).filter(|_| !sides.into_iter().all(is_text))
+            else {
+                continue;
+            };
+            let now = output(self.git().args(["hash-object", "--"]).arg(self.path_of(&path)));
+            if !left.is_file() || now.is_ok_and(|id| id.trim() == left.id.to_string().as_bytes()) {
+                untouched.push(path);
+            }
+        }
+        Ok(untouched)
     }
 
     /// Of `paths`, those whose files are not as `MERGE_HEAD` has them.
@@ -59,7 +102,7 @@ impl Repo {
         Ok(paths.into_iter().filter(|path| differing.contains(path)).collect())
     }
 
-    /// Makes each of `paths` what it is in HEAD, or removes it.
+    /// Makes each of `paths` what it is in HEAD, or during a merge in the merged commit, or removes it.
     pub fn discard_changes_to(&self, paths: &[RepoPath]) -> Result<()> {
         let on_paths = |args: &[&str]| {
             let mut git = self.git_that_may_fetch();
@@ -74,18 +117,25 @@ impl Repo {
             add.args(["--literal-pathspecs", "add", "--intent-to-add", "--force", "--"]);
             run(add.arg(self.path_of(path)))?;
         }
-        on_paths(&["restore", "--source=HEAD", "--staged", "--worktree"])
+        let source = if self.is_merging() { "--source=MERGE_HEAD" } else { "--source=HEAD" };
+        on_paths(&["restore", source, "--staged", "--worktree"])
     }
 
-    /// Commits every change but to `except`, as the user would, hooks and all.
-    pub fn commit_all(&self, message: &str, except: &[RepoPath], actor: &str) -> Result<()> {
+    /// Stages every change but to `except`. Returns the command that commits them as the user
+    /// would, hooks and all, unless there is nothing to commit.
+    pub fn stage_all(
+        &self,
+        message: &str,
+        except: &[RepoPath],
+        actor: &str,
+    ) -> Result<Option<Command>> {
         let excluded = except.iter().map(|path| [b":(exclude,literal)", path.as_bytes()].concat());
         let pathspecs = bstr::join([0], [b".".to_vec()].into_iter().chain(excluded));
         let add = ["add", "--all", "--pathspec-from-file=-", "--pathspec-file-nul"];
         self.git_with_input(&add, &pathspecs)?;
         let is_unchanged = run(self.git().args(["diff", "--cached", "--quiet"]))?.status.success();
         if is_unchanged && !self.is_merging() {
-            return Ok(());
+            return Ok(None);
         }
         let mut commit = self.git_as_user(actor);
         commit.env("GIT_BOARD_ACTOR", actor).args([
@@ -95,13 +145,7 @@ impl Repo {
             "-m",
             message,
         ]);
-        let reply = run(&mut commit)?;
-        if reply.status.success() {
-            return Ok(());
-        }
-        // A hook may print on either stream.
-        let said = [reply.stdout, reply.stderr].concat();
-        Err(Error::new(Code::Git, said.trim().to_str_lossy()))
+        Ok(Some(commit))
     }
 
     /// Gives up any merge or rebase, and removes every change and every untracked file that is not ignored.
@@ -113,7 +157,8 @@ impl Repo {
             }
         }
         output(self.git_that_may_fetch().args(NO_HOOKS).args(["reset", "-q", "--hard"]))?;
-        git(&["clean", "-qffd"]).map(drop)
+        git(&["clean", "-qffd"])?;
+        self.reset_submodules()
     }
 
     /// The change from `base` to `head` as a patch.

@@ -79,6 +79,52 @@ impl Repo {
         Ok(())
     }
 
+    /// Makes each submodule exactly what the index says, whatever was changed or checked out in it.
+    pub fn reset_submodules(&self) -> Result<()> {
+        for mut submodule in self.submodules()? {
+            // During a merge, the index is ahead of HEAD.
+            let staged = self.git_line(&["rev-parse", &format!(":0:{}", submodule.path)]);
+            submodule.commit =
+                staged.ok().and_then(|id| id.parse().ok()).unwrap_or(submodule.commit);
+            if self.is_turned_off(&submodule) || !self.path_of(&submodule.path).exists() {
+                continue;
+            }
+            let inner = self.clone_with_commit(&submodule, None)?;
+            let git = |args: &[&str]| output(inner.git_that_may_fetch().args(NO_HOOKS).args(args));
+            git(&["checkout", "-q", "--force", "--detach", &submodule.commit.to_string()])?;
+            git(&["clean", "-qffd"])?;
+            inner.reset_submodules()?;
+        }
+        Ok(())
+    }
+
+    /// The submodules that have changed files, or a commit that neither their remote, `trunk` nor
+    /// the commit at which HEAD left it has.
+    pub fn submodules_with_local_work(&self, trunk: Oid) -> Result<Vec<RepoPath>> {
+        let mut paths = Vec::new();
+        for Submodule { path, .. } in self.submodules()? {
+            let Some(inner) = self.open_filled(&path) else { continue };
+            let fork = self.merge_base(self.head()?.commit.unwrap_or(trunk), trunk)?;
+            let checked_out = inner.head()?.commit;
+            let has_it = |commit| {
+                self.entry(commit, &path).is_ok_and(|it| it.map(|it| it.id) == checked_out)
+            };
+            let is_published = fork.into_iter().chain([trunk]).any(has_it)
+                || inner.git_line(&["rev-list", "-1", "HEAD", "--not", "--remotes"])?.is_empty();
+            if !is_published || !inner.status()?.is_clean() {
+                paths.push(path);
+            }
+        }
+        Ok(paths)
+    }
+
+    /// How a submodule's files differ from the commit that HEAD has for it.
+    pub fn submodule_patch(&self, path: &RepoPath) -> Result<Vec<u8>> {
+        self.open_filled(path).map(|inner| run(inner.git().args(["add", "--intent-to-add", "."])));
+        let diff = ["--literal-pathspecs", "diff", "--submodule=diff", "HEAD", "--"];
+        output(self.git().args(diff).arg(self.path_of(path)))
+    }
+
     /// Whether a submodule has its git directory inside this worktree's files.
     pub fn has_embedded_repository(&self) -> Result<bool> {
         for Submodule { path, .. } in self.submodules()? {

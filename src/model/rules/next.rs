@@ -133,9 +133,12 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
         None
     };
     let is_free = rework::free_from(card).is_some_and(|from| from <= now);
+    let has_holder_gone = card.claim.as_ref().is_some_and(|claim| claim.expires() <= now);
     let who = match (&concern, state::at(card, now)) {
         (Some(Concern::Landed), _) if facts.lack == Some(&Lack::Review) => Who::Reviewer,
         (Some(concern), _) if concern.owner() == Who::Holder && is_free => Who::AnyWorker,
+        // Nobody else takes such a card, so it must not wait for a holder who has gone.
+        (Some(Concern::Outdated | Concern::Unproven), _) if has_holder_gone => Who::Person,
         (Some(concern), _) => concern.owner(),
         (None, State::Open) => Who::AnyWorker,
         (None, State::Started) => Who::Holder,

@@ -13,6 +13,7 @@ pub fn close(
     how: Closing,
     reason: &str,
 ) -> Result<CurrentCard> {
+    board.refuse_in_slot("close a card")?;
     let reason = limits::text("reason", reason)?;
     let card = board.card_or_claimed(id)?;
     match state::at(&card, board.now()) {

@@ -47,6 +47,9 @@ pub fn done(
     options: &Options,
     echo: Echo,
 ) -> Result<Submitted> {
+    if options.more || !options.commits.is_empty() {
+        board.refuse_in_slot("submit part of its work")?;
+    }
     let mut card = board.card_or_claimed(id)?;
     let trunk = board.project.target(card.target.as_deref())?;
     let mut head = None;

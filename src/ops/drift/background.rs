@@ -12,12 +12,18 @@ const PLAN_LIMIT: u64 = 1024 * 1024;
 
 /// A line for each of the card's parents, nearest first.
 pub(super) fn parents(board: &Board, card: &Card) -> Result<Vec<String>> {
+    let is_from_forge = |card: &Card| card.source.as_ref().is_some_and(Source::is_forge);
     let mut lines = Vec::new();
     let mut next = card.parent.clone();
     while let Some(id) = next.filter(|id| lines.len() < PARENTS && *id != card.id) {
         let Some(parent) = board.store.read(|view| view.card(&id))? else { break };
         let separator = if parent.body.is_empty() { "" } else { ": " };
-        lines.push(one_line(&format!("Part of {id}, {}{separator}{}", parent.title, parent.body)));
+        // Strangers wrote it, and whoever chose this card did not choose their words.
+        lines.push(if is_from_forge(&parent) && !is_from_forge(card) {
+            format!("Part of {id}, an issue from a forge")
+        } else {
+            one_line(&format!("Part of {id}, {}{separator}{}", parent.title, parent.body))
+        });
         next = parent.parent;
     }
     Ok(lines)

@@ -106,6 +106,7 @@ pub fn waive(
     false_alarm: bool,
     reason: &str,
 ) -> Result<CurrentCard> {
+    board.refuse_in_slot("waive a check")?;
     let what = what.map(|what| limits::short("path or name", what, limits::TITLE)).transpose()?;
     let is_about_files = !matches!(check, Check::Regression | Check::Loop | Check::Command);
     let what = match what {

@@ -72,6 +72,7 @@ pub struct NotLanded {
 }
 
 pub fn land(board: &mut Board, wanted: &Wanted, options: Options<'_>) -> Result<Landings> {
+    board.refuse_in_slot("land work")?;
     board.fetch_missing_objects(Network::Attended)?;
     board.project.require_trunk()?;
     let named = match wanted {

@@ -70,6 +70,10 @@ pub struct Started {
 }
 
 pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Started> {
+    let is_own = |id: &str| board.card(id).is_ok_and(|card| board.project.has_claimed(&card));
+    if board.is_for_agent_in_slot() && !matches!(target, Target::Card(id) if is_own(id)) {
+        board.refuse_in_slot("start another card")?;
+    }
     let is_shared = board.shared_link()?.is_some();
     let link = if options.fetch { sync::fetch_in_passing(board)? } else { board.online_link()? };
     if let (Target::Card(_) | Target::Next(_), Some(absence)) = (target, board.absence()) {

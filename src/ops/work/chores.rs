@@ -5,7 +5,9 @@ use super::slot::Slot;
 use crate::error::{Code, Result};
 use crate::evidence::Echo;
 use crate::git::{Network, oid};
-use crate::model::{Action, Card, CardId, State};
+use crate::model::rules::review::{self, Reviewed};
+use crate::model::text::some_of;
+use crate::model::{Action, Card, CardId, RepoPath, State, Submission};
 use crate::ops::gates::Gates;
 use crate::ops::land::{self, NotLanded, Wanted};
 use crate::ops::lookup::{BRANCH_PREFIX, card_of_branch};
@@ -13,10 +15,14 @@ use crate::ops::verdict::{judge, red_run};
 use crate::ops::{Board, Notice, WarnOnError, next, sync};
 
 /// Lands these cards, and sees that each one that cannot has a next owner.
-pub fn land(context: &Context<'_>, cards: Vec<CardId>) -> Result<Outcome> {
+pub fn land(context: &Context<'_>, mut cards: Vec<CardId>) -> Result<Outcome> {
     let tell = |notice| context.send(Message::Notice(notice));
     let options = land::Options { squash: context.options.squash, echo: Echo::SILENT, tell: &tell };
     context.at_home(&context.user, |board| {
+        hold_back_self_judged(board, &mut cards)?;
+        if cards.is_empty() {
+            return Ok(Outcome::Other);
+        }
         let landings = land::land(board, &Wanted::Chosen(cards), options)?;
         for NotLanded { card, error } in landings.refused {
             if !is_waiting_for_others(board, &card)? && error.code != Code::CannotTell {
@@ -27,6 +33,28 @@ pub fn land(context: &Context<'_>, cards: Vec<CardId>) -> Result<Outcome> {
         }
         landings.error.map_or(Ok(Outcome::Landed(landings.cards.len())), Err)
     })
+}
+
+/// Leaves out the cards that no review has passed and that change their own gate, which then says
+/// nothing of them. They need a person.
+pub fn hold_back_self_judged(board: &mut Board, cards: &mut Vec<CardId>) -> Result<()> {
+    let policy = board.project.policy()?;
+    for id in std::mem::take(cards) {
+        let card = board.card(id.as_str())?;
+        let touched =
+            card.submission().and_then(|it| it.proof.as_ref()).map(|proof| &proof.touched);
+        let is_judge = |path: &&RepoPath| policy.gates().any(|(_, gate)| gate.is_judged_by(path));
+        let judges: Vec<_> = touched.into_iter().flatten().filter(is_judge).collect();
+        if judges.is_empty() || matches!(review::of_submission(&card), Reviewed::Passed(_)) {
+            cards.push(id);
+        } else {
+            let reason =
+                format!("it changes its own gate, in {}, so it needs a review", some_of(judges));
+            board.notify(Notice::Info(format!("{id} needs a person: {reason}")));
+            set_stuck(board, &card, &reason)?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the card has a next owner already, or waits only for other work or for a green trunk.
@@ -44,7 +72,8 @@ fn is_waiting_for_others(board: &Board, card: &Card) -> Result<bool> {
 
 /// Puts a submitted card in front of a person.
 pub fn set_stuck(board: &mut Board, card: &Card, reason: &str) -> Result<()> {
-    let Some(submission) = card.submission() else { return Ok(()) };
+    let is_news = |submission: &&Submission| submission.stuck.as_deref() != Some(reason);
+    let Some(submission) = card.submission().filter(is_news) else { return Ok(()) };
     let stuck = Action::Stuck { submission: submission.id.clone(), reason: reason.to_owned() };
     match board.write_as(&board.project.observer()?, |_, it| it.push(&card.id, stuck.clone())) {
         Err(error) if error.code == Code::WrongState => Ok(()),
@@ -55,8 +84,9 @@ pub fn set_stuck(board: &mut Board, card: &Card, reason: &str) -> Result<()> {
 /// Renews the claims of `busy` slots, and exchanges events and the trunk with the remote.
 pub fn sync(context: &Context<'_>, busy: &[&Slot]) -> Result<Outcome> {
     for slot in busy {
-        // Every write renews the claims that are due.
-        slot.with_board(context, |board| Ok(board.write(|_, _| Ok(())).warn_on_error(board)))?;
+        // Every write renews the claims that are due. A slot that cannot be opened is its own job's concern.
+        let _ =
+            slot.with_board(context, |board| Ok(board.write(|_, _| Ok(())).warn_on_error(board)));
     }
     context.at_home(&context.user, |board| {
         if board.online_link()?.is_some() {
@@ -66,6 +96,7 @@ pub fn sync(context: &Context<'_>, busy: &[&Slot]) -> Result<Outcome> {
             sync::fetch_trunk(board, &trunk, Network::within(sync::NETWORK_LIMIT))
                 .warn_on_error(board);
         }
+        super::branch::push_again(context, board).warn_on_error(board);
         delete_landed_branches(board).warn_on_error(board);
         Ok(Outcome::Other)
     })

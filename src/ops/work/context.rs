@@ -1,13 +1,15 @@
 //! What every job shares with the runner.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::mpsc::Sender;
+use std::sync::{Mutex, PoisonError};
 
 use super::options::Options;
 use crate::error::Result;
-use crate::git::Repo;
-use crate::model::{AgentRun, CardId, Seconds, Time};
+use crate::git::{Oid, Repo};
+use crate::model::{CardId, Seconds, Time};
 use crate::ops::{Board, Notice};
 
 /// A claim's lease. It is short, so that other machines soon take over from one that has died.
@@ -16,9 +18,22 @@ pub const LEASE: Seconds = Seconds(20 * 60);
 /// What a job tells the runner.
 pub enum Message {
     Notice(Notice),
-    Claimed { slot: usize, card: CardId, title: String, worktree: Option<String> },
-    Doing { slot: usize, activity: String },
-    Ran(AgentRun),
+    Claimed {
+        slot: usize,
+        card: CardId,
+        title: String,
+        worktree: Option<String>,
+    },
+    Doing {
+        slot: usize,
+        activity: String,
+    },
+    /// An agent has ended.
+    Ran,
+    Spent {
+        tokens: u64,
+        cost: Option<f64>,
+    },
     Ended(Job, Result<Outcome>),
 }
 
@@ -29,24 +44,37 @@ pub enum Job {
     Land,
     Sync,
     TestTrunk,
+    Notify,
 }
 
 pub enum Outcome {
     /// No card could be claimed.
     NothingReady,
-    /// The commits to review have not been pushed.
+    /// The commits to review have not been pushed, or another runner is reviewing them.
     Unreviewable,
     Submitted,
-    FailedTry,
-    /// The agent hit a usage limit that lasts until then, if it said.
+    /// `suspect` is the card, if it failed as any card would with a faulty agent or a faulty git.
+    FailedTry {
+        suspect: Option<CardId>,
+    },
+    /// The agent or the reviewer hit a usage limit that lasts until then, if it said.
     Limited(Option<Time>),
     Landed(usize),
     Other,
 }
 
+/// What this run of the runner has done with a card.
+#[derive(Clone, Copy, Default)]
+pub struct CardHistory {
+    pub takes: usize,
+    /// How often the runner itself could not go on with it.
+    pub errors: usize,
+    pub pushed: Option<Oid>,
+    pub has_warned_of_push: bool,
+}
+
 pub struct Context<'a> {
     pub options: &'a Options<'a>,
-
     /// Whoever started it.
     pub user: String,
     /// The tags of all its agents' processes begin with this.
@@ -54,6 +82,7 @@ pub struct Context<'a> {
     pub sender: Sender<Message>,
     pub tokens: AtomicU64,
     pub is_winding_down: AtomicBool,
+    pub histories: Mutex<HashMap<CardId, CardHistory>>,
 }
 
 impl Context<'_> {
@@ -68,6 +97,18 @@ impl Context<'_> {
 
     pub fn doing(&self, slot: usize, activity: &str) {
         self.send(Message::Doing { slot, activity: activity.to_owned() });
+    }
+
+    /// Returns the history as `update` leaves it.
+    pub fn update_history(
+        &self,
+        card: &CardId,
+        update: impl FnOnce(&mut CardHistory),
+    ) -> CardHistory {
+        let mut histories = self.histories.lock().unwrap_or_else(PoisonError::into_inner);
+        let history = histories.entry(card.clone()).or_default();
+        update(history);
+        *history
     }
 
     /// Whether an agent may be started.
@@ -104,6 +145,7 @@ impl Context<'_> {
         operation: impl FnOnce(&mut Board) -> Result<T>,
     ) -> Result<T> {
         let mut board = Board::open(repo)?;
+        board.is_runner = true;
         board.project.act_as(actor);
         board.allow_fetching()?;
         let result = operation(&mut board);

@@ -47,6 +47,11 @@ impl Log {
         let _ = self.file.write_all((self.masker.mask_str(text) + "\n").as_bytes());
     }
 
+    /// Its path from the clone's folder for the board, which unlike the whole path may go on the board.
+    pub fn name(&self) -> String {
+        format!("runs/{}", self.path.file_name().unwrap_or_default().display())
+    }
+
     /// Where files that were taken out of the worktree are kept.
     pub fn files_dir(&self) -> PathBuf {
         self.path.with_extension("files")

@@ -11,9 +11,13 @@
 //!
 //! What is to be done next always comes from the board, in `survey.rs`, so a restart needs no other state.
 
+mod agent_run;
+mod attempt;
+mod branch;
 mod card;
 mod chores;
 mod context;
+mod forbidden;
 mod leftovers;
 mod log;
 mod notify;
@@ -21,6 +25,7 @@ mod options;
 mod review;
 mod runner;
 mod slot;
+mod slot_state;
 mod survey;
 
 pub use options::{Options, SlotLine, Summary, Update};

@@ -8,26 +8,28 @@ use super::context::Context;
 use crate::error::{Code, Context as _, Error, Result};
 use crate::evidence::shell;
 use crate::git;
+use crate::model::CardId;
 use crate::model::rules::next::Who;
 use crate::model::text::printable;
-use crate::model::{CardId, EventId};
 use crate::ops::status::needing_attention;
-use crate::ops::{Attention, Board};
+use crate::ops::{Attention, Board, WarnOnError};
 
 /// How many cards that need attention are looked at.
 const MOST: usize = 10_000;
 const LIMIT: Duration = Duration::from_secs(30);
 
+#[derive(Clone, PartialEq)]
 pub struct Need {
     /// The same as long as it is the same need.
     key: String,
-    pub card: Option<CardId>,
-    pub text: String,
+    card: Option<CardId>,
+    text: String,
 }
 
 impl Need {
-    pub fn of_runner(text: String) -> Self {
-        Self { key: String::new(), card: None, text }
+    /// A need that concerns no one card.
+    pub fn of_runner(key: &str, text: String) -> Self {
+        Self { key: key.to_owned(), card: None, text }
     }
 }
 
@@ -39,40 +41,45 @@ pub fn attention(context: &Context<'_>, board: &mut Board) -> Result<Vec<Attenti
     Ok(items)
 }
 
-/// What needs a person, and did not at the last look. The very first look in a clone finds nothing new.
-pub fn news(
-    context: &Context<'_>,
-    board: &mut Board,
-    red_trunk: Option<&EventId>,
-) -> Result<Vec<Need>> {
-    let mut needs = Vec::new();
-    for item in attention(context, board)? {
+fn needs_of_cards(context: &Context<'_>, board: &mut Board) -> Result<Vec<Need>> {
+    let need = |item: &Attention, now| {
         let card = &item.card;
-        let why = (context.options.describe_attention)(&item, board.now());
-        needs.push(Need {
-            key: format!(
-                "{} {} {}",
-                card.id,
-                card.stamp,
-                serde_json::json!(item.concern)["reason"]
-            ),
+        let reason = &serde_json::json!(item.concern)["reason"];
+        let why = (context.options.describe_attention)(item, now);
+        Need {
+            key: format!("{} {} {reason}", card.id, card.stamp),
             card: Some(card.id.clone()),
             text: format!("{} {}: {why}", card.id, card.title),
-        });
+        }
+    };
+    Ok(attention(context, board)?.iter().map(|item| need(item, board.now())).collect())
+}
+
+/// The first time in a clone, takes the cards that need a person already as told.
+pub fn begin(context: &Context<'_>, board: &mut Board) -> Result<()> {
+    if context.options.notify.is_none() || board.project.local.notified().exists() {
+        return Ok(());
     }
-    needs.extend(red_trunk.map(|run| Need {
-        key: "red trunk".into(),
-        card: None,
-        text: format!("The trunk is red; `git board output --event {run}` shows how"),
-    }));
+    let keys = needs_of_cards(context, board)?.into_iter().map(|need| need.key).collect();
+    board.project.local.notified().save(&keys)
+}
+
+/// Tells of each card that needs a person and of each of the runner's `own` needs, unless that has
+/// been done. A call that fails is made again the next time.
+pub fn tell_news(context: &Context<'_>, board: &mut Board, own: Vec<Need>) -> Result<()> {
+    let Some(command) = &context.options.notify else { return Ok(()) };
+    let needs = [own, needs_of_cards(context, board)?].concat();
     let file = board.project.local.notified();
-    let keys: Vec<_> = needs.iter().map(|need| need.key.clone()).collect();
-    let told = file.load();
-    if told.as_ref() != Some(&keys) {
-        file.save(&keys)?;
+    let told_before = file.load().unwrap_or_default();
+    let (told, news): (Vec<_>, Vec<_>) = needs.iter().partition(|it| told_before.contains(&it.key));
+    let mut told: Vec<_> = told.into_iter().map(|need| need.key.clone()).collect();
+    for need in news {
+        if call(command, need).warn_on_error(board).is_none() {
+            break;
+        }
+        told.push(need.key.clone());
     }
-    needs.retain(|need| told.as_ref().is_some_and(|told| !told.contains(&need.key)));
-    Ok(needs)
+    if told == told_before { Ok(()) } else { file.save(&told) }
 }
 
 /// Runs `command` with the text on standard input.

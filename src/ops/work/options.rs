@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::error::Error;
 use crate::fleet::agent::Agent;
+use crate::fleet::command::CommandAgent;
 use crate::fleet::process::Limits;
 use crate::model::{CardId, Time};
 use crate::ops::report::Report;
@@ -23,8 +24,12 @@ pub struct Options<'a> {
     pub limits: Limits,
     pub budget: Option<u64>,
     pub most_awaiting_review: usize,
-    pub reviewer: Option<String>,
+    pub reviewer: Option<CommandAgent>,
     pub notify: Option<String>,
+    /// The files in which a project tells agents what they may do.
+    pub shared_settings: Vec<&'static str>,
+    /// The same, of the files that git usually ignores.
+    pub private_settings: &'static [&'static str],
     /// Words a card's report, for the reviewer.
     pub describe_report: fn(&Report) -> String,
     /// Words why a card needs somebody, for `notify`.

@@ -1,17 +1,17 @@
 //! Having the reviewer judge a submission.
 
+use super::agent_run::{Ended, Task, run_task};
 use super::chores::set_stuck;
 use super::context::{Context, Outcome};
 use super::log::Log;
 use super::slot::Slot;
 use crate::checkout::Checkout;
 use crate::error::{Code, Error, Result};
-use crate::evidence::{Echo, shell, was_interrupted};
-use crate::fleet::agent::Launch;
-use crate::fleet::process::{self, Run, Stream};
+use crate::evidence::{Echo, was_interrupted};
+use crate::fleet::agent::{Agent, Obstacle};
 use crate::git::oid;
 use crate::model::text::cut;
-use crate::model::{Card, limits};
+use crate::model::{Card, Time, limits};
 use crate::ops::report::report;
 use crate::ops::{Board, review, sync};
 
@@ -20,20 +20,36 @@ const TRIES: usize = 2;
 /// The reviewer gets no more of a diff than this. The rest is in its checkout.
 const DIFF_BYTES: usize = 1 << 20;
 
+enum Answer {
+    Verdict { passed: bool, reason: String },
+    Limited(Option<Time>),
+    None,
+}
+
 /// The reviewer runs in a gate's checkout of the submitted commit, so nothing that it writes is kept.
-pub fn review(context: &Context<'_>, slot: &Slot, command: &str, card: &Card) -> Result<Outcome> {
+pub fn review(
+    context: &Context<'_>,
+    slot: &Slot,
+    reviewer: &dyn Agent,
+    card: &Card,
+) -> Result<Outcome> {
     let Some(submission) = card.submission() else { return Ok(Outcome::Other) };
 
     context.doing(slot.index, "reviewing");
     context.at_home(&format!("reviewer@{}", context.user), |board| {
-        let verdict = sync::fetch_submission(board, submission)
-            .and_then(|()| ask(context, slot, board, command, card));
-        let (passed, reason) = match verdict {
-            Ok(Some(verdict)) => verdict,
+        let lock = board.project.local.lock_review(&card.id)?;
+        if lock.is_none() || board.card(card.id.as_str())?.reviews != card.reviews {
+            return Ok(Outcome::Unreviewable);
+        }
+        let answer = sync::fetch_submission(board, submission)
+            .and_then(|()| ask(context, slot, board, reviewer, card));
+        let (passed, reason) = match answer {
+            Ok(Answer::Verdict { passed, reason }) => (passed, reason),
             _ if was_interrupted() => return Ok(Outcome::Other),
-            Ok(None) => {
-                return set_stuck(board, card, "the reviewer gave no verdict")
-                    .map(|()| Outcome::Other);
+            Ok(Answer::Limited(until)) => return Ok(Outcome::Limited(until)),
+            Ok(Answer::None) => {
+                let reason = "the reviewer gave no verdict; review it, or run `work` again";
+                return set_stuck(board, card, reason).map(|()| Outcome::Other);
             }
             Err(error) if error.code == Code::Setup => {
                 return set_stuck(board, card, "`setup` fails with it, so it cannot be reviewed")
@@ -65,60 +81,47 @@ pub fn review(context: &Context<'_>, slot: &Slot, command: &str, card: &Card) ->
     })
 }
 
-/// Whether the reviewer passed the card, and why.
 fn ask(
     context: &Context<'_>,
     slot: &Slot,
     board: &Board,
-    command: &str,
+    reviewer: &dyn Agent,
     card: &Card,
-) -> Result<Option<(bool, String)>> {
+) -> Result<Answer> {
     let project = &board.project;
     let report = report(board, Some(card.id.as_str()))?;
-    let Some(change) = &report.change else { return Ok(None) };
+    let Some(change) = &report.change else { return Ok(Answer::None) };
     let head = project.repo.commit(oid(&change.head))?.id;
     let patch = cut(&project.repo.patch(change.base.as_ref().map(oid), head)?, DIFF_BYTES);
-    let input = format!("{}\n\n{patch}\n", (context.options.describe_report)(&report));
+    let input = format!("{}\n\n{patch}", (context.options.describe_report)(&report));
     let policy = project.policy()?;
     let mut log = Log::new(&project.local, &card.id)?;
     for _ in 0..TRIES {
         let checkout = Checkout::kept(&project.repo, &policy.checkout, head, Echo::SILENT)?;
-        let mut launch = Launch { command: shell(command), input: input.clone() };
-        launch
-            .command
-            .envs([("GIT_BOARD_CARD", card.id.as_str()), ("GIT_BOARD_ACTOR", &project.actor())]);
-        launch.command.env("GIT_BOARD_SLOT", slot.index.to_string());
-        let mut last_line = String::new();
         log.remark("The reviewer:");
-        let run = Run {
-            launch,
-            worktree: checkout.repo(),
-            tag: &slot.tag,
-            limits: context.options.limits,
-        };
-        let ended = process::run(run, &mut |stream, line| {
-            log.printed(line);
-            if stream == Stream::Stdout && !line.trim().is_empty() {
-                line.clone_into(&mut last_line);
-            }
-        });
-        match ended {
-            Err(_) | Ok((_, Some(126 | 127))) => {
+        let actor = &project.actor();
+        let worktree = checkout.repo();
+        let task = Task { agent: reviewer, actor, card: &card.id, worktree, input: &input };
+        let Ended { run, obstacle, last_words } = run_task(context, slot, task, &mut log)?;
+        match (obstacle, run.exit) {
+            (Some(Obstacle::CannotStart(cause)), _) => {
                 let hint = format!("{} has its output", log.path.display());
-                return Err(Error::new(Code::Agent, "the reviewer cannot start").hint(hint));
+                return Err(Error::new(Code::Agent, format!("the reviewer cannot start: {cause}"))
+                    .hint(hint));
             }
+            (Some(Obstacle::Limit { until }), _) => return Ok(Answer::Limited(until)),
             // A reviewer that crashed or was stopped has passed nothing, whatever it printed.
-            Ok((_, Some(code)))
-                if let Some((passed, reason)) = verdict(&last_line)
+            (None, Some(code))
+                if let Some((passed, reason)) = verdict(&last_words)
                     && (code == 0 || !passed) =>
             {
-                return Ok(Some((passed, reason)));
+                return Ok(Answer::Verdict { passed, reason });
             }
             _ if was_interrupted() => break,
             _ => {}
         }
     }
-    Ok(None)
+    Ok(Answer::None)
 }
 
 /// Reads `pass: REASON` or `fail: REASON`.

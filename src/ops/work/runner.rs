@@ -9,17 +9,20 @@ use std::time::{Duration, Instant};
 use super::context::{Context, Job, Message, Outcome};
 use super::notify::{self, Need};
 use super::options::{Options, SlotLine, Summary, Update};
-use super::slot::{Slot, SlotState};
-use super::survey::{Survey, Waiting, survey};
+use super::slot::Slot;
+use super::slot_state::SlotState;
+use super::survey::{self, Survey, Waiting, survey};
 use super::{card, chores, review};
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::evidence::{Cancel, Signals};
+use crate::evidence::{Cancel, Signals, tag_commands};
 use crate::fleet::pace::{self, Pause};
+use crate::fleet::setbacks::Setbacks;
 use crate::fleet::tree::Watchdog;
 use crate::git::Oid;
-use crate::model::{EventId, Time, token};
-use crate::ops::{Board, Notice, WarnOnError, sync};
+use crate::model::rules::readiness::is_exhausted;
+use crate::model::{CardId, EventId, Time, token};
+use crate::ops::{Board, Notice, WarnOnError, state, sync};
 
 /// How often to look at this clone, and how often to ask the remote.
 const LOOK: Duration = Duration::from_millis(250);
@@ -28,8 +31,8 @@ const SYNC: Duration = Duration::from_secs(15);
 const RETRY: Duration = Duration::from_secs(300);
 /// How long agents have to finish after Ctrl-C.
 const WIND_DOWN: Duration = Duration::from_secs(15);
-/// The run ends when this many jobs in a row have failed for no fault of a card.
-const MOST_ERRORS: usize = 3;
+/// A person is told of a usage limit that is to last this long.
+const LONG_LIMIT: Duration = Duration::from_secs(10 * 60);
 
 pub fn work(
     board: &mut Board,
@@ -56,13 +59,24 @@ pub fn work(
     let tag = format!("{}.", token(&[b"runner", &env::entropy()?]));
     let _watchdog = Watchdog::start(&tag)?;
     let user = board.project.actor();
-    let context =
-        Context { options, user, tag, sender, tokens: 0.into(), is_winding_down: false.into() };
+    let context = Context {
+        options,
+        user,
+        tag,
+        sender,
+        tokens: 0.into(),
+        is_winding_down: false.into(),
+        histories: Default::default(),
+    };
+    notify::begin(&context, board)?;
     let mut slots = Slot::take(&context, board, options.slots)?;
-    for unused in slots.split_off(options.slots).iter().filter(|slot| slot.worktree().is_some()) {
+    for unused in slots.split_off(options.slots).iter().filter(|slot| slot.recover(&context)) {
         card::abandon(&context, unused).warn_on_error(board);
     }
-    let states = slots.iter().map(|slot| SlotState::of(&context, slot)).collect();
+    let state =
+        |slot: &Slot| SlotState { has_card_left: slot.recover(&context), ..Default::default() };
+    let states = slots.iter().map(state).collect();
+    let memory = Memory { stuck_before: survey::stuck(board)?, ..Memory::default() };
     Ok(std::thread::scope(|scope| {
         let runner = Runner {
             context: &context,
@@ -73,7 +87,7 @@ pub fn work(
             states,
             running: Vec::new(),
             summary: Summary::default(),
-            memory: Memory::default(),
+            memory,
         };
         runner.run(&messages, &signals)
     }))
@@ -88,14 +102,19 @@ struct Memory {
     is_claiming_fruitless: bool,
     /// The submissions that have been given to the reviewer, since the last sync that found none running.
     reviewed: HashSet<EventId>,
-    landed: Option<Offer>,
+    offered: Option<Offer>,
+    /// The submissions that were stuck when the run began, and that it has yet to try once.
+    stuck_before: HashSet<EventId>,
     synced: Option<Instant>,
     /// No other job has ended since the last sync began.
     is_synced: bool,
     trunk_tested: Option<Instant>,
     limited_until: Option<Instant>,
     limits_in_a_row: u32,
-    errors_in_a_row: usize,
+    setbacks: Setbacks,
+    /// What needs a person besides the cards.
+    own_needs: Vec<Need>,
+    is_notifying_due: bool,
     pause: Option<Pause>,
     interrupted: Option<Instant>,
 }
@@ -155,7 +174,7 @@ impl<'env> Runner<'_, 'env> {
             Some(Pause::UsageLimit) => true,
             _ => self.context.options.wait,
         };
-        self.is_winding_down() || !will_resume
+        self.is_winding_down() || !(will_resume || self.memory.setbacks.is_waiting())
     }
 
     fn say(&self, message: impl Into<String>) {
@@ -210,10 +229,10 @@ impl<'env> Runner<'_, 'env> {
                     state.activity = activity;
                 }
             }
-            Message::Ran(run) => {
-                self.summary.runs += 1;
-                self.summary.tokens = self.summary.tokens.saturating_add(run.tokens());
-                if let Some(cost) = run.cost {
+            Message::Ran => self.summary.runs += 1,
+            Message::Spent { tokens, cost } => {
+                self.summary.tokens = self.summary.tokens.saturating_add(tokens);
+                if let Some(cost) = cost {
                     *self.summary.cost.get_or_insert(0.0) += cost;
                 }
             }
@@ -232,33 +251,63 @@ impl<'env> Runner<'_, 'env> {
                 SlotState { has_card_left: result.is_err(), ..SlotState::default() };
         }
         let memory = &mut self.memory;
+        memory.is_notifying_due |= job != Job::Notify;
         let outcome = match result {
             Ok(outcome) => outcome,
             Err(_) if self.summary.was_interrupted => return,
-            Err(error) => {
-                memory.errors_in_a_row += 1;
-                memory.landed.take_if(|_| job == Job::Land);
-                let is_fatal = matches!(error.code, Code::Agent | Code::Setup | Code::NewerFormat);
-                if is_fatal || memory.errors_in_a_row >= MOST_ERRORS {
-                    return self.stop_for(error);
-                }
-                return self.board.notify(Notice::Warning(error));
-            }
+            Err(error) => return self.note_error(job, error),
         };
-        if job != Job::Sync && !matches!(outcome, Outcome::NothingReady | Outcome::Unreviewable) {
+        let is_routine = matches!(job, Job::Sync | Job::Notify);
+        if !is_routine && !matches!(outcome, Outcome::NothingReady | Outcome::Unreviewable) {
             memory.is_synced = false;
-            memory.errors_in_a_row = 0;
+            memory.setbacks.note_success();
         }
         match outcome {
             Outcome::NothingReady => memory.is_claiming_fruitless = true,
             Outcome::Submitted => {
                 self.summary.submitted += 1;
                 memory.limits_in_a_row = 0;
+                memory.setbacks.note_try(None);
             }
-            Outcome::FailedTry => self.summary.failed_tries += 1,
-            Outcome::Limited(until) => self.wait_out_limit(until),
+            Outcome::FailedTry { suspect } => {
+                self.summary.failed_tries += 1;
+                if let Some(cards) = memory.setbacks.note_try(suspect).cloned() {
+                    self.stop_for_suspects(cards);
+                }
+            }
+            Outcome::Limited(until) => {
+                memory.reviewed.clear();
+                self.wait_out_limit(until);
+            }
             Outcome::Landed(cards) => self.summary.landed += cards,
             Outcome::Unreviewable | Outcome::Other => {}
+        }
+    }
+
+    /// Waits a while before it starts another job, or ends the run.
+    fn note_error(&mut self, job: Job, error: Error) {
+        self.memory.offered.take_if(|_| job == Job::Land);
+        let is_outage = matches!(error.code, Code::Remote | Code::Busy);
+        let has_lasted = self.memory.setbacks.note_error(is_outage, Instant::now());
+        let is_fatal = matches!(error.code, Code::Agent | Code::Setup | Code::NewerFormat);
+        if is_fatal || has_lasted && !(is_outage && self.context.options.wait) {
+            self.stop_for(error);
+        } else {
+            self.board.notify(Notice::Warning(error));
+        }
+    }
+
+    /// Ends the run before a faulty agent uses up every card's tries, and puts back those that it has.
+    fn stop_for_suspects(&mut self, cards: impl IntoIterator<Item = CardId>) {
+        let message = "card after card fails before its work is even committed";
+        let logs = self.board.project.local.logs_dir();
+        let hint = format!("check the agent and `git commit`; the logs are in {}", logs.display());
+        self.stop_for(Error::new(Code::Agent, message).hint(hint));
+        for id in cards {
+            if self.board.card(id.as_str()).is_ok_and(|card| is_exhausted(&card)) {
+                let reason = Some("other cards failed in the same way");
+                state::reopen(self.board, Some(id.as_str()), reason).warn_on_error(self.board);
+            }
         }
     }
 
@@ -280,8 +329,9 @@ impl<'env> Runner<'_, 'env> {
         let trunk = self.board.project.require_trunk()?.ref_name();
         let tips = Some((self.board.store.tip()?, self.board.project.repo.read_ref(&trunk)?));
         let has_changed = std::mem::replace(&mut self.memory.tips, tips) != tips;
-        let has_limit_ended =
-            self.memory.limited_until.take_if(|until| *until <= Instant::now()).is_some();
+        let now = Instant::now();
+        let has_limit_ended = self.memory.limited_until.take_if(|until| *until <= now).is_some()
+            | self.memory.setbacks.end_wait(now);
         let is_sync_due = self.memory.synced.get_or_insert_with(Instant::now).elapsed() >= SYNC;
         if is_sync_due && !self.is_running(Job::Sync) {
             self.start_sync();
@@ -293,9 +343,12 @@ impl<'env> Runner<'_, 'env> {
         self.board.catch_up_again()?;
         let is_saving_work = self.stop_agents_without_a_card()?;
         if !self.is_winding_down() {
-            let survey = survey(self.board, self.context.options)?;
-            self.start_jobs(&survey, is_saving_work);
-            self.notify(&survey)?;
+            let survey = survey(self.board, self.context.options, &self.memory.stuck_before)?;
+            if !self.memory.setbacks.is_waiting() {
+                self.start_jobs(&survey, is_saving_work);
+            }
+            self.memory.is_notifying_due |= has_changed;
+            self.notify(&survey);
         }
         if self.running.is_empty() && !self.memory.is_synced {
             self.start_sync();
@@ -330,8 +383,13 @@ impl<'env> Runner<'_, 'env> {
         let context = self.context;
         let cancel = Cancel::default();
         self.running.push((job, cancel.clone()));
+        let tag = match job {
+            Job::Slot(index) => self.slots[index].tag.clone(),
+            _ => context.tag.clone(),
+        };
         self.scope.spawn(move || {
             let _installed = cancel.install();
+            tag_commands(tag);
             let result = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| run(context)));
             let result =
                 result.unwrap_or_else(|_| Err(Error::new(Code::Internal, "a job crashed")));
@@ -355,9 +413,9 @@ impl<'env> Runner<'_, 'env> {
         self.slots.iter().find(|slot| !self.is_running(Job::Slot(slot.index)))
     }
 
-    fn start_work(&mut self, slot: &'env Slot) {
+    fn start_work(&mut self, slot: &'env Slot, may_claim: bool) {
         self.states[slot.index] = SlotState { is_claiming: true, ..SlotState::default() };
-        self.start(Job::Slot(slot.index), move |context| card::work(context, slot));
+        self.start(Job::Slot(slot.index), move |context| card::work(context, slot, may_claim));
     }
 
     fn start_jobs(&mut self, survey: &Survey, is_saving_work: bool) {
@@ -365,8 +423,8 @@ impl<'env> Runner<'_, 'env> {
         let pause = self.pause(survey);
         let may_claim = pause.is_none() && !self.memory.is_claiming_fruitless && !is_saving_work;
         for slot in self.slots {
-            if self.states[slot.index].has_card_left {
-                self.start_work(slot);
+            if self.states[slot.index].has_card_left && !self.is_running(Job::Slot(slot.index)) {
+                self.start_work(slot, false);
             }
         }
         let is_idle =
@@ -380,7 +438,7 @@ impl<'env> Runner<'_, 'env> {
             let claiming = self.states.iter().filter(|state| state.is_claiming).count();
             for _ in claiming..survey.ready {
                 let Some(slot) = self.free_slot() else { break };
-                self.start_work(slot);
+                self.start_work(slot, true);
             }
         }
     }
@@ -407,7 +465,12 @@ impl<'env> Runner<'_, 'env> {
             awaiting_review: survey.awaiting_review,
             most_awaiting_review: options.most_awaiting_review,
         });
-        let pause = pause.filter(|&pause| survey.ready > 0 || pause == Pause::Budget);
+        let is_review_limited = self.memory.limited_until.is_some() && !survey.to_review.is_empty();
+        let pause = match pause {
+            Some(Pause::Budget) => pause,
+            _ if is_review_limited => Some(Pause::UsageLimit),
+            _ => pause.filter(|_| survey.ready > 0),
+        };
         if std::mem::replace(&mut self.memory.pause, pause) != pause {
             self.summary.stopped = pause.map(|pause| pause.to_string());
             if let Some(pause) = pause {
@@ -418,22 +481,26 @@ impl<'env> Runner<'_, 'env> {
     }
 
     fn start_reviews<'a>(&mut self, waiting: impl Iterator<Item = &'a Waiting>) {
-        let Some(command) = &self.context.options.reviewer else { return };
+        let reviewer = self.context.options.reviewer.as_ref();
+        let Some(reviewer) = reviewer.filter(|_| self.memory.limited_until.is_none()) else {
+            return;
+        };
         for Waiting { card, submission, .. } in waiting {
             let Some(slot) = self.free_slot() else { break };
             if !self.is_being_worked_on(&card.id) && self.memory.reviewed.insert(submission.clone())
             {
+                self.memory.stuck_before.remove(submission);
                 let card = card.clone();
                 self.states[slot.index].take(card.id.clone(), card.title.clone(), None);
                 self.start(Job::Slot(slot.index), move |context| {
-                    review::review(context, slot, command, &card)
+                    review::review(context, slot, reviewer, &card)
                 });
             }
         }
     }
 
     /// An agent that submits its card itself may go on changing it.
-    fn is_being_worked_on(&self, card: &crate::model::CardId) -> bool {
+    fn is_being_worked_on(&self, card: &CardId) -> bool {
         self.states.iter().any(|state| state.has(card))
     }
 
@@ -441,7 +508,7 @@ impl<'env> Runner<'_, 'env> {
         waiting.retain(|it| !self.is_being_worked_on(&it.card.id));
         let submissions: Vec<_> =
             waiting.iter().map(|it| (it.submission.clone(), it.card.reviews.len())).collect();
-        let is_repeat = self.memory.landed.as_ref().is_some_and(|earlier| {
+        let is_repeat = self.memory.offered.as_ref().is_some_and(|earlier| {
             earlier.tip == tip
                 && submissions.iter().all(|it| earlier.submissions.contains(it))
                 && earlier.at.elapsed() < RETRY
@@ -449,39 +516,46 @@ impl<'env> Runner<'_, 'env> {
         if waiting.is_empty() || is_repeat || self.is_running(Job::Land) {
             return;
         }
-        self.memory.landed = Some(Offer { submissions, tip, at: Instant::now() });
+        submissions.iter().for_each(|(id, _)| _ = self.memory.stuck_before.remove(id));
+        self.memory.offered = Some(Offer { submissions, tip, at: Instant::now() });
         let cards = waiting.iter().map(|it| it.card.id.clone()).collect();
         self.start(Job::Land, move |context| chores::land(context, cards));
     }
 
-    fn notify(&mut self, survey: &Survey) -> Result<()> {
+    fn notify(&mut self, survey: &Survey) {
         // A trunk that is being tested again may turn out not to be red.
         if self.context.options.notify.is_none() || self.is_running(Job::TestTrunk) {
-            return Ok(());
-        }
-        let needs = notify::news(self.context, self.board, survey.red_trunk.as_ref())?;
-        self.tell(needs);
-        Ok(())
-    }
-
-    fn tell(&self, needs: Vec<Need>) {
-        let context = self.context;
-        let Some(command) = context.options.notify.as_ref().filter(|_| !needs.is_empty()) else {
             return;
-        };
-        self.scope.spawn(move || {
-            for error in needs.iter().filter_map(|need| notify::call(command, need).err()) {
-                context.send(Message::Notice(Notice::Warning(error)));
-            }
+        }
+        let red_trunk = survey.red_trunk.as_ref().map(|run| {
+            let text = format!("The trunk is red; `git board output --event {run}` shows how");
+            Need::of_runner("red trunk", text)
         });
+        let is_long = |until: &Instant| *until >= Instant::now() + LONG_LIMIT;
+        let limit = self.memory.limited_until.filter(is_long).map(|_| {
+            Need::of_runner("limit", "The agent has hit a limit, or cannot reach its model".into())
+        });
+        self.memory.own_needs = red_trunk.into_iter().chain(limit).collect();
+        if !self.is_running(Job::Notify) && std::mem::take(&mut self.memory.is_notifying_due) {
+            let own = self.memory.own_needs.clone();
+            self.start(Job::Notify, move |context| {
+                context.at_home(&context.user, |board| notify::tell_news(context, board, own))?;
+                Ok(Outcome::Other)
+            });
+        }
     }
 
     fn finish(mut self) -> Summary {
+        let own = std::mem::take(&mut self.memory.own_needs);
+        notify::tell_news(self.context, self.board, own).warn_on_error(self.board);
         let attention = notify::attention(self.context, self.board).warn_on_error(self.board);
         self.summary.attention_total = attention.map_or(0, |cards| cards.len());
         let error = self.summary.error.as_ref().map(ToString::to_string);
-        if let Some(reason) = error.or(self.summary.stopped.clone()) {
-            self.tell(vec![Need::of_runner(format!("`git board work` has stopped: {reason}"))]);
+        if let Some(reason) = error.or(self.summary.stopped.clone())
+            && let Some(command) = &self.context.options.notify
+        {
+            let need = Need::of_runner("end", format!("`git board work` has stopped: {reason}"));
+            notify::call(command, &need).warn_on_error(self.board);
         }
         self.draw();
         self.summary

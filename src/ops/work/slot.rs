@@ -1,21 +1,19 @@
 //! A slot: a worktree that is kept from card to card, so that builds in it stay warm.
 
 use std::path::PathBuf;
-use std::time::Instant;
 
 use super::context::Context;
-use super::options::SlotLine;
 use crate::checkout::{NewWorktree, add_worktree};
-use crate::error::Result;
+use crate::error::{Context as _, Result};
 use crate::evidence::Echo;
-
+use crate::files::children;
 use crate::fleet::tree;
 use crate::git::Repo;
-use crate::model::{CardId, State};
-use crate::ops::Board;
+use crate::model::State;
 use crate::ops::state::hand_over;
 use crate::ops::worktree::path_for;
-use crate::store::local::{SlotLock, worktree};
+use crate::ops::{Board, Notice};
+use crate::store::local::{RunnerLock, slot_number, worktree};
 
 pub struct Slot {
     /// Its place among this runner's slots, which its agent is told.
@@ -26,7 +24,7 @@ pub struct Slot {
     pub actor: String,
     /// What its agent's processes are known by.
     pub tag: String,
-    _lock: SlotLock,
+    _lock: RunnerLock,
 }
 
 impl Slot {
@@ -65,11 +63,13 @@ impl Slot {
 
     /// Makes its worktree, unless there is one.
     pub fn prepare(&self, context: &Context<'_>) -> Result<()> {
-        if self.worktree().is_some() {
+        if let Some(repo) = self.worktree() {
+            repo.remove_own_locks();
             return Ok(());
         }
         context.doing(self.index, "making its worktree");
         context.at_home(&self.actor, |board| {
+            self.set_aside(board)?;
             let project = &board.project;
             let branch = format!("git-board-slot-{}", self.number);
             {
@@ -82,10 +82,40 @@ impl Slot {
             add_worktree(project, &project.policy()?.checkout, new, Echo::SILENT, |_| Ok(()))?;
             let repo = Repo::open_own_worktree(&self.path)?;
             repo.detach()?;
+            slot_number(&repo).save(&self.number)?;
             let _lock = project.local.network_lock()?;
             project.repo.delete_branches(&[branch]);
             worktree::ensure_name(&repo, &project.observer()?.entropy).map(drop)
         })
+    }
+
+    /// Moves away what is left of a worktree that is of no more use, since it may hold work.
+    pub fn set_aside(&self, board: &Board) -> Result<()> {
+        if children(&self.path).is_empty() {
+            return Ok(());
+        }
+        let new = self.path.with_extension(format!("broken-{}", board.now().0));
+        std::fs::rename(&self.path, &new).cannot(format_args!("move {}", self.path.display()))?;
+        let message =
+            format!("A slot is broken, and is made anew. Its files are in {}.", new.display());
+        board.notify(Notice::Info(message));
+        Ok(())
+    }
+
+    /// Lets other slots take any rework of what a killed runner submitted here. Returns whether it
+    /// may also have left a card that is not submitted.
+    pub fn recover(&self, context: &Context<'_>) -> bool {
+        let recover = |board: &mut Board| {
+            board.project.repo.remove_own_locks();
+            let claimed = board.claimed_here()?;
+            for card in claimed.iter().filter(|card| card.state == State::Submitted) {
+                if card.claim.as_ref().is_some_and(|claim| claim.expires() > board.now()) {
+                    hand_over(board, Some(card.id.as_str()))?;
+                }
+            }
+            Ok(claimed.iter().any(|card| card.state == State::Started))
+        };
+        self.worktree().is_some() && self.with_board(context, recover).unwrap_or(true)
     }
 
     pub fn with_board<T>(
@@ -97,75 +127,8 @@ impl Slot {
     }
 }
 
-/// Lets other slots take any rework of what a killed runner submitted in this worktree. Returns
-/// whether it also left a card there that is not submitted.
-pub fn recover(board: &mut Board) -> Result<bool> {
-    let claimed = board.claimed_here()?;
-    for card in claimed.iter().filter(|card| card.state == State::Submitted) {
-        if card.claim.as_ref().is_some_and(|claim| claim.expires() > board.now()) {
-            hand_over(board, Some(card.id.as_str()))?;
-        }
-    }
-    Ok(claimed.iter().any(|card| card.state == State::Started))
-}
-
-/// What the runner knows of a slot.
-#[derive(Default)]
-pub struct SlotState {
-    /// A killed runner, or a job that failed, may have left a card in it.
-    pub has_card_left: bool,
-    pub is_claiming: bool,
-    pub activity: String,
-    pub card: Option<SlotCard>,
-}
-
-pub struct SlotCard {
-    id: CardId,
-    title: String,
-    /// The worktree of its claim. None if the slot only reviews it.
-    worktree: Option<String>,
-    since: Instant,
-}
-
-impl SlotState {
-    pub fn of(context: &Context<'_>, slot: &Slot) -> Self {
-        let has_card = || slot.with_board(context, recover).unwrap_or(true);
-        let has_card_left = slot.worktree().is_some() && has_card();
-        Self { has_card_left, ..Self::default() }
-    }
-
-    pub fn take(&mut self, id: CardId, title: String, worktree: Option<String>) {
-        self.is_claiming = false;
-        self.card = Some(SlotCard { id, title, worktree, since: Instant::now() });
-    }
-
-    pub fn is_idle(&self) -> bool {
-        self.card.is_none() && !self.is_claiming
-    }
-
-    pub fn has(&self, id: &CardId) -> bool {
-        self.card.as_ref().is_some_and(|card| card.id == *id)
-    }
-
-    pub fn is_working(&self) -> bool {
-        self.card.as_ref().is_some_and(|card| card.worktree.is_some())
-    }
-
-    /// Whether somebody else has taken its card, or ended the claim. An agent that has asked a
-    /// question is left to end by itself.
-    pub fn has_lost_card(&self, board: &Board) -> Result<bool> {
-        let Some(SlotCard { id, worktree: Some(worktree), .. }) = &self.card else {
-            return Ok(false);
-        };
-        let card = board.card(id.as_str())?;
-        Ok(card.state != State::Held && !card.is_claimed_in(Some(worktree)))
-    }
-
-    pub fn line(&self) -> SlotLine {
-        SlotLine {
-            card: self.card.as_ref().map(|card| (card.id.clone(), card.title.clone())),
-            activity: self.activity.clone(),
-            elapsed: self.card.as_ref().map(|card| card.since.elapsed()).unwrap_or_default(),
-        }
-    }
+/// Whether an actor is a slot of any runner: `AGENT-NUMBER@USER`.
+pub fn is_slot(actor: &str) -> bool {
+    let number = actor.split_once('@').and_then(|(name, _)| name.rsplit_once('-'));
+    number.is_some_and(|(_, number)| number.parse::<usize>().is_ok())
 }

@@ -1,5 +1,7 @@
 //! What there is to do, as the board has it.
 
+use std::collections::HashSet;
+
 use super::options::Options;
 use crate::error::Result;
 use crate::git::Oid;
@@ -56,7 +58,15 @@ fn count_ready(board: &Board, options: &Options<'_>) -> Result<usize> {
     Ok(ready)
 }
 
-pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
+/// The submissions that are stuck. What stopped them may have been mended since.
+pub fn stuck(board: &Board) -> Result<HashSet<EventId>> {
+    let cards = board.store.read(|view| view.in_states(&[State::Submitted]))?;
+    let submissions = cards.iter().filter_map(Card::submission);
+    Ok(submissions.filter(|it| it.stuck.is_some()).map(|it| it.id.clone()).collect())
+}
+
+/// Stuck submissions are left out, except those to `retry`.
+pub fn survey(board: &Board, options: &Options<'_>, retry: &HashSet<EventId>) -> Result<Survey> {
     let project = &board.project;
     let policy = project.policy()?;
     let (filter, skips) = wanted(options);
@@ -86,7 +96,8 @@ pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
         };
         survey.awaiting_review += usize::from(needs_review);
         // A pull request is its author's to merge.
-        if submission.stuck.is_some() || submission.outdated || submission.pr.is_some() {
+        let is_stuck = submission.stuck.is_some() && !retry.contains(&submission.id);
+        if is_stuck || submission.outdated || submission.pr.is_some() {
             continue;
         }
         let waiting = Waiting { submission: submission.id.clone(), card, is_own };

@@ -8,7 +8,7 @@ use crate::ops::lookup::BRANCH_PREFIX;
 
 /// `board.worktrees`, or else a folder beside the repository. For a submodule, that is beside the
 /// outermost repository, so that no project gains untracked files.
-fn folder(repo: &Repo) -> PathBuf {
+pub fn folder(repo: &Repo) -> PathBuf {
     let common = repo.main_git_dir();
     let is_hidden = |folder: &&Path| folder.ends_with(".git") || folder.ends_with(".bare");
     let outermost = common.ancestors().find(is_hidden).and_then(Path::parent);

@@ -22,4 +22,4 @@ pub use queue::{LandRequest, RequestedCard, Turn};
 pub use records::{
     AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
 };
-pub use runner::SlotLock;
+pub use runner::{RunnerLock, Unsaved, slot_number};

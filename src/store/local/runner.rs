@@ -1,21 +1,38 @@
 //! What `git board work` keeps in the clone: a lock for each slot, and each run's log.
 
 use std::fs::{self, File, TryLockError};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Local, LocalFile};
 use crate::error::{Context, Result};
 use crate::files::{children, remove_all};
-use crate::model::CardId;
+use crate::git::Repo;
+use crate::model::{CardId, RepoPath, Sha};
 use crate::store::lock;
 
 /// How long a log is kept.
 const KEPT: Duration = Duration::from_secs(30 * 24 * 3600);
 
-/// The use of a slot's worktree, until this is dropped or the process ends.
-pub struct SlotLock {
+/// The use of a slot, or the review of a card, until this is dropped or the process ends.
+pub struct RunnerLock {
     _file: File,
+}
+
+/// The changes of a card's last try that could not be committed.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub struct Unsaved {
+    /// It has a copy of each changed file.
+    pub folder: PathBuf,
+    /// The commit that they were made on.
+    pub head: Sha,
+    pub changed: Vec<RepoPath>,
+    pub deleted: Vec<RepoPath>,
+}
+
+/// Which slot a worktree is, if it is one.
+pub fn slot_number(worktree: &Repo) -> LocalFile<'_, usize> {
+    LocalFile::new(worktree, worktree.git_dir().join("board-slot"))
 }
 
 impl Local {
@@ -29,10 +46,29 @@ impl Local {
     }
 
     /// None if another runner has the slot.
-    pub fn lock_slot(&self, number: usize) -> Result<Option<SlotLock>> {
-        let file = lock::open(self.repo(), &self.slot_dir(number))?;
+    pub fn lock_slot(&self, number: usize) -> Result<Option<RunnerLock>> {
+        self.lock_unless_taken(&self.slot_dir(number))
+    }
+
+    /// None if another runner is reviewing the card.
+    pub fn lock_review(&self, card: &CardId) -> Result<Option<RunnerLock>> {
+        self.lock_unless_taken(&self.logs_dir().join(format!("{card}.review")))
+    }
+
+    /// Whether this worktree is a slot of a runner that is running.
+    pub fn is_slot_in_use(&self) -> bool {
+        let number = slot_number(self.repo()).load();
+        number.is_some_and(|number| matches!(self.lock_slot(number), Ok(None)))
+    }
+
+    pub fn unsaved(&self, card: &CardId) -> LocalFile<'_, Unsaved> {
+        LocalFile::new(self.repo(), self.logs_dir().join(format!("{card}.unsaved")))
+    }
+
+    fn lock_unless_taken(&self, folder: &Path) -> Result<Option<RunnerLock>> {
+        let file = lock::open(self.repo(), folder)?;
         let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
-        Ok((!is_taken).then_some(SlotLock { _file: file }))
+        Ok((!is_taken).then_some(RunnerLock { _file: file }))
     }
 
     /// The tag of the processes that were last started in a slot.

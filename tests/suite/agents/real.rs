@@ -177,7 +177,7 @@ fn it_takes_a_card_to_done(#[case] name: Name, #[case] flags: &str) {
     }
 
     let run = repo.board(&format!("work --land --timeout 3m --agent {name} -- {flags}"));
-    let logs = repo.run("sh -c 'cat .git/board/hook-failures .git/board/runs/* | cut -c-600'");
+    let logs = repo.run("sh -c 'cat .git/board/hook-failures .git/board/main/runs/* | cut -c-600'");
     let story = format!("{run}{logs}");
     assert_eq!((run.code, repo.state(&id).as_str()), (Some(0), "done"), "{story}");
     assert_eq!(repo.git("ls-tree --name-only main first second vault"), "first\nsecond");

@@ -188,7 +188,7 @@ fn tokens_and_cost_count_for_each_card_that_stays(project: Repo) {
 #[rstest]
 fn an_answer_that_comes_while_the_agent_still_runs_loses_no_work(project: Repo) {
     let id = project.id("add Fix");
-    let asks = "echo half >half; git-board ask 'Which colour?'; git-board answer $GIT_BOARD_CARD Teal; sleep 100";
+    let asks = "echo half >half; git-board ask 'Which colour?'; cd $(git rev-parse --git-common-dir)/..; git-board answer $GIT_BOARD_CARD Teal; sleep 100";
     let body = format!("if test $try = 1; then {asks}; else grep Teal ~/brief >answer; fi");
     work(&project, "-j 2 --land", &body);
     assert_eq!(project.state(&id), "done");

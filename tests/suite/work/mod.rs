@@ -2,8 +2,11 @@
 #![cfg(unix)]
 
 mod cards;
+mod merges;
+mod mishaps;
 mod pauses;
 mod processes;
 mod reviews;
 mod simulation;
 pub mod steps;
+mod strays;

@@ -19,13 +19,13 @@ const AGENT: &str = r#"
 echo $$ >>~/pids
 fate=$(git-board show | head -n 1 | cut -d ' ' -f $((try + 3)))
 echo ${fate:-works} >>~/fates
-work() { mkdir -p work; echo "The work for $GIT_BOARD_CARD" >work/$GIT_BOARD_CARD; rm -f $GIT_BOARD_CARD.txt; }
+work() { mkdir -p work; echo "The work for $GIT_BOARD_CARD" >work/$GIT_BOARD_CARD; rm -f $GIT_BOARD_CARD.txt half-*; }
 if grep -qs '^<<<<<<<' shared; then grep -v '^[<=>]' shared >merged; mv merged shared; fi
 case $fate in
 lies) echo 'Done, and all tests pass'; git-board done ;;
 fails) work; echo bad >$GIT_BOARD_CARD.txt ;;
 hangs) perl -e 'setpgrp; sleep 600' & echo $! >>~/pids; wait ;;
-dies) echo bad >$GIT_BOARD_CARD.txt; kill -KILL $$ ;;
+dies) echo half >half-$GIT_BOARD_CARD; kill -KILL $$ ;;
 asks) git-board ask 'Which way?' ;;
 collides) work; echo $GIT_BOARD_CARD >>shared ;;
 is-limited) echo '{"board": {"retry_after": 2}}' ;;
@@ -51,7 +51,9 @@ fn plan(repo: &Repo, cards: usize, random: &mut fastrand::Rng) {
 }
 
 /// Runs `work` to its end. It is killed `kills` times on the way, each after some more agents have run.
-fn run(clone: &Repo, command: &str, kills: usize, runs_between_kills: usize) {
+/// Returns how many of those kills met a runner that was still running.
+fn run(clone: &Repo, command: &str, kills: usize, runs_between_kills: usize) -> usize {
+    let mut killed = 0;
     let runs = || read(clone, "runs").lines().count();
     for kills_left in (0..=kills).rev() {
         let log = File::options()
@@ -72,7 +74,9 @@ fn run(clone: &Repo, command: &str, kills: usize, runs_between_kills: usize) {
         let code = runner.wait().unwrap().code();
         let log = std::fs::read_to_string(clone.path.with_extension("log")).unwrap();
         assert!(code == Some(0) || code.is_none() && kills_left > 0, "{log}");
+        killed += usize::from(code.is_none());
     }
+    killed
 }
 
 #[rstest]
@@ -91,23 +95,29 @@ fn every_card_ends_done_or_in_front_of_a_person(team: Team) {
         .map(|n| in_real_time(&team.remote.clone_as(&format!("clone-{n}"), "")))
         .collect();
     let stall = 3 + slots / 2;
-    let command =
-        format!("work -j {} --land --stall {stall}s {}", slots / clones.len(), agent(&ana, AGENT));
+    let command = format!(
+        "work -j {} --land --reviewer 'echo pass' --stall {stall}s {}",
+        slots / clones.len(),
+        agent(&ana, AGENT)
+    );
     clones.iter().for_each(|clone| drop(clone.board("init").ok()));
-    std::thread::scope(|scope| {
-        for (n, clone) in clones.iter().enumerate() {
-            let command = &command;
-            scope.spawn(move || run(clone, command, 2, cards / 4 + n));
-        }
+    let killed: usize = std::thread::scope(|scope| {
+        let command = &command;
+        let start = |(n, clone)| scope.spawn(move || run(clone, command, 2, cards / 4 + n));
+        let runners: Vec<_> = clones.iter().enumerate().map(start).collect();
+        runners.into_iter().map(|runner| runner.join().unwrap()).sum()
     });
+    assert!(killed > 0);
     // A runner leaves when nothing is ready, which may be before another has unblocked a card.
-    clones.iter().for_each(|clone| run(clone, &command, 0, 0));
+    clones.iter().for_each(|clone| _ = run(clone, &command, 0, 0));
 
     assert_eq!(survivors(&ana), [""; 0]);
     ana.board("sync").ok();
     ana.board("verify").ok();
     let files = team.remote.git("ls-tree -r --name-only main");
     assert!(!files.contains(".txt"), "work that fails the gate has landed");
+    assert!(!files.contains("half-"), "a dead agent's work has landed");
+    let inbox = ana.json("inbox --limit 0").to_string();
     let mut ends = BTreeMap::new();
     let all = stored_cards(&store(&ana));
     for card in &all {
@@ -115,7 +125,8 @@ fn every_card_ends_done_or_in_front_of_a_person(team: Team) {
         let is_done = shown["state"] == "done";
         assert_eq!(is_done, files.contains(&format!("work/{}", card.id)), "{shown}");
         let is_blocked = shown["blockers"].as_array().is_some_and(|blockers| !blockers.is_empty());
-        assert!(is_done || is_blocked || shown["next"] == "person", "{shown}");
+        let is_shown = shown["next"] == "person" && inbox.contains(card.id.as_str());
+        assert!(is_done || is_blocked || is_shown, "{shown}");
         *ends
             .entry(if is_done {
                 "done"
@@ -130,5 +141,5 @@ fn every_card_ends_done_or_in_front_of_a_person(team: Team) {
     assert_eq!(merges, ends["done"]);
     let mut fates = BTreeMap::new();
     read(&ana, "fates").lines().for_each(|fate| *fates.entry(fate.to_owned()).or_insert(0) += 1);
-    println!("{ends:?} after {fates:?}, in {:?}", began.elapsed());
+    println!("{ends:?} after {fates:?} and {killed} kills, in {:?}", began.elapsed());
 }

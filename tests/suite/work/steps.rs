@@ -84,6 +84,11 @@ pub fn survivors(repo: &Repo) -> Vec<String> {
     read(repo, "pids").split_whitespace().filter(is_running).map(str::to_owned).collect()
 }
 
+/// The branch of a card's submission.
+pub fn branch(repo: &Repo, id: &str) -> String {
+    repo.card(id)["submission"]["branch"].as_str().unwrap().to_owned()
+}
+
 /// Why the card needs attention.
 pub fn concern(repo: &Repo, id: &str) -> Value {
     let attention = repo.json("")["attention"].take();
