@@ -16,12 +16,15 @@ use ui::Ui;
 /// Track tasks in git, with status that is observed and never reported.
 ///
 /// With no command, shows what needs attention and the card claimed here.
-#[derive(Parser)]
+#[derive(Default, Parser)]
 #[command(name = "git-board", bin_name = "git board", version, max_term_width = 100)]
 struct Cli {
     /// Print the result as one JSON object
     #[arg(long, global = true)]
     json: bool,
+    /// With no command, show at most this many cards in each list; 0 shows all [default: 10]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<usize>,
     #[command(subcommand)]
     command: Option<Command>,
 }
@@ -34,11 +37,11 @@ pub fn grammar() -> clap::Command {
 pub fn main() -> ExitCode {
     // Bare `git board` is run often, and needs no parser.
     let is_bare = std::env::args_os().len() == 1;
-    let parsed = if is_bare { Ok(Cli { json: false, command: None }) } else { Cli::try_parse() };
+    let parsed = if is_bare { Ok(Cli::default()) } else { Cli::try_parse() };
     let (mut ui, outcome) = match parsed {
-        Ok(Cli { json, command }) => {
+        Ok(Cli { json, limit, command }) => {
             let mut ui = Ui::new(json);
-            let outcome = commands::run(command, &mut ui);
+            let outcome = commands::run(command, limit, &mut ui);
             (ui, outcome)
         }
         // The overview is made only when it is asked for.

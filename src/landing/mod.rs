@@ -33,6 +33,7 @@ mod search;
 mod sought;
 mod step;
 
+pub use change::FileChange;
 pub use describe::Describer;
 pub use differ::Differ;
 pub use finder::{LandingFinder, Question};

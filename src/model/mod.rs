@@ -5,6 +5,7 @@ mod card;
 pub mod checkout;
 mod current;
 mod delivery;
+pub mod diff;
 pub mod drift;
 mod event;
 mod evidence;

@@ -12,6 +12,19 @@ pub fn printable(text: &str) -> String {
     text.replace("\r\n", "\n").replace(|c| is_unsafe(c) && !matches!(c, '\n' | '\t'), " ")
 }
 
+/// One line, with each unsafe character but tabs spelled out: `^[` or `<U+202E>`.
+pub fn visible(line: &str) -> String {
+    let mut shown = String::with_capacity(line.len());
+    for c in line.chars() {
+        match c {
+            c if c == '\t' || !is_unsafe(c) => shown.push(c),
+            c if c.is_ascii() => shown.extend(['^', char::from(c as u8 ^ 0x40)]),
+            c => shown += &format!("<U+{:04X}>", u32::from(c)),
+        }
+    }
+    shown
+}
+
 /// The text's words, with one space between them.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")

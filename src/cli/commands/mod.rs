@@ -35,7 +35,7 @@ mod work;
 mod worktree;
 
 use super::ui::Ui;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::model::CurrentCard;
 use crate::render;
 
@@ -133,8 +133,15 @@ pub enum Command {
     GitHook(git_hook::Args),
 }
 
-pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
-    let Some(command) = command else { return status::run(ui) };
+/// `limit` is that of bare `git board`.
+pub fn run(command: Option<Command>, limit: Option<usize>, ui: &mut Ui) -> Result<()> {
+    let Some(command) = command else {
+        return status::run(limit.unwrap_or(status::DEFAULT_LIMIT), ui);
+    };
+    if limit.is_some() {
+        return Err(Error::new(Code::Usage, "--limit comes before the command")
+            .hint("put it after, as in `git board list --limit 5`"));
+    }
     match command {
         Command::Add(args) => add::run(args, ui),
         Command::Start(args) => start::run(args, ui),

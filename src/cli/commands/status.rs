@@ -1,17 +1,28 @@
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
 use crate::cli::ui::Ui;
-use crate::error::Result;
-use crate::model::Time;
-use crate::model::text::{count, cycle_in_words};
+use crate::error::{Error, Result};
+use crate::model::{CurrentCard, State, Time, summary};
+use crate::observe::cycles::Cycle;
 use crate::ops::Attention;
+use crate::ops::inbox::Problem;
+use crate::ops::run::Recorded;
 use crate::ops::status::{Status, status};
-use crate::render::attention::why;
+use crate::render::attention::{Advice, advice, problem};
 use crate::render::line::{Line, line};
 use crate::render::{self, table};
+use crate::store::Record;
 
-pub fn run(ui: &mut Ui) -> Result<()> {
+pub const DEFAULT_LIMIT: usize = 10;
+
+/// `limit` is 0 for no limit.
+pub fn run(limit: usize, ui: &mut Ui) -> Result<()> {
+    let limit = Some(limit).filter(|&limit| limit > 0);
     let (status, now, absence) =
-        ui.with_board(|board| Ok((status(board)?, board.now(), board.absence())))?;
-    ui.result(&status, |ui| {
+        ui.with_board(|board| Ok((status(board, limit)?, board.now(), board.absence())))?;
+    ui.result(&Json::of(&status, now), |ui| {
         if absence.is_none() {
             print(ui, &status, now);
         }
@@ -27,58 +38,100 @@ fn section(ui: &mut Ui, title: &str, lines: Vec<Line>, left_out: usize) {
     ui.print(Line::default().bold(title));
     ui.print_all(lines.into_iter().map(|rest| line("  ").then(rest)));
     if left_out > 0 {
-        ui.print(Line::default().dim(format!("  and {left_out} more; see `git board list`")));
+        let rest = format!("  and {left_out} more; `git board --limit 0` shows all");
+        ui.print(Line::default().dim(rest));
     }
     ui.print(Line::default());
 }
 
-fn print(ui: &mut Ui, status: &Status, now: Time) {
+fn print(ui: &mut Ui, Status { inbox, claimed, counts }: &Status, now: Time) {
     let width = ui.width() - 2;
-    let with_reason =
-        |item: &Attention| [render::named(&item.card).fit(width), line("  ").text(why(item, now))];
-    let attention = status.attention.iter().flat_map(with_reason).collect();
-    section(ui, "Needs attention", attention, status.attention_total - status.attention.len());
-    let cycles = status.cycles.iter().map(|cycle| line(cycle_in_words(cycle)));
-    section(ui, "Cycles; `git board edit ID --remove-after ID` breaks one", cycles.collect(), 0);
-    section(ui, "Another clone was first", status.lost.iter().map(render::changed).collect(), 0);
-    let claimed = table::table(status.cards.iter().map(table::card_row).collect(), width);
-    section(ui, "Claimed here", claimed, status.total - status.cards.len());
+    let mut items = Vec::new();
+    for item in &inbox.problems {
+        // An error in the policy points at its place, on lines of its own.
+        items.extend(problem(item).to_string().lines().map(line));
+    }
+    for item in &inbox.cards {
+        items.extend([render::named(&item.card).fit(width), line("  ").text(advice(item, now))]);
+    }
+    section(ui, "Needs attention", items, inbox.cards_total - inbox.cards.len());
+    let rows = table::table(claimed.cards.iter().map(table::card_row).collect(), width);
+    section(ui, "Claimed here", rows, claimed.total - claimed.cards.len());
 
-    let counts = status.counts.iter().filter(|&(_, &n)| n > 0);
+    let counts = counts.iter().filter(|&(_, &n)| n > 0);
     let counts: Vec<_> = counts.map(|(state, n)| format!("{n} {state}")).collect();
     ui.print(line(if counts.is_empty() {
         "No cards yet; `git board add TITLE` adds one.".into()
     } else {
         counts.join(", ")
     }));
-    print_warnings(ui, status);
 }
 
-/// What is wrong with the board as a whole.
-fn print_warnings(ui: &mut Ui, status: &Status) {
-    if let Some(trunk) = &status.missing_trunk {
-        let remedy = "push it, or see `git board init --trunk`";
-        ui.print(line(format!(
-            "Nothing can be confirmed: the trunk, {trunk}, is not in this clone; {remedy}"
-        )));
+/// An item of the inbox, with its wording.
+#[derive(Serialize)]
+struct Item<'a, T> {
+    #[serde(flatten)]
+    item: &'a T,
+    message: String,
+    command: Option<String>,
+}
+
+impl<'a, T> Item<'a, T> {
+    fn new(item: &'a T, advice: Advice) -> Self {
+        Self { item, message: advice.to_string(), command: advice.command }
     }
-    ui.print_all(status.red_trunk.iter().map(|run| line(render::red_trunk(run))));
-    ui.print_all(status.policy_error.iter().flat_map(render::unreadable_policy));
-    if let Some(format) = status.needs_format {
-        ui.print(line(format!(
-            "The board has format {format}, which this version can only read; upgrade git-board"
-        )));
-    }
-    if let Some(why) = &status.stalled {
-        ui.print(line(format!("The observer has stalled: {why}; see `git board doctor`")));
-    }
-    for (n, what) in [
-        (status.unpublished, "not on the remote yet; `git board sync` sends them"),
-        (status.unknown, "from a later version skipped; upgrade git-board to see them"),
-        (status.malformed, "skipped as malformed; `git log refs/board/main` has the text"),
-    ] {
-        if n > 0 {
-            ui.print(line(format!("{} {what}", count(n, "event"))));
+}
+
+/// The fields after `counts` repeat `problems`, kind by kind.
+#[derive(Default, Serialize)]
+struct Json<'a> {
+    #[serde(serialize_with = "summary::all")]
+    cards: &'a [CurrentCard],
+    total: usize,
+    problems: Vec<Item<'a, Problem>>,
+    attention: Vec<Item<'a, Attention>>,
+    attention_total: usize,
+    counts: BTreeMap<State, usize>,
+    lost: Vec<&'a Record>,
+    cycles: Vec<&'a Cycle>,
+    missing_trunk: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    red_trunk: Option<&'a Recorded>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    policy_error: Option<&'a Error>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    needs_format: Option<u32>,
+    stalled: Option<&'a str>,
+    unpublished: usize,
+    malformed: usize,
+    unknown: usize,
+}
+
+impl<'a> Json<'a> {
+    fn of(Status { inbox, claimed, counts }: &'a Status, now: Time) -> Self {
+        let mut json = Self {
+            cards: &claimed.cards,
+            total: claimed.total,
+            problems: inbox.problems.iter().map(|item| Item::new(item, problem(item))).collect(),
+            attention: inbox.cards.iter().map(|item| Item::new(item, advice(item, now))).collect(),
+            attention_total: inbox.cards_total,
+            counts: counts.clone(),
+            ..Self::default()
+        };
+        for problem in &inbox.problems {
+            match problem {
+                Problem::MissingTrunk { trunk } => json.missing_trunk = Some(trunk),
+                Problem::RedTrunk { run } => json.red_trunk = Some(run),
+                Problem::UnreadablePolicy { error } => json.policy_error = Some(error),
+                Problem::NewerFormat { format } => json.needs_format = Some(*format),
+                Problem::Stalled { why } => json.stalled = Some(why),
+                Problem::Cycle { cards } => json.cycles.push(cards),
+                Problem::Lost { event } => json.lost.push(event),
+                Problem::Unpublished { events } => json.unpublished = *events,
+                Problem::UnknownEvents { events } => json.unknown = *events,
+                Problem::MalformedEvents { events } => json.malformed = *events,
+            }
         }
+        json
     }
 }

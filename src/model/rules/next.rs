@@ -64,6 +64,10 @@ pub enum Concern {
     Overdue {
         since: Time,
     },
+    /// Its holder has given no sign of life for most of the lease, or all of it.
+    Silent {
+        since: Time,
+    },
     /// `work` can get it no further.
     Stuck {
         #[serde(rename = "why")]
@@ -91,6 +95,7 @@ impl Concern {
         match self {
             Self::GateFailed { trunk_is_red: true, .. } => Who::Person,
             Self::Outdated
+            | Self::Silent { .. }
             | Self::Unproven
             | Self::ReviewFailed
             | Self::Conflict { .. }
@@ -132,7 +137,7 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
     } else {
         None
     };
-    let is_free = rework::free_from(card).is_some_and(|from| from <= now);
+    let is_free = card.expires().or(rework::free_from(card)).is_some_and(|from| from <= now);
     let who = match (&concern, state::at(card, now)) {
         (Some(Concern::Landed), _) if facts.lack == Some(&Lack::Review) => Who::Reviewer,
         (Some(concern), _) if concern.owner() == Who::Holder && is_free => Who::AnyWorker,
@@ -149,6 +154,16 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
 /// Whether the card is submitted, and nobody has reviewed that change or failed an earlier one.
 pub fn is_unreviewed(card: &Card) -> bool {
     card.state == State::Submitted && review::of_submission(card) == Reviewed::No
+}
+
+/// Whether a review is what the card's work could use next, whether or not policy asks for one.
+pub fn awaits_review(card: &Card) -> bool {
+    let Some(submission) = card.submission() else { return false };
+    let is_reviewable = match card.observation() {
+        Some(observed) => observed.seen.lacks.as_deref() == Some(Lack::Review.word()),
+        None => !submission.outdated && !submission.unproven && submission.setback().is_none(),
+    };
+    is_reviewable && review::of(card, submission.print).deciding().is_none()
 }
 
 /// The concern that the card's own events give it, and the time from which it holds if nothing else
@@ -172,8 +187,18 @@ pub fn recorded_concern(card: &Card) -> Option<(Concern, Time)> {
             Some((Concern::Exhausted, card.expires().unwrap_or_default()))
         }
         _ if let Some(submission) = card.submission() => Some(of_submission(card, submission)),
-        _ => card.due.map(|since| (Concern::Overdue { since }, since)),
+        _ => {
+            let overdue = card.due.map(|since| (Concern::Overdue { since }, since));
+            overdue.into_iter().chain(silence(card)).min_by_key(|(_, from)| *from)
+        }
     }
+}
+
+/// A live holder renews its claim at half the lease, so at three quarters it is late.
+fn silence(card: &Card) -> Option<(Concern, Time)> {
+    let claim = card.claim.as_ref().filter(|_| card.state == State::Started)?;
+    let since = claim.counts_from();
+    Some((Concern::Silent { since }, since.plus(Seconds(claim.lease.0 - claim.lease.0 / 4))))
 }
 
 fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
@@ -225,7 +250,8 @@ mod tests {
             ("due", 1, false, "any_worker -"),
             ("due", 2, false, "person overdue"),
             ("start", 0, false, "holder -"),
-            ("start", 1, false, "any_worker -"),
+            ("start", 1, false, "any_worker silent"),
+            ("start, release", 1, false, "any_worker -"),
             (thrice, 0, false, "holder -"),
             (thrice, 1, false, "person exhausted"),
             ("hold", 0, false, "person -"),

@@ -14,7 +14,7 @@ pub use graph::{Cluster, Graph, graph};
 pub use query::Query;
 pub use watch::Watch;
 
-use super::status::needing_attention;
+use super::inbox::needing_attention;
 use super::{Attention, Board};
 use crate::error::Result;
 use crate::git::Repo;

@@ -11,7 +11,7 @@ use crate::git;
 use crate::model::rules::next::Who;
 use crate::model::text::printable;
 use crate::model::{CardId, EventId};
-use crate::ops::status::needing_attention;
+use crate::ops::inbox::needing_attention;
 use crate::ops::{Attention, Board};
 
 /// How many cards that need attention are looked at.

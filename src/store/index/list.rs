@@ -177,6 +177,11 @@ impl View<'_> {
         Ok(State::ALL.iter().map(|&state| (state, count(state))).collect())
     }
 
+    /// How many cards are stored in a state.
+    pub fn stored_in(&self, state: State) -> Result<usize> {
+        self.count("SELECT cards FROM counts WHERE state = ?", [state as u8])
+    }
+
     /// Cards by state, then by priority and age; finished ones newest first.
     pub fn list<T: Listed>(
         &self,

@@ -4,11 +4,11 @@
 
 use std::collections::BTreeSet;
 
-use super::View;
-use super::view::{card, first};
+use super::view::{card, first, sql_limit};
+use super::{CardList, View};
 use crate::error::Result;
 use crate::model::rules::next;
-use crate::model::{Card, CardId, State};
+use crate::model::{Card, CardId, State, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub enum CardSet<'a> {
@@ -29,6 +29,7 @@ pub enum CardSet<'a> {
     /// Started and submitted cards that have a scope.
     InProgressWithScope,
     Unreviewed,
+    AwaitingReview,
 }
 
 impl CardSet<'_> {
@@ -45,6 +46,7 @@ impl CardSet<'_> {
             Self::Attempted => "attempted ".into(),
             Self::InProgressWithScope => "busy ".into(),
             Self::Unreviewed => "unreviewed ".into(),
+            Self::AwaitingReview => "reviewable ".into(),
         }
     }
 }
@@ -82,6 +84,9 @@ pub(super) fn keys_of(card: &Card) -> BTreeSet<String> {
     if next::is_unreviewed(card) {
         add(CardSet::Unreviewed);
     }
+    if next::awaits_review(card) {
+        add(CardSet::AwaitingReview);
+    }
     keys
 }
 
@@ -90,6 +95,14 @@ impl View<'_> {
     pub fn cards_in(&self, set: CardSet<'_>) -> Result<Vec<Card>> {
         let sql = "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n";
         self.all(sql, [set.key()], card)
+    }
+
+    /// The set's first cards, oldest first, and its size.
+    pub fn first_in(&self, set: CardSet<'_>, limit: Option<usize>, now: Time) -> Result<CardList> {
+        let sql = "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n LIMIT ?";
+        let cards = self.all(sql, (set.key(), sql_limit(limit)), |row| Ok(card(row)?.at(now)))?;
+        let total = self.count("SELECT count(*) FROM links WHERE target = ?", [set.key()])?;
+        Ok(CardList { cards, total })
     }
 
     /// The cards that wait for `id`.
