@@ -7,6 +7,7 @@ use clap::Args;
 use crate::error::{Code, Error, Result};
 use crate::model::{Time, limits};
 use crate::ops::add::NewCard;
+use crate::store::Assignee;
 use crate::{env, input};
 
 /// Whether `flag` was given before any `--`.
@@ -76,9 +77,9 @@ pub struct IdAndReason {
 }
 
 impl IdAndReason {
-    pub fn required(self) -> Result<(Option<String>, String)> {
-        let words: Vec<_> = self.first.into_iter().chain(self.second).collect();
-        id_and_text("reason", &words, self.reason.as_deref())
+    /// The id and the reason, if the reason came as a bare word that may have been meant as an id.
+    pub fn bare_reason(&self) -> Option<(String, String)> {
+        self.first.clone().zip(self.second.clone())
     }
 
     /// Where the reason may be left out, a single word is the id.
@@ -157,6 +158,9 @@ pub struct CardFields {
     /// The branch that its work must land on, such as a release's, or `none` for the trunk
     #[arg(long, value_name = "BRANCH", value_parser = parse_or_none::<String>)]
     pub target: Option<OrNone<String>>,
+    /// Keep it for this actor or agent, or `none` for anybody
+    #[arg(long, value_name = "NAME", value_parser = parse_or_none::<String>)]
+    pub assignee: Option<OrNone<String>>,
 }
 
 /// A value that `none` clears.
@@ -170,13 +174,22 @@ fn or_none<T, E>(value: &str, parse: impl FnOnce(&str) -> Result<T, E>) -> Resul
     Ok(OrNone(Some(parse(value)?)))
 }
 
-fn parse_or_none<T: FromStr>(value: &str) -> Result<OrNone<T>, T::Err> {
+pub fn parse_or_none<T: FromStr>(value: &str) -> Result<OrNone<T>, T::Err> {
     or_none(value, str::parse)
 }
 
 /// A date without a time means the end of that day if `day_end`, and otherwise its start.
 fn when(value: &str, day_end: bool) -> Result<OrNone<Time>, &'static str> {
     or_none(value, |value| Time::parse(value, env::now(), &jiff::tz::TimeZone::system(), day_end))
+}
+
+/// The filter for `--assignee`, where `none` asks for the cards that have no assignee.
+pub fn assignee_filter(option: Option<OrNone<String>>) -> Assignee {
+    match option {
+        None => Assignee::Any,
+        Some(OrNone(Some(name))) => Assignee::Named(name.trim().to_owned()),
+        Some(OrNone(None)) => Assignee::NobodyOr(Vec::new()),
+    }
 }
 
 impl CardFields {
@@ -198,6 +211,7 @@ impl CardFields {
             size: self.size.and_then(|size| size.0),
             workflow: self.workflow.and_then(|workflow| workflow.0),
             target: self.target.and_then(|target| target.0),
+            assignee: self.assignee.and_then(|assignee| assignee.0),
         })
     }
 }

@@ -11,7 +11,7 @@ const EVERYDAY: [&str; 8] = ["add", "ready", "start", "note", "done", "list", "s
 const TASKS: [(&str, &[&str]); 9] = [
     ("Manage cards", &["search", "log", "edit", "hold", "release", "drop", "reopen", "plan"]),
     ("Prove work", &["run", "output", "check", "waive", "step", "report"]),
-    ("Land work", &["review", "verdict", "land", "landed", "audit", "verify"]),
+    ("Land work", &["diff", "review", "verdict", "land", "landed", "audit", "verify"]),
     ("Worktrees", &["align", "prune"]),
     ("Agents", &["work", "setup", "prime", "hook", "mcp", "ask", "answer"]),
     ("Watch", &["tui", "web", "stats", "doctor"]),

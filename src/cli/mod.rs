@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod help;
+mod programs;
 mod suggest;
 mod ui;
 

@@ -7,10 +7,11 @@ use crate::error::{Code, Error};
 const HELP: &str = "`git board help` lists the commands and their options";
 
 /// What follows `git board` in each of our commands, and the words that other tools have for it.
-const SYNONYMS: [(&str, &[&str]); 13] = [
-    ("", &["status"]),
+const SYNONYMS: [(&str, &[&str]); 14] = [
+    ("", &["status", "inbox"]),
     (" add", &["new", "create"]),
-    (" start", &["claim", "take", "assign", "begin"]),
+    (" start", &["claim", "take", "begin"]),
+    (" edit ID --assignee NAME", &["assign"]),
     (" start --next", &["next"]),
     (" note", &["comment"]),
     (" done", &["complete", "finish", "submit", "close", "resolve"]),

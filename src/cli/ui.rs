@@ -79,6 +79,10 @@ impl Ui {
         self.json
     }
 
+    pub fn has_colour(&self) -> bool {
+        self.colour
+    }
+
     pub fn width(&self) -> usize {
         let terminal =
             || terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
@@ -142,6 +146,13 @@ impl Ui {
     /// Prints text without cleaning it. It must be our own, or have been through a [`Line`].
     pub fn print_verbatim(&mut self, text: &str) {
         self.write(text);
+    }
+
+    /// Prints bytes as they are, with no line end.
+    pub fn print_bytes(&mut self, bytes: &[u8]) {
+        if self.failure.is_none() {
+            self.failure = self.out.write_all(bytes).err();
+        }
     }
 
     fn write(&mut self, text: &str) {

@@ -106,6 +106,18 @@ impl Repo {
         self.gix.config_snapshot().string(key).map(|value| value.to_string())
     }
 
+    /// The pager that git would run, if any.
+    pub fn pager(&self) -> Option<String> {
+        self.git_line(&["var", "GIT_PAGER"]).ok().filter(|pager| !matches!(&**pager, "" | "cat"))
+    }
+
+    /// The editor that git would run. Unless `or_default`, only one that the user has named.
+    pub fn editor(&self, or_default: bool) -> Option<String> {
+        let is_named = self.config("core.editor").is_some()
+            || ["GIT_EDITOR", "VISUAL", "EDITOR"].iter().any(|name| env::var(name).is_some());
+        (is_named || or_default).then(|| self.git_line(&["var", "GIT_EDITOR"]).ok()).flatten()
+    }
+
     pub fn config_all(&self, key: &str) -> Vec<String> {
         let values = self.gix.config_snapshot().plumbing().strings(key).unwrap_or_default();
         values.iter().map(ToString::to_string).collect()

@@ -56,6 +56,9 @@ pub struct Card {
     /// The branch that its work is for, if not the trunk.
     #[serde(default, skip_serializing_if = "is_default")]
     pub target: Option<String>,
+    /// Whom it is kept for. `start --next` and `work` give it to nobody else.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assignee: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<Source>,
     /// Imported fields that have no place of their own.
@@ -307,6 +310,12 @@ impl Card {
         self.resume.clone()
     }
 
+    /// Its id in the plan or the tracker that it came from. A plan's item with no id goes by its title.
+    pub fn own_id(&self) -> Option<&str> {
+        let source = self.source.as_ref().filter(|source| source.alias().is_some())?;
+        Some(source.key.as_str()).filter(|key| !key.eq_ignore_ascii_case(&self.title))
+    }
+
     pub fn is_heading(&self) -> bool {
         self.source.as_ref().is_some_and(|source| source.heading)
     }
@@ -347,6 +356,7 @@ impl Card {
                 }
                 self.target = target;
             }
+            Field::Assignee(assignee) => self.assignee = assignee,
             Field::Source(source) => self.source = source,
             Field::Extra(extra) => self.extra = extra,
         }

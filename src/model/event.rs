@@ -212,14 +212,14 @@ impl Action {
     ///
     /// A program of format 1 would forget a review after a rebase, confirm work that is `landed`
     /// because it lacks a proof or a review, and call outlived work reverted. It knows of one delivery,
-    /// for the trunk.
+    /// for the trunk, and hands an assigned card to anybody.
     pub fn oldest_writer(&self) -> u32 {
         match self {
             Self::Trunk { remote: Some(TrunkRemote { address: Some(_), .. }), .. } => 2,
             Self::Review { print: Some(_), .. } => 2,
             Self::Submit(Submit { more: true, .. })
-            | Self::Edit { field: Field::Target(_), .. } => 2,
-            Self::Create(draft) if draft.target.is_some() => 2,
+            | Self::Edit { field: Field::Target(_) | Field::Assignee(_), .. } => 2,
+            Self::Create(draft) if draft.target.is_some() || draft.assignee.is_some() => 2,
             Self::Observe(seen) if seen.lacks.is_some() || seen.removed_by.is_some() => 2,
             _ => 1,
         }
@@ -282,6 +282,8 @@ pub struct Draft {
     #[serde(default, skip_serializing_if = "is_default")]
     pub target: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
+    pub assignee: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub source: Option<Source>,
     /// Imported fields that have no place of their own.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -304,14 +306,15 @@ pub enum Field {
     Size(Option<u32>),
     Workflow(Option<String>),
     Target(Option<String>),
+    Assignee(Option<String>),
     Source(Option<Source>),
     Extra(serde_json::Map<String, serde_json::Value>),
 }
 
 impl Field {
-    pub const NAMES: [&str; 11] = [
+    pub const NAMES: [&str; 12] = [
         "title", "body", "priority", "parent", "due", "defer", "size", "workflow", "target",
-        "source", "extra",
+        "assignee", "source", "extra",
     ];
     pub fn name(&self) -> &'static str {
         match self {
@@ -324,6 +327,7 @@ impl Field {
             Self::Size(_) => "size",
             Self::Workflow(_) => "workflow",
             Self::Target(_) => "target",
+            Self::Assignee(_) => "assignee",
             Self::Source(_) => "source",
             Self::Extra(_) => "extra",
         }

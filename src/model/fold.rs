@@ -120,6 +120,7 @@ fn create(id: &CardId, draft: &Draft, event: &Event) -> Card {
         size: draft.size,
         workflow: draft.workflow,
         target: draft.target,
+        assignee: draft.assignee,
         source: draft.source,
         extra: draft.extra,
         step: None,

@@ -15,8 +15,8 @@ const CODES: &str = "kind card id at worktree origin over field list after paren
     events whole lacks removed_by replaces policy";
 
 /// Keys of names that somebody chose, and that the fold or the audit goes by.
-const NAMES: &str =
-    "actor by branch target path paths from to touched gate metrics workflow finished overridden";
+const NAMES: &str = "actor by assignee branch target path paths from to touched gate metrics \
+    workflow finished overridden";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum StringKind {

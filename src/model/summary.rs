@@ -18,6 +18,11 @@ pub struct Summary {
     pub after: Vec<CardId>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub parent: Option<CardId>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub assignee: Option<String>,
+    /// Its own id in the plan or the tracker that it came from.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub key: Option<String>,
     pub updated: Time,
     /// Why it is not handed out although nobody works on it. Only lists say `blocked` or `deferred`.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -56,6 +61,8 @@ impl Summary {
             labels: card.labels.clone(),
             after: card.after.clone(),
             parent: card.parent.clone(),
+            assignee: card.assignee.clone(),
+            key: card.own_id().map(str::to_owned),
             updated: card.updated,
             not_ready: readiness::is_exhausted(card).then_some(NotReady::Exhausted),
             silent: None,

@@ -29,6 +29,7 @@ pub struct NewCard {
     pub size: Option<u32>,
     pub workflow: Option<String>,
     pub target: Option<String>,
+    pub assignee: Option<String>,
 }
 
 /// The cards that prefixes name, each once.
@@ -110,6 +111,10 @@ pub(super) fn target_branch(project: &Project, named: Option<&str>) -> Result<Op
     Ok((branch != trunk.branch).then(|| branch.to_owned()))
 }
 
+pub(super) fn checked_assignee(name: Option<&str>) -> Result<Option<String>> {
+    name.map(|name| limits::short("assignee", name, limits::WORD)).transpose()
+}
+
 impl NewCard {
     fn draft(&self, view: &View<'_>) -> Result<Draft> {
         let workflow =
@@ -130,6 +135,7 @@ impl NewCard {
             defer: self.defer,
             size: self.size,
             workflow: workflow.transpose()?,
+            assignee: checked_assignee(self.assignee.as_deref())?,
             ..Draft::default()
         })
     }

@@ -89,6 +89,21 @@ impl Board {
         self.project.now
     }
 
+    /// Who is acting.
+    pub fn actor(&self) -> String {
+        self.project.actor()
+    }
+
+    /// The pager that git would run, if any.
+    pub fn pager(&self) -> Option<String> {
+        self.project.repo.pager()
+    }
+
+    /// The editor that git would run. Unless `or_default`, only one that the user has named.
+    pub fn editor(&self, or_default: bool) -> Option<String> {
+        self.project.repo.editor(or_default)
+    }
+
     /// Joins what `git fetch` brought, and observes what the trunk gained. A failure is only a notice.
     pub fn catch_up(&mut self) {
         if let Some(alarm) = bare_flag_flipped(&self.project.repo) {

@@ -1,7 +1,9 @@
 //! Editing a card's fields.
 
 use super::Board;
-use super::add::{check_names, resolve_all, resolve_parent, split_at_commas, target_branch};
+use super::add::{
+    check_names, checked_assignee, resolve_all, resolve_parent, split_at_commas, target_branch,
+};
 use crate::error::{Code, Error, Result};
 use crate::model::{Action, Card, CurrentCard, Field, List, State, glob, limits};
 use crate::ops::WarnOnError;
@@ -18,6 +20,8 @@ pub struct Changes {
     pub parent: Option<Option<String>>,
     /// `Some(None)` aims the card at the trunk again.
     pub target: Option<Option<String>>,
+    /// `Some(None)` leaves the card to anybody.
+    pub assignee: Option<Option<String>>,
     /// For each list, what to add and what to remove.
     pub lists: Vec<(List, Vec<String>, Vec<String>)>,
 }
@@ -36,6 +40,9 @@ impl Changes {
         }
         if let Some(target) = &self.target {
             fields.push(Field::Target(target_branch(project, target.as_deref())?));
+        }
+        if let Some(assignee) = &self.assignee {
+            fields.push(Field::Assignee(checked_assignee(assignee.as_deref())?));
         }
         fields.extend_from_slice(&self.plain);
         Ok(fields)
@@ -77,29 +84,52 @@ impl Changes {
 /// refused.
 pub fn edit(board: &mut Board, id: Option<&str>, changes: &Changes) -> Result<CurrentCard> {
     let seen = board.card_or_claimed(id)?;
-    let actions = board.store.read(|view| changes.actions(&board.project, view, &seen))?;
-    let card = board.write(|_, transaction| {
-        let mut card = seen.clone();
-        for action in &actions {
-            card = transaction.push(&seen.id, action.clone())?;
+    Ok(edit_all(board, &[seen], changes)?.remove(0))
+}
+
+/// Edits every card or none. A field that has been edited since the card was `seen` is refused.
+pub fn edit_all(board: &mut Board, seen: &[Card], changes: &Changes) -> Result<Vec<CurrentCard>> {
+    let actions = board.store.read(|view| {
+        let actions = seen.iter().map(|card| changes.actions(&board.project, view, card));
+        actions.collect::<Result<Vec<_>>>()
+    })?;
+    let cards = board.write(|_, transaction| {
+        let mut cards = Vec::new();
+        let mut rewired = Vec::new();
+        for (seen, actions) in seen.iter().zip(&actions) {
+            let mut card = seen.clone();
+            for action in actions {
+                card = transaction.push(&seen.id, action.clone())?;
+            }
+            let has_new_blocker = card.after.iter().any(|id| !seen.after.contains(id));
+            let has_new_parent = card.parent.is_some() && card.parent != seen.parent;
+            if has_new_blocker || has_new_parent {
+                rewired.push(card.id.clone());
+            }
+            cards.push(card);
         }
-        let has_new_blocker = card.after.iter().any(|id| !seen.after.contains(id));
-        let has_new_parent = card.parent.is_some() && card.parent != seen.parent;
-        if has_new_blocker || has_new_parent {
-            super::refusals::refuse_cycles(&transaction.view()?, std::slice::from_ref(&card.id))?;
+        if !rewired.is_empty() {
+            super::refusals::refuse_cycles(&transaction.view()?, &rewired)?;
         }
-        Ok(card)
+        Ok(cards)
     });
     let conflict = |error: Error| match error.code {
         Code::WrongState => Error { code: Code::Conflict, ..error },
         _ => error,
     };
-    let card = card.map_err(conflict)?;
-    let workflow = card.workflow.as_deref().filter(|_| card.workflow != seen.workflow);
-    let criteria = if card.criteria == seen.criteria { &[][..] } else { &card.criteria };
+    let cards = cards.map_err(conflict)?;
+    // Every card gets the same values, so one that has changed gives all the warnings.
+    if let Some((card, seen)) = cards.iter().zip(seen).find(|(card, seen)| card != seen) {
+        warn_of_unknown_names(board, card, seen);
+    }
+    Ok(cards.into_iter().map(|card| card.at(board.now())).collect())
+}
+
+fn warn_of_unknown_names(board: &Board, card: &Card, before: &Card) {
+    let workflow = card.workflow.as_deref().filter(|_| card.workflow != before.workflow);
+    let criteria = if card.criteria == before.criteria { &[][..] } else { &card.criteria };
     check_names(board, workflow, criteria).warn_on_error(board);
-    if card.target.is_some() && card.target != seen.target {
+    if card.target.is_some() && card.target != before.target {
         board.project.require_target_tip(card.target.as_deref()).warn_on_error(board);
     }
-    Ok(card.at(board.project.now))
 }

@@ -74,6 +74,32 @@ impl Board {
         }
     }
 
+    /// The cards that a command names, each once. With no `ids`, the one that is claimed here.
+    ///
+    /// A stray word, as from a text that was not quoted, may begin some card's id. So after the
+    /// first id, letters alone count only if there are four, or as many as in the first.
+    pub fn cards_or_claimed(&self, ids: &[String]) -> Result<Vec<Card>> {
+        let mut cards = vec![self.card_or_claimed(ids.first().map(String::as_str))?];
+        for id in ids.iter().skip(1) {
+            let hint = "a text of several words goes in quotes";
+            let card = self.card_or_claimed(Some(id)).map_err(|error| match error.code {
+                Code::UnknownCard => error.hint(format!("nothing is changed; {hint}")),
+                _ => error,
+            })?;
+            let is_word = id.len() < ids[0].len().min(4) && id.chars().all(char::is_alphabetic);
+            if is_word && card.id.as_str().starts_with(&id.to_lowercase()) {
+                let message = format!("{id:?} may be a word, or the start of {}", card.id);
+                return Err(
+                    Error::new(Code::Usage, message).hint(format!("type more of the id; {hint}"))
+                );
+            }
+            if cards.iter().all(|earlier| earlier.id != card.id) {
+                cards.push(card);
+            }
+        }
+        Ok(cards)
+    }
+
     fn only_card_on_checked_out_branch(&self, cards: &[Card]) -> Result<Option<Card>> {
         if self.project.trunk()?.is_none() {
             return Ok(None);

@@ -12,6 +12,7 @@ pub mod done;
 pub mod drift;
 mod dry_run;
 pub mod edit;
+pub mod edit_form;
 pub mod exchange;
 mod gates;
 pub mod git_hook;

@@ -15,8 +15,22 @@ use crate::observe::branches;
 
 /// With `force`, even a card that another worktree has claimed.
 pub fn hold(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
-    let reason = text_for(board, id, "reason", reason)?;
-    change(board, id, force, |over| Action::Hold { over, reason: reason.clone(), question: false })
+    Ok(hold_all(board, id.map(str::to_owned).as_slice(), reason, force)?.remove(0))
+}
+
+/// Holds every card or none. With no `ids`, the one that is claimed here.
+pub fn hold_all(
+    board: &mut Board,
+    ids: &[String],
+    reason: &str,
+    force: bool,
+) -> Result<Vec<CurrentCard>> {
+    let reason = text_for(board, ids.first().map(String::as_str), "reason", reason)?;
+    change_all(board, ids, force, |over| Action::Hold {
+        over,
+        reason: reason.clone(),
+        question: false,
+    })
 }
 
 /// Holds a card until somebody answers. It costs no try.
@@ -136,9 +150,15 @@ fn is_trunk_at_fault(board: &mut Board, card: &Card) -> Result<bool> {
     Ok(red_run(board, tip)?.is_some())
 }
 
-pub fn drop(board: &mut Board, id: Option<&str>, reason: &str, force: bool) -> Result<CurrentCard> {
-    let reason = text_for(board, id, "reason", reason)?;
-    change(board, id, force, |over| Action::Drop { over, reason: reason.clone() })
+/// Drops every card or none. With no `ids`, the one that is claimed here.
+pub fn drop_all(
+    board: &mut Board,
+    ids: &[String],
+    reason: &str,
+    force: bool,
+) -> Result<Vec<CurrentCard>> {
+    let reason = text_for(board, ids.first().map(String::as_str), "reason", reason)?;
+    change_all(board, ids, force, |over| Action::Drop { over, reason: reason.clone() })
 }
 
 pub fn reopen(board: &mut Board, id: Option<&str>, reason: Option<&str>) -> Result<CurrentCard> {
@@ -168,22 +188,37 @@ fn change(
     force: bool,
     action: impl Fn(EventId) -> Action,
 ) -> Result<CurrentCard> {
-    let seen = board.card_or_claimed(id)?;
-    let is_live = matches!(state::at(&seen, board.now()), State::Started | State::Submitted);
-    if is_live && !force && !board.project.has_claimed(&seen) {
-        return Err(refusals::claimed(&board.project, &seen).hint("--force takes it from them"));
+    Ok(change_all(board, id.map(str::to_owned).as_slice(), force, action)?.remove(0))
+}
+
+/// As [`change`], for several cards in one transaction.
+fn change_all(
+    board: &mut Board,
+    ids: &[String],
+    force: bool,
+    action: impl Fn(EventId) -> Action,
+) -> Result<Vec<CurrentCard>> {
+    let seen = board.cards_or_claimed(ids)?;
+    for card in &seen {
+        let is_live = matches!(state::at(card, board.now()), State::Started | State::Submitted);
+        if is_live && !force && !board.project.has_claimed(card) {
+            return Err(refusals::claimed(&board.project, card).hint("--force takes it from them"));
+        }
     }
-    let written = board.write(|project, transaction| {
-        branches::record_attempt(project, transaction, &seen)?;
-        transaction.push(&seen.id, action(seen.stamp.clone()))
-    });
-    let card = written.map_err(|error| match refusals::next_step(&seen) {
-        Some(hint) if error.code == Code::WrongState => error.hint(hint),
-        _ => error,
+    let cards = board.write(|project, transaction| {
+        let change_one = |card: &Card| {
+            branches::record_attempt(project, transaction, card)?;
+            let pushed = transaction.push(&card.id, action(card.stamp.clone()));
+            pushed.map_err(|error| match refusals::next_step(card) {
+                Some(hint) if error.code == Code::WrongState => error.hint(hint),
+                _ => error,
+            })
+        };
+        seen.iter().map(change_one).collect::<Result<Vec<_>>>()
     })?;
     // The runner needs it to record what an agent leaves after holding its card.
-    if card.state != State::Held {
+    for card in cards.iter().filter(|card| card.state != State::Held) {
         board.project.local.claim_baseline(&card.id).remove();
     }
-    Ok(card.at(board.now()))
+    Ok(cards.into_iter().map(|card| card.at(board.now())).collect())
 }

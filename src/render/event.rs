@@ -39,6 +39,7 @@ fn edit(field: &Field) -> (String, Option<&String>) {
         Field::Size(Some(size)) => format!("set the size to {size}"),
         Field::Workflow(Some(workflow)) => format!("set the workflow to {workflow}"),
         Field::Target(Some(branch)) => format!("set the target to {branch}"),
+        Field::Assignee(Some(name)) => format!("assigned it to {name}"),
         Field::Source(_) | Field::Extra(_) => format!("updated the {name}"),
         _ => format!("removed the {name}"),
     };

@@ -1,6 +1,6 @@
 //! A line of output, built from pieces that can never act on a terminal.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 pub use owo_colors::AnsiColors as Colour;
 use owo_colors::OwoColorize;
@@ -27,6 +27,15 @@ impl Style {
 
     pub fn bold(self) -> Self {
         Self { is_bold: true, ..self }
+    }
+
+    /// The text in this style, if `colour`. It is not cleaned, so it must be safe already.
+    pub fn paint(self, text: &str, colour: bool) -> String {
+        if colour && self != Self::PLAIN {
+            text.style(self.ansi()).to_string()
+        } else {
+            text.into()
+        }
     }
 
     fn ansi(self) -> owo_colors::Style {
@@ -130,14 +139,8 @@ impl Line {
     }
 
     pub fn render(&self, colour: bool) -> String {
-        let mut text = String::new();
-        for (style, piece) in &self.0 {
-            let _ = if colour && *style != Style::PLAIN {
-                write!(text, "{}", piece.style(style.ansi()))
-            } else {
-                text.write_str(piece)
-            };
-        }
+        let mut text: String =
+            self.0.iter().map(|(style, piece)| style.paint(piece, colour)).collect();
         text.truncate(text.trim_end_matches(' ').len());
         text
     }

@@ -2,6 +2,7 @@
 //! server share. Nothing here prints.
 
 pub mod attention;
+pub mod diff;
 pub mod event;
 pub mod line;
 pub mod proof;

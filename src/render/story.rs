@@ -128,6 +128,7 @@ fn fields(story: &Story) -> Vec<Detail> {
     let attempt = card.attempt.as_ref().filter(|_| !card.state.is_finished());
     let fields = [
         ("Priority", Some(card.priority.to_string())),
+        ("Assignee", card.assignee.clone()),
         ("Labels", list(List::Labels)),
         ("After", Some(card.after.iter().map(after).collect::<Vec<_>>().join(", "))),
         ("Parent", card.parent.as_ref().map(CardId::to_string)),

@@ -43,12 +43,17 @@ pub fn summary_row(card: &Summary) -> Vec<Line> {
         Some(why) => Line::default().dim(why),
         None => super::state(card.state),
     };
+    let person = match (&card.owner, &card.assignee) {
+        (None, Some(assignee)) => Line::default().dim("for ").then(actor(assignee)),
+        (owner, _) => actor(owner.as_deref().unwrap_or_default()),
+    };
     let silence = card.silent.map_or(String::new(), |span| format!("silent {}", duration(span)));
     vec![
         Line::default().id(&card.id),
+        line(card.key.as_deref().unwrap_or_default()).fit(24),
         state,
         line(format!("P{}", card.priority)),
-        actor(card.owner.as_deref().unwrap_or_default()),
+        person,
         Line::default().dim(silence),
         line(&card.title).dim(labels),
     ]

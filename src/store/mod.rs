@@ -18,7 +18,8 @@ mod transaction;
 pub use board_ref::{BoardRef, KEPT};
 pub use epoch::{HeldChoice, Keep, NextEpoch, Redaction, Theirs};
 pub use index::{
-    CardList, CardSet, EventStatus, Filter, Listed, Mark, Queued, Record, View, dump, facts,
+    Assignee, CardList, CardSet, EventFilter, EventStatus, Filter, Listed, Mark, Queued, Record,
+    View, dump, facts,
 };
 pub use join::Joined;
 pub use lock::Lock;

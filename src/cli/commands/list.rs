@@ -5,6 +5,7 @@ use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::State;
 use crate::model::summary::Summary;
+use crate::ops::read::LandedCard;
 use crate::ops::tree::Tree;
 use crate::ops::{self, Board};
 use crate::render::line::{Line, line};
@@ -28,6 +29,12 @@ pub struct Args {
     /// Only cards with one of these priorities
     #[arg(long, short, value_name = "0-4", value_delimiter = ',', value_parser = args::priority)]
     priority: Vec<u8>,
+    /// Only cards that are assigned to NAME, or to `none`
+    #[arg(long, value_name = "NAME", value_parser = args::parse_or_none::<String>)]
+    assignee: Option<args::OrNone<String>>,
+    /// The cards that landed in these commits, newest first; all of them, unless --limit is given
+    #[arg(long, value_name = "A..B", conflicts_with = "tree")]
+    landed: Option<String>,
     /// Show children under their parents
     #[arg(long)]
     tree: bool,
@@ -53,7 +60,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         labels: ops::add::wanted_labels(&args.label),
         owner: args.owner,
         priorities: args.priority,
+        assignee: args::assignee_filter(args.assignee),
     };
+    if let Some(range) = &args.landed {
+        let limit = args.limit.get().filter(|_| args.limit.is_given());
+        return list_landed(ui, range, &filter, limit);
+    }
     if args.tree {
         let (tree, if_empty) = ui.with_board(|board| {
             Ok((
@@ -83,6 +95,25 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         ))
     })?;
     print_page(ui, &page, if_empty);
+    Ok(())
+}
+
+fn list_landed(ui: &mut Ui, range: &str, filter: &Filter, limit: Option<usize>) -> Result<()> {
+    let (page, if_empty) = ui.with_board(|board| {
+        let page = ops::read::landed_in(board, range, filter, limit)?;
+        Ok((page, empty_message(board, &format!("No card that matches landed in {range}."))))
+    })?;
+    let row = |LandedCard { card, landed_as }: &LandedCard| {
+        let mut row = table::summary_row(card);
+        row.insert(0, Line::default().dim(landed_as.short()));
+        row
+    };
+    ui.result(&page, |ui| {
+        // Release notes need whole titles.
+        ui.print_all(table::table(page.cards.iter().map(row).collect(), usize::MAX));
+        ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
+    });
+    remark_if_empty(ui, &page, if_empty);
     Ok(())
 }
 

@@ -3,6 +3,7 @@
 mod add;
 mod audit;
 mod demo;
+mod diff;
 mod done;
 mod drift;
 mod edit;
@@ -61,18 +62,18 @@ pub enum Command {
     Show(show::Args),
     /// List events, newest first
     Log(log::Args),
-    /// Change a card's fields
+    /// Change cards' fields, or open one card in the editor
     Edit(edit::Args),
-    /// Set a card aside, with a reason
-    Hold(state::ForceableArgs),
+    /// Set cards aside, with a reason
+    Hold(state::SeveralArgs),
     /// Hold a card until a person answers a question
     Ask(state::AskArgs),
     /// Answer a card's question, and hand it out again
     Answer(state::AnswerArgs),
     /// Give a started or held card back
     Release(state::ReleaseArgs),
-    /// Decide that a card will not be done, with a reason
-    Drop(state::ForceableArgs),
+    /// Decide that cards will not be done, with a reason
+    Drop(state::SeveralArgs),
     /// Open a card again
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it
@@ -89,7 +90,9 @@ pub enum Command {
     Run(run::Args),
     /// Print what a recorded run printed
     Output(output::Args),
-    /// Pass or fail somebody else's submission
+    /// Show a card's own change, before or after it lands
+    Diff(diff::Args),
+    /// Pass or fail somebody else's submission, or list those that wait
     Review(review::Args),
     /// Say whether a card may land, and why
     Verdict(review::VerdictArgs),
@@ -166,6 +169,7 @@ pub fn run(command: Option<Command>, limit: Option<usize>, ui: &mut Ui) -> Resul
         Command::Prune(args) => worktree::prune(args, ui),
         Command::Run(args) => run::run(args, ui),
         Command::Output(args) => output::run(args, ui),
+        Command::Diff(args) => diff::run(args, ui),
         Command::Review(args) => review::review(args, ui),
         Command::Verdict(args) => review::verdict(args, ui),
         Command::Land(args) => land::run(args, ui),
@@ -199,5 +203,16 @@ struct CardJson<T> {
 /// Prints the card that a command changed.
 fn print_changed(ui: &mut Ui, verb: &str, card: &CurrentCard) -> Result<()> {
     ui.result(&CardJson { card }, |ui| ui.print(render::did(verb, card)));
+    Ok(())
+}
+
+/// Prints the cards that a command changed. `named` is how many ids it was given.
+fn print_all_changed(ui: &mut Ui, verb: &str, cards: &[CurrentCard], named: usize) -> Result<()> {
+    if named <= 1 {
+        return print_changed(ui, verb, &cards[0]);
+    }
+    ui.result(&serde_json::json!({ "cards": cards }), |ui| {
+        ui.print_all(cards.iter().map(|card| render::did(verb, card)));
+    });
     Ok(())
 }

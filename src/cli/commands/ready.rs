@@ -13,13 +13,17 @@ pub struct Args {
     /// Only cards with one of these priorities
     #[arg(long, short, value_name = "0-4", value_delimiter = ',', value_parser = args::priority)]
     priority: Vec<u8>,
+    /// Only cards that are assigned to NAME, or to `none`
+    #[arg(long, value_name = "NAME", value_parser = args::parse_or_none::<String>)]
+    assignee: Option<args::OrNone<String>>,
     #[command(flatten)]
     limit: Limit,
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let labels = ops::add::wanted_labels(&args.label);
-    let filter = Filter { labels, priorities: args.priority, ..Filter::default() };
+    let assignee = args::assignee_filter(args.assignee);
+    let filter = Filter { labels, priorities: args.priority, assignee, ..Filter::default() };
     let (page, if_empty) = ui.with_board(|board| {
         let page = ops::ready::ready(board, &filter, args.limit.get())?;
         let text = "Nothing is ready; `git board show ID` says what a card waits for.";

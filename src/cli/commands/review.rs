@@ -1,19 +1,25 @@
+use super::list::empty_message;
 use super::{CardJson, report};
 use crate::cli::args;
 use crate::cli::ui::Ui;
 use crate::error::Result;
-use crate::model::CurrentCard;
 use crate::model::rules::verdict::Ruling;
+use crate::model::summary::Summary;
+use crate::model::{CurrentCard, Sha, Time};
 use crate::ops;
 use crate::render::line::{Line, line};
-use crate::render::{self, proof};
+use crate::render::{self, proof, table};
+use crate::store::CardList;
 
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("decision"))]
-#[command(after_help = "With neither --pass nor --fail, prints what there is to review.")]
+#[command(group = clap::ArgGroup::new("decision").requires("id"))]
+#[command(
+    after_help = "With neither --pass nor --fail, prints what there is to review. With no card, lists the cards that wait for a review."
+)]
+#[command(mut_arg("limit", |arg| arg.conflicts_with("id")))]
 pub struct Args {
     /// The card
-    id: String,
+    id: Option<String>,
     /// What you found; `-` reads standard input
     #[arg(requires = "decision", allow_hyphen_values = true, value_parser = args::text)]
     comment: Option<String>,
@@ -35,17 +41,60 @@ pub struct Args {
     /// The head that you read; refuse if another has been submitted since
     #[arg(long, value_name = "REV", requires = "decision")]
     head: Option<String>,
+    #[command(flatten)]
+    limit: args::Limit,
+}
+
+/// A card that waits for a review.
+#[derive(serde::Serialize)]
+struct Waiting {
+    #[serde(flatten)]
+    card: Summary,
+    head: Sha,
+    submitted: Time,
+    /// An earlier change of the card has been reviewed.
+    again: bool,
+}
+
+fn list(limit: Option<usize>, ui: &mut Ui) -> Result<()> {
+    let (page, now, if_empty) = ui.with_board(|board| {
+        let if_empty = empty_message(board, "Nothing waits for a review.");
+        Ok((ops::inbox::reviews(board, limit)?, board.now(), if_empty))
+    })?;
+    let waiting = |card: &CurrentCard| {
+        let submission = card.submission()?;
+        let (head, submitted) = (submission.head.clone(), submission.at);
+        Some(Waiting { card: card.into(), head, submitted, again: !card.reviews.is_empty() })
+    };
+    let page =
+        CardList { cards: page.cards.iter().filter_map(waiting).collect(), total: page.total };
+    let row = |waiting: &Waiting| {
+        let mut row = table::summary_row(&waiting.card);
+        let again = if waiting.again { ", again" } else { "" };
+        let when = Line::default().dim(render::ago(waiting.submitted, now) + again);
+        row.insert(row.len() - 1, when);
+        row
+    };
+    ui.result(&page, |ui| {
+        ui.print_all(table::table(page.cards.iter().map(row).collect(), ui.width()));
+        ui.print_all(table::cut_notice(page.cards.len(), page.total, "cards"));
+    });
+    if page.total == 0 {
+        ui.remark_all(if_empty);
+    }
+    Ok(())
 }
 
 pub fn review(args: Args, ui: &mut Ui) -> Result<()> {
+    let Some(id) = args.id else { return list(args.limit.get(), ui) };
     if !args.pass && !args.fail {
-        return report::run(report::Args { id: Some(args.id) }, ui);
+        return report::run(report::Args { id: Some(id) }, ui);
     }
     let comment = args.comment.or(args.reason);
     let comment = comment.map(|comment| args::or_stdin("comment", &comment)).transpose()?;
     let head = args.head.as_deref();
     let (assessment, card) = ui.with_files(|board| {
-        let card = ops::review::review(board, &args.id, args.pass, comment.as_deref(), head)?;
+        let card = ops::review::review(board, &id, args.pass, comment.as_deref(), head)?;
         Ok((ops::report::assess(board, &card)?, card))
     })?;
     let card = &card;

@@ -1,4 +1,4 @@
-use crate::cli::args::{CardFields, or_stdin};
+use crate::cli::args::{CardFields, assignee_filter, or_stdin};
 use crate::cli::ui::Ui;
 use crate::error::{Code, Error, Result};
 use crate::model::{Claim, Seconds};
@@ -7,7 +7,7 @@ use crate::ops::start::{Options, Started, Target, patiently};
 use crate::ops::step::{StartPlan, start_planned};
 use crate::render;
 use crate::render::line::line;
-use crate::store::Filter;
+use crate::store::{Assignee, Filter};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("which").required(true))]
@@ -15,7 +15,7 @@ pub struct Args {
     /// The card
     #[arg(group = "which", conflicts_with = "CardFields")]
     id: Option<String>,
-    /// Take the first ready card; --label and --priority narrow the choice
+    /// Take the first ready card; --label, --priority and --assignee narrow the choice
     #[arg(long, group = "which")]
     next: bool,
     /// Add a card and claim it
@@ -44,23 +44,28 @@ pub struct Args {
     fields: CardFields,
 }
 
-/// With `--next`, the options for a new card's labels and priority narrow the choice instead.
-fn filter_for_next(mut fields: NewCard) -> Result<Filter> {
+/// With `--next`, the options for a new card's labels, priority and assignee narrow the choice instead.
+fn filter_for_next(mut fields: NewCard, assignee: Assignee) -> Result<Filter> {
     let labels = wanted_labels(&std::mem::take(&mut fields.labels));
     let priorities = fields.priority.take().into_iter().collect();
+    fields.assignee = None;
     if fields != NewCard::default() {
-        return Err(Error::new(Code::Usage, "--next takes only --label and --priority as filters")
-            .hint("the other fields are for --new"));
+        return Err(Error::new(
+            Code::Usage,
+            "--next takes only --label, --priority and --assignee as filters",
+        )
+        .hint("the other fields are for --new"));
     }
-    Ok(Filter { labels, priorities, ..Filter::default() })
+    Ok(Filter { labels, priorities, assignee, ..Filter::default() })
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
+    let assignee = assignee_filter(args.fields.assignee.clone());
     let new = args.fields.card(args.new.clone().unwrap_or_default())?;
     let target = match (args.id, args.next) {
         (Some(id), _) => Target::Card(id),
         (None, false) => Target::New(Box::new(new)),
-        (None, true) => Target::Next(filter_for_next(new)?),
+        (None, true) => Target::Next(filter_for_next(new, assignee)?),
     };
     let plan = args.plan.map(|plan| StartPlan::new(&or_stdin("plan", &plan)?)).transpose()?;
     let mut attempt = |fetch, reason: Option<Error>| {

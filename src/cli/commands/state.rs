@@ -1,9 +1,10 @@
 use crate::cli::args::{IdAndReason, id_and_text, or_stdin};
 use crate::cli::ui::Ui;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::model::rules::readiness;
-use crate::model::{Awaits, State};
-use crate::ops::state;
+use crate::model::{Awaits, CurrentCard, State};
+use crate::ops::note::check_is_reason;
+use crate::ops::{Board, state};
 use crate::render;
 
 #[derive(clap::Args)]
@@ -13,18 +14,46 @@ pub struct Args {
 }
 
 #[derive(clap::Args)]
-pub struct ForceableArgs {
-    #[command(flatten)]
-    id_and_reason: IdAndReason,
-    /// Take the card even from another worktree
+pub struct SeveralArgs {
+    /// The cards [default: the one claimed here], and last the reason; `-` reads standard input
+    #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = crate::cli::args::text)]
+    words: Vec<String>,
+    /// The reason, as an option
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// Take a card even from another worktree
     #[arg(long)]
     force: bool,
 }
 
-pub fn hold(args: ForceableArgs, ui: &mut Ui) -> Result<()> {
-    let (id, reason) = args.id_and_reason.required()?;
-    let card = ui.with_board(|board| state::hold(board, id.as_deref(), &reason, args.force))?;
-    super::print_changed(ui, "Held", &card)
+type ChangeAll = fn(&mut Board, &[String], &str, bool) -> Result<Vec<CurrentCard>>;
+
+fn change_several(args: SeveralArgs, change: ChangeAll, verb: &str, ui: &mut Ui) -> Result<()> {
+    let SeveralArgs { words: mut ids, reason, force } = args;
+    let is_bare = reason.is_none();
+    let typed = reason.or_else(|| ids.pop()).ok_or_else(|| {
+        Error::new(Code::Usage, "expected one reason")
+            .hint("give the reason in quotes, after the id if there is one")
+    })?;
+    let reason = or_stdin("reason", &typed)?;
+    let cards = ui.with_board(|board| {
+        if let Some(id) = ids.first().filter(|_| is_bare) {
+            check_is_reason(board, id, &typed)?;
+        }
+        change(board, &ids, &reason, force)
+    })?;
+    super::print_all_changed(ui, verb, &cards, ids.len())
+}
+
+pub fn hold(args: SeveralArgs, ui: &mut Ui) -> Result<()> {
+    change_several(args, state::hold_all, "Held", ui)
+}
+
+/// For a command that takes one card: refuses a second one in the place of the reason.
+fn check_reason(board: &Board, bare: Option<&(String, String)>) -> Result<()> {
+    let Some((id, reason)) = bare else { return Ok(()) };
+    check_is_reason(board, id, reason)
+        .map_err(|error| error.hint("name one card at a time; --reason takes any text"))
 }
 
 #[derive(clap::Args)]
@@ -62,7 +91,10 @@ pub fn answer(args: AnswerArgs, ui: &mut Ui) -> Result<()> {
 #[derive(clap::Args)]
 pub struct ReleaseArgs {
     #[command(flatten)]
-    args: ForceableArgs,
+    id_and_reason: IdAndReason,
+    /// Take the card even from another worktree
+    #[arg(long)]
+    force: bool,
     /// Count a failed try, with this error; a hold or landed work stands instead
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     #[arg(conflicts_with_all = ["reason", "second"])]
@@ -72,8 +104,10 @@ pub struct ReleaseArgs {
     hand_over: bool,
 }
 
-pub fn release(ReleaseArgs { args, error, hand_over }: ReleaseArgs, ui: &mut Ui) -> Result<()> {
-    let (id, reason) = args.id_and_reason.optional()?;
+pub fn release(args: ReleaseArgs, ui: &mut Ui) -> Result<()> {
+    let ReleaseArgs { id_and_reason, force, error, hand_over } = args;
+    let bare = id_and_reason.bare_reason();
+    let (id, reason) = id_and_reason.optional()?;
     if hand_over {
         let card = ui.with_board(|board| state::hand_over(board, id.as_deref()))?;
         let verb =
@@ -82,8 +116,11 @@ pub fn release(ReleaseArgs { args, error, hand_over }: ReleaseArgs, ui: &mut Ui)
     }
     let error = error.map(|error| or_stdin("error", &error)).transpose()?;
     let card = ui.with_board(|board| match &error {
-        Some(error) => state::fail(board, id.as_deref(), error, args.force),
-        None => state::release(board, id.as_deref(), reason.as_deref(), args.force),
+        Some(error) => state::fail(board, id.as_deref(), error, force),
+        None => {
+            check_reason(board, bare.as_ref())?;
+            state::release(board, id.as_deref(), reason.as_deref(), force)
+        }
     })?;
     ui.result(&super::CardJson { card: &card }, |ui| {
         ui.print(match card.state {
@@ -102,14 +139,16 @@ pub fn release(ReleaseArgs { args, error, hand_over }: ReleaseArgs, ui: &mut Ui)
     Ok(())
 }
 
-pub fn drop(args: ForceableArgs, ui: &mut Ui) -> Result<()> {
-    let (id, reason) = args.id_and_reason.required()?;
-    let card = ui.with_board(|board| state::drop(board, id.as_deref(), &reason, args.force))?;
-    super::print_changed(ui, "Dropped", &card)
+pub fn drop(args: SeveralArgs, ui: &mut Ui) -> Result<()> {
+    change_several(args, state::drop_all, "Dropped", ui)
 }
 
 pub fn reopen(args: Args, ui: &mut Ui) -> Result<()> {
+    let bare = args.id_and_reason.bare_reason();
     let (id, reason) = args.id_and_reason.optional()?;
-    let card = ui.with_board(|board| state::reopen(board, id.as_deref(), reason.as_deref()))?;
+    let card = ui.with_board(|board| {
+        check_reason(board, bare.as_ref())?;
+        state::reopen(board, id.as_deref(), reason.as_deref())
+    })?;
     super::print_changed(ui, "Reopened", &card)
 }

@@ -8,11 +8,13 @@ use crate::fleet::command::CommandAgent;
 use crate::fleet::process::Limits;
 use crate::fleet::tree::Watchdog;
 use crate::model::Seconds;
+use crate::model::rules::assignment::names_of_runner;
 use crate::model::text::{count, duration};
 use crate::ops::add::wanted_labels;
 use crate::ops::work::{Options, SlotLine, Summary, Update, work};
 use crate::render;
 use crate::render::line::{Line, line};
+use crate::store::Assignee;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +36,9 @@ pub struct Args {
     /// Take only cards with this label, even if they came from a forge
     #[arg(short, long, value_name = "LABEL")]
     label: Vec<String>,
+    /// Take only cards that are assigned to NAME [default: those of nobody, and of the agent]
+    #[arg(long, value_name = "NAME")]
+    assignee: Option<String>,
     /// Stop an agent after this long
     #[arg(long, value_name = "DURATION", default_value = "1h")]
     timeout: Seconds,
@@ -76,6 +81,13 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
                 .hint("add `--agent claude`, or `-- COMMAND`"));
         }
     };
+    let assignee = match args.assignee {
+        Some(name) => Assignee::Named(name),
+        None => {
+            let user = ui.with_stored(|board| Ok(board.actor()))?;
+            Assignee::NobodyOr(names_of_runner(agent.name(), &user))
+        }
+    };
     let options = Options {
         agent: &*agent,
         slots: args.jobs.into(),
@@ -83,6 +95,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         squash: args.squash,
         wait: args.wait,
         labels: wanted_labels(&args.label),
+        assignee,
         limits: Limits { timeout: args.timeout, stall: args.stall },
         budget: args.budget,
         most_awaiting_review: args.max_unreviewed.unwrap_or((args.jobs * 2).max(20)).into(),

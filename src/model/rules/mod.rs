@@ -18,6 +18,7 @@
 //! | Does a plan close or reopen the card? | [`ticks`] |
 //! | Is a named commit older than the card? | [`old_work`] |
 
+pub mod assignment;
 pub mod batches;
 pub mod confirmation;
 #[cfg(test)]

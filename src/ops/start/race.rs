@@ -8,11 +8,12 @@ use super::stack::Stack;
 use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::{Network, oid};
+use crate::model::rules::assignment;
 use crate::model::{Action, Card, Claim, CurrentCard, EarlierWork, Seconds, Sha};
 use crate::ops::add::{self, NewCard};
 use crate::ops::worktree::{BranchPlan, PendingWorktree};
 use crate::ops::{Board, Notice, WarnOnError, refusals, setup, sync};
-use crate::store::{Filter, Store};
+use crate::store::{Assignee, Filter, Store};
 use crate::sync::{Link, SyncReport};
 
 /// How often `--next` may lose its pick to another clone.
@@ -20,6 +21,7 @@ const PICKS: usize = 100;
 /// With each loss, `--next` draws from this many more cards.
 const SPREAD: usize = 32;
 
+#[derive(Clone)]
 pub enum Target {
     Card(String),
     New(Box<NewCard>),
@@ -69,12 +71,36 @@ pub struct Started {
     pub worktree: Option<Utf8PathBuf>,
 }
 
+/// Keeps the next card to those that are free for this actor, unless an assignee is asked for.
+/// A card that is named is taken whomever it is assigned to, with a warning.
+fn for_actor(board: &Board, target: &Target) -> Target {
+    let assignee = Assignee::NobodyOr(assignment::names_of(&board.project.actor()));
+    match target {
+        Target::Next(filter) if filter.assignee == Assignee::Any => {
+            return Target::Next(Filter { assignee, ..filter.clone() });
+        }
+        Target::Card(id) => {
+            if let Ok(card) = board.card(id)
+                && let Some(name) = &card.assignee
+                && !(Filter { assignee, ..Filter::default() }).admits(&card)
+            {
+                let warning =
+                    Error::new(Code::Claimed, format!("{} is assigned to {name}", card.id));
+                board.notify(Notice::Warning(warning));
+            }
+        }
+        _ => {}
+    }
+    target.clone()
+}
+
 pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Started> {
     let is_shared = board.shared_link()?.is_some();
     let link = if options.fetch { sync::fetch_in_passing(board)? } else { board.online_link()? };
     if let (Target::Card(_) | Target::Next(_), Some(absence)) = (target, board.absence()) {
         return Err(absence);
     }
+    let target = &for_actor(board, target);
     let pending = options.worktree.then(|| PendingWorktree::new(&board.project)).transpose()?;
     let stack = match target {
         Target::Card(id) if options.stack => Stack::find(board, &board.card(id)?)?,

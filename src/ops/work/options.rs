@@ -10,6 +10,7 @@ use crate::fleet::process::Limits;
 use crate::model::{CardId, Time};
 use crate::ops::report::Report;
 use crate::ops::{Attention, Notice};
+use crate::store::Assignee;
 
 pub struct Options<'a> {
     pub agent: &'a dyn Agent,
@@ -20,6 +21,8 @@ pub struct Options<'a> {
     pub wait: bool,
     /// Only cards with all of these. Cards from a forge are taken only if there is one.
     pub labels: Vec<String>,
+    /// Which cards it starts. By default, those of nobody and those of its agent.
+    pub assignee: Assignee,
     pub limits: Limits,
     pub budget: Option<u64>,
     pub most_awaiting_review: usize,

@@ -8,7 +8,7 @@ use crate::model::rules::rework::is_sent_back;
 use crate::model::{Card, EventId, Source, State};
 use crate::ops::Board;
 use crate::ops::verdict::red_run;
-use crate::store::Filter;
+use crate::store::{Assignee, Filter};
 
 #[derive(Default)]
 pub struct Survey {
@@ -35,7 +35,11 @@ pub struct Waiting {
 /// The cards that the runner takes: those that the filter admits, and for which the function is false.
 pub fn wanted(options: &Options<'_>) -> (Filter, fn(&Card) -> bool) {
     let is_strangers = |card: &Card| card.source.as_ref().is_some_and(Source::is_forge);
-    let filter = Filter { labels: options.labels.clone(), ..Filter::default() };
+    let filter = Filter {
+        labels: options.labels.clone(),
+        assignee: options.assignee.clone(),
+        ..Filter::default()
+    };
     (filter, if options.labels.is_empty() { is_strangers } else { |_| false })
 }
 
@@ -59,7 +63,11 @@ fn count_ready(board: &Board, options: &Options<'_>) -> Result<usize> {
 pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
     let project = &board.project;
     let policy = project.policy()?;
-    let (filter, skips) = wanted(options);
+    let (mut filter, skips) = wanted(options);
+    // Anybody's submission is reviewed and landed, unless the runner is kept to one assignee.
+    if !matches!(filter.assignee, Assignee::Named(_)) {
+        filter.assignee = Assignee::Any;
+    }
     let tip = project.trunk_tip()?;
     let mut survey = Survey {
         ready: count_ready(board, options)?,

@@ -111,6 +111,7 @@ impl PendingCard {
     fn store(&self, tables: View<'_>) -> Result<()> {
         self.store_row(tables)?;
         self.store_counts(tables)?;
+        self.store_labels(tables)?;
         self.store_sets(tables)?;
         self.store_text(tables)
     }
@@ -159,6 +160,22 @@ impl PendingCard {
             tables.add_to_count(state as u8, 1)?;
         }
         Ok(())
+    }
+
+    fn store_labels(&self, tables: View<'_>) -> Result<()> {
+        let [old, new] = [&self.stored, &self.current]
+            .map(|card| card.as_ref().filter(|c| !c.labels.is_empty()));
+        let copied = |card: &Card| (card.state, rank(card), card.priority, rework::turn(card));
+        if let (Some(old), Some(new)) = (old, new)
+            && old.labels == new.labels
+            && copied(old) == copied(new)
+        {
+            return Ok(());
+        }
+        if old.is_some() {
+            tables.forget_labels(self.n)?;
+        }
+        new.map_or(Ok(()), |card| tables.store_labels(self.n, card))
     }
 
     fn store_sets(&self, tables: View<'_>) -> Result<()> {

@@ -14,7 +14,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 
 /// Raise this with any change to the fold or the schema. Each version has a file of its own.
-const VERSION: u32 = 12;
+const VERSION: u32 = 13;
 /// Every process reads the whole write-ahead log when it opens the index, so it stays short.
 const WAL_LIMIT: u64 = 128 * 1024;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
@@ -35,7 +35,7 @@ fn connect(path: &Path) -> Result<Connection> {
     let db = Connection::open_with_flags(path, flags)?;
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
     db.busy_timeout(BUSY_TIMEOUT)?;
-    db.set_prepared_statement_cache_capacity(48);
+    db.set_prepared_statement_cache_capacity(64);
     Ok(db)
 }
 

@@ -98,8 +98,7 @@ impl View<'_> {
 
     /// Each label of each card, with the place of the card's `create`.
     pub fn labelled(&self) -> Result<Vec<(u32, String)>> {
-        let sql =
-            "SELECT n, substr(target, 7) FROM links WHERE target > 'label ' AND target < 'label!'";
+        let sql = "SELECT n, label FROM labels";
         self.all(sql, [], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 }

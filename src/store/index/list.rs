@@ -6,23 +6,18 @@ use rusqlite::{Row, params_from_iter};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::view::{card, sql_limit, state_list};
+use super::filter::{Filter, Order, STARTED, Selection};
+use super::view::{card, sql_limit};
 use super::{View, from_json, to_json};
 use crate::error::Result;
 use crate::model::summary::{NotReady, Summary};
 use crate::model::{CurrentCard, State, Time};
 
-/// Which cards to list. An empty field lets every card through.
-#[derive(Clone, Debug, Default)]
-pub struct Filter {
-    /// Any of these.
-    pub states: Vec<State>,
-    /// All of these.
-    pub labels: Vec<String>,
-    pub owner: Option<String>,
-    /// Any of these.
-    pub priorities: Vec<u8>,
-}
+const IN_ORDER: Order = Order {
+    columns: "state, rank, n",
+    index_of_cards: "INDEXED BY cards_in_order",
+    index_of_labels: "INDEXED BY labels_in_order",
+};
 
 /// The first cards of a list, and the length of the whole.
 #[derive(Debug, Serialize)]
@@ -108,51 +103,11 @@ impl Listed for Summary {
     }
 }
 
-const STARTED: u8 = State::Started as u8;
-
-impl Filter {
-    /// The SQL condition for all but the states, and its parameters.
-    pub(super) fn details(&self, now: Time) -> (String, Vec<&str>) {
-        let mut sql = String::new();
-        let mut params = Vec::new();
-        for label in &self.labels {
-            sql += " AND n IN (SELECT n FROM links WHERE target = 'label ' || ?)";
-            params.push(label.as_str());
-        }
-        if let Some(owner) = &self.owner {
-            sql += &format!(" AND owner = ? AND (state != {STARTED} OR expires > {})", now.0);
-            params.push(owner);
-        }
-        if !self.priorities.is_empty() {
-            let priorities: Vec<_> = self.priorities.iter().map(u8::to_string).collect();
-            sql += &format!(" AND priority IN ({})", priorities.join(","));
-        }
-        (sql, params)
-    }
-
-    /// Whether a card has the labels and the priority that this asks for.
-    pub fn admits(&self, card: &crate::model::Card) -> bool {
-        self.labels.iter().all(|label| card.labels.contains(label))
-            && (self.priorities.is_empty() || self.priorities.contains(&card.priority))
-    }
-
-    fn wants(&self, state: State) -> bool {
-        self.states.is_empty() || self.states.contains(&state)
-    }
-
-    /// The SQL condition for the states, given that a started card reads as open once it expires.
-    fn states(&self, now: Time) -> String {
-        let live = self.wants(State::Started);
-        let expired = self.wants(State::Open);
-        let stored =
-            State::ALL.iter().copied().filter(|&s| self.wants(s) || s == State::Started && expired);
-        let sql = format!("state IN ({})", state_list(stored));
-        match (live, expired) {
-            (true, false) => format!("{sql} AND (state != {STARTED} OR expires > {})", now.0),
-            (false, true) => format!("{sql} AND (state != {STARTED} OR expires <= {})", now.0),
-            _ => sql,
-        }
-    }
+/// The query for the first cards of a list, and its parameters.
+pub(super) fn query(columns: &str, filter: &Filter, limit: Option<usize>, now: Time) -> Selection {
+    let Selection { sql, params } = filter.select(&IN_ORDER, &filter.states(now), now);
+    let sql = format!("SELECT {columns} {sql} ORDER BY state, rank, n LIMIT {}", sql_limit(limit));
+    Selection { sql, params }
 }
 
 impl View<'_> {
@@ -189,19 +144,50 @@ impl View<'_> {
         limit: Option<usize>,
         now: Time,
     ) -> Result<CardList<T>> {
-        let (details, params) = filter.details(now);
-        let from = format!("FROM cards WHERE {}{details}", filter.states(now));
-        let most = sql_limit(limit);
-        let sql = format!("SELECT {} {from} ORDER BY state, rank, n LIMIT {most}", T::COLUMNS);
+        let counted = filter.is_counted() && !filter.labels.is_empty() && limit.is_some();
+        let known_total = counted.then(|| self.count_listed(filter, now)).transpose()?;
+        // The search for cards with several labels can end at the last that there is.
+        let most = known_total.map_or(limit, |total| limit.min(Some(total)));
+        let Selection { sql, params } = query(T::COLUMNS, filter, most, now);
         let cards = self.all(&sql, params_from_iter(&params), |row| T::read(row, now))?;
-        let total = if Some(cards.len()) != limit {
-            cards.len()
-        } else if details.is_empty() {
-            self.counts(now)?.iter().filter(|(state, _)| filter.wants(*state)).map(|(_, n)| n).sum()
-        } else {
-            self.count(&format!("SELECT count(*) {from}"), params_from_iter(&params))?
+        let total = match known_total {
+            Some(total) => total,
+            None if Some(cards.len()) == limit => self.count_listed(filter, now)?,
+            None => cards.len(),
         };
         Ok(CardList { cards, total })
+    }
+
+    fn count_listed(&self, filter: &Filter, now: Time) -> Result<usize> {
+        let states = filter.states(now);
+        if !filter.is_counted() {
+            return self.count_selected(filter.select(&IN_ORDER, &states, now));
+        }
+        if filter.labels.is_empty() {
+            let counts = self.counts(now)?;
+            return Ok(counts
+                .iter()
+                .filter(|(state, _)| filter.wants(*state))
+                .map(|(_, n)| n)
+                .sum());
+        }
+        // Whether a started card reads as open depends on the time, so those are counted one by one.
+        let others =
+            State::ALL.iter().copied().filter(|&it| it != State::Started && filter.wants(it));
+        let mut total = self.count_labelled(&filter.labels, &filter.priorities, others)?;
+        let is_running = match (filter.wants(State::Started), filter.wants(State::Open)) {
+            (true, true) => "1".to_owned(),
+            (true, false) => format!("expires > {}", now.0),
+            (false, true) => format!("expires <= {}", now.0),
+            (false, false) => return Ok(total),
+        };
+        let started = format!("state = {STARTED} AND {is_running}");
+        total += self.count_selected(filter.select(&IN_ORDER, &started, now))?;
+        Ok(total)
+    }
+
+    pub(super) fn count_selected(&self, Selection { sql, params }: Selection) -> Result<usize> {
+        self.count(&format!("SELECT count(*) {sql}"), params_from_iter(&params))
     }
 
     /// The cards whose own events say that they need attention at `now`, most pressing first.

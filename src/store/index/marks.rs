@@ -12,7 +12,7 @@ use crate::model::{Action, Card, Field, Fingerprint, Sha};
 pub enum Mark<'a> {
     /// The card submitted this commit.
     Submitted(&'a Sha),
-    /// The card's work landed as this commit.
+    /// The card's work landed as this commit or was undone by it, or the card was closed with it.
     Landing(&'a Sha),
     /// Its work, one of its commits or one of its files touches just these paths.
     Shape(u32),
@@ -22,8 +22,15 @@ pub enum Mark<'a> {
     Title(&'a str),
 }
 
+/// The first 64 bits of a hash.
+pub(super) fn key_of(hasher: &blake3::Hasher) -> i64 {
+    let mut key = [0; 8];
+    hasher.finalize_xof().fill(&mut key);
+    i64::from_le_bytes(key)
+}
+
 impl Mark<'_> {
-    /// The first 64 bits of a hash of the mark's kind and value.
+    /// A hash of the mark's kind and value.
     pub(super) fn key(self) -> i64 {
         let mut hasher = blake3::Hasher::new();
         match self {
@@ -33,9 +40,7 @@ impl Mark<'_> {
             Self::Fingerprint(print) => hasher.update(b"print").update(&print.hash.to_le_bytes()),
             Self::Title(title) => hasher.update(b"title").update(searchable(title).as_bytes()),
         };
-        let mut key = [0; 8];
-        hasher.finalize_xof().fill(&mut key);
-        i64::from_le_bytes(key)
+        key_of(&hasher)
     }
 
     /// The marks that an applied event leaves.
@@ -55,6 +60,7 @@ impl Mark<'_> {
                 marks.extend(submit.work.commits.iter().map(|c| Mark::Submitted(&c.sha)))
             }
             Action::Observe(seen) => marks.push(Mark::Landing(&seen.commit)),
+            Action::Close { commit: Some(commit), .. } => marks.push(Mark::Landing(commit)),
             Action::Create(draft) => marks.push(Mark::Title(&draft.title)),
             Action::Edit { field: Field::Title(title), .. } => marks.push(Mark::Title(title)),
             _ => {}

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rusqlite::params_from_iter;
 
+use super::filter::{Order, Selection};
+use super::labels::AVAILABLE;
 use super::view::{card, id_and_state, sql_limit, state_list};
 use super::{CardList, CardSet, Filter, Listed, View};
 use crate::error::Result;
@@ -12,8 +14,21 @@ use crate::model::summary::Summary;
 use crate::model::{Card, CardId, Source, State, Time};
 use crate::store::local::cache;
 
-/// The row of `counts`, beside those of the states, for the cards that are or will be ready.
-const AVAILABLE: u8 = 100;
+const READY: Order = Order {
+    columns: "turn, unblocks, n, available",
+    index_of_cards: "INDEXED BY cards_ready",
+    index_of_labels: "INDEXED BY labels_ready",
+};
+
+fn select(filter: &Filter, now: Time) -> Selection {
+    filter.select(&READY, &format!("available NOT NULL AND available <= {}", now.0), now)
+}
+
+/// The query for ready cards: by their turn, then by how many cards wait for them, then by age.
+pub(super) fn query(columns: &str, filter: &Filter, now: Time) -> Selection {
+    let Selection { sql, params } = select(filter, now);
+    Selection { sql: format!("SELECT {columns} {sql} ORDER BY turn, unblocks DESC, n"), params }
+}
 
 fn unfinished() -> String {
     state_list(State::ALL.iter().copied().filter(|state| !state.is_finished()))
@@ -70,34 +85,23 @@ impl View<'_> {
         available: Option<i64>,
         unblocks: i64,
     ) -> Result<()> {
-        let sql = "SELECT available, unblocks FROM cards WHERE id = ?";
-        let old = self.one(sql, [id.as_str()], |row| {
-            Ok((row.get::<_, Option<i64>>(0)?, row.get::<_, i64>(1)?))
-        })?;
-        let Some((was, _)) = old.filter(|&old| old != (available, unblocks)) else { return Ok(()) };
-        self.run(
-            "UPDATE cards SET available = ?, unblocks = ? WHERE id = ?",
-            (available, unblocks, id.as_str()),
-        )?;
-        self.add_to_count(AVAILABLE, i64::from(available.is_some()) - i64::from(was.is_some()))
+        let sql = "SELECT n, available, unblocks FROM cards WHERE id = ?";
+        let old: Option<(i64, Option<i64>, i64)> =
+            self.one(sql, [id.as_str()], |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+        let Some((n, was, _)) = old.filter(|old| (old.1, old.2) != (available, unblocks)) else {
+            return Ok(());
+        };
+        let sql = "UPDATE cards SET available = ?, unblocks = ? WHERE n = ?";
+        self.run(sql, (available, unblocks, n))?;
+        let gained = i64::from(available.is_some()) - i64::from(was.is_some());
+        self.set_available_under_labels(n, available, unblocks, gained)?;
+        self.add_to_count(AVAILABLE, gained)
     }
 
     /// Adds to a row of `counts`.
     pub(super) fn add_to_count(&self, row: u8, change: i64) -> Result<()> {
         let sql = "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT DO UPDATE SET cards = cards + ?2";
         if change == 0 { Ok(()) } else { self.run(sql, (row, change)).map(drop) }
-    }
-
-    /// The query for ready cards: by their turn, then by how many cards wait for them, then by age.
-    fn ready_query<'f>(columns: &str, filter: &'f Filter, now: Time) -> (String, Vec<&'f str>) {
-        let (details, params) = filter.details(now);
-        let sql = format!(
-            "SELECT {columns} FROM cards INDEXED BY cards_ready
-             WHERE available NOT NULL AND available <= {}{details}
-             ORDER BY turn, unblocks DESC, n",
-            now.0
-        );
-        (sql, params)
     }
 
     /// The ready cards at some places of that order, as stored: an expired claim is still a claim.
@@ -107,7 +111,7 @@ impl View<'_> {
         places: Range<usize>,
         now: Time,
     ) -> Result<Vec<Card>> {
-        let (sql, params) = Self::ready_query("json", filter, now);
+        let Selection { sql, params } = query("json", filter, now);
         let sql = format!("{sql} LIMIT {} OFFSET {}", places.len(), places.start);
         self.all(&sql, params_from_iter(&params), card)
     }
@@ -118,7 +122,7 @@ impl View<'_> {
         limit: Option<usize>,
         now: Time,
     ) -> Result<CardList<Summary>> {
-        let (sql, params) = Self::ready_query(Summary::COLUMNS, filter, now);
+        let Selection { sql, params } = query(Summary::COLUMNS, filter, now);
         let sql = format!("{sql} LIMIT {}", sql_limit(limit));
         let cards = self.all(&sql, params_from_iter(&params), |row| Summary::read(row, now))?;
         let total =
@@ -127,16 +131,17 @@ impl View<'_> {
     }
 
     pub fn count_ready(&self, filter: &Filter, now: Time) -> Result<usize> {
-        if filter.details(now).0.is_empty() {
-            let later = self.count(
-                "SELECT count(*) FROM cards WHERE available > 0 AND available > ?",
-                [now.0],
-            )?;
-            let available = self.count("SELECT cards FROM counts WHERE state = ?", [AVAILABLE])?;
-            return Ok(available.saturating_sub(later));
+        if !filter.is_counted() {
+            return self.count_selected(select(filter, now));
         }
-        let (sql, params) = Self::ready_query("count(*)", filter, now);
-        self.count(&sql, params_from_iter(&params))
+        let available = if filter.labels.is_empty() {
+            self.count("SELECT cards FROM counts WHERE state = ?", [AVAILABLE])?
+        } else {
+            self.count_available(&filter.labels, &filter.priorities)?
+        };
+        let is_later = format!("available > 0 AND available > {}", now.0);
+        let later = self.count_selected(filter.select_few("cards_later", &is_later, now))?;
+        Ok(available.saturating_sub(later))
     }
 
     /// Started cards whose last sign of life is dated after `time`.

@@ -206,6 +206,9 @@ impl Writer<'_> {
         self.seq =
             tables.one("SELECT seq FROM commits WHERE pos = ?", [position], first)?.unwrap_or(0);
         let undone = tables.records("seq > ? ORDER BY seq", [self.seq])?;
+        for record in undone.iter().filter(|record| record.applied) {
+            self.touches.forget(tables, &record.event, self.seq)?;
+        }
         tables.run("DELETE FROM events WHERE seq > ?", [self.seq])?;
         tables.forget_texts(self.seq)?;
         let cards: BTreeSet<_> =

@@ -7,7 +7,8 @@
 CREATE TABLE commits(pos INTEGER PRIMARY KEY, sha BLOB, spine, seq, epoch, oldest_writer);
 
 -- Events in fold order. `card` is empty for the board's settings, and `-` for its other events.
-CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, is_note INT, refusal, line);
+CREATE TABLE events(seq INTEGER PRIMARY KEY, id TEXT, card TEXT, status INT, is_note INT, refusal, at INT, line);
+CREATE INDEX events_by_time ON events(at);
 CREATE INDEX events_skipped ON events(status) WHERE status > 0;
 
 -- `n` is the `seq` of the card's `create`. `rank` orders the cards of one state.
@@ -23,7 +24,13 @@ CREATE INDEX cards_ready ON cards(turn, unblocks DESC, n, available, priority) W
 CREATE INDEX cards_later ON cards(available) WHERE available > 0;
 CREATE TABLE counts(state INTEGER PRIMARY KEY, cards);
 
--- The members of the sets that `sets.rs` lists: cards by label, blocker, parent, source and so on.
+-- A row for each label of each card, with copies of the card's keys. `labels.rs` explains `mix`.
+CREATE TABLE labels(n INT, label TEXT, mix INT, state INT, rank INT, priority INT, turn INT, unblocks INT, available INT, PRIMARY KEY(n, label)) WITHOUT ROWID;
+CREATE INDEX labels_in_order ON labels(label, state, rank, n);
+CREATE INDEX labels_ready ON labels(label, turn, unblocks DESC, n, available) WHERE available NOT NULL;
+CREATE TABLE label_counts(label TEXT, state INT, mix INT, priority INT, cards, PRIMARY KEY(label, state, mix, priority)) WITHOUT ROWID;
+
+-- The members of the sets that `sets.rs` lists: cards by assignee, blocker, parent, source and so on.
 CREATE TABLE links(target TEXT, n INT, PRIMARY KEY(target, n)) WITHOUT ROWID;
 
 -- Titles, bodies and notes, as `search` compares them.
@@ -35,6 +42,9 @@ CREATE TABLE postings(place INTEGER PRIMARY KEY, cards);
 
 -- Commits and fingerprints, for finding the cards that may concern them.
 CREATE TABLE marks(mark INT, n INT, PRIMARY KEY(mark, n)) WITHOUT ROWID;
+-- Each `submit` and `observe` event, under a hash of each file and folder that its work changes.
+-- `number` counts the rows of one path, so that the last one has their total.
+CREATE TABLE touches(path INT, seq INT, number INT, PRIMARY KEY(path, seq)) WITHOUT ROWID;
 -- Each `evidence` event, under the first 60 bits of the tree that it tested.
 CREATE TABLE runs(tree INT, seq INT, PRIMARY KEY(tree, seq)) WITHOUT ROWID;
 

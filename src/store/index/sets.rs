@@ -8,11 +8,15 @@ use super::view::{card, first, sql_limit};
 use super::{CardList, View};
 use crate::error::Result;
 use crate::model::rules::next;
+use crate::model::text::searchable;
 use crate::model::{Card, CardId, State, Time};
 
 #[derive(Clone, Copy, Debug)]
 pub enum CardSet<'a> {
-    Labelled(&'a str),
+    /// The cards that have any assignee.
+    Assigned,
+    /// The cards that are assigned to this name, in any case.
+    AssignedTo(&'a str),
     /// The cards that have this one as a blocker.
     WaitingFor(&'a CardId),
     PartsOf(&'a CardId),
@@ -36,7 +40,8 @@ impl CardSet<'_> {
     /// The set's `target` in the table: a word, a space, and its argument if it has one.
     pub(super) fn key(self) -> String {
         match self {
-            Self::Labelled(label) => format!("label {label}"),
+            Self::Assigned => "assigned ".into(),
+            Self::AssignedTo(name) => format!("for {}", searchable(name)),
             Self::WaitingFor(id) => format!("after {id}"),
             Self::PartsOf(id) => format!("parent {id}"),
             Self::FromSource(source) => format!("from {source}"),
@@ -55,7 +60,10 @@ impl CardSet<'_> {
 pub(super) fn keys_of(card: &Card) -> BTreeSet<String> {
     let mut keys = BTreeSet::new();
     let mut add = |set: CardSet<'_>| _ = keys.insert(set.key());
-    card.labels.iter().for_each(|label| add(CardSet::Labelled(label)));
+    if let Some(name) = &card.assignee {
+        add(CardSet::Assigned);
+        add(CardSet::AssignedTo(name));
+    }
     card.after.iter().for_each(|blocker| add(CardSet::WaitingFor(blocker)));
     if let Some(parent) = &card.parent {
         add(CardSet::PartsOf(parent));

@@ -7,6 +7,7 @@ use rusqlite::Connection;
 
 use super::card_rows::{self, PendingCard};
 use super::events::{EventStatus, tree_key};
+use super::touches::PendingTouches;
 use super::{Mark, View, view};
 use crate::error::Result;
 use crate::git::Oid;
@@ -31,6 +32,7 @@ pub struct Writer<'db> {
     pending: HashMap<CardId, PendingCard>,
     /// Each new mark's key and its card's `n`. Inserting them is quicker once they are sorted.
     marks: Vec<(i64, i64)>,
+    pub(super) touches: PendingTouches,
     /// The event ids so far, while empty tables are being filled and have no index to find
     /// duplicates.
     pub(super) ids_while_building: Option<HashSet<EventId>>,
@@ -44,6 +46,7 @@ impl<'db> Writer<'db> {
             seq: tables.events_logged()? as i64,
             pending: HashMap::new(),
             marks: Vec::new(),
+            touches: PendingTouches::default(),
             ids_while_building: None,
         })
     }
@@ -54,6 +57,7 @@ impl<'db> Writer<'db> {
         for mark in self.marks.drain(..) {
             self.tables.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", mark)?;
         }
+        self.touches.store(self.tables)?;
         let cards = self.pending.drain().map(|(_, card)| card).collect();
         card_rows::store_all(self.tables, cards)?;
         Ok(self.tables)
@@ -108,7 +112,7 @@ impl<'db> Writer<'db> {
                 self.fold(&event, line, audit).map(drop)
             }
             Err(malformed) => self
-                .insert_event(malformed.id.as_ref(), None, EventStatus::Malformed, false, line)
+                .insert_event(malformed.id.as_ref(), None, EventStatus::Malformed, None, line)
                 .map(drop),
         }
     }
@@ -119,7 +123,7 @@ impl<'db> Writer<'db> {
         id: Option<&EventId>,
         card: Option<&str>,
         status: EventStatus,
-        is_note: bool,
+        event: Option<&Event>,
         line: &[u8],
     ) -> Result<bool> {
         if let Some((seen, id)) = self.ids_while_building.as_mut().zip(id)
@@ -127,8 +131,10 @@ impl<'db> Writer<'db> {
         {
             return Ok(false);
         }
-        let row = (self.seq + 1, id.map(EventId::as_str), card, status as u8, is_note, line);
-        let sql = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, NULL, ?)";
+        let is_note = event.is_some_and(|event| matches!(event.action, Action::Note { .. }));
+        let at = event.map(|event| event.at.0);
+        let row = (self.seq + 1, id.map(EventId::as_str), card, status as u8, is_note, at, line);
+        let sql = "INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, NULL, ?, ?)";
         let added = self.tables.run(sql, row)? > 0;
         self.seq += i64::from(added);
         Ok(added)
@@ -143,8 +149,13 @@ impl<'db> Writer<'db> {
             None if is_setting => SETTINGS,
             None => NO_CARD,
         };
-        let is_note = matches!(event.action, Action::Note { .. });
-        if !self.insert_event(Some(&event.id), Some(card), EventStatus::Applied, is_note, line)? {
+        if !self.insert_event(
+            Some(&event.id),
+            Some(card),
+            EventStatus::Applied,
+            Some(event),
+            line,
+        )? {
             return Ok(Err("the event is already in the log".into()));
         }
         let seq = self.seq;
@@ -178,6 +189,7 @@ impl<'db> Writer<'db> {
                 .run("INSERT OR IGNORE INTO runs VALUES (?, ?)", (tree_key(&evidence.tree), seq))?;
         }
         self.marks.extend(Mark::of(&event.action).into_iter().map(|mark| (mark.key(), n)));
+        self.touches.add(tables, event, seq)?;
         if audit {
             tables.enqueue(card, seq)?;
         }

@@ -1,12 +1,18 @@
-//! Reading many cards or events: `list`, `search` and `log`.
+//! Reading many cards or events: `list`, `search` and `log`, and from code to card.
 
-use serde::Serialize;
+mod commit;
+mod log;
+mod release;
+
+pub use commit::{CommitCards, Relation, cards_of_commit};
+pub use log::{Log, LogQuery, log};
+pub use release::{LandedCard, landed_in};
 
 use super::Board;
 use crate::error::{Code, Error, Result};
 use crate::model::State;
 use crate::model::summary::Summary;
-use crate::store::{CardList, Filter, Listed, Record};
+use crate::store::{CardList, Filter, Listed};
 
 /// With no state named, finished cards are left out unless `all`.
 pub fn list<T: Listed>(
@@ -49,18 +55,4 @@ pub fn search(
     // If this fails, the search is slower but still right.
     let _ = board.store.prepare_search();
     board.store.read(|view| view.search(&words, limit, board.project.now))
-}
-
-/// Events, newest first.
-#[derive(Debug, Serialize)]
-pub struct Log {
-    pub events: Vec<Record>,
-    pub total: usize,
-}
-
-pub fn log(board: &Board, id: Option<&str>, limit: Option<usize>) -> Result<Log> {
-    let card = id.map(|id| board.card(id)).transpose()?;
-    let (events, total) =
-        board.store.read(|view| view.history(card.as_ref().map(|card| &card.id), limit))?;
-    Ok(Log { events, total })
 }
