@@ -46,8 +46,6 @@ pub fn why(item: &Attention, now: Time) -> String {
 pub fn advice(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -> Advice {
     let id = &card.id;
     let seen = card.observation().map_or(String::new(), |observed| super::observed(&observed.seen));
-    let land_or_reopen =
-        format!("`git board land {id}` merges it, and `reopen` hands it out again");
     match concern {
         Concern::Flagged => flagged(id, flag.as_ref()),
         Concern::Reverted => Advice::new(
@@ -119,7 +117,7 @@ pub fn advice(Attention { card, concern, flag, lack, .. }: &Attention, now: Time
         ),
         Concern::Waiting { since } => Advice::new(
             format!("stranded work: submitted {}, and not on the trunk", super::ago(*since, now)),
-            land_or_reopen,
+            format!("`git board land {id}` merges it, and `reopen` hands it out again"),
         ),
         Concern::Outdated => Advice::divided(super::OUTDATED),
         Concern::Unpushed => {

@@ -28,6 +28,8 @@ pub struct Project {
     pub plain: Dir,
     /// A done card with notes.
     pub done: String,
+    /// The commit that landed it.
+    pub landing: String,
     /// One of the first cards, still open, with a note.
     pub old: String,
     /// How long `git board init` took to fetch and index the board.
@@ -124,6 +126,8 @@ impl Project {
         plain.git(&format!("fetch -q -u '{}' +refs/heads/*:refs/heads/*", clone.path.display()));
         plain.git("switch -q current");
         let [done, old] = [cards / 40 * 20, 12].map(|card| card_id(card).to_string());
-        Self { remote, clone, plain, done, old, init, sync }
+        let landing = clone.json(&format!("show {done}"))["card"]["observation"]["commit"].take();
+        let landing = landing.as_str().unwrap().to_owned();
+        Self { remote, clone, plain, done, landing, old, init, sync }
     }
 }

@@ -68,7 +68,7 @@ impl Log {
         let random = &mut self.random;
         let after = (card > 20 && card.is_multiple_of(4)).then(|| card - random.usize(1..20));
         let length = random.usize(10..80);
-        let event = json!({
+        let mut event = json!({
             "kind": "create",
             "title": prose(random, 6),
             "body": prose(random, length),
@@ -76,6 +76,10 @@ impl Log {
             "labels": random.choose_multiple(LABELS, card % 3),
             "after": Vec::from_iter(after.map(card_id)),
         });
+        // One card in a hundred is open and overdue, so the inbox grows with the board.
+        if card % 100 == 13 {
+            event["due"] = json!(Time(self.clock));
+        }
         let created = self.push(Some(card), event);
         if card.is_multiple_of(2) {
             self.note(card);

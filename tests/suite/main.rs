@@ -20,6 +20,7 @@ mod queue;
 mod sharing;
 mod spine;
 mod support;
+mod triage;
 mod verdicts;
 mod views;
 mod work;

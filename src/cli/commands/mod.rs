@@ -65,6 +65,7 @@ pub enum Command {
     /// Change cards' fields, or open one card in the editor
     Edit(edit::Args),
     /// Set cards aside, with a reason
+    #[command(override_usage = "git board hold [OPTIONS] [ID]... <REASON>")]
     Hold(state::SeveralArgs),
     /// Hold a card until a person answers a question
     Ask(state::AskArgs),
@@ -73,6 +74,7 @@ pub enum Command {
     /// Give a started or held card back
     Release(state::ReleaseArgs),
     /// Decide that cards will not be done, with a reason
+    #[command(override_usage = "git board drop [OPTIONS] [ID]... <REASON>")]
     Drop(state::SeveralArgs),
     /// Open a card again
     Reopen(state::Args),

@@ -15,9 +15,15 @@ pub struct Args {
 
 #[derive(clap::Args)]
 pub struct SeveralArgs {
-    /// The cards [default: the one claimed here], and last the reason; `-` reads standard input
+    /// The cards [default: the one claimed here]
     #[arg(value_name = "ID", allow_hyphen_values = true, value_parser = crate::cli::args::text)]
-    words: Vec<String>,
+    first: Option<String>,
+    /// Why; `-` reads standard input
+    #[arg(value_name = "REASON", allow_hyphen_values = true, value_parser = crate::cli::args::text)]
+    second: Option<String>,
+    // One list of all the words would, if it allowed dashes, take the options after it for words too.
+    #[arg(value_name = "ID", hide = true)]
+    rest: Vec<String>,
     /// The reason, as an option
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     reason: Option<String>,
@@ -29,7 +35,8 @@ pub struct SeveralArgs {
 type ChangeAll = fn(&mut Board, &[String], &str, bool) -> Result<Vec<CurrentCard>>;
 
 fn change_several(args: SeveralArgs, change: ChangeAll, verb: &str, ui: &mut Ui) -> Result<()> {
-    let SeveralArgs { words: mut ids, reason, force } = args;
+    let SeveralArgs { first, second, rest, reason, force } = args;
+    let mut ids: Vec<_> = first.into_iter().chain(second).chain(rest).collect();
     let is_bare = reason.is_none();
     let typed = reason.or_else(|| ids.pop()).ok_or_else(|| {
         Error::new(Code::Usage, "expected one reason")

@@ -1,6 +1,7 @@
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::agent::{self, Name};
+use crate::cli::args::{OrNone, assignee_filter, parse_or_none};
 use crate::cli::ui::Ui;
 use crate::env;
 use crate::error::{Code, Error, Result};
@@ -37,8 +38,8 @@ pub struct Args {
     #[arg(short, long, value_name = "LABEL")]
     label: Vec<String>,
     /// Take only cards that are assigned to NAME [default: those of nobody, and of the agent]
-    #[arg(long, value_name = "NAME")]
-    assignee: Option<String>,
+    #[arg(long, value_name = "NAME", value_parser = parse_or_none::<String>)]
+    assignee: Option<OrNone<String>>,
     /// Stop an agent after this long
     #[arg(long, value_name = "DURATION", default_value = "1h")]
     timeout: Seconds,
@@ -81,12 +82,12 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
                 .hint("add `--agent claude`, or `-- COMMAND`"));
         }
     };
-    let assignee = match args.assignee {
-        Some(name) => Assignee::Named(name),
-        None => {
+    let assignee = match assignee_filter(args.assignee) {
+        Assignee::Any => {
             let user = ui.with_stored(|board| Ok(board.actor()))?;
             Assignee::NobodyOr(names_of_runner(agent.name(), &user))
         }
+        asked => asked,
     };
     let options = Options {
         agent: &*agent,

@@ -159,10 +159,8 @@ pub fn is_unreviewed(card: &Card) -> bool {
 /// Whether a review is what the card's work could use next, whether or not policy asks for one.
 pub fn awaits_review(card: &Card) -> bool {
     let Some(submission) = card.submission() else { return false };
-    let is_reviewable = match card.observation() {
-        Some(observed) => observed.seen.lacks.as_deref() == Some(Lack::Review.word()),
-        None => !submission.outdated && !submission.unproven && submission.setback().is_none(),
-    };
+    let is_settled = !submission.outdated && !submission.unproven && submission.setback().is_none();
+    let is_reviewable = card.state == State::Landed || card.state == State::Submitted && is_settled;
     is_reviewable && review::of(card, submission.print).deciding().is_none()
 }
 

@@ -5,7 +5,8 @@ mod source;
 
 use serde::Serialize;
 
-use super::Board;
+use super::drift::{Untested, untested_lines};
+use super::{Board, WarnOnError};
 use crate::error::{Code, Error, Result};
 use crate::git::sha;
 use crate::landing::Differ;
@@ -55,7 +56,7 @@ pub fn diff(board: &Board, id: Option<&str>, options: Options) -> Result<Diff> {
     let (work, delivery) = sources.work(options.delivery)?;
     let change = sources.change(&work, options.may_fetch)?;
     let mut since = None;
-    let files = if options.since_review {
+    let mut files = if options.since_review {
         let review = card.reviews.last().ok_or_else(|| {
             Error::new(Code::WrongState, format!("{} has had no review", card.id))
                 .hint(format!("`git board diff {}` shows its whole change", card.id))
@@ -69,6 +70,12 @@ pub fn diff(board: &Board, id: Option<&str>, options: Options) -> Result<Diff> {
     } else {
         files::whole(repo, &differ, &change.edits)?
     };
+    // The coverage is of the work's own head, whose line numbers a landing need not have.
+    if sha(change.head) == work.head
+        && let Some(untested) = untested_lines(board, &card, &work).warn_on_error(board)
+    {
+        mark_untested(&mut files, &untested);
+    }
     Ok(Diff {
         base: change.base.map(sha),
         print: change.print,
@@ -81,4 +88,12 @@ pub fn diff(board: &Board, id: Option<&str>, options: Options) -> Result<Diff> {
         card: card.at(board.now()),
         files,
     })
+}
+
+fn mark_untested(files: &mut [FileDiff], untested: &Untested) {
+    for FileDiff { path, hunks, .. } in files {
+        for line in hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
+            line.untested = line.new.is_some_and(|number| untested.has(path, number));
+        }
+    }
 }

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::filter::{Filter, Order, STARTED, Selection};
 use super::view::{card, sql_limit};
-use super::{View, from_json, to_json};
+use super::{CardSet, View, from_json, to_json};
 use crate::error::Result;
 use crate::model::summary::{NotReady, Summary};
 use crate::model::{CurrentCard, State, Time};
@@ -188,6 +188,14 @@ impl View<'_> {
 
     pub(super) fn count_selected(&self, Selection { sql, params }: Selection) -> Result<usize> {
         self.count(&format!("SELECT count(*) {sql}"), params_from_iter(&params))
+    }
+
+    /// The set's first cards, oldest first, and its size.
+    pub fn first_in(&self, set: CardSet<'_>, limit: Option<usize>, now: Time) -> Result<CardList> {
+        let sql = "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n LIMIT ?";
+        let cards = self.all(sql, (set.key(), sql_limit(limit)), |row| Ok(card(row)?.at(now)))?;
+        let total = self.count("SELECT count(*) FROM links WHERE target = ?", [set.key()])?;
+        Ok(CardList { cards, total })
     }
 
     /// The cards whose own events say that they need attention at `now`, most pressing first.

@@ -4,12 +4,12 @@
 
 use std::collections::BTreeSet;
 
-use super::view::{card, first, sql_limit};
-use super::{CardList, View};
+use super::View;
+use super::view::{card, first};
 use crate::error::Result;
 use crate::model::rules::next;
 use crate::model::text::searchable;
-use crate::model::{Card, CardId, State, Time};
+use crate::model::{Card, CardId, State};
 
 #[derive(Clone, Copy, Debug)]
 pub enum CardSet<'a> {
@@ -103,14 +103,6 @@ impl View<'_> {
     pub fn cards_in(&self, set: CardSet<'_>) -> Result<Vec<Card>> {
         let sql = "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n";
         self.all(sql, [set.key()], card)
-    }
-
-    /// The set's first cards, oldest first, and its size.
-    pub fn first_in(&self, set: CardSet<'_>, limit: Option<usize>, now: Time) -> Result<CardList> {
-        let sql = "SELECT json FROM links JOIN cards USING (n) WHERE target = ? ORDER BY n LIMIT ?";
-        let cards = self.all(sql, (set.key(), sql_limit(limit)), |row| Ok(card(row)?.at(now)))?;
-        let total = self.count("SELECT count(*) FROM links WHERE target = ?", [set.key()])?;
-        Ok(CardList { cards, total })
     }
 
     /// The cards that wait for `id`.

@@ -6,25 +6,28 @@ use fastrand::Rng;
 use git_board::error::Code;
 use git_board::model::rules::readiness;
 use git_board::model::{
-    Action, Card, CardId, Closing, Draft, Field, List, Seconds, Start, State, Time,
+    Action, Card, CardId, Closing, CurrentCard, Draft, Field, List, Seconds, Start, State, Time,
 };
-use git_board::store::{Author, Filter, View};
+use git_board::store::{Assignee, Author, Filter, View};
 use rstest::rstest;
 
 use crate::spine::steps::{BOARD, store};
 use crate::support::{Repo, repo};
+
+const LABELS: [&str; 3] = ["a", "b", "c"];
 
 fn action(rng: &mut Rng, card: Option<Card>, ids: &[CardId]) -> Option<Action> {
     let mut other = || rng.choice(ids).unwrap().clone();
     let (one, two) = (other(), other());
     let Some(card) = card else {
         let (after, parent) = (rng.bool().then_some(one), (rng.u8(..4) == 0).then_some(two));
-        let draft = Draft { after: Vec::from_iter(after), parent, ..Draft::default() };
+        let labels = LABELS.iter().filter(|_| rng.bool()).map(ToString::to_string).collect();
+        let draft = Draft { after: Vec::from_iter(after), parent, labels, ..Draft::default() };
         return Some(Action::Create(Box::new(draft)));
     };
     let (over, reason) = (card.stamp.clone(), "Because".to_owned());
     let life = card.claim.as_ref().map(|claim| claim.life.clone());
-    Some(match rng.u8(..13) {
+    Some(match rng.u8(..17) {
         0 => card.edit_list(List::After, vec![one.to_string()], Vec::new())?,
         1 => card.edit_list(List::After, Vec::new(), vec![card.after.first()?.to_string()])?,
         2 => card.edit(Field::Parent(rng.bool().then_some(one)))?,
@@ -35,6 +38,11 @@ fn action(rng: &mut Rng, card: Option<Card>, ids: &[CardId]) -> Option<Action> {
         8 => Action::Close { over, how: Closing::NoCode, reason, commit: None },
         9 => Action::Drop { over, reason },
         10 => Action::Hold { over, reason, question: false },
+        11..=13 => {
+            let [add, remove] = [(); 2].map(|()| vec![rng.choice(LABELS).unwrap().to_owned()]);
+            card.edit_list(List::Labels, add, remove)?
+        }
+        14 => card.edit(Field::Assignee(rng.choice(["Ana", "ben"]).map(str::to_owned)))?,
         _ => Action::Reopen { over, reason: None },
     })
 }
@@ -72,7 +80,35 @@ fn check(view: &View<'_>, now: Time) -> git_board::error::Result<usize> {
     });
     assert_eq!(view.ready_stored(&Filter::default(), 0..cards.len(), now)?, ready);
     assert_eq!(view.count_ready(&Filter::default(), now)?, ready.len());
+    check_filters(view, &ready, now)?;
     Ok(ready.len())
+}
+
+/// A filtered list is the whole list less some cards, and its total counts them all.
+fn check_filters(view: &View<'_>, ready: &[Card], now: Time) -> git_board::error::Result<()> {
+    let all = view.list::<CurrentCard>(&Filter::default(), None, now)?.cards;
+    for (labels, priorities, assignee) in [
+        ("a", vec![], Assignee::Any),
+        ("b c", vec![], Assignee::Any),
+        ("c", vec![2], Assignee::Any),
+        ("", vec![], Assignee::Named("ana".into())),
+        ("a", vec![], Assignee::NobodyOr(vec!["BEN".into()])),
+    ] {
+        let labels = labels.split_whitespace().map(str::to_owned).collect();
+        let filter = Filter { labels, priorities, assignee, ..Filter::default() };
+        let expected: Vec<_> = ready.iter().filter(|card| filter.admits(card)).cloned().collect();
+        assert_eq!(view.ready_stored(&filter, 0..all.len(), now)?, expected, "{filter:?}");
+        assert_eq!(view.count_ready(&filter, now)?, expected.len(), "{filter:?}");
+        for states in [vec![], vec![State::Open], vec![State::Started, State::Dropped]] {
+            let filter = Filter { states, ..filter.clone() };
+            let passes = |card: &&CurrentCard| filter.admits(card) && filter.wants(card.state);
+            let expected: Vec<_> = all.iter().filter(passes).collect();
+            let page = view.list::<CurrentCard>(&filter, Some(2), now)?;
+            assert_eq!(page.total, expected.len(), "{filter:?}");
+            assert!(page.cards.iter().eq(expected.into_iter().take(2)), "{filter:?}");
+        }
+    }
+    Ok(())
 }
 
 #[rstest]
