@@ -32,7 +32,7 @@ pub(super) fn text_for(board: &Board, id: Option<&str>, what: &str, text: &str) 
 pub fn check_is_reason(board: &Board, id: &str, text: &str) -> Result<()> {
     let is_long_enough = text.len() >= id.len().min(3) || text.contains(|c: char| c.is_numeric());
     let as_id = card_of_branch(text).unwrap_or(text);
-    match board.store.read(|view| may_be_id(view, as_id))?.filter(|_| is_long_enough) {
+    match board.store.read(|view| names_card(view, as_id))?.filter(|_| is_long_enough) {
         Some(why) => Err(Error::new(Code::Usage, format!("{why}, and the reason is missing"))
             .hint("give the reason last, or with --reason")),
         None => Ok(()),
@@ -44,26 +44,32 @@ fn may_mean_card(view: &View<'_>, text: &str) -> Result<Option<String>> {
     if text.len() > limits::TITLE {
         return Ok(None);
     }
-    if let Some(why) = may_be_id(view, text)? {
+    if let Some(why) = names_card(view, text)? {
         return Ok(Some(why));
     }
+    let low = searchable(text);
+    if has_shape_of_id(&low) && looks_random(&low) {
+        return Ok(Some(format!("{text} looks like a card's id")));
+    }
     let found = view.marked(Mark::Title(text))?;
-    let titled = found.into_iter().find(|card| searchable(&card.title) == searchable(text));
+    let titled = found.into_iter().find(|card| searchable(&card.title) == low);
     Ok(titled.map(|card| format!("{text:?} is the title of {}", card.id)))
 }
 
-fn may_be_id(view: &View<'_>, text: &str) -> Result<Option<String>> {
+/// Why `text` is, or is close to, the id of a card of this board.
+fn names_card(view: &View<'_>, text: &str) -> Result<Option<String>> {
     if view.resolve(text).is_ok() {
         return Ok(Some(format!("{text} is a card")));
     }
-    // Shorter words begin some id on any large board. Past six characters, the rest may be
-    // mistyped.
+    // Past six characters, the rest may be mistyped.
     let low = searchable(text);
-    let is_word = (4..=12).contains(&low.len()) && low.bytes().all(|b| b.is_ascii_alphanumeric());
-    if is_word && (looks_random(&low) || !view.with_prefix(head(&low, 6), 1)?.is_empty()) {
-        return Ok(Some(format!("{text} looks like a card's id")));
-    }
-    Ok(None)
+    let is_close = has_shape_of_id(&low) && !view.with_prefix(head(&low, 6), 1)?.is_empty();
+    Ok(is_close.then(|| format!("{text} looks like a card's id")))
+}
+
+/// Shorter words begin some id on any large board.
+fn has_shape_of_id(word: &str) -> bool {
+    (4..=12).contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// Whether digits stand among a word's letters as in an id, and not as in `sha256` or a commit's
