@@ -10,7 +10,7 @@ fn help_leads_with_the_everyday_commands(repo: Repo) {
     assert!(help.lines().count() <= 24, "{help}");
     assert!(help.find("  start").unwrap() < help.find("uninstall").unwrap(), "{help}");
     assert_eq!(repo.board("help").ok().stdout, help);
-    assert!(repo.board("help hold").ok().stdout.starts_with("Set a card aside"));
+    assert!(repo.board("help hold").ok().stdout.starts_with("Set cards aside"));
 }
 
 #[rstest]
