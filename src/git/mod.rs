@@ -2,6 +2,7 @@
 
 mod command;
 mod config;
+mod content;
 pub mod diff;
 pub mod git_bug;
 mod graph;

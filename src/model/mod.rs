@@ -6,6 +6,7 @@ pub mod checkout;
 pub mod coverage;
 mod current;
 mod delivery;
+pub mod diff;
 pub mod drift;
 mod event;
 mod evidence;

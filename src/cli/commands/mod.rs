@@ -3,6 +3,7 @@
 mod add;
 mod audit;
 mod demo;
+mod diff;
 mod done;
 mod drift;
 mod edit;
@@ -35,7 +36,7 @@ mod work;
 mod worktree;
 
 use super::ui::Ui;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::model::CurrentCard;
 use crate::render;
 
@@ -61,18 +62,20 @@ pub enum Command {
     Show(show::Args),
     /// List events, newest first
     Log(log::Args),
-    /// Change a card's fields
+    /// Change cards' fields, or open one card in the editor
     Edit(edit::Args),
-    /// Set a card aside, with a reason
-    Hold(state::ForceableArgs),
+    /// Set cards aside, with a reason
+    #[command(override_usage = "git board hold [OPTIONS] [ID]... <REASON>")]
+    Hold(state::SeveralArgs),
     /// Hold a card until a person answers a question
     Ask(state::AskArgs),
     /// Answer a card's question, and hand it out again
     Answer(state::AnswerArgs),
     /// Give a started or held card back
     Release(state::ReleaseArgs),
-    /// Decide that a card will not be done, with a reason
-    Drop(state::ForceableArgs),
+    /// Decide that cards will not be done, with a reason
+    #[command(override_usage = "git board drop [OPTIONS] [ID]... <REASON>")]
+    Drop(state::SeveralArgs),
     /// Open a card again
     Reopen(state::Args),
     /// Turn a Markdown plan into cards, or update them from it
@@ -89,7 +92,9 @@ pub enum Command {
     Run(run::Args),
     /// Print what a recorded run printed
     Output(output::Args),
-    /// Pass or fail somebody else's submission
+    /// Show a card's own change, before or after it lands
+    Diff(diff::Args),
+    /// Pass or fail somebody else's submission, or list those that wait
     Review(review::Args),
     /// Say whether a card may land, and why
     Verdict(review::VerdictArgs),
@@ -133,8 +138,15 @@ pub enum Command {
     GitHook(git_hook::Args),
 }
 
-pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
-    let Some(command) = command else { return status::run(ui) };
+/// `limit` is that of bare `git board`.
+pub fn run(command: Option<Command>, limit: Option<usize>, ui: &mut Ui) -> Result<()> {
+    let Some(command) = command else {
+        return status::run(limit.unwrap_or(status::DEFAULT_LIMIT), ui);
+    };
+    if limit.is_some() {
+        return Err(Error::new(Code::Usage, "--limit comes before the command")
+            .hint("put it after, as in `git board list --limit 5`"));
+    }
     match command {
         Command::Add(args) => add::run(args, ui),
         Command::Start(args) => start::run(args, ui),
@@ -159,6 +171,7 @@ pub fn run(command: Option<Command>, ui: &mut Ui) -> Result<()> {
         Command::Prune(args) => worktree::prune(args, ui),
         Command::Run(args) => run::run(args, ui),
         Command::Output(args) => output::run(args, ui),
+        Command::Diff(args) => diff::run(args, ui),
         Command::Review(args) => review::review(args, ui),
         Command::Verdict(args) => review::verdict(args, ui),
         Command::Land(args) => land::run(args, ui),
@@ -192,5 +205,16 @@ struct CardJson<T> {
 /// Prints the card that a command changed.
 fn print_changed(ui: &mut Ui, verb: &str, card: &CurrentCard) -> Result<()> {
     ui.result(&CardJson { card }, |ui| ui.print(render::did(verb, card)));
+    Ok(())
+}
+
+/// Prints the cards that a command changed. `named` is how many ids it was given.
+fn print_all_changed(ui: &mut Ui, verb: &str, cards: &[CurrentCard], named: usize) -> Result<()> {
+    if named <= 1 {
+        return print_changed(ui, verb, &cards[0]);
+    }
+    ui.result(&serde_json::json!({ "cards": cards }), |ui| {
+        ui.print_all(cards.iter().map(|card| render::did(verb, card)));
+    });
     Ok(())
 }

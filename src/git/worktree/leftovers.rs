@@ -8,7 +8,7 @@ use super::checkout::NO_HOOKS;
 use super::status::records;
 use crate::error::Result;
 use crate::git::command::{output_with_input, run};
-use crate::git::diff::Content;
+use crate::git::content::Content;
 use crate::git::{Oid, Repo, output};
 use crate::model::RepoPath;
 

@@ -69,6 +69,10 @@ pub enum Concern {
         #[serde(rename = "why")]
         reason: String,
     },
+    /// Its holder has given no sign of life for most of the lease, or all of it.
+    Silent {
+        since: Time,
+    },
     /// `work` or `land` can get it no further.
     Stuck {
         #[serde(rename = "why")]
@@ -96,6 +100,7 @@ impl Concern {
         match self {
             Self::GateFailed { trunk_is_red: true, .. } => Who::Person,
             Self::Outdated
+            | Self::Silent { .. }
             | Self::Unproven
             | Self::ReviewFailed
             | Self::Conflict { .. }
@@ -138,7 +143,7 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
     } else {
         None
     };
-    let is_free = rework::free_from(card).is_some_and(|from| from <= now);
+    let is_free = card.expires().or(rework::free_from(card)).is_some_and(|from| from <= now);
     let has_holder_gone = card.claim.as_ref().is_some_and(|claim| claim.expires() <= now);
     let who = match (&concern, state::at(card, now)) {
         (Some(Concern::Landed), _) if facts.lack == Some(&Lack::Review) => Who::Reviewer,
@@ -158,6 +163,14 @@ pub fn of(card: &Card, facts: Facts<'_>, now: Time) -> Next {
 /// Whether the card is submitted, and nobody has reviewed that change or failed an earlier one.
 pub fn is_unreviewed(card: &Card) -> bool {
     card.state == State::Submitted && review::of_submission(card) == Reviewed::No
+}
+
+/// Whether a review is what the card's work could use next, whether or not policy asks for one.
+pub fn awaits_review(card: &Card) -> bool {
+    let Some(submission) = card.submission() else { return false };
+    let is_settled = !submission.outdated && !submission.unproven && submission.setback().is_none();
+    let is_reviewable = card.state == State::Landed || card.state == State::Submitted && is_settled;
+    is_reviewable && review::of(card, submission.print).deciding().is_none()
 }
 
 /// The concern that the card's own events give it, and the time from which it holds if nothing else
@@ -181,8 +194,18 @@ pub fn recorded_concern(card: &Card) -> Option<(Concern, Time)> {
             Some((Concern::Exhausted, card.expires().unwrap_or_default()))
         }
         _ if let Some(submission) = card.submission() => Some(of_submission(card, submission)),
-        _ => card.due.map(|since| (Concern::Overdue { since }, since)),
+        _ => {
+            let overdue = card.due.map(|since| (Concern::Overdue { since }, since));
+            overdue.into_iter().chain(silence(card)).min_by_key(|(_, from)| *from)
+        }
     }
+}
+
+/// A live holder renews its claim at half the lease, so at three quarters it is late.
+fn silence(card: &Card) -> Option<(Concern, Time)> {
+    let claim = card.claim.as_ref().filter(|_| card.state == State::Started)?;
+    let since = claim.counts_from();
+    Some((Concern::Silent { since }, since.plus(Seconds(claim.lease.0 - claim.lease.0 / 4))))
 }
 
 fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
@@ -236,7 +259,8 @@ mod tests {
             ("due", 1, false, "any_worker -"),
             ("due", 2, false, "person overdue"),
             ("start", 0, false, "holder -"),
-            ("start", 1, false, "any_worker -"),
+            ("start", 1, false, "any_worker silent"),
+            ("start, release", 1, false, "any_worker -"),
             (thrice, 0, false, "holder -"),
             (thrice, 1, false, "person exhausted"),
             ("hold", 0, false, "person -"),

@@ -11,7 +11,7 @@ use crate::git;
 use crate::model::CardId;
 use crate::model::rules::next::Who;
 use crate::model::text::printable;
-use crate::ops::status::needing_attention;
+use crate::ops::inbox::needing_attention;
 use crate::ops::{Attention, Board, WarnOnError};
 
 /// How many cards that need attention are looked at.

@@ -71,7 +71,7 @@ fn a_broken_setup_is_shown_and_its_repair_lands(repo: Repo, #[values(false, true
     submit_files(&repo, "repair", &[(".board.toml", &with_setup("true"))]);
     repo.board("land --all").ok();
     assert_eq!(landed(&repo)[1..], ["repair", "a"]);
-    assert!(repo.json("")["failed_setup"].is_null());
+    assert!(!repo.board("").ok().stdout.contains("setup fails"));
 }
 
 #[rstest]

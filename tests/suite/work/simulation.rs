@@ -117,7 +117,7 @@ fn every_card_ends_done_or_in_front_of_a_person(team: Team) {
     let files = team.remote.git("ls-tree -r --name-only main");
     assert!(!files.contains(".txt"), "work that fails the gate has landed");
     assert!(!files.contains("half-"), "a dead agent's work has landed");
-    let inbox = ana.json("inbox --limit 0").to_string();
+    let inbox = ana.json("--limit 0").to_string();
     let mut ends = BTreeMap::new();
     let all = stored_cards(&store(&ana));
     for card in &all {
