@@ -78,8 +78,10 @@ fn first_page(dir: &Dir) -> Duration {
     let (began, mut url, mut page) = (Instant::now(), String::new(), String::new());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut url).unwrap();
-    let mut stream = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
-    stream.write_all(b"GET / HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+    let (address, path) = url.trim().trim_start_matches("http://").split_once('/').unwrap();
+    let mut stream = TcpStream::connect(address).unwrap();
+    let request = format!("GET /{path} HTTP/1.0\r\nHost: localhost\r\n\r\n");
+    stream.write_all(request.as_bytes()).unwrap();
     stream.read_to_string(&mut page).unwrap();
     let elapsed = began.elapsed();
     child.kill().unwrap();

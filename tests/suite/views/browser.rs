@@ -58,7 +58,7 @@ fn fill(repo: &Repo) -> String {
 #[ignore = "needs chromium and chromedriver"]
 fn the_live_page_follows_the_board(repo: Repo) {
     let (hostile, web, browser) = (fill(&repo), Service::web(&repo), Chromium::start(&repo));
-    use_the_page(&browser, &format!("http://127.0.0.1:{}/", web.port), &hostile);
+    use_the_page(&browser, &web.url(), &hostile);
 
     browser.press(&format!("jl{ENTER}"));
     browser.sees("dialog[open] .state", "submitted");

@@ -23,6 +23,8 @@ impl Reply {
 pub struct Service {
     child: Child,
     pub port: u16,
+    /// What follows the port in the address that the server printed: `/SECRET`.
+    pub base: String,
 }
 
 impl Service {
@@ -31,20 +33,36 @@ impl Service {
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let mut lines = BufReader::new(child.stdout.as_mut().unwrap()).lines();
         let rest = lines.find_map(|line| Some(line.ok()?.split_once(marker)?.1.to_owned()));
-        let port = rest.unwrap().split(|c: char| !c.is_ascii_digit()).next().unwrap().parse();
-        Self { child, port: port.unwrap() }
+        let rest = rest.unwrap();
+        let (port, base) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit()).unwrap());
+        let base = base.rsplit_once('/').map_or("", |(base, _)| base).to_owned();
+        Self { child, port: port.parse().unwrap(), base }
     }
 
     pub fn web(repo: &Repo) -> Self {
+        Self::web_with(repo, "--port 0")
+    }
+
+    pub fn web_with(repo: &Repo, options: &str) -> Self {
         let mut command = repo.command("git-board");
-        Self::start(command.args(["--json", "web", "--port", "0"]), r#"{"url":"http://127.0.0.1:"#)
+        command.args(["--json", "web"]).args(options.split(' '));
+        Self::start(&mut command, r#"{"url":"http://127.0.0.1:"#)
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://127.0.0.1:{}{}/", self.port, self.base)
     }
 
     pub fn get(&self, path: &str) -> Reply {
         self.ask(&format!("GET {path}"), &[&format!("Host: 127.0.0.1:{}", self.port)], "")
     }
 
+    /// Sends a request such as "GET /board" to that path below the server's address.
     pub fn ask(&self, request: &str, headers: &[&str], body: &str) -> Reply {
+        self.ask_at_root(&request.replacen(' ', &format!(" {}", self.base), 1), headers, body)
+    }
+
+    pub fn ask_at_root(&self, request: &str, headers: &[&str], body: &str) -> Reply {
         let mut stream = TcpStream::connect(("127.0.0.1", self.port)).unwrap();
         let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
         let length = body.len();

@@ -22,7 +22,7 @@ fn only_reads_from_this_machine_are_answered(repo: Repo) {
             assert_eq!(web.ask(&format!("GET {path}"), &[host], "").status, 403, "{host}");
         }
     }
-    assert_eq!(web.ask("POST /", &["Host: localhost"], "").status, 405);
+    assert_eq!(web.ask("POST /", &["Host: localhost"], "").status, 403);
     for (path, status) in [("/README", 404), ("/card?id=", 404), ("/board?q=priority:x", 400)] {
         assert_eq!(web.get(path).status, status, "{path}");
     }
@@ -30,6 +30,30 @@ fn only_reads_from_this_machine_are_answered(repo: Repo) {
     let policy = page.header("Content-Security-Policy").unwrap();
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     assert_eq!(repo.refusal(&format!("web --port {}", web.port)), "io");
+}
+
+#[rstest]
+fn nothing_is_served_without_the_secret(repo: Repo) {
+    let id = repo.id("add 'Secret plan'");
+    let (web, other) = (Service::web(&repo), Service::web(&repo));
+    assert_eq!(web.base.len(), 33);
+    for base in ["", &other.base, &web.base[..32], &format!("/x{}", web.base)] {
+        for path in ["/", "/board", &format!("/card?id={id}"), "/nothing"] {
+            let reply = web.ask_at_root(&format!("GET {base}{path}"), &["Host: localhost"], "");
+            assert_eq!(reply.status, 403, "{base}{path}");
+            assert!(!reply.body.contains("Secret plan") && !reply.body.contains(&web.base[1..]));
+        }
+    }
+    assert_eq!(web.get("").header("Location"), Some(&*format!("{}/", web.base)));
+    assert_eq!(web.get("/").header("Referrer-Policy"), Some("same-origin"));
+}
+
+#[rstest]
+fn idle_connections_are_closed(repo: Repo) {
+    let web = Service::web(&repo);
+    let mut idle = TcpStream::connect(("127.0.0.1", web.port)).unwrap();
+    io::copy(&mut idle, &mut io::sink()).unwrap();
+    assert_eq!(web.get("/").status, 200);
 }
 
 #[rstest]

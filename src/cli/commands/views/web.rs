@@ -36,6 +36,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     ui.with_board(|_| Ok(()))?;
     let server = Server::bind(args.port, limit)?;
     ui.result(&json!({"url": server.url}), |ui| ui.print(line(&server.url)));
-    ui.remark(line("Serving the board, read-only, to this machine; Ctrl-C stops it."));
+    ui.remark(line("Serving the board to whoever has this address; Ctrl-C stops it."));
     server.run()
 }
