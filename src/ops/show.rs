@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::drift::FindingState;
 use super::ready::{self, Progress};
 use super::report::{Assessment, assess};
 use super::{Board, WarnOnError, next};
@@ -21,6 +22,9 @@ pub struct Entry {
     /// For a note, whether its origin commit is on the trunk. Absent if this clone cannot tell.
     #[serde(skip_serializing_if = "is_default")]
     pub on_trunk: Option<bool>,
+    /// For a finding, whether it still holds. Only the views work that out.
+    #[serde(skip)]
+    pub finding: Option<FindingState>,
 }
 
 /// A card and its events, oldest first.
@@ -126,6 +130,7 @@ fn entries(board: &mut Board, card: &Card, newest_first: Vec<Record>) -> Result<
     }
     let entry = |record| Entry {
         on_trunk: origin_of_note(&record).and_then(|origin| answers.get(&origin).copied()),
+        finding: None,
         record,
     };
     Ok(newest_first.into_iter().rev().map(entry).collect())

@@ -8,6 +8,7 @@ pub mod proof;
 pub mod story;
 pub mod submitted;
 pub mod table;
+pub mod views;
 
 use crate::error::Error;
 use crate::model::rules::confirmation::Lack;

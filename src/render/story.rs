@@ -190,7 +190,7 @@ fn submission_details(card: &Card) -> Vec<Detail> {
 }
 
 /// An event's cells: when, who and what.
-pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
+pub fn heading(Entry { record, on_trunk, finding }: &Entry, now: Time) -> Vec<Line> {
     let mut what = line(event::describe(record).0);
     if let (Action::Note { .. }, Some(origin)) = (&record.event.action, &record.event.origin) {
         what = what.text(" at ").id(origin.short()).dim(match on_trunk {
@@ -198,6 +198,9 @@ pub fn heading(Entry { record, on_trunk }: &Entry, now: Time) -> Vec<Line> {
             Some(false) => " (not on the trunk yet)",
             None => " (cannot tell whether it is on the trunk)",
         });
+    }
+    if let Some(state) = finding {
+        what = what.bold(format!(" ({state})"));
     }
     vec![
         Line::default().dim(super::ago(record.event.at, now)),
@@ -218,10 +221,20 @@ pub fn event_text<'a>(Entry { record, .. }: &'a Entry, card: &Card) -> Option<&'
 ///
 /// `cut` stands before the events, to say that there are more.
 pub fn timeline(story: &Story, now: Time, cut: Option<Line>) -> Vec<(Line, usize)> {
+    timeline_with(details(story, now), story, now, cut)
+}
+
+/// As [`timeline`], with these details.
+pub fn timeline_with(
+    details: Vec<Detail>,
+    story: &Story,
+    now: Time,
+    cut: Option<Line>,
+) -> Vec<(Line, usize)> {
     let quoted = |text| indented(text).map(|line| (line, 4));
     const LABEL_WIDTH: usize = 11;
     let mut lines = Vec::new();
-    for Detail { label, value, .. } in details(story, now) {
+    for Detail { label, value, .. } in details {
         if value.width() > 0 {
             lines.push((line("").dim(label).column(LABEL_WIDTH).then(value), LABEL_WIDTH));
         }

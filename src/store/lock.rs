@@ -8,6 +8,7 @@ use std::time::Duration;
 use crate::error::{Context, Result};
 use crate::git::Repo;
 
+const FILE: &str = "queue";
 /// After this, the holder is taken to be stopped, and the waiter goes ahead without the lock.
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -18,7 +19,7 @@ pub struct Lock {
 
 /// The lock file of a folder, not yet locked.
 pub fn open(repo: &Repo, dir: &Path) -> Result<File> {
-    let path = dir.join("queue");
+    let path = dir.join(FILE);
     let create = |_| {
         repo.create_dir(dir)?;
         let file = File::options().append(true).create(true).open(&path)?;
@@ -26,6 +27,12 @@ pub fn open(repo: &Repo, dir: &Path) -> Result<File> {
     };
     let file = File::options().write(true).open(&path).or_else(create);
     file.cannot(format_args!("write to {}", dir.display()))
+}
+
+/// Whether a process has the lock of a folder. Asking delays whoever waits for it only for an instant.
+pub fn is_held(dir: &Path) -> bool {
+    let file = File::open(dir.join(FILE));
+    file.is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 impl Lock {

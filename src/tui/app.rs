@@ -1,13 +1,18 @@
 //! What is on the screen, and reading it again from the board.
 
+use std::collections::HashMap;
+use std::mem::discriminant;
+
 use ratatui::widgets::ListState;
 
-use super::overlay::{Overlay, OverlayKind};
+use super::overlay::{self, Overlay, OverlayKind};
 use super::prompt::Prompt;
+use crate::env;
 use crate::error::{Error, Result};
-use crate::model::{CurrentCard, State};
-use crate::ops::Board;
-use crate::ops::overview::{self, Overview, Watch};
+use crate::model::{CardId, CurrentCard, Sha, State};
+use crate::ops::inbox::Problem;
+use crate::ops::overview::{self, Overview, SlotStatus, Tile, Watch};
+use crate::ops::{Attention, Board};
 use crate::render;
 use crate::render::line::Line;
 
@@ -16,10 +21,27 @@ const INITIAL_LIMIT: usize = 100;
 
 /// The scroll position and highlight of one column. Its cards are in [`App::overview`].
 pub struct ColumnView {
-    /// `None` for the cards that need attention.
+    /// `None` for the inbox.
     pub state: Option<State>,
     pub total: usize,
     pub list: ListState,
+}
+
+/// An entry of a column.
+#[derive(Clone, Copy)]
+pub enum Item<'a> {
+    Problem(&'a Problem),
+    Attention(&'a Attention),
+    Tile(&'a Tile),
+}
+
+impl<'a> Item<'a> {
+    pub fn card(self) -> Option<&'a CurrentCard> {
+        match self {
+            Self::Problem(_) => None,
+            Self::Attention(Attention { card, .. }) | Self::Tile(Tile { card, .. }) => Some(card),
+        }
+    }
 }
 
 /// The state of the terminal UI.
@@ -39,6 +61,11 @@ pub struct App {
     pub prompt: Option<Prompt>,
     /// What just happened, until the next key.
     pub message: Vec<Line>,
+    pub slots: Vec<SlotStatus>,
+    /// The head of the diff that was last shown for each card. A review is of that.
+    pub heads_read: HashMap<CardId, Sha>,
+    /// The card for which the user's editor is about to be opened.
+    pub to_edit: Option<CardId>,
     pub has_quit: bool,
     /// The filter or the limit has changed since the last refresh.
     pub needs_refresh: bool,
@@ -58,6 +85,9 @@ impl App {
             overlays: Vec::new(),
             prompt: None,
             message: Vec::new(),
+            slots: watch.slots(),
+            heads_read: HashMap::new(),
+            to_edit: None,
             has_quit: false,
             needs_refresh: false,
             limit: INITIAL_LIMIT,
@@ -76,40 +106,73 @@ impl App {
     /// Whether the next key must wait, since it would act on what is about to be replaced.
     pub fn is_busy(&self) -> bool {
         self.has_quit
+            || self.to_edit.is_some()
             || self.prompt.as_ref().map_or(self.needs_refresh, |prompt| prompt.is_submitted)
     }
 
-    pub fn cards(&self, column: &ColumnView) -> Vec<&CurrentCard> {
-        match self.overview.columns.iter().find(|loaded| Some(loaded.state) == column.state) {
-            Some(column) => column.cards.iter().map(|tile| &tile.card).collect(),
-            None => self.overview.attention.iter().map(|item| &item.card).collect(),
+    pub fn items(&self, column: &ColumnView) -> Vec<Item<'_>> {
+        let Overview { problems, attention, columns, .. } = &self.overview;
+        match columns.iter().find(|loaded| Some(loaded.state) == column.state) {
+            Some(column) => column.cards.iter().map(Item::Tile).collect(),
+            None => problems
+                .iter()
+                .map(Item::Problem)
+                .chain(attention.iter().map(Item::Attention))
+                .collect(),
         }
     }
 
-    fn highlighted(&self) -> Option<&CurrentCard> {
+    fn row_of(&self, column: usize, id: &CardId) -> Option<usize> {
+        let is_wanted = |item: &Item<'_>| item.card().is_some_and(|card| card.id == *id);
+        self.items(&self.columns[column]).iter().position(is_wanted)
+    }
+
+    pub fn highlighted(&self) -> Option<Item<'_>> {
         let column = &self.columns[self.current];
-        self.cards(column).get(column.list.selected()?).copied()
+        self.items(column).get(column.list.selected()?).copied()
     }
 
     /// The card that keys act on.
     pub fn card(&self) -> Option<&CurrentCard> {
-        self.overlays.last().map_or_else(|| self.highlighted(), |overlay| overlay.card.as_ref())
+        match self.overlays.last() {
+            Some(overlay) => overlay.card.as_ref(),
+            None => self.highlighted()?.card(),
+        }
     }
 
-    pub fn open(&mut self, kind: OverlayKind) {
-        match overview::open().and_then(|(mut board, _)| Overlay::read(&mut board, kind)) {
-            Ok(overlay) => self.overlays.push(overlay),
+    pub fn open(&mut self, read: impl FnOnce(&mut Board) -> Result<Overlay>) {
+        match overview::open().and_then(|(mut board, _)| read(&mut board)) {
+            Ok(overlay) => self.show(overlay),
             Err(error) => self.show_error(&error),
         }
+    }
+
+    /// Puts an overlay on top, in place of any earlier one of the same sort.
+    pub fn show(&mut self, overlay: Overlay) {
+        if let OverlayKind::Diff(card, head) = &overlay.kind {
+            self.heads_read.insert(card.clone(), head.clone());
+        }
+        self.overlays.retain(|earlier| discriminant(&earlier.kind) != discriminant(&overlay.kind));
+        self.overlays.push(overlay);
+    }
+
+    /// Reads the slots again, and returns whether the screen must be drawn anew.
+    pub fn follow_slots(&mut self) -> bool {
+        let slots = self.watch.slots();
+        let has_changed = std::mem::replace(&mut self.slots, slots) != self.slots;
+        let shown = self.overlays.last_mut().filter(|overlay| overlay.kind == OverlayKind::Slots);
+        let Some(overlay) = shown else { return has_changed };
+        overlay.text.replace(overlay::slots(&self.slots, env::now()));
+        true
     }
 
     /// Moves down the overlay or the column, or up if `rows` is negative.
     pub fn move_by(&mut self, rows: isize) {
         if let Some(overlay) = self.overlays.last_mut() {
-            overlay.top = overlay.top.saturating_add_signed(rows);
+            overlay.text.top = overlay.text.top.saturating_add_signed(rows);
             return;
         }
-        let loaded = self.cards(&self.columns[self.current]).len();
+        let loaded = self.items(&self.columns[self.current]).len();
         let column = &mut self.columns[self.current];
         let row = column.list.selected().unwrap_or(0).saturating_add_signed(rows);
         column.list.select(Some(row.min(loaded.saturating_sub(1))));
@@ -130,19 +193,17 @@ impl App {
         self.needs_refresh = false;
         let (mut board, watch) = overview::open()?;
         self.watch = watch;
-        let followed = self.highlighted().map(|card| card.id.clone());
+        let followed = self.highlighted().and_then(Item::card).map(|card| card.id.clone());
         self.overview = overview::overview(&mut board, &self.filter.parse()?, self.limit)?;
         self.rebuild_columns();
-        let cards = self.cards(&self.columns[self.current]);
-        if let Some(row) = cards.iter().position(|card| Some(&card.id) == followed.as_ref()) {
+        if let Some(row) = followed.and_then(|id| self.row_of(self.current, &id)) {
             self.columns[self.current].list.select(Some(row));
         }
         if self.prompt.as_ref().is_some_and(Prompt::is_filter) {
             self.leave_empty_column();
         }
         for overlay in &mut self.overlays {
-            *overlay =
-                Overlay { top: overlay.top, ..Overlay::read(&mut board, overlay.kind.clone())? };
+            overlay.refresh(&mut board)?;
         }
         self.show_notices(&board);
         Ok(())
@@ -150,10 +211,10 @@ impl App {
 
     /// Matches the columns to a new overview, and keeps their highlights and scroll positions.
     fn rebuild_columns(&mut self) {
-        let Overview { attention, attention_total, columns, .. } = &self.overview;
+        let Overview { problems, attention, attention_total, columns, .. } = &self.overview;
         let mut sizes = Vec::new();
-        if *attention_total > 0 {
-            sizes.push((None, *attention_total, attention.len()));
+        if problems.len() + attention_total > 0 {
+            sizes.push((None, problems.len() + attention_total, problems.len() + attention.len()));
         }
         sizes.extend(
             columns.iter().map(|column| (Some(column.state), column.total, column.cards.len())),
@@ -183,7 +244,7 @@ impl App {
         else {
             return;
         };
-        if let Some(row) = self.cards(&self.columns[column]).iter().position(|c| c.id == card.id) {
+        if let Some(row) = self.row_of(column, &card.id) {
             self.current = column;
             self.columns[column].list.select(Some(row));
         }

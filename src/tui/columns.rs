@@ -6,10 +6,11 @@ use ratatui::style::Style;
 use ratatui::text::{Line as Row, Span, Text};
 use ratatui::widgets::{Block, Borders, List};
 
-use super::app::{App, ColumnView};
+use super::app::{App, ColumnView, Item};
 use super::text::{row, wrap};
 use crate::model::Card;
 use crate::render;
+use crate::render::attention::problem;
 use crate::render::line::{Colour, Line, Style as LineStyle, line};
 
 /// The screen shows as many columns as fit at this width.
@@ -38,15 +39,15 @@ pub fn draw(frame: &mut Frame<'_>, area: Rect, app: &mut App) {
 /// The widget for the column at `index`.
 fn list(app: &App, index: usize, area: Rect) -> List<'static> {
     let column = &app.columns[index];
-    let cards = app.cards(column);
+    let items = app.items(column);
     let width = usize::from(area.width.saturating_sub(2));
-    let highlighted = column.list.selected().filter(|_| index == app.current && !cards.is_empty());
-    let tiles = cards.iter().enumerate().map(|(n, card)| {
+    let highlighted = column.list.selected().filter(|_| index == app.current && !items.is_empty());
+    let tiles = items.iter().enumerate().map(|(n, &item)| {
         // A card this far from the highlight is off the screen, so it is not laid out.
         if n.abs_diff(column.list.selected().unwrap_or(0)) > area.height.into() {
             return Text::raw("\n\n\n");
         }
-        tile(card, remark(app, column, n), width, Some(n) == highlighted)
+        tile(item, width, Some(n) == highlighted)
     });
     let title = row(&line(" ").then(heading(column)).dim(" ")).style(Style::new().not_dim());
     let mut rule = Block::new().borders(Borders::TOP).border_style(Style::new().dim()).title(title);
@@ -56,27 +57,44 @@ fn list(app: &App, index: usize, area: Rect) -> List<'static> {
     List::new(tiles).block(rule)
 }
 
-/// What follows a card's id: its state in the attention column, and elsewhere the first that it
-/// has of blockers, an owner and labels.
-fn remark(app: &App, column: &ColumnView, index: usize) -> Line {
-    let mut columns = app.overview.columns.iter();
-    let Some(loaded) = columns.find(|loaded| Some(loaded.state) == column.state) else {
-        return render::state(app.overview.attention[index].card.state);
+/// What follows a card's id: its state in the inbox, and elsewhere the first that it has of a
+/// failed gate, blockers, an owner and labels.
+fn remark(item: Item<'_>) -> Line {
+    let Item::Tile(tile) = item else {
+        return item.card().map(|card| render::state(card.state)).unwrap_or_default();
     };
-    let tile = &loaded.cards[index];
     match &tile.card.owner {
+        _ if tile.failed_gate.is_some() => {
+            line("").styled(LineStyle::of(Colour::Red), "failed gate")
+        }
         _ if tile.blockers > 0 => line("").dim("blocked"),
         Some(owner) => line("").dim(owner),
         None => line("").dim(tile.card.labels.join(", ")),
     }
 }
 
-fn tile(card: &Card, remark: Line, width: usize, is_selected: bool) -> Text<'static> {
+/// An item's first row, and the text of the others.
+fn top_and_title(item: Item<'_>) -> (Line, String) {
+    let card = match item {
+        Item::Problem(each) => {
+            return (
+                line("").styled(LineStyle::of(Colour::Red), "the board"),
+                problem(each).reason,
+            );
+        }
+        Item::Attention(item) => &item.card,
+        Item::Tile(tile) => &tile.card,
+    };
     let is_urgent = card.priority < Card::DEFAULT_PRIORITY;
     let priority = if is_urgent { LineStyle::of(Colour::Red) } else { LineStyle::DIM };
-    let top = line("").id(&card.id).styled(priority, format!(" P{} ", card.priority)).then(remark);
+    let top = line("").id(&card.id).styled(priority, format!(" P{} ", card.priority));
+    (top.then(remark(item)), card.title.clone())
+}
+
+fn tile(item: Item<'_>, width: usize, is_selected: bool) -> Text<'static> {
+    let (top, title) = top_and_title(item);
     let title_style = if is_selected { LineStyle::PLAIN.bold() } else { LineStyle::PLAIN };
-    let whole = line("").styled(title_style, &card.title);
+    let whole = line("").styled(title_style, title);
     // Words leave gaps at the ends of rows, so cut until it fits.
     let cut = |room| wrap(&whole.clone().fit(room), width, 0);
     let title = (0..=width * TITLE_ROWS).rev().map(cut).find(|rows| rows.len() <= TITLE_ROWS);

@@ -4,17 +4,21 @@ use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::text::{Line as Row, Text};
 
-use super::app::App;
+use super::app::{App, Item};
 use super::columns;
-use super::overlay::Overlay;
+use super::overlay::{Overlay, OverlayKind};
+use super::pane::wrap_all;
 use super::prompt::Prompt;
 use super::text::{row, wrap};
 use crate::render;
-use crate::render::attention::why;
+use crate::render::attention::{problem, why};
 use crate::render::line::{Line, line};
 
 /// The most rows that a message or a prompt may take.
 const FOOTER_ROWS: usize = 4;
+/// From this width on, the evidence stands beside a diff and not above it.
+const WIDE: u16 = 130;
+const EVIDENCE_WIDTH: u16 = 44;
 
 pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
     let width = usize::from(frame.area().width);
@@ -47,21 +51,49 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App) {
 /// Every column's count, since not all of them may fit.
 fn header(app: &App) -> Line {
     let project = line("").bold(&app.overview.project).fit(20);
-    app.columns.iter().fold(project, |all, column| all.text("  ").then(columns::heading(column)))
+    let counts = app
+        .columns
+        .iter()
+        .fold(project, |all, column| all.text("  ").then(columns::heading(column)));
+    if app.slots.is_empty() {
+        return counts;
+    }
+    let busy = app.slots.iter().filter(|slot| slot.card.is_some()).count();
+    counts.text("  work").dim(format!(" {busy}/{}", app.slots.len()))
 }
 
 fn draw_overlay(frame: &mut Frame<'_>, area: Rect, overlay: &mut Overlay) {
-    let wrapped = |(line, indent): &(Line, usize)| wrap(line, area.width.into(), *indent);
-    let rows: Vec<_> = overlay.lines.iter().flat_map(wrapped).collect();
-    overlay.top = overlay.top.min(rows.len().saturating_sub(area.height.into()));
-    let below = rows.len().saturating_sub(overlay.top + usize::from(area.height));
+    let text_area = draw_evidence(frame, area, &overlay.evidence);
+    let (rows, below) = overlay.text.visible(text_area.width.into(), text_area.height.into());
     if below > 0 {
         // The footer's first row is free while an overlay is open.
         let place = Rect { y: area.bottom(), height: 1, ..area }.intersection(frame.area());
         frame.render_widget(row(&line("").dim(format!("↓ {below} more"))).right_aligned(), place);
     }
-    let visible = rows.into_iter().skip(overlay.top).take(area.height.into());
-    frame.render_widget(Text::from_iter(visible), area);
+    frame.render_widget(Text::from(rows.to_vec()), text_area);
+}
+
+/// Returns the part of `area` that is left.
+fn draw_evidence(frame: &mut Frame<'_>, area: Rect, lines: &[(Line, usize)]) -> Rect {
+    if lines.is_empty() {
+        return area;
+    }
+    let is_beside = area.width >= WIDE;
+    let (width, most_rows) =
+        if is_beside { (EVIDENCE_WIDTH, area.height) } else { (area.width, area.height / 3) };
+    let mut rows = wrap_all(lines, width.into());
+    if rows.len() > most_rows.into() {
+        rows.truncate(most_rows.saturating_sub(1).into());
+        rows.push(row(&line("").dim("… Enter shows the rest")));
+    }
+    let layout = if is_beside {
+        Layout::horizontal([Constraint::Length(width), Constraint::Fill(1)]).spacing(2)
+    } else {
+        Layout::vertical([Constraint::Length(rows.len() as u16), Constraint::Fill(1)]).spacing(1)
+    };
+    let [evidence, rest] = area.layout(&layout);
+    frame.render_widget(Text::from(rows), evidence);
+    rest
 }
 
 /// What just happened, or else the highlighted card's whole title and what is wrong with it.
@@ -70,7 +102,11 @@ fn remarks(app: &App, width: usize) -> Vec<Row<'static>> {
         let rows = app.message.iter().flat_map(|line| wrap(line, width, 2));
         return rows.take(FOOTER_ROWS).collect();
     }
-    let Some(card) = app.card().filter(|_| app.overlays.is_empty() && app.prompt.is_none()) else {
+    let item = app.highlighted().filter(|_| app.overlays.is_empty() && app.prompt.is_none());
+    if let Some(Item::Problem(each)) = item {
+        return wrap(&line(problem(each)), width, 0).into_iter().take(FOOTER_ROWS).collect();
+    }
+    let Some(card) = item.and_then(Item::card) else {
         return vec![Row::default()];
     };
     let concern = app.overview.attention.iter().find(|item| item.card.id == card.id);
@@ -90,6 +126,7 @@ fn typed(prompt: &Prompt, width: usize) -> Vec<Row<'static>> {
 /// The footer's last row: the keys that work now, each as the key, a space and what it does.
 fn hints(app: &App) -> Line {
     let has_overlay = !app.overlays.is_empty();
+    let is_diff = app.overlays.last().is_some_and(|top| matches!(top.kind, OverlayKind::Diff(..)));
     let mut start = Line::default();
     let hints: &[&str] = match &app.prompt {
         Some(prompt) if prompt.is_submitted => return line("").dim("Working…"),
@@ -98,31 +135,19 @@ fn hints(app: &App) -> Line {
         }
         Some(_) => &["Enter confirm", "Esc cancel"],
         None if has_overlay && app.card().is_none() => &["Esc back", "q quit"],
-        None if has_overlay => &[
-            "Esc back",
-            "↑↓ scroll",
-            "o output",
-            "n note",
-            "s start",
-            "h hold",
-            "p pass",
-            "f fail",
-        ],
+        None if is_diff => {
+            &["Esc back", "↑↓ scroll", "[] file", "D since review", "o output", "p pass", "f fail"]
+        }
+        None if has_overlay => {
+            &["Esc back", "d diff", "o output", "r answer", "e edit", "n note", "s start", "? keys"]
+        }
         None if !app.filter.is_empty() => {
             start = line(format!("Filter: {}  ", app.filter));
             &["Esc clear", "Enter open", "? keys"]
         }
-        None => &[
-            "←→ move",
-            "Enter open",
-            "/ filter",
-            "a add",
-            "n note",
-            "s start",
-            "h hold",
-            "? keys",
-            "q quit",
-        ],
+        None => {
+            &["←→ move", "Enter open", "d diff", "/ filter", "a add", "w work", "? keys", "q quit"]
+        }
     };
     let keys = hints.iter().filter_map(|hint| hint.split_once(' '));
     keys.fold(start, |all, (key, what)| all.bold(key).dim(format!(" {what}  ")))

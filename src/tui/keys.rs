@@ -2,10 +2,12 @@
 
 use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 
-use super::app::App;
-use super::overlay::OverlayKind;
+use super::app::{App, Item};
+use super::diff::FILE_RULE;
+use super::overlay::{Overlay, OverlayKind};
 use super::prompt::Intent;
-use crate::model::Claim;
+use crate::model::{Claim, State};
+use crate::render::attention::problem;
 use crate::render::line::line;
 
 /// How far Page Up and Page Down move.
@@ -67,10 +69,21 @@ impl App {
             KeyCode::Left | KeyCode::BackTab if !has_overlay => {
                 self.current = (self.current + columns - 1) % columns;
             }
-            KeyCode::Char('?') => self.open(OverlayKind::Help),
+            KeyCode::Char(key @ ('[' | ']')) if let Some(overlay) = self.overlays.last_mut() => {
+                overlay.text.seek(FILE_RULE, key == ']');
+            }
+            KeyCode::Char('?') => self.show(Overlay::help()),
+            KeyCode::Char('w') => {
+                self.show(Overlay::new(OverlayKind::Slots, Vec::new()));
+                self.follow_slots();
+            }
             KeyCode::Char('/') if !has_overlay => self.ask(Intent::Filter, self.filter.clone()),
             KeyCode::Char('a') => self.ask(Intent::Add, String::new()),
-            KeyCode::Enter if has_overlay => {}
+            KeyCode::Enter
+                if !has_overlay && let Some(Item::Problem(each)) = self.highlighted() =>
+            {
+                self.show(Overlay::new(OverlayKind::Fixed, vec![(line(problem(each)), 0)]));
+            }
             code => self.card_command(code),
         }
     }
@@ -78,10 +91,21 @@ impl App {
     fn card_command(&mut self, code: KeyCode) {
         let Some(card) = self.card() else { return };
         let id = card.id.clone();
-        let head = card.submission().map(|submission| submission.head.clone());
+        let is_held = card.state == State::Held;
+        let head = card
+            .submission()
+            .map(|submission| self.heads_read.get(&id).unwrap_or(&submission.head).clone());
         match (code, head) {
-            (KeyCode::Enter, _) => self.open(OverlayKind::Story(id)),
-            (KeyCode::Char('o'), _) => self.open(OverlayKind::Output(id)),
+            (KeyCode::Enter, _) => self.open(|board| Overlay::read(board, OverlayKind::Story(id))),
+            (KeyCode::Char('o'), _) => {
+                self.open(|board| Overlay::read(board, OverlayKind::Output(id)))
+            }
+            (KeyCode::Char(key @ ('d' | 'D')), _) => {
+                self.open(|board| Overlay::diff(board, &id, key == 'D'))
+            }
+            (KeyCode::Char('e'), _) => self.to_edit = Some(id),
+            (KeyCode::Char('r'), _) if is_held => self.ask(Intent::Answer(id), String::new()),
+            (KeyCode::Char('r'), _) => self.message = vec![line(format!("{id} has no question"))],
             (KeyCode::Char('n'), _) => self.ask(Intent::Note(id), String::new()),
             (KeyCode::Char('s'), _) => {
                 self.ask(Intent::Start(id), Claim::DEFAULT_LEASE.to_string())

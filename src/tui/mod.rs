@@ -2,9 +2,11 @@
 
 mod app;
 mod columns;
+mod diff;
 mod draw;
 mod keys;
 mod overlay;
+mod pane;
 mod prompt;
 mod text;
 mod typing;
@@ -16,6 +18,7 @@ use std::time::Duration;
 
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, DisableBracketedPaste, EnableBracketedPaste, Event};
+use ratatui::crossterm::terminal::{EnterAlternateScreen, enable_raw_mode};
 use ratatui::crossterm::{cursor, execute};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
@@ -60,6 +63,17 @@ fn reset_modes() {
     let _ = execute!(io::stdout(), DisableBracketedPaste, cursor::Show);
 }
 
+/// Lends the terminal to another program.
+fn suspended(terminal: &mut DefaultTerminal, work: impl FnOnce()) -> io::Result<()> {
+    ratatui::try_restore()?;
+    reset_modes();
+    work();
+    enable_raw_mode()?;
+    execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste)?;
+    // The next frame is drawn whole.
+    terminal.resize(terminal.size()?.into())
+}
+
 fn event_loop(
     terminal: &mut DefaultTerminal,
     app: &mut App,
@@ -72,7 +86,15 @@ fn event_loop(
             app.run_prompt();
             continue;
         }
-        while !event::poll(POLL_INTERVAL)? && !app.is_stale() && !is_stopped() {}
+        if let Some(card) = app.to_edit.take() {
+            suspended(terminal, || app.edit_card(&card))?;
+            continue;
+        }
+        while !event::poll(POLL_INTERVAL)?
+            && !app.is_stale()
+            && !app.follow_slots()
+            && !is_stopped()
+        {}
         // Handle every key that is waiting, and then refresh once.
         while !app.is_busy() && event::poll(Duration::ZERO)? {
             match event::read()? {

@@ -14,9 +14,10 @@ pub enum Intent {
     Filter,
     Add,
     Note(CardId),
+    Answer(CardId),
     Start(CardId),
     Hold(CardId),
-    /// `head` is the submission that was on the screen.
+    /// `head` is that of the diff that was read, or else the submission that was on the screen.
     Review {
         card: CardId,
         head: Sha,
@@ -41,6 +42,7 @@ impl Prompt {
             Intent::Filter => "Filter".into(),
             Intent::Add => "New card's title".into(),
             Intent::Note(card) => format!("Note on {card}"),
+            Intent::Answer(card) => format!("Answer to {card}"),
             Intent::Start(card) => format!("Start {card} in this worktree, with a lease of"),
             Intent::Hold(card) => format!("Hold {card} because"),
             Intent::Review { card, head, passed } => {
@@ -61,6 +63,7 @@ impl Prompt {
                 ("Added", ops::add::add(board, &new)?)
             }
             Intent::Note(card) => ("Noted on", ops::note::note(board, Some(card.as_str()), text)?),
+            Intent::Answer(card) => ("Answered", ops::state::answer(board, card.as_str(), text)?),
             Intent::Start(card) => {
                 let lease = text.parse().map_err(|why| Error::new(Code::InvalidInput, why))?;
                 let options = Options { lease, ..Options::default() };

@@ -1,10 +1,14 @@
 //! Typing into the prompt, and running it.
 
+use std::process::{Command, Stdio};
+
 use super::app::App;
 use super::prompt::{Intent, Prompt};
-use crate::error::{Code, Error};
-use crate::model::limits;
+use crate::env;
+use crate::error::{Code, Context, Error};
+use crate::model::{CardId, limits};
 use crate::ops::overview;
+use crate::render::line::line;
 
 impl App {
     pub fn ask(&mut self, intent: Intent, text: String) {
@@ -30,6 +34,22 @@ impl App {
             return self.show_error(&Error::new(Code::TooLarge, why));
         }
         self.edit(|typed| typed.push_str(&text.replace("\r\n", "\n").replace('\r', "\n")));
+    }
+
+    /// Runs `git board edit`, which opens the user's editor. The terminal must be free for it.
+    pub fn edit_card(&mut self, card: &CardId) {
+        let ran = env::program().and_then(|program| {
+            let mut edit = Command::new(program);
+            edit.args(["edit", card.as_str()]).stdin(Stdio::inherit()).stdout(Stdio::inherit());
+            edit.output().cannot("run `git board edit`")
+        });
+        match ran {
+            Ok(ran) => {
+                self.message = String::from_utf8_lossy(&ran.stderr).lines().map(line).collect()
+            }
+            Err(error) => self.show_error(&error),
+        }
+        self.needs_refresh = true;
     }
 
     /// Runs the prompt's operation. After a refusal the prompt stays, with what was typed.

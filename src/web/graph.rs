@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use super::links::Links;
 use super::text::thousands;
 use crate::model::CurrentCard;
@@ -23,7 +24,7 @@ struct Corner {
     y: usize,
 }
 
-pub fn panel(graph: &Graph, links: &Links) -> Html {
+pub fn panel(graph: &Graph, links: &Links) -> Markup {
     let remark = match graph {
         Graph { total: 0, .. } => "No card waits for another.".into(),
         Graph { shown, total, .. } if shown < total => {
@@ -34,15 +35,16 @@ pub fn panel(graph: &Graph, links: &Links) -> Html {
         }
         _ => "Each card waits for those to its left.".into(),
     };
-    html!(
-        "<section class='panel' id='graph'><h2>Dependencies</h2><p class='note'>{}</p>\
-         <div class='clusters' id='clusters'>{}</div></section>",
-        remark,
-        graph.clusters.iter().map(|each| cluster(each, links)).collect::<Html>(),
-    )
+    html! {
+        section.panel #graph {
+            h2 { "Dependencies" }
+            p.note { (remark) }
+            div.clusters { @for each in &graph.clusters { (cluster(each, links)) } }
+        }
+    }
 }
 
-fn cluster(Cluster { layers }: &Cluster, links: &Links) -> Html {
+fn cluster(Cluster { layers }: &Cluster, links: &Links) -> Markup {
     let rows = layers.iter().map(Vec::len).max().unwrap_or(0);
     let mut corners = HashMap::<_, Corner>::new();
     let mut nodes = Vec::new();
@@ -62,43 +64,32 @@ fn cluster(Cluster { layers }: &Cluster, links: &Links) -> Html {
         let blockers = card.after.iter().filter_map(|id| corners.get(id));
         edges.extend(blockers.map(|&blocker| edge(blocker, corners[&card.id])));
     }
-    html!(
-        "<svg width='{}' height='{}'>{}{}</svg>",
-        layers.len() * LAYER_PITCH + NODE_WIDTH + 2 - LAYER_PITCH,
-        rows * ROW_PITCH,
-        Html::from_iter(edges),
-        Html::from_iter(nodes),
-    )
+    let width = layers.len() * LAYER_PITCH + NODE_WIDTH + 2 - LAYER_PITCH;
+    html! {
+        svg width=(width) height=(rows * ROW_PITCH) {
+            @for part in edges.into_iter().chain(nodes) { (part) }
+        }
+    }
 }
 
 /// A curved arrow from the right side of one node to the left side of another.
-fn edge(from: Corner, to: Corner) -> Html {
-    let start_x = from.x + NODE_WIDTH;
-    html!(
-        "<path d='M{0} {1}C{4} {1} {4} {3} {2} {3}m-5 -4l5 4l-5 4'/>",
-        start_x,
-        from.y + NODE_HEIGHT / 2,
-        to.x,
-        to.y + NODE_HEIGHT / 2,
-        start_x.midpoint(to.x),
-    )
+fn edge(from: Corner, to: Corner) -> Markup {
+    let (start_x, start_y) = (from.x + NODE_WIDTH, from.y + NODE_HEIGHT / 2);
+    let (end_x, end_y) = (to.x, to.y + NODE_HEIGHT / 2);
+    let middle = start_x.midpoint(end_x);
+    let curve = format!("M{start_x} {start_y}C{middle} {start_y} {middle} {end_y} {end_x} {end_y}");
+    html! { path d={ (curve) "m-5 -4l5 4l-5 4" } {} }
 }
 
-fn node(card: &CurrentCard, Corner { x, y }: Corner, links: &Links) -> Html {
-    html!(
-        "<a class='{0}' href='{1}'><title>{2}</title>\
-         <rect x='{3}' y='{4}' width='{5}' height='{6}' rx='7'/>\
-         <svg x='{3}' y='{4}' width='{7}' height='{6}'><text x='10' y='18'>{8}</text>\
-         <text x='10' y='35' class='id'>{9} <tspan>{0}</tspan></text></svg></a>",
-        card.state,
-        links.to(&card.id),
-        line(&card.title).fit(200),
-        x,
-        y,
-        NODE_WIDTH,
-        NODE_HEIGHT,
-        NODE_WIDTH - 4,
-        line(&card.title).fit(26),
-        card.id,
-    )
+fn node(card: &CurrentCard, Corner { x, y }: Corner, links: &Links) -> Markup {
+    html! {
+        a.(card.state) href=(links.to(&card.id)) {
+            title { (line(&card.title).fit(200)) }
+            rect x=(x) y=(y) width=(NODE_WIDTH) height=(NODE_HEIGHT) rx="7" {}
+            svg x=(x) y=(y) width=(NODE_WIDTH - 4) height=(NODE_HEIGHT) {
+                text x="10" y="18" { (line(&card.title).fit(26)) }
+                text.id x="10" y="35" { (card.id) " " tspan { (card.state) } }
+            }
+        }
+    }
 }

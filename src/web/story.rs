@@ -1,115 +1,93 @@
-//! One card: its details, and its timeline from claim through evidence to landing commit.
+//! One card: its next step, its details, and its timeline from claim to landing commit.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
+use super::links::Medium;
+use super::markdown::markdown;
 use super::text::{sentence, utc_minute};
+use super::title::{Tab, title};
+use super::{forms, output};
 use crate::error::Result;
-use crate::model::text::{head, tail};
 use crate::model::{Action, Card, Event, State};
 use crate::ops::Board;
-use crate::ops::output::{Audience, output_of};
-use crate::ops::show::{Entry, show};
-use crate::render::line::line;
-use crate::render::story::{Detail, details, event_text, heading};
+use crate::ops::drift::FindingState;
+use crate::ops::overview::CardView;
+use crate::ops::show::Entry;
+use crate::render::story::{Detail, event_text, heading};
+use crate::render::views::{next_step, other_details};
 
-const MAX_EVENTS: usize = 100;
-/// How many of the latest runs come with their output.
-const MAX_RUNS: usize = 3;
-/// How much is shown of a text, and of each end of a run's output, in columns or bytes.
-const MAX_TEXT: usize = 4000;
-
-pub fn story(board: &mut Board, id: &str, audience: Audience) -> Result<Html> {
-    let story = show(board, Some(id), Some(MAX_EVENTS))?;
+pub fn story(board: &Board, view: &CardView, medium: Medium<'_>) -> Result<Markup> {
+    let story = &view.story;
     let card = &story.card;
-    let mut runs = 0;
-    let mut items = Vec::new();
-    for entry in story.events.iter().rev() {
-        let mut printed = None;
-        if matches!(entry.record.event.action, Action::Evidence(_)) && runs < MAX_RUNS {
-            printed = Some(output(board, &entry.record.event, audience)?);
-            runs += 1;
+    let next = next_step(view, board.now());
+    Ok(html! {
+        article {
+            (title(card, Tab::Card, medium))
+            @if let Some(next) = &next {
+                p.next.attention[view.attention.is_some()] { b { "Next: " } (sentence(next)) }
+            }
+            @if medium.is_live() && card.state == State::Held { (forms::answer(card)) }
+            dl {
+                @for each in other_details(view, board.now()) { (detail(each)) }
+                @for (relation, cards) in &view.relatives {
+                    dt { (relation) }
+                    dd.relatives data-key=(relation) { @for card in cards { (medium.mention(card)) } }
+                }
+            }
+            @if !card.body.is_empty() { section.description { (markdown(&card.body)) } }
+            h3 {
+                "Timeline "
+                @if story.events.len() < story.events_total {
+                    small { "the last " (story.events.len()) " of " (story.events_total) " events; "
+                        a.link href={ "#history-" (card.id) } { "show all" } }
+                }
+            }
+            ol.timeline {
+                @for entry in &story.events { (timeline_item(board, entry, card, medium)?) }
+            }
+            @if medium.is_live() { (forms::note(card)) }
         }
-        items.push(timeline_item(board, entry, card, printed));
-    }
-    let cut = (story.events.len() < story.events_total)
-        .then(|| format!("the last {} of {} events", story.events.len(), story.events_total));
-    Ok(html!(
-        "<article class='{0}'>\
-         <p class='meta'><span class='state'>{0}</span><code class='id'>{1}</code></p>\
-         <h2>{2}</h2><dl>{3}</dl>{4}\
-         <h3>Timeline <small>{5}</small></h3><ol class='timeline'>{6}</ol></article>",
-        card.state,
-        card.id,
-        line(&card.title),
-        details(&story, board.now()).into_iter().filter_map(detail).collect::<Html>(),
-        (!card.body.is_empty()).then(|| quote(&card.body)),
-        cut,
-        items.into_iter().rev().collect::<Html>(),
-    ))
+    })
 }
 
-fn detail(Detail { label, value, is_advice }: Detail) -> Option<Html> {
-    let value = value.fit(MAX_TEXT).render(false);
-    if value.is_empty() {
-        return None;
+fn detail(Detail { label, value, is_advice }: Detail) -> Markup {
+    html! {
+        @if value.width() > 0 {
+            dt { (label) }
+            // The backticks in a card's own text are not markup.
+            dd { @if is_advice { (sentence(&value.render(false))) } @else { (value) } }
+        }
     }
-    // The backticks in a card's own text are not markup.
-    let shown = if is_advice { sentence(&value) } else { html!("{}", value) };
-    Some(html!("<dt>{}</dt><dd>{}</dd>", label, shown))
 }
 
-fn quote(text: &str) -> Html {
-    let start = head(text, MAX_TEXT);
-    let cut = (start.len() < text.len()).then(|| sentence("… (`git board show` has the rest)"));
-    html!("<blockquote>{}{}</blockquote>", start, cut)
+/// The state in whose colour an event is drawn.
+fn tone(entry: &Entry) -> State {
+    let good_or_bad = |is_good| if is_good { State::Done } else { State::Reverted };
+    match &entry.record.event.action {
+        _ if !entry.record.applied => State::Open,
+        Action::Start(_) => State::Started,
+        Action::Submit(_) => State::Submitted,
+        Action::Observe(seen) => seen.state,
+        Action::Evidence(run) => good_or_bad(run.passed),
+        Action::Review { passed, .. } => good_or_bad(*passed),
+        Action::Finding(_) if entry.finding == Some(FindingState::Open) => State::Reverted,
+        _ => State::Open,
+    }
 }
 
-fn timeline_item(board: &Board, entry: &Entry, card: &Card, output: Option<Html>) -> Html {
-    let Event { action, at, actor, .. } = &entry.record.event;
-    // The colour of the state that the event leads to.
-    let tone = match action {
-        _ if !entry.record.applied => None,
-        Action::Start(_) => Some(State::Started),
-        Action::Submit(_) => Some(State::Submitted),
-        Action::Observe(seen) => Some(seen.state),
-        Action::Evidence(run) => Some(if run.passed { State::Done } else { State::Reverted }),
-        Action::Review { passed, .. } => Some(if *passed { State::Done } else { State::Reverted }),
-        _ => None,
-    };
-    let mut cells = heading(entry, board.now());
-    let what = cells.pop().map(|what| what.fit(MAX_TEXT));
-    html!(
-        "<li class='{}'><p><b>{}</b> {} <time datetime='{}' title='{}'>{}</time></p>{}{}</li>",
-        tone.unwrap_or(State::Open),
-        line(actor),
-        what,
-        at,
-        utc_minute(*at),
-        cells.first(),
-        event_text(entry, card).map(quote),
-        output,
-    )
-}
-
-/// The end of what a run printed, where a failure's cause usually is.
-fn output(board: &Board, event: &Event, audience: Audience) -> Result<Html> {
-    let printed = output_of(board, event, audience)?;
-    if let Some(absence) = printed.absent {
-        return Ok(html!("<p><small>{}</small></p>", absence.message));
-    }
-    let stream = |text: &String| {
-        let plain = anstream::adapter::strip_str(text).to_string();
-        let end = tail(&plain, MAX_TEXT);
-        let cut = (end.len() < plain.len())
-            .then(|| format!("… `git board output --event {}` has the rest\n", event.id));
-        html!("{}{}", cut, end)
-    };
-    let streams = [&printed.stdout, &printed.stderr];
-    if streams.iter().all(|text| text.is_empty()) {
-        return Ok(Html::default());
-    }
-    Ok(html!(
-        "<details id='output-{}'><summary>Output</summary><pre>{}</pre></details>",
-        event.id.as_str(),
-        streams.into_iter().map(stream).collect::<Html>(),
-    ))
+fn timeline_item(board: &Board, entry: &Entry, card: &Card, medium: Medium<'_>) -> Result<Markup> {
+    let Event { id, action, at, actor, .. } = &entry.record.event;
+    let cells = heading(entry, board.now());
+    let is_settled = matches!(entry.finding, Some(FindingState::Mended | FindingState::Waived));
+    Ok(html! {
+        li.(tone(entry)).settled[is_settled] data-key=(id) {
+            @if let [when, _, what] = &cells[..] {
+                p { b { bdi { (actor) } } " " span { (what) } " " time datetime=(at) title=(utc_minute(*at)) { (when) } }
+            }
+            @if let Some(text) = event_text(entry, card) { blockquote { (text) } }
+            @if matches!(action, Action::Evidence(run) if run.has_output()) {
+                @if medium.is_live() { (output::on_demand(id)) } @else { (output::for_file(board, &entry.record.event)?) }
+            }
+        }
+    })
 }

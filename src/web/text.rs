@@ -1,6 +1,7 @@
 //! Numbers, times and sentences as the page shows them.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use crate::model::Time;
 
 /// "2027-01-04 09:00 UTC"
@@ -15,13 +16,15 @@ pub fn thousands(n: usize) -> String {
 }
 
 /// Our own sentence, with what is between backticks set as code.
-pub fn sentence(text: &str) -> Html {
-    if text.matches('`').count() % 2 == 1 {
-        return html!("{}", text);
+///
+/// It may quote somebody's text, with a stray backtick, before it names a command. So backticks
+/// are paired from the end.
+pub fn sentence(text: &str) -> Markup {
+    let pairs = text.matches('`').count() / 2;
+    let pieces: Vec<_> = text.rsplitn(2 * pairs + 1, '`').collect();
+    html! {
+        @for (n, piece) in pieces.into_iter().rev().enumerate() {
+            @if n % 2 == 0 { (piece) } @else { code { (piece) } }
+        }
     }
-    let piece = |(n, text)| match n % 2 {
-        0 => html!("{}", text),
-        _ => html!("<code>{}</code>", text),
-    };
-    text.split('`').enumerate().map(piece).collect()
 }

@@ -107,7 +107,7 @@ fn runs_of(board: &Board, card: &Card, change: &CheckedChange) -> Result<[Vec<Ru
     })
 }
 
-fn examine(
+pub(super) fn examine(
     board: &Board,
     policy: &Policy,
     card: Option<&Card>,

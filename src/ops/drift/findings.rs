@@ -36,13 +36,16 @@ impl FindingHistory {
         Ok(history)
     }
 
+    pub fn is_waived(&self, finding: &CheckFinding) -> bool {
+        self.waives(&finding.event())
+    }
+
     /// A waiver also covers what comes later. A false alarm that names nothing covers only what had
     /// been found.
-    pub fn is_waived(&self, finding: &CheckFinding) -> bool {
-        let event = finding.event();
+    pub fn waives(&self, event: &drift::RecordedFinding) -> bool {
         self.waivers.iter().any(|(waiver, earlier)| {
-            let was_found = || self.findings[..*earlier].iter().any(|seen| seen.is_same(&event));
-            waiver.covers(&event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
+            let was_found = || self.findings[..*earlier].iter().any(|seen| seen.is_same(event));
+            waiver.covers(event) && (!waiver.false_alarm || waiver.path.is_some() || was_found())
         })
     }
 

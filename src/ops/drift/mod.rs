@@ -7,6 +7,7 @@ mod check;
 mod findings;
 mod prime;
 mod session;
+mod standing;
 mod watch;
 
 pub use check::{CheckReport, CheckRequest, check};
@@ -15,4 +16,6 @@ pub(super) use check::{before_done, open_findings};
 pub use findings::waive;
 pub use prime::{Brief, prime, prime_at_length};
 pub use session::{Session, is_watched, note_failure};
+pub use standing::FindingState;
+pub(super) use standing::Recheck;
 pub use watch::{Advice, FileWrite, ToolResult, ToolUse, WriteKind};

@@ -1,26 +1,28 @@
 //! The board at a glance: the data that the terminal UI and the web page share.
 
+mod card;
 mod gap;
 mod graph;
 mod query;
 mod watch;
 
-use std::collections::HashSet;
-
 use serde::Serialize;
 
+pub use crate::store::local::SlotStatus;
+pub use card::{CardView, Relation, card, card_view};
 pub use gap::{LandingWaits, Wait, gap};
 pub use graph::{Cluster, Graph, graph};
 pub use query::Query;
 pub use watch::Watch;
 
-use super::inbox::needing_attention;
+use super::inbox::{Inbox, Problem, inbox};
 use super::{Attention, Board};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::model::summary::Summary;
 use crate::model::{CurrentCard, State, Time, is_default, summary};
 use crate::store::{CardList, Filter, View};
+use query::Selection;
 
 /// The columns in the order of the flow, and whether each shows while it is empty.
 /// Reverted and landed cards always need attention, so they have no column of their own.
@@ -42,6 +44,9 @@ pub struct Tile {
     /// How many cards it still waits for, if it is open.
     #[serde(skip_serializing_if = "is_default")]
     pub blockers: usize,
+    /// A gate whose latest run on it failed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub failed_gate: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -59,7 +64,11 @@ pub struct Overview {
     /// The name of the repository's folder.
     pub project: String,
     pub now: Time,
-    /// These cards are also in the columns of their states.
+    #[serde(skip)]
+    pub is_filtered: bool,
+    /// The part of the inbox that is about the whole board. No filter or limit applies to it.
+    pub problems: Vec<Problem>,
+    /// The rest of the inbox. These cards are also in the columns of their states.
     pub attention: Vec<Attention>,
     pub attention_total: usize,
     pub columns: Vec<Column>,
@@ -67,7 +76,9 @@ pub struct Overview {
 
 impl Overview {
     pub fn is_empty(&self) -> bool {
-        self.attention_total == 0 && self.columns.iter().all(|column| column.total == 0)
+        self.problems.is_empty()
+            && self.attention_total == 0
+            && self.columns.iter().all(|column| column.total == 0)
     }
 }
 
@@ -88,43 +99,43 @@ pub fn overview(board: &mut Board, query: &Query, limit: usize) -> Result<Overvi
         // If this fails, the search still works, only more slowly.
         let _ = board.store.prepare_search();
     }
-    let (found, columns) = board.store.read(|view| {
-        let found = query.find(view, now)?;
+    let (selection, columns) = board.store.read(|view| {
+        let selection = query.select(view, now)?;
         let mut columns = Vec::new();
         for (state, shows_when_empty) in COLUMNS {
-            let column = column(view, state, found.as_deref(), limit, now)?;
+            let column = column(view, state, &selection, limit, now)?;
             if shows_when_empty || column.total > 0 {
                 columns.push(column);
             }
         }
-        Ok((found, columns))
+        Ok((selection, columns))
     })?;
+    let is_filtered = !query.is_empty();
     // With a filter, the limit applies only after filtering.
-    let most = if found.is_some() { u32::MAX as usize } else { limit };
-    let CardList { cards: mut attention, total: mut attention_total } =
-        needing_attention(board, &board.claimed_here()?, most)?;
-    if let Some(found) = found {
-        let found: HashSet<_> = found.into_iter().map(|card| card.id).collect();
-        attention.retain(|item| found.contains(&item.card.id));
+    let places = if is_filtered { 0..usize::MAX } else { 0..limit };
+    let Inbox { problems, cards: mut attention, cards_total: mut attention_total } =
+        inbox(board, places)?;
+    if is_filtered {
+        selection.retain(&mut attention, |item| &item.card);
         attention_total = attention.len();
         attention.truncate(limit);
     }
     let project = project_name(&board.project.repo);
-    Ok(Overview { project, now, attention, attention_total, columns })
+    Ok(Overview { project, now, is_filtered, problems, attention, attention_total, columns })
 }
 
 fn column(
     view: &View<'_>,
     state: State,
-    found: Option<&[Summary]>,
+    selection: &Selection,
     limit: usize,
     now: Time,
 ) -> Result<Column> {
-    let CardList { cards, total } = match found {
-        None => {
-            view.list(&Filter { states: vec![state], ..Filter::default() }, Some(limit), now)?
+    let CardList { cards, total } = match selection {
+        Selection::Indexed(filter) => {
+            view.list(&Filter { states: vec![state], ..filter.clone() }, Some(limit), now)?
         }
-        Some(found) => {
+        Selection::Found(found) => {
             let cards = found.iter().filter(|card| card.state == state);
             CardList {
                 total: cards.clone().count(),
@@ -134,7 +145,7 @@ fn column(
     };
     let tile = |card: CurrentCard| {
         let blockers = if state == State::Open { view.blockers(&card)?.len() } else { 0 };
-        Ok(Tile { card, blockers })
+        Ok(Tile { failed_gate: card::failed_gate(view, &card)?, card, blockers })
     };
     Ok(Column { state, cards: cards.into_iter().map(tile).collect::<Result<_>>()?, total })
 }

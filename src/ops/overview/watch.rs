@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use crate::env;
 use crate::error::Result;
 use crate::ops::Board;
+use crate::store::local::{SlotStatus, SlotsFolder};
 
 /// Ages are shown and leases run out, so a view is out of date after this many seconds anyway.
 const FRESH_FOR: i64 = 60;
@@ -18,6 +19,7 @@ const FRESH_FOR: i64 = 60;
 pub struct Watch {
     loose: Vec<PathBuf>,
     packed: PathBuf,
+    slots: SlotsFolder,
     /// The hash when the watch began.
     pub version: u64,
 }
@@ -43,7 +45,14 @@ impl Watch {
             );
         }
         let packed = dir.join("packed-refs");
-        Ok(Self { version: version(&loose, &packed), loose, packed })
+        let slots = board.project.local.slots_folder();
+        Ok(Self { version: version(&loose, &packed), loose, packed, slots })
+    }
+
+    /// What the slots of `work` are doing now. That changes far more often than the board, so it
+    /// is no part of the version.
+    pub fn slots(&self) -> Vec<SlotStatus> {
+        self.slots.running()
     }
 
     pub fn is_stale(&self) -> bool {

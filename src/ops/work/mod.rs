@@ -18,6 +18,7 @@ mod leftovers;
 mod log;
 mod notify;
 mod options;
+mod publish;
 mod review;
 mod runner;
 mod slot;

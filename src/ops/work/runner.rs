@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use super::context::{Context, Job, Message, Outcome};
 use super::notify::{self, Need};
 use super::options::{Options, SlotLine, Summary, Update};
+use super::publish::Publisher;
 use super::slot::{Slot, SlotState};
 use super::survey::{Survey, Waiting, survey};
 use super::{card, chores, review};
@@ -98,6 +99,7 @@ struct Memory {
     errors_in_a_row: usize,
     pause: Option<Pause>,
     interrupted: Option<Instant>,
+    publisher: Publisher,
 }
 
 /// What was last given to the queue.
@@ -194,6 +196,7 @@ impl<'env> Runner<'_, 'env> {
             .into_iter()
             .for_each(|notice| (self.show)(Update::Notice(notice)));
         let lines: Vec<SlotLine> = self.states.iter().map(SlotState::line).collect();
+        self.memory.publisher.update(&self.board.project.local, self.slots, &lines);
         (self.show)(Update::Slots(&lines));
     }
 

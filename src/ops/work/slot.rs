@@ -21,7 +21,7 @@ pub struct Slot {
     /// Its place among this runner's slots, which its agent is told.
     pub index: usize,
     /// Its place among the clone's slots. Another runner may have the first ones.
-    number: usize,
+    pub number: usize,
     pub path: PathBuf,
     pub actor: String,
     /// What its agent's processes are known by.

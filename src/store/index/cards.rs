@@ -84,6 +84,11 @@ impl View<'_> {
         Ok(cards)
     }
 
+    /// Everybody who is a card's owner. This reads every card.
+    pub fn owners(&self) -> Result<Vec<String>> {
+        self.all("SELECT DISTINCT owner FROM cards WHERE owner NOT NULL", [], super::view::first)
+    }
+
     /// Every card stored in one of `states`.
     pub fn in_states(&self, states: &[State]) -> Result<Vec<Card>> {
         let states = state_list(states.iter().copied());

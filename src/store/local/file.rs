@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,6 +16,10 @@ pub struct LocalFile<'a, T> {
     holds: PhantomData<T>,
 }
 
+pub(super) fn load<T: DeserializeOwned>(path: &Path) -> Option<T> {
+    serde_json::from_slice(&std::fs::read(path).ok()?).ok()
+}
+
 impl<'a, T: Serialize + DeserializeOwned> LocalFile<'a, T> {
     pub(super) fn new(repo: &'a Repo, path: PathBuf) -> Self {
         Self { repo, path, holds: PhantomData }
@@ -23,7 +27,7 @@ impl<'a, T: Serialize + DeserializeOwned> LocalFile<'a, T> {
 
     /// The value, unless the file is missing or damaged.
     pub fn load(&self) -> Option<T> {
-        serde_json::from_slice(&std::fs::read(&self.path).ok()?).ok()
+        load(&self.path)
     }
 
     /// Removes the file and returns its value. Of several processes, one gets it.

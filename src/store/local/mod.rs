@@ -13,6 +13,7 @@ mod outputs;
 mod queue;
 mod records;
 mod runner;
+mod slot_status;
 pub mod worktree;
 
 pub use file::LocalFile;
@@ -23,3 +24,4 @@ pub use records::{
     AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
 };
 pub use runner::SlotLock;
+pub use slot_status::{SlotStatus, SlotStatusLock, SlotsFolder};

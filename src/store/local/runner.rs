@@ -19,8 +19,12 @@ pub struct SlotLock {
 }
 
 impl Local {
+    pub(super) fn slots_dir(&self) -> PathBuf {
+        Self::root(self.repo()).join(".slots")
+    }
+
     fn slot_dir(&self, number: usize) -> PathBuf {
-        Self::root(self.repo()).join(format!(".slots/{number}"))
+        self.slots_dir().join(number.to_string())
     }
 
     /// Whether any runner has ever had this slot.

@@ -6,6 +6,10 @@ use super::http::Service;
 use super::until;
 use crate::support::Repo;
 
+/// WebDriver's names for keys.
+pub const ENTER: &str = "\u{e007}";
+pub const ESCAPE: &str = "\u{e00c}";
+
 pub struct Chromium {
     driver: Service,
     session: String,
@@ -58,6 +62,48 @@ impl Chromium {
     pub fn sees(&self, selector: &str, wanted: &str) -> String {
         let text = format!("document.querySelector({selector:?})?.innerText ?? ''");
         until(wanted, || self.eval(&text).as_str().unwrap().to_owned())
+    }
+
+    /// Waits until an expression is true.
+    #[track_caller]
+    pub fn holds(&self, expression: &str) {
+        until("is true", || format!("{expression} is {}", self.eval(expression)));
+    }
+
+    /// Waits for an element, and clicks it as a user would.
+    #[track_caller]
+    pub fn click(&self, selector: &str) {
+        self.holds(&format!("!!document.querySelector({selector:?})?.checkVisibility()"));
+        let found = self.post("/element", json!({"using": "css selector", "value": selector}));
+        let element = found.as_object().unwrap().values().next().unwrap().as_str().unwrap();
+        self.post(&format!("/element/{element}/click"), json!({}));
+    }
+
+    #[track_caller]
+    pub fn fill(&self, selector: &str, text: &str) {
+        self.click(selector);
+        self.eval(&format!("document.querySelector({selector:?}).select()"));
+        self.devtools("Input.insertText", json!({"text": text}));
+    }
+
+    pub fn devtools(&self, command: &str, parameters: Value) -> Value {
+        self.post("/goog/cdp/execute", json!({"cmd": command, "params": parameters}))
+    }
+
+    pub fn become_a_phone(&self) {
+        let phone = json!({"width": 360, "height": 740, "deviceScaleFactor": 1, "mobile": true});
+        self.devtools("Emulation.setDeviceMetricsOverride", phone);
+    }
+
+    /// No hostile text has run or loaded anything, no script has failed, and the policy has had
+    /// nothing to block.
+    #[track_caller]
+    pub fn is_unharmed(&self) {
+        assert_eq!(self.eval("[window.owned, document.images.length]"), json!([null, 0]));
+        let mut log = self.post("/se/log", json!({"type": "browser"}));
+        // A refusal by the server is logged too.
+        log.as_array_mut().unwrap().retain(|entry| entry["source"] != "network");
+        assert_eq!(log, json!([]));
     }
 
     pub fn press(&self, keys: &str) {

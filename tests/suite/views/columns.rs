@@ -31,6 +31,13 @@ fn filters_combine_and_search_notes(repo: Repo) {
     assert_eq!(columns(&repo, "login label:auth priority:2"), ["open 1: Login page"]);
     assert_eq!(columns(&repo, "label:\"good first\""), ["open 1: Warm cache"]);
     assert_eq!(columns(&repo, "owner:\"Ben Ito\""), ["started 1: Fix login"]);
+    for owner in ["owner:Ben Ito", "owner:ben", "owner:BEN I…", "owner:ben ito login"] {
+        assert_eq!(columns(&repo, owner), ["started 1: Fix login"], "{owner}");
+    }
+    assert!(columns(&repo, "owner:ito").is_empty() && columns(&repo, "label:aut").is_empty());
+    assert_eq!(columns(&repo, "label:AUTH"), ["open 1: Login page", "started 1: Fix login"]);
+    repo.board(&format!("edit {cache} --label Auth")).ok();
+    assert_eq!(columns(&repo, "label:auth priority:2"), ["open 2: Warm cache, Login page"]);
     assert_eq!(columns(&repo, &cache[..5]), ["open 1: Warm cache"]);
     assert_eq!(repo.refusal("tui priority:9"), "invalid_input");
 

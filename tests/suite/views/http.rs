@@ -6,6 +6,8 @@ use std::process::{Child, Command, Stdio};
 
 use crate::support::Repo;
 
+pub const FORM: &str = "Content-Type: application/x-www-form-urlencoded";
+
 pub struct Reply {
     pub status: u16,
     head: String,
@@ -55,6 +57,15 @@ impl Service {
 
     pub fn get(&self, path: &str) -> Reply {
         self.ask(&format!("GET {path}"), &[&format!("Host: 127.0.0.1:{}", self.port)], "")
+    }
+
+    /// Posts a form as the page would.
+    pub fn post(&self, path: &str, form: &str) -> Reply {
+        self.ask(
+            &format!("POST {path}"),
+            &["Host: localhost", "Origin: http://localhost", FORM],
+            form,
+        )
     }
 
     /// Sends a request such as "GET /board" to that path below the server's address.

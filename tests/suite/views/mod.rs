@@ -1,6 +1,7 @@
 //! The terminal UI and the web page.
 
 mod browser;
+mod browser_actions;
 mod chromium;
 mod columns;
 mod http;
@@ -8,6 +9,11 @@ mod page;
 mod server;
 #[cfg(unix)]
 mod terminal;
+#[cfg(unix)]
+mod terminal_actions;
+#[cfg(unix)]
+mod tmux;
+mod writes;
 
 use std::fmt::Display;
 use std::time::{Duration, Instant};
@@ -40,11 +46,48 @@ fn submit(repo: &Repo, title: &str, branch: &str) -> String {
     let ben = repo.actor("ben");
     ben.git(&format!("switch -qc {branch}"));
     let id = ben.id(&format!("start --new {}", quoted(title)));
-    ben.commit(branch, "work\n");
+    ben.commit(branch, format!("work\n{HOSTILE}\n\x1b]2;owned\x07\u{202e}\n"));
     ben.board(&format!("run --card {id} -- sh -c 'echo \"<b>$((6 * 7)) tests\"'")).ok();
     ben.board(&format!("done {id}")).ok();
     ben.git("switch -q main");
     id
+}
+
+/// Has `ben` submit other work for a card that [`submit`] made.
+fn resubmit(repo: &Repo, id: &str, branch: &str) {
+    let ben = repo.actor("ben");
+    ben.git(&format!("switch -q {branch}"));
+    ben.commit("later", "other work\n");
+    ben.board(&format!("done {id}")).ok();
+    ben.git("switch -q main");
+}
+
+/// A card that `ben` has held with a question.
+fn ask(repo: &Repo, question: &str) -> String {
+    let id = repo.actor("ben").id("start --new Choose");
+    repo.actor("ben").board(&format!("ask {id} {}", quoted(question))).ok();
+    id
+}
+
+/// A `git board work` with two slots and one card, whose agent waits. It is killed with the test.
+#[cfg(unix)]
+struct Runner(std::process::Child);
+
+#[cfg(unix)]
+impl Runner {
+    fn start(repo: &Repo) -> Self {
+        let repo = crate::work::steps::in_real_time(repo);
+        repo.id("add 'Slow job'");
+        Self(crate::work::steps::spawn(&repo, "work -j 2 -- sleep 120"))
+    }
+}
+
+#[cfg(unix)]
+impl Drop for Runner {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
 }
 
 /// Squashes a branch onto the trunk, and returns the start of the commit's name.

@@ -89,9 +89,29 @@ fn the_board_is_sent_again_only_when_it_or_the_trunk_moves(repo: Repo) {
     repo.git("pack-refs --all");
     assert!(since(&tag).body.contains("<b>1</b> done"));
     let story = web.get(&format!("/card?id={id}")).body;
-    let places = ["started on login", "42 tests", "submitted 1 commit", "observed done"];
+    let places = ["started on login", "Output", "submitted 1 commit", "observed done"];
     assert!(places.map(|step| story.find(step).unwrap()).is_sorted(), "{story}");
     assert!(story.contains(&format!("landed as {commit}")), "{story}");
+}
+
+#[rstest]
+fn the_first_screen_leaves_the_panels_for_later(repo: Repo) {
+    submit(&repo, "Fix login", "login");
+    let page = Service::web(&repo).get("/").body;
+    assert!(page.contains("Fix login") && !page.contains("From submitted to landed"));
+}
+
+#[rstest]
+fn a_long_timeline_leads_to_all_of_it(repo: Repo) {
+    let comments = (0..120).map(|n| serde_json::json!({"id": n, "text": format!("Note {n}.")}));
+    let issue =
+        serde_json::json!({"id": "a-1", "title": "Talk", "comments": Vec::from_iter(comments)});
+    repo.write("issues.jsonl", issue.to_string());
+    repo.board("import issues.jsonl").ok();
+    let web = Service::web(&repo);
+    let first = web.get("/card?id=a-1").body;
+    assert!(first.contains("href=\"#history-") && !first.contains("Note 0."), "{first}");
+    assert!(web.get("/history?id=a-1").body.contains("Note 0."));
 }
 
 #[rstest]
@@ -101,7 +121,7 @@ fn the_gap_says_how_long_each_submission_waited(repo: Repo) {
     repo.world.wait(2 * 3600);
     land(&repo, "landed");
     repo.world.wait(3 * 3600);
-    let page = Service::web(&repo).get("/board").body;
+    let page = Service::web(&repo).get("/panels").body;
     let wait = |title: &str| {
         let row = page.split_once(&format!("<span>{title}</span>")).unwrap().1;
         row.split_once("</a>").unwrap().0.rsplit_once("</svg>").unwrap().1.to_owned()
@@ -118,10 +138,10 @@ fn a_file_is_bounded_and_holds_every_card_that_it_links_to(repo: Repo) {
     repo.id("add Unlinked");
     assert_eq!(repo.json("web --out site/index.html --limit 2")["path"], "site/index.html");
     let page = fs::read_to_string(repo.path.join("site/index.html")).unwrap();
-    assert!(page.contains("and 3 more, not shown") && !page.contains("Unlinked"));
-    assert_eq!(page.matches("<path d='M").count(), 3, "one edge for each link");
-    for link in page.split("href='#card-").skip(1) {
-        assert!(page.contains(&format!("<template id='story-{}'>", &link[..10])));
+    assert!(page.contains("3 more are not in this file") && !page.contains("Unlinked"));
+    assert_eq!(page.matches("<path d=\"M").count(), 3, "one edge for each link");
+    for link in page.split("href=\"#card-").skip(1) {
+        assert!(page.contains(&format!("<template id=\"story-{}\">", &link[..10])));
     }
     assert!(!page.contains("<img") && page.matches("</script>").count() == 1);
     assert_eq!(repo.refusal("web --out README/index.html"), "io");
@@ -134,9 +154,9 @@ fn each_chart_counts_the_landings_of_its_window(repo: Repo) {
         land(&repo, branch);
         repo.world.wait(hours * 3600);
     }
-    let page = Service::web(&repo).get("/board").body;
-    for figure in ["1 landed in 24 hours", "2 landed in 7 days", "<b>2</b> landed", "<b>3</b> done"]
-    {
+    let page = Service::web(&repo).get("/panels").body;
+    assert!(!page.contains("</b> landed"), "`landed` is another state");
+    for figure in ["1 done in 24 hours", "2 done in 7 days", "<b>2</b> done"] {
         assert!(page.contains(figure), "no {figure:?} in {page}");
     }
 }
@@ -158,5 +178,7 @@ fn a_cycle_from_two_clones_is_drawn(team: Team) {
     ben.board(&format!("edit {second} --after {first}")).ok();
     ana.board("sync").ok();
     ben.board("sync").ok();
-    assert_eq!(Service::web(&ben).get("/board").body.matches("<path d='M").count(), 2);
+    let web = Service::web(&ben);
+    assert_eq!(web.get("/panels").body.matches("<path d=\"M").count(), 2);
+    assert!(web.get("/board?q=nothing").body.contains("A cycle: "), "no filter hides it");
 }

@@ -1,0 +1,122 @@
+//! Acting through the page in a real browser.
+
+use rstest::rstest;
+use serde_json::json;
+
+use super::chromium::{Chromium, ESCAPE};
+use super::http::Service;
+use super::{HOSTILE, ask, resubmit, submit};
+use crate::support::{Repo, repo};
+
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn a_change_is_read_commented_on_failed_and_passed(repo: Repo) {
+    let id = submit(&repo, "Fix login", "login");
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    browser.visit(&format!("{}#card-{id}", web.url()));
+    browser.sees("dialog h2", "Fix login");
+    browser.press("d");
+    let diff = browser.sees(".files", HOSTILE);
+    assert!(!diff.contains(['\x1b', '\u{202e}']), "{diff:?}");
+    browser.click(".evidence summary");
+    browser.sees(".evidence .output", "<b>42 tests");
+
+    browser.click(".line button[data-new='2']");
+    browser.press("Escape this");
+    browser.fill("aside textarea", "Nearly");
+    // Closing the diff by mistake loses no comment.
+    browser.press(ESCAPE);
+    browser.holds("location.hash === ''");
+    browser.eval(&format!("location.hash = '#diff-{id}'"));
+    browser.click("button[value=false]");
+    browser.sees("#said", &format!("Failed {id}"));
+    let brief = repo.actor("ben").board(&format!("prime {id}")).ok().stdout;
+    assert!(brief.contains("Review failed (ana): Nearly login:2: Escape this"), "{brief}");
+
+    browser.click(".tabs a[href^='#diff']");
+    browser.click(".line button[data-new='1']");
+    browser.press("Fine");
+    resubmit(&repo, &id, "login");
+    browser.sees(".evidence", "The submission is now");
+    assert!(!browser.sees(".files", "work").contains("other work"), "what is read stays");
+    browser.click("button[value=true]");
+    browser.sees(".refusal", "is not the submitted head");
+    browser.click(".reread");
+    browser.sees(".files", "other work");
+    browser.click(".files a[href^='#changes']");
+    assert!(!browser.sees(".files", "Only what changed since ana reviewed").contains("onerror"));
+    browser.click("button[value=true]");
+    browser.sees("#said", &format!("Passed {id}"));
+    let review = &repo.json(&format!("report {id}"))["reviews"][1];
+    let expected = json!([true, repo.git("rev-parse login"), "login:1: Fine"]);
+    assert_eq!(json!([review["passed"], review["head"], review["text"]]), expected);
+    browser.is_unharmed();
+}
+
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn a_question_is_answered_and_a_card_added_edited_and_noted(repo: Repo) {
+    let asked = ask(&repo, HOSTILE);
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    browser.visit(&web.url());
+    browser.click("#attention .link");
+    browser.sees("form[action=answer]", HOSTILE);
+    browser.fill("form[action=answer] textarea", "The second & last");
+    browser.click("form[action=answer] button");
+    browser.sees("dialog .state", "open");
+    let brief = repo.board(&format!("prime {asked}")).ok().stdout;
+    assert!(brief.contains("Answer (ana): The second & last"), "{brief}");
+    browser.press(ESCAPE);
+    browser.holds("location.hash === ''");
+
+    browser.press("a");
+    browser.fill("[name=title]", " ");
+    browser.fill("[name=body]", "One\n**two**");
+    browser.click("form .primary");
+    browser.sees(".refusal", "the title is empty");
+    browser.fill("[name=title]", HOSTILE);
+    browser.fill("[name=labels]", "a, b");
+    browser.click("form .primary");
+    browser.sees(".prose strong", "two");
+    let id = browser.sees("dialog .id", "");
+
+    browser.press("e");
+    browser.fill("[name=priority]", "0");
+    browser.fill("[name=labels]", "b");
+    repo.board(&format!("edit {id} --title Theirs")).ok();
+    browser.click("form .primary");
+    browser.sees("#said", "Edited");
+    browser.fill("form[action=note] textarea", "Soon");
+    browser.click("form[action=note] button");
+    browser.sees(".timeline", "Soon");
+    let card = repo.card(&id);
+    let fields = json!([card["title"], card["body"], card["priority"], card["labels"]]);
+    assert_eq!(fields, json!(["Theirs", "One\n**two**", 0, ["b"]]));
+    browser.is_unharmed();
+}
+
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn a_page_of_another_origin_cannot_write_even_with_the_secret(repo: Repo) {
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    let form =
+        format!("<form method=post action={}add><input name=title value=New><button>", web.url());
+    repo.write("form.html", form);
+    browser.visit(&format!("file://{}/form.html", repo.path.display()));
+    browser.click("button");
+    browser.sees("body", "only the board's own page may write");
+    assert_eq!(repo.git("for-each-ref refs/board"), "");
+}
+
+#[cfg(unix)]
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn the_slots_show_while_their_runner_lives(repo: Repo) {
+    let runner = super::Runner::start(&repo);
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    browser.visit(&web.url());
+    let slots = browser.sees("#slots", "working");
+    assert!(["1 of 2", "Slow job", "idle"].iter().all(|text| slots.contains(text)), "{slots}");
+    drop(runner);
+    browser.holds("document.querySelector('#slots').innerText === ''");
+}
