@@ -51,36 +51,13 @@ pub fn slot_activity(slot: &SlotStatus, now: Time) -> Line {
     }
 }
 
-/// "3 files, +20 -4, up to 1a2b3c4"
-pub fn diff_summary(diff: &Diff) -> String {
-    let added: usize = diff.files.iter().map(|file| file.added).sum();
-    let removed: usize = diff.files.iter().map(|file| file.removed).sum();
-    let files = count(diff.files.len(), "file");
-    format!("{files}, +{added} -{removed}, up to {}", diff.head.short())
-}
-
-/// What a reader must know before trusting that the diff is the card's change.
-pub fn diff_cautions(diff: &Diff) -> Vec<String> {
-    let mut cautions = Vec::new();
-    if let Some(review) = &diff.since {
-        let head = review.head.short();
-        cautions.push(format!("Only what changed since {} reviewed {head}.", review.actor));
-    }
-    if let Some(commit) = &diff.landed_as {
-        let other = if diff.differs { ", which is not the change that was submitted" } else { "" };
-        cautions.push(format!("As it landed in {}{other}.", commit.short()));
-    }
-    if diff.deliveries > 1 {
-        let id = &diff.card.id;
-        cautions.push(format!(
-            "Delivery {} of {}; `git board diff {id} --delivery N` shows another.",
-            diff.delivery, diff.deliveries
-        ));
-    }
+/// A diff's size, and then what its reader should know. The views name the card elsewhere.
+pub fn diff_heading(diff: &Diff) -> Vec<Line> {
+    let mut lines = super::diff::heading(diff).split_off(1);
     if diff.card.submission().is_none() {
-        cautions.push("This work is not submitted.".into());
+        lines.push(line("This work is not submitted"));
     }
-    cautions
+    lines
 }
 
 /// What happened to a file, besides its changed lines.
@@ -98,9 +75,6 @@ pub fn file_remarks(file: &FileDiff) -> String {
     }
     if file.binary {
         remarks.push("binary, or too large to compare".into());
-    }
-    if file.conflicted {
-        remarks.push("its whole change, since the trunk changed the same lines".into());
     }
     let lines = file.hunks.iter().flat_map(|hunk| &hunk.lines);
     if let untested @ 1.. = lines.filter(|line| line.untested).count() {

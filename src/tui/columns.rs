@@ -58,7 +58,7 @@ fn list(app: &App, index: usize, area: Rect) -> List<'static> {
 }
 
 /// What follows a card's id: its state in the inbox, and elsewhere the first that it has of a
-/// failed gate, blockers, an owner and labels.
+/// failed gate, blockers, an owner, an assignee and labels.
 fn remark(item: Item<'_>) -> Line {
     let Item::Tile(tile) = item else {
         return item.card().map(|card| render::state(card.state)).unwrap_or_default();
@@ -69,6 +69,7 @@ fn remark(item: Item<'_>) -> Line {
         }
         _ if tile.blockers > 0 => line("").dim("blocked"),
         Some(owner) => line("").dim(owner),
+        None if let Some(assignee) = &tile.card.assignee => line("").dim(format!("for {assignee}")),
         None => line("").dim(tile.card.labels.join(", ")),
     }
 }

@@ -7,7 +7,7 @@ use crate::ops::report::Report;
 use crate::render::line::{Colour, Line, Style, line};
 use crate::render::proof;
 use crate::render::story::indented;
-use crate::render::views::{self, diff_cautions, diff_summary, file_remarks};
+use crate::render::views::{self, diff_heading, file_remarks};
 
 /// The columns of a line's two numbers, its mark and its sign.
 const GUTTER: usize = 14;
@@ -15,9 +15,7 @@ const GUTTER: usize = 14;
 pub const FILE_RULE: &str = "━━ ";
 
 pub fn lines(diff: &Diff) -> Vec<(Line, usize)> {
-    let mut lines = vec![(line(diff_summary(diff)), 0)];
-    let yellow = |text| (line("").styled(Style::of(Colour::Yellow), text), 0);
-    lines.extend(diff_cautions(diff).into_iter().map(yellow));
+    let mut lines: Vec<_> = diff_heading(diff).into_iter().map(|line| (line, 0)).collect();
     for file in &diff.files {
         lines.extend([Default::default(), (heading(file), 3)]);
         for hunk in &file.hunks {

@@ -1,6 +1,7 @@
 //! Typing into the prompt, and running it.
 
-use std::process::{Command, Stdio};
+use std::io::{self, Write};
+use std::process::Command;
 
 use super::app::App;
 use super::prompt::{Intent, Prompt};
@@ -9,6 +10,9 @@ use crate::error::{Code, Context, Error};
 use crate::model::{CardId, limits};
 use crate::ops::overview;
 use crate::render::line::line;
+
+/// The exit code of `git board edit` when the editor left the card as it was.
+const NOTHING_TO_CHANGE: i32 = 2;
 
 impl App {
     pub fn ask(&mut self, intent: Intent, text: String) {
@@ -39,13 +43,18 @@ impl App {
     /// Runs `git board edit`, which opens the user's editor. The terminal must be free for it.
     pub fn edit_card(&mut self, card: &CardId) {
         let ran = env::program().and_then(|program| {
-            let mut edit = Command::new(program);
-            edit.args(["edit", card.as_str()]).stdin(Stdio::inherit()).stdout(Stdio::inherit());
-            edit.output().cannot("run `git board edit`")
+            Command::new(program)
+                .args(["edit", card.as_str()])
+                .status()
+                .cannot("run `git board edit`")
         });
-        match ran {
-            Ok(ran) => {
-                self.message = String::from_utf8_lossy(&ran.stderr).lines().map(line).collect()
+        match ran.map(|status| status.code()) {
+            Ok(Some(0)) => self.message = vec![line("").bold("Edited ").id(card)],
+            Ok(Some(NOTHING_TO_CHANGE)) => self.message = vec![line("Nothing was changed")],
+            Ok(_) => {
+                // Its error says where the typed text is kept, so it must stay until it is read.
+                let _ = writeln!(io::stderr(), "Press Enter to go back.");
+                let _ = io::stdin().read_line(&mut String::new());
             }
             Err(error) => self.show_error(&error),
         }

@@ -14,7 +14,7 @@ use crate::error::{Code, Result};
 use crate::model::diff::{DiffLine, FileDiff};
 use crate::ops::diff::{Diff, Options, diff};
 use crate::ops::{Board, overview};
-use crate::render::views::{diff_cautions, diff_summary, file_remarks};
+use crate::render::views::{diff_heading, file_remarks};
 
 /// The browser lays out only the blocks of this many lines that are near the screen.
 const BLOCK_LINES: usize = 100;
@@ -39,6 +39,7 @@ pub fn page(board: &Board, id: &str, since_review: bool) -> Result<Markup> {
 fn review(board: &Board, diff: &Diff) -> Result<Markup> {
     let card = &diff.card;
     let id = &card.id;
+    let mut heading = diff_heading(diff).into_iter();
     let submitted = card.submission().map(|_| &diff.head);
     Ok(html! {
         article.review data-card=(id) {
@@ -59,14 +60,14 @@ fn review(board: &Board, diff: &Diff) -> Result<Markup> {
             }
             div.files tabindex="-1" {
                 p.summary {
-                    (diff_summary(diff)) ". "
+                    @if let Some(size) = heading.next() { (size) ". " }
                     @if diff.since.is_some() {
                         a.link href={ "#diff-" (id) } { "Show the whole change" }
                     } @else if !card.reviews.is_empty() {
                         a.link href={ "#changes-" (id) } { "Show only what changed since the last review" }
                     }
                 }
-                @for caution in diff_cautions(diff) { p.next { (sentence(&caution)) } }
+                @for caution in heading { p.next { (caution) } }
                 @for each in &diff.files { (file(each)) }
             }
         }

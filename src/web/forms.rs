@@ -60,10 +60,11 @@ fn card_fields(card: Option<&Card>) -> Markup {
             "Description, in Markdown"
             textarea name="body" rows="12" dir="auto" { @if let Some(card) = card { (card.body) } }
         }
-        div.pair {
+        div.row {
             label { "Labels, with commas between them" input name="labels" value=[card.map(labels)] autocomplete="off"; }
+            label { "Assignee" input name="assignee" value=[card.and_then(|card| card.assignee.as_ref())] autocomplete="off"; }
             label {
-                "Priority; 0 is the highest"
+                "Priority (0 is first)"
                 input name="priority" type="number" min="0" max=(Card::LOWEST_PRIORITY) value=(priority) required;
             }
         }
@@ -86,7 +87,7 @@ pub fn add() -> Markup {
 
 pub fn edit(card: &CurrentCard) -> Markup {
     let fields = html! {
-        @for field in ["title", "body", "priority"] {
+        @for field in ["title", "body", "priority", "assignee"] {
             input type="hidden" name={ (field) "_over" } value=(last_edit(card, field));
         }
         input type="hidden" name="old_labels" value=(labels(card));

@@ -3,12 +3,12 @@
 use maud::{Markup, html};
 
 use super::links::Links;
-use super::text::{sentence, thousands};
+use super::text::{in_words, thousands};
 use super::tile::{more, tile};
 use crate::model::State;
 use crate::ops::Attention;
 use crate::ops::overview::Overview;
-use crate::render::attention::{Advice, advice, problem};
+use crate::render::attention::{advice, problem};
 
 pub fn inbox(overview: &Overview, links: &Links, is_live: bool) -> Markup {
     let total = overview.problems.len() + overview.attention_total;
@@ -31,13 +31,6 @@ pub fn inbox(overview: &Overview, links: &Links, is_live: bool) -> Markup {
                 }
             }
         }
-    }
-}
-
-fn in_words(advice: &Advice) -> Markup {
-    html! {
-        bdi { (sentence(&advice.reason)) }
-        @if !advice.step.is_empty() { "; " (sentence(&advice.step)) }
     }
 }
 

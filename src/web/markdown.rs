@@ -1,4 +1,4 @@
-//! Somebody's Markdown as markup that runs nothing, loads nothing and hides nothing.
+//! Somebody's Markdown as markup that runs nothing and loads nothing.
 
 use maud::{Markup, PreEscaped, Render, html};
 use pulldown_cmark::{Alignment, CodeBlockKind, Event, Options, Parser, Tag, TagEnd};

@@ -4,7 +4,7 @@ use maud::{Markup, html};
 
 use super::links::Medium;
 use super::markdown::markdown;
-use super::text::{sentence, utc_minute};
+use super::text::{in_words, sentence, utc_minute};
 use super::title::{Tab, title};
 use super::{forms, output};
 use crate::error::Result;
@@ -13,22 +13,25 @@ use crate::ops::Board;
 use crate::ops::drift::FindingState;
 use crate::ops::overview::CardView;
 use crate::ops::show::Entry;
+use crate::render::attention::advice;
 use crate::render::story::{Detail, event_text, heading};
 use crate::render::views::{next_step, other_details};
 
 pub fn story(board: &Board, view: &CardView, medium: Medium<'_>) -> Result<Markup> {
     let story = &view.story;
     let card = &story.card;
-    let next = next_step(view, board.now());
+    let details = other_details(view, board.now());
     Ok(html! {
         article {
             (title(card, Tab::Card, medium))
-            @if let Some(next) = &next {
-                p.next.attention[view.attention.is_some()] { b { "Next: " } (sentence(next)) }
+            @if let Some(item) = &view.attention {
+                p.next.attention { (in_words(&advice(item, board.now()))) }
+            } @else if let Some(next) = next_step(view, board.now()) {
+                p.next { b { "Next: " } (sentence(&next)) }
             }
             @if medium.is_live() && card.state == State::Held { (forms::answer(card)) }
             dl {
-                @for each in other_details(view, board.now()) { (detail(each)) }
+                @for group in details.chunk_by(|one, next| one.label == next.label) { (rows(group)) }
                 @for (relation, cards) in &view.relatives {
                     dt { (relation) }
                     dd.relatives data-key=(relation) { @for card in cards { (medium.mention(card)) } }
@@ -50,12 +53,14 @@ pub fn story(board: &Board, view: &CardView, medium: Medium<'_>) -> Result<Marku
     })
 }
 
-fn detail(Detail { label, value, is_advice }: Detail) -> Markup {
+/// Details of one label.
+fn rows(details: &[Detail]) -> Markup {
+    let present = details.iter().filter(|detail| detail.value.width() > 0);
     html! {
-        @if value.width() > 0 {
-            dt { (label) }
+        @for (n, Detail { label, value, is_advice }) in present.enumerate() {
+            @if n == 0 { dt { (label) } }
             // The backticks in a card's own text are not markup.
-            dd { @if is_advice { (sentence(&value.render(false))) } @else { (value) } }
+            dd { @if *is_advice { (sentence(&value.render(false))) } @else { (value) } }
         }
     }
 }

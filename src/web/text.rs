@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use crate::model::Time;
+use crate::render::attention::Advice;
 
 /// "2027-01-04 09:00 UTC"
 pub fn utc_minute(time: Time) -> String {
@@ -16,15 +17,18 @@ pub fn thousands(n: usize) -> String {
 }
 
 /// Our own sentence, with what is between backticks set as code.
-///
-/// It may quote somebody's text, with a stray backtick, before it names a command. So backticks
-/// are paired from the end.
 pub fn sentence(text: &str) -> Markup {
-    let pairs = text.matches('`').count() / 2;
-    let pieces: Vec<_> = text.rsplitn(2 * pairs + 1, '`').collect();
+    if text.matches('`').count() % 2 == 1 {
+        return html! { (text) };
+    }
     html! {
-        @for (n, piece) in pieces.into_iter().rev().enumerate() {
+        @for (n, piece) in text.split('`').enumerate() {
             @if n % 2 == 0 { (piece) } @else { code { (piece) } }
         }
     }
+}
+
+/// The reason may quote somebody, so nothing in it is set as a command.
+pub fn in_words(advice: &Advice) -> Markup {
+    html! { span.reason { (advice.reason) } (sentence(&advice.step)) }
 }

@@ -21,10 +21,15 @@ pub fn tile(card: &CurrentCard, remark: Markup, below: Markup, links: &Links) ->
                 h3 dir="auto" { (line(&card.title).fit(200)) }
                 p.meta {
                     code.id { (card.id) }
+                    @if let Some(key) = card.own_id() { code.id { (key) } }
                     @if card.priority != Card::DEFAULT_PRIORITY {
                         span class={ "p" (card.priority) } { "P" (card.priority) }
                     }
-                    @if let Some(owner) = &card.owner { span.owner title=(owner) { (owner) } }
+                    @if let Some(owner) = &card.owner {
+                        span.owner title=(owner) { (owner) }
+                    } @else if let Some(assignee) = &card.assignee {
+                        span { "for " bdi { (assignee) } }
+                    }
                     @for label in card.labels.iter().take(MAX_LABELS) { span.label title=(label) { (label) } }
                     (remark)
                 }

@@ -20,7 +20,7 @@ pub fn title(card: &CurrentCard, current: Tab, medium: Medium<'_>) -> Markup {
     let mark = |tab| (tab == current).then_some("page");
     html! {
         hgroup.(card.state) {
-            p.meta { span.state { (card.state) } code.id { (id) } }
+            p.meta { span.state { (card.state) } code.id { (id) } @if let Some(key) = card.own_id() { code.id { (key) } } }
             h2 { (card.title) }
             @if medium.is_live() {
                 nav.tabs {

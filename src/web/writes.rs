@@ -58,9 +58,9 @@ pub struct Review {
 }
 
 pub async fn review(Form(Review { card, head, passed, text }): Form<Review>) -> Result<Response> {
-    let comment = Some(text.as_str()).filter(|text| !text.trim().is_empty());
+    let comment = unless_blank(text);
     let verb = if passed { "Passed" } else { "Failed" };
-    write(verb, |board| ops::review::review(board, &card, passed, comment, Some(&head)))
+    write(verb, |board| ops::review::review(board, &card, passed, comment.as_deref(), Some(&head)))
 }
 
 /// A field is absent if the user left it as it was.
@@ -71,12 +71,18 @@ pub struct CardFields {
     title: Option<String>,
     body: Option<String>,
     priority: Option<u8>,
+    assignee: Option<String>,
     labels: Option<String>,
     /// The last edit of each field, and the labels, when the form was opened.
     title_over: String,
     body_over: String,
     priority_over: String,
+    assignee_over: String,
     old_labels: String,
+}
+
+fn unless_blank(text: String) -> Option<String> {
+    Some(text).filter(|text| !text.trim().is_empty())
 }
 
 fn split_labels(text: &str) -> Vec<String> {
@@ -99,6 +105,7 @@ impl CardFields {
             ("title", self.title.is_some(), &self.title_over),
             ("body", self.body.is_some(), &self.body_over),
             ("priority", self.priority.is_some(), &self.priority_over),
+            ("assignee", self.assignee.is_some(), &self.assignee_over),
         ] {
             if is_changed && over != last_edit(card, field) {
                 let message = format!("somebody changed the {field} while you were editing it");
@@ -124,6 +131,7 @@ pub async fn add(Form(form): Form<CardFields>) -> Result<Response> {
     let new = NewCard {
         priority: form.checked_priority()?,
         labels: split_labels(&form.labels.unwrap_or_default()),
+        assignee: form.assignee.and_then(unless_blank),
         title: form.title.unwrap_or_default(),
         body: form.body,
         ..NewCard::default()
@@ -135,12 +143,14 @@ pub async fn edit(Form(form): Form<CardFields>) -> Result<Response> {
     let changes = Changes {
         title: form.title.clone(),
         body: form.body.clone(),
+        assignee: form.assignee.clone().map(unless_blank),
         plain: form.checked_priority()?.map(Field::Priority).into_iter().collect(),
         lists: form.label_changes().into_iter().collect(),
         ..Changes::default()
     };
     write("Edited", |board| {
-        form.refuse_if_outdated(&*overview::card(board, &form.card)?)?;
-        ops::edit::edit(board, Some(&form.card), &changes)
+        let seen = overview::card(board, &form.card)?.into_stored();
+        form.refuse_if_outdated(&seen)?;
+        Ok(ops::edit::edit_all(board, &[seen], &changes)?.remove(0))
     })
 }

@@ -125,11 +125,6 @@ impl View<'_> {
         self.count(sql, [set.key()])
     }
 
-    /// Every label that a card has.
-    pub fn labels(&self) -> Result<Vec<String>> {
-        self.arguments(CardSet::Labelled(""))
-    }
-
     /// Every plan and tracker that a card came from.
     pub fn sources(&self) -> Result<Vec<String>> {
         self.arguments(CardSet::FromSource(""))

@@ -30,7 +30,8 @@ pub fn run(lab: &Lab) {
             round.time("`tui`, start to first screen", None, || first_screen(clone));
         }
         round.board("`tui` or `web`, the columns for a search", clone, "--json tui invoice", None);
-        round.time("`web`, start to the whole page received", None, || first_page(clone));
+        round.board("`tui` or `web`, the columns for a label", clone, "--json tui label:BUG", None);
+        round.time("`web`, start to first screen", None, || first_page(clone));
     });
 }
 
@@ -73,6 +74,7 @@ fn first_screen(dir: &Dir) -> Duration {
     elapsed
 }
 
+/// The document has the inbox and the columns. The script fetches the panels afterwards.
 fn first_page(dir: &Dir) -> Duration {
     let mut command = dir.command("git-board web --port 0");
     let (began, mut url, mut page) = (Instant::now(), String::new(), String::new());

@@ -44,7 +44,7 @@ fn a_change_is_read_commented_on_failed_and_passed(repo: Repo) {
     browser.click(".reread");
     browser.sees(".files", "other work");
     browser.click(".files a[href^='#changes']");
-    assert!(!browser.sees(".files", "Only what changed since ana reviewed").contains("onerror"));
+    assert!(!browser.sees(".files", "since ana's review").contains("onerror"));
     browser.click("button[value=true]");
     browser.sees("#said", &format!("Passed {id}"));
     let review = &repo.json(&format!("report {id}"))["reviews"][1];
@@ -83,6 +83,7 @@ fn a_question_is_answered_and_a_card_added_edited_and_noted(repo: Repo) {
     browser.press("e");
     browser.fill("[name=priority]", "0");
     browser.fill("[name=labels]", "b");
+    browser.fill("[name=assignee]", "ben");
     repo.board(&format!("edit {id} --title Theirs")).ok();
     browser.click("form .primary");
     browser.sees("#said", "Edited");
@@ -92,6 +93,7 @@ fn a_question_is_answered_and_a_card_added_edited_and_noted(repo: Repo) {
     let card = repo.card(&id);
     let fields = json!([card["title"], card["body"], card["priority"], card["labels"]]);
     assert_eq!(fields, json!(["Theirs", "One\n**two**", 0, ["b"]]));
+    assert_eq!(card["assignee"], "ben");
     browser.is_unharmed();
 }
 

@@ -62,6 +62,23 @@ fn resubmit(repo: &Repo, id: &str, branch: &str) {
     ben.git("switch -q main");
 }
 
+/// A submitted card that adds two lines to `app.py`, of which the tests run only the first.
+fn submit_half_tested(repo: &Repo) -> String {
+    repo.commit(".gitignore", "lcov.info\n");
+    repo.commit("measured", "SF:app.py\nDA:1,1\nDA:2,0\nend_of_record\n");
+    repo.commit(
+        ".board.toml",
+        "[gates.test]\nrun = 'cp measured lcov.info'\ncoverage = 'lcov.info'\n",
+    );
+    let ben = repo.actor("ben");
+    ben.git("switch -qc half");
+    let id = ben.id("start --new Half");
+    ben.commit("app.py", "tested()\nforgotten()\n");
+    ben.board("done").ok();
+    ben.git("switch -q main");
+    id
+}
+
 /// A card that `ben` has held with a question.
 fn ask(repo: &Repo, question: &str) -> String {
     let id = repo.actor("ben").id("start --new Choose");

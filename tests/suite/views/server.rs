@@ -7,7 +7,7 @@ use std::net::TcpStream;
 use rstest::rstest;
 
 use super::http::Service;
-use super::{HOSTILE, land, quoted, submit};
+use super::{HOSTILE, land, quoted, submit, submit_half_tested};
 use crate::support::{Repo, Team, repo, team};
 
 #[rstest]
@@ -112,6 +112,23 @@ fn a_long_timeline_leads_to_all_of_it(repo: Repo) {
     let first = web.get("/card?id=a-1").body;
     assert!(first.contains("href=\"#history-") && !first.contains("Note 0."), "{first}");
     assert!(web.get("/history?id=a-1").body.contains("Note 0."));
+}
+
+#[rstest]
+fn the_diff_marks_the_lines_that_no_test_ran(repo: Repo) {
+    let id = submit_half_tested(&repo);
+    let page = Service::web(&repo).get(&format!("/diff?id={id}")).body;
+    let marked: Vec<_> = page.split("line added untested").skip(1).collect();
+    assert!(marked.len() == 1 && !marked[0].contains("tested()"), "{page}");
+    assert!(marked[0].contains("forgotten()</code><small>no test ran it"), "{page}");
+}
+
+#[rstest]
+fn a_card_with_no_commits_says_so_in_place_of_a_diff(repo: Repo) {
+    let id = repo.id("start --new Fix");
+    let reply = Service::web(&repo).get(&format!("/diff?id={id}"));
+    assert_eq!(reply.status, 200);
+    assert!(reply.body.contains("no commit") && !reply.body.contains("<form"), "{}", reply.body);
 }
 
 #[rstest]

@@ -3,7 +3,7 @@
 use rstest::rstest;
 
 use super::tmux::Terminal;
-use super::{Runner, ask, resubmit, submit};
+use super::{Runner, ask, resubmit, submit, submit_half_tested};
 use crate::support::{Repo, repo};
 
 #[rstest]
@@ -39,6 +39,16 @@ fn a_review_is_of_the_diff_that_was_read(repo: Repo) {
         repo.json(&format!("report {id}"))["reviews"][1]["head"],
         repo.git("rev-parse login")
     );
+}
+
+#[rstest]
+#[ignore = "needs tmux"]
+fn the_diff_marks_the_lines_that_no_test_ran(repo: Repo) {
+    submit_half_tested(&repo);
+    let terminal = Terminal::start(&repo);
+    terminal.keys("d");
+    let screen = terminal.sees("2 !+forgotten()");
+    assert!(screen.contains("1  +tested()") && screen.contains("no test ran 1 line"), "{screen}");
 }
 
 #[rstest]

@@ -11,7 +11,7 @@ use crate::error::Result;
 pub enum ViewCommand {
     /// Watch and steer the board in the terminal
     Tui(tui::Args),
-    /// Show the board as a live page, or write it to a file
+    /// Watch and review in a browser, or write the board to a file
     Web(web::Args),
 }
 

@@ -16,7 +16,7 @@ pub struct Args {
     /// Write the page as one self-contained HTML file, and exit
     #[arg(long, short, value_name = "FILE")]
     out: Option<Utf8PathBuf>,
-    /// Show at most N cards in each column; 0 is no limit
+    /// Begin each list with at most N cards; 0 is no limit
     #[arg(long, short = 'n', value_name = "N", default_value_t = 50)]
     limit: u32,
 }
@@ -36,6 +36,6 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     ui.with_board(|_| Ok(()))?;
     let server = Server::bind(args.port, limit)?;
     ui.result(&json!({"url": server.url}), |ui| ui.print(line(&server.url)));
-    ui.remark(line("Serving the board to whoever has this address; Ctrl-C stops it."));
+    ui.remark(line("Whoever has this address can read and write as you; Ctrl-C stops it."));
     server.run()
 }
