@@ -1,7 +1,9 @@
 //! Numbers, times and sentences as the page shows them.
 
-use super::html::{Html, html};
+use maud::{Markup, html};
+
 use crate::model::Time;
+use crate::render::attention::Advice;
 
 /// "2027-01-04 09:00 UTC"
 pub fn utc_minute(time: Time) -> String {
@@ -15,13 +17,18 @@ pub fn thousands(n: usize) -> String {
 }
 
 /// Our own sentence, with what is between backticks set as code.
-pub fn sentence(text: &str) -> Html {
+pub fn sentence(text: &str) -> Markup {
     if text.matches('`').count() % 2 == 1 {
-        return html!("{}", text);
+        return html! { (text) };
     }
-    let piece = |(n, text)| match n % 2 {
-        0 => html!("{}", text),
-        _ => html!("<code>{}</code>", text),
-    };
-    text.split('`').enumerate().map(piece).collect()
+    html! {
+        @for (n, piece) in text.split('`').enumerate() {
+            @if n % 2 == 0 { (piece) } @else { code { (piece) } }
+        }
+    }
+}
+
+/// The reason may quote somebody, so nothing in it is set as a command.
+pub fn in_words(advice: &Advice) -> Markup {
+    html! { span.reason { (advice.reason) } (sentence(&advice.step)) }
 }

@@ -30,7 +30,8 @@ pub fn run(lab: &Lab) {
             round.time("`tui`, start to first screen", None, || first_screen(clone));
         }
         round.board("`tui` or `web`, the columns for a search", clone, "--json tui invoice", None);
-        round.time("`web`, start to the whole page received", None, || first_page(clone));
+        round.board("`tui` or `web`, the columns for a label", clone, "--json tui label:BUG", None);
+        round.time("`web`, start to first screen", None, || first_page(clone));
     });
 }
 
@@ -73,13 +74,16 @@ fn first_screen(dir: &Dir) -> Duration {
     elapsed
 }
 
+/// The document has the inbox and the columns. The script fetches the panels afterwards.
 fn first_page(dir: &Dir) -> Duration {
     let mut command = dir.command("git-board web --port 0");
     let (began, mut url, mut page) = (Instant::now(), String::new(), String::new());
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut url).unwrap();
-    let mut stream = TcpStream::connect(url.split('/').nth(2).unwrap()).unwrap();
-    stream.write_all(b"GET / HTTP/1.0\r\nHost: localhost\r\n\r\n").unwrap();
+    let (address, path) = url.trim().trim_start_matches("http://").split_once('/').unwrap();
+    let mut stream = TcpStream::connect(address).unwrap();
+    let request = format!("GET /{path} HTTP/1.0\r\nHost: localhost\r\n\r\n");
+    stream.write_all(request.as_bytes()).unwrap();
     stream.read_to_string(&mut page).unwrap();
     let elapsed = began.elapsed();
     child.kill().unwrap();

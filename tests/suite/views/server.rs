@@ -7,7 +7,7 @@ use std::net::TcpStream;
 use rstest::rstest;
 
 use super::http::Service;
-use super::{HOSTILE, land, quoted, submit};
+use super::{HOSTILE, land, quoted, submit, submit_half_tested};
 use crate::support::{Repo, Team, repo, team};
 
 #[rstest]
@@ -22,7 +22,7 @@ fn only_reads_from_this_machine_are_answered(repo: Repo) {
             assert_eq!(web.ask(&format!("GET {path}"), &[host], "").status, 403, "{host}");
         }
     }
-    assert_eq!(web.ask("POST /", &["Host: localhost"], "").status, 405);
+    assert_eq!(web.ask("POST /", &["Host: localhost"], "").status, 403);
     for (path, status) in [("/README", 404), ("/card?id=", 404), ("/board?q=priority:x", 400)] {
         assert_eq!(web.get(path).status, status, "{path}");
     }
@@ -30,6 +30,30 @@ fn only_reads_from_this_machine_are_answered(repo: Repo) {
     let policy = page.header("Content-Security-Policy").unwrap();
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"), "{policy}");
     assert_eq!(repo.refusal(&format!("web --port {}", web.port)), "io");
+}
+
+#[rstest]
+fn nothing_is_served_without_the_secret(repo: Repo) {
+    let id = repo.id("add 'Secret plan'");
+    let (web, other) = (Service::web(&repo), Service::web(&repo));
+    assert_eq!(web.base.len(), 33);
+    for base in ["", &other.base, &web.base[..32], &format!("/x{}", web.base)] {
+        for path in ["/", "/board", &format!("/card?id={id}"), "/nothing"] {
+            let reply = web.ask_at_root(&format!("GET {base}{path}"), &["Host: localhost"], "");
+            assert_eq!(reply.status, 403, "{base}{path}");
+            assert!(!reply.body.contains("Secret plan") && !reply.body.contains(&web.base[1..]));
+        }
+    }
+    assert_eq!(web.get("").header("Location"), Some(&*format!("{}/", web.base)));
+    assert_eq!(web.get("/").header("Referrer-Policy"), Some("same-origin"));
+}
+
+#[rstest]
+fn idle_connections_are_closed(repo: Repo) {
+    let web = Service::web(&repo);
+    let mut idle = TcpStream::connect(("127.0.0.1", web.port)).unwrap();
+    io::copy(&mut idle, &mut io::sink()).unwrap();
+    assert_eq!(web.get("/").status, 200);
 }
 
 #[rstest]
@@ -65,9 +89,46 @@ fn the_board_is_sent_again_only_when_it_or_the_trunk_moves(repo: Repo) {
     repo.git("pack-refs --all");
     assert!(since(&tag).body.contains("<b>1</b> done"));
     let story = web.get(&format!("/card?id={id}")).body;
-    let places = ["started on login", "42 tests", "submitted 1 commit", "observed done"];
+    let places = ["started on login", "Output", "submitted 1 commit", "observed done"];
     assert!(places.map(|step| story.find(step).unwrap()).is_sorted(), "{story}");
     assert!(story.contains(&format!("landed as {commit}")), "{story}");
+}
+
+#[rstest]
+fn the_first_screen_leaves_the_panels_for_later(repo: Repo) {
+    submit(&repo, "Fix login", "login");
+    let page = Service::web(&repo).get("/").body;
+    assert!(page.contains("Fix login") && !page.contains("From submitted to landed"));
+}
+
+#[rstest]
+fn a_long_timeline_leads_to_all_of_it(repo: Repo) {
+    let comments = (0..120).map(|n| serde_json::json!({"id": n, "text": format!("Note {n}.")}));
+    let issue =
+        serde_json::json!({"id": "a-1", "title": "Talk", "comments": Vec::from_iter(comments)});
+    repo.write("issues.jsonl", issue.to_string());
+    repo.board("import issues.jsonl").ok();
+    let web = Service::web(&repo);
+    let first = web.get("/card?id=a-1").body;
+    assert!(first.contains("href=\"#history-") && !first.contains("Note 0."), "{first}");
+    assert!(web.get("/history?id=a-1").body.contains("Note 0."));
+}
+
+#[rstest]
+fn the_diff_marks_the_lines_that_no_test_ran(repo: Repo) {
+    let id = submit_half_tested(&repo);
+    let page = Service::web(&repo).get(&format!("/diff?id={id}")).body;
+    let marked: Vec<_> = page.split("line added untested").skip(1).collect();
+    assert!(marked.len() == 1 && !marked[0].contains("tested()"), "{page}");
+    assert!(marked[0].contains("forgotten()</code><small>no test ran it"), "{page}");
+}
+
+#[rstest]
+fn a_card_with_no_commits_says_so_in_place_of_a_diff(repo: Repo) {
+    let id = repo.id("start --new Fix");
+    let reply = Service::web(&repo).get(&format!("/diff?id={id}"));
+    assert_eq!(reply.status, 200);
+    assert!(reply.body.contains("no commit") && !reply.body.contains("<form"), "{}", reply.body);
 }
 
 #[rstest]
@@ -77,7 +138,7 @@ fn the_gap_says_how_long_each_submission_waited(repo: Repo) {
     repo.world.wait(2 * 3600);
     land(&repo, "landed");
     repo.world.wait(3 * 3600);
-    let page = Service::web(&repo).get("/board").body;
+    let page = Service::web(&repo).get("/panels").body;
     let wait = |title: &str| {
         let row = page.split_once(&format!("<span>{title}</span>")).unwrap().1;
         row.split_once("</a>").unwrap().0.rsplit_once("</svg>").unwrap().1.to_owned()
@@ -94,10 +155,10 @@ fn a_file_is_bounded_and_holds_every_card_that_it_links_to(repo: Repo) {
     repo.id("add Unlinked");
     assert_eq!(repo.json("web --out site/index.html --limit 2")["path"], "site/index.html");
     let page = fs::read_to_string(repo.path.join("site/index.html")).unwrap();
-    assert!(page.contains("and 3 more, not shown") && !page.contains("Unlinked"));
-    assert_eq!(page.matches("<path d='M").count(), 3, "one edge for each link");
-    for link in page.split("href='#card-").skip(1) {
-        assert!(page.contains(&format!("<template id='story-{}'>", &link[..10])));
+    assert!(page.contains("3 more are not in this file") && !page.contains("Unlinked"));
+    assert_eq!(page.matches("<path d=\"M").count(), 3, "one edge for each link");
+    for link in page.split("href=\"#card-").skip(1) {
+        assert!(page.contains(&format!("<template id=\"story-{}\">", &link[..10])));
     }
     assert!(!page.contains("<img") && page.matches("</script>").count() == 1);
     assert_eq!(repo.refusal("web --out README/index.html"), "io");
@@ -110,9 +171,9 @@ fn each_chart_counts_the_landings_of_its_window(repo: Repo) {
         land(&repo, branch);
         repo.world.wait(hours * 3600);
     }
-    let page = Service::web(&repo).get("/board").body;
-    for figure in ["1 landed in 24 hours", "2 landed in 7 days", "<b>2</b> landed", "<b>3</b> done"]
-    {
+    let page = Service::web(&repo).get("/panels").body;
+    assert!(!page.contains("</b> landed"), "`landed` is another state");
+    for figure in ["1 done in 24 hours", "2 done in 7 days", "<b>2</b> done"] {
         assert!(page.contains(figure), "no {figure:?} in {page}");
     }
 }
@@ -134,5 +195,7 @@ fn a_cycle_from_two_clones_is_drawn(team: Team) {
     ben.board(&format!("edit {second} --after {first}")).ok();
     ana.board("sync").ok();
     ben.board("sync").ok();
-    assert_eq!(Service::web(&ben).get("/board").body.matches("<path d='M").count(), 2);
+    let web = Service::web(&ben);
+    assert_eq!(web.get("/panels").body.matches("<path d=\"M").count(), 2);
+    assert!(web.get("/board?q=nothing").body.contains("A cycle: "), "no filter hides it");
 }
