@@ -7,6 +7,7 @@ mod docs;
 mod drift;
 mod exchange;
 mod fleet;
+mod forge;
 mod git_life;
 mod install;
 mod landing;

@@ -108,6 +108,14 @@ impl Repo {
         Self { path: self.path.join(path), ..self.clone() }
     }
 
+    /// What time it is for the next command.
+    pub fn now(&self) -> jiff::Timestamp {
+        if self.env.get("GIT_BOARD_TEST_NOW").is_some_and(|now| now.is_empty()) {
+            return jiff::Timestamp::now();
+        }
+        jiff::Timestamp::from_second(self.world.clock.load(Ordering::SeqCst) + self.skew).unwrap()
+    }
+
     /// Clones this repository with `options`, for an actor of the clone's name.
     pub fn clone_as(&self, name: &str, options: &str) -> Self {
         let url = format!("file://{}", self.path.display()).replace('\\', "/");

@@ -4,8 +4,8 @@ use rstest::rstest;
 use serde_json::Value;
 
 use super::histories::*;
-use super::mock::{Client, Forge, Mood, Pull};
 use super::verify::forge_confirmation;
+use crate::forge::mock::{Client, Fault, Forge, Pull, Status};
 use crate::support::Repo;
 
 /// A submitted card, its open pull request, and a runner that lacks its commits.
@@ -16,20 +16,22 @@ struct Review {
     id: String,
 }
 
+/// Lists pull request 7 from `fix`, as opened an hour ago.
+fn list(forge: &Forge, head: String) {
+    let mut state = forge.state();
+    let pull = state.list("fix", "main", vec![head]);
+    pull.number = 7;
+    pull.opened -= jiff::SignedDuration::from_hours(1);
+}
+
 impl Review {
     fn new(client: Client, options: &str) -> Self {
-        let (project, forge) = (project::default(), Forge::new(client));
+        let project = project::default();
+        let forge = Forge::new(client, &project.remote);
         let id = project.start(one_commit);
         project.ana.board(&format!("done {options}")).ok();
         project.hand_over();
-        forge.state().pulls.push(Pull {
-            number: 7,
-            state: "open",
-            branch: "fix",
-            base: "main",
-            commits: vec![tip(&project.ana)],
-            merge_commit: None,
-        });
+        list(&forge, tip(&project.ana));
         Self { ci: forge.connect(&project.runner("ci"), true), project, forge, id }
     }
 
@@ -38,7 +40,7 @@ impl Review {
     }
 
     fn merged_as(&self, commit: String) {
-        self.pull(|pull| (pull.state, pull.merge_commit) = ("merged", Some(commit)));
+        self.pull(|pull| (pull.status, pull.merge_commit) = (Status::Merged, Some(commit)));
     }
 
     /// Lands it beside a changed line, where its fingerprints no longer match.
@@ -86,7 +88,7 @@ fn a_merged_pull_request_confirms_what_history_cannot(
     let review = Review::new(client, options);
     review.merge();
     assert_eq!(audited(&review.ci, &review.id), "submitted");
-    assert_eq!(review.forge.state().requests, 0);
+    assert_eq!(review.forge.log().len(), 0);
     assert_eq!(review.audit(), "done by forge");
     assert_eq!(review.ci.card(&review.id)["observation"]["commit"], tip(&review.project.ben));
     assert_eq!(flag(&review.ci, "verify", 3)["remedy"], "git board verify --forge");
@@ -127,7 +129,8 @@ fn a_merge_that_was_reverted_before_the_audit_is_never_done(
 fn a_conflict_resolved_on_the_forge_confirms_as_amended(
     #[values(Client::Gh, Client::Glab)] client: Client,
 ) {
-    let (project, forge) = (project::default(), Forge::new(client));
+    let project = project::default();
+    let forge = Forge::new(client, &project.remote);
     let id = project.submit(two_commits);
     let merge = project.push(|ben| {
         edit(ben, "app", "app 10", "app X");
@@ -136,10 +139,9 @@ fn a_conflict_resolved_on_the_forge_confirms_as_amended(
         ben.git("switch -q main");
         land(ben, "fix", By::Merge)
     });
-    let (commits, merge_commit) = (vec![project.ben.git("rev-parse fix")], Some(merge));
-    let pull =
-        Pull { number: 7, state: "merged", branch: "fix", base: "main", commits, merge_commit };
-    forge.state().pulls.push(pull);
+    list(&forge, project.ben.git("rev-parse fix"));
+    forge.state().pull(7).status = Status::Merged;
+    forge.state().pull(7).merge_commit = Some(merge);
     let ana = forge.connect(&project.ana, true);
     assert_eq!(audited(&ana, &id), "submitted");
     ana.board("audit --forge").ok();
@@ -160,7 +162,7 @@ fn policy_can_demand_the_final_head(#[values(Client::Gh, Client::Glab)] client: 
 }
 
 #[rstest]
-#[case::wrong_base(|pull: &mut Pull| pull.base = "release", 0, "merged into release")]
+#[case::wrong_base(|pull: &mut Pull| pull.base = "release".into(), 0, "merged into release")]
 #[case::other_head(|pull: &mut Pull| pull.commits = vec!["1".repeat(40)], 0, "does not descend")]
 #[case::no_merge_commit(|pull: &mut Pull| pull.merge_commit = None, 3, "pull request 7")]
 #[case::not_on_the_trunk(|pull: &mut Pull| pull.merge_commit = Some("2".repeat(40)), 3, "not on the trunk")]
@@ -211,7 +213,7 @@ fn a_pull_request_left_open_or_closed_is_stranded_work(
     assert_eq!((review.audit().as_str(), review.attention()), ("submitted", Value::Null));
     review.ci.world.wait(4 * 86_400);
     assert_eq!(review.attention(), "pull_stale");
-    review.pull(|pull| pull.state = "closed");
+    review.pull(|pull| pull.status = Status::Closed);
     assert_eq!((review.audit().as_str(), review.attention()), ("submitted", "pull_closed".into()));
 }
 
@@ -231,21 +233,22 @@ fn one_request_asks_about_several_and_survives_a_missing_one(
     let flag = flag(&review.ci, "audit --fetch --forge", 3);
     assert_eq!(flag["reason"], "the forge knows no pull request 9");
     assert_eq!(standing(&review.ci, &review.id), "done by forge");
-    assert_eq!(review.forge.state().requests, 1);
+    assert_eq!(review.forge.log().len(), 1);
 }
 
 #[rstest]
 #[ignore = "needs gh and glab"]
 fn a_forge_that_does_not_answer_is_cannot_tell(
     #[values(Client::Gh, Client::Glab)] client: Client,
-    #[values(Mood::Silent, Mood::RateLimited, Mood::Unauthorized)] mood: Mood,
+    #[values(Fault::Dropped, Fault::OutOfQuota, Fault::BadGateway, Fault::Unauthorized)]
+    fault: Fault,
 ) {
     let review = Review::new(client, "");
     review.merge();
-    review.forge.state().mood = mood;
+    review.forge.inject(fault, 0..usize::MAX, |_| true);
     review.is_refused(3, "gave no answer");
-    assert_ne!(review.forge.state().requests, 0);
-    review.forge.state().mood = Mood::Helpful;
+    assert_ne!(review.forge.log().len(), 0);
+    review.forge.remove_faults();
     assert_eq!(review.audit(), "done by forge");
 }
 
@@ -293,14 +296,10 @@ fn land_merges_through_the_forge_only_at_the_reviewed_head(
     #[values(Client::Gh, Client::Glab)] client: Client,
 ) {
     let review = Review::new(client, "--pr 7");
-    let (id, ben) = (&review.id, review.project.ben.clone());
+    let id = &review.id;
     let ana = review.forge.connect(&review.project.ana, true);
     ana.actor("ben").board(&format!("review {id} --pass")).ok();
-    review.forge.state().on_merge = Some(Box::new(move || {
-        for args in ["merge -q --squash fix", "commit -qm Squash", "push -q origin main"] {
-            ben.git(args);
-        }
-    }));
+    ana.git("push -q origin fix");
     review.pull(|pull| pull.commits.push("1".repeat(40)));
     assert_eq!(ana.refusal(&format!("land {id} --squash")), "remote");
     assert_eq!(ana.state(id), "submitted");

@@ -5,7 +5,6 @@ mod forge;
 mod histories;
 mod incomplete;
 mod methods;
-mod mock;
 mod obscured;
 mod outlived;
 mod property;

@@ -262,7 +262,7 @@ fn the_official_sdk_submits_a_card(repo: Repo, #[case] mode: &str, #[case] revis
 
 #[rstest]
 fn codex_is_named_by_its_request_and_gets_a_worktree_that_it_may_edit(repo: Repo) {
-        repo.commit(".board.toml", POLICY);
+    repo.commit(".board.toml", POLICY);
     let id = repo.id("add Work");
     let mut client = Client::connect(&repo, "2026-07-28");
     client.meta["threadId"] = "t".into();

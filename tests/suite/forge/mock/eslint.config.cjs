@@ -1,0 +1,5 @@
+// Only for checking schema.cjs.
+module.exports = [
+  require("@eslint/js").configs.recommended,
+  { languageOptions: { globals: require("globals").node } },
+];
