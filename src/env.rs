@@ -39,6 +39,12 @@ pub fn millis_since(began: std::time::Instant) -> u64 {
     if var("GIT_BOARD_TEST_NOW").is_some() { 0 } else { began.elapsed().as_millis() as u64 }
 }
 
+/// How long to wait for a forge. Tests shorten each second to `GIT_BOARD_TEST_FORGE_SECOND` milliseconds.
+pub fn forge_seconds(seconds: u64) -> std::time::Duration {
+    let millis = var("GIT_BOARD_TEST_FORGE_SECOND").and_then(|millis| millis.parse().ok());
+    std::time::Duration::from_millis(seconds.saturating_mul(millis.unwrap_or(1000)))
+}
+
 /// Fresh random bytes. Tests fix them with `GIT_BOARD_TEST_SEED`.
 pub fn entropy() -> Result<[u8; 32]> {
     if let Some(seed) = var("GIT_BOARD_TEST_SEED") {

@@ -42,6 +42,8 @@ pub enum Code {
     OwnReview,
     StaleHead,
     Verdict,
+    /// The forge has not merged the work yet, and nothing is wrong with it.
+    Pending,
     Epoch,
     /// An agent or a reviewer cannot be run at all.
     Agent,

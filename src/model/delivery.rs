@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    EventId, Fingerprint, Observation, Proof, Pull, RepoPath, Sha, State, Time, is_default,
+    EventId, Fingerprint, ForgeReport, Observation, Proof, Pull, PullStatus, RepoPath, Reported,
+    Sha, State, Time, is_default,
 };
 
 /// One piece of a card's work: what its worker submitted, and what an observer then saw of it.
@@ -68,6 +69,12 @@ pub struct Submission {
     /// What the forge last said of its pull request.
     #[serde(default, skip_serializing_if = "is_default")]
     pub pull: Option<Pull>,
+    /// How that pull request last stood, at this head.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub forge: Option<Reported>,
+    /// Its head came from the branch of its pull request, which the worker's may be behind.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fetched: bool,
     /// Somebody named the commits with `--commit`.
     #[serde(default, skip_serializing_if = "is_default")]
     pub told: bool,
@@ -95,11 +102,23 @@ pub struct Submission {
 }
 
 impl Submission {
-    /// The event by which `land` has sent this submission back: a conflict, or a failed run.
+    /// The event by which `land` or the forge has sent this submission back: a conflict, a failed run, a
+    /// failed check or an ejection from a merge queue.
     pub fn setback(&self) -> Option<&EventId> {
         let failure = self.failed_landing.as_ref().filter(|failure| !failure.trunk_is_red);
         let conflict = self.conflict.as_ref().map(|conflict| &conflict.event);
-        conflict.or(failure.map(|failure| &failure.evidence))
+        let forge = self.forge.as_ref().filter(|it| it.report.state.is_setback());
+        conflict.or(failure.map(|failure| &failure.evidence)).or(forge.map(|it| &it.event))
+    }
+
+    pub fn report(&self) -> Option<&ForgeReport> {
+        self.forge.as_ref().map(|reported| &reported.report)
+    }
+
+    /// Its pull request: the one that was last seen unless that was closed, or else the linked one.
+    pub fn pull_number(&self) -> Option<u64> {
+        let seen = self.pull.as_ref().filter(|pull| pull.status != PullStatus::Closed);
+        seen.map(|pull| pull.number).or(self.pr)
     }
 }
 
@@ -140,4 +159,7 @@ pub struct Review {
     /// It was written in format 1, when a review applied to one head only.
     #[serde(default, skip_serializing_if = "is_default")]
     pub format_1: bool,
+    /// The pull request on which it was given. The forge can take such a review back.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub pull: Option<u64>,
 }

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::text::words;
 use super::{
-    AgentRun, CardId, EventId, Evidence, Fingerprint, Method, Proof, RepoPath, Seconds, Sha,
-    Source, State, Time, Work, is_default,
+    AgentRun, CardId, EventId, Evidence, Fingerprint, ForgeReport, Method, Proof, RepoPath,
+    Seconds, Sha, Source, State, Time, Work, is_default,
 };
 use super::{drift, workflow};
 
@@ -88,6 +88,12 @@ pub enum Action {
         submission: EventId,
         #[serde(flatten)]
         pull: Pull,
+    },
+    /// How a submission's pull request stands: its checks, its reviews and its place in a queue.
+    Forge {
+        submission: EventId,
+        #[serde(flatten)]
+        report: ForgeReport,
     },
     Evidence(Box<Evidence>),
     /// `work` ran an agent on the card.
@@ -190,6 +196,7 @@ impl Action {
             Self::Submit(_) => "submit",
             Self::Observe(_) => "observe",
             Self::PullRequest { .. } => "pull-request",
+            Self::Forge { .. } => "forge",
             Self::Evidence(_) => "evidence",
             Self::Run(_) => "run",
             Self::Stuck { .. } => "stuck",
@@ -216,7 +223,8 @@ impl Action {
     pub fn oldest_writer(&self) -> u32 {
         match self {
             Self::Trunk { remote: Some(TrunkRemote { address: Some(_), .. }), .. } => 2,
-            Self::Review { print: Some(_), .. } => 2,
+            Self::Review { print: Some(_), .. } | Self::Forge { .. } => 2,
+            Self::Submit(Submit { fetched: true, .. }) => 2,
             Self::Submit(Submit { more: true, .. })
             | Self::Edit { field: Field::Target(_), .. } => 2,
             Self::Create(draft) if draft.target.is_some() => 2,
@@ -365,6 +373,9 @@ pub struct Submit {
     /// The submission that this one replaces after an amend or a rebase.
     #[serde(default, skip_serializing_if = "is_default")]
     pub follows: Option<EventId>,
+    /// It follows the branch of its pull request, which the worker's own branch may be behind.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fetched: bool,
     /// More of the card's work is to follow, as another delivery.
     #[serde(default, skip_serializing_if = "is_default")]
     pub more: bool,

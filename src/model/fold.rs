@@ -9,8 +9,9 @@ use std::hash::Hash;
 use super::rules::{review, rework, state};
 use super::{
     Action, Attempt, Awaits, Card, CardId, Claim, Conflict, Delivery, Draft, EarlierWork, Event,
-    EventId, Evidence, FailedLanding, Field, Fingerprint, List, Observation, Observed, Review, Sha,
-    Stage, Start, State, Stranded, Submission, Submit, TrunkRemote, Work,
+    EventId, Evidence, FailedLanding, Field, Fingerprint, ForgeReport, List, Observation, Observed,
+    PullState, Reported, Review, Sha, Stage, Start, State, Stranded, Submission, Submit,
+    TrunkRemote, Work,
 };
 
 /// Whether an event applied, or why it did not.
@@ -75,7 +76,10 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
     // read must never do so: a takeover names `claim.life`, so versions would disagree about the
     // owner.
     if card.is_claimed_in(event.worktree.as_deref())
-        && !matches!(event.action, Action::Conflict { .. } | Action::Stuck { .. } | Action::Run(_))
+        && !matches!(
+            event.action,
+            Action::Conflict { .. } | Action::Stuck { .. } | Action::Run(_) | Action::Forge { .. }
+        )
         && let Some(claim) = &mut card.claim
     {
         claim.set_life(&event.id, event.at);
@@ -90,11 +94,19 @@ fn count_return(card: &mut Card, was_sent_back: bool, action: &Action) {
         (false, true, _) | (true, true, Action::Submit(Submit { follows: None, .. })) => {
             count_failed_try(card);
         }
-        (true, false, Action::Evidence(run)) if run.stage == Stage::Trunk => {
+        (true, false, action) if blames_trunk(action) => {
             card.tries = card.tries.saturating_sub(1);
             card.streak = card.streak.saturating_sub(1);
         }
         _ => {}
+    }
+}
+
+fn blames_trunk(action: &Action) -> bool {
+    match action {
+        Action::Evidence(run) => run.stage == Stage::Trunk,
+        Action::Forge { report, .. } => report.state == PullState::RedBase,
+        _ => false,
     }
 }
 
@@ -205,6 +217,7 @@ fn apply_to_card(card: &mut Card, event: &Event) -> FoldResult {
             current.pull = Some(pull.clone());
             Ok(())
         }
+        Action::Forge { submission, report } => record_report(card, submission, report, event),
         Action::Hold { over, reason, question } => {
             let allowed = matches!(state, Open | Started | Submitted | Held | State::Reverted);
             let is_by_worker = card.is_claimed_in(event.worktree.as_deref());
@@ -299,7 +312,34 @@ fn add_review(
         passed,
         print: change,
         format_1: print.is_none(),
+        pull: None,
     });
+    Ok(())
+}
+
+/// Keeps the forge's report on the submission, and makes its reviews those of that pull request.
+fn record_report(card: &mut Card, id: &EventId, report: &ForgeReport, event: &Event) -> FoldResult {
+    let refusal = wrong_state(card);
+    let is_waiting = matches!(card.state, State::Submitted | State::Landed);
+    let submission =
+        card.submission_mut().filter(|it| is_waiting && it.id == *id).ok_or(refusal)?;
+    // A second clone may have heard the same. The first event keeps its place, and its logs.
+    if submission.report() != Some(report) {
+        submission.forge = Some(Reported { event: event.id.clone(), report: report.clone() });
+        submission.stuck = None;
+    }
+    let given = report.reviews.iter().map(|review| Review {
+        actor: review.by.clone(),
+        head: review.head.clone(),
+        passed: review.passed,
+        print: review.print,
+        format_1: false,
+        pull: Some(report.number),
+    });
+    let mut given: Vec<_> = given.collect();
+    card.reviews.retain(|review| review.pull != Some(report.number) || given.contains(review));
+    given.retain(|review| !card.reviews.contains(review));
+    card.reviews.extend(given);
     Ok(())
 }
 
@@ -429,6 +469,10 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
     // An amend or a rebase keeps the actor and the time of the submission that it follows.
     let (actor, at) = followed.map_or((&event.actor, event.at), |s| (&s.actor, s.at));
     let work = &submit.work;
+    // What the forge said of a head holds when that head is submitted again.
+    let same_head = replaced
+        .and_then(|delivery| delivery.submission.as_ref())
+        .filter(|earlier| earlier.head == work.head && earlier.pr == submit.pr);
     let submission = Submission {
         id: event.id.clone(),
         actor: actor.clone(),
@@ -441,7 +485,9 @@ fn submit_work(card: &mut Card, submit: &Submit, event: &Event) -> FoldResult {
         conflict: None,
         stuck: None,
         pr: submit.pr,
-        pull: followed.and_then(|s| s.pull.clone()),
+        pull: followed.or(same_head).and_then(|s| s.pull.clone()),
+        forge: same_head.and_then(|s| s.forge.clone()),
+        fetched: submit.fetched || same_head.is_some_and(|s| s.fetched),
         told: work.told,
         proof: submit.proof.clone(),
         unproven: submit.unproven,

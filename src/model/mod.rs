@@ -10,6 +10,7 @@ mod event;
 mod evidence;
 mod flag;
 pub mod fold;
+mod forge;
 pub mod gate;
 pub mod glob;
 mod id;
@@ -51,6 +52,7 @@ pub use evidence::{
     CriterionCheck, Ending, Evidence, NamedTest, Proof, Stage, Stop, StreamSummary, TestCounts,
 };
 pub use flag::{Flag, FlagKind};
+pub use forge::{ForgeReport, ForgeReview, PullState, Reported};
 pub use id::{CardId, EventId, Sha, token};
 pub use landing::{Doubt, Landing, Method, Presence};
 pub use path::RepoPath;

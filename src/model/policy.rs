@@ -27,6 +27,7 @@ pub struct Policy {
     pub checkout: CheckoutPolicy,
     pub evidence: EvidenceSettings,
     pub gates: BTreeMap<GateName, Gate>,
+    pub land: Land,
     pub review: Reviews,
     pub start: Starts,
     pub checks: Checks,
@@ -54,6 +55,21 @@ pub enum Overlap {
     #[default]
     Warn,
     Refuse,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Land {
+    pub via: Via,
+}
+
+/// How `land` and `work` get a card's work onto its target.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Via {
+    #[default]
+    Push,
+    PullRequest,
 }
 
 /// Letters, digits, `-`, `_`, `.` and `:`.
@@ -90,6 +106,10 @@ pub struct Audit {
 }
 
 impl Policy {
+    pub fn lands_by_pull_request(&self) -> bool {
+        self.land.via == Via::PullRequest
+    }
+
     pub fn gates(&self) -> impl Iterator<Item = (&str, &Gate)> {
         self.gates.iter().map(|(name, gate)| (name.0.as_str(), gate))
     }

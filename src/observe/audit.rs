@@ -7,6 +7,7 @@ use std::collections::HashSet;
 use super::cases::{self, Case, Checklist, Due, Origin};
 use super::facts::{Gathered, Gatherer};
 use super::options::{Depth, Options};
+use super::pulls::Heard;
 use super::record::{self, Decided};
 use super::report::Report;
 use super::trunk_delta::TrunkDelta;
@@ -29,6 +30,7 @@ pub fn run(
     project: &Project,
     store: &mut Store,
     options: Options,
+    heard: &Heard,
     report: &mut Report,
 ) -> Result<()> {
     let Some(trunk) = project.trunk()? else { return Ok(()) };
@@ -52,10 +54,10 @@ pub fn run(
     let (due, checklist) =
         store.read(|view| cases::due(view, store.flags(), &of_trunk.cursor, options))?;
     for target in &watched {
-        examine(project, store, target, &due, &Checklist::default(), options, report)?;
+        examine(project, store, target, &due, &Checklist::default(), (options, heard), report)?;
     }
     // The trunk comes last, and ticks off what was due.
-    examine(project, store, &of_trunk, &due, &checklist, options, report)
+    examine(project, store, &of_trunk, &due, &checklist, (options, heard), report)
 }
 
 /// Looks for the work that is aimed at one branch, and records what it finds.
@@ -65,7 +67,7 @@ fn examine(
     watched: &Watched,
     due: &Due,
     checklist: &Checklist,
-    options: Options,
+    (options, heard): (Options, &Heard),
     report: &mut Report,
 ) -> Result<()> {
     let (delta, cases) = store.read(|view| {
@@ -83,7 +85,7 @@ fn examine(
     }
     note_later_commits(&mut gathered);
     if options.forge {
-        forge_answers::ask(&gatherer, store, &mut gathered)?;
+        forge_answers::ask(&gatherer, store, heard, &mut gathered)?;
     }
     let decide_one = |gathered| Decided { decision: decide(&gatherer.facts(&gathered)), gathered };
     let decided: Vec<_> = gathered.into_iter().map(decide_one).collect();

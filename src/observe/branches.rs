@@ -43,6 +43,23 @@ pub fn follow(project: &Project, store: &mut Store, cards: &[Card]) -> Result<Ve
     Ok(changed)
 }
 
+/// Has the card's submission follow the branch of its pull request to `work`.
+pub fn follow_fetched(
+    project: &Project,
+    store: &mut Store,
+    card: &Card,
+    work: Work,
+) -> Result<Card> {
+    let (Some(claim), Some(submission)) = (&card.claim, card.submission()) else {
+        return Ok(card.clone());
+    };
+    pin(project, &card.id, &work.head)?;
+    let submit =
+        store.read(|view| following(project, view, card, claim, submission, work.clone()))?;
+    let action = Action::Submit(Submit { fetched: true, ..submit });
+    store.write(&project.observer()?, |transaction| transaction.push(&card.id, action.clone()))
+}
+
 /// Records where a started card's work is, for whoever takes it next. Returns the card after that.
 pub fn record_attempt(
     project: &Project,
@@ -83,7 +100,7 @@ fn rebases_of_earlier(project: &Project, view: &View<'_>, card: &Card) -> Result
                 none_if_unknown(WorkFinder::new(project, view).rebased(card, submission))?
             && work.head != submission.head
         {
-            actions.push(following(project, view, card, claim, submission, work)?);
+            actions.push(Action::Submit(following(project, view, card, claim, submission, work)?));
         }
     }
     Ok(actions)
@@ -97,7 +114,7 @@ fn following(
     claim: &Claim,
     submission: &Submission,
     work: Work,
-) -> Result<Action> {
+) -> Result<Submit> {
     // A rebase that leaves the change as it was keeps its proof, as a squash on the forge would.
     // Changed work is unproven unless the present policy can be read and its runs prove it.
     let proof = if work.print == submission.print && !submission.unproven {
@@ -108,9 +125,10 @@ fn following(
     } else {
         None
     };
-    Ok(Action::Submit(Submit {
+    Ok(Submit {
         claim: claim.id.clone(),
         follows: Some(submission.id.clone()),
+        fetched: false,
         more: submission.more,
         replaces: None,
         by: None,
@@ -118,7 +136,7 @@ fn following(
         pr: submission.pr,
         unproven: proof.is_none(),
         proof: proof.flatten(),
-    }))
+    })
 }
 
 /// The event that would bring a card level with its branch in this clone.
@@ -146,6 +164,14 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
     if Some(&work.head) == claim.head.as_ref() {
         return Ok(None);
     }
+    // The branch here is only behind that of the pull request.
+    if submission.is_some_and(|submission| submission.fetched) {
+        let records = view.events_but_notes(&card.id)?;
+        let mut earlier = records.iter().filter_map(|record| record.event.action.work());
+        if earlier.any(|earlier| earlier.head == work.head) {
+            return Ok(None);
+        }
+    }
     let mut other_unsubmitted = project.claimed_with(view, card)?;
     other_unsubmitted.retain(|other| other.id != card.id && other.submission().is_none());
     let Some(submission) = submission else {
@@ -155,7 +181,8 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
     };
     let Some(submitted) = view.work(&submission.id)? else { return Ok(None) };
     if is_rewrite(repo, &submitted, &work) {
-        return following(project, view, card, claim, submission, *work).map(Some);
+        let submit = following(project, view, card, claim, submission, *work)?;
+        return Ok(Some(Action::Submit(submit)));
     }
     // Later commits on the trunk, or on a branch that another card was started on, are the next task's.
     let shares_branch =

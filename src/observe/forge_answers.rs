@@ -2,8 +2,9 @@
 
 use super::cases::{change_of_landing, touches};
 use super::facts::{Gathered, Gatherer};
+use super::pulls::{Heard, lookup};
 use crate::error::{Code, Error, Result, none_if_unknown};
-use crate::forge::{Forge, Lookup, PullRequest};
+use crate::forge::{Forge, PullRequest};
 use crate::git::{Oid, oid};
 use crate::landing::{self, LandingFinder, Question};
 use crate::model::rules::observation::{ForgeAnswer, PullFacts, is_open_to_forge};
@@ -11,7 +12,12 @@ use crate::model::{Doubt, Landing, Presence, PullStatus, Submission};
 use crate::store::Store;
 
 /// Adds the forge's answer to each case that it could settle.
-pub fn ask(gatherer: &Gatherer<'_>, store: &Store, all: &mut [Gathered]) -> Result<()> {
+pub fn ask(
+    gatherer: &Gatherer<'_>,
+    store: &Store,
+    heard: &Heard,
+    all: &mut [Gathered],
+) -> Result<()> {
     let mut open = Vec::new();
     for gathered in all {
         let Some(submission) = gathered.case.submission().cloned() else { continue };
@@ -23,28 +29,27 @@ pub fn ask(gatherer: &Gatherer<'_>, store: &Store, all: &mut [Gathered]) -> Resu
             None => gathered.forge = Some(ForgeAnswer::NoPull),
         }
     }
-    // A forge that has failed once is not asked again.
-    let mut forge = Forge::of(&gatherer.project.repo, gatherer.trunk.remote.as_deref());
-    for batch in open.chunks_mut(Forge::BATCH) {
-        let lookups: Vec<_> = batch.iter().map(|(.., lookup)| lookup.clone()).collect();
-        let mut matches = Vec::new();
-        forge = forge.and_then(|forge| {
-            matches = forge.find(&lookups)?;
-            Ok(forge)
-        });
-        for (n, (gathered, submission, _)) in batch.iter_mut().enumerate() {
-            let answer = match &forge {
-                Ok(forge) => answer(gatherer, forge, gathered, submission, &matches[n]),
-                Err(error) => Err(error.clone()),
-            };
-            let answer = answer.or_else(silence)?;
-            if let ForgeAnswer::Pull(request) = &answer
-                && let Some(merge) = &request.merge_commit
-            {
-                store.read(|view| gatherer.gather_grounds(view, gathered, merge))?;
-            }
-            gathered.forge = Some(answer);
+    let mut matches = heard.answers.clone();
+    let lookups = open.iter().map(|(.., lookup)| lookup.clone());
+    let unasked: Vec<_> = lookups.filter(|lookup| !matches.contains_key(lookup)).collect();
+    let forge = Forge::of(&gatherer.project.repo, gatherer.trunk.remote.as_deref());
+    let forge = forge.and_then(|forge| {
+        let found = forge.find(&unasked)?;
+        matches.extend(unasked.into_iter().zip(found));
+        Ok(forge)
+    });
+    for (gathered, submission, lookup) in open {
+        let answer = match &forge {
+            Ok(forge) => answer(gatherer, forge, gathered, &submission, &matches[&lookup]),
+            Err(error) => Err(error.clone()),
+        };
+        let answer = answer.or_else(silence)?;
+        if let ForgeAnswer::Pull(request) = &answer
+            && let Some(merge) = &request.merge_commit
+        {
+            store.read(|view| gatherer.gather_grounds(view, gathered, merge))?;
         }
+        gathered.forge = Some(answer);
     }
     Ok(())
 }
@@ -55,14 +60,6 @@ fn silence(error: Error) -> Result<ForgeAnswer> {
     }
     let remedy = error.hint.unwrap_or_else(|| "git board audit --fetch --forge".into());
     Ok(ForgeAnswer::Silent(Landing::unknown(Doubt::Forge, error.message, remedy)))
-}
-
-fn lookup(submission: &Submission, trunk: &str) -> Option<Lookup> {
-    let merged = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Merged);
-    match submission.pr.or(merged.map(|pull| pull.number)) {
-        Some(number) => Some(Lookup::Number(number)),
-        None => submission.branch.clone().filter(|branch| branch != trunk).map(Lookup::Branch),
-    }
 }
 
 /// The facts of the submission's own pull request, among those that `matches` its lookup.
@@ -79,7 +76,7 @@ fn answer(
     for request in matches {
         // A branch's name can be used again, so a pull request found by it must hold the submitted head.
         let holds_submission = forge.holds(repo, request, &submission.head)?;
-        if holds_submission || submission.pr.is_some() {
+        if holds_submission || submission.pull_number().is_some() {
             own.push((request, holds_submission));
         }
     }

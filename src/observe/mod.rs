@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `audit` | work that lands or is undone, that of earlier attempts included |
 //! | `branches` | branches that change after they were submitted |
+//! | `pulls` | the checks, reviews and queues of pull requests |
 //! | `leases` | commits under claims that have run out |
 //! | `clocks` | claims that are dated in this clone's future |
 //! | `plans` | boxes that are ticked on the trunk |
@@ -26,8 +27,10 @@ pub mod on_trunk;
 mod options;
 mod pins;
 pub mod plans;
+pub mod pulls;
 mod record;
 mod report;
+pub mod rework_details;
 mod run;
 mod trunk_delta;
 mod watched;

@@ -347,6 +347,7 @@ fn append(
             let submit = Submit {
                 claim: claim()?,
                 follows: None,
+                fetched: false,
                 more: false,
                 replaces: None,
                 by: Some(actor.clone()).filter(|observer| observer != worker),

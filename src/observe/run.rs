@@ -2,8 +2,9 @@
 
 use super::options::Options;
 use super::report::{Remark, Report};
-use super::{audit, leases, plans};
+use super::{audit, leases, plans, pulls};
 use crate::error::{Error, Result};
+use crate::forge::Forge;
 use crate::project::Project;
 use crate::store::Store;
 
@@ -29,7 +30,19 @@ pub fn observe(
             report.remarks.push(warn("a claim may be alive though it shows as expired", error))
         }
     }
-    audit::run(project, store, options, report)?;
+    // The forge comes before the audit, since an approval there may be all that landed work lacks.
+    let mut heard = pulls::Heard::default();
+    if options.forge
+        && let Some(trunk) = project.trunk()?
+        && let Ok(forge) = Forge::of(&project.repo, trunk.remote.as_deref())
+    {
+        let cards = store.read(pulls::watched)?;
+        match pulls::listen(project, store, &forge, &cards) {
+            Ok(news) => heard = news,
+            Err(error) => report.remarks.push(warn("checks and reviews may be out of date", error)),
+        }
+    }
+    audit::run(project, store, options, &heard, report)?;
     if let Err(error) = plans::follow_changed(project, store, &mut report.remarks) {
         report.remarks.push(warn("planned cards may not show their ticks", error));
     }

@@ -392,6 +392,7 @@ pub(super) fn is_somebodys_loss(record: &Record) -> bool {
         | Action::Renew { .. }
         | Action::Conflict { .. }
         | Action::Stuck { .. }
+        | Action::Forge { .. }
         | Action::PullRequest { .. } => false,
         Action::Submit(submit) => submit.follows.is_none(),
         Action::Create(draft) => draft.source.is_none(),

@@ -22,6 +22,7 @@ pub mod note;
 pub mod output;
 pub mod overview;
 pub mod plan;
+pub mod pulls;
 pub mod read;
 pub mod ready;
 pub mod redact;

@@ -115,8 +115,14 @@ pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {
         .into_iter()
         .rev()
         .filter(|record| record.applied);
-    let (reviews, rest): (Vec<_>, Vec<_>) =
-        history.partition(|record| matches!(record.event.action, Action::Review { .. }));
+    let last_report = card.submission().and_then(|it| it.forge.as_ref());
+    let is_review = |record: &Record| match &record.event.action {
+        Action::Forge { report, .. } => {
+            !report.reviews.is_empty() && last_report.is_some_and(|it| it.event == record.event.id)
+        }
+        action => matches!(action, Action::Review { .. }),
+    };
+    let (reviews, rest): (Vec<_>, Vec<_>) = history.partition(|record| is_review(record));
     let is_override = |record: &Record| match &record.event.action {
         Action::Close { how: Closing::Force | Closing::NoCode, .. } => true,
         Action::Submit(submit) => submit.work.told && submit.follows.is_none(),

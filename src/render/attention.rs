@@ -25,6 +25,10 @@ pub fn why(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -
         Concern::Overdue { since } => format!("it was due {}", super::ago(*since, now)),
         Concern::Unproven => super::UNPROVEN.into(),
         Concern::ReviewFailed => format!("its review failed; `git board show {id}` says why"),
+        Concern::Forge { state, why } if state.is_setback() => {
+            format!("{why}; `git board prime {id}` says how")
+        }
+        Concern::Forge { why, .. } => why.clone(),
         Concern::Stuck { reason } => reason.clone(),
         Concern::Conflict { paths } => format!(
             "it conflicts with the trunk in {}; merge that into its branch, and run `git board done` again",

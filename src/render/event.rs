@@ -3,7 +3,7 @@
 use super::line::line;
 use super::{observed, on_stage};
 use crate::model::text::{count, some_of};
-use crate::model::{Action, AgentRun, Closing, Evidence, Field, Work};
+use crate::model::{Action, AgentRun, Closing, Evidence, Field, ForgeReview, Work};
 use crate::store::Record;
 
 /// What to call an event in a sentence.
@@ -120,6 +120,13 @@ pub fn describe(record: &Record) -> (String, Option<&str>) {
         Action::Observe(seen) => (format!("observed {}: {}", seen.state, observed(seen)), None),
         Action::PullRequest { pull, .. } => {
             (format!("saw pull request {} {}", pull.number, pull.status), None)
+        }
+        Action::Forge { report, .. } => {
+            let review = |it: &ForgeReview| {
+                format!("; {} {} {} in review", it.by, passed_or_failed(it.passed), it.head.short())
+            };
+            let reviews: String = report.reviews.iter().map(review).collect();
+            (format!("saw that {}{reviews}", report.in_words()), None)
         }
         Action::Evidence(run) => (evidence(run), None),
         Action::Run(run) => (agent_run(run), None),

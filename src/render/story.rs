@@ -178,7 +178,9 @@ fn submission_details(card: &Card) -> Vec<Detail> {
     } else if submission.proof.is_none() {
         details.push(detail("Gates", line("unchecked: none applied")));
     }
-    if let Some(pull) = &submission.pull {
+    if let Some(report) = submission.report().filter(|_| card.state == State::Submitted) {
+        details.push(detail("Pull", line(report.in_words().trim_start_matches("pull request "))));
+    } else if let Some(pull) = &submission.pull {
         details.push(detail("Pull", line(format!("{} ({})", pull.number, pull.status))));
     } else if let Some(number) = submission.pr {
         details.push(detail("Pull", line(number)));

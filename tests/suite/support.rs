@@ -141,6 +141,7 @@ impl Repo {
             ["GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE", "GIT_BOARD_TEST_NOW"]
                 .map(|name| (name, &now)),
         );
+        command.env("GIT_BOARD_TEST_FORGE_SECOND", "10");
         command.env("GIT_BOARD_TEST_SEED", tick.to_string()).envs(&self.env);
         command
     }

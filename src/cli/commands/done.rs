@@ -1,9 +1,9 @@
-use super::CardJson;
 use crate::cli::ui::Ui;
 use crate::error::Result;
 use crate::model::text::{count, some_of};
-use crate::model::{Closing, State};
+use crate::model::{Closing, CurrentCard, State};
 use crate::ops::done::{Options, Submitted, close, done};
+use crate::ops::pulls::{Opened, open_for_submitted};
 use crate::render;
 use crate::render::line::line;
 
@@ -21,12 +21,22 @@ pub struct Args {
     /// Link a pull request, which is otherwise found by its branch
     #[arg(long, value_name = "NUMBER|URL", value_parser = pull_request)]
     pr: Option<u64>,
+    /// Push the branch, and open or update its pull request
+    #[arg(long, conflicts_with_all = ["force", "no_code"])]
+    open_pr: bool,
     /// Close the card on your word, with no proof and no landing; it will never count as done
     #[arg(long, value_name = "REASON", conflicts_with_all = ["commit", "pr", "no_code"])]
     force: Option<String>,
     /// Close a card that needed no change to the code
     #[arg(long, value_name = "REASON", conflicts_with_all = ["commit", "pr"])]
     no_code: Option<String>,
+}
+
+#[derive(serde::Serialize)]
+struct DoneJson<'a> {
+    card: &'a CurrentCard,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pull_request: Option<&'a Opened>,
 }
 
 fn pull_request(value: &str) -> Result<u64, &'static str> {
@@ -48,8 +58,22 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         return super::print_changed(ui, "Closed", &card);
     }
     let options = Options { commits: args.commit, pr: args.pr, more: args.more };
-    let submitted = ui.with_files(|board| done(board, id, &options, Ui::echo(false)))?;
-    ui.result(&CardJson { card: &submitted.card }, |ui| print(ui, &submitted));
+    let (submitted, opened) = ui.with_files(|board| {
+        let mut submitted = done(board, id, &options, Ui::echo(false))?;
+        let mut opened = None;
+        if args.open_pr {
+            opened = open_for_submitted(board, &mut submitted, super::report::markdown_of)?;
+        }
+        Ok((submitted, opened))
+    })?;
+    let json = DoneJson { card: &submitted.card, pull_request: opened.as_ref() };
+    ui.result(&json, |ui| {
+        print(ui, &submitted);
+        if let Some(Opened { number, url, is_new }) = &opened {
+            let verb = if *is_new { "Opened" } else { "Updated" };
+            ui.print(line(format!("{verb} pull request {number}: {url}")));
+        }
+    });
     Ok(())
 }
 

@@ -25,7 +25,12 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let tell = &|notice: Notice| Ui::new(false).remark_all(render::notice(&notice));
-    let options = Options { squash: args.squash, echo: Ui::echo(false), tell };
+    let options = Options {
+        squash: args.squash,
+        echo: Ui::echo(false),
+        tell,
+        describe_report: super::report::markdown_of,
+    };
     if let Some(limit) = args.wait {
         return keep_landing(ui, limit, options);
     }

@@ -77,9 +77,12 @@ fn evidence_row(recorded: &Recorded) -> String {
     format!("| {} | {result} | {summary} | {} |", markdown(&name), run.tree.short())
 }
 
-pub(super) fn document(
-    Report { card, change, assessment, reviews, overrides }: &Report,
-) -> Vec<String> {
+/// The report as one text.
+pub(super) fn markdown_of(report: &Report) -> String {
+    document(report).join("\n")
+}
+
+fn document(Report { card, change, assessment, reviews, overrides }: &Report) -> Vec<String> {
     let submitted = card.submission().map_or(String::new(), |s| {
         format!(": {} at {}", count(s.commits, "commit"), s.head.short())
     });

@@ -88,7 +88,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         most_awaiting_review: args.max_unreviewed.unwrap_or((args.jobs * 2).max(20)).into(),
         reviewer: args.reviewer,
         notify: args.notify,
-        describe_report: |report| super::report::document(report).join("\n"),
+        describe_report: super::report::markdown_of,
         describe_attention: render::attention::why,
     };
     let mut screen = Screen::new(ui.width());

@@ -111,22 +111,26 @@ impl Repo {
     }
 
     /// The host of a remote's forge and the repository's path there, unless it is a local one.
+    ///
+    /// As for `gh`, the URL counts after `insteadOf`, and an ssh alias as the host that it stands for.
+    /// The URL as it is written counts where `insteadOf` only leads to a mirror.
     pub fn forge_address(&self, remote: &str) -> Option<(String, String)> {
-        let on_forge = |url: String| {
-            let url = gix::url::parse(url.as_str()).ok()?;
-            let web_port = url.port.filter(|_| url.scheme.as_str().starts_with("http"));
-            let host = match web_port {
-                Some(port) => format!("{}:{port}", url.host()?),
-                None => url.host()?.to_owned(),
-            };
-            Some((host, trim_path(&url.path.to_str_lossy()).to_owned()))
-        };
-        let written = on_forge(self.written_url(remote)?);
-        if written.as_ref().is_some_and(|(host, _)| host.contains('.')) {
+        let written = self.on_forge(&self.written_url(remote)?);
+        let is_public = |(host, _): &(String, String)| host == "github.com" || host == "gitlab.com";
+        if written.as_ref().is_some_and(is_public) {
             return written;
         }
-        // A shorthand such as `gh:team/app` names its host only after `insteadOf`.
         let rewritten = self.rewritten_urls(remote, Direction::Fetch).into_iter().next();
-        rewritten.and_then(on_forge).or(written)
+        rewritten.and_then(|url| self.on_forge(&url)).or(written)
+    }
+
+    fn on_forge(&self, url: &str) -> Option<(String, String)> {
+        let url = gix::url::parse(url).ok()?;
+        let host = match (&url.scheme, url.port) {
+            (Scheme::Ssh, _) => self.web_host(url.host()?),
+            (Scheme::Http | Scheme::Https, Some(port)) => format!("{}:{port}", url.host()?),
+            _ => url.host()?.to_owned(),
+        };
+        Some((host.to_lowercase(), trim_path(&url.path.to_str_lossy()).to_owned()))
     }
 }

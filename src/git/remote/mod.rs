@@ -5,6 +5,7 @@ mod fetch;
 mod network;
 mod push;
 mod routes;
+mod ssh;
 
 pub use network::Network;
 pub(super) use network::quote;

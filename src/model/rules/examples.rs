@@ -68,6 +68,7 @@ pub fn runs(policy: &Policy, words: &str) -> TreeRuns {
 /// - `progress`, and `submit N` of change N at a new head; `proven N`, `unproven N` and `more N` likewise
 /// - `pass NAME`, `fail NAME`, and `old-fail NAME` as format 1 wrote it
 /// - `landed`, `done`, `reverted`, each by commit `c` on a trunk at `d`
+/// - `forge STATE`, and `forge-pass` and `forge-fail` with a review on the forge
 /// - `pull open`, `pull closed`, `conflict`, `red-merge`, `red-trunk`, `due`, `defer` (both for two hours after the start)
 pub fn card(story: &str) -> Card {
     let mut slot = None;
@@ -103,6 +104,14 @@ fn fields_of(step: &str, n: usize, card: Option<&Card>) -> Value {
             let proof = json!({"tree": sha('e'), "gates": {"test": event_id(900)}});
             let proof = (word == "proven").then_some(proof);
             json!({"kind": "submit", "claim": claim, "work": work, "proof": proof, "unproven": word == "unproven", "more": word == "more"})
+        }
+        "forge" => {
+            json!({"kind": word, "submission": card.submission().unwrap().id, "number": 7, "state": argument})
+        }
+        "forge-pass" | "forge-fail" => {
+            let last = card.submission().unwrap();
+            let review = json!({"by": "github:cy", "head": last.head, "print": last.print, "passed": word == "forge-pass"});
+            json!({"kind": "forge", "submission": last.id, "number": 7, "state": "ready", "reviews": [review]})
         }
         "pass" | "fail" | "old-fail" => {
             let submission = card.submission().unwrap();

@@ -27,6 +27,7 @@ pub mod next;
 pub mod observation;
 pub mod old_work;
 pub mod proof;
+pub mod pull_request;
 pub mod readiness;
 pub mod review;
 pub mod rework;

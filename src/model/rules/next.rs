@@ -7,7 +7,9 @@ use super::readiness;
 use super::review::{self, Reviewed};
 use super::{rework, state};
 use crate::model::text::words;
-use crate::model::{Awaits, Card, Flag, PullStatus, RepoPath, Seconds, State, Submission, Time};
+use crate::model::{
+    Awaits, Card, Flag, PullState, PullStatus, RepoPath, Seconds, State, Submission, Time,
+};
 
 /// A submission or a pull request that has waited this long is stranded.
 const PATIENCE: Seconds = Seconds::hours(72);
@@ -42,6 +44,11 @@ pub enum Concern {
     PullStale {
         number: u64,
         since: Time,
+    },
+    /// Its pull request needs its worker, a reviewer or a person.
+    Forge {
+        state: PullState,
+        why: String,
     },
     Waiting {
         since: Time,
@@ -95,7 +102,8 @@ impl Concern {
             | Self::ReviewFailed
             | Self::Conflict { .. }
             | Self::GateFailed { .. } => Who::Holder,
-            Self::Unreviewed => Who::Reviewer,
+            Self::Forge { state, .. } if state.is_setback() => Who::Holder,
+            Self::Unreviewed | Self::Forge { state: PullState::NeedsReview, .. } => Who::Reviewer,
             Self::Unpushed => Who::Lander,
             _ => Who::Person,
         }
@@ -191,6 +199,11 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::Conflict { paths: conflict.paths.clone() }
     } else if let Some(failure) = &submission.failed_landing {
         Concern::GateFailed { gate: failure.gate.clone(), trunk_is_red: failure.trunk_is_red }
+    } else if let Some(report) = submission.report()
+        && let state = report.state
+        && (state.is_setback() || state.needs_person() || state == PullState::NeedsReview)
+    {
+        Concern::Forge { state, why: report.in_words() }
     } else if let Some(reason) = &submission.stuck {
         Concern::Stuck { reason: reason.clone() }
     } else if let Reviewed::Awaited(_) = reviewed {
@@ -247,6 +260,11 @@ mod tests {
             ("start, submit, red-merge, submit 2", 0, false, "lander -"),
             ("start, submit, pull open", 72, false, "person pull_stale"),
             ("start, submit, pull closed", 0, false, "person pull_closed"),
+            ("start, submit, forge failed", 0, false, "holder forge"),
+            ("start, submit, forge ejected", 1, false, "any_worker forge"),
+            ("start, submit, forge red-base", 0, false, "person forge"),
+            ("start, submit, forge needs-review", 0, false, "reviewer forge"),
+            ("start, submit, forge queued", 0, false, "lander -"),
             ("start, submit, landed", 0, false, "person landed"),
             ("start, submit, done", 99, true, "nobody -"),
             ("start, submit, done, reverted", 0, false, "person reverted"),

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::review::{self, Reviewed};
 use crate::model::text::{some_of, words};
-use crate::model::{Card, RepoPath, State, Submission};
+use crate::model::{Card, PullState, RepoPath, State, Submission};
 
 words! {
     Verdict {
@@ -109,6 +109,13 @@ pub fn of(card: &Card, facts: &Facts) -> Ruling {
     if let Some(failure) = failed_gate(facts) {
         return failure;
     }
+    if let Some(report) = submission.report().filter(|_| card.state == State::Submitted) {
+        match report.state {
+            PullState::Failed => return ruling(Verdict::GateFail, report.in_words()),
+            PullState::RedBase => return ruling(Verdict::MainRed, report.in_words()),
+            _ => {}
+        }
+    }
     if let Some(reason) = missing_review(card, submission, reviewed, facts) {
         return ruling(Verdict::None, reason);
     }
@@ -121,11 +128,17 @@ pub fn of(card: &Card, facts: &Facts) -> Ruling {
     let mut passes = Vec::new();
     passes.extend(reviewed.deciding().map(|review| format!("{}'s review", review.actor)));
     passes.extend(facts.gates_that(|_| true));
+    passes.extend(passed_checks(submission).map(|names| format!("{names} on the forge")));
     let mut reason = format!("{} passed {}", submission.head.short(), passes.join(" and "));
     if let Some(names) = facts.gates_that(|gate| gate.is_flaky) {
         reason += &format!("; {names} is flaky: it also failed on this tree");
     }
     ruling(Verdict::Pass, reason)
+}
+
+fn passed_checks(submission: &Submission) -> Option<String> {
+    let report = submission.report().filter(|report| !report.passed.is_empty())?;
+    Some(some_of(&report.passed))
 }
 
 fn failed_gate(facts: &Facts) -> Option<Ruling> {
@@ -153,7 +166,9 @@ fn missing_review(
             ));
         }
         Reviewed::No if facts.review_required => "policy requires a review",
-        Reviewed::No if facts.gates.is_empty() => "no gate applies",
+        Reviewed::No if facts.gates.is_empty() && passed_checks(submission).is_none() => {
+            "no gate applies"
+        }
         _ => return None,
     };
     let mut reason = format!("{need}, and nobody has reviewed {head}");
@@ -217,6 +232,9 @@ mod tests {
             ("submit, fail ben, submit", "work", "FAIL"),
             ("submit, fail ben, submit 2", "work", "NONE"),
             ("submit, fail ben, submit 2, pass cy", "work", "PASS"),
+            ("submit, forge failed", "work", "GATE-FAIL"),
+            ("submit, forge red-base", "work", "MAIN-RED"),
+            ("submit, forge-pass", "work required", "PASS"),
             ("submit, progress 2", "work", "NONE"),
             ("submit, done, reverted", "work", "NONE"),
         ] {

@@ -61,6 +61,7 @@ pub fn record_submission(board: &mut Board, seen: &Card, new: NewSubmission) -> 
         let submit = Submit {
             claim: claim.id.clone(),
             follows: None,
+            fetched: false,
             more,
             replaces: replaces.cloned(),
             by: Some(actor.clone()).filter(|actor| actor != worker),

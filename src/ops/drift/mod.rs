@@ -5,6 +5,7 @@ mod change;
 mod check;
 
 mod findings;
+mod forge_brief;
 mod prime;
 mod session;
 mod watch;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::background;
+use super::{background, forge_brief};
 use crate::error::{Code, Result};
 use crate::model::CurrentCard;
 use crate::model::policy::Policy;
@@ -89,7 +89,8 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
             }
             _ => None,
         });
-        format!("Review failed ({}): {}", review.actor, text.flatten().unwrap_or("no comment"))
+        let absent = if review.pull.is_some() { "changes were requested" } else { "no comment" };
+        format!("Review failed ({}): {}", review.actor, text.flatten().unwrap_or(absent))
     });
     let conflict = since_submission(records).find_map(|event| match &event.action {
         Action::Conflict { paths, .. } => {
@@ -277,6 +278,8 @@ fn describe(
     lines.extend(questions(card, &records).iter().map(|text| one_line(text)));
     lines.extend(problems(board, card, &records)?.iter().map(|text| one_line(text)));
     lines.extend(failed_run(board, &records, limit / 4).warn_on_error(board).unwrap_or_default());
+    let from_forge = forge_brief::lines(board, &records, OUTPUT, limit / 4);
+    lines.extend(from_forge.warn_on_error(board).unwrap_or_default());
     lines.extend(notes.iter().rev().filter_map(|note| labelled("Note", note)));
     let plan = background::plan(board, card).warn_on_error(board).flatten();
     lines.extend(plan.map(|plan| cut(&plan, limit / 3)));

@@ -7,10 +7,9 @@ use super::merges::{Batcher, Merge, finished_by, pull_request};
 use super::push::move_trunk;
 use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refresh::{publish, refresh};
-use super::refusals;
+use super::{pulls, refusals};
 use crate::error::{Code, Error, Result};
 use crate::evidence::{runs_on, was_interrupted};
-use crate::forge::Forge;
 use crate::git::{Oid, oid, sha};
 use crate::model::gate::Gate;
 use crate::model::policy::Policy;
@@ -128,20 +127,13 @@ impl<'a, 'b> BranchLander<'a, 'b> {
     }
 
     /// Pushes the merge, or has the forge merge its pull request. False if the trunk has moved.
-    fn deliver(&self, merge: &Merge) -> Result<bool> {
-        let board = &*self.queue.board;
-        let Some(number) = pull_request(&merge.candidate.card) else {
-            return move_trunk(board, &self.branch, self.tip, merge.commit);
-        };
-        let remote = self.branch.remote.as_deref();
-        Forge::merge(
-            &board.project.repo,
-            remote,
-            number,
-            &merge.work.head,
-            merge.candidate.squash,
-        )?;
-        Ok(true)
+    fn deliver(&mut self, at: usize) -> Result<bool> {
+        let merge = &self.merges[at];
+        if pulls::goes_through_forge(self.queue.board, &merge.candidate.card)? {
+            self.queue.has_news = true;
+            return pulls::merge(self.queue.board, merge).map(|()| true);
+        }
+        move_trunk(self.queue.board, &self.branch, self.tip, merge.commit)
     }
 
     /// A server may refuse one card's content, or every push. So the cards of a refused batch go
@@ -151,7 +143,7 @@ impl<'a, 'b> BranchLander<'a, 'b> {
             [merge] => {
                 let card = &merge.candidate.card;
                 self.queue.set_aside(&card.id, error.clone(), ObstacleKind::Failed)?;
-                self.queue.refusals_in_a_row += usize::from(pull_request(card).is_none());
+                self.queue.refusals_in_a_row += 1;
             }
             merges => {
                 let submissions = merges.iter().map(|merge| merge.candidate.submission.clone());
@@ -284,7 +276,14 @@ impl Lander for BranchLander<'_, '_> {
         if !self.is_still_right(count)? {
             return self.lose_race();
         }
-        match self.deliver(&self.merges[count - 1]) {
+        let last = self.merges[count - 1].candidate.card.clone();
+        match self.deliver(count - 1) {
+            Err(error)
+                if let Some(kind) = pulls::obstacle_kind(&error)
+                    && pulls::goes_through_forge(self.queue.board, &last)? =>
+            {
+                return self.queue.set_aside(&last.id, error, kind).map(|()| false);
+            }
             Ok(true) => {}
             Ok(false) => return self.lose_race(),
             Err(error) if error.code == Code::Remote => {

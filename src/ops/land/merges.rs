@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::git::{Oid, oid, sha};
 use crate::model::rules::confirmation::edits_policy;
 use crate::model::rules::verdict::Verdict;
-use crate::model::{Action, Card, CardId, FlagKind, PullStatus, RepoPath, Work, limits};
+use crate::model::{Action, Card, CardId, FlagKind, RepoPath, Work, limits};
 use crate::observe::confirmation::paths_of;
 use crate::ops::sync;
 use crate::ops::verdict::{Judged, Onto, judge_onto};
@@ -30,9 +30,7 @@ pub struct Merge {
 
 /// The number of the pull request through which the card must land.
 pub fn pull_request(card: &Card) -> Option<u64> {
-    let submission = card.submission()?;
-    let open = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Open);
-    submission.pr.or(open.map(|pull| pull.number))
+    card.submission()?.pull_number()
 }
 
 /// The cards that these merges finish, so that what waits for them may follow.
@@ -103,6 +101,7 @@ impl Batcher<'_, '_> {
     /// failed before.
     fn goes_alone(&self, Candidate { card, submission, .. }: &Candidate) -> bool {
         pull_request(card).is_some()
+            || self.queue.board.project.policy().is_ok_and(|policy| policy.lands_by_pull_request())
             || card.submission().is_some_and(|last| last.failed_landing.is_some())
             || self.queue.refused_together.contains(submission)
     }

@@ -1,10 +1,11 @@
 //! Landing cards: merge away from any checkout, test the result, then move the trunk.
 //!
 //! `queue.rs` has the cards, and `serve.rs` takes turns with other `land`s. The planner in `crate::queue`
-//! decides what to test, and `lander.rs` does it, with `merges.rs` and `push.rs`.
+//! decides what to test, and `lander.rs` does it, with `merges.rs` and `push.rs`, or `pulls.rs` for a forge.
 
 mod lander;
 mod merges;
+mod pulls;
 mod push;
 mod queue;
 mod refresh;
@@ -39,6 +40,8 @@ pub struct Options<'a> {
     pub echo: Echo,
     /// Gets each notice when it arises, since a queue may run for hours.
     pub tell: &'a dyn Fn(Notice),
+    /// Words the body of a pull request.
+    pub describe_report: super::pulls::DescribeReport,
 }
 
 /// What became of the cards.
@@ -86,6 +89,6 @@ pub fn land(board: &mut Board, wanted: &Wanted, options: Options<'_>) -> Result<
     };
     let mut queue = Queue::new(board, &named, options);
     queue.request.is_routine = matches!(wanted, Wanted::Chosen(_));
-    let error = queue.run().err();
+    let error = pulls::serve(&mut queue).err();
     Ok(Landings { error, ..queue.landings()? })
 }

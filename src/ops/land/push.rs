@@ -24,7 +24,7 @@ pub fn move_trunk(board: &Board, trunk: &Trunk, tip: Oid, merge: Oid) -> Result<
             Pushed::LostRace(_) => Ok(false),
             Pushed::Refused(refusal) => {
                 let hint = if refusal.is_of_ref {
-                    "open a pull request, link it with `git board done --pr NUMBER`, and land again"
+                    "open a pull request with `git board done --open-pr`, and land again"
                 } else {
                     "mend that and land again, or link a pull request with `git board done --pr NUMBER`"
                 };

@@ -36,6 +36,8 @@ pub enum ObstacleKind {
     NotReady,
     /// It rests on other work, which may yet land in this queue.
     Behind,
+    /// The forge is not ready for it.
+    Pending,
 }
 
 pub struct Queue<'a> {
@@ -120,7 +122,7 @@ impl<'a> Queue<'a> {
                 None | Some(ObstacleKind::Behind) => true,
                 // It may have been passed over before somebody named it.
                 Some(ObstacleKind::NotReady) => is_named,
-                Some(ObstacleKind::Failed) => false,
+                Some(ObstacleKind::Failed | ObstacleKind::Pending) => false,
             };
             if may_be_tried {
                 candidates.push(Candidate { card, submission, squash: request.squash, is_named });
@@ -142,10 +144,14 @@ impl<'a> Queue<'a> {
         self.obstacles.remove(id);
     }
 
+    pub fn clear_pending(&mut self) {
+        self.obstacles.retain(|_, obstacle| obstacle.kind != ObstacleKind::Pending);
+    }
+
     /// What stands against the card. A failure stands until other work is submitted.
     pub fn obstacle(&self, card: &Card) -> Option<&Obstacle> {
         self.obstacles.get(&card.id).filter(|obstacle| match obstacle.kind {
-            ObstacleKind::Failed => obstacle.card.stamp == card.stamp,
+            ObstacleKind::Failed | ObstacleKind::Pending => obstacle.card.stamp == card.stamp,
             _ => obstacle.card == *card,
         })
     }
@@ -180,8 +186,10 @@ impl<'a> Queue<'a> {
                 landings.waiting.push(not_landed);
             }
         }
-        let is_unfetched = |it: &NotLanded| it.error.code == Code::CannotTell;
-        let lacks_commits = landings.waiting.iter().any(is_unfetched);
+        let is_unfetched =
+            |it: &NotLanded| matches!(it.error.code, Code::CannotTell | Code::Pending);
+        let has_pull = |it: &NotLanded| it.card.submission().is_some_and(|it| it.pull.is_some());
+        let lacks_commits = landings.waiting.iter().any(|it| is_unfetched(it) || has_pull(it));
         Ok(Landings { watch: Watch { lacks_commits, ..self.watch }, ..landings })
     }
 

@@ -45,6 +45,10 @@ pub fn by_setback(board: &Board, card: &Card) -> Result<Option<Error>> {
                 format!("{} cannot land: {verdict}: merged with the trunk, {error}", card.id);
             Some(Error { message, ..error })
         }
+        Action::Forge { report, .. } => Some(by_verdict(
+            card,
+            &Ruling { verdict: Verdict::GateFail, reason: report.in_words() },
+        )),
         _ => None,
     })
 }

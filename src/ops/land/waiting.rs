@@ -36,7 +36,8 @@ pub(super) struct Standing {
 #[derive(Debug, Default)]
 pub struct Watch {
     pub(super) cards: Vec<Standing>,
-    /// Some card's commits have not been pushed. No event will say when they are.
+    /// Some card's commits have not been pushed, or it waits for the forge. No event will say when
+    /// that has changed.
     pub(super) lacks_commits: bool,
 }
 
@@ -69,7 +70,7 @@ impl Watch {
         let mut fetched = began;
         let mut tips = None;
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            if fetched.elapsed() >= FETCH {
+            if fetched.elapsed() >= FETCH.min(crate::env::forge_seconds(FETCH.as_secs())) {
                 refresh(board).warn_on_error(board);
                 board.take_notices().into_iter().for_each(options.tell);
                 fetched = Instant::now();

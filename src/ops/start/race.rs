@@ -128,6 +128,7 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         if let Some(overlap) = overlap {
             board.notify(Notice::Warning(overlap));
         }
+        crate::ops::pulls::fetch_rework_details(board, &card).warn_on_error(board);
         setup::offer_hooks(board).warn_on_error(board);
         let mut worktree = None;
         match (pending, plan) {

@@ -402,11 +402,19 @@ fn push_branch(board: &Board, card: &Card, is_submitted: bool) -> Result<()> {
     let Some(remote) = target.branch_remotes(repo, &branch).into_iter().next() else {
         return Ok(());
     };
+    let expected = repo.remote_tip(&remote, &branch)?;
+    // A suggestion that was accepted on the forge is merged in when the pull request is updated.
+    if let Some(tip) =
+        expected.filter(|_| project.policy().is_ok_and(|it| it.lands_by_pull_request()))
+        && crate::ops::pulls::has_others_commits(board, card, &branch, tip, commit)?
+    {
+        return Ok(());
+    }
     let push = Push {
         kind: PushKind::Code,
         remote: &remote,
         target: &format!("refs/heads/{branch}"),
-        expected: repo.remote_tip(&remote, &branch)?,
+        expected,
         commit,
         network: Network::within(sync::NETWORK_LIMIT * 10),
     };

@@ -15,10 +15,18 @@ use crate::ops::{Board, Notice, WarnOnError, next, sync};
 /// Lands these cards, and sees that each one that cannot has a next owner.
 pub fn land(context: &Context<'_>, cards: Vec<CardId>) -> Result<Outcome> {
     let tell = |notice| context.send(Message::Notice(notice));
-    let options = land::Options { squash: context.options.squash, echo: Echo::SILENT, tell: &tell };
+    let options = land::Options {
+        squash: context.options.squash,
+        echo: Echo::SILENT,
+        tell: &tell,
+        describe_report: context.options.describe_report,
+    };
     context.at_home(&context.user, |board| {
         let landings = land::land(board, &Wanted::Chosen(cards), options)?;
         for NotLanded { card, error } in landings.refused {
+            if error.code == Code::Pending {
+                continue;
+            }
             if !is_waiting_for_others(board, &card)? && error.code != Code::CannotTell {
                 let reason = format!("it cannot land; `git board land {}` says why", card.id);
                 set_stuck(board, &card, &reason)?;

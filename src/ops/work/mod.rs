@@ -18,6 +18,7 @@ mod leftovers;
 mod log;
 mod notify;
 mod options;
+mod pulls;
 mod review;
 mod runner;
 mod slot;

@@ -11,7 +11,7 @@ use super::notify::{self, Need};
 use super::options::{Options, SlotLine, Summary, Update};
 use super::slot::{Slot, SlotState};
 use super::survey::{Survey, Waiting, survey};
-use super::{card, chores, review};
+use super::{card, chores, pulls, review};
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::evidence::{Cancel, Signals};
@@ -89,6 +89,7 @@ struct Memory {
     /// The submissions that have been given to the reviewer, since the last sync that found none running.
     reviewed: HashSet<EventId>,
     landed: Option<Offer>,
+    pulls: pulls::Schedule,
     synced: Option<Instant>,
     /// No other job has ended since the last sync began.
     is_synced: bool,
@@ -153,7 +154,7 @@ impl<'env> Runner<'_, 'env> {
         let will_resume = match self.memory.pause {
             Some(Pause::Budget) => false,
             Some(Pause::UsageLimit) => true,
-            _ => self.context.options.wait,
+            _ => self.context.options.wait || self.memory.pulls.is_worth_waiting(),
         };
         self.is_winding_down() || !will_resume
     }
@@ -286,7 +287,8 @@ impl<'env> Runner<'_, 'env> {
         if is_sync_due && !self.is_running(Job::Sync) {
             self.start_sync();
         }
-        if !has_changed && !has_job_ended && !has_limit_ended {
+        let is_round_due = self.memory.pulls.is_due() && !self.is_running(Job::Land);
+        if !has_changed && !has_job_ended && !has_limit_ended && !is_round_due {
             return Ok(());
         }
         self.memory.is_claiming_fruitless &= !has_changed;
@@ -372,10 +374,11 @@ impl<'env> Runner<'_, 'env> {
         let is_idle =
             !(may_claim && survey.ready > 0) && self.states.iter().all(SlotState::is_idle);
         self.start_reviews(survey.to_review.iter().filter(|it| it.is_own || is_idle));
-        self.start_landing(
-            survey.to_land.iter().filter(|it| it.is_own || is_idle).collect(),
-            survey.tip,
-        );
+        let to_land: Vec<_> = survey.to_land.iter().filter(|it| it.is_own || is_idle).collect();
+        self.start_round(survey.pulls.clone().unwrap_or_default(), &to_land);
+        if survey.pulls.is_none() {
+            self.start_landing(to_land, survey.tip);
+        }
         if may_claim {
             let claiming = self.states.iter().filter(|state| state.is_claiming).count();
             for _ in claiming..survey.ready {
@@ -435,6 +438,20 @@ impl<'env> Runner<'_, 'env> {
     /// An agent that submits its card itself may go on changing it.
     fn is_being_worked_on(&self, card: &crate::model::CardId) -> bool {
         self.states.iter().any(|state| state.has(card))
+    }
+
+    /// Where cards land through pull requests, a round with the forge takes the place of landing.
+    fn start_round(&mut self, mut watched: Vec<pulls::Watched>, to_land: &[&Waiting]) {
+        watched.retain(|it| !self.is_being_worked_on(&it.card));
+        let is_watched = |id: &_| watched.iter().any(|it| it.card == *id);
+        let to_land: Vec<_> =
+            to_land.iter().map(|it| it.card.id.clone()).filter(is_watched).collect();
+        self.memory.pulls.note(watched);
+        if !self.is_running(Job::Land)
+            && let Some(cards) = self.memory.pulls.begin(&to_land)
+        {
+            self.start(Job::Land, move |context| pulls::round(context, &cards, to_land));
+        }
     }
 
     fn start_landing(&mut self, mut waiting: Vec<&Waiting>, tip: Option<Oid>) {

@@ -1,6 +1,7 @@
 //! What there is to do, as the board has it.
 
 use super::options::Options;
+use super::pulls::Watched;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::rules::review::{self, Reviewed};
@@ -16,6 +17,8 @@ pub struct Survey {
     pub ready: usize,
     pub to_review: Vec<Waiting>,
     pub to_land: Vec<Waiting>,
+    /// The cards for the next round with the forge, if cards land through pull requests.
+    pub pulls: Option<Vec<Watched>>,
 
     /// How many submissions cannot land until somebody has reviewed them.
     pub awaiting_review: usize,
@@ -67,6 +70,11 @@ pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
         tip,
         ..Survey::default()
     };
+    if policy.lands_by_pull_request() {
+        let cards = board.store.read(crate::observe::pulls::watched)?;
+        let cards = cards.iter().filter(|card| filter.admits(card) && !skips(card));
+        survey.pulls = Some(cards.filter_map(Watched::of).collect());
+    }
     let must_be_reviewed = options.reviewer.is_some() || policy.review.required;
     for card in board.store.read(|view| view.in_states(&[State::Submitted]))? {
         let Some(submission) = card
@@ -85,8 +93,9 @@ pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
             _ => true,
         };
         survey.awaiting_review += usize::from(needs_review);
-        // A pull request is its author's to merge.
-        if submission.stuck.is_some() || submission.outdated || submission.pr.is_some() {
+        // A pull request is its author's to merge, unless all cards land that way.
+        let is_authors = submission.pull_number().is_some() && survey.pulls.is_none();
+        if submission.stuck.is_some() || submission.outdated || is_authors {
             continue;
         }
         let waiting = Waiting { submission: submission.id.clone(), card, is_own };

@@ -204,6 +204,8 @@ fn concerns_audit(event: &Event) -> bool {
     event.action.work().is_some()
         || matches!(
             event.action,
-            Action::Review { .. } | Action::Edit { field: Field::Target(_), .. }
+            Action::Review { .. }
+                | Action::Forge { .. }
+                | Action::Edit { field: Field::Target(_), .. }
         )
 }
