@@ -35,6 +35,9 @@ pub struct ImportCounts {
     pub events: usize,
     /// Links to items that are neither in the input nor on the board.
     pub unlinked: usize,
+    /// For each of those, the keys of the item and of the link's target.
+    #[serde(skip)]
+    pub missing_links: Vec<(String, String)>,
     pub kept: Vec<KeptField>,
     pub broken: Vec<BrokenRecord>,
 }
@@ -187,6 +190,7 @@ impl<'a> Merger<'a> {
             let exists = in_input.contains(&id) || view.card(&id)?.is_some();
             if id == *own || !exists {
                 unlinked.push(format!("{} {key}", link.name()));
+                self.counts.missing_links.push((item.key.clone(), key.clone()));
                 continue;
             }
             let list = match link {

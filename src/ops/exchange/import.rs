@@ -3,6 +3,7 @@
 use camino::Utf8Path;
 use serde::Serialize;
 
+use super::github::GitHubImport;
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::exchange::archive::ArchivedEvent;
@@ -11,7 +12,7 @@ use crate::exchange::{self, BrokenRecord, ImportFormat, Input};
 use crate::model::message::Malformed;
 use crate::model::output::Output;
 use crate::model::text::count;
-use crate::model::{EventId, limits};
+use crate::model::{EventId, Time, limits};
 use crate::observe;
 use crate::ops::dry_run::write_or_dry_run;
 use crate::ops::{Board, Notice, WarnOnError};
@@ -41,6 +42,8 @@ pub struct Options {
     pub skip_broken: bool,
     /// Import what the source marks as confidential too.
     pub confidential: bool,
+    /// Read all of a GitHub repository's issues, and not only those that have changed.
+    pub full: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -53,15 +56,27 @@ pub struct Imported {
     pub skipped: usize,
     /// Items and comments that were left out as confidential.
     pub confidential: usize,
+    /// GitHub was asked only for what has changed since this time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<Time>,
 }
 
 pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -> Result<Imported> {
     let check_name = |name: &String| limits::short("name", name, limits::WORD / 2);
     let name = options.name.as_ref().map(check_name).transpose()?;
-    let mut input = match *source {
-        ImportSource::Path(path, format) => exchange::read(path, format)?,
+    let tracker_of = |format: ImportFormat| match &name {
+        Some(name) => format!("{format}:{}", name.to_lowercase()),
+        None => format.to_string(),
+    };
+    let (github, mut input) = match *source {
+        ImportSource::Path(path, format) => (None, exchange::read(path, format)?),
         ImportSource::GitHub(repository) => {
-            exchange::github::read(repository, board.project.progress())?
+            let tracker = tracker_of(ImportFormat::GitHub);
+            let (github, input) = GitHubImport::read(board, repository, &tracker, options.full)?;
+            if input.items.is_empty() {
+                github.check_whole(None)?;
+            }
+            (Some(github), input)
         }
     };
     let mut confidential = 0;
@@ -70,8 +85,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
         confidential = exchange::confidential::leave_out(&mut input, own.as_ref());
     }
     let format = input.format;
-    let tracker =
-        name.map_or(format.to_string(), |name| format!("{format}:{}", name.to_lowercase()));
+    let tracker = tracker_of(format);
     let author = board.project.observer()?;
     let is_new = board.store.is_empty();
     let mut displaced = 0;
@@ -117,7 +131,21 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
             board.observe_in_passing(observe::Options::default());
         }
     }
-    Ok(Imported { format, dry_run: options.dry_run, counts, skipped: input.skipped, confidential })
+    if let Some(github) = &github {
+        if !options.dry_run {
+            github.save_mark(board, &input, &counts)?;
+        }
+        github.check_whole((!options.dry_run).then_some(&counts))?;
+    }
+    let since = github.and_then(|github| github.since);
+    Ok(Imported {
+        format,
+        dry_run: options.dry_run,
+        counts,
+        skipped: input.skipped,
+        confidential,
+        since,
+    })
 }
 
 /// Masks the files of an export. Unless the policy shares output, takes the output out of `lines`,

@@ -1,6 +1,7 @@
 //! Import and export.
 
 mod export;
+mod github;
 mod import;
 
 pub use export::{CardWithEvents, Exported, export, map_cards};

@@ -64,6 +64,11 @@ impl View<'_> {
         Ok(self.records("id = ?", [id.as_str()])?.pop())
     }
 
+    /// The id of the log's last readable event.
+    pub fn last_event(&self) -> Result<Option<EventId>> {
+        Ok(self.records("true ORDER BY seq DESC LIMIT 1", [])?.pop().map(|record| record.event.id))
+    }
+
     /// The work that a `submit` or `progress` event describes.
     pub fn work(&self, id: &EventId) -> Result<Option<Work>> {
         Ok(self.event(id)?.and_then(|record| record.event.action.work().cloned()))

@@ -10,7 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{
-    AuditCursor, ClaimBaseline, Flags, LastFetch, LocalFile, Outputs, RemoteMemory, SessionMemory,
+    AuditCursor, ClaimBaseline, Flags, ImportMark, LastFetch, LocalFile, Outputs, RemoteMemory,
+    SessionMemory,
 };
 use crate::error::{Code, Context, Error, Result};
 use crate::files::children;
@@ -153,6 +154,11 @@ impl Local {
 
     pub fn last_fetch(&self) -> LocalFile<'_, LastFetch> {
         self.file("remotes/last-fetch")
+    }
+
+    /// How far the issues of a GitHub repository have been imported under the name `tracker`.
+    pub fn import_mark(&self, tracker: &str, repository: &str) -> LocalFile<'_, ImportMark> {
+        self.file(format!("imports/{}", token(&[tracker.as_bytes(), repository.as_bytes()])))
     }
 
     /// When a push of the board was last started in the background.

@@ -20,6 +20,7 @@ pub use folder::Local;
 pub use outputs::Outputs;
 pub use queue::{LandRequest, RequestedCard, Turn};
 pub use records::{
-    AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
+    AuditCursor, ClaimBaseline, Flags, ImportMark, LastFetch, RemoteMemory, SessionMemory,
+    WorktreeHistory,
 };
 pub use runner::SlotLock;

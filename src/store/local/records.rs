@@ -109,6 +109,19 @@ pub struct LastFetch {
     pub refspecs: Vec<String>,
 }
 
+/// How much of a GitHub repository's issues this clone has imported. The times are GitHub's.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ImportMark {
+    /// The board has every issue that was last changed before this time, except those that are `pending`.
+    pub issues_since: Option<Time>,
+    /// The same for the edits of comments.
+    pub comments_since: Option<Time>,
+    /// The numbers of the issues to read again, whether or not they change.
+    pub pending: BTreeSet<u64>,
+    /// The board's last event after the import. The mark holds only for a board that has it.
+    pub last_event: Option<EventId>,
+}
+
 /// What one conversation of a coding agent has been told. Losing it costs a repeated warning.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

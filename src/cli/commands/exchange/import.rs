@@ -15,6 +15,9 @@ pub struct Args {
     /// Read a repository's issues through gh instead
     #[arg(long, value_name = "OWNER/REPO", conflicts_with_all = ["path", "format"])]
     github: Option<String>,
+    /// With --github, read every issue, and not only those that have changed
+    #[arg(long, conflicts_with = "path")]
+    full: bool,
     /// One of beads, backlog, git-bug, github, gitlab and export [default: recognised]
     #[arg(long)]
     format: Option<ImportFormat>,
@@ -36,10 +39,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
-    let Args { path, github, format, name, same_project, dry_run, skip_broken, confidential } =
+    let Args { path, github, full, format, name, same_project, dry_run, skip_broken, confidential } =
         args;
     let path = path.unwrap_or_default();
-    let options = Options { name, same_project, dry_run, skip_broken, confidential };
+    let options = Options { name, same_project, dry_run, skip_broken, confidential, full };
     let source = github.as_deref().map_or(ImportSource::Path(&path, format), ImportSource::GitHub);
     let imported = ui.with_stored(|board| {
         if !dry_run {
@@ -57,7 +60,8 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     Ok(())
 }
 
-fn summary(Imported { format, dry_run, counts, skipped, confidential }: &Imported) -> Vec<String> {
+fn summary(imported: &Imported) -> Vec<String> {
+    let Imported { format, dry_run, counts, skipped, confidential, since } = imported;
     let verb = if *dry_run { "Would import" } else { "Imported" };
     let cards = count(counts.added, "new card");
     let notes = count(counts.notes, "note");
@@ -70,6 +74,9 @@ fn summary(Imported { format, dry_run, counts, skipped, confidential }: &Importe
             counts.updated, counts.unchanged
         ),
     }];
+    if let Some(since) = since {
+        lines.push(format!("Read what has changed since {since}: `--full` reads every issue."));
+    }
     if *skipped > 0 {
         lines
             .push(format!("Left out {}: deleted there, or not a task.", count(*skipped, "record")));
