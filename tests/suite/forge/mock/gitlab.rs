@@ -30,7 +30,8 @@ pub fn answer(state: &mut State, request: &Request, origin: &str) -> Option<Repl
         ("GET", []) => Some(Reply::json(200, self::project(state, project))),
         ("POST", ["merge_requests"]) => Some(open(state, project, request, origin)),
         ("GET", ["pipelines"]) => {
-            let pipelines = state.jobs.iter().filter(runs_here).filter(|job| job.is_required).rev();
+            let pipelines =
+                state.listed_jobs().filter(runs_here).filter(|job| job.is_required).rev();
             let is_asked = |it: &Value| {
                 ["ref", "sha"]
                     .iter()
@@ -40,12 +41,12 @@ pub fn answer(state: &mut State, request: &Request, origin: &str) -> Option<Repl
         }
         ("GET", ["pipelines", id, "jobs"]) => {
             let jobs =
-                state.jobs.iter().filter(runs_here).filter(|job| job.pipeline.to_string() == *id);
+                state.listed_jobs().filter(runs_here).filter(|job| job.pipeline.to_string() == *id);
             let jobs: Vec<_> = jobs.rev().map(job).collect();
             if jobs.is_empty() { not_found() } else { list(jobs) }
         }
         ("GET", ["jobs", id, "trace"]) => {
-            let found = state.jobs.iter().filter(runs_here).find(|job| job.id.to_string() == *id);
+            let found = state.listed_jobs().filter(runs_here).find(|job| job.id.to_string() == *id);
             found.map(trace).or_else(not_found)
         }
         _ if project != 0 => not_found(),
@@ -121,10 +122,12 @@ fn is_asked_for(item: &Value, request: &Request) -> bool {
 /// A merge request as a list has it.
 fn summary(state: &State, pull: &Pull, origin: &str) -> Value {
     let merge_status = match state.obstacle(pull) {
-        None => "mergeable",
         Some(Obstacle::NotOpen) => "not_open",
+        _ if pull.is_being_compared => "checking",
+        None => "mergeable",
         Some(Obstacle::Draft) => "draft_status",
         Some(Obstacle::Conflict) => "conflict",
+        Some(Obstacle::ChecksRunning) if !state.jobs_on(pull.head())[0].is_listed => "ci_must_pass",
         Some(Obstacle::ChecksRunning) => "ci_still_running",
         Some(Obstacle::ChecksFailed) => "ci_must_pass",
         Some(Obstacle::ChangesRequested) => "requested_changes",
@@ -151,13 +154,13 @@ fn summary(state: &State, pull: &Pull, origin: &str) -> Value {
 /// The head pipeline is the merge request's latest, which may be the train's.
 fn whole(state: &State, number: u64, origin: &str) -> Value {
     let mut item = summary(state, state.find(number).unwrap(), origin);
-    let latest = state.jobs.iter().rev().find(|job| job.pull == number && job.is_required);
+    let latest = state.listed_jobs().rev().find(|job| job.pull == Some(number) && job.is_required);
     item["head_pipeline"] = latest.map(|job| pipeline(state, job)).into();
     item
 }
 
 fn pipeline_project(state: &State, job: &Job) -> usize {
-    if job.is_for_queue { 0 } else { state.find(job.pull).unwrap().source }
+    job.pull.filter(|_| !job.is_for_queue).map_or(0, |number| state.find(number).unwrap().source)
 }
 
 fn status(job: &Job) -> &'static str {
@@ -167,10 +170,11 @@ fn status(job: &Job) -> &'static str {
 /// The pipeline of a required job, which decides its status.
 fn pipeline(state: &State, job: &Job) -> Value {
     let kind = if job.is_for_queue { "train" } else { "head" };
+    let name = job.pull.map_or("main".into(), |iid| format!("refs/merge-requests/{iid}/{kind}"));
     json!({
         "id": job.pipeline, "project_id": PROJECT + pipeline_project(state, job), "sha": job.commit,
-        "ref": format!("refs/merge-requests/{}/{kind}", job.pull), "status": status(job),
-        "source": "merge_request_event", "created_at": time(job.began),
+        "ref": name, "status": status(job),
+        "created_at": time(job.began),
     })
 }
 

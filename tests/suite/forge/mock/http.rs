@@ -44,6 +44,10 @@ impl Request {
         self.body["query"].as_str().filter(|_| self.path.ends_with("/graphql"))
     }
 
+    pub fn is_read(&self) -> bool {
+        self.method == "GET" || self.graphql().is_some_and(|query| !query.starts_with("mutation"))
+    }
+
     /// Whether it asks for a new pull request.
     pub fn is_creation(&self) -> bool {
         self.method == "POST"

@@ -83,6 +83,7 @@ impl Forge {
     }
 
     /// As [`Self::new`], but `main` takes only the forge's own merges, under `rules`.
+    #[cfg(unix)]
     pub fn protected(client: Client, remote: &Repo, rules: Rules) -> Self {
         let forge = Self::new(client, remote);
         forge.state().rules = rules;

@@ -55,6 +55,8 @@ pub struct Pull {
     pub has_conflict: bool,
     /// The base's tip and the head for which `has_conflict` was worked out.
     pub compared: (String, String),
+    /// That was worked out for the present request, too late for its answer.
+    pub is_being_compared: bool,
     pub merge_commit: Option<String>,
     pub reviews: Vec<Review>,
     pub history: Vec<(Timestamp, Happening)>,
@@ -123,12 +125,14 @@ pub struct Job {
     pub id: u64,
     /// The same for all jobs that began together.
     pub pipeline: u64,
-    /// The pull request for which it ran.
-    pub pull: u64,
+    /// The pull request for which it ran. Without one, it ran for the trunk.
+    pub pull: Option<u64>,
     pub is_for_queue: bool,
     pub commit: String,
     pub name: &'static str,
     pub is_required: bool,
+    /// A job shows only some time after the push.
+    pub is_listed: bool,
     /// Whether it passed, once it has finished.
     pub passed: Option<bool>,
     pub log: String,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::proof::steps::script;
 use crate::support::Repo;
 
 /// Only the forge moves the trunk or writes a pull request's ref, and it does so without a push.
@@ -28,8 +27,9 @@ impl Repository {
         self.path.split_once('/').unwrap().0
     }
 
+    #[cfg(unix)]
     pub fn protect(&self) {
-        script(&self.bare, "hooks/pre-receive", PROTECTION);
+        crate::proof::steps::script(&self.bare, "hooks/pre-receive", PROTECTION);
     }
 
     /// The protected refs to which somebody tried to push.

@@ -11,7 +11,8 @@ use super::repository::Repository;
 const JOBS: [(&str, bool, &str); 2] = [("test", true, "RED"), ("lint", false, "UNTIDY")];
 /// Makes the required job fail in the queue alone.
 const FAILS_IN_QUEUE: &str = "CLASH";
-const STEPS_OF_A_JOB: u64 = 2;
+const STEPS_UNTIL_LISTED: u64 = 2;
+const STEPS_OF_A_JOB: u64 = 3;
 
 /// What people do once a pull request has a new head.
 pub type Reviewers = Box<dyn FnMut(&mut State, u64) + Send>;
@@ -29,7 +30,7 @@ pub struct State {
     pub jobs: Vec<Job>,
     pub queue: Vec<Entry>,
     pub reviewers: Option<Reviewers>,
-    /// No job finishes, and the queue stands still.
+    /// No job starts or finishes, and the queue stands still.
     pub is_stalled: bool,
     /// A GitHub Enterprise server without asynchronous merges or links between issues.
     pub is_old: bool,
@@ -94,6 +95,7 @@ impl State {
             follows_branch: false,
             has_conflict: false,
             compared: Default::default(),
+            is_being_compared: false,
             merge_commit: None,
             reviews: Vec::new(),
             history: Vec::new(),
@@ -160,6 +162,12 @@ impl State {
         commit
     }
 
+    /// Somebody else's change reaches the trunk, and the jobs run on it.
+    pub fn commit_to_trunk(&mut self, path: &str, content: &str) {
+        let commit = self.project().edit("main", path, content, &format!("Change {path}"));
+        self.start_jobs(None, &commit, false);
+    }
+
     pub fn add_issue(&mut self, title: &str) -> &mut Issue {
         let (number, now) = (self.next_number(), self.tick());
         let issue =
@@ -210,7 +218,8 @@ impl State {
             }
             let pull = self.pull(number);
             let compared = (base.clone(), pull.head().to_owned());
-            if pull.compared != compared {
+            pull.is_being_compared = pull.compared != compared;
+            if pull.is_being_compared {
                 let tree = self.project().merged_tree(base, &compared.1);
                 self.pull(number).has_conflict = tree.is_none();
                 self.pull(number).compared = compared;
@@ -231,14 +240,14 @@ impl State {
         self.pull(number).commits = commits.unwrap_or(vec![head.into()]);
         self.record(number, Happening::Pushed(head.into()));
         self.dequeue(number, Exit::Pushed);
-        self.start_jobs(number, head, false);
+        self.start_jobs(Some(number), head, false);
         if let Some(mut reviewers) = self.reviewers.take() {
             reviewers(self, number);
             self.reviewers = Some(reviewers);
         }
     }
 
-    fn start_jobs(&mut self, pull: u64, commit: &str, is_for_queue: bool) {
+    fn start_jobs(&mut self, pull: Option<u64>, commit: &str, is_for_queue: bool) {
         if !self.rules.checks {
             return;
         }
@@ -252,6 +261,7 @@ impl State {
                 commit: commit.into(),
                 name,
                 is_required,
+                is_listed: false,
                 passed: None,
                 log: String::new(),
                 began: self.tick(),
@@ -263,6 +273,9 @@ impl State {
 
     /// A log is long and in colour, and has the fault near its end.
     fn finish_jobs(&mut self) {
+        for job in &mut self.jobs {
+            job.is_listed = self.step >= job.began_in_step + STEPS_UNTIL_LISTED;
+        }
         let is_due = |job: &&mut Job| {
             job.passed.is_none() && self.step >= job.began_in_step + STEPS_OF_A_JOB
         };
@@ -279,6 +292,10 @@ impl State {
             );
             job.passed = Some(faults.is_empty());
         }
+    }
+
+    pub fn listed_jobs(&self) -> impl DoubleEndedIterator<Item = &Job> {
+        self.jobs.iter().filter(|job| job.is_listed)
     }
 
     pub fn jobs_on(&self, commit: &str) -> Vec<&Job> {
@@ -367,7 +384,7 @@ impl State {
                 self.dequeue(pull, Exit::Conflict);
                 continue;
             };
-            self.start_jobs(pull, &commit, true);
+            self.start_jobs(Some(pull), &commit, true);
             self.queue[place].commit = Some(commit);
         }
     }

@@ -107,6 +107,7 @@ fn repository(state: &State, index: usize) -> Value {
 fn pull(state: &State, pull: &Pull) -> Value {
     let is_failing = state.jobs_on(pull.head()).iter().any(|job| job.passed != Some(true));
     let merge_state = match state.obstacle(pull) {
+        _ if pull.is_being_compared => "UNKNOWN",
         None if is_failing => "UNSTABLE",
         None => "CLEAN",
         Some(Obstacle::NotOpen) => "UNKNOWN",
@@ -191,7 +192,7 @@ fn rollup(state: &State, commit: &str) -> Value {
             "startedAt": time(job.began),
         })
     };
-    let jobs = state.jobs_on(commit);
+    let jobs: Vec<_> = state.listed_jobs().filter(|job| job.commit == commit).collect();
     let rollup =
         json!({"__typename": "StatusCheckRollup", "contexts": connection(jobs.iter().map(run))});
     (!jobs.is_empty()).then_some(rollup).into()
