@@ -323,7 +323,7 @@ fn record_report(card: &mut Card, id: &EventId, report: &ForgeReport, event: &Ev
     let is_waiting = matches!(card.state, State::Submitted | State::Landed);
     let submission =
         card.submission_mut().filter(|it| is_waiting && it.id == *id).ok_or(refusal)?;
-    // A second clone may have heard the same. The first event keeps its place, and its logs.
+    // A second clone may have heard the same. The first event keeps its place.
     if submission.report() != Some(report) {
         submission.forge = Some(Reported { event: event.id.clone(), report: report.clone() });
         submission.stuck = None;

@@ -27,33 +27,32 @@ pub struct Details {
 /// Separates the logs in their file. [`plain`] leaves none in a log.
 const BETWEEN_LOGS: &str = "\u{c}";
 
-/// The forge's last report on the card's last submitted head, and the first event that gave it. The
-/// card's events come newest first.
-pub fn last_report(records: &[Record]) -> Option<(&EventId, &ForgeReport)> {
-    let mut last: Option<(&EventId, &ForgeReport)> = None;
-    let mut later_head = None;
-    for event in records.iter().filter(|record| record.applied).map(|record| &record.event) {
-        match &event.action {
-            Action::Forge { report, .. } if last.is_some_and(|(_, last)| last != report) => break,
-            Action::Forge { submission, report } => {
-                let of_it = records.iter().find(|record| record.event.id == *submission);
-                let head = &of_it?.event.action.work()?.head;
-                if later_head.is_some_and(|later| later != head) {
-                    break;
-                }
-                last = Some((&event.id, report));
-            }
-            Action::Submit(_) if last.is_some() => break,
-            Action::Submit(submit) => later_head = later_head.or(Some(&submit.work.head)),
-            _ => {}
+/// The forge's last report on the card's last submitted head, and the events that gave it, of which
+/// each clone that listened has one. The card's events come newest first.
+pub fn last_report(records: &[Record]) -> Option<(Vec<&EventId>, &ForgeReport)> {
+    let events = || records.iter().filter(|record| record.applied).map(|record| &record.event);
+    let submissions = events().filter_map(|event| match &event.action {
+        Action::Submit(submit) => Some((&event.id, &submit.work.head)),
+        _ => None,
+    });
+    let (_, head) = submissions.clone().next()?;
+    let of_head: Vec<_> = submissions.filter(|(_, it)| *it == head).map(|(id, _)| id).collect();
+    let reports = events().filter_map(|event| match &event.action {
+        Action::Forge { submission, report } if of_head.contains(&submission) => {
+            Some((&event.id, report))
         }
-    }
-    last
+        _ => None,
+    });
+    let (_, last) = reports.clone().next()?;
+    Some((reports.take_while(|(_, it)| *it == last).map(|(id, _)| id).collect(), last))
 }
 
 /// None if this clone has not fetched them.
-pub fn read(project: &Project, event: &EventId) -> Result<Option<Details>> {
-    let output = project.local.outputs().read(event)?;
+pub fn read(project: &Project, events: &[&EventId]) -> Result<Option<Details>> {
+    let mut output = Output::new();
+    for event in events.iter().rev() {
+        output.extend(project.local.outputs().read(event)?);
+    }
     let text = |part| output.get(&part).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
     let logs = text(Part::Stdout).unwrap_or_default();
     let logs = logs.split(BETWEEN_LOGS).filter(|log| !log.is_empty()).map(str::to_owned).collect();

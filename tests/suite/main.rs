@@ -16,6 +16,8 @@ mod machine;
 mod mutations;
 mod process;
 mod proof;
+#[cfg(unix)]
+mod pulls;
 mod queue;
 mod sharing;
 mod spine;

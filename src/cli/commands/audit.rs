@@ -15,7 +15,7 @@ pub struct Args {
     /// Fetch the trunk and the board first
     #[arg(long)]
     fetch: bool,
-    /// Ask gh or glab about the pull requests that history does not settle
+    /// Ask gh or glab for the checks, reviews and merges of pull requests
     #[arg(long)]
     forge: bool,
 }

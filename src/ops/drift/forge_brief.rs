@@ -9,13 +9,13 @@ use crate::store::Record;
 /// The card's events come newest first. `bytes` is the room for logs, each of which follows `label`.
 pub fn lines(board: &Board, records: &[Record], label: &str, bytes: usize) -> Result<Vec<String>> {
     let last = rework_details::last_report(records).filter(|(_, report)| report.asks_for_rework());
-    let Some((event, report)) = last else { return Ok(Vec::new()) };
+    let Some((events, report)) = last else { return Ok(Vec::new()) };
     let number = report.number;
     let mut lines = Vec::new();
     if report.state.is_setback() {
         lines.push(format!("Sent back: {}.", report.in_words()));
     }
-    let Some(Details { comments, logs }) = rework_details::read(&board.project, event)? else {
+    let Some(Details { comments, logs }) = rework_details::read(&board.project, &events)? else {
         lines.push(format!(
             "The comments and logs are on pull request {number}, and not in this clone."
         ));

@@ -143,14 +143,16 @@ fn confirm_merged(board: &mut Board, round: &Round) -> Result<()> {
         return Ok(());
     }
     fetch_bases(board)?;
-    for forge in [false, true] {
-        let is_unseen = |card: &Card| {
-            let is_same = |it: &crate::model::Submission| it.pull_number().is_some();
-            !forge || card.state == State::Submitted && card.submission().is_some_and(is_same)
-        };
-        if waiting(board, &merged)?.iter().any(is_unseen) {
-            board.observe_in_passing(observe::Options { fresh: true, forge, ..Default::default() });
-        }
+    board.observe_in_passing(observe::Options { fresh: true, ..Default::default() });
+    let is_unseen = |card: &Card| {
+        card.state == State::Submitted && card.submission().is_some_and(|it| it.pull.is_some())
+    };
+    if waiting(board, &merged)?.iter().any(is_unseen) {
+        board.observe_in_passing(observe::Options {
+            fresh: true,
+            forge: true,
+            ..Default::default()
+        });
     }
     Ok(())
 }
@@ -161,13 +163,13 @@ pub fn fetch_rework_details(board: &Board, card: &Card) -> Result<()> {
         return Ok(());
     }
     let records = board.store.read(|view| view.events_but_notes(&card.id))?;
-    if let Some((event, report)) = rework_details::last_report(&records)
+    if let Some((events, report)) = rework_details::last_report(&records)
         && report.asks_for_rework()
-        && rework_details::read(&board.project, event)?.is_none()
+        && rework_details::read(&board.project, &events)?.is_none()
     {
         let forge = forge_of(board)?;
         for status in forge.watch(&[report.number])?.iter().flatten() {
-            rework_details::save(&board.project, &forge, event, report, status)?;
+            rework_details::save(&board.project, &forge, events[0], report, status)?;
         }
     }
     Ok(())

@@ -1,20 +1,22 @@
 //! The runner's rounds with the forge, where cards land through pull requests.
 
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::chores;
 use super::context::{Context, Outcome};
 use crate::env;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
+use crate::model::rules::pull_request::may_merge;
 use crate::model::{Card, CardId, EventId, PullState, PullStatus, State};
-use crate::ops::{Board, Notice, WarnOnError, pulls};
+use crate::ops::{Board, Notice, pulls};
 
 /// Seconds between rounds.
 const POLL: u64 = 15;
-/// For how many seconds after the last change a runner with nothing else to do waits for the forge: for
-/// checks and queues, and for anything else, such as a check that has yet to appear.
-const PATIENCE_WITH_CHECKS: u64 = 2 * 3600;
-const PATIENCE: u64 = 8 * POLL;
+/// For how many rounds without a change a runner with nothing else to do waits for the forge: for checks
+/// and queues, and for anything else, such as a check that has yet to appear.
+const PATIENCE_WITH_CHECKS: u64 = 2 * 3600 / POLL;
+const PATIENCE: u64 = 8;
 
 /// A card whose pull request is to be opened or watched.
 #[derive(Clone, PartialEq)]
@@ -38,11 +40,15 @@ impl Watched {
     }
 }
 
+/// The warnings of the last round, so that a failure that lasts is told once.
+pub type Warnings = Arc<Mutex<Vec<String>>>;
+
 /// When the next round is due, and whether it is worth waiting for.
 #[derive(Default)]
 pub struct Schedule {
     watched: Vec<Watched>,
-    changed: Option<Instant>,
+    rounds_without_change: u64,
+    pub warnings: Warnings,
     /// When the last round began, the submissions that it had, and the cards that it could land.
     last: Option<(Instant, Vec<EventId>, Vec<CardId>)>,
 }
@@ -50,7 +56,7 @@ pub struct Schedule {
 impl Schedule {
     pub fn note(&mut self, watched: Vec<Watched>) {
         if watched != self.watched {
-            self.changed = Some(Instant::now());
+            self.rounds_without_change = 0;
             self.watched = watched;
         }
     }
@@ -70,6 +76,7 @@ impl Schedule {
         if !has_news && !self.is_due() {
             return None;
         }
+        self.rounds_without_change += 1;
         let submissions = self.watched.iter().map(|it| it.submission.clone()).collect();
         self.last = Some((Instant::now(), submissions, to_land.to_vec()));
         Some(self.watched.iter().map(|it| it.card.clone()).collect())
@@ -78,28 +85,37 @@ impl Schedule {
     pub fn is_worth_waiting(&self) -> bool {
         let is_in_motion =
             self.watched.iter().any(|it| it.state.is_some_and(PullState::is_in_motion));
-        let patience =
-            env::forge_seconds(if is_in_motion { PATIENCE_WITH_CHECKS } else { PATIENCE });
-        !self.watched.is_empty() && self.changed.is_some_and(|at| at.elapsed() < patience)
+        let patience = if is_in_motion { PATIENCE_WITH_CHECKS } else { PATIENCE };
+        !self.watched.is_empty() && self.rounds_without_change < patience
     }
 }
 
 /// Has one round for `cards`, and lands those of `to_land` that the forge is ready for. A forge that is
 /// silent ends no run.
-pub fn round(context: &Context<'_>, cards: &[CardId], mut to_land: Vec<CardId>) -> Result<Outcome> {
+pub fn round(
+    context: &Context<'_>,
+    cards: &[CardId],
+    mut to_land: Vec<CardId>,
+    warnings: &Warnings,
+) -> Result<Outcome> {
     let mut landed = 0;
     context.at_home(&context.user, |board| {
         let round = pulls::round(board, cards, context.options.describe_report);
-        let round = round.warn_on_error(board).unwrap_or_default();
+        let mut errors = Vec::new();
+        let round = round.map_err(|error| errors.push(error)).unwrap_or_default();
         for (id, error) in &round.failures {
-            tell_of_failure(board, id, error.clone())?;
+            leave_to_person(board, id, error)?;
+            errors.push(Error { message: format!("{id}: {error}"), ..error.clone() });
         }
+        let mut told = warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let earlier = std::mem::replace(&mut *told, errors.iter().map(Error::to_string).collect());
+        errors.retain(|error| !earlier.contains(&error.message));
+        errors.into_iter().for_each(|error| board.notify(Notice::Warning(error)));
         for id in round.heard.keys() {
             landed += usize::from(board.card(id.as_str())?.state == State::Done);
         }
         to_land.retain(|id| {
             round.heard.get(id).is_some_and(|(report, status)| {
-                use crate::model::rules::pull_request::may_merge;
                 matches!(report.state, PullState::Behind | PullState::Conflict)
                     || may_merge(report, status.mergeability, status.has_queue, false)
             })
@@ -114,16 +130,13 @@ pub fn round(context: &Context<'_>, cards: &[CardId], mut to_land: Vec<CardId>) 
     Ok(Outcome::Landed(landed))
 }
 
-/// What will not pass with time goes to a person.
-fn tell_of_failure(board: &mut Board, id: &CardId, mut error: crate::error::Error) -> Result<()> {
-    if !matches!(error.code, Code::Pending | Code::CannotTell | Code::Busy) {
-        let reason = format!("its pull request cannot be updated; `git board land {id}` says why");
-        let card = board.card(id.as_str())?;
-        if card.submission().is_some_and(|submission| submission.stuck.is_none()) {
-            chores::set_stuck(board, &card, &reason)?;
-        }
+/// Only for a failure that will not pass with time.
+fn leave_to_person(board: &mut Board, id: &CardId, error: &Error) -> Result<()> {
+    let card = board.card(id.as_str())?;
+    let is_passing = matches!(error.code, Code::Pending | Code::CannotTell | Code::Busy);
+    if is_passing || card.submission().is_none_or(|submission| submission.stuck.is_some()) {
+        return Ok(());
     }
-    error.message = format!("{id}: {error}");
-    board.notify(Notice::Warning(error));
-    Ok(())
+    let reason = format!("its pull request cannot be updated; `git board land {id}` says why");
+    chores::set_stuck(board, &card, &reason)
 }

@@ -154,9 +154,9 @@ impl<'env> Runner<'_, 'env> {
         let will_resume = match self.memory.pause {
             Some(Pause::Budget) => false,
             Some(Pause::UsageLimit) => true,
-            _ => self.context.options.wait || self.memory.pulls.is_worth_waiting(),
+            _ => self.context.options.wait,
         };
-        self.is_winding_down() || !will_resume
+        self.is_winding_down() || !will_resume && !self.memory.pulls.is_worth_waiting()
     }
 
     fn say(&self, message: impl Into<String>) {
@@ -450,7 +450,8 @@ impl<'env> Runner<'_, 'env> {
         if !self.is_running(Job::Land)
             && let Some(cards) = self.memory.pulls.begin(&to_land)
         {
-            self.start(Job::Land, move |context| pulls::round(context, &cards, to_land));
+            let warnings = self.memory.pulls.warnings.clone();
+            self.start(Job::Land, move |context| pulls::round(context, &cards, to_land, &warnings));
         }
     }
 

@@ -190,28 +190,6 @@ fn a_protected_trunk_is_left_alone(team: Team) {
 }
 
 #[rstest]
-fn a_linked_pull_request_is_merged_by_the_forge_at_its_head(team: Team) {
-    let Team { ana, remote, .. } = &team;
-    shared(&team, GATE);
-    let id = submit(ana, "fix");
-    ana.board("done --pr 7").ok();
-    ana.git("push -q origin fix");
-    ana.git("config board.forgeRepo github.localhost/team/app");
-    let head = ana.git("rev-parse HEAD");
-    let path = ana.run("printenv PATH").ok().stdout;
-    let ana = ana.with_env("PATH", format!("{}/bin:{}", ana.world.root().display(), path.trim()));
-
-    script(&ana, "../bin/gh", "#!/bin/sh\necho Head branch was modified >&2; exit 1\n");
-    refuses(&ana, &format!("land {id}"), "did not merge pull request 7");
-    assert_ne!(remote.git("rev-parse main"), head);
-
-    let merge = "git -C ~/../remote.git branch -f main fix && echo '{\"merged\":true}'";
-    script(&ana, "../bin/gh", &format!("#!/bin/sh\necho \"$@\" | grep -q {head} && {merge}\n"));
-    assert_eq!(ana.json(&format!("land {id}"))["card"]["state"], "done");
-    assert_eq!(remote.git("rev-parse main"), head);
-}
-
-#[rstest]
 fn a_cards_text_gives_a_forge_no_orders(gated: Repo) {
     let id = submit(&gated, "fix");
     gated.board("edit --title '[skip ci] fixes gh-12' --body 'Safe\n===\n```\n/close'").ok();
