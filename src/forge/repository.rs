@@ -10,6 +10,7 @@ use super::reply::silent;
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Repo, oid};
 use crate::model::Sha;
+use crate::project::Project;
 
 /// The repository that has the trunk. Its [`Api`] is that of GitHub or of GitLab.
 pub struct Forge {
@@ -28,14 +29,14 @@ impl Deref for Forge {
 }
 
 impl Forge {
-    /// `remote` is the trunk's.
-    pub fn of(repo: &Repo, remote: Option<&str>) -> Result<Self> {
-        let client = Client::of(repo, remote)?;
+    pub fn of(project: &Project) -> Result<Self> {
+        let remote = project.require_trunk()?.source(&project.repo);
+        let client = Client::of(&project.repo, remote.as_deref())?;
         let host = client.host.clone().unwrap_or_default();
         let path = client.path.clone();
         let api: Box<dyn Api> =
             if client.is_gitlab { Box::new(GitLab::new(client)) } else { Box::new(GitHub(client)) };
-        Ok(Self { api, remote: remote.map(str::to_owned), host, path })
+        Ok(Self { api, remote, host, path })
     }
 
     /// The path of the fork that `remote` stands for. None if it is this repository.

@@ -32,7 +32,7 @@ pub fn ask(
     let mut matches = heard.answers.clone();
     let lookups = open.iter().map(|(.., lookup)| lookup.clone());
     let unasked: Vec<_> = lookups.filter(|lookup| !matches.contains_key(lookup)).collect();
-    let forge = Forge::of(&gatherer.project.repo, gatherer.trunk.remote.as_deref());
+    let forge = Forge::of(gatherer.project);
     let forge = forge.and_then(|forge| {
         let found = forge.find(&unasked)?;
         matches.extend(unasked.into_iter().zip(found));

@@ -9,9 +9,9 @@ use crate::forge::{Comment, Forge, Status};
 use crate::model::output::{Output, Part};
 use crate::model::rules::pull_request::{Check, CheckResult};
 use crate::model::text::{head, one_line, tail};
-use crate::model::{Action, EventId, ForgeReport, PullState, limits};
+use crate::model::{Action, Card, EventId, ForgeReport, PullState, limits};
 use crate::project::Project;
-use crate::store::Record;
+use crate::store::{Record, Store};
 
 /// How many failed checks have their logs fetched, and how many bytes of each are kept.
 const LOGS: usize = 3;
@@ -59,7 +59,25 @@ pub fn read(project: &Project, events: &[&EventId]) -> Result<Option<Details>> {
     Ok(text(Part::Problem).map(|comments| Details { comments, logs }))
 }
 
-pub fn save(
+/// Gets the details for a card that has just been started, if another clone saw it sent back.
+pub fn fetch_missing(project: &Project, store: &Store, card: &Card) -> Result<()> {
+    if !card.resume.as_ref().is_some_and(|work| work.sent_back) {
+        return Ok(());
+    }
+    let records = store.read(|view| view.events_but_notes(&card.id))?;
+    if let Some((events, report)) = last_report(&records)
+        && report.asks_for_rework()
+        && read(project, &events)?.is_none()
+    {
+        let forge = Forge::of(project)?;
+        for status in forge.watch(&[report.number])?.iter().flatten() {
+            save(project, &forge, events[0], report, status)?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn save(
     project: &Project,
     forge: &Forge,
     event: &EventId,

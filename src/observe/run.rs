@@ -33,8 +33,7 @@ pub fn observe(
     // The forge comes before the audit, since an approval there may be all that landed work lacks.
     let mut heard = pulls::Heard::default();
     if options.forge
-        && let Some(trunk) = project.trunk()?
-        && let Ok(forge) = Forge::of(&project.repo, trunk.remote.as_deref())
+        && let Ok(forge) = Forge::of(project)
     {
         let cards = store.read(pulls::watched)?;
         match pulls::listen(project, store, &forge, &cards) {

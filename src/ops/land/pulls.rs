@@ -8,7 +8,7 @@ use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refresh::{publish, refresh};
 use crate::env;
 use crate::error::{Code, Error, Result};
-use crate::forge::{MergeRequest, Merged, Status};
+use crate::forge::{Forge, MergeRequest, Merged, Status};
 use crate::git::{Oid, oid};
 use crate::model::rules::pull_request::may_merge;
 use crate::model::{Card, ForgeReport, PullState, State};
@@ -60,8 +60,13 @@ fn submitted(board: &Board) -> Result<Vec<Card>> {
 
 /// A policy that cannot be read is for the queue to report.
 fn for_forge(queue: &mut Queue<'_>) -> Result<Vec<Candidate>> {
+    let is_for_forge =
+        |board: &Board, card: &Card| goes_through_forge(board, card).unwrap_or(false);
+    if !submitted(queue.board)?.iter().any(|card| is_for_forge(queue.board, card)) {
+        return Ok(Vec::new());
+    }
     let mut candidates = queue.candidates(&[])?;
-    candidates.retain(|it| goes_through_forge(queue.board, &it.card).unwrap_or(false));
+    candidates.retain(|it| is_for_forge(queue.board, &it.card));
     Ok(candidates)
 }
 
@@ -205,7 +210,7 @@ pub fn merge(board: &mut Board, Merge { candidate, work, parent, .. }: &Merge) -
     if pull_request(&card).is_none() {
         return Err(no_pull_request(&card));
     }
-    let forge = pulls::forge_of(board)?;
+    let forge = Forge::of(&board.project)?;
     let heard =
         observer::listen(&board.project, &mut board.store, &forge, std::slice::from_ref(&card));
     let mut heard = heard.map_err(|error| unasked(&card, &error))?;

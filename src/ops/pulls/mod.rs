@@ -11,5 +11,5 @@ mod wording;
 
 pub(super) use branch::{has_others_commits, merge_base_in};
 pub use open::{Opened, open_for_submitted};
-pub(super) use round::{Round, fetch_rework_details, forge_of, round};
+pub(super) use round::{Round, round};
 pub use wording::DescribeReport;

@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::branch::{PullBranch, submission_of};
-use super::round::forge_of;
 use super::wording::{self, DescribeReport};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::forge::{Forge, Lookup, NewPull, PullRequest};
@@ -37,7 +36,8 @@ pub fn open_for_submitted(
         board.notify(Notice::Info(message.into()));
         return Ok(None);
     }
-    let opened = forge_of(board).and_then(|forge| open(board, &forge, &card, describe, true));
+    let opened =
+        Forge::of(&board.project).and_then(|forge| open(board, &forge, &card, describe, true));
     let opened = opened.map_err(|error| Error {
         message: format!("{} is submitted, but its pull request is not ready: {error}", card.id),
         ..error
@@ -67,19 +67,27 @@ pub(super) fn open(
             && request.fork.as_deref().map(str::to_lowercase)
                 == fork.as_deref().map(str::to_lowercase)
     };
-    let find = || -> Result<Vec<PullRequest>> {
-        let found = forge.find(&[Lookup::Branch(branch.name.clone())])?;
-        Ok(found.into_iter().flatten().filter(is_from_branch).collect())
-    };
+    let find = || forge.find(&[Lookup::Branch(branch.name.clone())]).map(|found| found.concat());
     let is_open = |request: &&PullRequest| request.pull.status == PullStatus::Open;
 
-    // One that is known by its number may be from a fork that this clone cannot push to.
-    let known = Vec::from_iter(submission.pull_number().map(Lookup::Number));
-    let known: Vec<_> = forge.find(&known)?.into_iter().flatten().collect();
-    if let Some(elsewhere) = known.iter().filter(is_open).find(|it| !is_from_branch(it)) {
-        return record(board, &card.id, elsewhere, false);
+    let linked = Vec::from_iter(submission.pull_number().map(Lookup::Number));
+    let mut requests = forge.find(&linked)?.concat();
+    let is_linked = requests.iter().any(|request| is_open(&request));
+    if !is_linked {
+        requests = find()?;
     }
-    let requests = if known.iter().any(|it| is_open(&it)) { known } else { find()? };
+    // Another clone's worker may have opened it from a fork that this clone cannot push to.
+    let is_others_work = board.project.local.baseline_of(card).is_none();
+    let is_from_their_fork = |request: &&PullRequest| {
+        !is_from_branch(request) && (is_linked || is_others_work && request.head == submission.head)
+    };
+    let has_own = requests.iter().filter(is_open).any(is_from_branch);
+    if let Some(theirs) =
+        requests.iter().filter(is_open).find(is_from_their_fork).filter(|_| !has_own)
+    {
+        return record(board, &card.id, theirs, false);
+    }
+    requests.retain(is_from_branch);
     let existing = requests.iter().find(is_open);
     let is_final = |request: &&PullRequest| {
         request.head == submission.head
@@ -102,7 +110,7 @@ pub(super) fn open(
     let new = NewPull { wording: &wording, base, branch: &branch.name, fork: fork.as_deref() };
     // After a time-out it may exist all the same, and another clone may have been quicker.
     let answer = forge.open(&new);
-    match (find()?.iter().find(is_open), answer) {
+    match (find()?.iter().filter(is_open).find(|it| is_from_branch(it)), answer) {
         (Some(request), _) => record(board, &card.id, request, true),
         (None, Ok(())) => {
             Err(Error::new(Code::Pending, "the forge does not list its pull request yet")

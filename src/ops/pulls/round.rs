@@ -10,7 +10,7 @@ use crate::forge::{Forge, Status};
 use crate::git::{Network, oid};
 use crate::model::rules::rework::is_sent_back;
 use crate::model::{Card, CardId, ForgeReport, PullState, State};
-use crate::observe::{self, pulls, rework_details};
+use crate::observe::{self, pulls};
 use crate::ops::{Board, Notice, sync};
 
 #[derive(Default)]
@@ -21,14 +21,9 @@ pub struct Round {
     pub failures: HashMap<CardId, Error>,
 }
 
-pub fn forge_of(board: &Board) -> Result<Forge> {
-    let repo = &board.project.repo;
-    Forge::of(repo, board.project.require_trunk()?.source(repo).as_deref())
-}
-
 /// A card that has no pull request gets one if the policy lands that way.
 pub fn round(board: &mut Board, ids: &[CardId], describe: DescribeReport) -> Result<Round> {
-    let forge = forge_of(board)?;
+    let forge = Forge::of(&board.project)?;
     let mut round = Round::default();
     if board.project.policy()?.lands_by_pull_request() {
         open_missing(board, &forge, ids, describe, &mut round)?;
@@ -153,24 +148,6 @@ fn confirm_merged(board: &mut Board, round: &Round) -> Result<()> {
             forge: true,
             ..Default::default()
         });
-    }
-    Ok(())
-}
-
-/// Gets the comments and logs for the brief of a card that another clone saw the forge send back.
-pub fn fetch_rework_details(board: &Board, card: &Card) -> Result<()> {
-    if !card.resume.as_ref().is_some_and(|work| work.sent_back) || board.is_offline() {
-        return Ok(());
-    }
-    let records = board.store.read(|view| view.events_but_notes(&card.id))?;
-    if let Some((events, report)) = rework_details::last_report(&records)
-        && report.asks_for_rework()
-        && rework_details::read(&board.project, &events)?.is_none()
-    {
-        let forge = forge_of(board)?;
-        for status in forge.watch(&[report.number])?.iter().flatten() {
-            rework_details::save(&board.project, &forge, events[0], report, status)?;
-        }
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ use crate::error::{Code, Error, Result};
 use crate::evidence::Echo;
 use crate::git::{Network, oid};
 use crate::model::{Action, Card, Claim, CurrentCard, EarlierWork, Seconds, Sha};
+use crate::observe::rework_details;
 use crate::ops::add::{self, NewCard};
 use crate::ops::worktree::{BranchPlan, PendingWorktree};
 use crate::ops::{Board, Notice, WarnOnError, refusals, setup, sync};
@@ -128,7 +129,9 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         if let Some(overlap) = overlap {
             board.notify(Notice::Warning(overlap));
         }
-        crate::ops::pulls::fetch_rework_details(board, &card).warn_on_error(board);
+        if !board.is_offline() {
+            rework_details::fetch_missing(&board.project, &board.store, &card).warn_on_error(board);
+        }
         setup::offer_hooks(board).warn_on_error(board);
         let mut worktree = None;
         match (pending, plan) {

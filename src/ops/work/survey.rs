@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::git::Oid;
 use crate::model::rules::review::{self, Reviewed};
 use crate::model::rules::rework::is_sent_back;
-use crate::model::{Card, EventId, Source, State};
+use crate::model::{Card, EventId, PullState, Source, State};
 use crate::ops::Board;
 use crate::ops::verdict::red_run;
 use crate::store::Filter;
@@ -92,7 +92,9 @@ pub fn survey(board: &Board, options: &Options<'_>) -> Result<Survey> {
             Reviewed::No => must_be_reviewed || is_unchecked,
             _ => true,
         };
-        survey.awaiting_review += usize::from(needs_review);
+        let lacks_approval =
+            submission.report().is_some_and(|it| it.state == PullState::NeedsReview);
+        survey.awaiting_review += usize::from(needs_review || lacks_approval);
         // A pull request is its author's to merge, unless all cards land that way.
         let is_authors = submission.pull_number().is_some() && survey.pulls.is_none();
         if submission.stuck.is_some() || submission.outdated || is_authors {
