@@ -177,7 +177,8 @@ impl GitHub {
             _ if node["isInMergeQueue"] == true => Queueing::In,
             // It has left the queue for the base, and its state has yet to say so.
             Some("merged" | "merge") => Queueing::In,
-            Some("manual") => Queueing::TakenOut,
+            // With no reason given, nothing says that the work is at fault.
+            Some("manual" | "") => Queueing::TakenOut,
             Some(_) => Queueing::Ejected,
             None => Queueing::Out,
         };
