@@ -242,8 +242,15 @@ impl GitLab {
         let notes = self.notes(number)?;
         let opinion = |(entry, approves): (&Value, bool)| {
             let words = if approves { APPROVED } else { REQUESTED_CHANGES };
-            let note =
-                last_system_note(&notes, words, |it| it["author"]["id"] == entry["user"]["id"]);
+            let is_theirs = |note: &Value| note["author"]["id"] == entry["user"]["id"];
+            let mut note = last_system_note(&notes, words, is_theirs);
+            if note.is_none() && !approves {
+                // A request for changes comes with comments. An approval is never dated by a guess.
+                note = notes
+                    .iter()
+                    .filter(|it| is_theirs(it))
+                    .max_by_key(|it| moment(&it["created_at"]));
+            }
             let time = moment(&entry["approved_at"]).or_else(|| moment(&note?["created_at"]));
             Opinion { by: name_of(&entry["user"]), approves, head: head_at(&versions, time) }
         };

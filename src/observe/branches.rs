@@ -99,11 +99,27 @@ fn rebases_of_earlier(project: &Project, view: &View<'_>, card: &Card) -> Result
             && let Some(Some(work)) =
                 none_if_unknown(WorkFinder::new(project, view).rebased(card, submission))?
             && work.head != submission.head
+            && !is_only_behind(view, card, submission, &work)?
         {
             actions.push(Action::Submit(following(project, view, card, claim, submission, work)?));
         }
     }
     Ok(actions)
+}
+
+/// Whether `work`, which is on the branch here, has not changed, and the pull request has gone on from it.
+fn is_only_behind(
+    view: &View<'_>,
+    card: &Card,
+    submission: &Submission,
+    work: &Work,
+) -> Result<bool> {
+    if !submission.fetched {
+        return Ok(false);
+    }
+    let records = view.events_but_notes(&card.id)?;
+    let mut earlier = records.iter().filter_map(|record| record.event.action.work());
+    Ok(earlier.any(|earlier| earlier.head == work.head))
 }
 
 /// The event with which `submission` follows its commits to `work`.
@@ -164,13 +180,10 @@ fn event_for(project: &Project, view: &View<'_>, card: &Card) -> Result<Option<A
     if Some(&work.head) == claim.head.as_ref() {
         return Ok(None);
     }
-    // The branch here is only behind that of the pull request.
-    if submission.is_some_and(|submission| submission.fetched) {
-        let records = view.events_but_notes(&card.id)?;
-        let mut earlier = records.iter().filter_map(|record| record.event.action.work());
-        if earlier.any(|earlier| earlier.head == work.head) {
-            return Ok(None);
-        }
+    if let Some(submission) = submission
+        && is_only_behind(view, card, submission, &work)?
+    {
+        return Ok(None);
     }
     let mut other_unsubmitted = project.claimed_with(view, card)?;
     other_unsubmitted.retain(|other| other.id != card.id && other.submission().is_none());

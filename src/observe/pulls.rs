@@ -217,13 +217,15 @@ impl Gatherer<'_> {
             let by = opinion.by.clone();
             reviews.push(ForgeReview { by, head: head.clone(), print, passed: opinion.approves });
         }
-        let head = match print_at(&request.head) {
-            _ if request.head == self.submission.head => Head::Submitted,
-            Some(_) => Head::Earlier,
-            None => Head::Other,
-        };
         let number = request.pull.number;
         let earlier = self.submission.report().filter(|earlier| earlier.number == number);
+        // If it has had the submitted head, then somebody has moved it back on purpose.
+        let may_lag = earlier.is_none_or(|earlier| earlier.state == PullState::EarlierHead);
+        let head = match print_at(&request.head) {
+            _ if request.head == self.submission.head => Head::Submitted,
+            Some(_) if may_lag => Head::Earlier,
+            _ => Head::Other,
+        };
         let mut report = pull_request::report(&Facts {
             number,
             status: request.pull.status,

@@ -208,6 +208,10 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::Stuck { reason: reason.clone() }
     } else if let Reviewed::Awaited(_) = reviewed {
         Concern::Unreviewed
+    } else if let Some(report) = submission.report().filter(|it| it.state == PullState::Blocked) {
+        // At first the rule in its way is most likely a check that has yet to appear.
+        let concern = Concern::Forge { state: report.state, why: report.in_words() };
+        return (concern, submission.at.plus(Seconds::hours(1)));
     } else if let Some(open) = pull(PullStatus::Open) {
         return (
             Concern::PullStale { number: open.number, since: open.opened },
@@ -264,6 +268,8 @@ mod tests {
             ("start, submit, forge ejected", 1, false, "any_worker forge"),
             ("start, submit, forge red-base", 0, false, "person forge"),
             ("start, submit, forge needs-review", 0, false, "reviewer forge"),
+            ("start, submit, forge blocked", 0, false, "lander -"),
+            ("start, submit, forge blocked", 1, false, "person forge"),
             ("start, submit, forge queued", 0, false, "lander -"),
             ("start, submit, landed", 0, false, "person landed"),
             ("start, submit, done", 99, true, "nobody -"),

@@ -50,6 +50,18 @@ fn a_suggestion_that_conflicts_is_left_where_it_is(team: Team) {
 }
 
 #[rstest]
+fn a_commit_that_somebody_removed_is_not_pushed_again(team: Team) {
+    let project = Project::opened(&team, "");
+    let first = project.ana.git("rev-parse fix");
+    project.ana.commit("more.txt", "unwanted\n");
+    project.ana.board("done --open-pr").ok();
+    project.hear(json!({}));
+    project.remote.git(&format!("branch -f fix {first}"));
+    assert!(project.not_landed()["message"].to_string().contains("another head"));
+    assert_eq!(project.remote.git("rev-parse fix"), first);
+}
+
+#[rstest]
 fn the_workers_clone_does_not_undo_what_another_has_fetched(team: Team) {
     let project = Project::opened(&team, "");
     let Project { ana, ben, id, .. } = &project;
