@@ -90,7 +90,9 @@ fn a_round_over_a_hundred_pull_requests_is_at_most_three_requests(team: Team) {
     for n in 1..=100 {
         forge.state().open(0, &format!("fix-{n}"), "main").unwrap();
     }
-    let round = || forge.during(|| project.listen()).len();
+    // A log is downloaded from another host, to which the API redirects.
+    let is_to_api = |exchange: &&Exchange| !exchange.request.path.starts_with("/signed-logs/");
+    let round = || forge.during(|| project.listen()).iter().filter(is_to_api).count();
     assert_eq!(round(), 2);
 
     // The round that finds a failure also reads its log, or its comments, once.

@@ -102,13 +102,13 @@ fn an_accepted_suggestion_outlasts_rework(
     assert_eq!(project.on_trunk(&format!("{id}.txt")), format!("sound work for {id}"));
 }
 
-/// The forge's name for each reviewer whose review is on the board.
+/// The forge's name for each reviewer who has passed the commit that Ana has checked out.
 fn reviews(project: &Project, id: &str) -> Vec<String> {
-    let card = project.ana.card(id);
-    let reviews =
-        card["events"].as_array().unwrap().iter().filter(|event| event["kind"] == "review");
-    reviews
-        .map(|event| event["actor"].as_str().unwrap().split(':').nth(1).unwrap().to_owned())
+    let (card, head) = (project.ana.card(id), project.ana.git("rev-parse HEAD"));
+    let reviews = card["reviews"].as_array().into_iter().flatten();
+    let passes = reviews.filter(|review| review["passed"] == true && review["head"] == head);
+    passes
+        .map(|review| review["actor"].as_str().unwrap().split(':').nth(1).unwrap().to_owned())
         .collect()
 }
 
@@ -195,7 +195,7 @@ fn a_pull_request_that_was_aimed_elsewhere_is_not_merged_there(
     forge.state().pull(1).base = "release".into();
     project.listen();
     let refused = ana.board(&format!("land {id}")).exits(1);
-    assert!(refused.stderr.contains("release"), "{refused}");
+    assert!(refused.stderr.contains("aimed at"), "{refused}");
     assert_eq!(project.served(Request::is_merge), 0);
 }
 
@@ -256,4 +256,31 @@ fn a_conflict_with_the_trunk_goes_back_to_an_agent(
     assert_eq!(project.ana.state(&id), "done", "{summary}");
     assert_eq!(project.on_trunk(&format!("{id}.txt")), format!("sound work for {id}"));
     assert_eq!(project.served(Request::is_creation), 1);
+}
+
+#[rstest]
+#[ignore = "needs gh and glab"]
+fn a_cards_text_is_no_command_to_the_forge(
+    team: Team,
+    #[values(Client::Gh, Client::Glab)] client: Client,
+) {
+    let project = Project::new(&team, client, NO_QUEUE).with_reviewers();
+    let text = "Before\n/close\n```\n/close\n";
+    let id = project.ana.id(&format!("add 'Draft: Write sound' --body '{text}'"));
+    let summary = project.work("");
+    assert_eq!(project.ana.state(&id), "done", "{summary}");
+}
+
+#[rstest]
+#[ignore = "needs gh"]
+fn the_pull_request_for_an_imported_issue_closes_it(team: Team) {
+    let project = Project::new(&team, Client::Gh, NO_QUEUE).with_reviewers();
+    let Project { forge, ana, .. } = &project;
+    forge.state().add_issue("Write sound");
+    ana.board(&format!("import --github {}/team/app", forge.host())).ok();
+    ana.board("start 1 --own-branch").ok();
+    ana.commit("fix.txt", "sound");
+    ana.board("done --open-pr").ok();
+    let body = forge.state().pull(2).body.clone();
+    assert!(body.lines().any(|line| line == "Closes #1"), "{body}");
 }
