@@ -86,10 +86,13 @@ impl PullBranch {
             return Ok(card.clone());
         }
         let is_ahead = reaches(&repo, tip, head)?;
-        if !is_ahead && !has_others_commits(board, card, &self.name, tip, head)? {
+        // Commits above such a submission are most likely the card's later work.
+        let has_later_work = submission.more || submission.outdated;
+        if !(is_ahead && has_later_work) && !has_others_commits(board, card, &self.name, tip, head)?
+        {
             return self.push(board, Some(tip), head).map(|()| card.clone());
         }
-        if submission.more || submission.outdated {
+        if has_later_work {
             return Err(self.has_other_commits());
         }
         if is_ahead || self.is_same_change(board, card, tip)? {
@@ -218,7 +221,8 @@ pub fn merge_base_in(board: &mut Board, card: &Card, tree: Oid) -> Result<()> {
     let project = &board.project;
     let head = oid(&submission_of(card)?.head);
     let tip = project.require_target_tip(card.present_target())?;
-    if reaches(&project.repo, head, tip)? {
+    let has_tip = reaches(&project.repo, head, tip)?;
+    if has_tip && project.repo.commit(head)?.tree == tree {
         return Ok(());
     }
     if branch.fetch(board)? != Some(head) {
@@ -227,7 +231,8 @@ pub fn merge_base_in(board: &mut Board, card: &Card, tree: Oid) -> Result<()> {
             .hint("merge its base into its branch, and run `git board done --open-pr`"));
     }
     let message = format!("Bring {} up to date with its base", card.id);
-    let merge = project.repo.commit_tree(tree, &[head, tip], &message, None, &project.actor())?;
+    let parents = if has_tip { vec![head] } else { vec![head, tip] };
+    let merge = project.repo.commit_tree(tree, &parents, &message, None, &project.actor())?;
     branch.push(board, Some(head), merge)?;
     branch.take_in(board, card, merge).map(drop)
 }

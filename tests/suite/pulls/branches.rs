@@ -62,6 +62,21 @@ fn a_commit_that_somebody_removed_is_not_pushed_again(team: Team) {
 }
 
 #[rstest]
+fn a_commit_that_the_worker_took_back_leaves_the_pull_request(team: Team) {
+    let project = Project::new(&team, "");
+    let ana = &project.ana;
+    let first = ana.git("rev-parse fix");
+    ana.commit("more.txt", "unwanted\n");
+    ana.board("done --open-pr").ok();
+    ana.git("reset -q --hard HEAD~");
+    ana.board("done --open-pr").ok();
+    assert_eq!(
+        [ana.git("rev-parse fix"), project.remote.git("rev-parse fix")],
+        [first.as_str(); 2]
+    );
+}
+
+#[rstest]
 fn the_workers_clone_does_not_undo_what_another_has_fetched(team: Team) {
     let project = Project::opened(&team, "");
     let Project { ana, ben, id, .. } = &project;
