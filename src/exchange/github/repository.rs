@@ -61,7 +61,21 @@ impl Answer {
     }
 
     fn node(&self, fields: &Value, path: &[Value]) -> Node {
-        Node { fields: fields.clone(), problem: self.errors_at(path).next().map(message) }
+        let mut node = Node { fields: fields.clone(), problem: None };
+        for error in self.errors_at(path) {
+            // A link can lead into a repository that this user may not see, and that will not pass.
+            let is_hidden = error["type"] == "FORBIDDEN" || error["type"] == "NOT_FOUND";
+            let field = path_of(error).get(path.len()).and_then(Value::as_str);
+            let link = field.filter(|field| is_hidden && ["parent", "blockedBy"].contains(field));
+            match (link, node.fields.as_object_mut()) {
+                // Without the field, the card keeps the links that it has.
+                (Some(link), Some(fields)) => {
+                    fields.retain(|name, value| name != link || !value.is_null());
+                }
+                _ => node.problem = Some(message(error)),
+            }
+        }
+        node
     }
 
     /// Fails if an error is not within one of the parts, `depth` steps down, that can fail alone.

@@ -157,6 +157,15 @@ fn an_issue_that_fails_is_left_as_it_was_and_read_next_time(
 
 #[rstest]
 #[ignore = "needs gh"]
+fn a_link_that_the_user_may_not_see_is_no_failure(github: GitHub) {
+    github.forge.state().issue(1).has_hidden_links = true;
+    github.forge.state().issue(1).blocked_by.push(2);
+    assert_has(&github.import(""), json!({"added": 3, "unlinked": 0}));
+    assert_eq!(github.repo.card("1")["after"], json!([github.repo.card("2")["id"]]));
+}
+
+#[rstest]
+#[ignore = "needs gh"]
 fn an_edited_comment_outlasts_a_failure_to_list_comments(github: GitHub) {
     github.comment(1, "First");
     github.import("");

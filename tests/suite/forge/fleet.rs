@@ -38,11 +38,7 @@ fn twenty_cards_reach_a_protected_trunk(
     let states: Vec<_> =
         stored_cards(&store(ana)).iter().map(|card| card.state.to_string()).collect();
     assert_eq!(states, ["done"; 20], "{summary}");
-    assert_eq!(
-        [&summary["runs"], &summary["landed"], &summary["attention_total"]],
-        [23, 20, 0],
-        "{summary}"
-    );
+    assert_eq!([&summary["runs"], &summary["attention_total"]], [23, 0], "{summary}");
     let reworked = [red, sloppy, clashing].into_iter().chain(&sound).map(|id| (id, "sound"));
     for (id, word) in reworked.chain([(untidy, "UNTIDY"), (mended, "suggested")]) {
         assert_eq!(project.on_trunk(&format!("{id}.txt")), format!("{word} work for {id}"));
@@ -71,6 +67,7 @@ fn twenty_cards_reach_a_protected_trunk(
     }
     assert_eq!(state.project().refused_pushes(), "");
     assert_eq!(remote.git("rev-list --count --first-parent --merges main"), "20");
+    assert_eq!(summary["landed"], 20);
 }
 
 #[rstest]

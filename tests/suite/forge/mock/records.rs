@@ -171,6 +171,8 @@ pub struct Issue {
     pub is_closed: bool,
     pub labels: Vec<&'static str>,
     pub blocked_by: Vec<u64>,
+    /// Its parent and one more blocker are in a repository that the user may not see.
+    pub has_hidden_links: bool,
     /// Each comment's text, when it was made, and when it was last edited.
     pub comments: Vec<(String, Timestamp, Timestamp)>,
     pub created: Timestamp,

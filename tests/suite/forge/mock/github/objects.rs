@@ -230,6 +230,11 @@ fn issue(state: &State, issue: &Issue) -> Value {
         "assignees": connection([]), "parent": null, "blockedBy": connection(blockers),
         "comments": connection(issue.comments.iter().map(comment)),
     });
+    if issue.has_hidden_links {
+        let hidden = failure("FORBIDDEN", "Resource not accessible by integration");
+        node["blockedBy"]["nodes"].as_array_mut().unwrap().push(hidden.clone());
+        node["parent"] = hidden;
+    }
     let failed = failure("SERVICE_UNAVAILABLE", "Something went wrong while executing your query.");
     match issue.failing_field {
         Some("") => return failed,
