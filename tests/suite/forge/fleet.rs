@@ -97,7 +97,7 @@ fn a_round_over_a_hundred_pull_requests_is_at_most_three_requests(team: Team) {
     forge.state().review(1, MAINTAINER, Opinion::Approve, "");
     forge.state().review(100, MAINTAINER, Opinion::RequestChanges, "Not like this");
     assert_eq!(round(), 3 + 3);
-    let next = [1, 40, 80, 100].map(|n| ana.card(&ids[n - 1])["next"] == "worker");
+    let next = [1, 40, 80, 100].map(|n| ana.card(&ids[n - 1])["next"] == "holder");
     assert_eq!(next, [false, true, true, true]);
     assert!(round() <= 3);
 }
