@@ -146,7 +146,7 @@ impl<'a> Execution<'a> {
         let lists_nodes = field.selection_set.items.iter().any(
             |it| matches!(it, Selection::Field(field) if ["nodes", "edges"].contains(&field.name)),
         );
-        if lists_nodes && !size.is_some_and(|size| size <= 100) {
+        if lists_nodes && size.is_none_or(|size| size > 100) {
             self.complaints.push(format!("{name} needs `first` or `last`, of at most 100"));
         }
         page(nodes, &arguments, size.unwrap_or(100).min(100) as usize)
