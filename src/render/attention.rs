@@ -88,6 +88,12 @@ pub fn advice(Attention { card, concern, flag, lack, .. }: &Attention, now: Time
         Concern::SentBack { reason } => {
             Advice::new(reason, "mend that on its branch, and run `git board done` again")
         }
+        Concern::Forge { state, why } if state.is_setback() => {
+            Advice::new(why, format!("`git board prime {id}` says how"))
+        }
+        Concern::Forge { why, .. } => {
+            Advice::new(why, format!("mend that on the forge, then `git board land {id}`"))
+        }
         Concern::Stuck { reason } => {
             Advice::new(reason, format!("`git board review {id}` shows the work"))
         }

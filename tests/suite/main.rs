@@ -7,6 +7,7 @@ mod docs;
 mod drift;
 mod exchange;
 mod fleet;
+mod forge;
 mod git_life;
 mod install;
 mod landing;
@@ -16,6 +17,8 @@ mod machine;
 mod mutations;
 mod process;
 mod proof;
+#[cfg(unix)]
+mod pulls;
 mod queue;
 mod sharing;
 mod spine;

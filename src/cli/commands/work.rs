@@ -104,7 +104,7 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
         shared_settings: agent::settings_files(),
         private_settings: agent::PRIVATE_SETTINGS,
         notify: args.notify,
-        describe_report: |report| super::report::document(report).join("\n"),
+        describe_report: super::report::markdown_of,
         describe_attention: render::attention::why,
     };
     let mut screen = Screen::new(ui.width());

@@ -7,7 +7,9 @@ use super::readiness;
 use super::review::{self, Reviewed};
 use super::{rework, state};
 use crate::model::text::words;
-use crate::model::{Awaits, Card, Flag, PullStatus, RepoPath, Seconds, State, Submission, Time};
+use crate::model::{
+    Awaits, Card, Flag, PullState, PullStatus, RepoPath, Seconds, State, Submission, Time,
+};
 
 /// A submission or a pull request that has waited this long is stranded.
 const PATIENCE: Seconds = Seconds::hours(72);
@@ -42,6 +44,11 @@ pub enum Concern {
     PullStale {
         number: u64,
         since: Time,
+    },
+    /// Its pull request needs its worker, a reviewer or a person.
+    Forge {
+        state: PullState,
+        why: String,
     },
     Waiting {
         since: Time,
@@ -106,7 +113,8 @@ impl Concern {
             | Self::Conflict { .. }
             | Self::SentBack { .. }
             | Self::GateFailed { .. } => Who::Holder,
-            Self::Unreviewed => Who::Reviewer,
+            Self::Forge { state, .. } if state.is_setback() => Who::Holder,
+            Self::Unreviewed | Self::Forge { state: PullState::NeedsReview, .. } => Who::Reviewer,
             Self::Unpushed => Who::Lander,
             _ => Who::Person,
         }
@@ -225,10 +233,19 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::SentBack { reason: sent_back.reason.clone() }
     } else if let Some(failure) = &submission.failed_landing {
         Concern::GateFailed { gate: failure.gate.clone(), trunk_is_red: failure.trunk_is_red }
+    } else if let Some(report) = submission.report()
+        && let state = report.state
+        && (state.is_setback() || state.needs_person() || state == PullState::NeedsReview)
+    {
+        Concern::Forge { state, why: report.in_words() }
     } else if let Some(reason) = &submission.stuck {
         Concern::Stuck { reason: reason.clone() }
     } else if let Reviewed::Awaited(_) = reviewed {
         Concern::Unreviewed
+    } else if let Some(report) = submission.report().filter(|it| it.state == PullState::Blocked) {
+        // At first the rule in its way is most likely a check that has yet to appear.
+        let concern = Concern::Forge { state: report.state, why: report.in_words() };
+        return (concern, submission.at.plus(Seconds::hours(1)));
     } else if let Some(open) = pull(PullStatus::Open) {
         return (
             Concern::PullStale { number: open.number, since: open.opened },
@@ -282,6 +299,13 @@ mod tests {
             ("start, submit, red-merge, submit 2", 0, false, "lander -"),
             ("start, submit, pull open", 72, false, "person pull_stale"),
             ("start, submit, pull closed", 0, false, "person pull_closed"),
+            ("start, submit, forge failed", 0, false, "holder forge"),
+            ("start, submit, forge ejected", 1, false, "any_worker forge"),
+            ("start, submit, forge red-base", 0, false, "person forge"),
+            ("start, submit, forge needs-review", 0, false, "reviewer forge"),
+            ("start, submit, forge blocked", 0, false, "lander -"),
+            ("start, submit, forge blocked", 1, false, "person forge"),
+            ("start, submit, forge queued", 0, false, "lander -"),
             ("start, submit, landed", 0, false, "person landed"),
             ("start, submit, done", 99, true, "nobody -"),
             ("start, submit, done, reverted", 0, false, "person reverted"),

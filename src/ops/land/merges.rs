@@ -11,7 +11,7 @@ use crate::git::{Oid, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::rules::confirmation::edits_policy;
 use crate::model::rules::verdict::Verdict;
-use crate::model::{Action, Card, CardId, FlagKind, PullStatus, RepoPath, Work, limits};
+use crate::model::{Action, Card, CardId, FlagKind, RepoPath, Work, limits};
 use crate::observe::confirmation::paths_of;
 use crate::ops::verdict::{Judged, Onto, judge_onto};
 use crate::ops::{setback, sync};
@@ -35,9 +35,7 @@ pub struct Merge {
 
 /// The number of the pull request through which the card must land.
 pub fn pull_request(card: &Card) -> Option<u64> {
-    let submission = card.submission()?;
-    let open = submission.pull.as_ref().filter(|pull| pull.status == PullStatus::Open);
-    submission.pr.or(open.map(|pull| pull.number))
+    card.submission()?.pull_number()
 }
 
 /// The cards that these merges finish, so that what waits for them may follow.
@@ -117,6 +115,7 @@ impl Batcher<'_, '_> {
     /// failed before.
     fn goes_alone(&self, Candidate { card, submission, .. }: &Candidate) -> bool {
         pull_request(card).is_some()
+            || self.queue.board.project.policy().is_ok_and(|policy| policy.lands_by_pull_request())
             || card.submission().is_some_and(|last| {
                 last.failed_landing.is_some() || last.sent_back.is_some() || last.stuck.is_some()
             })

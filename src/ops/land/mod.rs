@@ -1,11 +1,13 @@
 //! Landing cards: merge away from any checkout, test the result, then move the trunk.
 //!
 //! `queue.rs` has the cards, and `serve.rs` takes turns with other `land`s. The planner in `crate::queue`
-//! decides what to test, and `lander.rs` does it, with `merges.rs`, `checks.rs` and `push.rs`.
+//! decides what to test, and `lander.rs` does it, with `merges.rs`, `checks.rs` and `push.rs`, or
+//! `pulls.rs` for a forge.
 
 mod checks;
 mod lander;
 mod merges;
+mod pulls;
 mod push;
 mod queue;
 mod refresh;
@@ -40,6 +42,8 @@ pub struct Options<'a> {
     pub echo: Echo,
     /// Gets each notice when it arises, since a queue may run for hours.
     pub tell: &'a dyn Fn(Notice),
+    /// Words the body of a pull request.
+    pub describe_report: super::pulls::DescribeReport,
 }
 
 /// What became of the cards.
@@ -88,7 +92,7 @@ pub fn land(board: &mut Board, wanted: &Wanted, options: Options<'_>) -> Result<
     };
     let is_routine = matches!(wanted, Wanted::Chosen(_));
     let mut queue = Queue::new(board, &named, is_routine, options);
-    let error = queue.run().err();
+    let error = pulls::serve(&mut queue).err();
     let mut landings = Landings { error, ..queue.landings()? };
     let may_soon_pass = |error: &Error| matches!(error.code, Code::Remote | Code::Busy);
     landings.watch.awaits_remote |= landings.error.as_ref().is_some_and(may_soon_pass);

@@ -60,6 +60,10 @@ pub fn by_setback(board: &Board, card: &Card) -> Result<Option<Error>> {
             Some(Error { message, ..error })
         }
         Action::SendBack { reason, .. } => Some(by_reason(card, &reason)),
+        Action::Forge { report, .. } => Some(by_verdict(
+            card,
+            &Ruling { verdict: Verdict::GateFail, reason: report.in_words() },
+        )),
         _ => None,
     })
 }

@@ -36,8 +36,8 @@ pub(super) struct WatchedCard {
 #[derive(Debug, Default)]
 pub struct Watch {
     pub(super) cards: Vec<WatchedCard>,
-    /// The remote failed or was busy, or some card's commits have not been pushed. No event will
-    /// say when that is over.
+    /// The remote failed or was busy, some card's commits have not been pushed, or one waits for the
+    /// forge. No event will say when that is over.
     pub(super) awaits_remote: bool,
 }
 
@@ -70,7 +70,7 @@ impl Watch {
         let mut fetched = began;
         let mut tips = None;
         while deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            if fetched.elapsed() >= FETCH {
+            if fetched.elapsed() >= crate::env::forge_seconds(FETCH.as_secs()).min(FETCH) {
                 let has_answered = refresh(board).warn_on_error(board).is_some();
                 board.take_notices().into_iter().for_each(options.tell);
                 fetched = Instant::now();

@@ -10,6 +10,7 @@ use crate::evidence::Echo;
 use crate::git::{Network, oid};
 use crate::model::rules::assignment;
 use crate::model::{Action, Card, Claim, CurrentCard, EarlierWork, Seconds, Sha};
+use crate::observe::rework_details;
 use crate::ops::add::{self, NewCard};
 use crate::ops::worktree::{BranchPlan, PendingWorktree};
 use crate::ops::{Board, Notice, WarnOnError, refusals, setup, sync};
@@ -157,6 +158,9 @@ pub fn start(board: &mut Board, target: &Target, options: Options) -> Result<Sta
         }
         if let Some(overlap) = overlap {
             board.notify(Notice::Warning(overlap));
+        }
+        if !board.is_offline() {
+            rework_details::fetch_missing(&board.project, &board.store, &card).warn_on_error(board);
         }
         setup::offer_hooks(board).warn_on_error(board);
         let mut worktree = None;

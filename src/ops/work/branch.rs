@@ -9,7 +9,7 @@ use crate::git::{Network, Oid, Push, PushKind, Pushed, Repo, oid};
 use crate::model::text::some_of;
 use crate::model::{Card, State};
 use crate::ops::lookup::{BRANCH_PREFIX, card_of_branch};
-use crate::ops::{Board, Notice, sync};
+use crate::ops::{Board, Notice, pulls, sync};
 
 /// The names of the clone's branches.
 pub fn all(repo: &Repo) -> Result<HashSet<String>> {
@@ -63,6 +63,13 @@ pub fn push(context: &Context<'_>, board: &Board, card: &Card, branch: &str) -> 
     let forbidden = Forbidden::new(context, board, card)?.in_commits(repo, commit, tip)?;
     if !forbidden.is_empty() {
         return Err(not_pushed(format!("it changes {}, which is off limits", some_of(forbidden))));
+    }
+    // A suggestion that was accepted on the forge is merged in when the pull request is updated.
+    if let Some(theirs) = expected
+        && project.policy().is_ok_and(|policy| policy.lands_by_pull_request())
+        && pulls::has_others_commits(board, card, branch, theirs, commit)?
+    {
+        return Ok(());
     }
     let is_moved = || not_pushed(format!("somebody else has moved it on {remote}"));
     if let Some(theirs) = expected

@@ -12,12 +12,17 @@ use crate::ops::gates::Gates;
 use crate::ops::land::{self, NotLanded, Wanted};
 use crate::ops::lookup::{BRANCH_PREFIX, card_of_branch};
 use crate::ops::verdict::{judge, red_run};
-use crate::ops::{Board, Notice, WarnOnError, next, sync};
+use crate::ops::{Board, Notice, WarnOnError, next, setback, sync};
 
 /// Lands these cards, and sees that each one that cannot has a next owner.
 pub fn land(context: &Context<'_>, mut cards: Vec<CardId>) -> Result<Outcome> {
     let tell = |notice| context.send(Message::Notice(notice));
-    let options = land::Options { squash: context.options.squash, echo: Echo::SILENT, tell: &tell };
+    let options = land::Options {
+        squash: context.options.squash,
+        echo: Echo::SILENT,
+        tell: &tell,
+        describe_report: context.options.describe_report,
+    };
     context.at_home(&context.user, |board| {
         hold_back_self_judged(board, &mut cards)?;
         if cards.is_empty() {
@@ -25,6 +30,9 @@ pub fn land(context: &Context<'_>, mut cards: Vec<CardId>) -> Result<Outcome> {
         }
         let landings = land::land(board, &Wanted::Chosen(cards), options)?;
         for NotLanded { card, error } in landings.refused {
+            if error.code == Code::Pending {
+                continue;
+            }
             if !is_waiting_for_others(board, &card)? && error.code != Code::CannotTell {
                 let reason = format!("it cannot land; `git board land {}` says why", card.id);
                 set_stuck(board, &card, &reason)?;
@@ -37,7 +45,7 @@ pub fn land(context: &Context<'_>, mut cards: Vec<CardId>) -> Result<Outcome> {
 
 /// Leaves out the cards that no review has passed and that change their own gate, which then says
 /// nothing of them. They need a person.
-pub fn hold_back_self_judged(board: &mut Board, cards: &mut Vec<CardId>) -> Result<()> {
+fn hold_back_self_judged(board: &mut Board, cards: &mut Vec<CardId>) -> Result<()> {
     let policy = board.project.policy()?;
     for id in std::mem::take(cards) {
         let card = board.card(id.as_str())?;
@@ -75,10 +83,7 @@ pub fn set_stuck(board: &mut Board, card: &Card, reason: &str) -> Result<()> {
     let is_news = |submission: &&Submission| submission.stuck.as_deref() != Some(reason);
     let Some(submission) = card.submission().filter(is_news) else { return Ok(()) };
     let stuck = Action::Stuck { submission: submission.id.clone(), reason: reason.to_owned() };
-    match board.write_as(&board.project.observer()?, |_, it| it.push(&card.id, stuck.clone())) {
-        Err(error) if error.code == Code::WrongState => Ok(()),
-        written => written.map(drop),
-    }
+    setback::record(board, card, &stuck)
 }
 
 /// Renews the claims of `busy` slots, and exchanges events and the trunk with the remote.

@@ -23,6 +23,7 @@ mod log;
 mod notify;
 mod options;
 mod publish;
+mod pulls;
 mod review;
 mod runner;
 mod slot;

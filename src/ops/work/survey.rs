@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::options::Options;
+use super::pulls::Watched;
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::rules::review::{self, Reviewed};
 use crate::model::rules::rework::is_sent_back;
-use crate::model::{Card, EventId, Source, State};
+use crate::model::{Card, EventId, PullState, Source, State};
 use crate::ops::Board;
 use crate::ops::verdict::red_run;
 use crate::store::{Assignee, Filter};
@@ -18,6 +19,8 @@ pub struct Survey {
     pub ready: usize,
     pub to_review: Vec<Waiting>,
     pub to_land: Vec<Waiting>,
+    /// The cards for the next round with the forge, if cards land through pull requests.
+    pub pulls: Option<Vec<Watched>>,
 
     /// How many submissions cannot land until somebody has reviewed them.
     pub awaiting_review: usize,
@@ -85,6 +88,11 @@ pub fn survey(board: &Board, options: &Options<'_>, retry: &HashSet<EventId>) ->
         tip,
         ..Survey::default()
     };
+    if policy.lands_by_pull_request() {
+        let cards = board.store.read(crate::observe::pulls::watched)?;
+        let cards = cards.iter().filter(|card| filter.admits(card) && !skips(card));
+        survey.pulls = Some(cards.filter_map(Watched::of).collect());
+    }
     let must_be_reviewed = options.reviewer.is_some() || policy.review.required;
     for card in board.store.read(|view| view.in_states(&[State::Submitted]))? {
         let Some(submission) = card
@@ -102,10 +110,13 @@ pub fn survey(board: &Board, options: &Options<'_>, retry: &HashSet<EventId>) ->
             Reviewed::No => must_be_reviewed || is_unchecked,
             _ => true,
         };
-        survey.awaiting_review += usize::from(needs_review);
-        // A pull request is its author's to merge.
+        let lacks_approval =
+            submission.report().is_some_and(|it| it.state == PullState::NeedsReview);
+        survey.awaiting_review += usize::from(needs_review || lacks_approval);
+        // A pull request is its author's to merge, unless all cards land that way.
+        let is_authors = submission.pull_number().is_some() && survey.pulls.is_none();
         let is_stuck = submission.stuck.is_some() && !retry.contains(&submission.id);
-        if is_stuck || submission.outdated || submission.pr.is_some() {
+        if is_stuck || submission.outdated || is_authors {
             continue;
         }
         let waiting = Waiting { submission: submission.id.clone(), card, is_own };

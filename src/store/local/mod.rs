@@ -21,7 +21,8 @@ pub use folder::Local;
 pub use outputs::Outputs;
 pub use queue::{LandRequest, RequestedCard, Turn};
 pub use records::{
-    AuditCursor, ClaimBaseline, Flags, LastFetch, RemoteMemory, SessionMemory, WorktreeHistory,
+    AuditCursor, ClaimBaseline, Flags, ImportMark, LastFetch, RemoteMemory, SessionMemory,
+    WorktreeHistory,
 };
 pub use runner::{RunnerLock, Unsaved, slot_number};
 pub use slot_status::{SlotStatus, SlotStatusLock, SlotsFolder};
