@@ -112,7 +112,10 @@ impl Submission {
         let conflict = self.conflict.as_ref().map(|conflict| &conflict.event);
         let forge = self.forge.as_ref().filter(|it| it.report.state.is_setback());
         let other = self.sent_back.as_ref().map(|sent_back| &sent_back.event);
-        conflict.or(other).or(failure.map(|failure| &failure.evidence)).or(forge.map(|it| &it.event))
+        conflict
+            .or(other)
+            .or(failure.map(|failure| &failure.evidence))
+            .or(forge.map(|it| &it.event))
     }
 
     pub fn report(&self) -> Option<&ForgeReport> {

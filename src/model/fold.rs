@@ -9,8 +9,9 @@ use std::hash::Hash;
 use super::rules::{review, rework, state};
 use super::{
     Action, Attempt, Awaits, Card, CardId, Claim, Conflict, Delivery, Draft, EarlierWork, Event,
-    EventId, Evidence, FailedLanding, Field, Fingerprint, ForgeReport, List, Observation, Observed, PullState, Reported, Review,
-    SentBack, Sha, Stage, Start, State, Stranded, Submission, Submit, TrunkRemote, Work,
+    EventId, Evidence, FailedLanding, Field, Fingerprint, ForgeReport, List, Observation, Observed,
+    PullState, Reported, Review, SentBack, Sha, Stage, Start, State, Stranded, Submission, Submit,
+    TrunkRemote, Work,
 };
 
 /// Whether an event applied, or why it did not.
@@ -80,7 +81,8 @@ pub fn apply(slot: &mut Option<Card>, event: &Event) -> FoldResult {
             Action::Conflict { .. }
                 | Action::SendBack { .. }
                 | Action::Stuck { .. }
-                | Action::Run(_) | Action::Forge { .. }
+                | Action::Run(_)
+                | Action::Forge { .. }
         )
         && let Some(claim) = &mut card.claim
     {

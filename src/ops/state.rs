@@ -174,7 +174,8 @@ pub fn drop_all(
 ) -> Result<Vec<CurrentCard>> {
     board.refuse_in_slot("drop a card")?;
     let reason = text_for(board, ids.first().map(String::as_str), "reason", reason)?;
-    let cards = change_all(board, ids, force, |over| Action::Drop { over, reason: reason.clone() })?;
+    let cards =
+        change_all(board, ids, force, |over| Action::Drop { over, reason: reason.clone() })?;
     for card in cards.iter().filter(|card| card.attempt.is_some()) {
         setback::send_back_stacked_on(board, card).warn_on_error(board);
     }
