@@ -1,7 +1,8 @@
 //! The streams, colour and width. Results go to stdout, and everything else to stderr.
 
 use std::io::{self, BufWriter, ErrorKind, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::rc::Rc;
+use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
@@ -37,21 +38,17 @@ fn has_colour(stream: &impl anstream::stream::RawStream) -> bool {
     AutoStream::choice(stream) != ColorChoice::Never
 }
 
-/// Shows a bar on a terminal, once a search has taken long enough to notice.
-fn progress() -> Box<dyn Fn(usize, usize) + Sync> {
+/// Shows a bar on a terminal, once the work has taken long enough to notice.
+fn progress(template: &'static str) -> impl Fn(usize, usize) + Sync {
     let began = Instant::now();
+    let is_terminal = LazyLock::new(|| io::stderr().is_terminal());
     let bar = OnceLock::new();
-    Box::new(move |done, total| {
-        let is_time_to_show = || {
-            done % 64 == 0
-                && began.elapsed() >= Duration::from_millis(300)
-                && io::stderr().is_terminal()
-        };
-        if bar.get().is_none() && !is_time_to_show() {
+    move |done, total| {
+        if began.elapsed() < Duration::from_millis(300) || !*is_terminal {
             return;
         }
         let bar: &ProgressBar = bar.get_or_init(|| {
-            let style = ProgressStyle::with_template("{wide_bar} {pos}/{len}");
+            let style = ProgressStyle::with_template(template);
             ProgressBar::new(0)
                 .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
                 .with_finish(ProgressFinish::AndClear)
@@ -62,7 +59,7 @@ fn progress() -> Box<dyn Fn(usize, usize) + Sync> {
             bar.finish_and_clear();
             bar.reset();
         }
-    })
+    }
 }
 
 impl Ui {
@@ -96,7 +93,9 @@ impl Ui {
     /// Runs `operation` on the board as stored, then prints the notices that it raised.
     pub fn with_stored<T>(&mut self, operation: impl FnOnce(&mut Board) -> Result<T>) -> Result<T> {
         self.board = None;
-        let mut board = Board::discover()?.reporting(progress());
+        let folding = Rc::new(progress("Reading the board {wide_bar} {pos}/{len} commits"));
+        let searching = Box::new(progress("{wide_bar} {pos}/{len}"));
+        let mut board = Board::discover_reporting(folding, searching)?;
         let result = operation(&mut board);
         self.remark_all(board.take_notices().iter().flat_map(render::notice));
         self.board = Some(board);

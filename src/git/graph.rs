@@ -181,6 +181,20 @@ impl Repo {
         })
     }
 
+    /// Runs `here` on this thread, and `on_other_thread` on another with a `Repo` of its own. Unlike
+    /// in [`Self::in_parallel`], both run even on one core, so one may wait for the other.
+    pub fn alongside<T>(
+        &self,
+        on_other_thread: impl FnOnce(&Self) + Send,
+        here: impl FnOnce() -> T,
+    ) -> T {
+        let open = self.for_another_thread();
+        std::thread::scope(|scope| {
+            scope.spawn(|| on_other_thread(&open()));
+            here()
+        })
+    }
+
     /// The commits that `tips` reach and `hidden` do not.
     ///
     /// As in git, the walk goes from the newest commit to the oldest, and hands each commit's marks

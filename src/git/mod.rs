@@ -123,6 +123,11 @@ impl Repo {
         self.gix.workdir()
     }
 
+    /// Whether refs, `HEAD` among them, are files in the git directory.
+    pub fn has_loose_refs(&self) -> bool {
+        self.has_loose_refs
+    }
+
     /// Whether this is a linked worktree, and not the main one.
     pub fn is_linked(&self) -> bool {
         self.git_dir() != self.common_dir()

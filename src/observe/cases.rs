@@ -20,6 +20,7 @@ use crate::store::{CardSet, Mark, Queued, View};
 
 /// How many confirmations from other clones a command checks in passing. The rest wait.
 const IN_PASSING: usize = 20;
+const _: () = assert!(IN_PASSING <= crate::store::UNDEFERRED_CONFIRMATIONS);
 /// How many `audit` and `sync` check, newest first. A new clone's older ones are left to `verify`.
 const WHEN_ASKED: usize = 1000;
 

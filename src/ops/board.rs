@@ -13,7 +13,7 @@ use crate::model::{Action, Card, CurrentCard, EventId, Flag, FlagKind, State, Ti
 use crate::observe::{self, Moved, Remark, Report, clocks, cycles};
 use crate::project::{Project, bare_flag_flipped};
 use crate::store::local::worktree;
-use crate::store::{Author, Joined, Record, Store, Transaction};
+use crate::store::{Author, FoldProgress, Joined, Record, Store, Transaction};
 use crate::sync::{Link, Syncer, background};
 
 /// Something that happened beside the operation that was asked for.
@@ -61,7 +61,10 @@ impl Board {
     /// Opens the board as it is stored. Most callers go on to [`Self::catch_up`].
     pub fn open(repo: Repo) -> Result<Self> {
         let repo = Rc::new(repo);
-        let store = Store::open(repo.clone())?;
+        Self::around(Store::open(repo.clone())?, repo)
+    }
+
+    fn around(store: Store, repo: Rc<Repo>) -> Result<Self> {
         let project = Project::load(repo, &store)?;
         let mut board = Self {
             project,
@@ -94,11 +97,16 @@ impl Board {
         Self::open(Repo::discover()?)
     }
 
-    /// Has long searches tell `progress` how many of how many steps they have done.
-    #[must_use]
-    pub fn reporting(mut self, progress: Box<dyn Fn(usize, usize) + Sync>) -> Self {
-        self.project.report_progress_to(progress);
-        self
+    /// As [`Self::discover`], for a user who watches. Folding a long log tells `folding`, and a long
+    /// search of the trunk tells `searching`, how many of how many steps it has done.
+    pub fn discover_reporting(
+        folding: FoldProgress,
+        searching: Box<dyn Fn(usize, usize) + Sync>,
+    ) -> Result<Self> {
+        let repo = Rc::new(Repo::discover()?);
+        let mut board = Self::around(Store::open_reporting(repo.clone(), folding)?, repo)?;
+        board.project.report_progress_to(searching);
+        Ok(board)
     }
 
     /// Has new worktrees made below the current folder, where an agent that runs there may edit.

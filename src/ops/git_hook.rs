@@ -9,9 +9,10 @@ use crate::env;
 use crate::error::Result;
 use crate::git::Network;
 use crate::hooks::{self, Hook};
-use crate::model::{Card, State};
+use crate::model::{Card, Source, State};
 use crate::observe::{Depth, branches};
 use crate::project::Trunk;
+use crate::store::{CardSet, View};
 use crate::sync::background;
 
 /// How long a background push may go on after the command that started it has stopped waiting.
@@ -40,10 +41,9 @@ pub fn run(board: &mut Board, hook: Hook, args: &[String]) -> Result<()> {
             let Some(trunk) = board.project.trunk()? else { return Ok(()) };
             after_commit(board)?;
             if branch.as_ref() == Some(&trunk.branch) {
-                report_unpushed(board, &trunk)
-            } else {
-                Ok(())
+                report_unpushed(board, &trunk)?;
             }
+            if hook == Hook::PostCommit { mark_if_idle(board, &trunk) } else { Ok(()) }
         }
     }
 }
@@ -90,6 +90,41 @@ fn after_commit(board: &mut Board) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// If this worktree has no card, lets its next commits skip the hook, except on the branches where
+/// they could land or undo some card's work.
+fn mark_if_idle(board: &Board, trunk: &Trunk) -> Result<()> {
+    // The hook's line learns the branch from the file `HEAD`.
+    if !board.project.repo.has_loose_refs() {
+        return Ok(());
+    }
+    board.store.read(|view| {
+        if !board.project.claimed(view)?.is_empty() {
+            return Ok(());
+        }
+        let mut watched = view.targets()?;
+        if awaits_commits(view, trunk)? {
+            watched.push(trunk.branch.clone());
+        }
+        board.store.mark_idle(view.tip()?, &watched)
+    })
+}
+
+/// Whether a commit on the local branch of the trunk's name may be news for any card.
+fn awaits_commits(view: &View<'_>, trunk: &Trunk) -> Result<bool> {
+    use State::{Done, Landed, Reverted, Started, Submitted};
+    if trunk.remote.is_some() {
+        // The commit does not move the trunk, so all that there is to tell is what awaits a push.
+        return Ok(view.stored_in(Submitted)? > 0);
+    }
+    for state in [Started, Submitted, Landed, Done, Reverted] {
+        if view.stored_in(state)? > 0 {
+            return Ok(true);
+        }
+    }
+    let has_plan = view.sources()?.iter().any(|source| Source::is_plan(source));
+    Ok(has_plan || view.activity(CardSet::Attempted)? > 0)
 }
 
 /// Names the cards that this merge or commit brought to the local trunk, ahead of the remote's.

@@ -11,7 +11,7 @@ use crate::git::Network;
 use crate::hooks::{Hooks, Installation};
 use crate::model::{Action, policy};
 use crate::project::{FETCHED, TRACKING, policies_above};
-use crate::store::local::{Local, checkouts, worktree};
+use crate::store::local::{Local, checkouts, idle, worktree};
 use crate::store::{KEPT, Record};
 use crate::sync::consent::{self, Consent};
 use crate::sync::{Link, destinations, unpublished};
@@ -172,7 +172,7 @@ pub fn uninstall(board: &mut Board) -> Result<Uninstalled> {
     repo.delete_refs(&refs.iter().map(|(name, _)| name.clone()).collect::<Vec<_>>())?;
     let settings = Link::remove_config(repo)?;
     for git_dir in repo.git_dirs() {
-        for file in [worktree::FILE, checkouts::WORKTREE_FILE] {
+        for file in [worktree::FILE, checkouts::WORKTREE_FILE, idle::FILE] {
             let _ = std::fs::remove_file(git_dir.join(file));
         }
     }

@@ -7,6 +7,7 @@
 
 use std::rc::Rc;
 
+use super::local::idle;
 use crate::error::Result;
 use crate::git::{Oid, Repo, Signature, Swapped};
 
@@ -60,6 +61,7 @@ impl BoardRef {
             self.shield()?;
         }
         let swapped = self.repo.begin_swap(&self.name, old, new, Some(log))?;
+        idle::unmark_all(&self.repo);
         if self.is_kept_apart() && swapped.is_some() {
             // The write stands without the copy, and the next command tries again.
             let _ = self.update_copy(old, new);

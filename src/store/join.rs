@@ -106,11 +106,19 @@ impl Store {
             if view.position(theirs)?.is_some() {
                 return Ok((None, Some(Default::default())));
             }
+            let Some(ours) = ours else {
+                // In a clone that has no log, even its own events arrive, so none is a copy's.
+                log.require_board(theirs)?;
+                writer.replay(log, Some(theirs))?;
+                let arrived = writer.view()?.events_logged()?;
+                let joined = Joined { arrived, ..Joined::default() };
+                return Ok((Some((theirs, "sync".into())), Some((joined, Separation::default()))));
+            };
             let events_before = view.events_logged()?;
             let trailers = view.trailers()?;
             let incoming = log.read_incoming(theirs, |commit| view.epoch_at(commit))?;
             let mut tip = theirs;
-            if let Some(ours) = ours.filter(|ours| !incoming.boundary.contains(ours)) {
+            if !incoming.boundary.contains(&ours) {
                 if compared_epoch != Some(trailers.epoch)
                     && (incoming.epoch != trailers.epoch
                         || may_have_copies(writer, log, &incoming)?)
@@ -122,16 +130,12 @@ impl Store {
             }
             let replayed = writer.replay(log, Some(tip))?;
             let view = writer.view()?;
-            let mut separation = Separation::default();
-            // In a clone that has no log, even its own events arrive.
-            if ours.is_some() {
-                let arrived = replayed.arrived(&view)?;
-                separation = copies::separate(&repo, &local, &view, &arrived, &author.entropy)?;
-            }
+            let arrived = replayed.arrived(&view)?;
+            let separation = copies::separate(&repo, &local, &view, &arrived, &author.entropy)?;
             let joined = Joined {
                 arrived: view.events_logged()?.saturating_sub(events_before),
                 changed: replayed.changed(&view)?,
-                redacted: ours.is_some() && incoming.has_redaction,
+                redacted: incoming.has_redaction,
                 ..Joined::default()
             };
             Ok((Some((tip, "sync".into())), Some((joined, separation))))

@@ -29,32 +29,64 @@ pub fn read_commit(repo: &Repo, id: Oid) -> Result<LogCommit> {
     Ok(LogCommit { parents, message, is_oversized })
 }
 
-/// The commits up to `tip` in the order in which they are folded, without those that `is_known`
-/// and their history.
-pub fn fold_order_until(
-    repo: &Repo,
+/// A commit, as a walk from some tip has reached it.
+#[derive(Clone, Copy)]
+pub struct WalkedCommit {
+    pub id: Oid,
+    /// It is on that tip's first-parent line.
+    pub is_first_parent: bool,
+}
+
+/// The commits up to `tip` in the order in which they are folded, without those for which `parents`
+/// gives none, and their history. It asks about the whole first-parent line, newest first, before
+/// any other commit.
+pub fn fold_order(
     tip: Oid,
-    is_known: impl Fn(Oid) -> Result<bool>,
-) -> Result<Vec<Oid>> {
+    mut parents: impl FnMut(WalkedCommit) -> Result<Option<Vec<Oid>>>,
+) -> Result<Vec<WalkedCommit>> {
     let mut order = Vec::new();
     let mut seen = OidSet::default();
-    let mut stack = vec![(tip, false)];
-    while let Some((id, are_parents_listed)) = stack.pop() {
+    let mut stack = vec![(WalkedCommit { id: tip, is_first_parent: true }, false)];
+    while let Some((commit, are_parents_listed)) = stack.pop() {
         if are_parents_listed {
-            order.push(id);
-        } else if seen.insert(id) && !is_known(id)? {
-            let parents = read_commit(repo, id)?.parents;
-            stack.push((id, true));
-            stack.extend(parents.into_iter().rev().map(|parent| (parent, false)));
+            order.push(commit);
+        } else if seen.insert(commit.id)
+            && let Some(parents) = parents(commit)?
+        {
+            stack.push((commit, true));
+            for (place, id) in parents.into_iter().enumerate().rev() {
+                let is_first_parent = commit.is_first_parent && place == 0;
+                stack.push((WalkedCommit { id, is_first_parent }, false));
+            }
         }
     }
     Ok(order)
 }
 
-/// Reads board commits, and caches each until it has been folded.
+/// As [`fold_order`], without the commits that `is_known` and their history.
+pub fn fold_order_until(
+    repo: &Repo,
+    tip: Oid,
+    is_known: impl Fn(Oid) -> Result<bool>,
+) -> Result<Vec<Oid>> {
+    let order = fold_order(tip, |WalkedCommit { id, .. }| {
+        Ok(if is_known(id)? { None } else { Some(read_commit(repo, id)?.parents) })
+    })?;
+    Ok(order.into_iter().map(|commit| commit.id).collect())
+}
+
+/// Is told how many of how many commits have been folded. The total grows while they are counted.
+pub type FoldProgress = Rc<dyn Fn(usize, usize)>;
+
+/// How much of the log a [`LogReader`] keeps in memory.
+const CACHED_BYTES: usize = 2 << 20;
+
+/// Reads board commits. It caches the first few thousand, which in most syncs are all that it reads.
 pub struct LogReader<'a> {
-    repo: &'a Repo,
-    read: OidMap<Oid, Rc<LogCommit>>,
+    pub repo: &'a Repo,
+    pub progress: FoldProgress,
+    cached: OidMap<Oid, Rc<LogCommit>>,
+    cached_bytes: usize,
 }
 
 /// The part of another log that is new here.
@@ -70,12 +102,12 @@ pub struct IncomingLog {
 }
 
 impl<'a> LogReader<'a> {
-    pub fn new(repo: &'a Repo) -> Self {
-        Self { repo, read: OidMap::default() }
+    pub fn new(repo: &'a Repo, progress: FoldProgress) -> Self {
+        Self { repo, progress, cached: OidMap::default(), cached_bytes: 0 }
     }
 
     pub fn get(&mut self, id: Oid) -> Result<Rc<LogCommit>> {
-        if let Some(commit) = self.read.get(&id) {
+        if let Some(commit) = self.cached.get(&id) {
             return Ok(commit.clone());
         }
         let incomplete = |cause: Error| {
@@ -83,15 +115,41 @@ impl<'a> LogReader<'a> {
                 .hint("`git board sync` fetches the rest")
         };
         let commit = Rc::new(read_commit(self.repo, id).map_err(incomplete)?);
-        self.read.insert(id, commit.clone());
+        if !self.is_full() {
+            self.cached.insert(id, commit.clone());
+            self.cached_bytes += commit.message.len();
+            if self.is_full() {
+                self.repo.read_sparingly();
+            }
+        }
         Ok(commit)
     }
 
-    /// A commit's message, which the reader then forgets.
-    pub fn take_message(&mut self, id: Oid) -> Result<Vec<u8>> {
-        let commit = self.get(id)?;
-        self.read.remove(&id);
-        Ok(Rc::try_unwrap(commit).map_or_else(|shared| shared.message.clone(), |own| own.message))
+    /// Whether it has read more than it keeps.
+    pub fn is_full(&self) -> bool {
+        self.cached_bytes > CACHED_BYTES
+    }
+
+    /// Refuses a history that is not a board's.
+    pub fn require_board(&mut self, tip: Oid) -> Result<()> {
+        self.require_commit(tip)?;
+        let mut todo = vec![tip];
+        let mut seen = OidSet::default();
+        while let Some(id) = todo.pop() {
+            let commit = self.get(id)?;
+            if memchr::memmem::find(&commit.message, b"\nBoard-Format: ").is_some() {
+                return Ok(());
+            }
+            todo.extend(commit.parents.iter().filter(|&&parent| seen.insert(parent)));
+        }
+        Err(not_a_board("code"))
+    }
+
+    fn require_commit(&self, tip: Oid) -> Result<()> {
+        if none_if_unknown(self.repo.is_commit(tip))? == Some(false) {
+            return Err(not_a_board("no commit"));
+        }
+        Ok(())
     }
 
     /// Reads from `tip` down to the commits that are indexed, and refuses a history that is not a
@@ -101,13 +159,10 @@ impl<'a> LogReader<'a> {
         tip: Oid,
         indexed_epoch: impl Fn(Oid) -> Result<Option<u32>>,
     ) -> Result<IncomingLog> {
-        if none_if_unknown(self.repo.is_commit(tip))? == Some(false) {
-            return Err(not_a_board("no commit"));
-        }
+        self.require_commit(tip)?;
         let mut incoming = IncomingLog::default();
         let mut todo = vec![tip];
         let mut seen = OidSet::default();
-        let mut is_board = false;
         while let Some(id) = todo.pop() {
             if !seen.insert(id) {
                 continue;
@@ -119,19 +174,13 @@ impl<'a> LogReader<'a> {
                 continue;
             }
             let commit = self.get(id)?;
-            is_board =
-                is_board || memchr::memmem::find(&commit.message, b"\nBoard-Format: ").is_some();
             incoming.epoch = incoming.epoch.max(Trailers::parse(&commit.message).epoch);
             incoming.commits.push(id);
             incoming.has_redaction |= message::may_have_redaction(&commit.message);
-            if incoming.has_redaction {
-                // What comes before a redaction may be a copy of the whole log.
-                self.read.remove(&id);
-            }
             todo.extend(&commit.parents);
         }
-        if !is_board && incoming.boundary.is_empty() {
-            return Err(not_a_board("code"));
+        if incoming.boundary.is_empty() {
+            self.require_board(tip)?;
         }
         Ok(incoming)
     }

@@ -19,9 +19,10 @@ pub use board_ref::{BoardRef, KEPT};
 pub use epoch::{HeldChoice, Keep, NextEpoch, Redaction, Theirs};
 pub use index::{
     Assignee, CardList, CardSet, EventFilter, EventStatus, Filter, Listed, Mark, Queued, Record,
-    View, dump, facts,
+    UNDEFERRED_CONFIRMATIONS, View, dump, facts,
 };
 pub use join::Joined;
 pub use lock::Lock;
+pub use log::FoldProgress;
 pub use opened::Store;
 pub use transaction::{Author, Transaction};

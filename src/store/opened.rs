@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use super::board_ref::BoardRef;
 use super::index::{Index, View, Writer};
-use super::local::{Flags, Local};
+use super::local::{Flags, Local, idle};
 use super::lock::Lock;
-use super::log::LogReader;
+use super::log::{FoldProgress, LogReader};
 use crate::error::{Code, Error, Result};
 use crate::git::{Oid, Repo};
 
@@ -26,6 +26,7 @@ pub struct Store {
     pub(super) repo: Rc<Repo>,
     pub(super) local: Local,
     pub(super) board_ref: BoardRef,
+    pub(super) progress: FoldProgress,
     /// None until the index is opened, and after it is closed.
     index: Option<Index>,
     /// The index that a read built on finding `index` damaged. It takes that one's place.
@@ -36,6 +37,11 @@ pub struct Store {
 impl Store {
     /// Opens the board that `board.name` picks. Where there is none, it reads as empty.
     pub fn open(repo: Rc<Repo>) -> Result<Self> {
+        Self::open_reporting(repo, Rc::new(|_, _| ()))
+    }
+
+    /// As [`Self::open`]. Whenever the index has to catch up with a long log, it tells `progress`.
+    pub fn open_reporting(repo: Rc<Repo>, progress: FoldProgress) -> Result<Self> {
         let local = Local::find(repo.clone())?;
         let mut board_ref = BoardRef::new(repo.clone(), local.name());
         if board_ref.is_kept_apart() {
@@ -48,6 +54,7 @@ impl Store {
             repo,
             local,
             board_ref,
+            progress,
             index: None,
             rebuilt: OnceCell::new(),
             flags: OnceCell::new(),
@@ -122,9 +129,13 @@ impl Store {
         }
     }
 
+    pub(super) fn log(&self) -> LogReader<'_> {
+        LogReader::new(&self.repo, self.progress.clone())
+    }
+
     fn fold_in_memory(&self) -> Result<Index> {
         let mut index = Index::in_memory()?;
-        index.write(|writer| writer.replay(&mut LogReader::new(&self.repo), self.tip()?))?;
+        index.write(|writer| writer.replay(&mut self.log(), self.tip()?))?;
         Ok(index)
     }
 
@@ -148,8 +159,7 @@ impl Store {
 
     fn rebuild_on_disk(&self) -> Result<Index> {
         let _lock = self.local.write_lock()?;
-        let fold =
-            |writer: &mut Writer<'_>| writer.replay(&mut LogReader::new(&self.repo), self.tip()?);
+        let fold = |writer: &mut Writer<'_>| writer.replay(&mut self.log(), self.tip()?);
         Ok(Index::build(&self.repo, self.local.dir(), fold)?.0)
     }
 
@@ -204,8 +214,9 @@ impl Store {
     ) -> Result<()> {
         let repo = self.repo.clone();
         let board_ref = self.board_ref.clone();
+        let mut log = LogReader::new(&repo, self.progress.clone());
         self.with_writer(lock, |writer| {
-            writer.replay(&mut LogReader::new(&repo), board_ref.read()?)?;
+            writer.replay(&mut log, board_ref.read()?)?;
             work(writer)
         })
     }
@@ -234,6 +245,16 @@ impl Store {
             self.change_index(|view| {
                 view.spans_to_digest()?.into_iter().try_for_each(|span| view.digest(span))
             })?;
+        }
+        Ok(())
+    }
+
+    /// Has this worktree's commits skip the hook, except on `watched_branches`, until the log moves on
+    /// from `tip`. Where that cannot be recorded, the hook goes on running.
+    pub fn mark_idle(&self, tip: Option<Oid>, watched_branches: &[String]) -> Result<()> {
+        // A writer removes the marks after its swap, so one that this check misses removes this mark.
+        if idle::mark(&self.repo, watched_branches).is_ok() && self.tip()? != tip {
+            idle::unmark_all(&self.repo);
         }
         Ok(())
     }

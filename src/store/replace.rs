@@ -69,8 +69,7 @@ impl Store {
         repo.read_sparingly();
         let (ours, epoch, crossed) = self.read(|view| {
             let Some(ours) = view.tip()? else { return Ok((None, 0, None)) };
-            let incoming =
-                LogReader::new(repo).read_incoming(theirs.tip, |id| view.epoch_at(id))?;
+            let incoming = self.log().read_incoming(theirs.tip, |id| view.epoch_at(id))?;
             let crossed = Crosser { repo, author, view }.cross(ours, theirs, &incoming)?;
             Ok((Some(ours), view.trailers()?.epoch, crossed))
         })?;
@@ -109,9 +108,10 @@ impl Store {
         let repo = self.repo.clone();
         let local = self.local.clone();
         let board_ref = self.board_ref.clone();
+        let mut log = LogReader::new(&repo, self.progress.clone());
         let mut replaced = None;
         let built = self.rebuild_every_index(lock, |writer| {
-            writer.fold_sparingly(&repo, new)?;
+            writer.replay(&mut log, Some(new))?;
             let view = writer.view()?;
             let changed = changed_outcomes(&view, &displaced_before, arrived)?;
             let arrived = records(&view, arrived)?;

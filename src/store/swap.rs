@@ -55,7 +55,7 @@ impl Store {
         let repo = self.repo.clone();
         let board_ref = self.board_ref.clone();
         let lock = self.local.write_lock()?;
-        let mut log = LogReader::new(&repo);
+        let mut log = LogReader::new(&repo, self.progress.clone());
         for _ in 0..SWAPS {
             let mut result = None;
             let mut has_lost = false;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
-use super::replay::ID_INDEXES;
+use super::bulk::ID_INDEXES;
 use super::view::first;
 use super::{View, Writer};
 use crate::error::{Code, Context, Error, Result};

@@ -1,10 +1,11 @@
 //! Reading the whole log, for export and import.
 
+use super::decoded::DecodedLine;
 use super::view::first;
 use super::{EventStatus, View, Writer, damaged};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::{EventId, message};
+use crate::model::EventId;
 
 /// A line of the log, as it is stored.
 pub struct LogLine<'a> {
@@ -46,7 +47,7 @@ impl Writer<'_> {
     /// Folds a line of another log, unless this one has it. Says whether it was new.
     pub fn append_line(&mut self, line: &[u8]) -> Result<bool> {
         let before = self.seq;
-        self.fold_line(line, message::decode(line))?;
+        self.fold_line(&DecodedLine::new(line))?;
         // A malformed line may have no id. It is then a duplicate if an earlier one has the same
         // bytes.
         let sql = "DELETE FROM events WHERE seq = ?1 AND id IS NULL AND EXISTS

@@ -74,6 +74,12 @@ impl View<'_> {
         Ok(self.event(id)?.and_then(|record| record.event.action.work().cloned()))
     }
 
+    /// As [`Self::work`], for the event at `seq`.
+    pub(super) fn work_at(&self, seq: i64) -> Result<Option<Work>> {
+        let record = self.records("seq = ?", [seq])?.pop();
+        Ok(record.and_then(|record| record.event.action.work().cloned()))
+    }
+
     pub fn settings(&self) -> Result<BoardSettings> {
         let mut settings = BoardSettings::default();
         for record in self.records("card = '' AND status = 0 ORDER BY seq", [])? {

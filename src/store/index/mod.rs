@@ -6,15 +6,18 @@
 //! choosing that column's index.
 
 mod audit_queue;
+mod bulk;
 mod caches;
 mod card_rows;
 mod cards;
 mod commits;
 mod cycles;
 mod database;
+mod decoded;
 pub mod dump;
 mod errors;
 mod event_filter;
+mod event_places;
 mod events;
 pub mod facts;
 mod filter;
@@ -31,7 +34,7 @@ mod touches;
 mod view;
 mod writer;
 
-pub use audit_queue::Queued;
+pub use audit_queue::{Queued, UNDEFERRED_CONFIRMATIONS};
 pub use database::Index;
 use errors::{damaged, from_json, to_json};
 pub use event_filter::EventFilter;

@@ -19,42 +19,17 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::decoded::DecodedCommit;
 use super::view::first;
-use super::{Record, View, Writer};
+use super::{Record, View, Writer, touches};
 use crate::error::Result;
-use crate::git::{Oid, OidSet, Repo};
-use crate::model::message::{self, Malformed, Trailers};
-use crate::model::{Event, fold};
-use crate::store::log::{LogReader, fold_order_until, read_commit};
+use crate::git::Oid;
+use crate::model::fold;
+use crate::model::message::Trailers;
+use crate::store::log::{LogReader, WalkedCommit, fold_order};
 
-/// The indexes on ids. Ids are random, so making these by sorting a full table is much quicker than
-/// keeping them in order while it fills.
-pub(super) const ID_INDEXES: &str = "
-    CREATE UNIQUE INDEX commits_by_sha ON commits(sha);
-    CREATE UNIQUE INDEX events_by_id ON events(id);
-    CREATE INDEX events_of_card ON events(card, seq, is_note);";
-const DROP_ID_INDEXES: &str =
-    "DROP INDEX commits_by_sha; DROP INDEX events_by_id; DROP INDEX events_of_card;";
-
-/// A commit that is about to be folded.
-struct NewCommit {
-    id: Oid,
-    is_first_parent: bool,
-    message: Vec<u8>,
-}
-
-struct Decoded {
-    commit: NewCommit,
-    /// One for each event line of the message.
-    events: Vec<Result<Event, Malformed>>,
-}
-
-impl From<NewCommit> for Decoded {
-    fn from(commit: NewCommit) -> Self {
-        let events = message::event_lines(&commit.message).map(message::decode).collect();
-        Self { commit, events }
-    }
-}
+/// While commits are counted, progress is reported once for this many.
+const COMMITS_PER_REPORT: usize = 4096;
 
 /// How a replay changed the log.
 pub struct Replayed {
@@ -90,124 +65,82 @@ impl Writer<'_> {
         if self.tables.tip()? == tip {
             return Ok(Replayed { last_kept: self.seq, undone: Vec::new() });
         }
-        let is_empty = self.tables.tip()?.is_none();
-        // The new tip's first-parent line, down to the position that it shares with the old one.
-        let mut line = Vec::new();
-        let mut next = tip;
-        let mut shared = 0;
-        while let Some(id) = next {
-            if !is_empty
-                && let Some(position) = self.tables.position(id)?
-                && position.is_first_parent
-            {
-                shared = position.number;
-                break;
-            }
-            line.push(id);
-            next = log.get(id)?.parents.first().copied();
+        let replayed = self.rewind_and_fold(log, tip);
+        if log.is_full() {
+            // Nothing is left to do, even after a failure.
+            (log.progress)(0, 0);
         }
+        replayed
+    }
+
+    fn rewind_and_fold(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Replayed> {
+        let (shared, commits) = self.find_new_commits(log, tip)?;
         let undone = self.rewind(shared)?;
         let last_kept = self.seq;
-        let commits = self.in_order(log, line)?;
-        if shared == 0 && commits.len() > 1 {
-            self.build(commits)?;
+        if log.is_full() {
+            self.fold_many(log, commits)?;
         } else {
-            self.fold_all(commits.into_iter().map(Decoded::from))?;
+            let mut trailers = self.tables.trailers()?;
+            for commit in commits {
+                let decoded = DecodedCommit::new(commit, &log.get(commit.id)?.message);
+                self.fold_commit(&decoded, &mut trailers)?;
+            }
         }
         self.view()?;
         Ok(Replayed { last_kept, undone })
     }
 
-    /// Folds a whole log into empty tables. This is slower than [`Self::replay`], and holds only a
-    /// small part of the log and of the cards in memory at a time.
-    pub fn fold_sparingly(&mut self, repo: &Repo, tip: Oid) -> Result<()> {
-        const BYTES_PER_FLUSH: usize = 1 << 20;
-        let mut first_parents = OidSet::default();
-        let mut next = Some(tip);
-        while let Some(id) = next {
-            first_parents.insert(id);
-            next = read_commit(repo, id)?.parents.first().copied();
-        }
-        let mut bytes = 0;
-        for id in fold_order_until(repo, tip, |_| Ok(false))? {
-            let message = read_commit(repo, id)?.message;
-            bytes += message.len();
-            let commit = NewCommit { id, is_first_parent: first_parents.contains(&id), message };
-            self.fold_all([Decoded::from(commit)].into_iter())?;
-            if bytes > BYTES_PER_FLUSH {
-                self.view()?;
-                bytes = 0;
-            }
-        }
-        self.view().map(drop)
-    }
-
-    /// The commits that the index lacks, in fold order. `line` is their first-parent line, newest
-    /// first.
-    fn in_order(&self, log: &mut LogReader<'_>, line: Vec<Oid>) -> Result<Vec<NewCommit>> {
-        let mut commits = Vec::with_capacity(line.len());
-        let mut seen = OidSet::default();
-        for id in line.into_iter().rev() {
-            // Each entry is a commit and the index of its next parent to visit. This commit's first
-            // parent is listed already, so the walk begins at the second.
-            let mut stack = vec![(id, 1)];
-            while let Some((id, next)) = stack.pop() {
-                let Some(parent) = log.get(id)?.parents.get(next).copied() else {
-                    seen.insert(id);
-                    let message = log.take_message(id)?;
-                    commits.push(NewCommit { id, is_first_parent: stack.is_empty(), message });
-                    continue;
-                };
-                stack.push((id, next + 1));
-                if !seen.contains(&parent) && self.tables.position(parent)?.is_none() {
-                    stack.push((parent, 0));
+    /// The last position that `tip` shares with the index, and the commits after it in fold order.
+    fn find_new_commits(
+        &self,
+        log: &mut LogReader<'_>,
+        tip: Option<Oid>,
+    ) -> Result<(i64, Vec<WalkedCommit>)> {
+        let Some(tip) = tip else { return Ok((0, Vec::new())) };
+        let is_empty = self.tables.tip()?.is_none();
+        let mut shared = 0;
+        let mut found = 0;
+        let commits = fold_order(tip, |commit| {
+            if !is_empty && let Some(position) = self.tables.position(commit.id)? {
+                if commit.is_first_parent && position.is_first_parent {
+                    shared = position.number;
+                }
+                if position.number <= shared {
+                    return Ok(None);
                 }
             }
-        }
-        Ok(commits)
-    }
-
-    fn fold_all(&mut self, commits: impl Iterator<Item = Decoded>) -> Result<()> {
-        let mut trailers = self.tables.trailers()?;
-        for Decoded { commit, events } in commits {
-            let NewCommit { id, is_first_parent, message } = commit;
-            for (line, event) in message::event_lines(&message).zip(events) {
-                self.fold_line(line, event)?;
+            found += 1;
+            if found % COMMITS_PER_REPORT == 0 && log.is_full() {
+                (log.progress)(0, found);
             }
-            trailers = trailers.max(Trailers::parse(&message));
-            self.record_commit(id, is_first_parent, trailers, 0)?;
-        }
-        Ok(())
+            Ok(Some(log.get(commit.id)?.parents.clone()))
+        })?;
+        Ok((shared, commits))
     }
 
-    /// Folds a whole log into empty tables. Another thread decodes, and the indexes on random ids
-    /// are made at the end, by sorting.
-    fn build(&mut self, commits: Vec<NewCommit>) -> Result<()> {
-        let db = self.tables.db;
-        let (sender, receiver) = std::sync::mpsc::sync_channel(256);
-        db.execute_batch(DROP_ID_INDEXES)?;
-        self.ids_while_building = Some(HashSet::new());
-        std::thread::scope(|scope| {
-            scope.spawn(move || {
-                commits.into_iter().try_for_each(|commit| sender.send(Decoded::from(commit)).ok())
-            });
-            self.fold_all(receiver.into_iter())
-        })?;
-        self.ids_while_building = None;
-        Ok(db.execute_batch(ID_INDEXES)?)
+    /// `trailers` are the greatest so far.
+    pub(super) fn fold_commit(
+        &mut self,
+        decoded: &DecodedCommit,
+        trailers: &mut Trailers,
+    ) -> Result<()> {
+        decoded.lines.iter().try_for_each(|line| self.fold_line(line))?;
+        *trailers = trailers.max(decoded.trailers);
+        self.record_commit(decoded.commit.id, decoded.commit.is_first_parent, *trailers, 0)
     }
 
     /// Forgets the commits after `position`, and returns their events.
     fn rewind(&mut self, position: i64) -> Result<Vec<Record>> {
-        let tables = self.tables;
+        let tables = self.view()?;
         if tables.run("DELETE FROM commits WHERE pos > ?", [position])? == 0 {
             return Ok(Vec::new());
         }
         self.seq =
             tables.one("SELECT seq FROM commits WHERE pos = ?", [position], first)?.unwrap_or(0);
+        self.settings = None;
         let undone = tables.records("seq > ? ORDER BY seq", [self.seq])?;
         for record in undone.iter().filter(|record| record.applied) {
-            self.touches.forget(tables, &record.event, self.seq)?;
+            touches::forget(tables, &record.event, self.seq)?;
         }
         tables.run("DELETE FROM events WHERE seq > ?", [self.seq])?;
         tables.forget_texts(self.seq)?;
@@ -224,7 +157,7 @@ impl Writer<'_> {
                 .as_ref()
                 .is_some_and(|card| card.subject().is_some() || !card.deliveries.is_empty())
             {
-                tables.enqueue(id.as_str(), self.seq)?;
+                tables.enqueue(id, self.seq)?;
             }
             self.pending_card(id)?.current = card;
         }

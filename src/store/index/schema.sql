@@ -1,6 +1,6 @@
 -- SQLite stores each statement's text, and `Index::is_sound` compares it, so even a change of
 -- spacing inside a statement needs a new `VERSION`.
--- `replay.rs` adds three indexes on ids, which it makes last when it fills empty tables.
+-- `bulk.rs` adds three indexes on ids, which it makes last when it fills empty tables.
 
 -- Commits in fold order. `spine` marks the tip's first-parent line. `seq` is the last event so far,
 -- and the last two columns are the greatest trailers so far.

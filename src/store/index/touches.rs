@@ -15,11 +15,30 @@ pub(super) fn path_key(path: &RepoPath) -> i64 {
     super::marks::key_of(blake3::Hasher::new().update(path.as_bytes()))
 }
 
-fn keys_of(work: &Work) -> Vec<i64> {
+/// The keys of the files that some work changes, and of their folders.
+pub(super) fn keys_of(work: &Work) -> Vec<i64> {
     let files = work.files.iter().flat_map(WorkFile::paths);
     let mut paths: BTreeSet<_> = files.flat_map(|it| it.folders().chain([it.clone()])).collect();
     paths.insert(RepoPath::default());
     paths.iter().map(path_key).chain(work.files.is_empty().then_some(UNLISTED)).collect()
+}
+
+/// The event that describes the work whose paths `event` is filed under.
+fn subject(event: &Event) -> Option<&EventId> {
+    match &event.action {
+        Action::Submit(_) => Some(&event.id),
+        Action::Observe(seen) => Some(&seen.subject),
+        _ => None,
+    }
+}
+
+/// Removes the rows after `last_kept` of an event that a rewind is about to delete.
+pub(super) fn forget(tables: View<'_>, event: &Event, last_kept: i64) -> Result<()> {
+    let Some(subject) = subject(event) else { return Ok(()) };
+    for key in tables.work(subject)?.iter().flat_map(keys_of) {
+        tables.run("DELETE FROM touches WHERE path = ? AND seq > ?", [key, last_kept])?;
+    }
+    Ok(())
 }
 
 /// The rows of `touches` for events that have been folded, until they are written.
@@ -27,51 +46,44 @@ fn keys_of(work: &Work) -> Vec<i64> {
 pub(super) struct PendingTouches {
     /// A path's key and an event's `seq`.
     rows: Vec<(i64, i64)>,
-    /// The keys of each work so far. While empty tables are filled, no event can be looked up.
-    works: HashMap<EventId, Vec<i64>>,
+    /// The keys of recent work, which spares reading its event again when it is observed.
+    recent: HashMap<EventId, Vec<i64>>,
 }
 
 impl PendingTouches {
-    /// Notes an event that applied.
-    pub fn add(&mut self, tables: View<'_>, event: &Event, seq: i64) -> Result<()> {
-        if let Some(work) = event.action.work() {
-            self.works.insert(event.id.clone(), keys_of(work));
+    /// Notes an event that applied. `own_keys` are those of the work that it describes, and
+    /// `find_work` reads the work of an earlier one.
+    pub fn add(
+        &mut self,
+        event: &Event,
+        own_keys: &[i64],
+        seq: i64,
+        find_work: impl FnOnce(&EventId) -> Result<Option<Work>>,
+    ) -> Result<()> {
+        if !own_keys.is_empty() {
+            self.recent.insert(event.id.clone(), own_keys.to_vec());
         }
-        let keys = self.keys_of_event(tables, event)?;
-        self.rows.extend(keys.into_iter().map(|key| (key, seq)));
-        Ok(())
-    }
-
-    fn keys_of_event(&self, tables: View<'_>, event: &Event) -> Result<Vec<i64>> {
-        let subject = match &event.action {
-            Action::Submit(_) => &event.id,
-            Action::Observe(seen) => &seen.subject,
-            _ => return Ok(Vec::new()),
+        let Some(subject) = subject(event) else { return Ok(()) };
+        let keys = match self.recent.get(subject) {
+            Some(keys) => keys,
+            None => &find_work(subject)?.as_ref().map(keys_of).unwrap_or_default(),
         };
-        match self.works.get(subject) {
-            Some(keys) => Ok(keys.clone()),
-            None => Ok(tables.work(subject)?.as_ref().map(keys_of).unwrap_or_default()),
-        }
+        self.rows.extend(keys.iter().map(|&key| (key, seq)));
+        Ok(())
     }
 
-    /// Removes the rows after `last_kept` of an event that a rewind is about to delete.
-    pub fn forget(&mut self, tables: View<'_>, event: &Event, last_kept: i64) -> Result<()> {
-        self.rows.retain(|&(_, seq)| seq <= last_kept);
-        for key in self.keys_of_event(tables, event)? {
-            tables.run("DELETE FROM touches WHERE path = ? AND seq > ?", [key, last_kept])?;
-        }
-        Ok(())
+    pub fn forget_recent_work(&mut self) {
+        self.recent.clear();
     }
 
     pub fn store(&mut self, tables: View<'_>) -> Result<()> {
-        self.rows.sort_unstable();
-        for rows in self.rows.chunk_by(|one, next| one.0 == next.0) {
-            let before = tables.count_touches(rows[0].0)? as i64;
-            for (&(key, seq), number) in rows.iter().zip(before + 1..) {
-                tables.run("INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", [key, seq, number])?;
-            }
+        let mut rows = std::mem::take(&mut self.rows);
+        rows.sort_unstable();
+        for rows in rows.chunk_by(|one, next| one.0 == next.0) {
+            let numbers = tables.count_touches(rows[0].0)? as i64 + 1..;
+            let numbered = rows.iter().zip(numbers).map(|(&(key, seq), number)| [key, seq, number]);
+            tables.insert_all("touches", &Vec::from_iter(numbered))?;
         }
-        *self = Self::default();
         Ok(())
     }
 }

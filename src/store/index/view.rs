@@ -1,6 +1,6 @@
 //! Reading the index: the [`View`], and the helpers that its queries share.
 
-use rusqlite::{Connection, Params, Row};
+use rusqlite::{Connection, Params, Row, params_from_iter};
 
 use super::{damaged, from_json};
 use crate::error::Result;
@@ -72,6 +72,29 @@ impl View<'_> {
     /// Runs a statement, and returns how many rows it changed.
     pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
         Ok(self.db.prepare_cached(sql)?.execute(params)?)
+    }
+
+    /// Inserts rows of numbers, many to a statement, and skips those that the table has.
+    pub(super) fn insert_all<const COLUMNS: usize>(
+        &self,
+        table: &str,
+        rows: &[[i64; COLUMNS]],
+    ) -> Result<()> {
+        const ROWS_PER_STATEMENT: usize = 100;
+        let (most, rest) = rows.split_at(rows.len() - rows.len() % ROWS_PER_STATEMENT);
+        for (rows, count) in [(most, ROWS_PER_STATEMENT), (rest, 1)] {
+            if rows.is_empty() {
+                continue;
+            }
+            let row = format!("({})", ["?"; COLUMNS].join(","));
+            let sql =
+                format!("INSERT OR IGNORE INTO {table} VALUES {}", vec![row; count].join(","));
+            let mut statement = self.db.prepare_cached(&sql)?;
+            for chunk in rows.chunks(count) {
+                statement.execute(params_from_iter(chunk.as_flattened()))?;
+            }
+        }
+        Ok(())
     }
 
     pub fn events_logged(&self) -> Result<usize> {

@@ -1,18 +1,21 @@
 //! Folding events into the index's tables.
 
+use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::collections::{HashMap, HashSet};
 
 use rusqlite::Connection;
 
+use super::audit_queue::PendingQueue;
 use super::card_rows::{self, PendingCard};
+use super::decoded::{DecodedLine, EventKeys};
+use super::event_places::EventPlaces;
 use super::events::{EventStatus, tree_key};
 use super::touches::PendingTouches;
-use super::{Mark, View, view};
+use super::{View, view};
 use crate::error::Result;
 use crate::git::Oid;
-use crate::model::fold::{self, FoldResult};
-use crate::model::message::{Malformed, Trailers};
+use crate::model::fold::{self, BoardSettings, FoldResult};
+use crate::model::message::Trailers;
 use crate::model::{Action, Card, CardId, Event, EventId, Field, Sighting};
 use crate::store::local::cache;
 
@@ -31,11 +34,13 @@ pub struct Writer<'db> {
     pub(super) seq: i64,
     pending: HashMap<CardId, PendingCard>,
     /// Each new mark's key and its card's `n`. Inserting them is quicker once they are sorted.
-    marks: Vec<(i64, i64)>,
-    pub(super) touches: PendingTouches,
-    /// The event ids so far, while empty tables are being filled and have no index to find
-    /// duplicates.
-    pub(super) ids_while_building: Option<HashSet<EventId>>,
+    marks: Vec<[i64; 2]>,
+    touches: PendingTouches,
+    pub(super) queue: PendingQueue,
+    /// The board's settings as of the last event, once an event has needed them.
+    pub(super) settings: Option<BoardSettings>,
+    /// Set while empty tables are being filled, and have no index by which to find an event.
+    pub(super) places_while_building: Option<EventPlaces>,
 }
 
 impl<'db> Writer<'db> {
@@ -47,20 +52,28 @@ impl<'db> Writer<'db> {
             pending: HashMap::new(),
             marks: Vec::new(),
             touches: PendingTouches::default(),
-            ids_while_building: None,
+            queue: PendingQueue::default(),
+            settings: None,
+            places_while_building: None,
         })
     }
 
     /// Writes out what is pending, and returns the board with every event so far.
     pub fn view(&mut self) -> Result<View<'db>> {
-        self.marks.sort_unstable();
-        for mark in self.marks.drain(..) {
-            self.tables.run("INSERT OR IGNORE INTO marks VALUES (?, ?)", mark)?;
-        }
+        let mut marks = std::mem::take(&mut self.marks);
+        marks.sort_unstable();
+        self.tables.insert_all("marks", &marks)?;
         self.touches.store(self.tables)?;
-        let cards = self.pending.drain().map(|(_, card)| card).collect();
-        card_rows::store_all(self.tables, cards)?;
+        self.queue.store(self.tables)?;
+        self.store_cards()?;
         Ok(self.tables)
+    }
+
+    /// Writes out the pending cards, which are most of what the writer keeps in memory.
+    pub(super) fn store_cards(&mut self) -> Result<()> {
+        self.touches.forget_recent_work();
+        let cards = self.pending.drain().map(|(_, card)| card).collect();
+        card_rows::store_all(self.tables, cards)
     }
 
     pub fn card(&mut self, id: &CardId) -> Result<Option<Card>> {
@@ -70,9 +83,6 @@ impl<'db> Writer<'db> {
     pub(super) fn pending_card(&mut self, id: &CardId) -> Result<&mut PendingCard> {
         Ok(match self.pending.entry(id.clone()) {
             Entry::Occupied(slot) => slot.into_mut(),
-            Entry::Vacant(slot) if self.ids_while_building.is_some() => {
-                slot.insert(PendingCard::default())
-            }
             Entry::Vacant(slot) => {
                 let sql = "SELECT json, n FROM cards WHERE id = ?";
                 let found = self.tables.one(sql, [id.as_str()], |row| {
@@ -97,22 +107,19 @@ impl<'db> Writer<'db> {
     /// Folds an event that this process is writing.
     pub fn append(&mut self, event: &Event, line: &str) -> Result<FoldResult> {
         // The audit has no need to check its own observations.
-        self.fold(event, line.as_bytes(), concerns_audit(event))
+        self.fold(event, line.as_bytes(), &EventKeys::of(event), concerns_audit(event))
     }
 
     /// Folds a line of the log.
-    pub(super) fn fold_line(
-        &mut self,
-        line: &[u8],
-        decoded: Result<Event, Malformed>,
-    ) -> Result<()> {
-        match decoded {
+    pub(super) fn fold_line(&mut self, line: &DecodedLine) -> Result<()> {
+        let DecodedLine { text, event, keys } = line;
+        match event {
             Ok(event) => {
-                let audit = concerns_audit(&event) || matches!(event.action, Action::Observe(_));
-                self.fold(&event, line, audit).map(drop)
+                let audit = concerns_audit(event) || matches!(event.action, Action::Observe(_));
+                self.fold(event, text, keys, audit).map(drop)
             }
             Err(malformed) => self
-                .insert_event(malformed.id.as_ref(), None, EventStatus::Malformed, None, line)
+                .insert_event(malformed.id.as_ref(), None, EventStatus::Malformed, None, text)
                 .map(drop),
         }
     }
@@ -126,8 +133,8 @@ impl<'db> Writer<'db> {
         event: Option<&Event>,
         line: &[u8],
     ) -> Result<bool> {
-        if let Some((seen, id)) = self.ids_while_building.as_mut().zip(id)
-            && !seen.insert(id.clone())
+        if let Some((places, id)) = self.places_while_building.as_mut().zip(id)
+            && !places.insert(id, self.seq + 1)
         {
             return Ok(false);
         }
@@ -140,10 +147,18 @@ impl<'db> Writer<'db> {
         Ok(added)
     }
 
-    fn fold(&mut self, event: &Event, line: &[u8], audit: bool) -> Result<FoldResult> {
+    fn fold(
+        &mut self,
+        event: &Event,
+        line: &[u8],
+        keys: &EventKeys,
+        audit: bool,
+    ) -> Result<FoldResult> {
         let tables = self.tables;
         let is_setting = matches!(event.action, Action::Trunk { .. });
-        let settings = is_setting.then(|| tables.settings()).transpose()?;
+        if is_setting && self.settings.is_none() {
+            self.settings = Some(tables.settings()?);
+        }
         let card = match &event.card {
             Some(id) => id.as_str(),
             None if is_setting => SETTINGS,
@@ -160,7 +175,11 @@ impl<'db> Writer<'db> {
         }
         let seq = self.seq;
         let (outcome, n) = match &event.card {
-            None => (fold::apply_to_board(&mut settings.unwrap_or_default(), event), 0),
+            None => {
+                // Only an event that changes the settings looks at them.
+                let mut unread = BoardSettings::default();
+                (fold::apply_to_board(self.settings.as_mut().unwrap_or(&mut unread), event), 0)
+            }
             Some(id) => {
                 let pending = self.pending_card(id)?;
                 if pending.current.is_none() {
@@ -188,10 +207,14 @@ impl<'db> Writer<'db> {
             tables
                 .run("INSERT OR IGNORE INTO runs VALUES (?, ?)", (tree_key(&evidence.tree), seq))?;
         }
-        self.marks.extend(Mark::of(&event.action).into_iter().map(|mark| (mark.key(), n)));
-        self.touches.add(tables, event, seq)?;
-        if audit {
-            tables.enqueue(card, seq)?;
+        self.marks.extend(keys.marks.iter().map(|&mark| [mark, n]));
+        let find_work = |id: &EventId| match &self.places_while_building {
+            Some(places) => places.get(id).map_or(Ok(None), |seq| tables.work_at(seq)),
+            None => tables.work(id),
+        };
+        self.touches.add(event, &keys.paths, seq, find_work)?;
+        if audit && let Some(card) = &event.card {
+            self.queue.add(n, card, seq);
         }
         Ok(outcome)
     }

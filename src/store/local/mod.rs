@@ -9,6 +9,7 @@ pub mod checkouts;
 mod file;
 mod folder;
 pub mod hook_failures;
+pub mod idle;
 mod outputs;
 mod queue;
 mod records;

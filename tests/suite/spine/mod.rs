@@ -9,8 +9,11 @@ mod history;
 mod hook_managers;
 #[cfg(unix)]
 mod hooks;
+#[cfg(unix)]
+mod idle_commits;
 mod ids;
 mod index;
+mod long_log;
 #[cfg(unix)]
 mod objects;
 mod output;
