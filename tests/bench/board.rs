@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::json;
 
 use crate::history::{self, History};
-use crate::lab::{Dir, Lab};
+use crate::lab::{Dir, Lab, sized};
 use crate::log::{Log, card_id};
 use crate::measure::Job;
 
@@ -83,17 +83,45 @@ fn generate(remote: &Dir, cards: usize, commits: usize, pending: usize) {
     remote.import(&log.stream);
 }
 
+/// Fills `remote` with what a fleet leaves behind. Each of `cards` is done, with a commit on the trunk
+/// and six or seven on the board. One in a hundred more are open.
+pub fn generate_for_fleet(remote: &Dir, cards: usize) {
+    /// A first read checks only the newest confirmations, so older commits may as well be empty.
+    const REAL_CHANGES: usize = 1100;
+    let mut history = History::new(cards);
+    let began = history.clock;
+    let mut changes = Vec::new();
+    for card in 0..cards {
+        let files = history.change();
+        let is_real = cards - card <= REAL_CHANGES;
+        history.land(None, if is_real { &files } else { &[] });
+        changes.push(files);
+    }
+    let commits = remote.import(&history.stream);
+
+    let mut log = Log::new(1, began, &commits[0]);
+    for (card, (head, files)) in commits[1..].iter().zip(&changes).enumerate() {
+        let created = log.create(card);
+        log.run_gate(card, head);
+        log.finish(card, &created, head, files);
+    }
+    for card in cards..cards + cards / 100 {
+        log.create(card);
+    }
+    remote.import(&log.stream);
+}
+
 /// Gives a clone its branches, worktrees and notes.
 fn strain(clone: &Dir, name: &str, claimed: &str) {
     let branch = |n| format!("reset refs/heads/topic-{n}\nfrom refs/remotes/origin/topic-{n}\n");
-    clone.import(&(0..450).map(branch).collect::<String>());
+    clone.import(&(0..sized(450)).map(branch).collect::<String>());
     clone.git(&format!("config board.worktrees ../{name}-worktrees"));
-    (0..50)
+    (0..sized(50))
         .for_each(|_| drop(clone.run("git -c board.offline=true board start --next --worktree")));
     let [tip, head] =
         ["refs/board/main", "HEAD"].map(|name| clone.git(&format!("rev-parse {name}")));
     clone.git("config fastimport.unpackLimit 10000");
-    clone.import(&Log::notes(&tip, claimed, 5000, &head));
+    clone.import(&Log::notes(&tip, claimed, sized(5000), &head));
 }
 
 impl Project {
@@ -102,12 +130,18 @@ impl Project {
         let (name, cards, commits, pending) = match shape {
             Shape::Cards(cards) => (cards.to_string(), cards, 0, 0),
             Shape::Strained { is_packed } => {
-                (if is_packed { "packed" } else { "loose" }.into(), 10_000, 80_000, 1000)
+                let name = if is_packed { "packed" } else { "loose" };
+                (name.into(), 10_000, sized(80_000), sized(1000))
             }
         };
-        let remote = lab.bare(&format!("remote-{name}.git"));
-        generate(&remote, cards, commits, pending);
-        let [clone, plain] = ["clone", "plain"].map(|n| lab.clone(&remote, &format!("{n}-{name}")));
+        let cards = sized(cards).next_multiple_of(100);
+        let generated = lab.generated(
+            &format!("{cards}-cards-{commits}-commits"),
+            &format!("remote-{name}"),
+            |remote| generate(remote, cards, commits, pending),
+        );
+        let [clone, plain] =
+            ["clone", "plain"].map(|kind| generated.clone_to(lab.at(&format!("{kind}-{name}"))));
         let init = Job::new(&clone, "git-board init").time();
         clone.submit_cards();
         let claimed = clone.begin_card("current", &history::path(10));
@@ -128,6 +162,6 @@ impl Project {
         let [done, old] = [cards / 40 * 20, 12].map(|card| card_id(card).to_string());
         let landing = clone.json(&format!("show {done}"))["card"]["observation"]["commit"].take();
         let landing = landing.as_str().unwrap().to_owned();
-        Self { remote, clone, plain, done, landing, old, init, sync }
+        Self { remote: generated.remote, clone, plain, done, landing, old, init, sync }
     }
 }

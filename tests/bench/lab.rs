@@ -42,6 +42,26 @@ impl Lab {
         self.at(name)
     }
 
+    /// A remote that `generate` has filled. It is generated once, and each call gives a new copy.
+    ///
+    /// `GIT_BOARD_BENCH_BOARDS` names a folder in which it is kept for later runs too.
+    pub fn generated(&self, name: &str, copy: &str, generate: impl FnOnce(&Dir)) -> Generated {
+        let folder = std::env::var_os("GIT_BOARD_BENCH_BOARDS").unwrap_or("generated".into());
+        let original = self.at("").cd(folder).cd(name);
+        if !original.path.exists() {
+            eprintln!("generating {name}");
+            fs::create_dir_all(original.path.parent().unwrap()).unwrap();
+            let scratch = TempDir::new_in(original.path.parent().unwrap()).unwrap();
+            let draft = original.cd(scratch.path());
+            draft.git("init -q --bare remote.git");
+            generate(&draft.cd("remote.git"));
+            draft.git("clone -q --no-local remote.git clone");
+            fs::rename(&draft.path, &original.path).unwrap();
+        }
+        let remote = original.cd("remote.git").copy_to(self.at(&format!("{copy}.git")));
+        Generated { remote, first_clone: original.cd("clone") }
+    }
+
     /// The project with a board of this size.
     pub fn project(&self, cards: usize) -> Project {
         self.shaped(Shape::Cards(cards))
@@ -52,6 +72,32 @@ impl Lab {
         let mut projects = self.projects.borrow_mut();
         projects.entry(shape).or_insert_with(|| Project::build(self, shape)).clone()
     }
+}
+
+/// A copy of a generated remote.
+pub struct Generated {
+    pub remote: Dir,
+    first_clone: Dir,
+}
+
+impl Generated {
+    /// What `git clone` makes of the remote as it was generated. Copying that is much quicker.
+    pub fn clone_to(&self, place: Dir) -> Dir {
+        let clone = self.first_clone.copy_to(place);
+        clone.git(&format!("remote set-url origin '{}'", self.remote.path.display()));
+        clone.git("update-index --refresh");
+        clone
+    }
+}
+
+/// What the sizes of boards and queues are divided by: `GIT_BOARD_BENCH_SHRINK`, or 1.
+pub fn shrinkage() -> usize {
+    std::env::var("GIT_BOARD_BENCH_SHRINK").map_or(1, |number| number.parse().unwrap())
+}
+
+/// The size at which to run something whose full size is `full`.
+pub fn sized(full: usize) -> usize {
+    full.div_ceil(shrinkage())
 }
 
 /// The program under test. `GIT_BOARD_BENCH_BINARY` names another build, to compare versions.
@@ -75,9 +121,15 @@ impl Dir {
         Self { has_users_tools: true, ..self }
     }
 
-    pub fn cd(&self, path: &str) -> Self {
+    pub fn cd(&self, path: impl AsRef<Path>) -> Self {
         Self { path: self.path.join(path), ..self.clone() }
     }
+
+    fn copy_to(&self, place: Self) -> Self {
+        self.run(&format!("cp -Rp . '{}'", place.path.display()));
+        place
+    }
+
     /// A command line, split as a shell would but with no shell.
     pub fn command(&self, line: &str) -> Command {
         let words = shlex::split(line).unwrap();

@@ -92,6 +92,18 @@ impl Log {
         self.push(Some(card), json!({"kind": "note", "text": text}));
     }
 
+    /// A passing run of the gate.
+    pub fn run_gate(&mut self, card: usize, head: &str) {
+        let random = &mut self.random;
+        let run = json!({
+            "kind": "evidence", "gate": "test", "definition": "0123456789abcdef",
+            "command": "cargo test", "tree": head.chars().rev().collect::<String>(), "stage": "work",
+            "exit": 0, "millis": random.u32(..100_000), "passed": true,
+            "stdout": {"bytes": random.u32(..50_000)}, "stderr": {"bytes": random.u32(..5000)},
+        });
+        self.push(Some(card), run);
+    }
+
     /// A claim, a note, and the submission of one commit on top of the trunk.
     pub fn submit(
         &mut self,

@@ -28,8 +28,13 @@ fn main() {
     }
     let lab = lab::Lab::new();
     eprintln!("{}", lab.at("").git("--version"));
+    if let times @ 2.. = lab::shrinkage() {
+        println!("This is a trial: boards and queues are up to {times} times smaller than stated.");
+    }
     for (name, run) in picked {
         measure::heading(name);
+        let began = std::time::Instant::now();
         run(&lab);
+        eprintln!("{name} took {}", measure::show(began.elapsed()));
     }
 }

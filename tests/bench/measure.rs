@@ -60,7 +60,10 @@ impl<'a> Job<'a> {
     }
 
     /// The most resident memory that Linux reported during one run, in megabytes.
-    pub fn peak_megabytes(&self) -> Option<f64> {
+    pub fn peak_megabytes(&mut self) -> Option<f64> {
+        if let Some(prepare) = &mut self.prepare {
+            prepare();
+        }
         let mut child = self.command().stdout(Stdio::null()).spawn().unwrap();
         let (status, mut peak) = (format!("/proc/{}/status", child.id()), None);
         while child.try_wait().unwrap().is_none() {
@@ -70,6 +73,7 @@ impl<'a> Job<'a> {
             peak = kib.map(|kib| kib * 1024.0 / 1e6).or(peak);
             std::thread::sleep(Duration::from_millis(1));
         }
+        assert_eq!(child.wait().unwrap().code(), Some(self.exit), "{}", self.line);
         peak
     }
 }

@@ -1,5 +1,7 @@
 //! What a board of 10,000 cards costs the user's own git commands.
 
+use super::COMMIT;
+use crate::board::Project;
 use crate::lab::Lab;
 use crate::measure::{Job, compare, medians};
 
@@ -44,6 +46,26 @@ pub fn run(lab: &Lab) {
         Some(1.5),
     );
 
-    let [with, without] = medians(31, both("git commit -q --allow-empty -m Empty"));
-    compare("`git commit` with the hooks, 10,000 cards", with, (PLAIN, without), None);
+    let push = "git push -q --force origin HEAD:refs/heads/pushed";
+    let [with, without] = medians(21, both(push));
+    compare("`git push` of nothing new, with the hooks", with, (PLAIN, without), None);
+
+    let [with, without] = medians(31, both(COMMIT));
+    compare("`git commit` with the hooks and a card in hand", with, (PLAIN, without), None);
+    commit_with_no_card(&project);
+}
+
+fn commit_with_no_card(project: &Project) {
+    let [ours, plain] = [&project.clone, &project.plain].map(|dir| {
+        let worktree = dir.cd(format!("{}-no-card", dir.path.display()));
+        dir.git(&format!("worktree add -q -b no-card '{}' origin/main", worktree.path.display()));
+        worktree
+    });
+    let [with, without] = medians(101, [&ours, &plain].map(|dir| Job::new(dir, COMMIT)));
+    compare("`git commit` with the hooks and no card", with, (PLAIN, without), Some(1.5));
+
+    let write = || drop(project.clone.run("git-board note Progress"));
+    let jobs = [&ours, &plain].map(|dir| Job::new(dir, COMMIT).after(write));
+    let [with, without] = medians(31, jobs);
+    compare("the first such commit after the board has changed", with, (PLAIN, without), None);
 }

@@ -1,7 +1,7 @@
 //! Work that grows with the board, and the memory that commands need.
 
 use super::REV_PARSE;
-use crate::lab::Lab;
+use crate::lab::{Lab, sized};
 use crate::measure::{Job, compare, medians, report, report_memory};
 
 const GIT: &str = "`git rev-parse HEAD`";
@@ -44,6 +44,8 @@ pub fn run(lab: &Lab) {
         report(&format!("`init` in a new clone, {size} cards, one run"), project.init);
         report(&format!("first `sync` in that clone, {size} cards, one run"), project.sync);
     }
+    let verify = Job::new(clone, "git-board verify");
+    report("`verify` of 5,500 confirmations, 10,000 cards", medians(3, [verify])[0]);
     let file = Job::new(clone, "git-board web --out ../board.html");
     report("`web --out`, 10,000 cards", medians(11, [file])[0]);
     scorecard(lab);
@@ -55,7 +57,7 @@ fn scorecard(lab: &Lab) {
     let until = project.clone.git("log -1 --format=%cI origin/main");
     let week = format!("stats --since 7d --until {until}");
     let first = Job::new(&project.clone, format!("git-board {week}")).time();
-    assert!(project.clone.json(&week)["done"].as_u64() > Some(10_000));
+    assert!(project.clone.json(&week)["done"].as_u64() > Some(sized(10_000) as u64));
     let lines =
         [format!("git-board {week}"), format!("git-board {week} --by label"), REV_PARSE.into()];
     let [stats, by_label, git] = medians(101, lines.map(|line| Job::new(&project.clone, line)));

@@ -36,7 +36,7 @@ pub fn run(lab: &Lab) {
         compare(&scenario, ours, ("`git status`", git), Some(2.0));
     }
 
-    let flood = Job::new(&dir, "git-board run -- head -c 4000000000 /dev/zero");
+    let mut flood = Job::new(&dir, "git-board run -- head -c 4000000000 /dev/zero");
     if let Some(megabytes) = flood.peak_megabytes() {
         report_memory("`run`, 4 GB of output", megabytes, 50.0);
     }

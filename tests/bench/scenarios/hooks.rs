@@ -1,4 +1,4 @@
-//! What git's and the agents' hooks cost when they have nothing to say.
+//! What git's and the agents' hooks cost.
 
 use serde_json::json;
 
@@ -11,8 +11,13 @@ pub fn run(lab: &Lab) {
     let (path, input) = (crate::history::path(10), lab.at("payload.json").path);
     matrix::run(lab, REV_PARSE, 41, |round| {
         let clone = &round.project.clone;
+        let pre_push =
+            format!("git-hook pre-push origin '{}'", round.project.remote.path.display());
         if round.number == 0 {
             clone.json(&format!("edit --scope {}/**", path.rsplit_once('/').unwrap().0));
+            // The first push records the card's work.
+            clone.run(&format!("git-board {pre_push}"));
+            clone.json("sync");
         }
         let tip = clone.git("rev-parse refs/board/main");
         let edit =
@@ -40,6 +45,13 @@ pub fn run(lab: &Lab) {
             let mut job = Job::new(clone, format!("{program} hook claude")).fed(input.clone());
             round.time(name, most, || job.time());
         }
+        // A session is reminded only so often, and after that nothing is looked at.
+        let session = format!("stop-{}", round.number);
+        let stop = json!({"session_id": session, "cwd": clone.path, "hook_event_name": "Stop"});
+        std::fs::write(&input, stop.to_string()).unwrap();
+        let mut job = Job::new(clone, "git-board hook claude").fed(input.clone());
+        round.time("agent: stop, with work that is not submitted", None, || job.time());
+        round.board("git: before a push", clone, &pre_push, None);
         round.board("git: after a commit", clone, "git-hook post-commit", Some(2.0));
         round.board("git: after a checkout", clone, "git-hook post-checkout a b 1", Some(2.0));
         assert_eq!(clone.git("rev-parse refs/board/main"), tip, "a passing hook wrote");

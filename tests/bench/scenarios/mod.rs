@@ -11,6 +11,7 @@ mod fleet;
 mod flow;
 mod hooks;
 mod landed;
+mod new_clone;
 mod peer;
 mod queue;
 mod reads;
@@ -37,13 +38,16 @@ pub const ALL: &[Family] = &[
     ("servers", servers::run),
     ("flow", flow::run),
     ("fleet", fleet::run),
+    ("new-clone", new_clone::run),
     ("landed", landed::run),
     ("audit", audit::run),
     ("evidence", evidence::run),
     ("checkouts-cargo", checkouts::cargo),
     ("checkouts-npm", checkouts::npm),
     ("queue", queue::run),
-    ("work", work::run),
+    ("work-loop", work::beside_loop),
+    ("work-busy", work::busy),
+    ("work-idle", work::idle),
     ("remote-size", remote_size::run),
     ("drift", drift::run),
     ("exchange", exchange::run),

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::Instant;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, sized};
 use crate::measure::{report, report_count};
 
 const CARDS: usize = 200;
@@ -14,17 +14,18 @@ const POLICY: &str = "[gates.test]\n\
 
 pub fn run(lab: &Lab) {
     drain(lab, 0, 0.1);
-    drain(lab, CARDS / 20, 0.38);
+    drain(lab, sized(CARDS / 20), 0.38);
 }
 
 fn drain(lab: &Lab, bad: usize, most_runs_a_card: f64) {
+    let cards = sized(CARDS);
     let dir = lab.clone(&lab.bare(&format!("queue-{bad}.git")), &format!("queue-{bad}"));
     fs::write(dir.path.join(".board.toml"), POLICY).unwrap();
     for command in ["add -A", "commit -qm Policy", "push -q origin main", "board sync"] {
         dir.git(command);
     }
-    let bad_cards = fastrand::choose_multiple(0..CARDS, bad);
-    for n in 0..CARDS {
+    let bad_cards = fastrand::Rng::with_seed(1).choose_multiple(0..cards, bad);
+    for n in 0..cards {
         let name = format!("{}-{n}", if bad_cards.contains(&n) { "bad" } else { "good" });
         let worktree = dir.cd(&dir.run(&format!("git-board start --new {name} --worktree")));
         fs::write(worktree.path.join(&name), &name).unwrap();
@@ -40,10 +41,10 @@ fn drain(lab: &Lab, bad: usize, most_runs_a_card: f64) {
     let time = began.elapsed();
     let landings: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
     let counts = ["cards", "refused"].map(|key| landings[key].as_array().unwrap().len());
-    assert_eq!(counts, [CARDS - bad, bad]);
+    assert_eq!(counts, [cards - bad, bad]);
 
-    let scenario = format!("`land --all` of {CARDS} cards, {bad} bad");
-    let runs = fs::read(&log).unwrap().len() as f64 / CARDS as f64;
+    let scenario = format!("`land --all` of {cards} cards, {bad} bad");
+    let runs = fs::read(&log).unwrap().len() as f64 / cards as f64;
     report_count(&format!("{scenario}: gate runs a card"), runs, most_runs_a_card);
-    report(&format!("{scenario}: time a card, with an instant gate"), time / CARDS as u32);
+    report(&format!("{scenario}: time a card, with an instant gate"), time / cards as u32);
 }

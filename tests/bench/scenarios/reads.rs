@@ -25,6 +25,7 @@ pub fn run(lab: &Lab) {
             ("`review`", "review", None),
             ("`show COMMIT`", &format!("show {landing}"), None),
             ("`diff` of a done card", &format!("diff {done}"), None),
+            ("`diff` of the card in hand", "diff", None),
             ("`log -- FILE`", &format!("log -- {}", history::path(10)), None),
             ("`log -- FOLDER`", "log -- src", None),
             ("`log --since`", "log --since 12h", None),

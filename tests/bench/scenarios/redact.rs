@@ -12,7 +12,7 @@ pub fn run(lab: &Lab) {
     let title = project.clone.json(&format!("show {}", project.old))["card"]["title"].take();
     let title = title.as_str().unwrap();
 
-    let redact = Job::new(&project.clone, format!("git-board redact '{title}'"));
+    let mut redact = Job::new(&project.clone, format!("git-board redact '{title}'"));
     let began = Instant::now();
     let peak = redact.peak_megabytes();
     report("`redact` of an early title, 100,000 cards, one run", began.elapsed());

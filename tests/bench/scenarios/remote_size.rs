@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::lab::{Dir, Lab};
+use crate::lab::{Dir, Lab, sized};
 use crate::measure::report_size;
 
 const CARDS: usize = 300;
@@ -28,7 +28,7 @@ pub fn run(lab: &Lab) {
     clone.json("sync");
     let before = packed_bytes(&remote);
 
-    for n in 0..CARDS {
+    for n in 0..sized(CARDS) {
         let id = clone.begin_card(&format!("noisy-{n}"), "app");
         clone.json(&format!("done {id}"));
         let printed = clone.json(&format!("output {id}"))["stdout"].as_str().unwrap().len();

@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-use crate::lab::{Dir, Lab};
+use crate::lab::{Dir, Lab, sized};
 use crate::measure::{Job, compare, report_count, report_memory};
 
 const AGENT: &str = "echo \"$$ $(date)\" >file-$$";
@@ -13,18 +13,18 @@ const AGENT: &str = "echo \"$$ $(date)\" >file-$$";
 const LOOP: &str = r#"while tree=$(git board start --next --worktree); do
     (cd "$tree"; sh -c "$0"; git add -A; git commit -qm Work; git board done && git push origin HEAD && git board land)
     git board prune; git board sync
-done; git board list --state done --limit 0 | wc -l | grep -q 200"#;
+done; true"#;
 
-pub fn run(lab: &Lab) {
-    let work = project(lab, "work", 200);
+pub fn beside_loop(lab: &Lab) {
+    let cards = sized(200);
+    let work = project(lab, "work", cards);
     let time = Job::new(&work, format!("git-board work --land -- sh -c '{AGENT}'")).time();
-    assert_eq!(work.json("")["counts"]["done"], 200);
-    let by_loop = project(lab, "loop", 200);
+    assert_eq!(work.json("")["counts"]["done"], cards);
+    let by_loop = project(lab, "loop", cards);
     let line = shlex::try_join(["sh", "-c", LOOP, AGENT]).unwrap();
     let baseline = ("a shell loop with `land` and `prune`", Job::new(&by_loop, line).time());
+    assert_eq!(by_loop.json("")["counts"]["done"], cards);
     compare("`work --land`, 200 cards, instant agent and gate", time, baseline, Some(0.5));
-    busy(lab);
-    idle(&work);
 }
 
 fn project(lab: &Lab, name: &str, cards: usize) -> Dir {
@@ -39,18 +39,18 @@ fn project(lab: &Lab, name: &str, cards: usize) -> Dir {
 }
 
 /// The slots' time without an agent, from the first agent's start to the last one's.
-fn busy(lab: &Lab) {
-    const SLOTS: usize = 50;
-    let dir = project(lab, "busy", SLOTS * 6);
+pub fn busy(lab: &Lab) {
+    let slots = sized(50);
+    let dir = project(lab, "busy", slots * 6);
     let agent = format!("date +%s.%N >>\"$HOME/starts\"; sleep 10; {AGENT}");
-    let job = Job::new(&dir, format!("git-board work --land -j {SLOTS} -- sh -c '{agent}'"));
+    let mut job = Job::new(&dir, format!("git-board work --land -j {slots} -- sh -c '{agent}'"));
     let megabytes = job.peak_megabytes();
     let starts = fs::read_to_string(lab.at("starts").path).unwrap();
     let mut starts: Vec<f64> = starts.lines().map(|time| time.parse().unwrap()).collect();
     starts.sort_by(f64::total_cmp);
     let end = starts[starts.len() - 1];
     let worked: f64 = starts.iter().map(|start| (end - start).min(10.0)).sum();
-    let idle = 1.0 - worked / ((end - starts[0]) * SLOTS as f64);
+    let idle = 1.0 - worked / ((end - starts[0]) * slots as f64);
     report_count(
         "`work -j 50`, ten-second agents: share of the slots' time with no agent",
         idle,
@@ -60,7 +60,8 @@ fn busy(lab: &Lab) {
 }
 
 /// Linux only. It counts the `git` processes that the runner starts too.
-fn idle(dir: &Dir) {
+pub fn idle(lab: &Lab) {
+    let dir = project(lab, "idle", 0);
     let mut runner = dir.command("git-board work --wait -j 50 -- true");
     let mut runner = runner.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     let seconds_of_cpu = || {
