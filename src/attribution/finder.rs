@@ -7,7 +7,7 @@ use super::location::WorkLocation;
 use super::named::{named_work, no_work};
 use super::seen::{KnownCommits, SeenCommits};
 use super::sorting::{Whose, own_commits, recorded_commits, sort};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::{Oid, oid, sha};
 use crate::landing::{Describer, Differ, LandingFinder, Question};
 use crate::model::{Card, Delivery, Presence, Submission, Work};
@@ -69,11 +69,14 @@ impl<'a> WorkFinder<'a> {
         let seen = SeenCommits::new(claimed, &location.entries, Some(tip))?;
         let unlanded = claimed.repo.range(&[tip], &claimed.target_tips()?)?;
         let known = KnownCommits::new(claimed.repo, &seen, submitted.iter().copied(), &unlanded)?;
+        // While the branch has the submitted commits themselves, none of its others is a copy of one.
+        let is_intact =
+            none_if_unknown(claimed.repo.reaches(tip, oid(&submission.head)))? == Some(true);
         let mut own = Vec::new();
         for commit in
             unlanded.commits.iter().filter(|commit| !commit.is_merge()).map(|commit| commit.id)
         {
-            if known.has(claimed.repo, commit)? {
+            if submitted.contains(&commit) || !is_intact && known.has(claimed.repo, commit)? {
                 own.push(commit);
             }
         }

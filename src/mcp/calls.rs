@@ -213,7 +213,7 @@ pub fn ask(board: &mut Board, arguments: Ask) -> Result<Value> {
 }
 
 pub fn answer_question(board: &mut Board, arguments: Answer) -> Result<Value> {
-    Ok(brief(&ops::state::answer(board, &arguments.id, &arguments.text)?))
+    Ok(brief(&ops::state::answer(board, &arguments.id, None, &arguments.text)?))
 }
 
 pub fn run(board: &mut Board, arguments: Run) -> Result<Value> {

@@ -46,6 +46,9 @@ pub struct FileDiff {
     /// base, so what has changed since cannot be told apart, and all of it is shown.
     #[serde(skip_serializing_if = "is_default")]
     pub conflicted: bool,
+    /// The coverage report leaves it out, so perhaps no test loads it.
+    #[serde(skip_serializing_if = "super::is_default")]
+    pub unmeasured: bool,
     pub added: usize,
     pub removed: usize,
     pub hunks: Vec<Hunk>,

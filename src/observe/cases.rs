@@ -3,12 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::options::{Depth, Options};
+use super::stand_in::change_of_landing;
 use super::trunk_delta::TrunkDelta;
 use super::watched::Watched;
 use crate::attribution::WorkFinder;
-use crate::error::{Code, Error, Result, none_if_unknown};
+use crate::error::{Code, Result, none_if_unknown};
 use crate::git::{Oid, Repo, oid};
-use crate::landing::{Describer, Differ, LandingFinder};
+use crate::landing::LandingFinder;
 use crate::model::{
     Action, Card, Delivery, EventId, Method, Observation, Observed, Presence, RepoPath, State,
     Submission, Time, Work, policy,
@@ -315,30 +316,6 @@ fn use_stand_in(repo: &Repo, view: &View<'_>, case: &mut Case, subject: &EventId
     case.work = work;
     case.stand_in = Some(seen);
     Ok(())
-}
-
-/// The change of a commit that is said to have landed `work`, unless that cannot be so.
-pub fn change_of_landing(repo: &Repo, work: &Work, landing: Oid) -> Result<Option<Work>> {
-    if repo.commit(landing)?.cut {
-        return Err(Error::new(Code::CannotTell, "the landing's parent is not in this clone"));
-    }
-    if let Some(floor) = work.floor.as_ref().map(oid)
-        && repo.commit(floor).is_ok()
-        && !touches(repo, work, floor, landing)?
-    {
-        return Ok(None);
-    }
-    Describer::new(repo, &Differ::new(repo)).commit(landing)
-}
-
-/// Whether any file of `work` may differ between two commits.
-pub fn touches(repo: &Repo, work: &Work, before: Oid, after: Oid) -> Result<bool> {
-    for path in work.files.iter().flat_map(|file| file.paths()) {
-        if !path.is_exact() || repo.entry(before, path)? != repo.entry(after, path)? {
-            return Ok(true);
-        }
-    }
-    Ok(work.files.is_empty())
 }
 
 /// A branch that a worker in another clone pushed, and of which the board records no work.

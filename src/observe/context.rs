@@ -1,6 +1,7 @@
 //! Correcting what a search says of one piece of work, by what the board knows of other work.
 
-use super::cases::{Case, Origin, touches};
+use super::cases::{Case, Origin};
+use super::stand_in::touches;
 use crate::error::{Result, none_if_unknown};
 use crate::git::{Oid, oid};
 use crate::landing::{LandingFinder, Question};

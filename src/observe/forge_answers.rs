@@ -1,8 +1,8 @@
 //! Gathering what the forge says of the submissions that history leaves open.
 
-use super::cases::{change_of_landing, touches};
 use super::facts::{Gathered, Gatherer};
 use super::pulls::{Heard, lookup};
+use super::stand_in::{change_of_landing, touches};
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::forge::{Forge, PullRequest};
 use crate::git::{Oid, oid};

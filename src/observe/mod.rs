@@ -32,6 +32,7 @@ mod record;
 mod report;
 pub mod rework_details;
 mod run;
+mod stand_in;
 mod trunk_delta;
 mod watched;
 

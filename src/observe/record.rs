@@ -398,7 +398,9 @@ fn tell_holder(
         decided.gathered.case.work.head.short(),
         landing.short()
     );
-    if transaction.view()?.latest_notes(&card.id, u32::MAX as usize)?.contains(&text) {
+    let notes = transaction.view()?.latest_notes(&card.id, u32::MAX as usize)?;
+    if notes.iter().any(|it| matches!(&it.event.action, Action::Note { text: old } if *old == text))
+    {
         return Ok(None);
     }
     transaction.push(&card.id, Action::Note { text: text.clone() })?;

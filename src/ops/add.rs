@@ -112,6 +112,7 @@ pub(super) fn target_branch(project: &Project, named: Option<&str>) -> Result<Op
 }
 
 pub(super) fn checked_assignee(name: Option<&str>) -> Result<Option<String>> {
+    let name = name.filter(|name| !name.trim().eq_ignore_ascii_case("none"));
     name.map(|name| limits::short("assignee", name, limits::WORD)).transpose()
 }
 

@@ -8,7 +8,7 @@ use crate::git::{Oid, oid, sha};
 use crate::landing::{LandingFinder, Question};
 use crate::model::rules::confirmation::Lack;
 use crate::model::rules::next::{self, Concern, Facts, Next, Who};
-use crate::model::{Card, CardId, CurrentCard, Flag, Presence, State, summary};
+use crate::model::{Action, Card, CardId, CurrentCard, Flag, Presence, State, summary};
 use crate::observe::{confirmation, on_trunk};
 
 /// A card that needs somebody, and why.
@@ -24,6 +24,9 @@ pub struct Attention {
     /// Why it is `landed` and not `done`.
     #[serde(skip)]
     pub lack: Option<Lack>,
+    /// How the last try failed, for a card that is out of tries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_error: Option<String>,
 }
 
 pub fn next(board: &Board, card: &Card, is_unpushed: bool, lack: Option<&Lack>) -> Next {
@@ -44,8 +47,18 @@ pub fn attention(board: &Board, card: Card, is_unpushed: bool) -> Result<Option<
         return Ok(None);
     };
     let flag = board.store.flags().of(&card).filter(|_| concern == Concern::Flagged).cloned();
+    let last_error = if concern == Concern::Exhausted { last_error(board, &card)? } else { None };
+    Ok(Some(Attention { card: card.at(board.now()), concern, who, flag, lack, last_error }))
+}
 
-    Ok(Some(Attention { card: card.at(board.now()), concern, who, flag, lack }))
+/// None if the last try ended without a word, as when its claim ran out.
+fn last_error(board: &Board, card: &Card) -> Result<Option<String>> {
+    let records = board.store.read(|view| view.events_but_notes(&card.id))?;
+    let latest = records.into_iter().find(|record| record.event.id == card.stamp);
+    Ok(match latest.map(|record| record.event.action) {
+        Some(Action::Release { failed: true, reason, .. }) => reason,
+        _ => None,
+    })
 }
 
 /// What a submitted or landed card needs, besides being on the trunk, to be `done`.

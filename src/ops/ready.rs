@@ -11,7 +11,7 @@ use crate::model::text::{count, cycle_in_words, some_of};
 use crate::model::{Card, CardId, State};
 use crate::observe::cycles;
 use crate::project::Project;
-use crate::store::{CardList, Filter, View};
+use crate::store::{Assignee, CardList, Filter, View};
 
 pub fn ready(board: &Board, filter: &Filter, limit: Option<usize>) -> Result<CardList<Summary>> {
     board.store.read(|view| view.ready(filter, limit, board.now()))
@@ -64,7 +64,10 @@ pub(super) fn obstacles(project: &Project, view: &View<'_>, card: &Card) -> Resu
             Obstacle::Parts(parts) => format!("its parts are not finished: {}", listed(parts)?),
             Obstacle::Deferred(until) => format!("it is deferred until {until}"),
             Obstacle::Exhausted => {
-                "it keeps failing, and needs a person: `git board reopen ID` puts it back".into()
+                format!(
+                    "it keeps failing, and needs a person: `git board reopen {}` puts it back",
+                    card.id
+                )
             }
             Obstacle::State(_) | Obstacle::Claimed(_) => continue,
         });
@@ -84,6 +87,17 @@ pub(super) fn nothing_ready(project: &Project, view: &View<'_>, filter: &Filter)
             part += &format!(" (of {}, {why})", first.id);
         }
         parts.push(part);
+    }
+    if parts.is_empty() && matches!(filter.assignee, Assignee::NobodyOr(_)) {
+        let anybodys =
+            Filter { states: vec![State::Open], assignee: Assignee::Any, ..filter.clone() };
+        let page: CardList = view.list(&anybodys, Some(1), project.now)?;
+        if let Some(name) = page.cards.first().and_then(|card| card.assignee.as_ref()) {
+            let cards = count(page.total, "card");
+            let message = format!("nothing is ready: {cards} kept for others, such as {name}");
+            return Ok(Error::new(Code::NothingLeft, message)
+                .hint("`git board edit ID --assignee none` frees one"));
+        }
     }
     if parts.is_empty() {
         return Ok(Error::new(Code::NothingLeft, "nothing is ready: no unfinished card matches")

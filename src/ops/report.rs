@@ -7,7 +7,7 @@ use super::Board;
 use super::drift::{Untested, open_findings, untested_lines};
 use super::gates::Recorded;
 use super::verdict::tested_tree;
-use crate::error::Result;
+use crate::error::{Result, none_if_unknown};
 use crate::evidence::runs_on;
 use crate::git::{oid, sha};
 use crate::guard::CheckFinding;
@@ -55,6 +55,11 @@ pub struct Report {
 }
 
 pub fn assess(board: &Board, card: &Card) -> Result<Assessment> {
+    let tree = board.store.read(|view| tested_tree(&board.project.repo, view, card))?;
+    assess_tree(board, card, tree)
+}
+
+fn assess_tree(board: &Board, card: &Card, tree: Option<Sha>) -> Result<Assessment> {
     let has_criteria =
         !card.criteria.is_empty() || card.edits.contains_key(List::Criteria.as_str());
     if !has_criteria && card.claim.is_none() && card.attempt.is_none() {
@@ -67,7 +72,7 @@ pub fn assess(board: &Board, card: &Card) -> Result<Assessment> {
     board.store.read(|view| {
         let repo = &board.project.repo;
         // Nothing has run on the empty tree, so it stands for a tree that does not exist.
-        let tree = tested_tree(repo, view, card)?.unwrap_or(sha(repo.empty_tree()));
+        let tree = tree.clone().unwrap_or(sha(repo.empty_tree()));
         let runs = runs_on(repo, view, &tree, &card.criteria)?;
         let mut assessment = Assessment::default();
         for text in &card.criteria {
@@ -115,6 +120,21 @@ fn change(board: &Board, card: &Card) -> Result<Option<Change>> {
         findings: findings.unwrap_or_default(),
         untested: untested.unwrap_or_default(),
     }))
+}
+
+/// The report to show beside the diff up to `head`. It has no runs of any other tree.
+pub fn report_on(board: &Board, id: &str, head: &Sha) -> Result<Report> {
+    let report = report(board, Some(id))?;
+    if report.card.submission().is_some_and(|submission| submission.head == *head) {
+        return Ok(report);
+    }
+    let proof =
+        report.card.submissions().find(|it| it.head == *head).and_then(|it| it.proof.as_ref());
+    let tree = match proof {
+        Some(proof) => Some(proof.tree.clone()),
+        None => none_if_unknown(board.project.repo.commit(oid(head)))?.map(|it| sha(it.tree)),
+    };
+    Ok(Report { assessment: assess_tree(board, &report.card, tree)?, change: None, ..report })
 }
 
 pub fn report(board: &Board, id: Option<&str>) -> Result<Report> {

@@ -4,7 +4,7 @@ use super::Board;
 use crate::attribution::has_contributed;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::oid;
-use crate::model::{Action, Card, CurrentCard, Fingerprint, State, Submission, limits};
+use crate::model::{Action, Card, CurrentCard, Fingerprint, Sha, State, Submission, limits};
 
 /// Records a review of the submitted change. `reviewed` is the head that the reviewer read, if they say.
 pub fn review(
@@ -41,17 +41,24 @@ pub fn review(
         )
         .hint(format!("review {} instead", head.short())));
     }
-    let is_unseen =
-        reviewed.is_none() && none_if_unknown(project.repo.commit(oid(&head)))?.is_none();
-    if passed && is_unseen && card.state == State::Submitted {
-        let message = format!("the submitted head, {}, is not in this clone", head.short());
-        return Err(Error::new(Code::CannotTell, message)
-            .hint("`git fetch` brings it once it is pushed; if you read it elsewhere, name it with --head"));
+    if passed && reviewed.is_none() && card.state == State::Submitted {
+        refuse_if_absent(board, &head)?;
     }
     board.append(&card, Action::Review { head, print: Some(print), passed, text })?;
     // A pass may be all that landed work lacked.
     board.catch_up();
     Ok(board.card(card.id.as_str())?.at(board.now()))
+}
+
+/// Nobody can have read, here, a submission that this clone lacks.
+pub fn refuse_if_absent(board: &Board, head: &Sha) -> Result<()> {
+    if none_if_unknown(board.project.repo.commit(oid(head)))?.is_some() {
+        return Ok(());
+    }
+    let message = format!("the submitted head, {}, is not in this clone", head.short());
+    Err(Error::new(Code::CannotTell, message).hint(
+        "`git fetch` brings it once it is pushed; if you read it elsewhere, name it with --head",
+    ))
 }
 
 /// Whether `revision` is a head that was submitted for the card, and makes the change `print`.

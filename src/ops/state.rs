@@ -54,7 +54,13 @@ pub(super) fn hold_for_runner(
 }
 
 /// Hands a held card out again, with the answer in its brief.
-pub fn answer(board: &mut Board, id: &str, answer: &str) -> Result<CurrentCard> {
+/// `asked_by` is the event whose question was read, if the caller knows it.
+pub fn answer(
+    board: &mut Board,
+    id: &str,
+    asked_by: Option<&str>,
+    answer: &str,
+) -> Result<CurrentCard> {
     board.refuse_in_slot("answer a question")?;
     let answer = limits::text("answer", answer)?;
     sync::fetch_in_passing(board)?;
@@ -63,6 +69,10 @@ pub fn answer(board: &mut Board, id: &str, answer: &str) -> Result<CurrentCard> 
         let message = format!("{} has no question: it is {}", card.id, card.state_in_words());
         return Err(Error::new(Code::WrongState, message)
             .hint(format!("`git board note {} TEXT` tells its worker something", card.id)));
+    }
+    if asked_by.is_some_and(|event| event != card.stamp.as_str()) {
+        let message = format!("{} has another question now than the one that you read", card.id);
+        return Err(Error::new(Code::Conflict, message).hint("read that, and answer again"));
     }
     let reason = Some(answer);
     let over = card.stamp.clone();

@@ -43,7 +43,10 @@ pub fn why(item: &Attention, now: Time) -> String {
     advice(item, now).to_string()
 }
 
-pub fn advice(Attention { card, concern, flag, lack, .. }: &Attention, now: Time) -> Advice {
+pub fn advice(
+    Attention { card, concern, flag, lack, last_error, .. }: &Attention,
+    now: Time,
+) -> Advice {
     let id = &card.id;
     let seen = card.observation().map_or(String::new(), |observed| super::observed(&observed.seen));
     match concern {
@@ -63,7 +66,13 @@ pub fn advice(Attention { card, concern, flag, lack, .. }: &Attention, now: Time
             format!("held: {}", brief(text)),
             format!("`git board release {id}` hands it out again"),
         ),
-        Concern::Exhausted => Advice::divided(&super::EXHAUSTED.replace("ID", id.as_str())),
+        Concern::Exhausted => {
+            let mut advice = Advice::divided(&super::EXHAUSTED.replace("ID", id.as_str()));
+            if let Some(error) = last_error {
+                advice.reason += &format!(" (last: {})", brief(error));
+            }
+            advice
+        }
         Concern::Overdue { since } => Advice::new(
             format!("it was due {}", super::ago(*since, now)),
             format!("`git board edit {id} --due WHEN` moves the date"),

@@ -5,13 +5,20 @@ use std::fmt::Write;
 use super::line::{Colour, Line, Style, line};
 use crate::model::RepoPath;
 use crate::model::diff::{DiffLine, FileDiff, FileStatus, LineKind};
-use crate::model::text::{count, is_unsafe};
+use crate::model::text::{count, is_unsafe, some_of};
 use crate::ops::diff::Diff;
 
 const NO_NEWLINE: &str = "\\ No newline at end of file";
 
 /// What the diff is of, and what its reader should know.
 pub fn heading(diff: &Diff) -> Vec<Line> {
+    let mut lines = vec![super::named(&diff.card), size(diff)];
+    lines.extend(delivery(diff, "--delivery N shows another"));
+    lines.extend(cautions(diff));
+    lines
+}
+
+pub fn size(diff: &Diff) -> Line {
     let sum = |lines: fn(&FileDiff) -> usize| diff.files.iter().map(lines).sum::<usize>();
     let files = count(diff.files.len(), "file");
     let mut size = format!("{files}, +{} -{}", sum(|it| it.added), sum(|it| it.removed));
@@ -23,12 +30,31 @@ pub fn heading(diff: &Diff) -> Vec<Line> {
             size + " " + &since
         };
     }
-    let mut lines =
-        vec![super::named(&diff.card), line("At ").id(diff.head.short()).text(format!(": {size}"))];
-    if diff.deliveries > 1 {
-        let Diff { delivery, deliveries, .. } = diff;
-        lines
-            .push(line(format!("Delivery {delivery} of {deliveries}; --delivery N shows another")));
+    line("At ").id(diff.head.short()).text(format!(": {size}"))
+}
+
+/// Which of several deliveries it is, and the way to the others.
+pub fn delivery(Diff { delivery, deliveries, .. }: &Diff, way: &str) -> Option<Line> {
+    (*deliveries > 1).then(|| line(format!("Delivery {delivery} of {deliveries}; {way}")))
+}
+
+pub fn cautions(diff: &Diff) -> Vec<Line> {
+    let mut lines = Vec::new();
+    if let Some(submission) = diff.card.submissions().find(|it| it.head == diff.head) {
+        if submission.outdated {
+            lines.push(line("Its branch has later commits, which are not submitted or shown"));
+        }
+        if submission.unproven {
+            lines.push(line("It has changed since its gates passed"));
+        }
+    }
+    if let Some(doubt) = &diff.coverage_doubt {
+        lines.push(line(format!("Cannot tell which lines no test ran: {doubt}")));
+    }
+    let unmeasured = diff.files.iter().filter(|file| file.unmeasured).map(|file| &file.path);
+    let unmeasured: Vec<_> = unmeasured.collect();
+    if !unmeasured.is_empty() {
+        lines.push(line(format!("The coverage report leaves out {}", some_of(unmeasured))));
     }
     if let Some(commit) = &diff.landed_as {
         let differs = if diff.differs { ", which is not just what was submitted" } else { "" };

@@ -63,7 +63,8 @@ pub fn details(story: &Story, now: Time) -> Vec<Detail> {
     if story.provisional {
         details.push(attention(super::PROVISIONAL));
     }
-    details.extend(story.not_ready.iter().map(|why| detail("Not ready", line(why))));
+    details
+        .extend(story.not_ready.iter().map(|why| Detail { label: "Not ready", ..attention(why) }));
     details.extend(deliveries(&story.card));
     details.push(detail("Shares", line(shared_commits(&story.shares))));
     details.extend(proof_details(story));

@@ -53,7 +53,8 @@ pub fn slot_activity(slot: &SlotStatus, now: Time) -> Line {
 
 /// A diff's size, and then what its reader should know. The views name the card elsewhere.
 pub fn diff_heading(diff: &Diff) -> Vec<Line> {
-    let mut lines = super::diff::heading(diff).split_off(1);
+    let mut lines = vec![super::diff::size(diff)];
+    lines.extend(super::diff::cautions(diff));
     if diff.card.submission().is_none() {
         lines.push(line("This work is not submitted"));
     }
@@ -76,6 +77,9 @@ pub fn file_remarks(file: &FileDiff) -> String {
     if file.binary {
         remarks.push("binary, or too large to compare".into());
     }
+    if file.unmeasured {
+        remarks.push("not in the coverage report".into());
+    }
     let lines = file.hunks.iter().flat_map(|hunk| &hunk.lines);
     if let untested @ 1.. = lines.filter(|line| line.untested).count() {
         remarks.push(format!("no test ran {}", count(untested, "line")));
@@ -86,7 +90,7 @@ pub fn file_remarks(file: &FileDiff) -> String {
 /// Says that the submission is no longer the one whose diff is on the screen.
 pub fn resubmitted(card: &Card, read: &Sha) -> Option<String> {
     let head = &card.submission()?.head;
-    (head != read).then(|| {
+    card.submissions().all(|submission| submission.head != *read).then(|| {
         format!("The submission is now {}, and this diff is of {}.", head.short(), read.short())
     })
 }

@@ -16,6 +16,8 @@ pub const FILE_RULE: &str = "━━ ";
 
 pub fn lines(diff: &Diff) -> Vec<(Line, usize)> {
     let mut lines: Vec<_> = diff_heading(diff).into_iter().map(|line| (line, 0)).collect();
+    lines
+        .extend(crate::render::diff::delivery(diff, "a digit shows another").map(|line| (line, 0)));
     for file in &diff.files {
         lines.extend([Default::default(), (heading(file), 3)]);
         for hunk in &file.hunks {
@@ -54,13 +56,13 @@ pub fn evidence(report: &Report, read: &Sha) -> Vec<(Line, usize)> {
         return vec![(red(warning + " Press d to read the new one."), 0)];
     }
     let assessment = &report.assessment;
-    let mut lines: Vec<_> = views::warnings(report).into_iter().map(red).collect();
+    let mut lines: Vec<_> = assessment.evidence.iter().map(proof::run).collect();
+    if lines.is_empty() {
+        lines.push(line("").dim("Nothing has run on this change."));
+    }
+    lines.extend(views::warnings(report).into_iter().map(red));
     for criterion in &assessment.criteria {
         lines.push(line(format!("{} {}", proof::tick(criterion), criterion.text)));
-    }
-    lines.extend(assessment.evidence.iter().map(proof::run));
-    if assessment.evidence.is_empty() {
-        lines.push(line("").dim("Nothing has run on this change."));
     }
     for (heading, comment) in views::reviews(report) {
         lines.push(line(heading));

@@ -6,7 +6,9 @@ use super::app::{App, Item};
 use super::diff::FILE_RULE;
 use super::overlay::{Overlay, OverlayKind};
 use super::prompt::Intent;
+use crate::model::text::brief;
 use crate::model::{Claim, State};
+use crate::ops::diff::Options;
 use crate::render::attention::problem;
 use crate::render::line::line;
 
@@ -91,7 +93,9 @@ impl App {
     fn card_command(&mut self, code: KeyCode) {
         let Some(card) = self.card() else { return };
         let id = card.id.clone();
-        let is_held = card.state == State::Held;
+        let question = card.reason.as_deref().filter(|_| card.state == State::Held).map(brief);
+        let stamp = card.stamp.clone();
+        let is_read = self.heads_read.contains_key(&id);
         let head = card
             .submission()
             .map(|submission| self.heads_read.get(&id).unwrap_or(&submission.head).clone());
@@ -101,10 +105,18 @@ impl App {
                 self.open(|board| Overlay::read(board, OverlayKind::Output(id)))
             }
             (KeyCode::Char(key @ ('d' | 'D')), _) => {
-                self.open(|board| Overlay::diff(board, &id, key == 'D'))
+                let options = Options { since_review: key == 'D', ..Options::FOR_VIEWS };
+                self.open(|board| Overlay::diff(board, &id, options))
+            }
+            (KeyCode::Char(key @ '1'..='9'), _) => {
+                let delivery = key.to_digit(10).map(|number| number as usize);
+                let options = Options { delivery, ..Options::FOR_VIEWS };
+                self.open(|board| Overlay::diff(board, &id, options))
             }
             (KeyCode::Char('e'), _) => self.to_edit = Some(id),
-            (KeyCode::Char('r'), _) if is_held => self.ask(Intent::Answer(id), String::new()),
+            (KeyCode::Char('r'), _) if let Some(question) = question => {
+                self.ask(Intent::Answer { card: id, question, stamp }, String::new())
+            }
             (KeyCode::Char('r'), _) => self.message = vec![line(format!("{id} has no question"))],
             (KeyCode::Char('n'), _) => self.ask(Intent::Note(id), String::new()),
             (KeyCode::Char('s'), _) => {
@@ -112,7 +124,10 @@ impl App {
             }
             (KeyCode::Char('h'), _) => self.ask(Intent::Hold(id), String::new()),
             (KeyCode::Char(key @ ('p' | 'f')), Some(head)) => {
-                self.ask(Intent::Review { card: id, head, passed: key == 'p' }, String::new());
+                self.ask(
+                    Intent::Review { card: id, head, is_read, passed: key == 'p' },
+                    String::new(),
+                );
             }
             (KeyCode::Char('p' | 'f'), None) => {
                 self.message = vec![line(format!("{id} has no submission to review"))];

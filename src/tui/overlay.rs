@@ -8,7 +8,7 @@ use crate::ops::Board;
 use crate::ops::diff::Options;
 use crate::ops::output::{Audience, output_of};
 use crate::ops::overview::{CardView, SlotStatus, card_view};
-use crate::ops::report::report;
+use crate::ops::report::report_on;
 use crate::ops::show::show;
 use crate::render::line::{Line, line};
 use crate::render::story::{indented, timeline_with};
@@ -19,7 +19,7 @@ const MAX_EVENTS: usize = 500;
 /// The width of the labels of a card's details.
 const LABEL: usize = 11;
 
-const HELP: [(&str, &str); 19] = [
+const HELP: [(&str, &str); 20] = [
     ("← → Tab", "choose a column"),
     ("↑ ↓ j k", "choose a card, or scroll"),
     ("PgUp PgDn", "move ten at a time"),
@@ -27,6 +27,7 @@ const HELP: [(&str, &str); 19] = [
     ("Enter", "show the card's timeline"),
     ("o", "show the output of the card's runs"),
     ("d D", "show the card's diff: all of it, or since the last review"),
+    ("1 to 9", "show the diff of that delivery, if the card has several"),
     ("[ ]", "go to the diff's previous or next file"),
     ("p f", "pass or fail in review the change that you read"),
     ("r", "answer the card's question"),
@@ -77,8 +78,7 @@ impl Overlay {
         Ok(overlay)
     }
 
-    pub fn diff(board: &mut Board, id: &CardId, since_review: bool) -> Result<Self> {
-        let options = Options { since_review, may_fetch: true, ..Options::default() };
+    pub fn diff(board: &mut Board, id: &CardId, options: Options) -> Result<Self> {
         let diff = crate::ops::diff::diff(board, Some(id.as_str()), options)?;
         let mut overlay =
             Self::new(OverlayKind::Diff(id.clone(), diff.head.clone()), diff::lines(&diff));
@@ -100,7 +100,7 @@ impl Overlay {
                 self.card = Some(card);
             }
             OverlayKind::Diff(id, head) => {
-                let report = report(board, Some(id.as_str()))?;
+                let report = report_on(board, id.as_str(), head)?;
                 self.evidence = vec![title(&report.card)];
                 self.evidence.extend(diff::evidence(&report, head));
                 self.card = Some(report.card);

@@ -1,7 +1,7 @@
 //! Asking for a line of text, and doing with it what the command of the same name does.
 
 use crate::error::{Code, Error, Result};
-use crate::model::{CardId, CurrentCard, Sha};
+use crate::model::{CardId, CurrentCard, EventId, Sha};
 use crate::ops::add::NewCard;
 use crate::ops::start::{Options, Target};
 use crate::ops::{self, Board};
@@ -14,13 +14,19 @@ pub enum Intent {
     Filter,
     Add,
     Note(CardId),
-    Answer(CardId),
+    /// `stamp` is the event that asked the question.
+    Answer {
+        card: CardId,
+        question: String,
+        stamp: EventId,
+    },
     Start(CardId),
     Hold(CardId),
     /// `head` is that of the diff that was read, or else the submission that was on the screen.
     Review {
         card: CardId,
         head: Sha,
+        is_read: bool,
         passed: bool,
     },
 }
@@ -42,10 +48,12 @@ impl Prompt {
             Intent::Filter => "Filter".into(),
             Intent::Add => "New card's title".into(),
             Intent::Note(card) => format!("Note on {card}"),
-            Intent::Answer(card) => format!("Answer to {card}"),
+            Intent::Answer { card, question, .. } => {
+                format!("Answer to {card}, \"{}\"", line(question).fit(30).render(false))
+            }
             Intent::Start(card) => format!("Start {card} in this worktree, with a lease of"),
             Intent::Hold(card) => format!("Hold {card} because"),
-            Intent::Review { card, head, passed } => {
+            Intent::Review { card, head, passed, .. } => {
                 let verb = if *passed { "Pass" } else { "Fail" };
                 format!("{verb} {card} at {}; comment", head.short())
             }
@@ -63,7 +71,9 @@ impl Prompt {
                 ("Added", ops::add::add(board, &new)?)
             }
             Intent::Note(card) => ("Noted on", ops::note::note(board, Some(card.as_str()), text)?),
-            Intent::Answer(card) => ("Answered", ops::state::answer(board, card.as_str(), text)?),
+            Intent::Answer { card, stamp, .. } => {
+                ("Answered", ops::state::answer(board, card.as_str(), Some(stamp.as_str()), text)?)
+            }
             Intent::Start(card) => {
                 let lease = text.parse().map_err(|why| Error::new(Code::InvalidInput, why))?;
                 let options = Options { lease, ..Options::default() };
@@ -74,7 +84,10 @@ impl Prompt {
             Intent::Hold(card) => {
                 ("Held", ops::state::hold(board, Some(card.as_str()), text, false)?)
             }
-            Intent::Review { card, head, passed } => {
+            Intent::Review { card, head, is_read, passed } => {
+                if *passed && !is_read {
+                    ops::review::refuse_if_absent(board, head)?;
+                }
                 let comment = Some(text.as_str()).filter(|text| !text.trim().is_empty());
                 let head = Some(head.as_str());
                 let card = ops::review::review(board, card.as_str(), *passed, comment, head)?;

@@ -19,8 +19,7 @@ use crate::render::views::{diff_heading, file_remarks};
 /// The browser lays out only the blocks of this many lines that are near the screen.
 const BLOCK_LINES: usize = 100;
 
-pub fn page(board: &Board, id: &str, since_review: bool) -> Result<Markup> {
-    let options = Options { since_review, may_fetch: true, ..Options::default() };
+pub fn page(board: &Board, id: &str, options: Options) -> Result<Markup> {
     match diff(board, Some(id), options) {
         Ok(diff) => review(board, &diff),
         Err(error) if matches!(error.code, Code::NoWork | Code::CannotTell | Code::WrongState) => {
@@ -40,7 +39,7 @@ fn review(board: &Board, diff: &Diff) -> Result<Markup> {
     let card = &diff.card;
     let id = &card.id;
     let mut heading = diff_heading(diff).into_iter();
-    let submitted = card.submission().map(|_| &diff.head);
+    let submitted = card.submission().map(|it| &it.head).filter(|head| **head == diff.head);
     Ok(html! {
         article.review data-card=(id) {
             aside {
@@ -65,6 +64,13 @@ fn review(board: &Board, diff: &Diff) -> Result<Markup> {
                         a.link href={ "#diff-" (id) } { "Show the whole change" }
                     } @else if !card.reviews.is_empty() {
                         a.link href={ "#changes-" (id) } { "Show only what changed since the last review" }
+                    }
+                }
+                @if diff.deliveries > 1 {
+                    nav.tabs {
+                        @for n in 1..=diff.deliveries {
+                            a href={ "#diff" (n) "-" (id) } aria-current=[(n == diff.delivery).then_some("page")] { "Delivery " (n) }
+                        }
                     }
                 }
                 @for caution in heading { p.next { (caution) } }

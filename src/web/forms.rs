@@ -2,6 +2,7 @@
 
 use maud::{Markup, html};
 
+use super::html::exact;
 use super::links::Medium;
 use super::title::{Tab, title};
 use crate::model::{Card, CurrentCard, EventId, Sha};
@@ -25,9 +26,12 @@ fn text_box(label: &str, is_required: bool) -> Markup {
 pub fn answer(card: &Card) -> Markup {
     let fields = html! {
         @if let Some(reason) = &card.reason { blockquote { (reason) } }
+        input type="hidden" name="asked_by" value=(card.stamp);
         (text_box("Your answer", true))
     };
-    form("answer", Some(card), fields, html! { button.primary { "Answer and hand it out again" } })
+    let button = html! { button.primary { "Answer and hand it out again" } };
+    // With a key of its own, a later question does not take over what was typed for this one.
+    html! { div data-key=(card.stamp) { (form("answer", Some(card), fields, button)) } }
 }
 
 pub fn note(card: &Card) -> Markup {
@@ -55,10 +59,10 @@ pub fn review(card: &Card, head: Option<&Sha>) -> Markup {
 fn card_fields(card: Option<&Card>) -> Markup {
     let priority = card.map_or(Card::DEFAULT_PRIORITY, |card| card.priority);
     html! {
-        label { "Title" input name="title" dir="auto" value=[card.map(|card| &card.title)] required autocomplete="off"; }
+        label { "Title" input name="title" dir="auto" value=[card.map(|card| exact(&card.title))] required autocomplete="off"; }
         label {
             "Description, in Markdown"
-            textarea name="body" rows="12" dir="auto" { @if let Some(card) = card { (card.body) } }
+            textarea name="body" rows="12" dir="auto" { @if let Some(card) = card { (exact(&card.body)) } }
         }
         div.row {
             label { "Labels, with commas between them" input name="labels" value=[card.map(labels)] autocomplete="off"; }

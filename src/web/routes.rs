@@ -9,12 +9,13 @@ use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Router, middleware};
-use maud::Markup;
+use maud::{Markup, html};
 use serde::Deserialize;
 
 use super::access::{Secret, guard};
 use super::html::finish;
 use super::links::{Links, Medium};
+use super::text::take_warnings;
 use super::{diff, evidence, forms, output, page, slots, story, writes};
 use crate::env;
 use crate::error::{Code, Error, Result};
@@ -48,8 +49,8 @@ pub fn router(secret: Secret, limit: usize) -> Router {
         ("card", get(async |Query(Id { id })| card(&id, Some(FIRST_EVENTS)))),
         ("history", get(async |Query(Id { id })| card(&id, None))),
         ("output", get(run_output)),
-        ("diff", get(async |Query(Id { id })| part(|board| diff::page(board, &id, false)))),
-        ("changes", get(async |Query(Id { id })| part(|board| diff::page(board, &id, true)))),
+        ("diff", get(async |Query(wanted)| diff_page(wanted, false))),
+        ("changes", get(async |Query(wanted)| diff_page(wanted, true))),
         ("evidence", get(evidence_beside_diff)),
         ("add", get(async || Html(finish(forms::add()))).post(writes::add)),
         ("edit", get(edit_form).post(writes::edit)),
@@ -82,7 +83,8 @@ impl IntoResponse for Error {
 
 fn part(make: impl FnOnce(&mut Board) -> Result<Markup>) -> Result<Html<String>> {
     let (mut board, _) = overview::open()?;
-    Ok(Html(finish(make(&mut board)?)))
+    let markup = make(&mut board)?;
+    Ok(Html(finish(html! { (take_warnings(&board)) (markup) })))
 }
 
 fn entity_tag(watch: &Watch) -> String {
@@ -143,6 +145,17 @@ fn card(id: &str, events: Option<usize>) -> Result<Html<String>> {
         let view = overview::card_view(board, id, events)?;
         story::story(board, &view, Medium::Live)
     })
+}
+
+#[derive(Deserialize)]
+struct Delivery {
+    id: String,
+    delivery: Option<usize>,
+}
+
+fn diff_page(Delivery { id, delivery }: Delivery, since_review: bool) -> Result<Html<String>> {
+    let options = ops::diff::Options { since_review, delivery, ..ops::diff::Options::FOR_VIEWS };
+    part(|board| diff::page(board, &id, options))
 }
 
 async fn edit_form(Query(Id { id }): Query<Id>) -> Result<Html<String>> {

@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use crate::model::Time;
+use crate::ops::{Board, Notice};
 use crate::render::attention::Advice;
 
 /// "2027-01-04 09:00 UTC"
@@ -31,4 +32,17 @@ pub fn sentence(text: &str) -> Markup {
 /// The reason may quote somebody, so nothing in it is set as a command.
 pub fn in_words(advice: &Advice) -> Markup {
     html! { span.reason { (advice.reason) } (sentence(&advice.step)) }
+}
+
+/// What has gone wrong in passing since the last call, each told once.
+pub fn take_warnings(board: &Board) -> Markup {
+    let notices = board.take_notices();
+    let warnings = notices.iter().filter(|notice| matches!(notice, Notice::Warning(_)));
+    let mut lines = Vec::new();
+    for line in warnings.flat_map(crate::render::notice).map(|line| line.render(false)) {
+        if !lines.contains(&line) {
+            lines.push(line);
+        }
+    }
+    html! { @if !lines.is_empty() { p.next.attention { (lines.join("; ")) } } }
 }

@@ -43,8 +43,17 @@ pub async fn note(Form(Text { card, text }): Form<Text>) -> Result<Response> {
     write("Noted on", |board| ops::note::note(board, Some(&card), &text))
 }
 
-pub async fn answer(Form(Text { card, text }): Form<Text>) -> Result<Response> {
-    write("Answered", |board| ops::state::answer(board, &card, &text))
+#[derive(Deserialize)]
+pub struct Answer {
+    card: String,
+    /// The event whose question was read.
+    asked_by: String,
+    #[serde(default)]
+    text: String,
+}
+
+pub async fn answer(Form(Answer { card, asked_by, text }): Form<Answer>) -> Result<Response> {
+    write("Answered", |board| ops::state::answer(board, &card, Some(&asked_by), &text))
 }
 
 #[derive(Deserialize)]

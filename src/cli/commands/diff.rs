@@ -19,7 +19,7 @@ pub struct Args {
 
 pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
     let Args { id, since_review, delivery } = args;
-    let options = Options { since_review, delivery, may_fetch: true };
+    let options = Options { since_review, delivery, patience: None };
     let is_for_person = !ui.is_json() && programs::is_read_by_person();
     let (diff, pager) = ui.with_files(|board| {
         let pager = if is_for_person { board.pager() } else { None };

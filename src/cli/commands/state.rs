@@ -91,7 +91,7 @@ pub struct AnswerArgs {
 
 pub fn answer(args: AnswerArgs, ui: &mut Ui) -> Result<()> {
     let answer = or_stdin("answer", &args.text)?;
-    let card = ui.with_board(|board| state::answer(board, &args.id, &answer))?;
+    let card = ui.with_board(|board| state::answer(board, &args.id, None, &answer))?;
     super::print_changed(ui, "Answered", &card)
 }
 

@@ -173,7 +173,9 @@ fn print(ui: &mut Ui, summary: &Summary) {
     }
     ui.print(line(text + "."));
     if *runs + *landed == 0 && summary.stopped.is_none() && summary.error.is_none() {
-        ui.print(line("No card was ready for it; `git board ready` says why."));
+        ui.print(line(
+            "No card was ready for it; `git board list` shows what waits, and for whom.",
+        ));
     }
     if let Some(reason) = &summary.stopped {
         ui.print(line(format!("It took no more cards: {reason}.")));

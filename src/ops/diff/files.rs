@@ -91,6 +91,7 @@ fn compare(
         new_mode: mode(after),
         binary,
         conflicted: false,
+        unmeasured: false,
         added: count(LineKind::Added),
         removed: count(LineKind::Removed),
         hunks,

@@ -3,6 +3,8 @@
 mod files;
 mod source;
 
+use std::time::Duration;
+
 use serde::Serialize;
 
 use super::drift::{Untested, untested_lines};
@@ -13,14 +15,20 @@ use crate::landing::Differ;
 use crate::model::diff::FileDiff;
 use crate::model::{CurrentCard, Fingerprint, Review, Sha, is_default, summary};
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Options {
     /// Only what has changed since the card's last review.
     pub since_review: bool,
     /// Which of the card's deliveries, counting from 1. By default, its present work.
     pub delivery: Option<usize>,
-    /// Fetch the work's branch if this clone lacks it, unless the board is offline.
-    pub may_fetch: bool,
+    /// How long to spend on fetching work that this clone lacks. None has no limit, and may prompt.
+    pub patience: Option<Duration>,
+}
+
+impl Options {
+    /// A view does nothing else while it waits.
+    pub const FOR_VIEWS: Self =
+        Self { since_review: false, delivery: None, patience: Some(Duration::from_secs(8)) };
 }
 
 #[derive(Debug, Serialize)]
@@ -44,6 +52,9 @@ pub struct Diff {
     /// Which of the card's deliveries this is, from 1. Work that is not submitted counts as one.
     pub delivery: usize,
     pub deliveries: usize,
+    /// Why the lines that no test ran cannot be marked.
+    #[serde(skip_serializing_if = "is_default")]
+    pub coverage_doubt: Option<String>,
     pub files: Vec<FileDiff>,
 }
 
@@ -54,7 +65,7 @@ pub fn diff(board: &Board, id: Option<&str>, options: Options) -> Result<Diff> {
     let history = board.store.read(|view| view.events_but_notes(&card.id))?;
     let sources = source::Sources { board, differ: &differ, card: &card, history: &history };
     let (work, delivery) = sources.work(options.delivery)?;
-    let change = sources.change(&work, options.may_fetch)?;
+    let change = sources.change(&work, options.patience)?;
     let mut since = None;
     let mut files = if options.since_review {
         let review = card.reviews.last().ok_or_else(|| {
@@ -71,12 +82,13 @@ pub fn diff(board: &Board, id: Option<&str>, options: Options) -> Result<Diff> {
         files::whole(repo, &differ, &change.edits)?
     };
     // The coverage is of the work's own head, whose line numbers a landing need not have.
-    if sha(change.head) == work.head
-        && let Some(untested) = untested_lines(board, &card, &work).warn_on_error(board)
-    {
-        mark_untested(&mut files, &untested);
+    let mut untested = Untested::default();
+    if sha(change.head) == work.head {
+        untested = untested_lines(board, &card, &work).warn_on_error(board).unwrap_or_default();
     }
+    mark_untested(&mut files, &untested);
     Ok(Diff {
+        coverage_doubt: untested.doubt,
         base: change.base.map(sha),
         print: change.print,
         since,
@@ -91,7 +103,8 @@ pub fn diff(board: &Board, id: Option<&str>, options: Options) -> Result<Diff> {
 }
 
 fn mark_untested(files: &mut [FileDiff], untested: &Untested) {
-    for FileDiff { path, hunks, .. } in files {
+    for FileDiff { path, hunks, unmeasured, .. } in files {
+        *unmeasured = untested.files.iter().any(|it| it.path == *path && it.lines.is_empty());
         for line in hunks.iter_mut().flat_map(|hunk| &mut hunk.lines) {
             line.untested = line.new.is_some_and(|number| untested.has(path, number));
         }

@@ -1,6 +1,7 @@
 //! Which work a card's diff shows, and the commits from which this clone can read it.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use crate::attribution::WorkFinder;
 use crate::error::{Code, Error, Result, none_if_unknown};
@@ -100,7 +101,7 @@ impl Sources<'_> {
 
     /// Reads the work from its own commits. After a squash those may be gone, and it is read from
     /// the trunk.
-    pub fn change(&self, work: &Work, may_fetch: bool) -> Result<Change> {
+    pub fn change(&self, work: &Work, patience: Option<Duration>) -> Result<Change> {
         let board = self.board;
         if let Some(change) = none_if_unknown(self.own_commits(work))? {
             return Ok(change);
@@ -108,8 +109,9 @@ impl Sources<'_> {
         if let Some(change) = none_if_unknown(self.as_landed(work))?.flatten() {
             return Ok(change);
         }
-        if may_fetch && !board.is_offline() {
-            sync::fetch_work(board, work.branch.as_deref(), &work.head, || Network::Attended)
+        if !board.is_offline() {
+            let network = || patience.map_or(Network::Attended, Network::within);
+            sync::fetch_work(board, work.branch.as_deref(), &work.head, network)
                 .warn_on_error(board);
         }
         none_if_unknown(self.own_commits(work))?.ok_or_else(|| {

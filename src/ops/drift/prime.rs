@@ -7,8 +7,11 @@ use crate::error::{Code, Result};
 use crate::model::CurrentCard;
 use crate::model::policy::Policy;
 use crate::model::rules::review::{self, Reviewed};
+use crate::model::rules::rework::is_sent_back;
 use crate::model::text::{BRIEF_BYTES, brief, cut, one_line, printable, some_of, tail};
-use crate::model::{Action, Awaits, Card, Event, Method, Observation, Stage, State, summary};
+use crate::model::{
+    Action, Awaits, Card, Event, Fingerprint, Method, Observation, Review, Stage, State, summary,
+};
 use crate::ops::WarnOnError;
 use crate::ops::output::{Audience, output_of};
 use crate::ops::{Board, refusals, step};
@@ -19,6 +22,8 @@ const LIMIT: usize = 1990;
 /// Bytes in the brief of a worker that is told nothing else.
 const LONG_LIMIT: usize = 32_000;
 const NOTES: usize = 3;
+/// How far back to look for the notes of other authors.
+const NOTES_SEARCHED: usize = 100;
 /// Begins a part whose end matters most.
 const OUTPUT: &str = "The end of its ";
 
@@ -80,18 +85,8 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
         Reviewed::Failed(review) | Reviewed::Awaited(review) => Some(review),
         Reviewed::No | Reviewed::Passed(_) => None,
     };
-    let review = failed_review.filter(|_| !card.state.is_finished()).map(|review| {
-        let text = events().find_map(|event| match &event.action {
-            Action::Review { text, head, .. }
-                if event.actor == review.actor && *head == review.head =>
-            {
-                Some(text.as_deref())
-            }
-            _ => None,
-        });
-        let absent = if review.pull.is_some() { "changes were requested" } else { "no comment" };
-        format!("Review failed ({}): {}", review.actor, text.flatten().unwrap_or(absent))
-    });
+    let failed_review = failed_review.filter(|_| !card.state.is_finished());
+    let reviews = failed_review.map_or_else(Vec::new, |it| objections(card, it.print, records));
     let conflict = since_submission(records).find_map(|event| match &event.action {
         Action::Conflict { paths, .. } => {
             let paths: Vec<_> = paths.iter().map(ToString::to_string).collect();
@@ -139,9 +134,44 @@ fn problems(board: &Board, card: &Card, records: &[Record]) -> Result<Vec<String
         .store
         .read(|view| refusals::only_parts(view, card))?
         .map(|hint| format!("Heading: {hint}."));
-    let problems =
-        [review, conflict.flatten(), reopened, revert, attempt, error, red_trunk, lapse, parts];
-    Ok(problems.into_iter().flatten().collect())
+    let others = [conflict.flatten(), reopened, revert, attempt, error, red_trunk, lapse, parts];
+    Ok(reviews.into_iter().chain(others.into_iter().flatten()).collect())
+}
+
+/// All that each reviewer who has failed a change has said against it.
+fn objections(card: &Card, change: Fingerprint, records: &[Record]) -> Vec<String> {
+    let failed = card.reviews.iter().filter(|review| !review.passed && review.print == change);
+    let in_words = |review: &Review| {
+        let events = records.iter().rev().filter(|record| record.applied).map(|it| &it.event);
+        let own = events.filter(|event| event.actor == review.actor);
+        let comments = own.filter_map(|event| match &event.action {
+            Action::Review { text, head, print, passed: false }
+                if *head == review.head || *print == Some(change) =>
+            {
+                text.as_deref()
+            }
+            _ => None,
+        });
+        let mut comments: Vec<_> = comments.collect();
+        if comments.is_empty() {
+            comments.push(if review.pull.is_some() {
+                "changes were requested"
+            } else {
+                "no comment"
+            });
+        }
+        format!("Review failed ({}): {}", review.actor, comments.join("; "))
+    };
+    failed.map(in_words).collect()
+}
+
+/// What the checks still find in work that was sent back.
+fn findings(board: &Board, card: &Card, records: &[Record]) -> Option<String> {
+    let is_rework = is_sent_back(card) || card.resume.as_ref().is_some_and(|it| it.sent_back);
+    let work = records.iter().filter(|it| it.applied).find_map(|it| it.event.action.work());
+    let found = super::open_findings(board, card, work.filter(|_| is_rework)?).ok()?;
+    let found: Vec<_> = found.iter().map(|finding| finding.what.as_str()).collect();
+    (!found.is_empty()).then(|| format!("The checks find: {}", one_line(&found.join("; "))))
 }
 
 /// The events that applied after the card's last submission, newest first.
@@ -258,9 +288,9 @@ fn describe(
     others: &[Card],
     limit: usize,
 ) -> Result<Vec<String>> {
-    let (records, notes) = board
-        .store
-        .read(|view| Ok((view.events_but_notes(&card.id)?, view.latest_notes(&card.id, NOTES)?)))?;
+    let (records, notes) = board.store.read(|view| {
+        Ok((view.events_but_notes(&card.id)?, view.latest_notes(&card.id, NOTES_SEARCHED)?))
+    })?;
     let labelled = |label: &str, text: &str| {
         (!text.is_empty()).then(|| format!("{label}: {}", one_line(text)))
     };
@@ -278,10 +308,11 @@ fn describe(
     lines.extend(background::parents(board, card)?);
     lines.extend(questions(card, &records).iter().map(|text| one_line(text)));
     lines.extend(problems(board, card, &records)?.iter().map(|text| one_line(text)));
+    lines.extend(findings(board, card, &records));
     lines.extend(failed_run(board, &records, limit / 4).warn_on_error(board).unwrap_or_default());
     let from_forge = forge_brief::lines(board, &records, OUTPUT, limit / 4);
     lines.extend(from_forge.warn_on_error(board).unwrap_or_default());
-    lines.extend(notes.iter().rev().filter_map(|note| labelled("Note", note)));
+    lines.extend(notes_to_tell(&notes).iter().rev().filter_map(|note| labelled("Note", note)));
     let plan = background::plan(board, card).warn_on_error(board).flatten();
     lines.extend(plan.map(|plan| cut(&plan, limit / 3)));
     Ok(lines.iter().map(|line| printable(line)).collect())
@@ -313,4 +344,20 @@ fn lay_out(mut parts: Vec<String>, knowledge: &[step::Knowledge], limit: usize) 
     }
     parts.push(FOOTER.into());
     parts.join("\n")
+}
+
+/// Of a card's notes, newest first: the last few, and each other author's last. A worker's own notes
+/// thus do not push out a reviewer's.
+fn notes_to_tell(notes: &[Record]) -> Vec<&str> {
+    let mut authors = std::collections::HashSet::new();
+    let mut told = Vec::new();
+    for (place, Record { event, .. }) in notes.iter().enumerate() {
+        if let Action::Note { text } = &event.action
+            && (authors.insert(&event.actor) || place < NOTES)
+        {
+            told.push(text.as_str());
+        }
+    }
+    told.truncate(2 * NOTES);
+    told
 }

@@ -55,7 +55,7 @@ impl FromStr for Query {
                 Some(("label" | "owner" | "priority", "")) => {}
                 Some(("label", label)) => query.labels.push(label.into()),
                 Some(("owner", owner)) => query.owner = Some((owner.into(), query.words.len())),
-                Some(("priority", priority)) => match priority.parse() {
+                Some(("priority", priority)) => match priority.trim_start_matches('p').parse() {
                     Ok(n @ 0..=Card::LOWEST_PRIORITY) => query.priorities.push(n),
                     _ => return refuse(format!("a priority is 0 to {}", Card::LOWEST_PRIORITY)),
                 },

@@ -21,7 +21,7 @@ pub struct LandedCard {
 }
 
 /// The cards that landed in `A..B` and were not reverted there, newest first. As in git, an end
-/// that is left out is `HEAD`.
+/// that is left out is `HEAD`, and a lone revision stands for all of its history.
 pub fn landed_in(
     board: &Board,
     range: &str,
@@ -62,9 +62,11 @@ fn commits(board: &Board, range: &str) -> Result<Range> {
             .hint("write A..B for what B has and A lacks"));
     }
     let repo = &board.project.repo;
-    let (from, to) = range.split_once("..").unwrap_or((range, ""));
     let commit = |name: &str| repo.commit_named(if name.is_empty() { "HEAD" } else { name });
-    let commits = repo.range(&[commit(to)?], &[commit(from)?])?;
+    let commits = match range.split_once("..") {
+        Some((from, to)) => repo.range(&[commit(to)?], &[commit(from)?])?,
+        None => repo.range(&[commit(range)?], &[])?,
+    };
     if commits.commits.iter().any(|commit| commit.cut) {
         let message = format!("this clone's history is cut short inside {range}");
         return Err(Error::new(Code::CannotTell, message).hint("run `git fetch --unshallow`"));

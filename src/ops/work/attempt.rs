@@ -15,7 +15,7 @@ use crate::git::sha;
 use crate::model::text::some_of;
 use crate::model::{AgentRun, Card, CardId, RunEnding, Seconds, State};
 use crate::observe::branches;
-use crate::ops::{Board, WarnOnError, done, drift, state, step};
+use crate::ops::{Board, Notice, WarnOnError, done, drift, state, step};
 
 pub const STOPPED: &str = "the runner was stopped";
 /// A workflow that takes more runs than this in one try is going round in circles.
@@ -224,6 +224,15 @@ impl<'a> Attempt<'a> {
             }
         }
         done::done(board, id, &done::Options::default(), Echo::SILENT)?;
+        // The slots share one terminal, so each warning must say whose it is.
+        for notice in board.take_notices() {
+            board.notify(match notice {
+                Notice::Warning(error) => {
+                    Notice::Warning(Error { message: format!("{}: {error}", self.id), ..error })
+                }
+                other => other,
+            });
+        }
         Ok(Some(End::Submitted))
     }
 

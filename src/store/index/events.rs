@@ -108,14 +108,9 @@ impl View<'_> {
     }
 
     /// A card's last `limit` notes, newest first.
-    pub fn latest_notes(&self, card: &CardId, limit: usize) -> Result<Vec<String>> {
+    pub fn latest_notes(&self, card: &CardId, limit: usize) -> Result<Vec<Record>> {
         let condition = "card = ? AND is_note ORDER BY seq DESC LIMIT ?";
-        let text = |record: Record| match record.event.action {
-            Action::Note { text } => Some(text),
-            _ => None,
-        };
-        let notes = self.records(condition, (card.as_str(), limit as i64))?;
-        Ok(notes.into_iter().filter_map(text).collect())
+        self.records(condition, (card.as_str(), limit as i64))
     }
 
     /// Whether the remote, whose board is at `theirs`, has an event.

@@ -43,7 +43,7 @@ const isLive = root.dataset.mode === "live";
  * @returns {(HTMLInputElement | HTMLTextAreaElement)[]}
  */
 function changedFields(node) {
-  const fields = node instanceof Element ? [...node.querySelectorAll("input, textarea")] : [];
+  const fields = node instanceof Element ? [...node.querySelectorAll("input:not([type=checkbox]), textarea")] : [];
   return fields
     .filter((field) => field instanceof HTMLInputElement || field instanceof HTMLTextAreaElement)
     .filter((field) => field.value !== field.defaultValue.replace(field instanceof HTMLInputElement ? /\n/g : /\r/g, ""));
@@ -137,14 +137,14 @@ let typing = 0;
 
 /**
  * Says that the page is current, or why it is not.
- * @param {string} problem
+ * @param {string} text
+ * @param {boolean} isStale
  */
-function report(problem) {
-  const text = problem || "Live";
+function report(text, isStale) {
   for (const status of all(document, ".status")) {
     if (status.textContent !== text) status.textContent = text;
   }
-  root.classList.toggle("stale", problem !== "");
+  root.classList.toggle("stale", isStale);
 }
 
 /**
@@ -185,7 +185,9 @@ async function refreshColumns() {
   const url = columnsUrl();
   const { status, text, headers } = await ask(url, { headers: { "If-None-Match": url === shown.url ? shown.tag : "" } });
   if (url !== columnsUrl()) return;
-  report(status < 400 ? "" : `Not live: ${text}`);
+  // Status 400 is for a filter that cannot be read.
+  const isOut = status > 400;
+  report(isOut ? `Not live: ${text}` : status === 400 ? `Filter: ${text}` : "Live", isOut);
   if (status !== 200) return;
   shown = { tag: headers.get("ETag") ?? "", url };
   redraw(board, text);
@@ -235,7 +237,7 @@ function passes(card, term, terms) {
 /** A file has no server, so it filters the cards that it contains. */
 function filterHere() {
   const words = filter.value.toLowerCase().match(/(?:[^\s"]|"[^"]*"?)+/g) ?? [];
-  const terms = words.map((term) => term.replaceAll('"', ""));
+  const terms = words.map((term) => term.replaceAll('"', "").replace(/^priority:p/, "priority:"));
   for (const card of all(board, "[data-terms]")) card.hidden = !terms.every((term) => passes(card, term, terms));
   for (const lane of all(board, ".lane")) {
     const count = one("h2 b", HTMLElement, lane);
@@ -275,16 +277,17 @@ function reviewText(page) {
 }
 
 /**
- * Makes the page at an address such as `#card-7k3m` or `#diff-7k3m`.
+ * Makes the page at an address such as `#card-7k3m`, `#diff-7k3m`, or `#diff2-7k3m` for a second delivery.
  * @param {string} kind
+ * @param {string} delivery
  * @param {string} id
  * @returns {Promise<HTMLElement>}
  */
-async function newPage(kind, id) {
+async function newPage(kind, delivery, id) {
   const page = document.createElement("div");
   page.dataset.address = location.hash;
   if (isLive) {
-    const url = `${kind}?id=${id}`;
+    const url = `${kind}?id=${id}${delivery && `&delivery=${delivery}`}`;
     if (kind === "card" || kind === "history") page.dataset.live = url;
     await load(page, url);
   } else {
@@ -318,9 +321,9 @@ function leavePage() {
 /** Opens the page that the address names, or closes the one that is open. */
 async function showPage() {
   const address = location.hash;
-  const [, kind, id = ""] = /^#(add$|card|history|diff|changes|edit)(?:-([\w.-]+))?$/.exec(address) ?? [];
+  const [, kind, delivery = "", id = ""] = /^#(add$|card|history|diff|changes|edit)(\d*)(?:-([\w.-]+))?$/.exec(address) ?? [];
   if (!kind) return dialog.close();
-  const page = drafts.get(address) ?? (await newPage(kind, id));
+  const page = drafts.get(address) ?? (await newPage(kind, delivery, id));
   if (location.hash !== address) return;
   leavePage();
   if (drafts.get(address) === page) restTag = "";
@@ -329,7 +332,7 @@ async function showPage() {
   sheet.append(page);
   if (!dialog.open) dialog.showModal();
   sheet.scrollTo(0, 0);
-  (all(page, "input[name=title], .files")[0] ?? sheet).focus();
+  (all(page, "input[name=title], .files")[0] ?? sheet).focus({ preventScroll: true });
 }
 
 /**

@@ -13,7 +13,7 @@ const EXPORT: &str = "07hmqr228r";
 const PORT: &str = "79xx83fn8v";
 const REWRITE: &str = "nvnm7nhdhp";
 
-fn clone(world: &World, bundle: &str) -> Repo {
+pub(super) fn clone(world: &World, bundle: &str) -> Repo {
     let bundle = super::project().join("tests/fixtures").join(bundle);
     world.at("").git(&format!("clone -q '{}' old", bundle.display()));
     let repo = world.at("old");
@@ -28,7 +28,7 @@ fn old(world: World) -> Repo {
 
 /// Asserts the keys that `expected` names. Later versions may add others.
 #[track_caller]
-fn assert_has(actual: &Value, expected: &Value) {
+pub(super) fn assert_has(actual: &Value, expected: &Value) {
     match expected.as_object() {
         Some(object) => object.iter().for_each(|(key, value)| assert_has(&actual[key], value)),
         None => assert_eq!(actual, expected),

@@ -1,6 +1,7 @@
 //! The README and the book, run as tests. `SNAPSHOTS=overwrite` rewrites them in place.
 
 mod format_1;
+mod format_2;
 mod layers;
 mod layout;
 mod reference;

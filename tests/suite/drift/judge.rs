@@ -19,12 +19,12 @@ fn only_the_three_answers_count(repo: Repo) {
     ] {
         repo.write("../reply", reply);
         assert_eq!(
-            repo.board("--json check --judge").json()["checks"][8]["answer"],
+            repo.board("--json check --judge").json()["checks"][9]["answer"],
             expected,
             "{reply}"
         );
     }
-    assert_eq!(repo.json("check")["checks"][8]["answer"], "not-applicable");
+    assert_eq!(repo.json("check")["checks"][9]["answer"], "not-applicable");
 }
 
 #[rstest]

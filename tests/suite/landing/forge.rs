@@ -110,6 +110,31 @@ fn a_later_head_confirms_as_amended_and_a_revert_is_still_seen(
     assert_eq!(review.ci.json("verify --forge")["verified"], 1);
 }
 
+/// The forge names only the suggestion's commit, which is in another file than the work.
+#[rstest]
+#[ignore = "needs gh and glab"]
+fn after_a_merge_by_rebase_only_a_revert_of_its_own_commits_counts(
+    #[values(("HEAD~", "reverted by revert"), ("HEAD~2", "done by amended"))] case: (&str, &str),
+) {
+    let (undone, expected) = case;
+    let review = Review::new(Client::Gh, "");
+    let ben = &review.project.ben;
+    ben.git("switch -q fix");
+    edit(ben, "lib", "lib 10", "lib ten");
+    review.pull(|pull| pull.commits.push(tip(ben)));
+    ben.git("switch -q main");
+    review.merged_as(review.project.push(|ben| {
+        edit(ben, "app", "app 11", "app eleven");
+        elsewhere(ben);
+        one_commit(ben);
+        edit(ben, "lib", "lib 10", "lib ten");
+        tip(ben)
+    }));
+    assert_eq!(review.audit(), "done by amended");
+    review.project.push(|ben| undo_quietly(ben, undone));
+    assert_eq!(audited(&review.ci, &review.id), expected);
+}
+
 #[rstest]
 #[ignore = "needs gh and glab"]
 fn a_merge_that_was_reverted_before_the_audit_is_never_done(

@@ -164,6 +164,7 @@ fn a_release_has_the_cards_that_landed_in_it_and_stayed(repo: Repo) {
     assert_eq!(column(&repo.json("list --landed v1.. -l fix")["cards"], "landed_as"), [kept_as]);
     assert_eq!(repo.json("list --landed v1.. -n 1")["total"], 2);
     assert_eq!(titles(&repo, "list --landed v2..v1"), [""; 0]);
+    assert_eq!(titles(&repo, "list --landed v2")[..2], ["undone-later", "kept"]);
     for range in ["v0..v2", "v1...v2"] {
         assert_eq!(repo.refusal(&format!("list --landed {range}")), "invalid_input");
     }

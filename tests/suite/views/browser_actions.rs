@@ -122,3 +122,70 @@ fn the_slots_show_while_their_runner_lives(repo: Repo) {
     drop(runner);
     browser.holds("document.querySelector('#slots').innerText === ''");
 }
+
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn a_task_list_is_no_draft_and_an_edit_keeps_marks_of_direction(repo: Repo) {
+    let id = repo.id("add Migrate --body '- [ ] delete the table'");
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    browser.visit(&format!("{}?q=priority:9#card-{id}", web.url()));
+    browser.sees(".prose", "delete the table");
+    browser.sees("#status", "Filter: a priority is");
+    browser.visit(&format!("{}#card-{id}", web.url()));
+    browser.sees(".prose", "delete the table");
+    let body = "Keep \u{2067}שלום\u{2069}";
+    repo.board(&format!("edit {id} --body '{body}'")).ok();
+    assert_eq!(browser.sees(".prose", "Keep"), "Keep שלום");
+
+    browser.press("e");
+    browser.fill("[name=title]", "Not this");
+    browser.click("button[type=reset]");
+    browser.sees(".timeline", "added");
+    browser.press("e");
+    browser.fill("[name=assignee]", "none");
+    browser.eval("document.querySelector('[name=body]').value += '!'");
+    browser.click("form .primary");
+    browser.sees("#said", "Edited");
+    let card = repo.card(&id);
+    let fields = json!([card["title"], card["body"], card["assignee"]]);
+    assert_eq!(fields, json!(["Migrate", format!("{body}!"), null]));
+}
+
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn an_answer_is_for_the_question_that_was_read(repo: Repo) {
+    let id = ask(&repo, "May I add a test?");
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    browser.visit(&format!("{}#card-{id}", web.url()));
+    browser.fill("form[action=answer] textarea", "Yes");
+    repo.board(&format!("answer {id} 'Go on'")).ok();
+    repo.actor("ben").board(&format!("ask {id} 'May I drop the table?'")).ok();
+    browser.sees(".timeline", "drop the table");
+    browser.eval(
+        "[...document.querySelectorAll('textarea')].find((it) => it.value).form.requestSubmit()",
+    );
+    browser.sees("dialog", "has another question now");
+    assert_eq!(repo.state(&id), "held");
+}
+
+#[cfg(unix)]
+#[rstest]
+#[ignore = "needs chromium and chromedriver"]
+fn the_end_of_a_long_diff_with_a_hostile_name_gets_a_note(repo: Repo) {
+    let name = "<img src=x onerror=window.owned=1>";
+    repo.git("switch -qc long");
+    let id = repo.id("start --new Long");
+    repo.write(name, (1..=5000).map(|n| format!("line {n}\n")).collect::<String>());
+    repo.git("add -A");
+    repo.git("commit -qm Long");
+    let (web, browser) = (Service::web(&repo), Chromium::start(&repo));
+    browser.visit(&format!("{}#diff-{id}", web.url()));
+    browser.sees(".file summary", name);
+    browser.eval("document.querySelector(\"[data-new='5000']\").click()");
+    browser.press("Enough");
+    browser.click("button[formaction=note]");
+    browser.sees("#said", "Noted on");
+    let brief = repo.board("prime").ok().stdout;
+    assert!(brief.contains(&format!("{name}:5000: Enough")), "{brief}");
+    browser.is_unharmed();
+}

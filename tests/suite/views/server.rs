@@ -199,3 +199,76 @@ fn a_cycle_from_two_clones_is_drawn(team: Team) {
     assert_eq!(web.get("/panels").body.matches("<path d=\"M").count(), 2);
     assert!(web.get("/board?q=nothing").body.contains("A cycle: "), "no filter hides it");
 }
+
+#[rstest]
+fn the_evidence_beside_a_diff_is_of_that_tree(repo: Repo) {
+    repo.commit(".board.toml", "[gates.test]\nrun = 'grep good work'\n");
+    repo.git("switch -qc work");
+    let id = repo.id("start --new Work");
+    repo.commit("work", "good\n");
+    repo.board("run test").ok();
+    let web = Service::web(&repo);
+    assert!(web.get(&format!("/diff?id={id}")).body.contains("Passed test"));
+    repo.commit("work", "bad\n");
+    let page = web.get(&format!("/diff?id={id}")).body;
+    assert!(page.contains("Nothing has run on this change") && !page.contains("Passed"), "{page}");
+}
+
+#[rstest]
+fn a_diff_says_what_it_cannot_show(repo: Repo) {
+    let id = submit_half_tested(&repo);
+    let (ben, web) = (repo.actor("ben"), Service::web(&repo));
+    let says = |words: &str| {
+        assert!(repo.board(&format!("diff {id}")).ok().stdout.contains(words), "{words}");
+        assert!(web.get(&format!("/diff?id={id}")).body.contains(words), "{words}");
+    };
+    ben.git("switch -q half");
+    ben.commit("measured", "no report\n");
+    ben.board("audit").ok();
+    says("Its branch has later commits");
+    ben.board("done").ok();
+    says("Cannot tell which lines no test ran");
+    repo.git("switch -q main");
+    repo.commit(".board.toml", "unknown = 1\n");
+    assert!(web.get(&format!("/diff?id={id}")).body.contains(".board.toml"));
+}
+
+#[rstest]
+fn each_delivery_can_be_read_and_only_the_present_one_reviewed(repo: Repo) {
+    let ben = repo.actor("ben");
+    ben.git("switch -qc work");
+    let id = ben.id("start --new Work");
+    ben.commit("first", "one\n");
+    ben.board("done --more").ok();
+    ben.commit("second", "two\n");
+    ben.board("done").ok();
+    let web = Service::web(&repo);
+    let first = web.get(&format!("/diff?id={id}")).body;
+    assert!(first.contains(&format!("#diff2-{id}")) && first.contains(">Pass<"), "{first}");
+    let second = web.get(&format!("/diff?id={id}&delivery=2")).body;
+    assert!(second.contains("data-path=\"second\"") && !second.contains(">Pass<"), "{second}");
+}
+
+#[rstest]
+fn a_worker_is_told_a_reviewers_note_however_many_it_writes(repo: Repo) {
+    let id = submit(&repo, "Fix login", "login");
+    repo.board(&format!("note {id} 'login:1: too long'")).ok();
+    for n in 1..=4 {
+        repo.actor("ben").board(&format!("note {id} 'Step {n}'")).ok();
+    }
+    let brief = repo.board(&format!("prime {id}")).ok().stdout;
+    assert!(brief.contains("too long") && !brief.contains("Step 1"), "{brief}");
+}
+
+#[rstest]
+fn the_brief_for_rework_has_every_objection_and_the_untested_lines(repo: Repo) {
+    let id = submit_half_tested(&repo);
+    for (reviewer, comment) in [("ana", "Rename it"), ("ana", "And split it"), ("cat", "Too slow")]
+    {
+        repo.actor(reviewer).board(&format!("review {id} --fail '{comment}'")).ok();
+    }
+    let brief = repo.board(&format!("prime {id}")).ok().stdout;
+    for told in ["(ana): Rename it; And split it", "(cat): Too slow", "no test ran app.py:2"] {
+        assert!(brief.contains(told), "{brief}");
+    }
+}

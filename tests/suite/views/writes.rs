@@ -13,11 +13,12 @@ fn a_write_needs_the_secret_and_the_pages_own_origin(repo: Repo) {
     let head = repo.git("rev-parse fix");
     let web = Service::web(&repo);
     let before = repo.git("rev-parse refs/board/main");
+    let asked_by = repo.card(&held)["stamp"].as_str().unwrap().to_owned();
     let writes = [
         ("/add", "title=New".to_owned()),
         ("/edit", format!("card={held}&title=New")),
         ("/note", format!("card={held}&text=New")),
-        ("/answer", format!("card={held}&text=New")),
+        ("/answer", format!("card={held}&asked_by={asked_by}&text=New")),
         ("/review", format!("card={submitted}&head={head}&passed=true")),
     ];
     for (path, form) in &writes {
@@ -54,7 +55,7 @@ fn bad_input_is_refused_in_words(repo: Repo) {
         ("/add", "title=+".to_owned(), "the title is empty"),
         ("/add", "title=a&priority=9".to_owned(), "a priority is 0 to"),
         ("/add", format!("title=a&body={}", "x".repeat(70_000)), "over the limit"),
-        ("/answer", format!("card={id}&text=Yes"), "has no question"),
+        ("/answer", format!("card={id}&asked_by=x&text=Yes"), "has no question"),
         ("/review", format!("card={id}&passed=true"), "missing field `head`"),
         ("/review", format!("card={id}&passed=true&head=main"), "not the submitted head"),
     ] {
