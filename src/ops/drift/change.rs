@@ -86,7 +86,7 @@ impl CheckedChange {
         let repo = &board.project.repo;
         let trunk = board.project.trunk()?;
         let head = repo.head()?.commit;
-        let is_here = card.map_or(Ok(true), |card| super::prime::is_here(board, card))?;
+        let is_here = card.map_or(Ok(true), |card| super::here::is_here(board, card))?;
         let mut change = if let Some(card) = card
             && trunk.is_some()
         {

@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 use super::change::CheckedChange;
 use super::coverage::{self, untested_lines};
 use super::findings::FindingHistory;
-use super::prime::worked_on_here;
+use super::here::worked_on_here;
 use crate::attribution::without_superseded_runs;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::evidence;

@@ -6,6 +6,7 @@ mod check;
 mod coverage;
 mod findings;
 mod forge_brief;
+mod here;
 mod prime;
 mod session;
 mod standing;

@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::check::open_findings;
+use super::here::worked_on_here;
 use super::{background, forge_brief};
 use crate::error::{Code, Result};
 use crate::model::CurrentCard;
@@ -32,30 +34,6 @@ pub struct Brief {
     #[serde(serialize_with = "summary::all")]
     pub cards: Vec<CurrentCard>,
     pub text: String,
-}
-
-/// Whether this worktree's files are the card's. Once it is submitted, another branch is other
-/// work.
-pub(super) fn is_here(board: &Board, card: &Card) -> Result<bool> {
-    let branch = card.claim.as_ref().and_then(|claim| claim.branch.as_ref());
-    Ok(board.project.has_claimed(card)
-        && (card.state == State::Started || board.project.repo.head()?.branch.as_ref() == branch))
-}
-
-/// The cards that this worktree is working on, oldest first.
-pub(super) fn worked_on_here(board: &Board) -> Result<Vec<Card>> {
-    match board.card_or_claimed(None) {
-        Ok(card) => Ok(if is_here(board, &card)? { vec![card] } else { Vec::new() }),
-        Err(error) if error.code == Code::AmbiguousCard => {
-            let mut cards = board.claimed_here()?;
-            cards.retain(|card| card.state == State::Started);
-            Ok(cards)
-        }
-        Err(error) if matches!(error.code, Code::NoCardClaimed | Code::NoBoard | Code::Claimed) => {
-            Ok(Vec::new())
-        }
-        Err(error) => Err(error),
-    }
 }
 
 /// Cuts `parts` so that they fit in `room` bytes, each with a line end. Every part gets an equal
@@ -169,7 +147,7 @@ fn objections(card: &Card, change: Fingerprint, records: &[Record]) -> Vec<Strin
 fn findings(board: &Board, card: &Card, records: &[Record]) -> Option<String> {
     let is_rework = is_sent_back(card) || card.resume.as_ref().is_some_and(|it| it.sent_back);
     let work = records.iter().filter(|it| it.applied).find_map(|it| it.event.action.work());
-    let found = super::open_findings(board, card, work.filter(|_| is_rework)?).ok()?;
+    let found = open_findings(board, card, work.filter(|_| is_rework)?).ok()?;
     let found: Vec<_> = found.iter().map(|finding| finding.what.as_str()).collect();
     (!found.is_empty()).then(|| format!("The checks find: {}", one_line(&found.join("; "))))
 }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::change::CheckedChange;
 use super::check::role_limit;
 use super::findings::{self, FindingHistory};
-use super::prime::worked_on_here;
+use super::here::worked_on_here;
 use super::session::Session;
 use crate::env;
 use crate::error::{Code, Error, Result};
