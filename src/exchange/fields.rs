@@ -52,11 +52,18 @@ pub fn is_any_word(text: &str, words: &[&str]) -> bool {
 pub fn marks_confidential(key: &str, value: &Value) -> bool {
     const FLAGS: [&str; 7] =
         ["confidential", "isconfidential", "private", "isprivate", "internal", "ephemeral", "wisp"];
-    let is_one_of = |words: &[&str]| value.as_str().is_some_and(|text| is_any_word(text, words));
     if is_word(key, "visibility") {
-        return is_one_of(&["confidential", "private", "internal"]);
+        return is_one_of(value, &["confidential", "private", "internal"]);
     }
-    is_any_word(key, &FLAGS) && (*value == true || *value == 1 || is_one_of(&["true", "yes"]))
+    is_any_word(key, &FLAGS) && is_true(value)
+}
+
+fn is_one_of(value: &Value, words: &[&str]) -> bool {
+    value.as_str().is_some_and(|text| is_any_word(text, words))
+}
+
+fn is_true(value: &Value) -> bool {
+    *value == true || *value == 1 || is_one_of(value, &["true", "yes", "1"])
 }
 
 fn is_empty(value: &Value) -> bool {
@@ -129,7 +136,17 @@ impl Fields {
     }
 
     pub fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|(key, _)| is_word(key, name))
+        self.peek(name).is_some()
+    }
+
+    /// A field's value, which stays unread.
+    pub fn peek(&self, name: &str) -> Option<&Value> {
+        self.0.iter().find(|(key, _)| is_word(key, name)).map(|(_, value)| value)
+    }
+
+    /// Whether a flag is true. It stays unread.
+    pub fn is_set(&self, name: &str) -> bool {
+        self.peek(name).is_some_and(is_true)
     }
 
     /// Takes a field, unless it is empty. `name` has only small letters.

@@ -63,6 +63,8 @@ pub struct SourceItem {
     pub updated: Option<Time>,
     pub comments: Vec<Comment>,
     pub state: SourceState,
+    /// It is held for a reason that applies to its parts too.
+    pub holds_parts: bool,
     /// Our names of the fields that the input says nothing about, as when `gh --json` was not asked
     /// for them. An import leaves these as they are.
     pub absent_fields: Vec<&'static str>,

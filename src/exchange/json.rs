@@ -4,7 +4,9 @@ use serde_json::value::RawValue;
 
 use super::fields::Fields;
 use super::record::{JsonRecord, parse};
-use super::{HINT_SPLIT, ImportFormat, Input, archive, beads, forge, unrecognised};
+use super::{
+    HINT_SPLIT, ImportFormat, Input, archive, beads, forge, task_master, unrecognised, utf8,
+};
 use crate::error::{Code, Error, Result};
 
 const MAX_RECORDS: usize = 5_000_000;
@@ -58,11 +60,14 @@ fn recognise(record: &[u8]) -> Option<ImportFormat> {
 }
 
 pub fn read(bytes: &[u8], name: &str, only: Option<ImportFormat>) -> Result<Input> {
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        return Err(Error::new(Code::InvalidInput, format!("{name} is UTF-16 text"))
-            .hint("save it as UTF-8, and run this again"));
+    let bytes = utf8(bytes);
+    if only.is_none_or(|only| only == ImportFormat::TaskMaster) {
+        let tags = parse(&bytes).map(task_master::tags).unwrap_or_default();
+        if !tags.is_empty() {
+            return task_master::read(tags);
+        }
     }
-    let records = split(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes), name)?;
+    let records = split(&bytes, name)?;
     if records.is_empty() {
         return Err(unrecognised(format!("{name} holds no records")));
     }
@@ -89,6 +94,9 @@ pub fn read(bytes: &[u8], name: &str, only: Option<ImportFormat>) -> Result<Inpu
     for (line, record) in records {
         input.add(format!("line {line}"), parse(record).and_then(item));
         input.check_broken()?;
+    }
+    if format == ImportFormat::Beads {
+        beads::order(&mut input.items)?;
     }
     Ok(input)
 }

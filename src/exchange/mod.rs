@@ -11,11 +11,14 @@ mod fields;
 mod forge;
 mod git_bug;
 pub mod github;
+mod inherit;
 mod item;
 mod json;
 pub mod merge;
 mod record;
+mod task_master;
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use camino::Utf8Path;
@@ -40,6 +43,7 @@ words! {
     ImportFormat {
         Beads = "beads",
         Backlog = "backlog",
+        TaskMaster = "task-master",
         GitBug = "git-bug",
         GitHub = "github",
         GitLab = "gitlab",
@@ -72,6 +76,8 @@ pub struct Input {
     pub broken: Vec<BrokenRecord>,
     /// The host and `OWNER/NAME`, if the items are those of a private repository.
     pub private_repository: Option<(String, String)>,
+    /// Why the input may not be all that the user meant to import.
+    pub warnings: Vec<Error>,
 }
 
 impl Input {
@@ -83,6 +89,7 @@ impl Input {
             skipped: 0,
             broken: Vec::new(),
             private_repository: None,
+            warnings: Vec::new(),
         }
     }
 
@@ -110,9 +117,20 @@ impl Input {
 
 fn unrecognised(message: String) -> Error {
     Error::new(Code::InvalidInput, message).hint(
-        "give beads JSONL, a Backlog.md folder, a repository with git-bug's refs, \
-         the JSON of `gh issue list` or `glab issue list`, or an export",
+        "give beads JSONL, a Backlog.md folder, task-master's tasks.json, a repository with \
+         git-bug's refs, the JSON of `gh issue list` or `glab issue list`, or an export",
     )
+}
+
+/// Text without its byte-order mark, and in UTF-8 if the mark says UTF-16, as PowerShell's `>` does.
+/// Bytes that are not text stay, so that only their record is broken.
+fn utf8(bytes: &[u8]) -> Cow<'_, [u8]> {
+    let Some((encoding, mark)) = encoding_rs::Encoding::for_bom(bytes) else { return bytes.into() };
+    let bytes = &bytes[mark..];
+    match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
+        Some(Cow::Owned(text)) => text.into_bytes().into(),
+        _ => bytes.into(),
+    }
 }
 
 /// Reads JSON from a file, a pipe, or with `-` the standard input.
@@ -132,7 +150,11 @@ fn read_json(path: &Utf8Path, only: Option<ImportFormat>) -> Result<Input> {
         _ => error,
     })?;
     let name = if is_stdin { "the standard input" } else { path.as_str() };
-    json::read(&bytes, name, only)
+    let mut input = json::read(&bytes, name, only)?;
+    if is_file && input.format == ImportFormat::Beads {
+        input.warnings.extend(beads::project::stale_export(path));
+    }
+    Ok(input)
 }
 
 /// The repository at exactly `path`, if it has git-bug's refs.
@@ -145,24 +167,46 @@ fn git_bug_repo(path: &Path) -> Result<Option<Repo>> {
 
 /// Reads a file, a folder, or with `-` the standard input. `only` picks one of a folder's trackers.
 pub fn read(path: &Utf8Path, only: Option<ImportFormat>) -> Result<Input> {
-    if path == "-" || !path.is_dir() {
-        return read_json(path, only);
+    if path.ends_with(backlog::ROOT_FILE) && path.is_file() {
+        return read_folder(&path.with_file_name("."), Some(ImportFormat::Backlog));
     }
+    if path == "-" || !path.is_dir() { read_json(path, only) } else { read_folder(path, only) }
+}
+
+fn read_folder(path: &Utf8Path, only: Option<ImportFormat>) -> Result<Input> {
     let wanted = |format| only.is_none_or(|only| only == format);
-    let names = [".beads/issues.jsonl", ".beads/beads.jsonl", "issues.jsonl"];
-    let beads = names.map(|name| path.join(name)).into_iter().find(|file| file.is_file());
-    let beads = beads.filter(|_| wanted(ImportFormat::Beads));
-    let backlog = backlog::find(path.as_std_path()).filter(|_| wanted(ImportFormat::Backlog));
-    // Opening a repository can fail, so it is not tried unless it is wanted.
+    let beads = beads::project::find(path).filter(|_| wanted(ImportFormat::Beads));
+    let tasks = task_master::find(path).filter(|_| wanted(ImportFormat::TaskMaster));
+    // These two searches can fail, so neither is tried unless it is wanted.
+    let backlog =
+        if wanted(ImportFormat::Backlog) { backlog::find(path.as_std_path())? } else { None };
     let repo = if wanted(ImportFormat::GitBug) { git_bug_repo(path.as_std_path())? } else { None };
-    match (beads, backlog, repo) {
-        (Some(file), None, None) => read_json(&file, only),
-        (None, Some(folder), None) => backlog::read(&folder),
-        (None, None, Some(repo)) => git_bug::read(&repo),
-        (None, None, None) => {
-            Err(unrecognised(format!("{path} holds no tracker that can be imported")))
+    let unexported = beads::project::missing_export(path)
+        .filter(|_| beads.is_none() && wanted(ImportFormat::Beads));
+    let mut input = match (beads, backlog, repo, &tasks) {
+        (Some(file), None, None, _) => read_json(&file, only)?,
+        (None, Some(folder), None, _) => backlog::read(&folder)?,
+        (None, None, Some(repo), _) => git_bug::read(&repo)?,
+        (None, None, None, Some(file)) => read_json(file, Some(ImportFormat::TaskMaster))?,
+        (None, None, None, None) => {
+            let nothing = || unrecognised(format!("{path} holds no tracker that can be imported"));
+            return Err(unexported.unwrap_or_else(nothing));
         }
-        _ => Err(Error::new(Code::InvalidInput, format!("{path} holds more than one tracker"))
-            .hint("pick one with `--format beads`, `--format backlog` or `--format git-bug`")),
+        _ => {
+            return Err(Error::new(
+                Code::InvalidInput,
+                format!("{path} holds more than one tracker"),
+            )
+            .hint("pick one with `--format beads`, `backlog`, `task-master` or `git-bug`"));
+        }
+    };
+    input.warnings.extend(unexported);
+    // Other tools have a `tasks.json` too, so it does not stand in the way of another tracker.
+    if let Some(file) = tasks.filter(|_| input.format != ImportFormat::TaskMaster) {
+        let warning = Error::new(Code::InvalidInput, format!("{file} is left out"));
+        input
+            .warnings
+            .push(warning.hint("if it is task-master's, `--format task-master` imports it"));
     }
+    Ok(input)
 }

@@ -1,15 +1,19 @@
 //! A Backlog.md folder: one Markdown file with YAML front matter for each task.
 
+mod config;
 mod front;
 mod sections;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::fields::is_any_word;
+use config::Config;
+pub use config::ROOT_FILE;
+
+use super::fields::{is_any_word, is_word};
 use super::item::{Comment, LinkKind, SourceItem, SourceState};
-use super::{ImportFormat, Input, Parsed};
-use crate::error::{Context, Result};
+use super::{ImportFormat, Input, Parsed, utf8};
+use crate::error::{Code, Context, Error, Result};
 use crate::input::read_file;
 
 const MAX_FILE_BYTES: usize = 4_000_000;
@@ -17,7 +21,10 @@ const MAX_FILE_BYTES: usize = 4_000_000;
 const FOLDERS: [&str; 5] = ["completed", "tasks", "drafts", "archive/tasks", "archive/drafts"];
 
 /// The backlog folder that `path` is or contains.
-pub fn find(path: &Path) -> Option<PathBuf> {
+pub fn find(path: &Path) -> Result<Option<PathBuf>> {
+    if let Some(named) = Config::at_top(path)?.and_then(|config| config.folder()) {
+        return Ok(Some(named));
+    }
     // Backlog.md names its files `task-1 - Title.md`.
     let is_task = |file: &PathBuf| {
         file.file_name().is_some_and(|name| name.to_string_lossy().contains(" - "))
@@ -30,9 +37,10 @@ pub fn find(path: &Path) -> Option<PathBuf> {
             files.iter().any(|file| is_named || is_task(file))
         };
         FOLDERS.iter().any(has_tasks)
-            || (root.join("config.yml").is_file() && root.join("tasks").is_dir())
+            || (config::file_in(root).is_some() && root.join("tasks").is_dir())
     };
-    [path.join("backlog"), path.join(".backlog"), path.to_owned()].into_iter().find(is_backlog)
+    let folders = config::DEFAULT_FOLDERS.iter().map(|name| path.join(name));
+    Ok(folders.chain([path.to_owned()]).find(is_backlog))
 }
 
 /// A folder's Markdown files but its readme, in the order of the numbers in their names.
@@ -59,12 +67,14 @@ fn number(id: &str) -> Vec<u64> {
 }
 
 pub fn read(root: &Path) -> Result<Input> {
-    let config = read_file(&root.join("config.yml"), "file", MAX_FILE_BYTES).unwrap_or_default();
-    let config = front::parse(String::from_utf8_lossy(&config).trim_start_matches('\u{feff}'));
-    let mut columns = config.and_then(|mut config| config.texts("statuses")).unwrap_or_default();
-    // Where no column is called Done, the last is the finished one.
-    let has_done = columns.iter().any(|column| is_any_word(column, &["done"]));
-    let finished = if has_done { None } else { columns.pop() };
+    if !root.is_dir() {
+        let message = format!("{ROOT_FILE} names {}, which is not a folder", root.display());
+        return Err(
+            Error::new(Code::InvalidInput, message).hint("give the folder that has the tasks")
+        );
+    }
+    let columns = Config::of_folder(root)?.map(|config| config.columns()).transpose()?;
+    let columns = columns.unwrap_or_default();
     let mut input = Input::new(ImportFormat::Backlog);
     for folder in FOLDERS {
         for file in files(&root.join(folder))? {
@@ -72,8 +82,9 @@ pub fn read(root: &Path) -> Result<Input> {
             let read_task = || {
                 let bytes =
                     read_file(&file, "file", MAX_FILE_BYTES).map_err(|error| error.message)?;
+                let bytes = utf8(&bytes);
                 let text = str::from_utf8(&bytes).map_err(|_| "it is not UTF-8 text")?;
-                task(text, folder, finished.as_deref())
+                task(text, folder, &columns)
             };
             let is_archived = folder.starts_with("archive");
             input.add(place, if is_archived { Ok(None) } else { read_task().map(Some) });
@@ -103,8 +114,8 @@ fn follow_renames(items: &mut [SourceItem]) {
     }
 }
 
-fn task(text: &str, folder: &str, finished_status: Option<&str>) -> Parsed<SourceItem> {
-    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+fn task(text: &str, folder: &str, columns: &[String]) -> Parsed<SourceItem> {
+    let text = text.replace("\r\n", "\n");
     let (mut fields, body) = front::split(&text)?;
     let mut item = SourceItem {
         key: fields.required("id")?.to_uppercase(),
@@ -123,13 +134,24 @@ fn task(text: &str, folder: &str, finished_status: Option<&str>) -> Parsed<Sourc
     sections::read(body, &mut item)?;
     let status = fields.word("status")?.unwrap_or_default();
     let closed = ["done", "closed", "completed", "wontdo", "wontfix", "cancelled", "canceled"];
-    let is_closed = is_any_word(&status, &closed)
-        || finished_status.is_some_and(|finished| finished.to_lowercase() == status);
+    // Where no column is called Done, the last is the finished one.
+    let done = columns.iter().position(|column| is_word(column, "done"));
+    let finished = done.or(columns.len().checked_sub(1));
+    let column = columns.iter().position(|column| *column == status);
+    let is_closed = is_any_word(&status, &closed) || column.is_some() && column == finished;
+    let waits = item.links.iter().any(|(link, _)| *link == LinkKind::After);
+    // A column after Done may be Released as well as Icebox. Neither is work to hand out.
+    let is_set_aside = column > finished
+        || is_any_word(&status, &["draft", "deferred"])
+        || is_word(&status, "blocked") && !waits;
     if is_closed || folder == "completed" {
         item.state = SourceState::Closed(Comment { text: status, ..Comment::default() });
     } else if folder == "drafts" {
         item.state = SourceState::Held("draft".into());
     } else if !is_any_word(&status, &["", "todo"]) {
+        if is_set_aside {
+            item.state = SourceState::Held(status.clone());
+        }
         item.keep("status", status);
     }
     fields.keep_in(&mut item.draft.extra);

@@ -79,6 +79,9 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
             (Some(github), input)
         }
     };
+    for warning in std::mem::take(&mut input.warnings) {
+        board.notify(Notice::Warning(warning));
+    }
     let mut confidential = 0;
     if !options.confidential {
         let own = board.link()?.and_then(|link| board.project.repo.forge_address(&link.remote));

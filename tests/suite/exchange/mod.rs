@@ -1,10 +1,13 @@
 //! Import and export.
 
 mod again;
+mod backlog;
 mod bad_input;
+mod beads;
 mod export;
 pub mod formats;
 mod github;
+mod task_master;
 
 use serde_json::{Value, json};
 
@@ -44,6 +47,20 @@ fn assert_has(value: &Value, expected: Value) {
     for (name, expected) in expected.as_object().unwrap() {
         assert_eq!(value[name], *expected, "{name} of {value}");
     }
+}
+
+/// The old ids of the ready cards, sorted.
+fn ready_keys(repo: &Repo) -> Vec<String> {
+    let ready = repo.json("ready");
+    let key = |card: &Value| card["key"].as_str().unwrap().to_owned();
+    let mut keys: Vec<_> = ready["cards"].as_array().unwrap().iter().map(key).collect();
+    keys.sort();
+    keys
+}
+
+/// As PowerShell saves a command's output.
+fn utf16(text: &str) -> Vec<u8> {
+    format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 fn tip(repo: &Repo) -> String {

@@ -18,7 +18,7 @@ pub struct Args {
     /// With --github, read every issue, and not only those that have changed
     #[arg(long, conflicts_with = "path")]
     full: bool,
-    /// One of beads, backlog, git-bug, github, gitlab and export [default: recognised]
+    /// One of beads, backlog, task-master, git-bug, github, gitlab and export [default: recognised]
     #[arg(long)]
     format: Option<ImportFormat>,
     /// Keep this project's ids apart from those of another that was imported

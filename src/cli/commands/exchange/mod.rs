@@ -10,7 +10,7 @@ use crate::error::Result;
 #[derive(clap::Subcommand)]
 #[command(defer = true)]
 pub enum ExchangeCommand {
-    /// Bring cards from beads, Backlog.md, git-bug, GitHub, GitLab or an export
+    /// Bring cards from beads, Backlog.md, task-master, a forge and others
     Import(import::Args),
     /// Write the whole board as JSON lines or as Markdown
     Export(export::Args),

@@ -1,10 +1,20 @@
 //! The JSONL of beads, as `bd` and `br` write it.
 
+pub mod project;
+
 use serde_json::Value;
 
 use super::Parsed;
 use super::fields::{Fields, is_any_word, is_word};
+use super::inherit::{self, ItemIndex};
 use super::item::{Comment, LinkKind, SourceItem, SourceState};
+use crate::error::Result;
+use crate::model::limits;
+use crate::model::text::head;
+
+/// The types of record that coordinate work and are none. `bd ready` leaves out the first seven.
+const NOT_WORK: [&str; 9] =
+    ["gate", "molecule", "mergerequest", "message", "agent", "role", "rig", "event", "convoy"];
 
 pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
     let kind = fields.word("type")?;
@@ -38,14 +48,22 @@ pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
             is_confidential: comment.is_confidential(),
         });
     }
-    dependencies(&mut item, fields.list("dependencies"))?;
+    let condition = dependencies(&mut item, fields.list("dependencies"))?;
     let waits = item.links.iter().any(|(link, _)| *link == LinkKind::After);
+    let is_template = fields.is_set("istemplate");
+    item.holds_parts = is_template || condition.is_some();
     item.state = match &*status {
         "closed" => SourceState::Closed(Comment {
             at: fields.time("closedat")?,
             text: fields.text("closereason")?.unwrap_or_default(),
             ..Comment::default()
         }),
+        _ if is_template => SourceState::Held("a template".into()),
+        _ if let Some(key) = condition => SourceState::Held(format!("to run only if {key} fails")),
+        _ if status == "pinned" || fields.is_set("pinned") => SourceState::Held("pinned".into()),
+        _ if let Some(kind) = type_of_no_work(&fields, &item.draft.labels) => {
+            SourceState::Held(format!("not work, but of the type {kind}"))
+        }
         "blocked" if !waits => SourceState::Held(status.clone()),
         "deferred" if item.draft.defer.is_none() => SourceState::Held(status.clone()),
         _ => SourceState::Open,
@@ -70,9 +88,41 @@ pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
     Ok(Some(item))
 }
 
+/// Gas Town, which is built on beads, gives the type as a label such as `gt:message`.
+fn type_of_no_work(fields: &Fields, labels: &[String]) -> Option<String> {
+    let own = fields.peek("issuetype").and_then(Value::as_str);
+    let labelled = labels.iter().filter_map(|label| label.strip_prefix("gt:"));
+    let mut kinds = own.into_iter().chain(labelled).map(|kind| kind.trim().to_lowercase());
+    kinds.find(|kind| is_any_word(kind, &NOT_WORK))
+}
+
+/// Makes the items wait for each other as they do in beads.
+pub fn order(items: &mut [SourceItem]) -> Result<()> {
+    // An item with this status is never closed, so beads lets nothing wait for it.
+    let is_pinned =
+        |item: &SourceItem| item.draft.extra.get("status").is_some_and(|it| it == "pinned");
+    let pinned: Vec<_> = items.iter().map(is_pinned).collect();
+    let index = ItemIndex::new(items);
+    for (item, &is_pinned) in items.iter_mut().zip(&pinned) {
+        for (link, target) in &mut item.links {
+            let waits_for_pinned = match link {
+                LinkKind::After => index.get(target).is_some_and(|at| pinned[at]),
+                LinkKind::Parent => is_pinned,
+                _ => false,
+            };
+            if waits_for_pinned {
+                *link = LinkKind::Related;
+            }
+        }
+    }
+    inherit::from_parents(items)
+}
+
 /// Makes a link of each dependency. One of a kind that we lack, or a second parent, becomes the
 /// nearest kind of link, and is also kept under `extra` as it was.
-fn dependencies(item: &mut SourceItem, records: Vec<Value>) -> Parsed<()> {
+///
+/// Returns the key of an item that has to fail for this one to be needed, if there is one.
+fn dependencies(item: &mut SourceItem, records: Vec<Value>) -> Parsed<Option<String>> {
     const EXACT: [(&str, LinkKind); 6] = [
         ("blocks", LinkKind::After),
         ("parentchild", LinkKind::Parent),
@@ -83,6 +133,7 @@ fn dependencies(item: &mut SourceItem, records: Vec<Value>) -> Parsed<()> {
     ];
     let mut others = Vec::new();
     let mut has_parent = false;
+    let mut condition = None;
     for record in records {
         let mut record = Fields::of(record)?;
         let kind = record.word("type")?.unwrap_or_else(|| "blocks".into());
@@ -98,11 +149,14 @@ fn dependencies(item: &mut SourceItem, records: Vec<Value>) -> Parsed<()> {
                 LinkKind::Related
             }
         });
+        if is_word(&kind, "conditionalblocks") {
+            condition = Some(head(&target, limits::WORD).to_owned());
+        }
         has_parent |= link == LinkKind::Parent;
         item.links.push((link, target));
     }
     if !others.is_empty() {
         item.keep("dependencies", others);
     }
-    Ok(())
+    Ok(condition)
 }
