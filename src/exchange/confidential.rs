@@ -4,16 +4,19 @@
 
 use serde_json::{Map, Value};
 
-use super::Input;
 use super::fields::{is_any_word, is_word, marks_confidential};
 use super::item::SourceItem;
+use super::{Input, waiting};
 
 /// Removes the confidential items and comments, and returns how many there were.
 /// `own_repository` is the host and the path of the board's remote, if that is on a forge.
 pub fn leave_out(input: &mut Input, own_repository: Option<&(String, String)>) -> usize {
     let repositories = input.private_repository.as_ref().zip(own_repository);
     let has_other_readers = repositories.is_some_and(|(private, own)| !is_same(private, own));
-    let mut count = remove(&mut input.items, |item| has_other_readers || is_confidential(item));
+    let is_left_out = |item: &mut SourceItem| has_other_readers || is_confidential(item);
+    let left_out: Vec<_> = input.items.extract_if(.., is_left_out).collect();
+    waiting::hold_behind(&left_out, &mut input.items);
+    let mut count = left_out.len();
     for item in &mut input.items {
         count += remove(&mut item.comments, |comment| comment.is_confidential);
         count += remove_fields(&mut item.draft.extra);

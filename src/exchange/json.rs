@@ -15,7 +15,8 @@ const SAMPLED: usize = 1000;
 
 /// Splits JSON lines, or a series of arrays and indented objects. It stops one past the limit.
 fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<JsonRecord<'a>>> {
-    let lines = (1..).zip(bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii));
+    let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    let lines = (1..).zip(bytes.split(|&byte| byte == line_end).map(<[u8]>::trim_ascii));
     let mut lines = lines.filter(|(_, line)| !line.is_empty()).peekable();
     if !lines.peek().is_some_and(|(_, first)| first.starts_with(b"[") || *first == b"{") {
         return Ok(lines.take(MAX_RECORDS + 1).collect());
@@ -35,7 +36,7 @@ fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<JsonRecord<'a>>> {
             if is_list { serde_json::from_str(value.get()).map_err(invalid)? } else { vec![value] };
         for record in values.into_iter().map(|value| value.get().as_bytes()) {
             let start = record.as_ptr().addr() - bytes.as_ptr().addr();
-            line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
+            line += memchr::memchr_iter(line_end, &bytes[counted..start]).count();
             counted = start;
             records.push((line, record));
             if records.len() > MAX_RECORDS {

@@ -11,12 +11,12 @@ mod fields;
 mod forge;
 mod git_bug;
 pub mod github;
-mod inherit;
 mod item;
 mod json;
 pub mod merge;
 mod record;
 mod task_master;
+mod waiting;
 
 use std::borrow::Cow;
 use std::path::Path;

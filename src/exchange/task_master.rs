@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 
 use super::fields::{Fields, is_any_word, is_word, marks_confidential};
 use super::item::{Comment, LinkKind, SourceItem, SourceState};
-use super::{ImportFormat, Input, Parsed, inherit};
+use super::{ImportFormat, Input, Parsed, waiting};
 use crate::error::Result;
 
 /// The tag whose tasks keep their bare ids, as do those of a file without tags.
@@ -70,7 +70,7 @@ pub fn read(tags: Vec<Tag>) -> Result<Input> {
         };
         TaskList { tag, parent: None, place }.read(tasks, &mut input)?;
     }
-    inherit::from_parents(&mut input.items)?;
+    waiting::inherit(&mut input.items)?;
     Ok(input)
 }
 

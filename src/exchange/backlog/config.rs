@@ -29,7 +29,8 @@ pub fn file_in(folder: &Path) -> Option<PathBuf> {
 impl Config {
     fn read(path: PathBuf) -> Result<Self> {
         let bytes = read_file(&path, "file", MAX_FILE_BYTES)?;
-        Ok(Self { text: String::from_utf8_lossy(&utf8(&bytes)).into_owned(), path })
+        let text = String::from_utf8_lossy(&utf8(&bytes)).replace("\r\n", "\n").replace('\r', "\n");
+        Ok(Self { path, text })
     }
 
     /// The settings at the top of `project`.

@@ -12,7 +12,7 @@ pub use config::ROOT_FILE;
 
 use super::fields::{is_any_word, is_word};
 use super::item::{Comment, LinkKind, SourceItem, SourceState};
-use super::{ImportFormat, Input, Parsed, utf8};
+use super::{ImportFormat, Input, Parsed, utf8, waiting};
 use crate::error::{Code, Context, Error, Result};
 use crate::input::read_file;
 
@@ -91,6 +91,7 @@ pub fn read(root: &Path) -> Result<Input> {
         }
     }
     follow_renames(&mut input.items);
+    waiting::hold_blocked(&mut input.items);
     Ok(input)
 }
 
@@ -139,11 +140,8 @@ fn task(text: &str, folder: &str, columns: &[String]) -> Parsed<SourceItem> {
     let finished = done.or(columns.len().checked_sub(1));
     let column = columns.iter().position(|column| *column == status);
     let is_closed = is_any_word(&status, &closed) || column.is_some() && column == finished;
-    let waits = item.links.iter().any(|(link, _)| *link == LinkKind::After);
     // A column after Done may be Released as well as Icebox. Neither is work to hand out.
-    let is_set_aside = column > finished
-        || is_any_word(&status, &["draft", "deferred"])
-        || is_word(&status, "blocked") && !waits;
+    let is_set_aside = column > finished || is_any_word(&status, &["draft", "deferred"]);
     if is_closed || folder == "completed" {
         item.state = SourceState::Closed(Comment { text: status, ..Comment::default() });
     } else if folder == "drafts" {

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::Parsed;
 use super::fields::{Fields, is_any_word, is_word};
-use super::inherit::{self, ItemIndex};
 use super::item::{Comment, LinkKind, SourceItem, SourceState};
+use super::waiting::{self, ItemIndex};
 use crate::error::Result;
 use crate::model::limits;
 use crate::model::text::head;
@@ -49,7 +49,6 @@ pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
         });
     }
     let condition = dependencies(&mut item, fields.list("dependencies"))?;
-    let waits = item.links.iter().any(|(link, _)| *link == LinkKind::After);
     let is_template = fields.is_set("istemplate");
     item.holds_parts = is_template || condition.is_some();
     item.state = match &*status {
@@ -64,7 +63,7 @@ pub fn item(mut fields: Fields) -> Parsed<Option<SourceItem>> {
         _ if let Some(kind) = type_of_no_work(&fields, &item.draft.labels) => {
             SourceState::Held(format!("not work, but of the type {kind}"))
         }
-        "blocked" if !waits => SourceState::Held(status.clone()),
+        "draft" => SourceState::Held(status.clone()),
         "deferred" if item.draft.defer.is_none() => SourceState::Held(status.clone()),
         _ => SourceState::Open,
     };
@@ -99,9 +98,7 @@ fn type_of_no_work(fields: &Fields, labels: &[String]) -> Option<String> {
 /// Makes the items wait for each other as they do in beads.
 pub fn order(items: &mut [SourceItem]) -> Result<()> {
     // An item with this status is never closed, so beads lets nothing wait for it.
-    let is_pinned =
-        |item: &SourceItem| item.draft.extra.get("status").is_some_and(|it| it == "pinned");
-    let pinned: Vec<_> = items.iter().map(is_pinned).collect();
+    let pinned: Vec<_> = items.iter().map(|item| waiting::has_status(item, "pinned")).collect();
     let index = ItemIndex::new(items);
     for (item, &is_pinned) in items.iter_mut().zip(&pinned) {
         for (link, target) in &mut item.links {
@@ -115,7 +112,8 @@ pub fn order(items: &mut [SourceItem]) -> Result<()> {
             }
         }
     }
-    inherit::from_parents(items)
+    waiting::hold_blocked(items);
+    waiting::inherit(items)
 }
 
 /// Makes a link of each dependency. One of a kind that we lack, or a second parent, becomes the

@@ -15,7 +15,7 @@ pub const CUT_SHORT: &str = "it is cut short";
 pub fn parse(text: &str) -> Result<Report, String> {
     let mut report = Report::default();
     let mut path = None;
-    for (index, line) in text.lines().map(str::trim).enumerate() {
+    for (index, line) in text.lines().flat_map(|line| line.split('\r')).map(str::trim).enumerate() {
         if let Some(named) = line.strip_prefix("SF:") {
             report.files.entry(named.to_owned()).or_default();
             path = Some(named);

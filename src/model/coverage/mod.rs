@@ -24,7 +24,11 @@ pub struct Report {
 impl Report {
     /// Reads lcov or Cobertura.
     pub fn parse(text: &str) -> Result<Self, String> {
-        if text.trim_start().starts_with('<') { cobertura::parse(text) } else { lcov::parse(text) }
+        match text.trim_start().chars().next() {
+            None => Err("it is empty".into()),
+            Some('<') => cobertura::parse(text),
+            Some(_) => lcov::parse(text),
+        }
     }
 
     /// A line may be listed several times, as for each use of a generic function. It ran if any did.
@@ -86,7 +90,7 @@ mod tests {
     fn both_formats_give_the_same_lines() {
         let lines = BTreeMap::from([(1, true), (2, false), (4, true)]);
         let files = BTreeMap::from([("src/a b.py".into(), lines), ("empty.py".into(), [].into())]);
-        for text in [LCOV, &LCOV.replace('\n', " \r\n"), COBERTURA] {
+        for text in [LCOV, &LCOV.replace('\n', " \r\n"), &LCOV.replace('\n', "\r"), COBERTURA] {
             assert_eq!(Report::parse(text).unwrap().files, files, "{text}");
         }
         assert_eq!(Report::parse(COBERTURA).unwrap().sources, ["/r&d"]);
@@ -96,7 +100,7 @@ mod tests {
     fn what_is_no_whole_report_is_refused() {
         let cut = &COBERTURA[..COBERTURA.find("<class filename=\"empty").unwrap()];
         for (text, problem) in [
-            ("", "it is neither lcov nor Cobertura"),
+            ("\n", "it is empty"),
             ("mode: set\na.go:1.1,2.2 1 0\n", "it is neither lcov nor Cobertura"),
             ("<report name='JaCoCo'/>", "it is neither lcov nor Cobertura"),
             ("<coverage clover='3.2.0'><project/></coverage>", "it is neither lcov nor Cobertura"),

@@ -81,7 +81,7 @@ fn a_reports_paths_are_found_in_the_checkout(repo: Repo, #[case] report: String)
 }
 
 #[rstest]
-#[case("", "cannot read the report out/cov: it is neither lcov nor Cobertura")]
+#[case("", "cannot read the report out/cov: it is empty")]
 #[case("SF:src/app.py\nDA:1,1\n", "cannot read the report out/cov: it is cut short")]
 #[case("SF:gone.py\nend_of_record\n", "the report out/cov names no file of this checkout")]
 fn a_faulty_report_is_never_taken_for_a_clean_one(

@@ -37,7 +37,7 @@ fn the_root_config_applies(
 #[rstest]
 fn a_folder_that_the_root_config_does_not_name_has_its_own(repo: Repo) {
     repo.write("backlog.config.yml", "backlog_directory: plan\nstatuses: [Shipped, To Do]\n");
-    repo.write("old/config.yaml", "statuses:\n- To Do\n# The end\n- Shipped\nlabels: [a\n");
+    repo.write("old/config.yaml", "statuses:\r- To Do\r# The end\r- Shipped\rlabels: [a\r");
     write_tasks(&repo, "old", &["Shipped", "To Do"]);
     assert!(repo.board("import .").exits(1).stderr.contains("plan, which is not a folder"));
     repo.board("import old").ok();

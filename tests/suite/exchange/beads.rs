@@ -88,6 +88,37 @@ fn parts_wait_for_what_their_parents_wait_for(repo: Repo) {
 }
 
 #[rstest]
+fn a_blocker_that_gets_no_card_does_not_make_a_card_ready(repo: Repo) {
+    let blocked = |id, blocker| {
+        let mut record = linked(id, &[("blocks", blocker)]);
+        record["status"] = "blocked".into();
+        record
+    };
+    let mut records = [
+        bead("wisp", json!({"ephemeral": true})),
+        linked("behind", &[("blocks", "wisp")]),
+        bead("gone", json!({"status": "tombstone"})),
+        blocked("stuck", "gone"),
+        blocked("next", "behind"),
+    ];
+    import(&repo, &records);
+    assert_eq!(["behind", "stuck", "next"].map(|key| repo.state(key)), ["held", "held", "open"]);
+    records[0]["status"] = "closed".into();
+    import(&repo, &records);
+    assert_eq!(ready_keys(&repo), ["behind"]);
+}
+
+#[rstest]
+fn too_many_inherited_blockers_are_refused(repo: Repo) {
+    let keys: Vec<_> = (0..2000).map(|n| format!("app-{n}")).collect();
+    let mut records: Vec<_> = keys.iter().map(|key| bead(key, json!({}))).collect();
+    records.push(linked("epic", &keys.iter().map(|key| ("blocks", &**key)).collect::<Vec<_>>()));
+    records.push(linked("part", &[("parent-child", "epic")]));
+    repo.write("in", lines(&records));
+    assert!(repo.board("import in").exits(1).stderr.contains("line 2002 takes too many blockers"));
+}
+
+#[rstest]
 #[case::clone(".beads/metadata.json", r#"{"database":"dolt","backend":"dolt"}"#, true)]
 #[case::database(".beads/embeddeddolt/app/x", "", true)]
 #[case::unreadable(".beads/metadata.json", "<<<<<<< HEAD", true)]

@@ -54,6 +54,7 @@ fn beads_keep_their_fields_links_and_ids(repo: Repo) {
 
 #[rstest]
 #[case::crlf_and_blank_lines(|text: &str| text.replace('\n', "\r\n\r\n").replace("\\n", "\\r\\n"))]
+#[case::cr(|text: &str| text.replace('\n', "\r"))]
 #[case::byte_order_mark(|text: &str| format!("\u{feff}{text}"))]
 #[case::letter_case(|text: &str| text.replace("closed", "CLOSED").replace("\"title\"", "\"Title\"").replace("blocks", "Blocks"))]
 #[case::dates(|text: &str| text.replace("2026-03-01T09:00:00Z", "2026/03/01 09:00").replace("2026-03-02T09:00:00Z", "Mon, 2 Mar 2026 10:00:00 +0100"))]

@@ -1,7 +1,4 @@
-//! Passing on to an item what its parents wait for.
-//!
-//! In beads and task-master, the parts of a blocked item are blocked too. A card waits only for its
-//! own blockers, so each unfinished part gets a copy of the unfinished blockers above it.
+//! Keeping a card from being ready where its tracker would not offer its item.
 
 use std::collections::HashMap;
 
@@ -38,11 +35,47 @@ fn targets(item: &SourceItem, kind: LinkKind) -> impl Iterator<Item = &String> {
     item.links.iter().filter(move |(link, _)| *link == kind).map(|(_, target)| target)
 }
 
+/// Whether the item's own status, as kept in `extra`, is `word`.
+pub fn has_status(item: &SourceItem, word: &str) -> bool {
+    item.draft.extra.get("status").is_some_and(|status| status == word)
+}
+
 fn is_closed(item: &SourceItem) -> bool {
     matches!(item.state, SourceState::Closed(_))
 }
 
-pub fn from_parents(items: &mut [SourceItem]) -> Result<()> {
+/// Holds each item whose status is `blocked` though it has no unfinished blocker in the input.
+pub fn hold_blocked(items: &mut [SourceItem]) {
+    let index = ItemIndex::new(items);
+    for at in 0..items.len() {
+        let item = &items[at];
+        let is_unfinished = |key: &String| index.get(key).is_some_and(|at| !is_closed(&items[at]));
+        if has_status(item, "blocked")
+            && matches!(item.state, SourceState::Open)
+            && !targets(item, LinkKind::After).any(is_unfinished)
+        {
+            items[at].state = SourceState::Held("blocked".into());
+        }
+    }
+}
+
+/// Holds each item that waits for an unfinished one of `left_out`, which gets no card to wait for.
+pub fn hold_behind(left_out: &[SourceItem], items: &mut [SourceItem]) {
+    let index = ItemIndex::new(left_out);
+    let is_unfinished = |key: &String| index.get(key).is_some_and(|at| !is_closed(&left_out[at]));
+    for item in items.iter_mut().filter(|item| matches!(item.state, SourceState::Open)) {
+        if targets(item, LinkKind::After).any(is_unfinished) {
+            item.state = SourceState::Held("waiting for a confidential item".into());
+        }
+    }
+}
+
+/// Passes on to each unfinished item what its parents wait for: their unfinished blockers, their
+/// defer dates, and a hold that applies to parts.
+///
+/// In beads and task-master, the parts of a blocked item are blocked too, whereas a card waits only
+/// for its own blockers.
+pub fn inherit(items: &mut [SourceItem]) -> Result<()> {
     let index = ItemIndex::new(items);
     let parent = |item| index.get(targets(item, LinkKind::Parent).next()?);
     let parents: Vec<_> = items.iter().map(parent).collect();
