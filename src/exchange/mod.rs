@@ -190,7 +190,9 @@ fn read_folder(path: &Utf8Path, only: Option<ImportFormat>) -> Result<Input> {
         (None, None, None, Some(file)) => read_json(file, Some(ImportFormat::TaskMaster))?,
         (None, None, None, None) => {
             let nothing = || unrecognised(format!("{path} holds no tracker that can be imported"));
-            return Err(unexported.unwrap_or_else(nothing));
+            let no_tasks = backlog::missing_folder(path.as_std_path());
+            let no_tasks = no_tasks.filter(|_| wanted(ImportFormat::Backlog));
+            return Err(unexported.or(no_tasks).unwrap_or_else(nothing));
         }
         _ => {
             return Err(Error::new(

@@ -17,6 +17,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::input::read_file;
 
 const MAX_FILE_BYTES: usize = 4_000_000;
+const HINT_FOLDER: &str = "give the folder that has the tasks";
 /// The folders of tasks. Archiving is how Backlog.md deletes one.
 const FOLDERS: [&str; 5] = ["completed", "tasks", "drafts", "archive/tasks", "archive/drafts"];
 
@@ -41,6 +42,14 @@ pub fn find(path: &Path) -> Result<Option<PathBuf>> {
     };
     let folders = config::DEFAULT_FOLDERS.iter().map(|name| path.join(name));
     Ok(folders.chain([path.to_owned()]).find(is_backlog))
+}
+
+/// What to say if `project`, in which [`find`] found nothing, has Backlog.md's settings.
+pub fn missing_folder(project: &Path) -> Option<Error> {
+    let config = Some(project.join(ROOT_FILE)).filter(|file| file.is_file())?;
+    let message =
+        format!("{} has no `backlog_directory`, and `backlog` has no tasks", config.display());
+    Some(Error::new(Code::InvalidInput, message).hint(HINT_FOLDER))
 }
 
 /// A folder's Markdown files but its readme, in the order of the numbers in their names.
@@ -69,9 +78,7 @@ fn number(id: &str) -> Vec<u64> {
 pub fn read(root: &Path) -> Result<Input> {
     if !root.is_dir() {
         let message = format!("{ROOT_FILE} names {}, which is not a folder", root.display());
-        return Err(
-            Error::new(Code::InvalidInput, message).hint("give the folder that has the tasks")
-        );
+        return Err(Error::new(Code::InvalidInput, message).hint(HINT_FOLDER));
     }
     let columns = Config::of_folder(root)?.map(|config| config.columns()).transpose()?;
     let columns = columns.unwrap_or_default();

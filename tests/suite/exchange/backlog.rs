@@ -9,7 +9,7 @@ use crate::support::{Repo, repo};
 fn write_tasks(repo: &Repo, folder: &str, statuses: &[&str]) {
     for (n, status) in (1..).zip(statuses) {
         let text = format!("---\nid: TASK-{n}\ntitle: Task\nstatus: {status}\n---\n");
-        repo.write(&format!("{folder}/tasks/task-{n} - Task.md"), text);
+        repo.write(format!("{folder}/tasks/task-{n} - Task.md"), text);
     }
 }
 
@@ -28,7 +28,7 @@ fn the_root_config_applies(
     let config =
         format!("project_name: \"A \"B\"\"\r\n{setting}\r\nstatuses: [\"To Do\", \"Shipped\"]\r\n");
     repo.write("backlog.config.yml", config);
-    repo.write(&format!("{folder}/config.yml"), "statuses: [Shipped, To Do]");
+    repo.write(format!("{folder}/config.yml"), "statuses: [Shipped, To Do]");
     write_tasks(&repo, folder, &["Shipped", "To Do"]);
     repo.board(&format!("import {path}")).ok();
     assert_eq!([repo.state("task-1"), repo.state("task-2")], ["closed", "open"]);
@@ -41,6 +41,8 @@ fn a_folder_that_the_root_config_does_not_name_has_its_own(repo: Repo) {
     write_tasks(&repo, "old", &["Shipped", "To Do"]);
     assert!(repo.board("import .").exits(1).stderr.contains("plan, which is not a folder"));
     repo.board("import old").ok();
+    repo.write("backlog.config.yml", "project_name: A\n");
+    assert!(repo.board("import .").exits(1).stderr.contains("has no `backlog_directory`"));
     assert_eq!(ready_keys(&repo), ["TASK-2"]);
 }
 
