@@ -4,7 +4,9 @@ use serde_json::value::RawValue;
 
 use super::fields::Fields;
 use super::record::{JsonRecord, parse};
-use super::{HINT_SPLIT, ImportFormat, Input, archive, beads, forge, unrecognised};
+use super::{
+    HINT_SPLIT, ImportFormat, Input, archive, beads, forge, task_master, unrecognised, utf8,
+};
 use crate::error::{Code, Error, Result};
 
 const MAX_RECORDS: usize = 5_000_000;
@@ -13,7 +15,8 @@ const SAMPLED: usize = 1000;
 
 /// Splits JSON lines, or a series of arrays and indented objects. It stops one past the limit.
 fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<JsonRecord<'a>>> {
-    let lines = (1..).zip(bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii));
+    let line_end = if bytes.contains(&b'\n') { b'\n' } else { b'\r' };
+    let lines = (1..).zip(bytes.split(|&byte| byte == line_end).map(<[u8]>::trim_ascii));
     let mut lines = lines.filter(|(_, line)| !line.is_empty()).peekable();
     if !lines.peek().is_some_and(|(_, first)| first.starts_with(b"[") || *first == b"{") {
         return Ok(lines.take(MAX_RECORDS + 1).collect());
@@ -33,7 +36,7 @@ fn split<'a>(bytes: &'a [u8], name: &str) -> Result<Vec<JsonRecord<'a>>> {
             if is_list { serde_json::from_str(value.get()).map_err(invalid)? } else { vec![value] };
         for record in values.into_iter().map(|value| value.get().as_bytes()) {
             let start = record.as_ptr().addr() - bytes.as_ptr().addr();
-            line += memchr::memchr_iter(b'\n', &bytes[counted..start]).count();
+            line += memchr::memchr_iter(line_end, &bytes[counted..start]).count();
             counted = start;
             records.push((line, record));
             if records.len() > MAX_RECORDS {
@@ -58,11 +61,14 @@ fn recognise(record: &[u8]) -> Option<ImportFormat> {
 }
 
 pub fn read(bytes: &[u8], name: &str, only: Option<ImportFormat>) -> Result<Input> {
-    if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
-        return Err(Error::new(Code::InvalidInput, format!("{name} is UTF-16 text"))
-            .hint("save it as UTF-8, and run this again"));
+    let bytes = utf8(bytes);
+    if only.is_none_or(|only| only == ImportFormat::TaskMaster) {
+        let tags = parse(&bytes).map(task_master::tags).unwrap_or_default();
+        if !tags.is_empty() {
+            return task_master::read(tags);
+        }
     }
-    let records = split(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes), name)?;
+    let records = split(&bytes, name)?;
     if records.is_empty() {
         return Err(unrecognised(format!("{name} holds no records")));
     }
@@ -89,6 +95,9 @@ pub fn read(bytes: &[u8], name: &str, only: Option<ImportFormat>) -> Result<Inpu
     for (line, record) in records {
         input.add(format!("line {line}"), parse(record).and_then(item));
         input.check_broken()?;
+    }
+    if format == ImportFormat::Beads {
+        beads::order(&mut input.items)?;
     }
     Ok(input)
 }

@@ -46,7 +46,10 @@ fn a_refusal_is_shown_whole(team: Team) {
     project.set("merge", &format!("printf 'HTTP/2.0 405 No\\r\\n\\r\\n%s' '{refusal}'; exit 1"));
     assert_eq!(
         project.not_landed()["message"],
-        "the forge did not merge pull request 7: Rule violations found; Use the merge queue"
+        format!(
+            "{} cannot land: the forge did not merge pull request 7: Rule violations found; Use the merge queue",
+            project.id
+        )
     );
 }
 
