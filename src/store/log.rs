@@ -37,26 +37,28 @@ pub struct WalkedCommit {
     pub is_first_parent: bool,
 }
 
-/// The commits up to `tip` in the order in which they are folded, without those for which `parents`
-/// gives none, and their history. It asks about the whole first-parent line, newest first, before
-/// any other commit.
-pub fn fold_order(
+/// The commits up to `tip` in the order in which they are folded.
+///
+/// `visit` gives a commit's parents and a value to list with it, or else leaves out the commit and its
+/// history. It sees the whole first-parent line, newest first, before any other commit.
+pub fn fold_order<T>(
     tip: Oid,
-    mut parents: impl FnMut(WalkedCommit) -> Result<Option<Vec<Oid>>>,
-) -> Result<Vec<WalkedCommit>> {
+    mut visit: impl FnMut(WalkedCommit) -> Result<Option<(Vec<Oid>, T)>>,
+) -> Result<Vec<(WalkedCommit, T)>> {
     let mut order = Vec::new();
     let mut seen = OidSet::default();
-    let mut stack = vec![(WalkedCommit { id: tip, is_first_parent: true }, false)];
-    while let Some((commit, are_parents_listed)) = stack.pop() {
-        if are_parents_listed {
-            order.push(commit);
+    // A commit that has been visited has its value, and waits here until its parents are listed.
+    let mut stack = vec![(WalkedCommit { id: tip, is_first_parent: true }, None)];
+    while let Some((commit, value)) = stack.pop() {
+        if let Some(value) = value {
+            order.push((commit, value));
         } else if seen.insert(commit.id)
-            && let Some(parents) = parents(commit)?
+            && let Some((parents, value)) = visit(commit)?
         {
-            stack.push((commit, true));
+            stack.push((commit, Some(value)));
             for (place, id) in parents.into_iter().enumerate().rev() {
                 let is_first_parent = commit.is_first_parent && place == 0;
-                stack.push((WalkedCommit { id, is_first_parent }, false));
+                stack.push((WalkedCommit { id, is_first_parent }, None));
             }
         }
     }
@@ -70,9 +72,9 @@ pub fn fold_order_until(
     is_known: impl Fn(Oid) -> Result<bool>,
 ) -> Result<Vec<Oid>> {
     let order = fold_order(tip, |WalkedCommit { id, .. }| {
-        Ok(if is_known(id)? { None } else { Some(read_commit(repo, id)?.parents) })
+        Ok(if is_known(id)? { None } else { Some((read_commit(repo, id)?.parents, ())) })
     })?;
-    Ok(order.into_iter().map(|commit| commit.id).collect())
+    Ok(order.into_iter().map(|(commit, ())| commit.id).collect())
 }
 
 /// Is told how many of how many commits have been folded. The total grows while they are counted.

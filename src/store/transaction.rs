@@ -280,7 +280,7 @@ impl<'a, 'db> Transaction<'a, 'db> {
                 repo.write_commit_of(repo.write_files(&files)?, parents, &by, &message)?
             };
             events_left -= lines.len();
-            writer.record_commit(commit, true, trailers, events_left)?;
+            writer.record_commit(commit, trailers, events_left)?;
             tip = Some(commit);
             last = Some((commit, subject));
         }

@@ -64,7 +64,7 @@ impl<'a> Job<'a> {
         if let Some(prepare) = &mut self.prepare {
             prepare();
         }
-        let mut child = self.command().stdout(Stdio::null()).spawn().unwrap();
+        let mut child = self.command().stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let (status, mut peak) = (format!("/proc/{}/status", child.id()), None);
         while child.try_wait().unwrap().is_none() {
             let text = std::fs::read_to_string(&status).unwrap_or_default();

@@ -9,6 +9,7 @@ use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use super::Writer;
 use super::decoded::DecodedCommit;
 use super::event_places::EventPlaces;
+use super::spool::{Spool, Spooled};
 use crate::error::Result;
 use crate::git::Repo;
 use crate::store::log::{LogReader, WalkedCommit, read_commit};
@@ -28,6 +29,14 @@ const BYTES_PER_FLUSH: usize = 2 << 20;
 /// The reader may get this far ahead, so that it has something to do while cards are written out.
 const BATCHES_AHEAD: usize = 8;
 
+/// The commits that the index lacks.
+#[derive(Default)]
+pub(super) struct NewCommits {
+    /// In fold order, each with the place of its message if that is in `spool`.
+    pub commits: Vec<(WalkedCommit, Option<Spooled>)>,
+    pub spool: Option<Spool>,
+}
+
 #[derive(Default)]
 struct Batch {
     commits: Vec<DecodedCommit>,
@@ -35,50 +44,50 @@ struct Batch {
     bytes: usize,
 }
 
-fn read_batch(repo: &Repo, commits: &mut std::slice::Iter<'_, WalkedCommit>) -> Result<Batch> {
-    let mut batch = Batch::default();
-    while batch.bytes < BYTES_PER_BATCH
-        && let Some(&commit) = commits.next()
-    {
-        let message = read_commit(repo, commit.id)?.message;
-        batch.bytes += message.len();
-        batch.commits.push(DecodedCommit::new(commit, &message));
-    }
-    Ok(batch)
-}
-
-/// Sends `commits` in batches, until the fold stops listening.
+/// Sends the commits in batches, until the fold stops listening.
 ///
 /// The fold hands each batch back through `folded`, to be freed here. Freeing it there would make
 /// the two threads wait for each other in the allocator.
 fn read_ahead(
     repo: &Repo,
-    commits: &[WalkedCommit],
+    NewCommits { commits, mut spool }: NewCommits,
     to_fold: SyncSender<Result<Batch>>,
     folded: Receiver<Batch>,
 ) {
     repo.read_sparingly();
-    let mut commits = commits.iter();
-    while commits.len() > 0 && to_fold.send(read_batch(repo, &mut commits)).is_ok() {
+    let mut commits = commits.into_iter();
+    let mut read_batch = || {
+        let mut batch = Batch::default();
+        while batch.bytes < BYTES_PER_BATCH
+            && let Some((commit, place)) = commits.next()
+        {
+            let spooled = spool.as_mut().zip(place).map(|(spool, place)| spool.read(place));
+            let message = match spooled {
+                Some(Ok(message)) => message,
+                _ => read_commit(repo, commit.id)?.message,
+            };
+            batch.bytes += message.len();
+            batch.commits.push(DecodedCommit::new(commit, &message));
+        }
+        Ok((!batch.commits.is_empty()).then_some(batch))
+    };
+    while let Some(batch) = read_batch().transpose()
+        && to_fold.send(batch).is_ok()
+    {
         folded.try_iter().for_each(drop);
     }
 }
 
 impl Writer<'_> {
-    /// Folds `commits`, which are in fold order. If the tables are empty, the indexes on ids are made
-    /// at the end.
-    pub(super) fn fold_many(
-        &mut self,
-        log: &LogReader<'_>,
-        commits: Vec<WalkedCommit>,
-    ) -> Result<()> {
+    /// If the tables are empty, the indexes on ids are made at the end.
+    pub(super) fn fold_many(&mut self, log: &LogReader<'_>, new: NewCommits) -> Result<()> {
         if self.tables.tip()?.is_some() {
-            return self.fold_in_batches(log, commits);
+            return self.fold_in_batches(log, new);
         }
         let db = self.tables.db;
         db.execute_batch(DROP_ID_INDEXES)?;
         self.places_while_building = Some(EventPlaces::default());
-        self.fold_in_batches(log, commits)?;
+        self.fold_in_batches(log, new)?;
         self.places_while_building = None;
         self.store_cards()?;
         self.queue.defer_old_confirmations(self.tables)?;
@@ -89,19 +98,17 @@ impl Writer<'_> {
         Ok(db.execute_batch("PRAGMA threads = 0")?)
     }
 
-    fn fold_in_batches(&mut self, log: &LogReader<'_>, commits: Vec<WalkedCommit>) -> Result<()> {
+    fn fold_in_batches(&mut self, log: &LogReader<'_>, new: NewCommits) -> Result<()> {
+        let total = new.commits.len();
         let (to_fold, batches) = sync_channel::<Result<Batch>>(BATCHES_AHEAD);
         let (hand_back, folded) = channel();
         let fold = || {
-            let mut trailers = self.tables.trailers()?;
             let mut commits_folded = 0;
             let mut bytes_since_flush = 0;
             for batch in batches {
                 let batch = batch?;
-                (log.progress)(commits_folded, commits.len());
-                for commit in &batch.commits {
-                    self.fold_commit(commit, &mut trailers)?;
-                }
+                (log.progress)(commits_folded, total);
+                self.fold_commits(&batch.commits)?;
                 commits_folded += batch.commits.len();
                 bytes_since_flush += batch.bytes;
                 // The reader is gone once it has read the last batch.
@@ -113,6 +120,6 @@ impl Writer<'_> {
             }
             Ok(())
         };
-        log.repo.alongside(|repo| read_ahead(repo, &commits, to_fold, folded), fold)
+        log.repo.alongside(|repo| read_ahead(repo, new, to_fold, folded), fold)
     }
 }

@@ -56,7 +56,7 @@ fn rank(card: &Card) -> i64 {
 pub(super) fn store_all(tables: View<'_>, mut cards: Vec<PendingCard>) -> Result<()> {
     cards.sort_unstable_by_key(|card| card.n);
     cards.retain(|card| card.stored != card.current);
-    cards.iter().try_for_each(|card| card.store(tables))?;
+    store_each(tables, &cards)?;
     let mut neighbours = BTreeSet::new();
     for card in &cards {
         card.add_affected_neighbours(tables, &mut neighbours)?;
@@ -85,7 +85,35 @@ pub(super) fn store_all(tables: View<'_>, mut cards: Vec<PendingCard>) -> Result
     Ok(())
 }
 
+/// A card's columns `summary` and `json`.
+type Texts = [Vec<u8>; 2];
+
+/// Writes the cards' own rows. If there are many, another thread turns them into JSON meanwhile.
+fn store_each(tables: View<'_>, cards: &[PendingCard]) -> Result<()> {
+    const CARDS_PER_CHUNK: usize = 64;
+    let texts_of = |chunk: &[PendingCard]| chunk.iter().map(PendingCard::texts).collect();
+    let store = |chunk: &[PendingCard], texts: Result<Vec<Option<Texts>>>| {
+        chunk.iter().zip(texts?).try_for_each(|(card, texts)| card.store(tables, texts))
+    };
+    if cards.len() <= CARDS_PER_CHUNK {
+        return store(cards, texts_of(cards));
+    }
+    std::thread::scope(|scope| {
+        let (sender, receiver) = std::sync::mpsc::sync_channel(4);
+        let mut chunks = cards.chunks(CARDS_PER_CHUNK);
+        scope
+            .spawn(move || chunks.try_for_each(|chunk| sender.send((chunk, texts_of(chunk))).ok()));
+        receiver.into_iter().try_for_each(|(chunk, texts)| store(chunk, texts))
+    })
+}
+
 impl PendingCard {
+    /// None for a card that is removed.
+    fn texts(&self) -> Result<Option<Texts>> {
+        let Some(card) = &self.current else { return Ok(None) };
+        Ok(Some([to_json(&Summary::as_stored(card))?, to_json(card)?]))
+    }
+
     /// Adds the cards whose readiness, or whose place among the ready cards, this change may alter.
     fn add_affected_neighbours(&self, tables: View<'_>, ids: &mut BTreeSet<CardId>) -> Result<()> {
         let versions = [self.stored.as_ref(), self.current.as_ref()];
@@ -108,17 +136,17 @@ impl PendingCard {
     }
 
     /// Writes only what changed: each page that a write touches slows the next process's start.
-    fn store(&self, tables: View<'_>) -> Result<()> {
-        self.store_row(tables)?;
+    fn store(&self, tables: View<'_>, texts: Option<Texts>) -> Result<()> {
+        self.store_row(tables, texts)?;
         self.store_counts(tables)?;
         self.store_labels(tables)?;
         self.store_sets(tables)?;
         self.store_text(tables)
     }
 
-    fn store_row(&self, tables: View<'_>) -> Result<()> {
+    fn store_row(&self, tables: View<'_>, texts: Option<Texts>) -> Result<()> {
         let n = self.n;
-        let Some(card) = &self.current else {
+        let Some((card, [summary, json])) = self.current.as_ref().zip(texts) else {
             if let Some(removed) = &self.stored {
                 tables.set_available(&removed.id, None, 0)?;
             }
@@ -127,8 +155,6 @@ impl PendingCard {
         let keys = Keys::of(card);
         let expires = card.expires().map(|at| at.0);
         let alive = expires.and(card.claim.as_ref()).map(|claim| claim.alive.0);
-        let summary = to_json(&Summary::as_stored(card))?;
-        let json = to_json(card)?;
         if self.stored.as_ref().is_some_and(|old| Keys::of(old) == keys) {
             let sql = "UPDATE cards SET expires = ?, alive = ?, summary = ?, json = ? WHERE n = ?";
             return tables.run(sql, (expires, alive, summary, json, n)).map(drop);

@@ -1,7 +1,9 @@
 //! The index's SQLite file, and transactions on it.
 
+use std::fs::File;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
@@ -42,6 +44,26 @@ fn connect(path: &Path) -> Result<Connection> {
 fn create_tables(db: &Connection) -> Result<()> {
     db.execute_batch(include_str!("schema.sql"))?;
     Ok(db.execute_batch(ID_INDEXES)?)
+}
+
+/// Runs `work`, and meanwhile sends what it writes to `file` to the disk, so that little is left to
+/// wait for afterwards.
+fn while_syncing<T>(file: &File, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    const INTERVAL: Duration = Duration::from_millis(200);
+    std::thread::scope(|scope| {
+        let (is_working, end_of_work) = mpsc::channel::<()>();
+        let syncer = scope.spawn(move || {
+            while end_of_work.recv_timeout(INTERVAL) == Err(RecvTimeoutError::Timeout) {
+                file.sync_data()?;
+            }
+            std::io::Result::Ok(())
+        });
+        let result = work();
+        drop(is_working);
+        // The system reports a failed write only once, so the last sync would not.
+        let synced = syncer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        result.and_then(|value| synced.cannot("write the index").map(|()| value))
+    })
 }
 
 /// Removes the files in `dir` whose names begin with `prefix`: an index, its journals, and any
@@ -102,7 +124,7 @@ impl Index {
              PRAGMA cache_size = -4096; BEGIN;",
         )?;
         create_tables(&db)?;
-        let result = work(&mut Writer::new(&db)?)?;
+        let result = while_syncing(draft.as_file(), || work(&mut Writer::new(&db)?))?;
         // A reader seldom wants a page twice, and fresh memory costs more than reading one again.
         db.execute_batch("PRAGMA default_cache_size = 24; COMMIT; PRAGMA journal_mode = WAL")?;
         drop(db);

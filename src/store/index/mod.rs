@@ -30,6 +30,7 @@ mod ready;
 mod replay;
 mod search;
 mod sets;
+mod spool;
 mod touches;
 mod view;
 mod writer;

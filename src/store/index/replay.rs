@@ -19,14 +19,15 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::bulk::NewCommits;
 use super::decoded::DecodedCommit;
+use super::spool::SpoolWriter;
 use super::view::first;
 use super::{Record, View, Writer, touches};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold;
-use crate::model::message::Trailers;
-use crate::store::log::{LogReader, WalkedCommit, fold_order};
+use crate::store::log::{LogReader, fold_order};
 
 /// While commits are counted, progress is reported once for this many.
 const COMMITS_PER_REPORT: usize = 4096;
@@ -74,32 +75,33 @@ impl Writer<'_> {
     }
 
     fn rewind_and_fold(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Replayed> {
-        let (shared, commits) = self.find_new_commits(log, tip)?;
+        let (shared, new) = self.find_new_commits(log, tip)?;
         let undone = self.rewind(shared)?;
         let last_kept = self.seq;
         if log.is_full() {
-            self.fold_many(log, commits)?;
+            self.fold_many(log, new)?;
         } else {
-            let mut trailers = self.tables.trailers()?;
-            for commit in commits {
-                let decoded = DecodedCommit::new(commit, &log.get(commit.id)?.message);
-                self.fold_commit(&decoded, &mut trailers)?;
+            let mut decoded = Vec::new();
+            for (commit, _) in new.commits {
+                decoded.push(DecodedCommit::new(commit, &log.get(commit.id)?.message));
             }
+            self.fold_commits(&decoded)?;
         }
         self.view()?;
         Ok(Replayed { last_kept, undone })
     }
 
-    /// The last position that `tip` shares with the index, and the commits after it in fold order.
+    /// The last position that `tip` shares with the index, and the commits after it.
     fn find_new_commits(
         &self,
         log: &mut LogReader<'_>,
         tip: Option<Oid>,
-    ) -> Result<(i64, Vec<WalkedCommit>)> {
-        let Some(tip) = tip else { return Ok((0, Vec::new())) };
+    ) -> Result<(i64, NewCommits)> {
+        let Some(tip) = tip else { return Ok((0, NewCommits::default())) };
         let is_empty = self.tables.tip()?.is_none();
         let mut shared = 0;
         let mut found = 0;
+        let mut spool = None;
         let commits = fold_order(tip, |commit| {
             if !is_empty && let Some(position) = self.tables.position(commit.id)? {
                 if commit.is_first_parent && position.is_first_parent {
@@ -110,23 +112,18 @@ impl Writer<'_> {
                 }
             }
             found += 1;
-            if found % COMMITS_PER_REPORT == 0 && log.is_full() {
-                (log.progress)(0, found);
+            let read = log.get(commit.id)?;
+            let mut spooled = None;
+            if log.is_full() {
+                let spool = spool.get_or_insert_with(|| SpoolWriter::new(log.repo.common_dir()));
+                spooled = spool.add(&read.message);
+                if found % COMMITS_PER_REPORT == 0 {
+                    (log.progress)(0, found);
+                }
             }
-            Ok(Some(log.get(commit.id)?.parents.clone()))
+            Ok(Some((read.parents.clone(), spooled)))
         })?;
-        Ok((shared, commits))
-    }
-
-    /// `trailers` are the greatest so far.
-    pub(super) fn fold_commit(
-        &mut self,
-        decoded: &DecodedCommit,
-        trailers: &mut Trailers,
-    ) -> Result<()> {
-        decoded.lines.iter().try_for_each(|line| self.fold_line(line))?;
-        *trailers = trailers.max(decoded.trailers);
-        self.record_commit(decoded.commit.id, decoded.commit.is_first_parent, *trailers, 0)
+        Ok((shared, NewCommits { commits, spool: spool.and_then(SpoolWriter::finish) }))
     }
 
     /// Forgets the commits after `position`, and returns their events.

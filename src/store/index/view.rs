@@ -1,6 +1,6 @@
 //! Reading the index: the [`View`], and the helpers that its queries share.
 
-use rusqlite::{Connection, Params, Row, params_from_iter};
+use rusqlite::{Connection, Params, Row, ToSql, params_from_iter};
 
 use super::{damaged, from_json};
 use crate::error::Result;
@@ -74,11 +74,11 @@ impl View<'_> {
         Ok(self.db.prepare_cached(sql)?.execute(params)?)
     }
 
-    /// Inserts rows of numbers, many to a statement, and skips those that the table has.
+    /// Inserts rows, many to a statement, and skips those that the table has.
     pub(super) fn insert_all<const COLUMNS: usize>(
         &self,
         table: &str,
-        rows: &[[i64; COLUMNS]],
+        rows: &[[impl ToSql; COLUMNS]],
     ) -> Result<()> {
         const ROWS_PER_STATEMENT: usize = 100;
         let (most, rest) = rows.split_at(rows.len() - rows.len() % ROWS_PER_STATEMENT);

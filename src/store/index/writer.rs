@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
-use rusqlite::Connection;
+use rusqlite::types::ValueRef::{self, Blob, Integer, Null};
+use rusqlite::{Connection, params_from_iter};
 
 use super::audit_queue::PendingQueue;
 use super::card_rows::{self, PendingCard};
-use super::decoded::{DecodedLine, EventKeys};
+use super::decoded::{DecodedCommit, DecodedLine, EventKeys};
 use super::event_places::EventPlaces;
 use super::events::{EventStatus, tree_key};
 use super::touches::PendingTouches;
@@ -108,6 +109,18 @@ impl<'db> Writer<'db> {
     pub fn append(&mut self, event: &Event, line: &str) -> Result<FoldResult> {
         // The audit has no need to check its own observations.
         self.fold(event, line.as_bytes(), &EventKeys::of(event), concerns_audit(event))
+    }
+
+    /// Folds commits that are next in the log's order, and records them.
+    pub(super) fn fold_commits(&mut self, commits: &[DecodedCommit]) -> Result<()> {
+        let mut trailers = self.tables.trailers()?;
+        let mut rows = Vec::with_capacity(commits.len());
+        for DecodedCommit { commit, trailers: own, lines } in commits {
+            lines.iter().try_for_each(|line| self.fold_line(line))?;
+            trailers = trailers.max(*own);
+            rows.push(commit_row(&commit.id, commit.is_first_parent, self.seq, trailers));
+        }
+        self.tables.insert_all("commits", &rows)
     }
 
     /// Folds a line of the log.
@@ -219,19 +232,27 @@ impl<'db> Writer<'db> {
         Ok(outcome)
     }
 
-    /// Records a commit whose events have been folded. The last `later_events` that were folded
+    /// Records a commit that this process has written. The last `later_events` that were folded
     /// belong to the commits after it.
     pub fn record_commit(
         &mut self,
         id: Oid,
-        is_first_parent: bool,
         trailers: Trailers,
         later_events: usize,
     ) -> Result<()> {
-        let seq = self.seq - later_events as i64;
-        let row = (id.as_bytes(), is_first_parent, seq, trailers.epoch, trailers.oldest_writer);
-        self.tables.run("INSERT INTO commits VALUES (NULL, ?, ?, ?, ?, ?)", row).map(drop)
+        let row = commit_row(&id, true, self.seq - later_events as i64, trailers);
+        self.tables
+            .run("INSERT INTO commits VALUES (?, ?, ?, ?, ?, ?)", params_from_iter(row))
+            .map(drop)
     }
+}
+
+/// A row of `commits`, whose position SQLite fills in.
+fn commit_row(id: &Oid, is_first_parent: bool, seq: i64, trailers: Trailers) -> [ValueRef<'_>; 6] {
+    let [spine, epoch, oldest_writer] =
+        [is_first_parent.into(), trailers.epoch, trailers.oldest_writer]
+            .map(|number| Integer(number.into()));
+    [Null, Blob(id.as_bytes()), spine, Integer(seq), epoch, oldest_writer]
 }
 
 /// Whether the event may change what an audit decides of its card.
