@@ -20,10 +20,15 @@ pub fn path(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
+/// The user's home folder, as git finds it. Windows has no `HOME` unless somebody sets it.
+pub fn home() -> Option<PathBuf> {
+    path("HOME").or_else(|| path("USERPROFILE").filter(|_| cfg!(windows)))
+}
+
 /// The folder for this user's caches.
 pub fn cache_folder() -> Option<PathBuf> {
     let chosen = path("XDG_CACHE_HOME").or_else(|| path("LOCALAPPDATA"));
-    chosen.or_else(|| Some(path("HOME")?.join(".cache"))).filter(|folder| folder.is_absolute())
+    chosen.or_else(|| Some(home()?.join(".cache"))).filter(|folder| folder.is_absolute())
 }
 
 /// The current time. Tests fix it with `GIT_BOARD_TEST_NOW`.

@@ -35,6 +35,7 @@ pub fn remove_all(path: &Path) -> Result<()> {
     };
     remove()
         .or_else(|_| {
+            #[cfg(unix)]
             open_up(path);
             remove()
         })
@@ -42,8 +43,8 @@ pub fn remove_all(path: &Path) -> Result<()> {
 }
 
 /// Lets the owner empty every folder at or below `path`. Go's module cache, for one, is read-only.
+#[cfg(unix)]
 fn open_up(path: &Path) {
-    #[cfg(unix)]
     if is_folder(path) {
         let _ = fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700));
         children(path).iter().for_each(|child| open_up(child));

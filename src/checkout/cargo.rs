@@ -17,7 +17,7 @@ pub fn builds_outside<'a>(top: &Path, files: impl Iterator<Item = &'a RepoPath>)
     if VARIABLES.iter().any(|name| env::path(name).is_some()) {
         return true;
     }
-    let home = env::path("CARGO_HOME").or_else(|| Some(env::path("HOME")?.join(FOLDER)));
+    let home = env::path("CARGO_HOME").or_else(|| Some(std::env::home_dir()?.join(FOLDER)));
     let above = top.ancestors().skip(1).map(|folder| folder.join(FOLDER));
     let mut outer = above.chain(home).flat_map(|folder| FILES.map(|file| folder.join(file)));
     let mut inner = files

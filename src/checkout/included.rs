@@ -1,9 +1,10 @@
 //! Copying into a card's worktree the ignored files that `.worktreeinclude` lists, such as `.env`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::path::Path;
 
 use super::untracked::is_cache;
+use crate::disk;
 use crate::error::{Context, Result};
 use crate::files::is_folder;
 use crate::git::{Repo, real_path};
@@ -53,5 +54,5 @@ fn copy_file(users: &Repo, path: &RepoPath, to: &Path) -> std::io::Result<()> {
     }
     fs::copy(&from, to)?;
     // A build's output must not seem newer than the worktree's sources.
-    File::open(to)?.set_modified(from.metadata()?.modified()?)
+    disk::set_modified(to, from.metadata()?.modified()?)
 }

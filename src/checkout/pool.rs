@@ -18,6 +18,7 @@ use std::time::{Duration, SystemTime};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+use crate::disk;
 use crate::env;
 use crate::error::{Context, Result};
 use crate::files::{self, children};
@@ -34,7 +35,7 @@ struct SlotLock(File);
 impl SlotLock {
     /// None if somebody else has it.
     fn try_take(slot: &Path) -> io::Result<Option<Self>> {
-        let file = File::options().append(true).create(true).open(slot.with_extension("lock"))?;
+        let file = disk::open_lock_file(&slot.with_extension("lock"))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),

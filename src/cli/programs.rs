@@ -2,12 +2,12 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::Arc;
 
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
-use crate::evidence::shell;
+use crate::git::shell_of_git;
 
 /// Whether a person reads stdout: on a terminal, or through a pager that git has started.
 pub fn is_read_by_person() -> bool {
@@ -21,7 +21,7 @@ fn survive_interrupts() {
 
 /// Shows a text in `pager`, and waits until the reader has left it.
 pub fn page(pager: &str, text: &[u8]) -> Result<()> {
-    let mut command = shell(pager);
+    let mut command = shell_of_git(pager);
     // As git sets them: pass colours on, and leave at once if all fits on the screen.
     for (name, value) in [("LESS", "FRX"), ("LV", "-c")] {
         command.envs(env::var(name).is_none().then_some((name, value)));
@@ -41,7 +41,7 @@ pub fn page(pager: &str, text: &[u8]) -> Result<()> {
 pub fn edit(editor: &str, file: &Path) -> Result<()> {
     let file = file.to_string_lossy();
     let file = shlex::try_quote(&file).map_err(io::Error::other).cannot("run the editor")?;
-    let mut command: Command = shell(&format!("{editor} {file}"));
+    let mut command = shell_of_git(&format!("{editor} {file}"));
     if !io::stdout().is_terminal() {
         // Our own stdout is for the command's result.
         command.stdout(io::stderr());

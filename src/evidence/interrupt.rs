@@ -144,7 +144,7 @@ impl Handler {
 /// Whether we were started by `nohup` or the like. A child inherits that, and so survives a hang-up.
 #[cfg(unix)]
 fn is_hangup_ignored() -> bool {
-    let mut child = super::shell("kill -HUP $$");
+    let mut child = crate::launch::shell("kill -HUP $$");
     child.output().is_ok_and(|ended| ended.status.success())
 }
 

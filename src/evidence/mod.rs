@@ -21,6 +21,7 @@ use self::report::{ReportProblem, ReportTimes};
 use crate::env;
 use crate::error::{Code, Error, Result};
 use crate::git::Repo;
+use crate::launch;
 use crate::model::gate::Gate;
 use crate::model::output::{Output, Part};
 use crate::model::{Evidence, RepoPath, Seconds, Sha, Stage, limits, text};
@@ -65,7 +66,7 @@ pub fn run_command(
     tree: Sha,
     echo: Echo,
 ) -> Result<CapturedRun> {
-    let mut command = Command::new(&words[0]);
+    let mut command = launch::program(&words[0]);
     command.args(&words[1..]);
     Ok(execute(command, line, timeout, true, tree, echo)?.0)
 }
@@ -84,7 +85,7 @@ pub fn run_gate(
     echo: Echo,
 ) -> Result<CapturedRun> {
     let dir = checkout.workdir().ok_or_else(no_work_tree)?;
-    let mut command = shell(&gate.run);
+    let mut command = launch::shell(&gate.run);
     checkout.vouch_to(command.current_dir(dir));
     (echo.begin)(name, stage, &gate.run);
     let [test_reports, coverage_reports] = [&gate.report, &gate.coverage]
@@ -130,24 +131,6 @@ pub fn run_gate(
         }
     }
     Ok(run)
-}
-
-/// A script of several lines stops at its first failure, which its last line would otherwise hide.
-#[cfg(not(windows))]
-pub fn shell(script: &str) -> Command {
-    let mut command = Command::new("sh");
-    command.args([if script.contains('\n') { "-ec" } else { "-c" }, script]);
-    command
-}
-
-/// `cmd` reads one line, and has its own rules for quotes.
-#[cfg(windows)]
-pub fn shell(script: &str) -> Command {
-    let lines: Vec<_> = script.lines().filter(|line| !line.trim().is_empty()).collect();
-    let mut command = Command::new("cmd");
-    let line = format!("/S /C \"{}\"", lines.join(" && "));
-    std::os::windows::process::CommandExt::raw_arg(&mut command, line);
-    command
 }
 
 /// Also returns the end of stdout as it was printed.

@@ -11,6 +11,7 @@ use super::capture::Capture;
 use super::interrupt::{Running, was_interrupted};
 use crate::error::{Context, Result};
 use crate::git;
+use crate::launch;
 use crate::model::{Ending, Seconds, Stage, Stop};
 
 /// How long a process has to end by itself, and a stream to close.
@@ -110,8 +111,7 @@ pub fn run(
         .stdin(input)
         .stdout(Stdio::piped())
         .stderr(Stdio::piped());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    launch::in_own_group(&mut command);
     command.envs(THREADS_TAG.with_borrow(Clone::clone).map(|tag| (TAG, tag)));
     let _running = Running::begin();
     if was_interrupted() {

@@ -2,11 +2,12 @@
 
 use std::process::Command;
 
+use super::no_work_tree;
 use super::process::{self, Echo};
-use super::{no_work_tree, shell};
 use crate::env;
 use crate::error::Result;
 use crate::git::Repo;
+use crate::launch::shell;
 use crate::model::{Ending, Seconds, Stage};
 
 /// Runs `script` at the top of `checkout`. Returns how it ended, and the ends of its stdout and

@@ -1,22 +1,25 @@
 //! Any command as an agent: `git board work -- COMMAND`.
 
-use std::path::Path;
-use std::process::Command;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
 use super::agent::{Agent, Launch, Obstacle, Report};
 use crate::env;
 use crate::error::Result;
-use crate::evidence::shell;
 use crate::git::Repo;
+use crate::launch;
 use crate::model::Seconds;
 use crate::model::gate::scripts_in;
 
 pub struct CommandAgent {
-    program: std::path::PathBuf,
-    arguments: Vec<String>,
+    invocation: Invocation,
     name: String,
+}
+
+enum Invocation {
+    Program { program: PathBuf, arguments: Vec<String> },
+    Shell(String),
 }
 
 /// What a command may say of its run, as a line `{"board": {…}}`.
@@ -43,7 +46,7 @@ impl CommandAgent {
         let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let is_path = path.components().count() > 1;
         let program = std::path::absolute(path).ok().filter(|_| is_path).unwrap_or(path.into());
-        Self { program, arguments: arguments.to_vec(), name }
+        Self { invocation: Invocation::Program { program, arguments: arguments.to_vec() }, name }
     }
 
     /// A shell command. The scripts that it runs are likewise the ones that the user sees, so that
@@ -55,14 +58,12 @@ impl CommandAgent {
             if let Ok(whole) = std::path::absolute(path)
                 && path.is_relative()
                 && path.is_file()
-                && let Ok(quoted) = shlex::try_quote(&whole.to_string_lossy())
+                && let Some(quoted) = launch::quote_path(&whole.to_string_lossy())
             {
                 line.replace_range(script, &quoted);
             }
         }
-        let shell = shell(&line);
-        let arguments = shell.get_args().map(|it| it.to_string_lossy().into_owned()).collect();
-        Self { program: shell.get_program().into(), arguments, name: "reviewer".into() }
+        Self { invocation: Invocation::Shell(line), name: "reviewer".into() }
     }
 }
 
@@ -76,8 +77,14 @@ impl Agent for CommandAgent {
     }
 
     fn launch(&self, _: &Repo, brief: &str) -> Result<Launch> {
-        let mut command = Command::new(&self.program);
-        command.args(&self.arguments);
+        let command = match &self.invocation {
+            Invocation::Program { program, arguments } => {
+                let mut command = launch::program(program);
+                command.args(arguments);
+                command
+            }
+            Invocation::Shell(line) => launch::shell(line),
+        };
         Ok(Launch { command, input: format!("{brief}\n") })
     }
 

@@ -11,6 +11,7 @@ use super::tree;
 use crate::evidence::{TAG, was_interrupted};
 use crate::files::{has_any_changed, mark_time};
 use crate::git::{self, Oid, Repo};
+use crate::launch;
 use crate::model::{RunEnding, Seconds};
 
 /// A longer line is passed on in pieces.
@@ -56,8 +57,7 @@ pub fn run(
     worktree.vouch_to(git::clear_repository_env(&mut command));
     command.current_dir(top).env("PWD", top).env(TAG, tag);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    launch::in_own_group(&mut command);
     let mut child = command.spawn()?;
     let group = child.id();
 

@@ -16,6 +16,7 @@ use sysinfo::{
 use crate::env;
 use crate::error::{Context, Result};
 use crate::evidence::TAG;
+use crate::launch;
 
 /// How long processes have to end by themselves, and how long a kill may take.
 const GRACE: Duration = Duration::from_secs(2);
@@ -80,8 +81,7 @@ impl Watchdog {
         let mut command = Command::new(env::program()?);
         command.args(["__watchdog", prefix]).stdin(Stdio::piped());
         command.stdout(Stdio::null()).stderr(Stdio::null());
-        #[cfg(unix)]
-        std::os::unix::process::CommandExt::process_group(&mut command, 0);
+        launch::in_own_group(&mut command);
         command.spawn().map(Self).cannot("start the watchdog")
     }
 

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use super::{Repo, real_path};
 use crate::env;
 use crate::error::{Code, Context, Error, Result};
+use crate::launch;
 
 /// What `git rev-parse --local-env-vars` lists, less the variables that carry `git -c` settings.
 const REPOSITORY_ENV: [&str; 14] = [
@@ -47,6 +48,14 @@ pub fn git() -> Command {
     for name in PATHSPEC_ENV {
         command.env_remove(name);
     }
+    command
+}
+
+/// A command for a line of git's settings, such as the editor. Git gives those to its own `sh`,
+/// also on Windows.
+pub fn shell_of_git(line: &str) -> Command {
+    let mut command = gix::path::env::shell_command();
+    command.args(["-c", line]);
     command
 }
 
@@ -117,9 +126,8 @@ pub(super) fn capture_with_spare(
     let logs = [scratch_file(spare)?, scratch_file(spare)?];
     let mut spawn = || {
         command.stdout(logs[0].try_clone()?).stderr(logs[1].try_clone()?);
-        #[cfg(unix)]
         if deadline.is_some() {
-            std::os::unix::process::CommandExt::process_group(command, 0);
+            launch::in_own_group(command);
         }
         command.spawn()
     };

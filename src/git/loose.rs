@@ -10,6 +10,7 @@ use zlib_rs::{DeflateConfig, ReturnCode};
 
 use super::command::output_with_input;
 use super::{Oid, Repo};
+use crate::disk;
 use crate::error::{Context, Result};
 
 /// An object as a zlib stream. Most of ours are a few hundred bytes, so the compressor gets small
@@ -25,9 +26,9 @@ fn compress(object: &[u8]) -> Vec<u8> {
 /// Readies an existing object for a new ref to name it. Git may not have synced it to disk, and
 /// `git gc` removes an unreachable object whose file is old.
 fn freshen(path: &Path) -> io::Result<()> {
-    let file = File::open(path)?;
-    file.sync_data()?;
-    file.set_modified(SystemTime::now())
+    // Windows cannot sync a read-only file, and the time must be set all the same.
+    let synced = disk::write_out(&File::open(path)?);
+    disk::set_modified(path, SystemTime::now()).and(synced)
 }
 
 impl Repo {
@@ -63,7 +64,7 @@ impl Repo {
         let mut permissions = draft.as_file().metadata()?.permissions();
         permissions.set_readonly(true);
         draft.as_file().set_permissions(permissions)?;
-        draft.as_file().sync_all()?;
+        disk::write_out(draft.as_file())?;
         match draft.persist_noclobber(path) {
             Ok(_) => Ok(()),
             // Another process wrote the same object meanwhile.

@@ -31,9 +31,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use bstr::ByteSlice;
-pub use command::kill_group;
 pub use command::{
-    CommandOutput, capture_output, clear_repository_env, end_group, git, output, wait_unless,
+    CommandOutput, capture_output, clear_repository_env, end_group, git, kill_group, output,
+    shell_of_git, wait_unless,
 };
 pub use gix::ObjectId as Oid;
 pub use gix::hashtable::{HashMap as OidMap, HashSet as OidSet};

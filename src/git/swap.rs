@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use super::ref_lock::is_boards_own;
 
 use super::{Oid, Repo, Signature};
+use crate::disk;
 use crate::error::{Code, Context, Error, Result};
 
 /// How long `git update-ref` is tried again while another process has the lock.
@@ -72,7 +73,7 @@ impl Repo {
         let replaced = if cfg!(unix) { fs::File::open(&path).ok() } else { None };
         let write = || {
             lock.with_mut(|file| {
-                file.write_all(format!("{new}\n").as_bytes()).and_then(|()| file.sync_data())
+                file.write_all(format!("{new}\n").as_bytes()).and_then(|()| disk::write_out(file))
             })?;
             if let Some((by, message)) = log {
                 self.append_reflog(name, &format!("{old_hex} {new} {}\t{message}\n", by.as_str()))?;

@@ -1,8 +1,6 @@
 //! `judge`: asks a model, through a configured command, whether a change does what its card asks.
 
 use std::io::{Seek, Write};
-
-use std::process::Command;
 use std::time::{Duration, Instant};
 
 use imara_diff::{Algorithm, BasicLineDiffPrinter, Diff, InternedInput, UnifiedDiffConfig};
@@ -14,6 +12,7 @@ use crate::env;
 use crate::error::{Context, Result};
 use crate::git::diff::{Content, File};
 use crate::git::{Repo, capture_output, clear_repository_env};
+use crate::launch::lenient_shell;
 use crate::model::drift::{Check, Checks};
 use crate::model::text::cut;
 use crate::model::{Card, Seconds};
@@ -97,9 +96,8 @@ pub fn ask(
         .write_all(question.as_bytes())
         .and_then(|()| input.rewind())
         .cannot("write the judge's question")?;
-    let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-    let mut command = Command::new(shell);
-    command.args([flag, line]).current_dir(repo.workdir().unwrap_or(repo.git_dir())).stdin(input);
+    let mut command = lenient_shell(line);
+    command.current_dir(repo.workdir().unwrap_or(repo.git_dir())).stdin(input);
     let timeout = rules.judge.timeout.unwrap_or(Seconds(120));
     let deadline = Instant::now() + Duration::from_secs(timeout.0.into());
     let Some(reply) = capture_output(clear_repository_env(&mut command), Some(deadline))? else {

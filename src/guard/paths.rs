@@ -95,14 +95,18 @@ fn is_example(path: &RepoPath) -> bool {
 
 /// Whether a file must not be sent to the judge. The policy's `except` list has no effect on this.
 pub(super) fn is_private(rules: &OffLimits, path: &RepoPath) -> bool {
-    path == policy::FILE || secret_kind(path).is_some() || rules.paths.matches(path)
+    is_policy(path) || secret_kind(path).is_some() || rules.paths.matches(path)
+}
+
+fn is_policy(path: &RepoPath) -> bool {
+    path.as_bytes().eq_ignore_ascii_case(policy::FILE.as_bytes())
 }
 
 /// What makes a path off limits, worded to follow "PATH is".
 fn why_off_limits(rules: &OffLimits, path: &RepoPath) -> Option<&'static str> {
     if rules.except.matches(path) {
         None
-    } else if path.to_text().eq_ignore_ascii_case(policy::FILE) {
+    } else if is_policy(path) {
         Some("the board's policy")
     } else if rules.paths.matches(path) {
         Some("on the project's off-limits list")

@@ -95,7 +95,7 @@ pub struct Hooks<'a> {
 impl<'a> Hooks<'a> {
     pub fn find(repo: &'a Repo) -> Result<Self> {
         let dir = repo.hooks_dir()?;
-        let real = std::fs::canonicalize(&dir).unwrap_or_else(|_| dir.clone());
+        let real = dunce::canonicalize(&dir).unwrap_or_else(|_| dir.clone());
         let is_tracked = !real.starts_with(repo.main_git_dir()) && repo.tracks(&real);
         let wants_files = repo.config_flag("board.hookFiles") == Some(true);
         let uses_config = !wants_files && !are_turned_off(repo) && configured::is_supported(repo)?;

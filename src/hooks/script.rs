@@ -42,7 +42,7 @@ impl<'a> Script<'a> {
     }
 
     fn real_dir(&self) -> PathBuf {
-        fs::canonicalize(self.dir).unwrap_or_else(|_| self.dir.to_owned())
+        dunce::canonicalize(self.dir).unwrap_or_else(|_| self.dir.to_owned())
     }
 
     #[cfg(unix)]

@@ -74,8 +74,8 @@ fn tool_result(answer: &Value) -> CallToolResult {
 fn open(cwd: Option<&Path>) -> Result<Repo> {
     let own = Repo::discover()?;
     let Some(cwd) = cwd else { return Ok(own) };
-    let common = |repo: &Repo| repo.common_dir().canonicalize().ok();
-    let other = cwd.canonicalize().ok().and_then(|cwd| Repo::at(&cwd).ok());
+    let common = |repo: &Repo| dunce::canonicalize(repo.common_dir()).ok();
+    let other = dunce::canonicalize(cwd).ok().and_then(|cwd| Repo::at(&cwd).ok());
     other.filter(|other| common(other) == common(&own)).ok_or_else(|| {
         Error::new(
             Code::InvalidInput,

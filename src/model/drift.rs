@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::glob::Globs;
+use super::glob::{AnyCaseGlobs, Globs};
 use super::masked::is_masked_copy;
 use super::text::words;
 use super::{Seconds, is_default};
@@ -45,7 +45,7 @@ macro_rules! table {
 }
 
 table!(Plain {});
-table!(OffLimits { paths: Globs, except: Globs });
+table!(OffLimits { paths: AnyCaseGlobs, except: Globs });
 table!(Dependency { allow: Vec<String> });
 table!(DiffSize { limit: Option<u32>, generated: Globs });
 table!(Coverage { except: Globs });

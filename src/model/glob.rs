@@ -91,6 +91,34 @@ impl Globs {
     }
 }
 
+/// Patterns that match in any case. On most disks of macOS and Windows, a write to `DB/a.sql` changes
+/// `db/a.sql`. They do so on every system, so that all clones judge a change alike.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(try_from = "Globs")]
+pub struct AnyCaseGlobs {
+    /// Lower case alone would lose what a class such as `[!a-z]` matches.
+    as_written: Globs,
+    lower_case: Globs,
+}
+
+impl TryFrom<Globs> for AnyCaseGlobs {
+    type Error = String;
+
+    fn try_from(as_written: Globs) -> Result<Self, String> {
+        let patterns: Vec<_> = as_written.patterns.iter().map(|it| it.to_lowercase()).collect();
+        let is_same = patterns == as_written.patterns;
+        let lower_case = if is_same { as_written.clone() } else { patterns.try_into()? };
+        Ok(Self { as_written, lower_case })
+    }
+}
+
+impl AnyCaseGlobs {
+    pub fn matches(&self, path: impl AsRef<[u8]>) -> bool {
+        self.as_written.matches(&path)
+            || self.lower_case.matches(String::from_utf8_lossy(path.as_ref()).to_lowercase())
+    }
+}
+
 /// The patterns that a user gave, without repeats, if they are valid and within the limits.
 pub fn checked(values: &[String]) -> error::Result<Vec<String>> {
     limits::entries("globs", values.len())?;
@@ -124,6 +152,18 @@ mod tests {
         }
         for pattern in ["sr", "src/*.rs", "/db", "*.py"] {
             assert!(!matches(pattern, "src/db/a.rs"), "{pattern}");
+        }
+    }
+
+    #[test]
+    fn some_patterns_match_in_any_case() {
+        let patterns = ["db/**", "Données/*.KEY", "/[!a-z]*.txt"].map(String::from).to_vec();
+        let globs = AnyCaseGlobs::try_from(Globs::try_from(patterns).unwrap()).unwrap();
+        for path in ["db/a.sql", "DB/a.sql", "DONNÉES/a.key", "A.txt"] {
+            assert!(globs.matches(path), "{path}");
+        }
+        for path in ["dbs/a.sql", "a.txt"] {
+            assert!(!globs.matches(path), "{path}");
         }
     }
 

@@ -39,6 +39,20 @@ pub fn paths_in(word: &str, exists: impl Fn(&str) -> bool) -> Vec<&str> {
     paths
 }
 
+/// The ways in which a quoted command line may spell a folder. One on a Windows drive may have
+/// either slash and a drive letter of either case, and quoting doubles each backslash.
+pub fn spellings(folder: &str) -> Vec<String> {
+    let Some((drive, rest)) = folder.split_once(':').filter(|(drive, _)| drive.len() == 1) else {
+        return vec![folder.to_owned()];
+    };
+    let parts: Vec<_> = rest.split(['/', '\\']).collect();
+    let mut spellings = Vec::new();
+    for drive in [drive.to_uppercase(), drive.to_lowercase()] {
+        spellings.extend(["/", r"\", r"\\"].map(|slash| format!("{drive}:{}", parts.join(slash))));
+    }
+    spellings
+}
+
 /// The text with `name` in place of `folder`, wherever that begins a path or is one.
 pub fn abbreviate(text: &str, folder: &str, name: &str) -> String {
     let folder = folder.trim_end_matches(['/', '\\']);
@@ -71,6 +85,17 @@ mod tests {
             abbreviate("-I/app/a -isystem/app a-b/app", "/app", "~"),
             "-I~/a -isystem~ a-b/app"
         );
+    }
+
+    #[test]
+    fn a_windows_folder_is_abbreviated_however_it_is_spelled() {
+        let words = ["type", r"C:\Users\ana\a.txt", "c:/Users/ana/b.txt", "C:/Users/anabel"];
+        let mut line = shlex::try_join(words).unwrap();
+        for spelling in spellings(r"C:\Users\ana") {
+            line = abbreviate(&line, &spelling, "~");
+        }
+        assert_eq!(shlex::split(&line).unwrap(), ["type", r"~\a.txt", "~/b.txt", words[3]]);
+        assert_eq!(spellings(r"/home/a:b\c"), [r"/home/a:b\c"]);
     }
 
     #[test]

@@ -26,7 +26,9 @@ pub struct SettingsFile {
 fn write_target(top: &Path, path: &str) -> Result<PathBuf, String> {
     let resolved = real_path(top).zip(real_path(&top.join(path)));
     let (top, target) = resolved.ok_or("its links lead nowhere")?;
-    if !target.starts_with(&top) || target.starts_with(top.join(".git")) {
+    // On some disks, `.GIT` is the git directory too.
+    let first = target.strip_prefix(&top).ok().and_then(|below| below.iter().next());
+    if first.is_none_or(|first| first.eq_ignore_ascii_case(".git")) {
         return Err(format!("a link leads to {}, outside the work tree", target.display()));
     }
     Ok(target)

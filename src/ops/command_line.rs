@@ -32,7 +32,9 @@ pub fn recorded_line(repo: &Repo, words: &[String]) -> Result<(String, Masked)> 
     // A worktree may be inside another, or inside the home folder.
     folders.sort_by_key(|folder| Reverse(folder.path.as_os_str().len()));
     for folder in folders {
-        line = local_paths::abbreviate(&line, &folder.path.to_string_lossy(), &folder.name);
+        for spelling in local_paths::spellings(&folder.path.to_string_lossy()) {
+            line = local_paths::abbreviate(&line, &spelling, &folder.name);
+        }
     }
     Ok((line, masked))
 }
@@ -46,10 +48,10 @@ fn local_folders(repo: &Repo) -> Result<Vec<Folder>> {
         (Some(repo.main_git_dir()), "[git-dir]"),
     ];
     named.extend(repo.worktrees()?.into_iter().map(|it| (Some(it.path), "[other-worktree]")));
-    named.push((env::path("HOME"), "~"));
+    named.push((env::home(), "~"));
     let mut folders = Vec::new();
     for (path, name) in named {
-        let real = path.as_ref().and_then(|path| path.canonicalize().ok());
+        let real = path.as_ref().and_then(|path| dunce::canonicalize(path).ok());
         let paths = path.into_iter().chain(real);
         let paths = paths.filter(|path| path.is_absolute() && path.parent().is_some());
         folders.extend(paths.map(|path| Folder { path, name: name.to_owned() }));
@@ -59,14 +61,14 @@ fn local_folders(repo: &Repo) -> Result<Vec<Folder>> {
 
 /// `path` with a name, if symbolic links lead it to one of `folders`, or from outside into one.
 fn link_into(folders: &[Folder], path: &Path) -> Option<Folder> {
-    let real = path.canonicalize().ok()?;
+    let real = dunce::canonicalize(path).ok()?;
     let around = folders.iter().filter(|folder| real.starts_with(&folder.path));
     let folder = around.min_by_key(|folder| Reverse(folder.path.as_os_str().len()))?;
     let inside = real.strip_prefix(&folder.path).ok()?;
     if inside.as_os_str().is_empty() {
         return Some(Folder { path: path.into(), name: folder.name.clone() });
     }
-    let parent = path.parent()?.canonicalize().ok()?;
+    let parent = dunce::canonicalize(path.parent()?).ok()?;
     let is_from_outside = !folders.iter().any(|folder| parent.starts_with(&folder.path));
     let name = format!("{}/{}", folder.name, inside.display());
     is_from_outside.then(|| Folder { path: path.into(), name })

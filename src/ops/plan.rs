@@ -45,13 +45,13 @@ pub struct Planned {
 /// The plan's name on the board: its path in a worktree of this repository, which is the same in
 /// every clone, or else its absolute path with the folders hidden.
 fn name(board: &Board, file: &Utf8Path) -> Result<String> {
-    let file = file.canonicalize().cannot(format_args!("read {file}"))?;
+    let file = dunce::canonicalize(file).cannot(format_args!("read {file}"))?;
     let here = &board.project.repo;
     // The file may be in another worktree of this repository.
     let its_worktree = Repo::at(&file.with_file_name("")).ok();
     let its_worktree =
         its_worktree.as_ref().filter(|repo| repo.main_git_dir() == here.main_git_dir());
-    let within = |repo: &Repo| file.strip_prefix(repo.workdir()?.canonicalize().ok()?).ok();
+    let within = |repo: &Repo| file.strip_prefix(dunce::canonicalize(repo.workdir()?).ok()?).ok();
     let path = its_worktree.and_then(within).or_else(|| within(here));
     let name = path.unwrap_or(&file).to_string_lossy().replace('\\', "/");
     // Version 0.1.0 recorded the folders, and such a plan keeps its cards.

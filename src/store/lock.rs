@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use crate::disk;
 use crate::error::{Context, Result};
 use crate::git::Repo;
 
@@ -22,7 +23,7 @@ pub fn open(repo: &Repo, dir: &Path) -> Result<File> {
     let path = dir.join(FILE);
     let create = |_| {
         repo.create_dir(dir)?;
-        let file = File::options().append(true).create(true).open(&path)?;
+        let file = disk::open_lock_file(&path)?;
         repo.share(&path).map(|()| file)
     };
     let file = File::options().write(true).open(&path).or_else(create);

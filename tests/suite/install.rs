@@ -43,6 +43,16 @@ fn git_finds_the_manual_once_it_is_installed(repo: Repo) {
 
 #[cfg(unix)]
 #[rstest]
+fn the_manual_goes_beside_the_link_that_a_package_manager_made(repo: Repo) {
+    let bin = repo.world.root().join("prefix/bin");
+    std::fs::create_dir_all(&bin).unwrap();
+    std::os::unix::fs::symlink(crate::support::BINARY, bin.join("git-board")).unwrap();
+    repo.with_env("PATH", &bin).board("manual").ok();
+    assert!(bin.join("../share/man/man1/git-board-start.1").is_file());
+}
+
+#[cfg(unix)]
+#[rstest]
 #[case::bash(
     r#"bash -c 'eval "$(git-board completions bash)"; COMP_WORDS=(git board show PREFIX); COMP_CWORD=3; _git_board; echo "${COMPREPLY[@]}"'"#
 )]

@@ -28,7 +28,10 @@ pub fn manual(args: ManualArgs, ui: &mut Ui) -> Result<()> {
         let children = command.get_subcommands().filter(|child| !child.is_hide_set());
         children.map(|child| write(child, dir)).try_fold(1, |pages, more| Ok(pages + more?))
     }
-    let prefix = env::program()?.ancestors().nth(2).map(PathBuf::from).unwrap_or_default();
+    // `man` looks beside the folders on `PATH`, where npm, pipx and uv put only a link.
+    let link = which::which("git-board").ok().filter(|found| found.is_symlink());
+    let program = link.map_or_else(env::program, Ok)?;
+    let prefix = program.ancestors().nth(2).map(PathBuf::from).unwrap_or_default();
     let dir = args.dir.map_or_else(|| prefix.join("share/man/man1"), PathBuf::from);
     let mut grammar = crate::cli::grammar().disable_help_subcommand(true);
     grammar.build();

@@ -70,7 +70,7 @@ impl Repo {
         let top = self.workdir().unwrap_or(self.git_dir());
         let path = path.trim_end_matches('/').trim_end_matches("/.git");
         let spellings = [top.join(path), top.join(format!("{path}.git"))];
-        let real = spellings.iter().find_map(|folder| folder.canonicalize().ok());
+        let real = spellings.iter().find_map(|folder| dunce::canonicalize(folder).ok());
         // A folder on a disk that is not mounted keeps its address.
         let real = real.or_else(|| real_path(&spellings[0]));
         real.map_or(path.to_owned(), |real| real.to_string_lossy().into_owned())

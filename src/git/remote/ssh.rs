@@ -34,7 +34,7 @@ impl Repo {
         let chosen = chosen.and_then(|line| shlex::split(&line)).filter(is_ssh);
         let mut commands = vec![chosen.unwrap_or_else(|| vec!["ssh".into()])];
         // OpenSSH looks in the account's home folder, which need not be `HOME`.
-        if let Some(file) = env::path("HOME").map(|home| home.join(".ssh/config"))
+        if let Some(file) = env::home().map(|home| home.join(".ssh/config"))
             && file.is_file()
         {
             commands.push(vec!["ssh".into(), "-F".into(), file.to_string_lossy().into_owned()]);

@@ -132,15 +132,14 @@ impl Repo {
 
     /// The attributes file for all of the user's repositories.
     fn user_attributes(&self) -> Option<PathBuf> {
-        let home = || env::path("HOME");
         match self.config("core.attributesFile") {
             Some(named) => match Path::new(&named).strip_prefix("~") {
-                Ok(below_home) => Some(home()?.join(below_home)),
+                Ok(below_home) => Some(env::home()?.join(below_home)),
                 Err(_) => Some(named.into()),
             },
             None => {
                 let settings =
-                    env::path("XDG_CONFIG_HOME").or_else(|| Some(home()?.join(".config")));
+                    env::path("XDG_CONFIG_HOME").or_else(|| Some(env::home()?.join(".config")));
                 Some(settings?.join("git/attributes"))
             }
         }

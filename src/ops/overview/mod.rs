@@ -161,7 +161,7 @@ fn load_cards<'a>(
 }
 
 fn project_name(repo: &Repo) -> String {
-    let dir = repo.common_dir().canonicalize().unwrap_or_default();
+    let dir = dunce::canonicalize(repo.common_dir()).unwrap_or_default();
     let name = dir.iter().rfind(|name| *name != ".git").unwrap_or_default();
     name.to_string_lossy().trim_end_matches(".git").to_owned()
 }

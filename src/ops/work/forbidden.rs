@@ -59,9 +59,11 @@ impl Forbidden {
 
     pub fn has(&self, path: &RepoPath) -> bool {
         let Some(rules) = &self.rules else { return false };
+        // Like the off-limits patterns, these match in any case.
+        let lower_case = path.to_text().to_lowercase();
         let is_listed = is_off_limits(rules, path)
-            || self.settings.iter().any(|settings| path == *settings)
-            || self.hooks.as_ref().is_some_and(|it| path.as_bytes().starts_with(it.as_bytes()));
+            || self.settings.iter().any(|settings| lower_case == settings.to_lowercase())
+            || self.hooks.as_ref().is_some_and(|it| lower_case.starts_with(&it.to_lowercase()));
         let is_waived = || {
             let check = Check::OffLimits.to_string();
             let path = Some(path.to_string());

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use super::context::Context;
 use crate::error::{Code, Context as _, Error, Result};
-use crate::evidence::shell;
 use crate::git;
+use crate::launch;
 use crate::model::CardId;
 use crate::model::rules::next::Who;
 use crate::model::text::printable;
@@ -84,11 +84,10 @@ pub fn tell_news(context: &Context<'_>, board: &mut Board, own: Vec<Need>) -> Re
 
 /// Runs `command` with the text on standard input.
 pub fn call(command: &str, need: &Need) -> Result<()> {
-    let mut command = shell(command);
+    let mut command = launch::shell(command);
     command.envs(need.card.as_ref().map(|id| ("GIT_BOARD_CARD", id.as_str())));
     command.stdin(Stdio::piped()).stdout(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    launch::in_own_group(&mut command);
     let mut run = || {
         let mut child = command.spawn()?;
         // The text is far shorter than a pipe, and need not be read.

@@ -10,6 +10,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use super::replay::ID_INDEXES;
 use super::view::first;
 use super::{View, Writer};
+use crate::disk;
 use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 
@@ -22,12 +23,20 @@ const BUSY_TIMEOUT: Duration = Duration::from_secs(10);
 /// A connection to the index. Each read and each write is one SQLite transaction.
 pub struct Index {
     db: Connection,
-    /// The folder that holds its file. None for an index in memory.
-    dir: Option<PathBuf>,
+    /// None for an index in memory.
+    path: Option<PathBuf>,
 }
 
-fn file_name() -> String {
-    format!("index-{VERSION}.sqlite")
+/// The name of the index in `dir`, and SQLite's journal mode for it.
+///
+/// A write-ahead log works only if all processes share memory, and those of two machines do not. So
+/// whoever reaches the folder over a network uses another index, with a plain journal.
+fn name_and_journal(dir: &Path) -> (String, &'static str) {
+    if disk::is_networked(dir) {
+        (format!("index-{VERSION}.network.sqlite"), "DELETE")
+    } else {
+        (format!("index-{VERSION}.sqlite"), "WAL")
+    }
 }
 
 fn connect(path: &Path) -> Result<Connection> {
@@ -64,16 +73,16 @@ impl Index {
     pub fn in_memory() -> Result<Self> {
         let db = Connection::open_in_memory()?;
         create_tables(&db)?;
-        Ok(Self { db, dir: None })
+        Ok(Self { db, path: None })
     }
 
     /// Opens the index if it exists, read-only if need be.
     pub fn open(dir: &Path) -> Result<Option<Self>> {
-        let path = dir.join(file_name());
+        let path = dir.join(name_and_journal(dir).0);
         if !path.exists() {
             return Ok(None);
         }
-        Ok(Some(Self { db: connect(&path)?, dir: Some(dir.to_owned()) }))
+        Ok(Some(Self { db: connect(&path)?, path: Some(path) }))
     }
 
     /// As [`Self::open`], where a file that is too damaged to open counts as missing.
@@ -92,10 +101,11 @@ impl Index {
         work: impl FnOnce(&mut Writer<'_>) -> Result<T>,
     ) -> Result<(Self, T)> {
         const ACTION: &str = "create the index";
-        // SQLite would replay a leftover write-ahead log into the new file.
-        delete_files(dir, &file_name())?;
-        let path = dir.join(file_name());
-        let draft = repo.draft_in(dir, &format!("{}-", file_name())).cannot(ACTION)?;
+        let (name, journal) = name_and_journal(dir);
+        // SQLite would replay a leftover journal into the new file.
+        delete_files(dir, &name)?;
+        let path = dir.join(&name);
+        let draft = repo.draft_in(dir, &format!("{name}-")).cannot(ACTION)?;
         let db = connect(draft.path())?;
         db.execute_batch(
             "PRAGMA page_size = 2048; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
@@ -104,11 +114,12 @@ impl Index {
         create_tables(&db)?;
         let result = work(&mut Writer::new(&db)?)?;
         // A reader seldom wants a page twice, and fresh memory costs more than reading one again.
-        db.execute_batch("PRAGMA default_cache_size = 24; COMMIT; PRAGMA journal_mode = WAL")?;
+        db.execute_batch("PRAGMA default_cache_size = 24; COMMIT")?;
+        db.pragma_update(None, "journal_mode", journal)?;
         drop(db);
         draft.as_file().sync_data().cannot(ACTION)?;
         draft.persist_noclobber(&path).map_err(|failure| failure.error).cannot(ACTION)?;
-        Ok((Self { db: connect(&path)?, dir: Some(dir.to_owned()) }, result))
+        Ok((Self { db: connect(&path)?, path: Some(path) }, result))
     }
 
     pub fn delete_every_version(dir: &Path) -> Result<()> {
@@ -116,7 +127,7 @@ impl Index {
     }
 
     pub fn is_on_disk(&self) -> bool {
-        self.dir.is_some()
+        self.path.is_some()
     }
 
     pub fn is_writable(&self) -> bool {
@@ -174,8 +185,8 @@ impl Index {
         let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let result = work(&mut Writer::new(&transaction)?)?;
         transaction.commit()?;
-        if let Some(dir) = &self.dir
-            && dir.join(file_name() + "-wal").metadata().is_ok_and(|wal| wal.len() > WAL_LIMIT)
+        if let Some(path) = &self.path
+            && path.with_extension("sqlite-wal").metadata().is_ok_and(|wal| wal.len() > WAL_LIMIT)
         {
             // With no wait: if a reader is in the way, the next write does it.
             self.db.busy_timeout(Duration::ZERO)?;

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 use super::Local;
 use crate::error::{Context, Result};
@@ -60,7 +60,8 @@ impl RequestedCard {
 
 /// A request stands until this is dropped.
 pub struct PostedRequest {
-    _file: NamedTempFile,
+    _path: TempPath,
+    _lock: File,
 }
 
 /// The right to serve the queue, until this is dropped.
@@ -75,11 +76,20 @@ impl Local {
 
     pub fn post_request(&self, request: &LandRequest) -> Result<PostedRequest> {
         let post = || {
-            let mut file = self.repo().draft_in(&self.requests_dir(), "")?;
+            // Windows lets nobody write to a locked file. So the request is written and then locked
+            // beside the folder of requests, and moved in.
+            let folder = self.requests_dir();
+            self.repo().create_dir(&folder)?;
+            let mut draft = self.repo().draft_in(&folder.with_file_name(""), ".")?;
+            draft.write_all(&serde_json::to_vec(request)?)?;
             // Without locks, the request is taken for a dead process's, and is served by its own.
-            let _ = file.as_file().lock_shared();
-            file.write_all(&serde_json::to_vec(request)?)?;
-            std::io::Result::Ok(PostedRequest { _file: file })
+            let _ = draft.as_file().lock_shared();
+            let path = folder.join(draft.path().file_name().unwrap_or_default());
+            let lock = draft.persist(&path)?;
+            std::io::Result::Ok(PostedRequest {
+                _path: TempPath::try_from_path(path)?,
+                _lock: lock,
+            })
         };
         post().cannot("join the queue")
     }
@@ -87,9 +97,10 @@ impl Local {
     /// The requests of all running `land`s. Those of killed ones are removed.
     pub fn requests(&self) -> Vec<LandRequest> {
         let read = |path: &Path| {
-            // A file is locked before it is written, so one that parses has been locked.
             let request = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
-            if let Err(TryLockError::WouldBlock) = File::open(path).ok()?.try_lock() {
+            // NFS gives an exclusive lock only on a file that is open for writing.
+            let file = File::options().write(true).open(path).or_else(|_| File::open(path)).ok()?;
+            if let Err(TryLockError::WouldBlock) = file.try_lock() {
                 return Some(request);
             }
             let _ = fs::remove_file(path);

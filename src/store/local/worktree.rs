@@ -67,7 +67,7 @@ pub fn names(git_dir: &Path) -> Option<Names> {
     let home = Path::new(&home);
     let is_copy = home != git_dir
         && read(home).is_some_and(|(original, _)| original.current == names.current)
-        && fs::canonicalize(home).ok() != fs::canonicalize(git_dir).ok();
+        && dunce::canonicalize(home).ok() != dunce::canonicalize(git_dir).ok();
     (!is_copy).then_some(names)
 }
 

@@ -33,6 +33,15 @@ fn every_kind_of_change_counts_and_is_recorded_once(repo: Repo) {
     assert_eq!(found(&repo, ""), ["off-limits src/.env"]);
 }
 
+#[rstest]
+fn off_limits_paths_match_in_any_case_and_exceptions_only_as_written(repo: Repo) {
+    begin(&repo, "[checks.off-limits]\npaths = ['db/*.sql']\nexcept = ['DB/seed*']", "");
+    for path in ["DB/1.SQL", "DB/seed-1.sql", "DB/SEED-2.sql", "DB/notes.md"] {
+        repo.write(path, "a");
+    }
+    assert_eq!(found(&repo, ""), ["off-limits DB/1.SQL", "off-limits DB/SEED-2.sql"]);
+}
+
 #[cfg(target_os = "linux")]
 #[rstest]
 fn a_name_that_is_not_utf8_is_still_checked(repo: Repo) {

@@ -19,12 +19,12 @@ fn only_the_three_answers_count(repo: Repo) {
     ] {
         repo.write("../reply", reply);
         assert_eq!(
-            repo.board("--json check --judge").json()["checks"][8]["answer"],
+            repo.board("--json check --judge").json()["checks"][9]["answer"],
             expected,
             "{reply}"
         );
     }
-    assert_eq!(repo.json("check")["checks"][8]["answer"], "not-applicable");
+    assert_eq!(repo.json("check")["checks"][9]["answer"], "not-applicable");
 }
 
 #[rstest]
@@ -37,6 +37,7 @@ fn secrets_stay_here_and_the_branch_names_no_judge(repo: Repo) {
         (".env", "hidden-1"),
         ("copy", "hidden-1"),
         ("private/a", "hidden-2"),
+        ("src/PRIVATE/b", "hidden-4"),
         ("a.rs", "shown hidden-value-3\n"),
     ] {
         repo.write(path, text);

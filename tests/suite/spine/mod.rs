@@ -11,6 +11,8 @@ mod hook_managers;
 mod hooks;
 mod ids;
 mod index;
+#[cfg(target_os = "linux")]
+mod network_disk;
 #[cfg(unix)]
 mod objects;
 mod output;

@@ -33,7 +33,7 @@ const LAYERS: &[&[&str]] = &[
     &["store"],
     &["landing"],
     &["git"],
-    &["env", "files", "input", "output"],
+    &["disk", "env", "files", "input", "launch", "output"],
     &["model"],
     &["error"],
 ];
