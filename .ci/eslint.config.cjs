@@ -1,4 +1,4 @@
-// Only for checking schema.cjs.
+// For the scripts that run in Node.js.
 module.exports = [
   require("@eslint/js").configs.recommended,
   { languageOptions: { globals: require("globals").node } },
