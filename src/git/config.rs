@@ -1,6 +1,7 @@
 //! Git's configuration: read by gix where that gives git's answer, and otherwise listed by git.
 
 use std::collections::BTreeSet;
+use std::path::MAIN_SEPARATOR;
 use std::process::Command;
 use std::time::Duration;
 
@@ -142,7 +143,8 @@ impl Repo {
             return;
         };
         let top = real_path(top).unwrap_or_else(|| top.to_owned());
-        let quoted = top.to_string_lossy().replace('\'', r"'\''");
+        // Git compares it with a path that has forward slashes, also on Windows.
+        let quoted = top.to_string_lossy().replace(MAIN_SEPARATOR, "/").replace('\'', r"'\''");
         let earlier = env::var("GIT_CONFIG_PARAMETERS").unwrap_or_default();
         let settings = format!("{earlier} 'safe.directory={quoted}'");
         command.env("GIT_CONFIG_PARAMETERS", settings.trim_start());

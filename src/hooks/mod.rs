@@ -60,7 +60,12 @@ impl Installation {
 /// people turn hooks off, but git still runs those in its config.
 pub fn are_turned_off(repo: &Repo) -> bool {
     let path = repo.config("core.hooksPath").map(PathBuf::from);
-    path.is_some_and(|path| path.exists() && !path.is_dir())
+    // Git for Windows knows these two names, although no such files exist there.
+    let is_null_device = |path: &Path| {
+        cfg!(windows)
+            && ["/dev/null", "nul"].iter().any(|it| path.as_os_str().eq_ignore_ascii_case(it))
+    };
+    path.is_some_and(|path| is_null_device(&path) || (path.exists() && !path.is_dir()))
 }
 
 /// Once the clone uses Git LFS, replaces the scripts of an earlier version in `.git/hooks`, which
