@@ -7,7 +7,7 @@ use super::untracked::is_cache;
 use crate::disk;
 use crate::error::{Context, Result};
 use crate::files::is_folder;
-use crate::git::{Repo, real_path};
+use crate::git::Repo;
 use crate::model::RepoPath;
 use crate::model::checkout::CheckoutPolicy;
 
@@ -47,6 +47,7 @@ fn copy_file(users: &Repo, path: &RepoPath, to: &Path) -> std::io::Result<()> {
     fs::create_dir_all(to.with_file_name(""))?;
     #[cfg(unix)]
     if let Ok(target) = from.read_link() {
+        use crate::git::real_path;
         // A link that leads out of the checkout must lead to the same place from the worktree.
         let top = users.workdir().and_then(real_path).unwrap_or_default();
         let outside = real_path(&from).filter(|real| !real.starts_with(top));

@@ -171,7 +171,7 @@ fn pools(repo: &Repo) -> Vec<PathBuf> {
     #[cfg(unix)]
     let users_own = format!("git-board-{}", rustix::process::geteuid().as_raw());
     #[cfg(not(unix))]
-    let users_own = "git-board";
+    let users_own = String::from("git-board");
     let main = repo.main_worktree().unwrap_or_else(|| repo.main_git_dir());
     let mut roots = Vec::new();
     if let Some(chosen) = repo.config("board.checkouts") {

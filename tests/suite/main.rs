@@ -7,6 +7,7 @@ mod docs;
 mod drift;
 mod exchange;
 mod fleet;
+#[cfg(unix)]
 mod forge;
 mod git_life;
 mod install;
@@ -20,6 +21,7 @@ mod proof;
 #[cfg(unix)]
 mod pulls;
 mod queue;
+#[cfg(unix)]
 mod sharing;
 mod spine;
 mod support;

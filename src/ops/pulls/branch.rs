@@ -88,8 +88,8 @@ impl PullBranch {
         let is_ahead = reaches(&repo, tip, head)?;
         // Commits above such a submission are most likely the card's later work.
         let has_later_work = submission.more || submission.outdated;
-        if !(is_ahead && has_later_work) && !has_others_commits(board, card, &self.name, tip, head)?
-        {
+        let holds_later_work = is_ahead && has_later_work;
+        if !holds_later_work && !has_others_commits(board, card, &self.name, tip, head)? {
             return self.push(board, Some(tip), head).map(|()| card.clone());
         }
         if has_later_work {

@@ -2,6 +2,7 @@
 
 mod check;
 mod content;
+#[cfg(unix)]
 mod coverage;
 mod hooks;
 mod judge;

@@ -4,6 +4,7 @@ mod again;
 mod bad_input;
 mod export;
 pub mod formats;
+#[cfg(unix)]
 mod github;
 
 use serde_json::{Value, json};

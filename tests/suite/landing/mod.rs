@@ -1,6 +1,7 @@
 //! Recognising landed work, and never confirming work that did not land.
 
 mod edited;
+#[cfg(unix)]
 mod forge;
 mod histories;
 mod incomplete;

@@ -19,7 +19,7 @@ impl Chromium {
     pub fn start(repo: &Repo) -> Self {
         let mut command = repo.command("chromedriver");
         let driver = Service::start(command.arg("--port=0"), "successfully on port ");
-        let mut args = vec![
+        let args = vec![
             "--headless",
             "--disable-gpu",
             "--disable-quic",
@@ -31,7 +31,11 @@ impl Chromium {
         ];
         // Chromium will not start as root with its sandbox.
         #[cfg(unix)]
-        args.extend(rustix::process::geteuid().is_root().then_some("--no-sandbox"));
+        let args = if rustix::process::geteuid().is_root() {
+            [args, vec!["--no-sandbox"]].concat()
+        } else {
+            args
+        };
         let options =
             json!({"goog:chromeOptions": {"args": args}, "goog:loggingPrefs": {"browser": "ALL"}});
         let mut browser = Self { driver, session: "/session".into() };

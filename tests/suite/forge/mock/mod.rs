@@ -83,7 +83,6 @@ impl Forge {
     }
 
     /// As [`Self::new`], but `main` takes only the forge's own merges, under `rules`.
-    #[cfg(unix)]
     pub fn protected(client: Client, remote: &Repo, rules: Rules) -> Self {
         let forge = Self::new(client, remote);
         forge.state().rules = rules;
@@ -160,7 +159,6 @@ impl Forge {
                 vec![("GLAB_CHECK_UPDATE", "false"), ("GLAB_SEND_TELEMETRY", "false")]
             }
         };
-        #[cfg(unix)]
         std::fs::set_permissions(
             folder.join("config.yml"),
             std::os::unix::fs::PermissionsExt::from_mode(0o600),

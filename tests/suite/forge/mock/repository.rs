@@ -27,7 +27,6 @@ impl Repository {
         self.path.split_once('/').unwrap().0
     }
 
-    #[cfg(unix)]
     pub fn protect(&self) {
         crate::proof::steps::script(&self.bare, "hooks/pre-receive", PROTECTION);
     }
