@@ -109,6 +109,7 @@ impl Repo {
     }
 
     /// What time it is for the next command.
+    #[cfg(unix)]
     pub fn now(&self) -> jiff::Timestamp {
         if self.env.get("GIT_BOARD_TEST_NOW").is_some_and(|now| now.is_empty()) {
             return jiff::Timestamp::now();
