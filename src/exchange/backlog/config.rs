@@ -40,7 +40,7 @@ impl Config {
 
     /// The settings that apply to a backlog folder: its project's, or else its own.
     pub fn of_folder(folder: &Path) -> Result<Option<Self>> {
-        let real = folder.canonicalize().ok();
+        let real = dunce::canonicalize(folder).ok();
         // The folder may be a link to somewhere outside its project.
         let projects = folder.ancestors().skip(1).chain(real.iter().flat_map(|it| it.ancestors()));
         for project in projects {
@@ -49,7 +49,7 @@ impl Config {
                 Some(named) => vec![named],
                 None => DEFAULT_FOLDERS.map(|name| project.join(name)).into(),
             };
-            let is_for_it = folders.iter().any(|it| it.canonicalize().ok() == real);
+            let is_for_it = folders.iter().any(|it| dunce::canonicalize(it).ok() == real);
             if is_for_it && config.setting("statuses").is_some() {
                 return Ok(Some(config));
             }

@@ -25,7 +25,7 @@ pub fn find(folder: &Utf8Path) -> Option<Utf8PathBuf> {
 fn is_beads_folder(folder: &Utf8Path) -> bool {
     // Joining makes `.` of an empty path.
     folder.ends_with(FOLDER) && folder.is_dir()
-        || folder.join(".").canonicalize().is_ok_and(|real| real.ends_with(FOLDER))
+        || dunce::canonicalize(folder.join(".")).is_ok_and(|real| real.ends_with(FOLDER))
 }
 
 /// What to say if `folder`, in which [`find`] found nothing, belongs to a beads project.
