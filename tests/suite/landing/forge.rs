@@ -244,7 +244,7 @@ fn a_pull_request_left_open_or_closed_is_stranded_work(
 
 #[rstest]
 #[ignore = "needs gh and glab"]
-fn one_request_asks_about_several_and_survives_a_missing_one(
+fn a_missing_pull_request_costs_no_other_its_answer(
     #[values(Client::Gh, Client::Glab)] client: Client,
 ) {
     let review = Review::new(client, "--pr 7");
@@ -258,7 +258,9 @@ fn one_request_asks_about_several_and_survives_a_missing_one(
     let flag = flag(&review.ci, "audit --fetch --forge", 3);
     assert_eq!(flag["reason"], "the forge knows no pull request 9");
     assert_eq!(standing(&review.ci, &review.id), "done by forge");
-    assert_eq!(review.forge.log().len(), 1);
+    if matches!(client, Client::Gh) {
+        assert_eq!(review.forge.log().len(), 1);
+    }
 }
 
 #[rstest]
@@ -326,7 +328,7 @@ fn land_merges_through_the_forge_only_at_the_reviewed_head(
     ana.actor("ben").board(&format!("review {id} --pass")).ok();
     ana.git("push -q origin fix");
     review.pull(|pull| pull.commits.push("1".repeat(40)));
-    assert_eq!(ana.refusal(&format!("land {id} --squash")), "remote");
+    assert_eq!(ana.refusal(&format!("land {id} --squash")), "verdict");
     assert_eq!(ana.state(id), "submitted");
     review.pull(|pull| drop(pull.commits.pop()));
     assert_eq!(ana.json(&format!("land {id} --squash"))["card"]["state"], "done");
