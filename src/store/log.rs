@@ -80,10 +80,12 @@ pub fn fold_order_until(
 /// Is told how many of how many commits have been folded. The total grows while they are counted.
 pub type FoldProgress = Rc<dyn Fn(usize, usize)>;
 
-/// How much of the log a [`LogReader`] keeps in memory.
+/// How many commits a [`LogReader`] keeps in memory. With glibc's allocator, each loose commit that
+/// is kept also strands the 50 kB in which it was inflated.
+const CACHED_COMMITS: usize = 256;
 const CACHED_BYTES: usize = 2 << 20;
 
-/// Reads board commits. It caches the first few thousand, which in most syncs are all that it reads.
+/// Reads board commits. It caches the first few hundred, which in most syncs are all that it reads.
 pub struct LogReader<'a> {
     pub repo: &'a Repo,
     pub progress: FoldProgress,
@@ -127,9 +129,9 @@ impl<'a> LogReader<'a> {
         Ok(commit)
     }
 
-    /// Whether it has read more than it keeps.
+    /// Whether it has read as much as it keeps.
     pub fn is_full(&self) -> bool {
-        self.cached_bytes > CACHED_BYTES
+        self.cached.len() >= CACHED_COMMITS || self.cached_bytes >= CACHED_BYTES
     }
 
     /// Refuses a history that is not a board's.

@@ -37,6 +37,7 @@ fn secrets_stay_here_and_the_branch_names_no_judge(repo: Repo) {
         (".env", "hidden-1"),
         ("copy", "hidden-1"),
         ("private/a", "hidden-2"),
+        ("src/PRIVATE/b", "hidden-4"),
         ("a.rs", "shown hidden-value-3\n"),
     ] {
         repo.write(path, text);

@@ -6,6 +6,7 @@ mod bad_input;
 mod beads;
 mod export;
 pub mod formats;
+#[cfg(unix)]
 mod github;
 mod task_master;
 

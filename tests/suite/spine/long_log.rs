@@ -69,7 +69,7 @@ fn line(round: u32, n: u32) -> String {
     event(kind, &card(n), id(round, n), &rest)
 }
 
-/// Writes the log to `name`, with a merge in every ten commits. Returns the tip after each round.
+/// Writes the log to `name`, with a merge in every ten commits. Returns 20 tips, evenly spaced.
 fn write_log(repo: &Repo, name: &str) -> Vec<String> {
     let subject = "x".repeat(2000);
     let (mut stream, mut mark) = (String::new(), 0);
@@ -91,8 +91,8 @@ fn write_log(repo: &Repo, name: &str) -> Vec<String> {
         }
     }
     repo.feed("git fast-import --quiet", stream.as_bytes()).ok();
-    let tip = |rounds_left: u32| repo.git(&format!("rev-parse {name}~{}", rounds_left * CARDS));
-    (0..5).rev().map(tip).collect()
+    let tip = |steps_left: u32| repo.git(&format!("rev-parse {name}~{}", steps_left * CARDS / 4));
+    (0..20).rev().map(tip).collect()
 }
 
 /// Every row of the index, by table, without counts of nothing and without what is put off.
@@ -140,7 +140,7 @@ fn the_index_is_the_same_however_the_log_arrives(repo: Repo) {
     assert_eq!(in_small_steps["commits"].len(), 3300);
     assert_eq!(in_small_steps["touches"].len(), 4 * (480 + 360));
 
-    for way in [vec![&tips[4]], vec![&tips[0], &tips[4]], vec![&tips[2], &tips[4]]] {
+    for way in [vec![&tips[19]], vec![&tips[3], &tips[19]], vec![&tips[10], &tips[19]]] {
         let found = fold_through(&repo, &way);
         for (table, rows) in &in_small_steps {
             assert!(found[table] == *rows, "{table} differs after {} steps", way.len());

@@ -14,6 +14,8 @@ mod idle_commits;
 mod ids;
 mod index;
 mod long_log;
+#[cfg(target_os = "linux")]
+mod network_disk;
 #[cfg(unix)]
 mod objects;
 mod output;
