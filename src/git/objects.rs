@@ -173,6 +173,20 @@ impl Repo {
         Ok(header.ok_or_else(|| missing(id))?.kind == Kind::Commit)
     }
 
+    /// About one in 256 of this clone's commits, whether or not a ref reaches them. They are picked by
+    /// their ids, and so at random.
+    pub fn sample_commits(&self) -> impl Iterator<Item = Oid> {
+        let with_prefix = |second_byte: u8| {
+            let mut found = std::collections::HashSet::new();
+            if let Ok(prefix) = gix::hash::Prefix::from_hex(&format!("00{second_byte:02x}")) {
+                // A failure only makes the sample smaller.
+                let _ = self.gix.objects.lookup_prefix(prefix, Some(&mut found));
+            }
+            found
+        };
+        (0..=u8::MAX).flat_map(with_prefix).filter(|&id| self.is_commit(id).unwrap_or(false))
+    }
+
     /// What a rebase or a cherry-pick keeps of a commit: its author, their time, and the message.
     pub fn authorship(&self, id: Oid) -> Result<blake3::Hash> {
         let mut buffer = Vec::new();

@@ -29,6 +29,11 @@ pub fn read_commit(repo: &Repo, id: Oid) -> Result<LogCommit> {
     Ok(LogCommit { parents, message, is_oversized })
 }
 
+/// Whether a commit's message has the trailer that every version of this program writes.
+pub fn is_of_a_board(message: &[u8]) -> bool {
+    memchr::memmem::find(message, b"\nBoard-Format: ").is_some()
+}
+
 /// A commit, as a walk from some tip has reached it.
 #[derive(Clone, Copy)]
 pub struct WalkedCommit {
@@ -141,7 +146,7 @@ impl<'a> LogReader<'a> {
         let mut seen = OidSet::default();
         while let Some(id) = todo.pop() {
             let commit = self.get(id)?;
-            if memchr::memmem::find(&commit.message, b"\nBoard-Format: ").is_some() {
+            if is_of_a_board(&commit.message) {
                 return Ok(());
             }
             todo.extend(commit.parents.iter().filter(|&&parent| seen.insert(parent)));

@@ -9,10 +9,10 @@ use std::sync::mpsc::{Receiver, SyncSender, channel, sync_channel};
 use super::Writer;
 use super::decoded::DecodedCommit;
 use super::event_places::EventPlaces;
-use super::spool::{Spool, Spooled};
+use super::walk::NewCommits;
 use crate::error::Result;
 use crate::git::Repo;
-use crate::store::log::{LogReader, WalkedCommit, read_commit};
+use crate::store::log::{LogReader, read_commit};
 
 /// The indexes on ids. Ids are random, so making these by sorting a full table is much quicker than
 /// keeping them in order while it fills.
@@ -28,14 +28,6 @@ const BYTES_PER_BATCH: usize = 128 << 10;
 const BYTES_PER_FLUSH: usize = 2 << 20;
 /// The reader may get this far ahead, so that it has something to do while cards are written out.
 const BATCHES_AHEAD: usize = 8;
-
-/// The commits that the index lacks.
-#[derive(Default)]
-pub(super) struct NewCommits {
-    /// In fold order, each with the place of its message if that is in `spool`.
-    pub commits: Vec<(WalkedCommit, Option<Spooled>)>,
-    pub spool: Option<Spool>,
-}
 
 #[derive(Default)]
 struct Batch {
@@ -86,7 +78,7 @@ impl Writer<'_> {
         }
         let db = self.tables.db;
         db.execute_batch(DROP_ID_INDEXES)?;
-        self.places_while_building = Some(EventPlaces::default());
+        self.places_while_building = Some(EventPlaces::with_capacity(new.commits.len()));
         self.fold_in_batches(log, new)?;
         self.places_while_building = None;
         self.store_cards()?;

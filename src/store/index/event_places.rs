@@ -5,10 +5,13 @@ use std::collections::HashMap;
 use crate::model::EventId;
 
 /// The `seq` of each event so far.
-#[derive(Default)]
 pub(super) struct EventPlaces(HashMap<[u8; 16], u32>);
 
 impl EventPlaces {
+    pub fn with_capacity(events: usize) -> Self {
+        Self(HashMap::with_capacity(events))
+    }
+
     fn key(id: &EventId) -> [u8; 16] {
         id.as_str().as_bytes().try_into().expect("an event id is checked when it is made")
     }

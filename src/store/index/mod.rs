@@ -33,6 +33,7 @@ mod sets;
 mod spool;
 mod touches;
 mod view;
+mod walk;
 mod writer;
 
 pub use audit_queue::{Queued, UNDEFERRED_CONFIRMATIONS};

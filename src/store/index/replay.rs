@@ -19,18 +19,14 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::bulk::NewCommits;
 use super::decoded::DecodedCommit;
-use super::spool::SpoolWriter;
 use super::view::first;
+use super::walk::find_new_commits;
 use super::{Record, View, Writer, touches};
 use crate::error::Result;
 use crate::git::Oid;
 use crate::model::fold;
-use crate::store::log::{LogReader, fold_order};
-
-/// While commits are counted, progress is reported once for this many.
-const COMMITS_PER_REPORT: usize = 4096;
+use crate::store::log::LogReader;
 
 /// How a replay changed the log.
 pub struct Replayed {
@@ -75,7 +71,10 @@ impl Writer<'_> {
     }
 
     fn rewind_and_fold(&mut self, log: &mut LogReader<'_>, tip: Option<Oid>) -> Result<Replayed> {
-        let (shared, new) = self.find_new_commits(log, tip)?;
+        let (shared, new) = match tip {
+            Some(tip) => find_new_commits(self.tables, log, tip)?,
+            None => Default::default(),
+        };
         let undone = self.rewind(shared)?;
         let last_kept = self.seq;
         if log.is_full() {
@@ -89,41 +88,6 @@ impl Writer<'_> {
         }
         self.view()?;
         Ok(Replayed { last_kept, undone })
-    }
-
-    /// The last position that `tip` shares with the index, and the commits after it.
-    fn find_new_commits(
-        &self,
-        log: &mut LogReader<'_>,
-        tip: Option<Oid>,
-    ) -> Result<(i64, NewCommits)> {
-        let Some(tip) = tip else { return Ok((0, NewCommits::default())) };
-        let is_empty = self.tables.tip()?.is_none();
-        let mut shared = 0;
-        let mut found = 0;
-        let mut spool = None;
-        let commits = fold_order(tip, |commit| {
-            if !is_empty && let Some(position) = self.tables.position(commit.id)? {
-                if commit.is_first_parent && position.is_first_parent {
-                    shared = position.number;
-                }
-                if position.number <= shared {
-                    return Ok(None);
-                }
-            }
-            found += 1;
-            let read = log.get(commit.id)?;
-            let mut spooled = None;
-            if log.is_full() {
-                let spool = spool.get_or_insert_with(|| SpoolWriter::new(log.repo.common_dir()));
-                spooled = spool.add(&read.message);
-                if found % COMMITS_PER_REPORT == 0 {
-                    (log.progress)(0, found);
-                }
-            }
-            Ok(Some((read.parents.clone(), spooled)))
-        })?;
-        Ok((shared, NewCommits { commits, spool: spool.and_then(SpoolWriter::finish) }))
     }
 
     /// Forgets the commits after `position`, and returns their events.

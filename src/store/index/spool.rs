@@ -9,6 +9,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::num::NonZeroU32;
 use std::path::Path;
+use std::sync::Mutex;
 
 /// Where a message is in the file.
 #[derive(Clone, Copy)]
@@ -17,31 +18,45 @@ pub(super) struct Spooled {
     length: NonZeroU32,
 }
 
-pub(super) struct SpoolWriter {
-    /// None after any failure.
-    file: Option<BufWriter<File>>,
-    length: u64,
+enum State {
+    Unused,
+    /// The file, and its length so far.
+    Open(BufWriter<File>, u64),
+    Failed,
 }
 
-impl SpoolWriter {
-    pub fn new(folder: &Path) -> Self {
-        let file = tempfile::tempfile_in(folder).ok();
-        Self { file: file.map(|file| BufWriter::with_capacity(256 << 10, file)), length: 0 }
+/// Makes the file when the first message comes. Several threads may add to it.
+pub(super) struct SpoolWriter<'a> {
+    folder: &'a Path,
+    state: Mutex<State>,
+}
+
+impl<'a> SpoolWriter<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, state: Mutex::new(State::Unused) }
     }
 
-    pub fn add(&mut self, message: &[u8]) -> Option<Spooled> {
+    pub fn add(&self, message: &[u8]) -> Option<Spooled> {
         let length = NonZeroU32::new(message.len().try_into().ok()?)?;
-        if self.file.as_mut()?.write_all(message).is_err() {
-            self.file = None;
+        let mut state = self.state.lock().ok()?;
+        if let State::Unused = *state {
+            let open = |file| State::Open(BufWriter::with_capacity(256 << 10, file), 0);
+            *state = tempfile::tempfile_in(self.folder).map_or(State::Failed, open);
         }
-        let offset = self.length;
-        self.length += message.len() as u64;
+        let State::Open(file, end) = &mut *state else { return None };
+        if file.write_all(message).is_err() {
+            *state = State::Failed;
+            return None;
+        }
+        let offset = *end;
+        *end += message.len() as u64;
         Some(Spooled { offset, length })
     }
 
     /// None unless every message was written.
     pub fn finish(self) -> Option<Spool> {
-        self.file?.into_inner().ok().map(Spool)
+        let State::Open(file, _) = self.state.into_inner().ok()? else { return None };
+        file.into_inner().ok().map(Spool)
     }
 }
 

@@ -36,6 +36,8 @@ pub struct Writer<'db> {
     pending: HashMap<CardId, PendingCard>,
     /// Each new mark's key and its card's `n`. Inserting them is quicker once they are sorted.
     marks: Vec<[i64; 2]>,
+    /// The same for `runs`: each tree's key and the event's `seq`.
+    runs: Vec<[i64; 2]>,
     touches: PendingTouches,
     pub(super) queue: PendingQueue,
     /// The board's settings as of the last event, once an event has needed them.
@@ -52,6 +54,7 @@ impl<'db> Writer<'db> {
             seq: tables.events_logged()? as i64,
             pending: HashMap::new(),
             marks: Vec::new(),
+            runs: Vec::new(),
             touches: PendingTouches::default(),
             queue: PendingQueue::default(),
             settings: None,
@@ -61,9 +64,10 @@ impl<'db> Writer<'db> {
 
     /// Writes out what is pending, and returns the board with every event so far.
     pub fn view(&mut self) -> Result<View<'db>> {
-        let mut marks = std::mem::take(&mut self.marks);
-        marks.sort_unstable();
-        self.tables.insert_all("marks", &marks)?;
+        for (table, rows) in [("marks", &mut self.marks), ("runs", &mut self.runs)] {
+            rows.sort_unstable();
+            self.tables.insert_all(table, &std::mem::take(rows))?;
+        }
         self.touches.store(self.tables)?;
         self.queue.store(self.tables)?;
         self.store_cards()?;
@@ -217,8 +221,7 @@ impl<'db> Writer<'db> {
             tables.keep_text(seq, n, text)?;
         }
         if let Action::Evidence(evidence) = &event.action {
-            tables
-                .run("INSERT OR IGNORE INTO runs VALUES (?, ?)", (tree_key(&evidence.tree), seq))?;
+            self.runs.push([tree_key(&evidence.tree), seq]);
         }
         self.marks.extend(keys.marks.iter().map(|&mark| [mark, n]));
         let find_work = |id: &EventId| match &self.places_while_building {

@@ -61,6 +61,8 @@ fn commit_with_no_card(project: &Project) {
         dir.git(&format!("worktree add -q -b no-card '{}' origin/main", worktree.path.display()));
         worktree
     });
+    // Git reads again every file that is as new as its index, until the index is written anew.
+    std::thread::sleep(std::time::Duration::from_secs(1));
     let [with, without] = medians(101, [&ours, &plain].map(|dir| Job::new(dir, COMMIT)));
     compare("`git commit` with the hooks and no card", with, (PLAIN, without), Some(1.5));
 

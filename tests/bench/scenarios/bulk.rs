@@ -12,6 +12,8 @@ pub fn run(lab: &Lab) {
     let [json, git] = medians(31, [all, REV_PARSE].map(|line| Job::new(clone, line)));
     compare("all 4,000 open cards as JSON", json, (GIT, git), Some(8.0));
 
+    // The first search after many events also digests them.
+    clone.json("search invoice");
     let everyday = ["", "show", "ready", "prime", "search invoice", "note Measured"];
     let peaks = everyday.map(|args| Job::new(clone, format!("git-board {args}")).peak_megabytes());
     let peaks = [

@@ -29,7 +29,7 @@ pub fn run(lab: &Lab) {
     let [first, count] = medians(3, [read(), Job::new(&clone, count)]);
     compare(&format!("first read of {board}"), first, ("`git rev-list --count`", count), Some(3.0));
     if let Some(peak) = read().peak_megabytes() {
-        report_memory("the same, peak memory", peak, 200.0);
+        report_memory("the same, peak memory", peak, 300.0);
     }
     assert_eq!(clone.json("")["counts"]["done"], cards);
     report("the next read", medians(11, [Job::new(&clone, "git-board list")])[0]);

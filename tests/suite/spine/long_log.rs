@@ -76,7 +76,7 @@ fn write_log(repo: &Repo, name: &str) -> Vec<String> {
     let mut commit = |line: &str, parents_back: &[u32]| {
         mark += 1;
         let message = format!("{subject}\n\n{line}\n\nBoard-Format: 2\n");
-        stream += &format!("commit {name}\nmark :{mark}\ncommitter x <x> 1 +0000\n");
+        stream += &format!("commit {name}\nmark :{mark}\ncommitter x <x> {mark} +0000\n");
         stream += &format!("data {}\n{message}", message.len());
         for (command, back) in ["from", "merge"].iter().zip(parents_back) {
             stream += &format!("{command} :{}\n", mark - back);
@@ -183,4 +183,13 @@ fn a_missing_commit_is_an_error_and_leaves_no_index(repo: Repo) {
     assert!(run.code != Some(0) && run.stderr.contains("history is incomplete"), "{run}");
     let files = repo.path.join(".git/board/main").read_dir().unwrap();
     assert!(!files.flatten().any(|file| file.file_name().to_string_lossy().contains("index")));
+}
+
+/// The guess at the middle of the log is then a commit that the walk never reaches.
+#[rstest]
+fn commits_that_the_ref_does_not_reach_are_left_out(repo: Repo) {
+    let tips = write_log(&repo, BOARD);
+    let alone = fold_through(&repo, &[&tips[3]]);
+    assert_eq!(alone["commits"].len(), 660);
+    assert!(alone == fold_through(&repo, &Vec::from_iter(&tips[..4])));
 }
