@@ -312,7 +312,7 @@ impl Card {
 
     /// Its id in the plan or the tracker that it came from. A plan's item with no id goes by its title.
     pub fn own_id(&self) -> Option<&str> {
-        let source = self.source.as_ref().filter(|source| source.alias().is_some())?;
+        let source = self.source.as_ref().filter(|source| !source.is_keyed_by_title())?;
         Some(source.key.as_str()).filter(|key| !key.eq_ignore_ascii_case(&self.title))
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::is_default;
+use super::{is_default, plan};
 
 /// The `worktree` of every imported event. It distinguishes them from what people did here.
 pub const IMPORT_WORKTREE: &str = "import";
@@ -46,9 +46,15 @@ impl Source {
         Self::path_of(&self.from)
     }
 
-    /// What commands take in place of the card's id: an old id, or a plan's key of one word.
+    /// Whether its key is a plan's title of several words.
+    pub fn is_keyed_by_title(&self) -> bool {
+        Self::is_plan(&self.from) && self.key.contains(' ')
+    }
+
+    /// What commands take in place of the card's id: an old id, a plan's key of one word, or the
+    /// `T012` that a plan's key begins with.
     pub fn alias(&self) -> Option<String> {
-        let is_title = Self::is_plan(&self.from) && self.key.contains(' ');
-        (!is_title).then(|| self.key.to_lowercase())
+        let alias = if self.is_keyed_by_title() { plan::task_id(&self.key)? } else { &self.key };
+        Some(alias.to_lowercase())
     }
 }

@@ -12,7 +12,7 @@ use crate::git::Repo;
 use crate::git::sha;
 use crate::model::CurrentCard;
 use crate::model::local_paths;
-use crate::model::plan::{MARK, PlanItem};
+use crate::model::plan::{self, MARK, PlanItem, Style};
 use crate::model::restate::{self, FieldChange};
 use crate::model::secrets::Masker;
 use crate::model::{Action, Card, CardId, Draft, Field, List, Source, glob, limits, summary};
@@ -21,8 +21,27 @@ use crate::project::Project;
 use crate::store::local::worktree::Names;
 use crate::store::{Author, CardSet, Transaction, View};
 
-/// Warnings about one plan's settings.
-const WARNINGS: usize = 10;
+/// Warnings about one plan that are printed. The rest are counted.
+const WARNINGS: usize = 20;
+
+/// A card's place in its plan.
+#[derive(Debug, Serialize)]
+pub struct Place {
+    pub card: CardId,
+    pub line: usize,
+    /// Its number in the plan, such as `T012` or `Phase 2`.
+    pub number: Option<String>,
+    /// The cards that the plan puts before this one. It also waits for what its parent does.
+    pub follows: Vec<CardId>,
+    /// Tasks of one round do not wait for each other. A heading has none.
+    pub round: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Warning {
+    pub line: usize,
+    pub message: String,
+}
 
 #[derive(Debug, Default, Serialize)]
 pub struct Planned {
@@ -30,6 +49,10 @@ pub struct Planned {
     #[serde(serialize_with = "summary::all")]
     pub cards: Vec<CurrentCard>,
     pub total: usize,
+    pub style: Style,
+    /// The place of each of `cards`.
+    pub order: Vec<Place>,
+    pub warnings: Vec<Warning>,
     pub added: usize,
     pub updated: usize,
     pub dry_run: bool,
@@ -63,19 +86,19 @@ fn name(board: &Board, file: &Utf8Path) -> Result<String> {
 
 pub fn plan(board: &mut Board, file: &Utf8Path, dry_run: bool) -> Result<Planned> {
     let path = name(board, file)?;
-    let items = ticks::read(file.as_std_path(), &path)?;
     let from = Source::plan(&path);
+    let of_plan = CardSet::FromSource(&from);
+    let existing = board.store.read(|view| view.cards_in(of_plan))?;
+    let plan::Plan { style, items, warnings } = ticks::read(file.as_std_path(), &path, &existing)?;
+    let warnings = warn(board, &path, warnings);
     if items.is_empty() {
-        return Err(Error::new(Code::InvalidInput, format!("{path} has no boxes"))
-            .hint("write each task as a line such as `- [ ] Add the table`"));
-    }
-    let warnings = items.iter().filter_map(|item| Some((item.line, item.warning.as_ref()?)));
-    for (line, warning) in warnings.take(WARNINGS) {
-        let message = format!("{path}, line {line}: {warning}");
-        board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));
+        return Err(Error::new(
+            Code::InvalidInput,
+            format!("{path} has no boxes, lists or task headings"),
+        )
+        .hint("write each task as a line such as `- [ ] Add the table`"));
     }
     let author = Author { worktree: Some(Names::new(MARK.into())), ..board.project.observer()? };
-    let of_plan = CardSet::FromSource(&from);
     // A dry run's cards can be read only before its transaction is rolled back.
     let mut cards = Vec::new();
     let (ids, mut planned) = write_or_dry_run(
@@ -103,7 +126,35 @@ pub fn plan(board: &mut Board, file: &Utf8Path, dry_run: bool) -> Result<Planned
         cards.into_iter().map(|card| (card.id.clone(), card.at(board.project.now))).collect();
     let cards: Vec<_> = ids.iter().filter_map(|id| all.remove(id)).collect();
     let removed = all.into_values().filter(|card| !card.state.is_finished()).collect();
-    Ok(Planned { total: cards.len(), cards, removed, dry_run, ..planned })
+    let order = places(&items, &ids);
+    Ok(Planned { total: cards.len(), cards, style, order, warnings, removed, dry_run, ..planned })
+}
+
+/// Tells the user of the first problems, and how many more there are.
+fn warn(board: &Board, path: &str, problems: Vec<plan::Problem>) -> Vec<Warning> {
+    let warning = |(line, message)| Warning { line, message };
+    let warnings: Vec<_> = problems.into_iter().map(warning).collect();
+    let shown = warnings
+        .iter()
+        .take(WARNINGS)
+        .map(|Warning { line, message }| format!("{path}, line {line}: {message}"));
+    let more = warnings.len().saturating_sub(WARNINGS);
+    let rest = (more > 0).then(|| format!("{path} has {more} more; --json lists them all"));
+    for message in shown.chain(rest) {
+        board.notify(Notice::Warning(Error::new(Code::InvalidInput, message)));
+    }
+    warnings
+}
+
+fn places(items: &[PlanItem], ids: &[CardId]) -> Vec<Place> {
+    let place = |((item, id), round): ((&PlanItem, &CardId), _)| Place {
+        card: id.clone(),
+        line: item.line,
+        number: item.number.clone(),
+        follows: item.follows.iter().map(|&n| ids[n].clone()).collect(),
+        round,
+    };
+    items.iter().zip(ids).zip(plan::rounds(items)).map(place).collect()
 }
 
 /// Adds and updates the cards, and returns each item's.

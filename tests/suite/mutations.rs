@@ -119,9 +119,9 @@ fn a_mangled_policy_is_read_or_refused_with_its_line() {
 fn a_mangled_plan_has_sound_links_or_names_a_line() {
     let good = "# Billing\n\n## Schema (scope: db/**)\n\n1. [x] Add the table (id: table)\n   Some text\n2. [ ] Fill it\n   - [ ] Old rows (priority: 1)\n\n\
                 API\n---\nAfter: Schema\n\n> - [ ] List invoices (after: table)\n\n```\n- [ ] not a box\n```\n";
-    assert_eq!(plan::parse(good).unwrap().len(), 6);
-    mangle(good, |text| match plan::parse(text) {
-        Ok(items) => {
+    assert_eq!(plan::parse(good, &[]).unwrap().items.len(), 6);
+    mangle(good, |text| match plan::parse(text, &[]) {
+        Ok(plan::Plan { items, .. }) => {
             for (n, item) in items.iter().enumerate() {
                 assert!(
                     item.parent < Some(n) && item.after.iter().all(|&other| other < items.len())

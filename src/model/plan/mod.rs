@@ -1,8 +1,14 @@
-//! Parsing a Markdown plan: headings and checklists, with order and scope.
+//! Parsing a Markdown plan into tasks, with their nesting, order and settings.
 //!
-//! There are three passes. `read` lists every heading and box with its own settings. [`parse`] then
-//! picks those that become cards. `resolve` turns names into links, and hands settings down from
-//! parents to children. For example:
+//! | Pass | What it does |
+//! |---|---|
+//! | `outline` | Lists every heading and list item. |
+//! | `select` | Tells the plan's [`Style`], and picks the tasks and the headings over them. |
+//! | `build` | Gives each its parent, title, body, settings and tick. |
+//! | `stated`, `order` | Find what each follows, from the plan's words and from its layout. |
+//! | `resolve` | Makes keys and blockers, and hands settings down from parents to children. |
+//!
+//! For example:
 //!
 //! ```text
 //! # Launch                            the only top-level heading: the title, and so no item
@@ -14,15 +20,29 @@
 //! - [ ] Announce (after: Storage)     item 4: parent 3, after 1 and 2, the boxes under Storage
 //! ```
 
+mod build;
 mod node;
-mod read;
+mod order;
+mod outline;
+mod pattern;
+mod references;
 mod resolve;
+mod select;
 mod settings;
+mod stated;
+#[cfg(test)]
+mod tests;
+mod title;
+mod unplaced;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use node::Node;
-pub use node::{PlanItem, Problem, normal};
+pub use node::{Plan, PlanItem, Problem, Style};
+pub use order::rounds;
+use outline::Outline;
+use select::Role;
+pub use title::{Wording, normal, task_id};
 
 /// The `worktree` of a plan's events, which tells them from the events that people wrote.
 pub const MARK: &str = "plan";
@@ -30,63 +50,100 @@ pub const MARK: &str = "plan";
 /// Bytes in a plan.
 pub const LIMIT: usize = 4 << 20;
 
-/// The plan's items, parents before children.
-pub fn parse(text: &str) -> Result<Vec<PlanItem>, Problem> {
+/// Reads a plan. `keys` are those of the cards that it has already: a box that has a card stays one.
+pub fn parse(text: &str, keys: &[&str]) -> Result<Plan, Problem> {
     let text = text
         .trim_start_matches('\u{feff}')
         .replace("\r\n", "\n")
         .replace('\r', "\n")
         .replace('\u{a0}', " ");
-    let mut nodes = read::read_nodes(&text)?;
-    let has_boxes = tick_headings(&mut nodes);
-    let first_kept = usize::from(begins_with_title(&nodes));
-    let kept: Vec<_> = (first_kept..nodes.len()).filter(|&n| has_boxes[n]).collect();
-    resolve::resolve(&mut nodes, &kept)?;
-
-    let new_index: HashMap<_, _> = kept.iter().enumerate().map(|(new, &old)| (old, new)).collect();
-    let renumber = |item: &PlanItem| PlanItem {
-        parent: item.parent.and_then(|parent| new_index.get(&parent).copied()),
-        after: item.after.iter().map(|blocker| new_index[blocker]).collect(),
-        body: item.body.trim().to_owned(),
-        ..item.clone()
-    };
-    Ok(kept.iter().map(|&n| renumber(&nodes[n].item)).collect())
-}
-
-/// Ticks each heading whose children are all ticked. Returns, for each node, whether it is a box or
-/// has one under it.
-fn tick_headings(nodes: &mut [Node]) -> Vec<bool> {
-    let mut has_boxes: Vec<_> = nodes.iter().map(Node::is_box).collect();
-    // Children follow their parents, so going backwards settles each node before its parent.
-    for n in (0..nodes.len()).rev() {
-        let Some(parent) = nodes[n].item.parent.filter(|_| has_boxes[n]) else { continue };
-        if !nodes[parent].is_box() {
-            let are_later_children_ticked = nodes[parent].item.ticked || !has_boxes[parent];
-            nodes[parent].item.ticked = nodes[n].item.ticked && are_later_children_ticked;
+    let outline = Outline::read(&text);
+    let mut warnings = Vec::new();
+    let (style, mut roles) = choose_roles(&outline, keys);
+    for (block, role) in outline.blocks.iter().zip(&mut roles) {
+        if block.title.is_empty() && *role == Role::Task {
+            warnings.push((block.lines.start + 1, "the box has no text, so it is left out".into()));
+            *role = Role::Text;
         }
-        has_boxes[parent] = true;
     }
-    has_boxes
+    let mut nodes = build::nodes(&outline, &roles, style)?;
+    // The title hands down its settings like any heading, and is no card.
+    let first = usize::from(nodes.first().is_some_and(|node| Some(node.block) == outline.title));
+    if style == Style::Checklist {
+        resolve::link_waits(&mut nodes, first)?;
+        order::of_checklist(&outline, &mut nodes);
+    } else {
+        let stated = stated::read(&outline, &nodes, first)?;
+        warnings.extend(order::infer(&outline, &mut nodes, stated)?);
+    }
+    resolve::resolve(&mut nodes, first, style)?;
+
+    warnings.extend(unplaced::warnings(&outline, &nodes, style));
+    for node in &mut nodes[first..] {
+        build::fit(node, style);
+        warnings.extend(node.warnings.drain(..).map(|warning| (node.item.line, warning)));
+    }
+    warnings.sort();
+    warnings.dedup();
+    let renumber = |Node { item, .. }| PlanItem {
+        parent: item.parent.and_then(|parent| parent.checked_sub(first)),
+        follows: item.follows.iter().map(|blocker| blocker - first).collect(),
+        after: item.after.iter().map(|blocker| blocker - first).collect(),
+        ..item
+    };
+    Ok(Plan { style, items: nodes.into_iter().skip(first).map(renumber).collect(), warnings })
 }
 
-/// Whether the first node is the document's only top-level heading.
-fn begins_with_title(nodes: &[Node]) -> bool {
-    let is_top_level = |node: &Node| node.level == Some(1);
-    nodes.first().is_some_and(is_top_level) && !nodes[1..].iter().any(is_top_level)
+/// The lines of a plan that are no task's: its goal, its notes and its headings. In a checklist
+/// they include the text under the boxes.
+pub fn prose(text: &str) -> Vec<&str> {
+    let plan = parse(text, &[]).unwrap_or_default();
+    let mut lines: Vec<_> = text.lines().collect();
+    for task in plan.items.iter().filter(|item| !item.is_heading) {
+        let last = if plan.style == Style::Checklist { task.line } else { task.last_line };
+        lines.iter_mut().take(last).skip(task.line - 1).for_each(|line| *line = "");
+    }
+    lines.retain(|line| !line.trim().is_empty());
+    lines
 }
 
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn the_example_in_this_modules_documentation() {
-        let plan = "# Launch\n## Storage (label: db)\n1. [x] Add the table\n2. [ ] Migrate\n\
-                    ## Notes\n## Release\n- [ ] Announce (after: Storage)\n";
-        let items = super::parse(plan).unwrap();
-        let links: Vec<_> = items.iter().map(|item| (item.parent, &item.after[..])).collect();
-        assert_eq!(
-            links,
-            [(None, &[][..]), (Some(0), &[]), (Some(0), &[1]), (None, &[]), (Some(3), &[1, 2])]
-        );
-        assert_eq!(items[2].labels, ["db"]);
+fn choose_roles(outline: &Outline<'_>, keys: &[&str]) -> (Style, Vec<Role>) {
+    let (style, roles) = select::select(outline, false);
+    if style == Style::Checklist {
+        return (style, roles);
     }
+    let checklist = select::checklist(outline);
+    if is_written_as_checklist(outline, &checklist) {
+        return (Style::Checklist, checklist);
+    }
+    if drops_a_card(outline, &roles, keys) { select::select(outline, true) } else { (style, roles) }
+}
+
+/// Whether the author has used the settings of a checklist, and so means nothing more by numbers:
+/// an `after` that names a title or an id, or any setting but a priority where no box is numbered.
+fn is_written_as_checklist(outline: &Outline<'_>, roles: &[Role]) -> bool {
+    let Ok(nodes) = build::nodes(outline, roles, Style::Checklist) else { return false };
+    let has_numbered_boxes =
+        outline.blocks.iter().any(|block| block.is_box() && block.number.is_some());
+    let has_settings = |node: &Node| settings::has_own_setting(outline.blocks[node.block].title);
+    resolve::waits_for_a_name(&nodes) || !has_numbered_boxes && nodes.iter().any(has_settings)
+}
+
+/// Whether a box that these roles make mere text has one of the keys.
+fn drops_a_card(outline: &Outline<'_>, roles: &[Role], keys: &[&str]) -> bool {
+    // A key is a title, or `Parent / Title` for a title that the plan has several times.
+    let mut endings = HashSet::new();
+    for key in keys.iter().map(|key| normal(key)) {
+        endings.extend(key.rmatch_indices(" / ").take(3).map(|(at, _)| key[at + 3..].to_owned()));
+        endings.insert(key);
+    }
+    let boxes = outline.blocks.iter().zip(roles).filter(|(block, _)| block.is_box());
+    let mut counts = HashMap::<_, usize>::new();
+    boxes.clone().for_each(|(block, _)| *counts.entry(normal(block.title)).or_default() += 1);
+    boxes.filter(|(_, role)| **role == Role::Text).any(|(block, _)| {
+        let title = normal(block.title);
+        let parent = block.parent.map_or("", |parent| outline.blocks[parent].title);
+        let key = if counts[&title] == 1 { title } else { format!("{} / {title}", normal(parent)) };
+        endings.contains(&key)
+    })
 }

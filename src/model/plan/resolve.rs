@@ -1,10 +1,12 @@
 //! The last pass over a plan: each item gets its key, its blockers, and what it inherits.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::node::{Node, PlanItem, Problem, normal};
+use super::node::{Node, PlanItem, Problem, Style, Wait};
+use super::title::normal;
 use crate::model::limits;
 
 /// Bytes of keys, labels, globs and links, once each item has what it inherits and waits for.
@@ -30,20 +32,45 @@ impl ExpandedSize {
 /// The nodes that have each title or id, in [`normal`] form.
 type Names = HashMap<String, Vec<usize>>;
 
-/// Completes the nodes at the indexes `kept`, which lists parents before their children.
-pub(super) fn resolve(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem> {
-    let names = names(nodes, kept);
+/// Turns the `after` settings of a checklist's nodes, from `first` on, into links.
+pub(super) fn link_waits(nodes: &mut [Node], first: usize) -> Result<(), Problem> {
+    let names = names(nodes, first);
+    for Node { item, waits, warnings, .. } in &mut nodes[first..] {
+        for wait in waits {
+            match find_all(wait, &names) {
+                Ok(blockers) => item.follows.extend(blockers),
+                Err(problem) if wait.is_certain => return Err((item.line, problem)),
+                Err(problem) => {
+                    item.body =
+                        format!("After: {}\n{}", wait.names, item.body).trim_end().to_owned();
+                    warnings.push(format!("{problem}, so `After` stays in the body"));
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Whether some `after` setting names nodes by their titles or ids.
+pub(super) fn waits_for_a_name(nodes: &[Node]) -> bool {
+    let names = names(nodes, 0);
+    nodes.iter().flat_map(|node| &node.waits).any(|wait| find_all(wait, &names).is_ok())
+}
+
+/// Completes the nodes from `first` on.
+pub(super) fn resolve(nodes: &mut [Node], first: usize, style: Style) -> Result<(), Problem> {
     let mut size = ExpandedSize::default();
-    assign_keys(nodes, kept, &names, &mut size)?;
-    let boxes = boxes_under(nodes, kept);
-    for &n in kept {
+    assign_keys(nodes, first, style, &mut size)?;
+    let tasks = tasks_under(nodes, &mut size)?;
+    for n in first..nodes.len() {
         let (earlier, rest) = nodes.split_at_mut(n);
-        let Node { item, waits, .. } = &mut rest[0];
+        let item = &mut rest[0].item;
         let line = item.line;
-        for name in waits.iter().flat_map(|wait| split_names(wait, &names)) {
-            let blockers = &boxes[find(name, &names).map_err(|problem| (line, problem))?];
-            size.add(line, ENTRY_BYTES * blockers.len())?;
-            item.after.extend(blockers);
+        item.follows.sort_unstable();
+        item.follows.dedup();
+        for &blocker in &item.follows {
+            size.add(line, ENTRY_BYTES * tasks[blocker].len())?;
+            item.after.extend(&tasks[blocker]);
         }
         if let Some(parent) = item.parent {
             let parent = &earlier[parent].item;
@@ -59,10 +86,10 @@ pub(super) fn resolve(nodes: &mut [Node], kept: &[usize]) -> Result<(), Problem>
     Ok(())
 }
 
-fn names(nodes: &[Node], kept: &[usize]) -> Names {
+fn names(nodes: &[Node], first: usize) -> Names {
     let mut names = Names::new();
-    for &n in kept {
-        for name in nodes[n].id.iter().chain([&nodes[n].item.title]) {
+    for (n, node) in nodes.iter().enumerate().skip(first) {
+        for name in node.id.iter().chain([&node.item.title]) {
             names.entry(normal(name)).or_default().push(n);
         }
     }
@@ -71,18 +98,22 @@ fn names(nodes: &[Node], kept: &[usize]) -> Names {
 }
 
 /// A key is the item's id, or else its title. A title that several items have follows its parent's
-/// key, as in `Server / Test it`.
+/// key, as in `Server / Test it`, and then its count where that is not enough.
 fn assign_keys(
     nodes: &mut [Node],
-    kept: &[usize],
-    names: &Names,
+    first: usize,
+    style: Style,
     size: &mut ExpandedSize,
 ) -> Result<(), Problem> {
-    let mut line_of_key = HashMap::new();
-    for &n in kept {
+    let names = names(nodes, first);
+    // For each key, its first line and how often it has come.
+    let mut seen = HashMap::new();
+    for n in first..nodes.len() {
         let PlanItem { ref title, line, parent, .. } = nodes[n].item;
-        limits::short("title", title, limits::TITLE).map_err(|error| (line, error.message))?;
-        let key = match (&nodes[n].id, parent) {
+        if title.is_empty() {
+            return Err((line, "the heading has no text".into()));
+        }
+        let mut key: String = match (&nodes[n].id, parent) {
             (Some(id), _) => id.trim_matches(['`', '*']).nfc().collect(),
             (None, Some(parent)) if names[&normal(title)].len() > 1 => {
                 format!("{} / {title}", nodes[parent].item.key)
@@ -90,34 +121,45 @@ fn assign_keys(
             (None, _) => title.clone(),
         };
         size.add(line, key.len())?;
-        if let Some(other) = line_of_key.insert(normal(&key), line) {
+        while let Entry::Occupied(mut entry) = seen.entry(normal(&key)) {
+            let (other, count) = entry.get_mut();
             let problem =
                 format!("this is the same as line {other}; tell them apart with (id: NAME)");
-            return Err((line, problem));
+            if nodes[n].id.is_some() && style == Style::Checklist {
+                return Err((line, problem));
+            }
+            nodes[n].warnings.push(problem);
+            *count += 1;
+            key = format!("{key} ({count})");
         }
+        seen.insert(normal(&key), (line, 1));
         nodes[n].item.key = key;
     }
     Ok(())
 }
 
-/// For each node, what waiting for it means: a box itself, or all the boxes under a heading.
-fn boxes_under(nodes: &[Node], kept: &[usize]) -> Vec<Vec<usize>> {
-    let mut boxes = vec![Vec::new(); nodes.len()];
-    for &n in kept.iter().rev() {
-        if nodes[n].is_box() {
-            boxes[n] = vec![n];
+/// For each node, what waiting for it means: a task itself, or the required tasks under a heading.
+fn tasks_under(nodes: &[Node], size: &mut ExpandedSize) -> Result<Vec<Vec<usize>>, Problem> {
+    let mut tasks = vec![Vec::new(); nodes.len()];
+    for (n, node) in nodes.iter().enumerate().rev() {
+        if !node.item.is_heading {
+            tasks[n] = vec![n];
         }
-        if let Some(parent) = nodes[n].item.parent {
-            let under = boxes[n].clone();
-            boxes[parent].extend(under);
+        if let Some(parent) =
+            node.item.parent.filter(|&parent| nodes[parent].is_optional || !node.is_optional)
+        {
+            let under = tasks[n].clone();
+            size.add(node.item.line, under.len())?;
+            tasks[parent].extend(under);
         }
     }
-    boxes
+    Ok(tasks)
 }
 
-/// The names in an `after` setting. Commas separate them, unless the whole is one item's name.
-fn split_names<'a>(value: &'a str, names: &Names) -> Vec<&'a str> {
-    if names.contains_key(&normal(value)) { vec![value] } else { value.split(',').collect() }
+/// The nodes that an `after` setting names. Commas separate them, unless the whole is one's name.
+fn find_all(wait: &Wait, names: &Names) -> Result<Vec<usize>, String> {
+    let is_one = names.contains_key(&normal(&wait.names));
+    wait.names.split(|c| c == ',' && !is_one).map(|name| find(name, names)).collect()
 }
 
 fn find(name: &str, names: &Names) -> Result<usize, String> {

@@ -14,8 +14,8 @@ use crate::store::local::cache;
 use crate::store::local::worktree::Names;
 use crate::store::{Author, CardSet, Store, View};
 
-/// Closing a box can finish its heading, and so on through Markdown's six levels of heading.
-const PASSES: usize = 7;
+/// Closing a box can finish its heading, and so on through every level that groups tasks.
+const PASSES: usize = 12;
 
 /// Follows each plan that has changed on the trunk, or in one of its cards.
 pub fn follow_changed(
@@ -65,7 +65,8 @@ pub fn follow(
     tip: Oid,
     remarks: &mut Vec<Remark>,
 ) -> Result<bool> {
-    let items = ticks::items(project, version(project, from, tip)?)?;
+    let cards = store.read(|view| view.cards_in(CardSet::FromSource(from)))?;
+    let items = ticks::items(project, version(project, from, tip)?, &cards)?;
     let mut plan = TrunkPlan { project, from, items, tip, is_behind: false };
     for _ in 0..PASSES {
         if store.read(|view| plan.events_due(view))?.is_empty() {

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use crate::model::masked::{MASK, is_masked_copy};
-use crate::model::plan::{PlanItem, normal};
+use crate::model::plan::{PlanItem, Wording, normal};
 use crate::model::secrets::Masker;
 use crate::model::text::{head, tail};
 use crate::model::{Card, CardId, State};
@@ -20,7 +20,8 @@ fn ids(from: &str, item: &PlanItem, masker: &Masker) -> impl Iterator<Item = Car
     (0_u32..).map(move |n| CardId::derive(&[from.as_bytes(), key.as_bytes(), &n.to_le_bytes()]))
 }
 
-/// For each item, the one of a plan's cards that has its key, perhaps with secrets blanked.
+/// For each item, the one of a plan's cards that has its key: perhaps with another number or
+/// other marks, or with secrets blanked.
 pub fn by_key<'c>(items: &[PlanItem], cards: &'c [Card]) -> Vec<Option<&'c Card>> {
     let keyed = cards.iter().filter_map(|card| Some((card.source.as_ref()?, card)));
     let (blanked, whole): (Vec<_>, Vec<_>) =
@@ -28,6 +29,7 @@ pub fn by_key<'c>(items: &[PlanItem], cards: &'c [Card]) -> Vec<Option<&'c Card>
     let mut whole: HashMap<_, _> =
         whole.into_iter().map(|(source, card)| (normal(&source.key), card)).collect();
     let mut found: Vec<_> = items.iter().map(|item| whole.remove(&normal(&item.key))).collect();
+    fit_renumbered(items, whole.into_values().collect(), &mut found);
     let Some((first, _)) = blanked.first() else { return found };
 
     // An id still tells the item that its card was made for, unless two were made under one masked key.
@@ -39,6 +41,41 @@ pub fn by_key<'c>(items: &[PlanItem], cards: &'c [Card]) -> Vec<Option<&'c Card>
         *found = own.and_then(|id| left.remove(&id));
     }
     found
+}
+
+/// Gives each of the cards `left` to the only item with its words, whatever their numbers and marks.
+/// Failing that, it goes to the item with its number and a remark after its words.
+fn fit_renumbered<'c>(items: &[PlanItem], mut left: Vec<&'c Card>, found: &mut [Option<&'c Card>]) {
+    if left.is_empty() || found.iter().all(Option::is_some) {
+        return;
+    }
+    let wordings: Vec<_> = items.iter().map(|item| Wording::of(&item.key)).collect();
+    let mut by_words = HashMap::<_, Vec<_>>::new();
+    let mut by_number = HashMap::<_, Vec<_>>::new();
+    for (n, wording) in wordings.iter().enumerate() {
+        by_words.entry(&wording.words).or_default().push(n);
+        by_number.entry(&wording.number).or_default().push(n);
+    }
+    // Of two cards for one item, the newer is the one that it last had.
+    left.sort_by_key(|card| (Reverse(card.created), &card.id));
+    for card in left {
+        let Some(old) = card.source.as_ref().map(|source| Wording::of(&source.key)) else {
+            continue;
+        };
+        let item = match (
+            by_words.get(&old.words).map(Vec::as_slice),
+            by_number.get(&old.number).map(Vec::as_slice),
+        ) {
+            (Some(&[only]), _) => only,
+            (_, Some(&[only]))
+                if wordings[only].words == old.words || wordings[only].extends(&old) =>
+            {
+                only
+            }
+            _ => continue,
+        };
+        found[item].get_or_insert(card);
+    }
 }
 
 /// Gives each card that is left, and has a blanked key, to the first item left that fits the key.
@@ -99,7 +136,7 @@ fn likeness(item: &PlanItem, card: &Card) -> Option<u32> {
             words(head(&item.title, start.len())) + &words(tail(&item.title, end.len())),
             words(start) + &words(end),
         ),
-        None => (words(&item.title), words(&card.title)),
+        None => (words(&Wording::of(&item.title).words), words(&Wording::of(&card.title).words)),
     };
     let likeness = strsim::sorensen_dice(&new, &old);
     let is_enough = match card.state {

@@ -8,7 +8,7 @@ use super::identity::by_key;
 use crate::error::{Code, Error, Result, none_if_unknown};
 use crate::git::Oid;
 use crate::input;
-use crate::model::plan::{self, PlanItem};
+use crate::model::plan::{self, Plan, PlanItem};
 use crate::model::{Card, CardId, Source};
 use crate::project::Project;
 
@@ -18,27 +18,35 @@ pub fn version(project: &Project, path: &str, commit: Option<Oid>) -> Result<Opt
     Ok(none_if_unknown(project.repo.entry(commit, &path.into()))?.flatten().map(|file| file.id))
 }
 
-/// The items in one version of a plan. One that cannot be read has none.
-pub fn items(project: &Project, version: Option<Oid>) -> Result<Vec<PlanItem>> {
+/// The items in one version of the plan that `cards` came from. One that cannot be read has none.
+pub fn items(project: &Project, version: Option<Oid>, cards: &[Card]) -> Result<Vec<PlanItem>> {
     let Some(blob) = version else { return Ok(Vec::new()) };
     if none_if_unknown(project.repo.size(blob))?.is_none_or(|size| size > plan::LIMIT as u64) {
         return Ok(Vec::new());
     }
-    Ok(parse(&project.repo.blob(blob)?, "").unwrap_or_default())
+    Ok(parse(&project.repo.blob(blob)?, "", cards).unwrap_or_default().items)
 }
 
-fn parse(bytes: &[u8], path: &str) -> Result<Vec<PlanItem>> {
+fn parse(bytes: &[u8], path: &str, cards: &[Card]) -> Result<Plan> {
     let invalid = |message| {
         Error::new(Code::InvalidInput, message)
             .hint("nothing was written; correct the plan and run this again")
     };
-    let text = str::from_utf8(bytes).map_err(|_| invalid(format!("{path} is not UTF-8 text")))?;
-    plan::parse(text).map_err(|(line, problem)| invalid(format!("{path}, line {line}: {problem}")))
+    // A byte order mark may make this UTF-16.
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return Err(invalid(format!("{path} is not UTF-8 text")));
+    }
+    let sources = cards.iter().filter_map(|card| card.source.as_ref());
+    let keys: Vec<_> =
+        sources.filter(|source| !source.heading).map(|source| source.key.as_str()).collect();
+    plan::parse(&text, &keys)
+        .map_err(|(line, problem)| invalid(format!("{path}, line {line}: {problem}")))
 }
 
-/// The items of the plan in `file`, which errors call `path`.
-pub fn read(file: &Path, path: &str) -> Result<Vec<PlanItem>> {
-    parse(&input::read_file(file, "plan", plan::LIMIT)?, path)
+/// The plan in `file`, which errors call `path`, and which has these cards so far.
+pub fn read(file: &Path, path: &str, cards: &[Card]) -> Result<Plan> {
+    parse(&input::read_file(file, "plan", plan::LIMIT)?, path, cards)
 }
 
 /// For each of `cards` that has an item, whether that is ticked.
@@ -50,7 +58,7 @@ pub fn of<'c>(items: &[PlanItem], cards: &'c [Card]) -> HashMap<&'c CardId, bool
 /// Whether the card is a planned one whose box is ticked in `commit`.
 pub fn is_ticked(project: &Project, card: &Card, commit: Option<Oid>) -> Result<bool> {
     let Some(path) = card.source.as_ref().and_then(Source::plan_path) else { return Ok(false) };
-    let items = items(project, version(project, path, commit)?)?;
+    let items = items(project, version(project, path, commit)?, slice::from_ref(card))?;
     Ok(of(&items, slice::from_ref(card)).get(&card.id) == Some(&true))
 }
 
@@ -61,7 +69,8 @@ pub fn off_the_trunk(project: &Project, cards: &[Card]) -> Result<BTreeMap<CardI
         return Ok(places);
     };
     let on_trunk = version(project, path, project.trunk()?.and_then(|trunk| trunk.tip))?;
-    let (landed, mut versions) = (of(&items(project, on_trunk)?, cards), HashSet::from([on_trunk]));
+    let (landed, mut versions) =
+        (of(&items(project, on_trunk, cards)?, cards), HashSet::from([on_trunk]));
     let mut note = |items: &[PlanItem], place: &str| {
         for (card, item) in by_key(items, cards).into_iter().zip(items) {
             if let Some(card) = card.filter(|card| item.ticked && !card.state.is_finished())
@@ -75,12 +84,12 @@ pub fn off_the_trunk(project: &Project, cards: &[Card]) -> Result<BTreeMap<CardI
         for (name, tip) in repo.list_refs(prefix)? {
             let version = version(project, path, Some(tip))?;
             if versions.insert(version) {
-                note(&items(project, version)?, &name[prefix.len()..]);
+                note(&items(project, version, cards)?, &name[prefix.len()..]);
             }
         }
     }
-    let here = repo.workdir().and_then(|top| read(&top.join(path), path).ok());
-    note(&here.unwrap_or_default(), "this worktree");
+    let here = repo.workdir().and_then(|top| read(&top.join(path), path, cards).ok());
+    note(&here.unwrap_or_default().items, "this worktree");
     Ok(places)
 }
 

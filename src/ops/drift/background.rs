@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::model::text::one_line;
-use crate::model::{Card, RepoPath, Source};
+use crate::model::{Card, RepoPath, Source, plan};
 use crate::ops::Board;
 
 /// Parents beyond this many are left out.
@@ -33,14 +33,7 @@ pub(super) fn parents(board: &Board, card: &Card) -> Result<Vec<String>> {
 pub(super) fn plan(board: &Board, card: &Card) -> Result<Option<String>> {
     let Some(path) = card.source.as_ref().and_then(Source::plan_path) else { return Ok(None) };
     let text = plan_text(board, &RepoPath::from(path))?.unwrap_or_default();
-    let is_item = |line: &str| {
-        let rest = line
-            .trim_start()
-            .trim_start_matches(|c: char| "-*+.) ".contains(c) || c.is_ascii_digit());
-        ["[ ]", "[x]", "[X]"].iter().any(|checkbox| rest.starts_with(checkbox))
-    };
-    let prose: Vec<_> =
-        text.lines().filter(|line| !is_item(line) && !line.trim().is_empty()).collect();
+    let prose = plan::prose(&text);
     Ok(Some(format!("From the plan {path}:\n{}", prose.join("\n"))))
 }
 
@@ -52,7 +45,7 @@ fn plan_text(board: &Board, path: &RepoPath) -> Result<Option<String>> {
             && repo.size(file.id)? <= PLAN_LIMIT
         {
             let bytes = repo.blob(file.id)?;
-            return Ok(Some(String::from_utf8_lossy(&bytes).into_owned()));
+            return Ok(Some(encoding_rs::UTF_8.decode(&bytes).0.into_owned()));
         }
     }
     Ok(None)
