@@ -1,7 +1,8 @@
 //! One conversation of an agent: what it has been told, its start and its stop.
 
 use super::change::CheckedChange;
-use super::prime::{prime, worked_on_here};
+use super::here::worked_on_here;
+use super::prime::prime;
 use crate::error::Result;
 use crate::git::Repo;
 use crate::model::text::{brief, printable};
