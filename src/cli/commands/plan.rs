@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 
@@ -43,10 +43,12 @@ const FOLLOWS_WIDTH: usize = 24;
 /// A row for each card, with its round and what it follows before its title, which is indented
 /// under its parent's.
 fn rows(plan: &Planned, limit: Option<usize>) -> Vec<Vec<Line>> {
-    let names = names(plan);
+    let all = plan.cards.iter().zip(&plan.order);
+    let by_id: HashMap<_, _> = all.clone().map(|(card, place)| (&card.id, (card, place))).collect();
+    let has_order = plan.order.iter().any(|place| place.round > Some(1));
     let mut depths = HashMap::<&CardId, usize>::new();
     let mut rows = Vec::new();
-    for (card, place) in plan.cards.iter().zip(&plan.order).take(limit.unwrap_or(usize::MAX)) {
+    for (card, place) in all.take(limit.unwrap_or(usize::MAX)) {
         let parent = card.parent.as_ref().and_then(|parent| depths.get(parent));
         let depth = parent.map_or(0, |depth| depth + 1);
         depths.insert(&card.id, depth);
@@ -55,28 +57,31 @@ fn rows(plan: &Planned, limit: Option<usize>) -> Vec<Vec<Line>> {
         if let Some(branch) = plan.in_flight.get(&card.id) {
             title = title.dim(format!("  (in flight on {branch})"));
         }
-        let round = place.round.map(|round| format!("round {round}")).unwrap_or_default();
-        row.extend([Line::default().dim(round), follows(place, &names), title]);
+        let round = place
+            .round
+            .filter(|_| has_order)
+            .map(|round| format!("round {round}"))
+            .unwrap_or_default();
+        row.extend([Line::default().dim(round), follows(place, &by_id), title]);
         rows.push(row);
     }
     rows
 }
 
-/// What each card is called in another's row: its number in the plan, its own id, or its title.
-fn names(plan: &Planned) -> HashMap<&CardId, &str> {
-    fn name<'p>((card, place): (&'p CurrentCard, &'p Place)) -> (&'p CardId, &'p str) {
-        (&card.id, place.number.as_deref().or(card.own_id()).unwrap_or(&card.title))
-    }
-    plan.cards.iter().zip(&plan.order).map(name).collect()
-}
-
-fn follows(place: &Place, names: &HashMap<&CardId, &str>) -> Line {
-    let names: Vec<_> = place.follows.iter().map(|id| names[id]).collect();
+/// "after T001, T002": each by its number in the plan, its own id or its title. One that another of
+/// them follows goes without saying.
+fn follows(place: &Place, by_id: &HashMap<&CardId, (&CurrentCard, &Place)>) -> Line {
+    let implied: HashSet<_> = place.follows.iter().flat_map(|id| &by_id[id].1.follows).collect();
+    let name = |id: &CardId| {
+        let (card, place) = by_id[id];
+        place.number.as_deref().or(card.own_id()).unwrap_or(&card.title)
+    };
+    let names: Vec<_> = place.follows.iter().filter(|id| !implied.contains(id)).map(name).collect();
     let all = format!("after {}", names.join(", "));
     let text = match names[..] {
         [] => String::new(),
-        [_, .., last] if all.len() > FOLLOWS_WIDTH => {
-            format!("after {} more and {last}", names.len() - 1)
+        [first, _, ..] if all.len() > FOLLOWS_WIDTH => {
+            format!("after {first} and {} more", names.len() - 1)
         }
         _ => all,
     };

@@ -11,6 +11,7 @@ use super::pattern::pattern;
 use super::select::Role;
 use super::title::{self, Unit};
 use crate::model::limits;
+use crate::model::text::head;
 
 /// Tasks and headings in a plan.
 const MOST_ITEMS: usize = 100_000;
@@ -122,8 +123,8 @@ fn is_ticked(outline: &Outline<'_>, node: &Node, style: Style) -> bool {
 
 /// Makes `2.1` a child of the task `2.` beside it, as Kiro means it, and says what such a parent is.
 ///
-/// One with a required subtask only groups them. One with only optional subtasks, which are its
-/// tests, is the work itself: they come after it, and so cannot be its children.
+/// One with a required subtask, or with no text, only groups them. Otherwise it is the work itself
+/// and its optional subtasks are its tests: they come after it, and so cannot be its children.
 fn nest_by_number(nodes: &mut [Node]) {
     let mut tasks = HashMap::new();
     let mut subtasks = Vec::new();
@@ -140,7 +141,8 @@ fn nest_by_number(nodes: &mut [Node]) {
     }
     for &(n, parent) in &subtasks {
         nodes[n].is_optional |= nodes[parent].is_optional;
-        nodes[parent].item.is_heading |= nodes[n].is_optional == nodes[parent].is_optional;
+        let is_required = nodes[n].is_optional == nodes[parent].is_optional;
+        nodes[parent].item.is_heading |= is_required || nodes[parent].item.body.is_empty();
     }
     for (n, parent) in subtasks {
         let outer = &nodes[parent].item;
@@ -183,7 +185,7 @@ pub(super) fn fit(node: &mut Node, style: Style) {
     }
     if item.body.len() > limits::TEXT && style != Style::Checklist {
         let ending = "\n\nThe rest is in the plan.";
-        let start = crate::model::text::head(&item.body, limits::TEXT - ending.len());
+        let start = head(&item.body, limits::TEXT - ending.len());
         // A cut between paragraphs leaves no part of a key, which the masker would not know.
         item.body.truncate(start.rfind("\n\n").unwrap_or(0));
         item.body += ending;

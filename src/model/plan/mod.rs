@@ -30,8 +30,6 @@ mod resolve;
 mod select;
 mod settings;
 mod stated;
-#[cfg(test)]
-mod tests;
 mod title;
 mod unplaced;
 
@@ -40,7 +38,7 @@ use std::collections::{HashMap, HashSet};
 use node::Node;
 pub use node::{Plan, PlanItem, Problem, Style};
 pub use order::rounds;
-use outline::Outline;
+use outline::{Outline, Shape};
 use select::Role;
 pub use title::{Wording, normal, task_id};
 
@@ -108,15 +106,53 @@ pub fn prose(text: &str) -> Vec<&str> {
 }
 
 fn choose_roles(outline: &Outline<'_>, keys: &[&str]) -> (Style, Vec<Role>) {
-    let (style, roles) = select::select(outline, false);
+    let (style, mut roles) = select::select(outline, false);
     if style == Style::Checklist {
-        return (style, roles);
+        return if keep_listed_tasks(outline, &mut roles, keys) {
+            (Style::Lists, roles)
+        } else {
+            (style, roles)
+        };
     }
     let checklist = select::checklist(outline);
     if is_written_as_checklist(outline, &checklist) {
         return (Style::Checklist, checklist);
     }
-    if drops_a_card(outline, &roles, keys) { select::select(outline, true) } else { (style, roles) }
+    if drops_a_card(outline, &roles, keys) {
+        (_, roles) = select::select(outline, true);
+    }
+    keep_listed_tasks(outline, &mut roles, keys);
+    (style, roles)
+}
+
+/// Makes tasks of the plain items in each list where one has one of the keys, and says whether any
+/// was mere text. A plain list is ticked by giving an item a box, which must not hide the others.
+fn keep_listed_tasks(outline: &Outline<'_>, roles: &mut [Role], keys: &[&str]) -> bool {
+    let keys: HashSet<_> = keys.iter().map(|key| normal(key)).collect();
+    let in_task = outline.within(|n| roles[n] == Role::Task);
+    let items: Vec<_> = (0..roles.len())
+        .filter(|&n| {
+            outline.blocks[n].shape == Shape::Item && outline.is_in_section(n) && !in_task[n]
+        })
+        .collect();
+    let boxes: HashSet<_> = outline
+        .blocks
+        .iter()
+        .filter(|block| block.is_box())
+        .map(|block| normal(block.title))
+        .collect();
+    let list_of = |n: usize| (outline.blocks[n].parent, outline.blocks[n].numbered_list);
+    let has_card = |n: usize| {
+        let title = normal(outline.blocks[n].title);
+        keys.contains(&title) && !boxes.contains(&title)
+    };
+    let lists: HashSet<_> = items.iter().filter(|&&n| has_card(n)).map(|&n| list_of(n)).collect();
+    if boxes.is_empty() || lists.is_empty() {
+        return false;
+    }
+    items.into_iter().filter(|&n| lists.contains(&list_of(n))).for_each(|n| roles[n] = Role::Task);
+    select::add_groups(outline, roles);
+    true
 }
 
 /// Whether the author has used the settings of a checklist, and so means nothing more by numbers:

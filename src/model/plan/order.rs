@@ -94,7 +94,10 @@ impl<'a> Layout<'a> {
             || stated.links.iter().any(|link| {
                 is_story(&nodes[link.waiter]) && stated.complete.contains(&link.waiter)
             });
-        let mut has_numbers: Vec<_> = nodes.iter().map(|node| node.number.is_some()).collect();
+        let is_numbered = |node: &Node| {
+            node.number.is_some() || outline.blocks[node.block].numbered_list.is_some()
+        };
+        let mut has_numbers: Vec<_> = nodes.iter().map(is_numbered).collect();
         for (n, node) in nodes.iter().enumerate().rev() {
             if let Some(parent) = node.item.parent {
                 has_numbers[parent] |= has_numbers[n];
@@ -106,7 +109,7 @@ impl<'a> Layout<'a> {
                 Company::Parallel
             } else if is_story(node) && are_stories_free {
                 Company::Story
-            } else if has_numbers || block.numbered_list.is_some() {
+            } else if has_numbers {
                 Company::Alone
             } else {
                 Company::Unnumbered

@@ -180,6 +180,7 @@ impl<'t> Outline<'t> {
                 numbered_list: nesting.lists.last().copied().flatten(),
             });
         }
+        adopt_stray_sections(&mut blocks);
         let mut ends: Vec<_> = (1..=blocks.len()).collect();
         for (n, block) in blocks.iter().enumerate().rev() {
             if let Some(parent) = block.parent {
@@ -195,6 +196,11 @@ impl<'t> Outline<'t> {
 
     pub fn children(&self, n: usize) -> impl Iterator<Item = usize> {
         self.descendants(n).filter(move |&child| self.blocks[child].parent == Some(n))
+    }
+
+    /// Whether no list item is around block `n`.
+    pub fn is_in_section(&self, n: usize) -> bool {
+        self.blocks[n].parent.is_none_or(|parent| self.blocks[parent].begins_section())
     }
 
     /// The line on which block `n` begins, or the end of the text if there is no such block.
@@ -226,6 +232,24 @@ impl<'t> Outline<'t> {
             }
         }
         containing
+    }
+}
+
+/// Gives a `Task` heading the unnumbered headings of its own level between it and the next one.
+/// They are most often those of a document that it quotes.
+fn adopt_stray_sections(blocks: &mut [Block<'_>]) {
+    let is_task = |block: &Block<'_>| block.is_heading() && block.unit() == Some(Unit::Task);
+    let tasks: Vec<_> = (0..blocks.len()).filter(|&n| is_task(&blocks[n])).collect();
+    for pair in tasks.windows(2) {
+        let parent = blocks[pair[0]].parent;
+        if blocks[pair[1]].parent != parent {
+            continue;
+        }
+        let between = blocks[pair[0] + 1..pair[1]].iter_mut();
+        let beside = between.filter(|block| block.parent == parent);
+        beside
+            .take_while(|block| block.number.is_none())
+            .for_each(|block| block.parent = Some(pair[0]));
     }
 }
 

@@ -18,9 +18,11 @@ pub(super) enum Role {
     Checks,
 }
 
+pattern!(CRITERIA = r"criteria|acceptance|definition of done|quality gates?|验收|驗收");
+pattern!(VERIFICATION = r"verification|validation");
 pattern!(
-    CRITERIA =
-        r"criteria|acceptance|definition of done|verification|validation|quality gates?|验收|驗收"
+    /// A heading over nothing but work to do.
+    TO_DO = r"\b(?:tasks|to-? ?dos?|next steps|remaining|action items|backlog)\b"
 );
 pattern!(CHECKLIST = r"check ?list");
 pattern!(
@@ -66,20 +68,39 @@ pub(super) fn select(outline: &Outline<'_>, keeps_boxes: bool) -> (Style, Vec<Ro
     }
 }
 
-/// Whether a heading announces work to do, as "Next steps" does.
-pub(super) fn announces_work(block: &Block<'_>) -> bool {
-    block.is_heading() && WORK.is_match(block.title) && !is_notes(block) && !is_checks(block)
+/// Makes a group of each section, and each phase in a list, that has cards under it.
+pub(super) fn add_groups(outline: &Outline<'_>, roles: &mut [Role]) {
+    let has_cards = outline.containing(|n| roles[n] != Role::Text);
+    for (n, block) in outline.blocks.iter().enumerate() {
+        let can_group = block.begins_section() || block.unit() == Some(Unit::Phase);
+        if can_group && has_cards[n] && roles[n] == Role::Text {
+            roles[n] = Role::Group;
+        }
+    }
 }
 
-fn is_notes(block: &Block<'_>) -> bool {
+/// Whether a heading announces work to do, as "Implementation order" does. A path announces nothing.
+pub(super) fn announces_work(block: &Block<'_>) -> bool {
+    let is_work = WORK.is_match(block.title) && !block.title.contains('`');
+    block.is_heading() && is_work && !is_notes(block) && !is_checks(block)
+}
+
+/// Whether a heading leaves no doubt that it is over work to do, as "Remaining tasks" does.
+pub(super) fn announces_tasks(block: &Block<'_>) -> bool {
+    announces_work(block) && TO_DO.is_match(block.title)
+}
+
+pub(super) fn is_notes(block: &Block<'_>) -> bool {
     block.is_heading() && !is_named_by_number(block) && NOTES.is_match(block.title)
 }
 
+/// Whether a heading is over checks of the work. A numbered "3. Validation" is a part of the work.
 fn is_checks(block: &Block<'_>) -> bool {
     let is_checklist = CHECKLIST.is_match(block.title) && !WORK.is_match(block.title);
+    let is_likely = block.number.is_none() && (is_checklist || VERIFICATION.is_match(block.title));
     block.is_heading()
         && !is_named_by_number(block)
-        && (is_checklist || CRITERIA.is_match(block.title))
+        && (is_likely || CRITERIA.is_match(block.title))
 }
 
 /// Whether it is a `Task 1`, a `Phase 1` or the like. A mere `1.` may number any chapter.
@@ -194,7 +215,9 @@ impl Selection<'_, '_> {
         let in_notes = self.within(is_notes);
         let mut items = self.find(|n, block| {
             let is_placed = if tasks.is_empty() {
-                names_task(block) && !in_notes[n]
+                // `T1` as often numbers a test.
+                let is_short = block.number.as_ref().is_some_and(|number| number.written.len() < 3);
+                names_task(block) && !is_short && !in_notes[n]
             } else {
                 is_numbered_as_task(block) && places.contains(&(block.parent, block.unit()))
             };
@@ -224,8 +247,8 @@ impl Selection<'_, '_> {
         let in_phase = self.within(|block| block.begins_section() && is_phase(block));
         let without_boxes = self.find(|n, block| {
             let is_outermost = !block.parent.is_some_and(|parent| in_phase[parent]);
-            let is_placed =
-                places.contains(&block.parent) || has_no_boxes && is_outermost && !in_notes[n];
+            let is_placed = places.contains(&block.parent)
+                || has_no_boxes && is_outermost && (block.is_heading() || !in_notes[n]);
             block.begins_section() && is_phase(block) && !has_tasks[n] && is_placed
         });
         let has_headings = without_boxes.iter().any(|&n| self.blocks[n].is_heading());
@@ -279,33 +302,43 @@ impl Selection<'_, '_> {
 
     /// In a plan with no other sign of its tasks, they are its numbered sections or its lists.
     fn take_lists(&mut self) -> bool {
-        let is_aside = self.within(|block| is_notes(block) || is_checks(block));
-        let in_work = self.within(announces_work);
-        let is_in_section =
-            |block: &Block<'_>| block.parent.is_none_or(|n| self.blocks[n].begins_section());
-        let all = self.find(|n, block| is_in_section(block) && !is_aside[n]);
-        let mut announced = all.clone();
-        announced.retain(|&n| self.blocks[n].parent.is_some_and(|parent| in_work[parent]));
+        // The nearest heading that tells decides whether a block is work, notes, or cannot be told.
+        let mut is_work = Vec::<Option<bool>>::new();
+        for (n, block) in self.blocks.iter().enumerate() {
+            let is_told = Some(n) != self.title
+                && (is_notes(block) || is_checks(block) || announces_work(block));
+            let around = block.parent.and_then(|parent| is_work[parent]);
+            is_work.push(if is_told { Some(announces_work(block)) } else { around });
+        }
+        let everything = self.find(|n, _| self.outline.is_in_section(n));
+        let among = |test: &dyn Fn(usize, &Block<'_>) -> bool| -> Vec<usize> {
+            everything.iter().copied().filter(|&n| test(n, &self.blocks[n])).collect()
+        };
+        let is_announced =
+            |block: &Block<'_>| block.parent.is_some_and(|n| is_work[n] == Some(true));
+        let is_numbered = |block: &Block<'_>| {
+            block.numbered_list.is_some() || block.is_heading() && block.number.is_some()
+        };
+        let has_steps = !among(&|_, block| is_announced(block) && is_numbered(block)).is_empty();
+        // Beside numbered steps, bullets are remarks unless their heading says otherwise.
+        let announced = among(&|_, block| {
+            let is_to_do = block.parent.is_some_and(|n| announces_tasks(&self.blocks[n]));
+            is_announced(block) && (!has_steps || is_numbered(block) || is_to_do)
+        });
+        let not_notes = among(&|n, _| is_work[n] != Some(false));
 
         // The only boxes left are checks. They are the work, unless numbered steps lead up to them.
         if self.blocks.iter().any(Block::is_box) {
             let has_criteria =
                 |block: &Block<'_>| block.is_heading() && CRITERIA.is_match(block.title);
-            announced.retain(|&n| {
-                self.blocks[n].number.is_some() || self.blocks[n].numbered_list.is_some()
-            });
-            return self.blocks.iter().any(has_criteria) && self.take_among(&announced);
+            return has_steps
+                && self.blocks.iter().any(has_criteria)
+                && self.take_among(&announced);
         }
-        // "Overview" or "Goals" is passed over only while there is something else.
-        let everything = self.find(|_, block| is_in_section(block));
-        let has_numbered_list =
-            |blocks: &[usize]| blocks.iter().any(|&n| self.blocks[n].numbered_list.is_some());
-        let has_other_sections =
-            self.find(|_, block| block.is_heading()).iter().any(|&n| is_aside[n]);
-        // Without notes, the document is only lists under headings, and all of them are work.
-        let is_all_work = !has_other_sections && !has_numbered_list(&announced);
-        !is_all_work && self.take_among(&announced)
-            || self.take_among(&all)
+        // A document with no notes is only lists under headings, and all of them are work.
+        let has_notes = is_work.contains(&Some(false));
+        has_notes && self.take_among(&announced)
+            || self.take_among(&not_notes)
             || self.take_among(&everything)
     }
 
@@ -339,13 +372,7 @@ impl Selection<'_, '_> {
         self.take(&self.find(|n, block| block.is_box() && !in_task[n] && !in_candidate[n]));
         checks.into_iter().for_each(|n| self.roles[n] = Role::Checks);
 
-        let has_cards = self.outline.containing(|n| self.roles[n] != Role::Text);
-        for (n, block) in self.blocks.iter().enumerate() {
-            let can_group = block.begins_section() || block.unit() == Some(Unit::Phase);
-            if can_group && has_cards[n] && self.roles[n] == Role::Text {
-                self.roles[n] = Role::Group;
-            }
-        }
+        add_groups(self.outline, &mut self.roles);
         self.roles
     }
 }

@@ -7,7 +7,8 @@ use super::node::{Node, Problem};
 use super::outline::Outline;
 use super::pattern::pattern;
 use super::references::{References, begins_with_mention};
-use super::title::Unit;
+use super::title::{Unit, split_number};
+use crate::model::text::head;
 
 /// Links that the words may state. Two ranges in one sentence multiply.
 const MOST_LINKS: usize = 200_000;
@@ -18,10 +19,10 @@ pattern!(FIELD =
 );
 pattern!(NOTHING = r"^(?:none|nothing|no\b|n/a|-+ *$|—|无|なし)");
 pattern!(PHRASE = r"\b(?:(?P<definite>depends? on|blocked by)|after|requires|needs) +");
-pattern!(PHRASE_END = r"[();]|\. | - |—|parallel|\bblocks\b|\bbefore\b");
+pattern!(PHRASE_END = r"[();]|\. | - | – |—|parallel|\bblocks\b|\bbefore\b");
 pattern!(SECTION = r"dependenc|\border(?:ing)?\b|parallel|execution strategy|依赖|依存|相依");
 pattern!(ASIDE = r"example|team");
-pattern!(CLAUSE_END = r"\. |;| - | — |,? but ");
+pattern!(CLAUSE_END = r"\. |;| - | – | — |,? but ");
 pattern!(VERB =
     r"(?P<after>\b(?:depends?(?: only)? (?:up)?on|dependent on|requires?|needs?|after|blocked by|builds? (?:up)?on|extends)\b|←|依赖于?|相依於)"
     r"|(?P<before>\b(?:blocks?|before|enables|unblocks)\b|(?:-|=|─)+(?:>|►|▶|→)|→)|(?P<beside>\bparallel)"
@@ -177,7 +178,7 @@ impl Reader<'_, '_> {
 
     fn read_phrases(&mut self, n: usize, text: &str, is_title: bool) -> Result<(), Problem> {
         for phrase in PHRASE.captures_iter(text) {
-            let rest = crate::model::text::head(&text[phrase.get_match().end()..], 400);
+            let rest = head(&text[phrase.get_match().end()..], 400);
             if !begins_with_mention(rest) {
                 continue;
             }
@@ -342,7 +343,7 @@ fn with_node_names(line: &str, names: &mut HashMap<String, String>) -> String {
     let replace = |node: &regex::Captures<'_>| {
         if let Some(text) = node.get(2) {
             let text = text.as_str().trim_matches('"');
-            let number = super::title::split_number(text).map(|(number, _)| number.written);
+            let number = split_number(text).map(|(number, _)| number.written);
             names.insert(
                 node[1].to_owned(),
                 number.unwrap_or_else(|| text.replace([':', '-'], " ")),

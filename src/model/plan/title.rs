@@ -135,12 +135,15 @@ impl Wording {
         }
     }
 
-    /// Whether this is the same numbered task as `old`, with a remark added: `T001 Add it (see #12)`.
-    pub fn extends(&self, old: &Self) -> bool {
-        let added = self.words.strip_prefix(old.words.trim_end_matches('.'));
-        let is_remark =
-            |added: &str| added.trim_start().starts_with(|c: char| !c.is_alphanumeric());
-        self.number.is_some() && self.number == old.number && added.is_some_and(is_remark)
+    /// Whether the two are one numbered task, but for a remark after its words: `T001 Add it (see #12)`.
+    pub fn differs_by_remark(&self, other: &Self) -> bool {
+        let has_remark = |longer: &Self, shorter: &Self| {
+            let added = longer.words.strip_prefix(shorter.words.trim_end_matches('.'));
+            added.is_some_and(|added| !added.trim_start().starts_with(char::is_alphanumeric))
+        };
+        self.number.is_some()
+            && self.number == other.number
+            && (has_remark(self, other) || has_remark(other, self))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::node::{Node, Problem, Style};
 use super::outline::{self, Outline, Shape};
 use super::pattern::pattern;
-use super::select::{announces_work, is_named_by_number};
+use super::select::{announces_tasks, announces_work, is_named_by_number, is_notes};
 use super::title::{self, Unit};
 
 pattern!(STRAY_BOX = r"^[ \t>]*(?:(?:[-*+|]|\d+[.)]|•|–)[ \t]*)?(?:\[[ x~-]\]|☐|☑|☒)|\| *\[[ x]\]");
@@ -23,12 +23,25 @@ pub(super) fn warnings(outline: &Outline<'_>, nodes: &[Node], style: Style) -> V
     let numbers: HashSet<_> = numbers.map(|number| (number.unit, number.value.clone())).collect();
     let is_new = |number: &title::Number| !numbers.contains(&(number.unit, number.value.clone()));
     let has_cards = outline.containing(|n| cards.contains(&n));
+    let boxed = cards.iter().map(|&n| &outline.blocks[n]).filter(|block| block.is_box());
+    let lists_with_boxes: HashSet<_> =
+        boxed.map(|block| block.numbered_list).filter(Option::is_some).collect();
     let mut warnings = Vec::new();
     for (n, block) in outline.blocks.iter().enumerate() {
         let line = block.lines.start;
         if cards.contains(&n) || in_task[line] || outline.title == Some(n) {
             continue;
         }
+        let is_beside_box =
+            block.shape == Shape::Item && lists_with_boxes.contains(&block.numbered_list);
+        if is_beside_box && !has_cards[n] {
+            warnings.push((line + 1, "this item has no box, so it is not read as a task".into()));
+        }
+        let may_be_work = || match style {
+            Style::Lists => !is_notes(block),
+            Style::Checklist | Style::Phases => announces_work(block),
+            Style::NumberedTasks | Style::TaskHeadings => announces_tasks(block),
+        };
         let is_id = block.unit() == Some(Unit::Id);
         let has_list = || {
             block.is_heading()
@@ -38,11 +51,7 @@ pub(super) fn warnings(outline: &Outline<'_>, nodes: &[Node], style: Style) -> V
             block.is_heading() && is_named_by_number(block) || is_id && style != Style::Checklist;
         if let Some(number) = block.number.as_ref().filter(|number| is_numbered && is_new(number)) {
             warnings.push((line + 1, format!("{} is not read as a task", number.written)));
-        } else if !has_cards[n]
-            && !is_numbered
-            && has_list()
-            && (style == Style::Lists || announces_work(block))
-        {
+        } else if !has_cards[n] && !is_numbered && has_list() && may_be_work() {
             warnings.push((
                 line + 1,
                 "the list under this heading is read as notes, not as tasks".into(),

@@ -44,7 +44,7 @@ pub fn by_key<'c>(items: &[PlanItem], cards: &'c [Card]) -> Vec<Option<&'c Card>
 }
 
 /// Gives each of the cards `left` to the only item with its words, whatever their numbers and marks.
-/// Failing that, it goes to the item with its number and a remark after its words.
+/// Failing that, it goes to the item with its number and its words, give or take a remark.
 fn fit_renumbered<'c>(items: &[PlanItem], mut left: Vec<&'c Card>, found: &mut [Option<&'c Card>]) {
     if left.is_empty() || found.iter().all(Option::is_some) {
         return;
@@ -67,11 +67,7 @@ fn fit_renumbered<'c>(items: &[PlanItem], mut left: Vec<&'c Card>, found: &mut [
             by_number.get(&old.number).map(Vec::as_slice),
         ) {
             (Some(&[only]), _) => only,
-            (_, Some(&[only]))
-                if wordings[only].words == old.words || wordings[only].extends(&old) =>
-            {
-                only
-            }
+            (_, Some(&[only])) if wordings[only].differs_by_remark(&old) => only,
             _ => continue,
         };
         found[item].get_or_insert(card);

@@ -5,6 +5,7 @@ mod claims;
 mod crashes;
 mod leases;
 mod links;
+mod plan_styles;
 mod plans;
 mod readiness;
 mod rework;

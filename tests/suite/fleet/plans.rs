@@ -72,7 +72,7 @@ fn a_new_item_never_inherits_a_finished_card(repo: Repo) {
 #[rstest]
 #[case("- [ ] A (after: B)\n- [ ] B (after: A)\n", "cycle")]
 #[case("- [ ] A\n- [ ] B (after: C)\n", "line 2: no item is called \"C\"")]
-#[case("- [ ] A\n- [ ] A\n", "line 2: this is the same as line 1")]
+#[case("- [ ] A (id: x)\n- [ ] B (id: x)\n", "line 2: this is the same as line 1")]
 #[case("- [ ] A\n- [ ] B (priority: 9)\n", "line 2: priority")]
 #[case("- [ ] A (scope: a, depends: B)\n", "line 1: `depends` is not one of the settings")]
 #[case("Only prose\n", "has no boxes")]
@@ -115,9 +115,10 @@ fn a_dry_run_warns_of_what_looks_like_a_setting_and_writes_nothing(repo: Repo) {
     let text = "- [ ] A [priority: 3]\n- [ ] B (depends: A)\n- [ ] Call f(x: u8) (https://a.org)\n  Needs: A\n";
     repo.write("plan.md", text);
     repo.board("plan plan.md --dry-run").says(str![[r#"
-pzkpe8wgkr  open  P2  A [priority: 3]
-w23teh5njs  open  P2  B (depends: A)
-qf3s4ejeer  open  P2  Call f(x: u8) (https://a.org)
+pzkpe8wgkr  open  P2  round 1  A [priority: 3]
+w23teh5njs  open  P2  round 1  B (depends: A)
+qf3s4ejeer  open  P2  round 1  Call f(x: u8) (https://a.org)
+Read as a checklist: 3 tasks, in no order.
 Would add 3 cards and update 0.
 ! warning: plan.md, line 1: `priority` stays in the title: settings go in parentheses at its end
 ! warning: plan.md, line 2: `depends` is not one of the settings after, scope, priority, label and id, so it stays in the title
