@@ -73,7 +73,11 @@ impl<'n> References<'n> {
         };
         let mut all = [series].into_iter().chain(others.iter().copied().map(Series::Of));
         let found = all.find_map(|series| self.numbers.get(&(series, title::value(value))))?;
-        Some(found[found.partition_point(|&n| n <= near).saturating_sub(1)])
+        let n = found[found.partition_point(|&n| n <= near).saturating_sub(1)];
+        // `Phase 2` may mean the heading `2.`, but not the task `2.`.
+        let is_phase = self.nodes[n].item.is_heading
+            || self.numbers.contains_key(&(series, title::value(value)));
+        (is_phase || series != Series::Of(Unit::Phase)).then_some(n)
     }
 
     /// The nodes that `text` names by number. A number with no word before it counts only in a list

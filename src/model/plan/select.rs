@@ -46,6 +46,10 @@ pattern!(
     r"|risks?|notes?|why|purpose|outcome|depends on|dependencies|blocked by|after|scope)\**:"
 );
 
+pattern!(
+    BEFORE_NOTES = r"^(?u:[^0-9A-Za-z])*(?:(?:key|open|non|out of|not in|tech|technical|design|project|high-level|implementation)[ -])*$"
+);
+
 /// Each box is a task, and each heading over one is a group.
 pub(super) fn checklist(outline: &Outline<'_>) -> Vec<Role> {
     let has_boxes = outline.containing(|n| outline.blocks[n].is_box());
@@ -90,8 +94,18 @@ pub(super) fn announces_tasks(block: &Block<'_>) -> bool {
     announces_work(block) && TO_DO.is_match(block.title)
 }
 
-pub(super) fn is_notes(block: &Block<'_>) -> bool {
-    block.is_heading() && !is_named_by_number(block) && NOTES.is_match(block.title)
+/// Whether a heading is over notes. "2. Add the dependencies" is not, though "Build dependencies" may be.
+fn is_notes(block: &Block<'_>) -> bool {
+    is_surely_notes(block)
+        || block.is_heading() && block.number.is_none() && NOTES.is_match(block.title)
+}
+
+/// Whether a heading begins with a word for notes, as "Risks and remedies" and "Open questions" do.
+pub(super) fn is_surely_notes(block: &Block<'_>) -> bool {
+    let name = title::split_number(block.title).map_or(block.title, |(_, name)| name);
+    let is_first =
+        || NOTES.find(name).is_some_and(|word| BEFORE_NOTES.is_match(&name[..word.start()]));
+    block.is_heading() && !is_named_by_number(block) && is_first()
 }
 
 /// Whether a heading is over checks of the work. A numbered "3. Validation" is a part of the work.
@@ -279,7 +293,19 @@ impl Selection<'_, '_> {
                 .iter()
                 .all(|line| line.fence.is_none());
         let items = self.list(if is_only_lists { &children } else { &announced });
-        if !(is_divisible && self.take(&items)) {
+        // A list that a line such as `Files:` introduces is no work.
+        let introduction = items.first().and_then(|&first| {
+            let above = &self.outline.lines
+                [self.outline.section(phase).start..self.outline.first_line(first)];
+            above
+                .iter()
+                .map(|line| line.text.trim_end_matches([' ', '*']))
+                .rfind(|text| !text.is_empty())
+        });
+        let is_description = introduction.is_some_and(|text| {
+            text.ends_with(':') && (NOTES.is_match(text) || CRITERIA.is_match(text))
+        });
+        if !(is_divisible && !is_description && self.take(&items)) {
             self.roles[phase] = Role::Task;
         }
     }

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::node::{Node, Problem, Style};
 use super::outline::{self, Outline, Shape};
 use super::pattern::pattern;
-use super::select::{announces_tasks, announces_work, is_named_by_number, is_notes};
+use super::select::{announces_tasks, announces_work, is_named_by_number, is_surely_notes};
 use super::title::{self, Unit};
 
 pattern!(STRAY_BOX = r"^[ \t>]*(?:(?:[-*+|]|\d+[.)]|•|–)[ \t]*)?(?:\[[ x~-]\]|☐|☑|☒)|\| *\[[ x]\]");
@@ -38,7 +38,7 @@ pub(super) fn warnings(outline: &Outline<'_>, nodes: &[Node], style: Style) -> V
             warnings.push((line + 1, "this item has no box, so it is not read as a task".into()));
         }
         let may_be_work = || match style {
-            Style::Lists => !is_notes(block),
+            Style::Lists => !is_surely_notes(block),
             Style::Checklist | Style::Phases => announces_work(block),
             Style::NumberedTasks | Style::TaskHeadings => announces_tasks(block),
         };

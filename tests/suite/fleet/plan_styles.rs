@@ -163,6 +163,18 @@ fn rounds(items: &[PlanItem]) -> String {
 )]
 #[case::bulleted("# To do\n- A\n\t- how\n- B\n", "A, B")]
 #[case::numbered_sections("# Plan\n## 1. A\n- how\n## 2. B\n", "1 | 2")]
+#[case::a_section_on_files(
+    "# Plan\n## 1. Goals\n- Speed\n## 2. Move the files\n## 3. Add dependencies\n",
+    "2 | 3"
+)]
+#[case::a_list_of_files(
+    "## Phase 1: X\nFiles:\n- a.rs\n## Phase 2: Y\n1. A\n2. B\n",
+    "Phase 1 | A | B"
+)]
+#[case::a_wave_is_no_task(
+    "- [ ] 1. [P] A\n- [ ] 2. [P] B\n## Order\nWave 2 is after Wave 1.\n",
+    "1, 2"
+)]
 fn tasks_come_in_the_order_that_the_author_meant(#[case] text: &str, #[case] expected: &str) {
     let plan = plan::parse(text, &[]).unwrap();
     assert_eq!(rounds(&plan.items), expected);
