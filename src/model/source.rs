@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{is_default, plan};
+use super::is_default;
 
 /// The `worktree` of every imported event. It distinguishes them from what people did here.
 pub const IMPORT_WORKTREE: &str = "import";
@@ -54,7 +54,17 @@ impl Source {
     /// What commands take in place of the card's id: an old id, a plan's key of one word, or the
     /// `T012` that a plan's key begins with.
     pub fn alias(&self) -> Option<String> {
-        let alias = if self.is_keyed_by_title() { plan::task_id(&self.key)? } else { &self.key };
+        let alias = if self.is_keyed_by_title() { task_id(&self.key)? } else { &self.key };
         Some(alias.to_lowercase())
     }
+}
+
+/// The id that a title begins with, such as spec-kit's `T012`.
+fn task_id(title: &str) -> Option<&str> {
+    let word = title
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .find(|word| !word.is_empty())?;
+    let is_id =
+        word.strip_prefix('T').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    is_id.then(|| word.trim_end_matches('.'))
 }

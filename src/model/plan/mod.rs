@@ -40,7 +40,7 @@ pub use node::{Plan, PlanItem, Problem, Style};
 pub use order::rounds;
 use outline::{Outline, Shape};
 use select::Role;
-pub use title::{Wording, normal, task_id};
+pub use title::{Wording, normal};
 
 /// The `worktree` of a plan's events, which tells them from the events that people wrote.
 pub const MARK: &str = "plan";

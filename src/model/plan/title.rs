@@ -89,17 +89,6 @@ pub(super) fn split_number(title: &str) -> Option<(Number, &str)> {
     Some((number, title[found[0].len()..].trim_start_matches(is_separator)))
 }
 
-/// The id that a title begins with, such as spec-kit's `T012`.
-pub fn task_id(title: &str) -> Option<&str> {
-    // The index asks this of every planned card, so it compiles no pattern.
-    let word = title
-        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
-        .find(|word| !word.is_empty())?;
-    let is_id =
-        word.strip_prefix('T').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
-    is_id.then(|| word.trim_end_matches('.'))
-}
-
 /// Whether a title is marked as finished by other means than a box: `✅`, `(done)`, a strike-through.
 pub(super) fn is_marked_done(title: &str) -> bool {
     DONE.is_match(title) || split_number(title).is_some_and(|(_, rest)| rest.starts_with("~~"))

@@ -115,9 +115,9 @@ fn a_dry_run_warns_of_what_looks_like_a_setting_and_writes_nothing(repo: Repo) {
     let text = "- [ ] A [priority: 3]\n- [ ] B (depends: A)\n- [ ] Call f(x: u8) (https://a.org)\n  Needs: A\n";
     repo.write("plan.md", text);
     repo.board("plan plan.md --dry-run").says(str![[r#"
-pzkpe8wgkr  open  P2  round 1  A [priority: 3]
-w23teh5njs  open  P2  round 1  B (depends: A)
-qf3s4ejeer  open  P2  round 1  Call f(x: u8) (https://a.org)
+pzkpe8wgkr  open  P2  A [priority: 3]
+w23teh5njs  open  P2  B (depends: A)
+qf3s4ejeer  open  P2  Call f(x: u8) (https://a.org)
 Read as a checklist: 3 tasks, in no order.
 Would add 3 cards and update 0.
 ! warning: plan.md, line 1: `priority` stays in the title: settings go in parentheses at its end
