@@ -94,6 +94,8 @@ impl<'n> References<'n> {
             let is_range = RANGE.is_match(between);
             series = match found.name("word") {
                 Some(word) => Some(series_of(word.as_str())),
+                // In `US1-004` the second number is a part of a name, and no end of a range.
+                None if series == Some(Series::Story) && found["value"].starts_with('0') => None,
                 None => series.filter(|_| is_range || LIST.is_match(between)),
             };
             let Some(series) = series else { continue };

@@ -256,7 +256,10 @@ impl Reader<'_, '_> {
                 let words = &clause[start..end];
                 let object = self.references.in_sentence(words);
                 if verb.name("beside").is_some() {
-                    self.stated.parallel.push([&subject[..], &object].concat());
+                    // "T001-T005, parallel where marked" says no more than the marks do.
+                    if !clause.contains("marked") && !clause.contains("[P]") {
+                        self.stated.parallel.push([&subject[..], &object].concat());
+                    }
                 } else if verb.name("after").is_some() {
                     self.link(&subject, &object)?;
                     if !EVERYTHING.is_match(words) {

@@ -175,6 +175,10 @@ fn rounds(items: &[PlanItem]) -> String {
     "- [ ] 1. [P] A\n- [ ] 2. [P] B\n## Order\nWave 2 is after Wave 1.\n",
     "1, 2"
 )]
+#[case::parallel_where_marked(
+    "- [ ] T001 A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Order\n1. T001-T003 (parallel where marked)\n",
+    "T001 | T002, T003"
+)]
 fn tasks_come_in_the_order_that_the_author_meant(#[case] text: &str, #[case] expected: &str) {
     let plan = plan::parse(text, &[]).unwrap();
     assert_eq!(rounds(&plan.items), expected);
