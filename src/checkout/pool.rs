@@ -18,6 +18,7 @@ use std::time::{Duration, SystemTime};
 
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System, UpdateKind};
 
+use crate::disk;
 use crate::env;
 use crate::error::{Context, Result};
 use crate::files::{self, children};
@@ -34,7 +35,7 @@ struct SlotLock(File);
 impl SlotLock {
     /// None if somebody else has it.
     fn try_take(slot: &Path) -> io::Result<Option<Self>> {
-        let file = File::options().append(true).create(true).open(slot.with_extension("lock"))?;
+        let file = disk::open_lock_file(&slot.with_extension("lock"))?;
         match file.try_lock() {
             Ok(()) => Ok(Some(Self(file))),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -170,7 +171,7 @@ fn pools(repo: &Repo) -> Vec<PathBuf> {
     #[cfg(unix)]
     let users_own = format!("git-board-{}", rustix::process::geteuid().as_raw());
     #[cfg(not(unix))]
-    let users_own = "git-board";
+    let users_own = String::from("git-board");
     let main = repo.main_worktree().unwrap_or_else(|| repo.main_git_dir());
     let mut roots = Vec::new();
     if let Some(chosen) = repo.config("board.checkouts") {
