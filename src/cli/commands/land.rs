@@ -70,13 +70,19 @@ pub fn run(args: Args, ui: &mut Ui) -> Result<()> {
 fn keep_landing(ui: &mut Ui, limit: Option<Seconds>, options: Options<'_>) -> Result<()> {
     let deadline = limit.map(|limit| Instant::now() + Duration::from_secs(limit.0.into()));
     let mut last_left = None;
+    let mut last_refusals = Vec::new();
     let mut exit_codes = HashMap::new();
     loop {
         let landings = ui.with_board(|board| land(board, &Wanted::All, options))?;
         let said = last_left.replace(left(&landings));
         let mut news = left(&landings);
         news.retain(|text| !said.iter().flatten().any(|old| old == text));
-        let has_news = !landings.is_empty() || !news.is_empty();
+        let refusals: Vec<_> = landings.refused.iter().map(|it| it.error.message.clone()).collect();
+        let has_news = !landings.cards.is_empty()
+            || landings.error.is_some()
+            || !news.is_empty()
+            || refusals.iter().any(|refusal| !last_refusals.contains(refusal));
+        last_refusals = refusals;
         if has_news {
             ui.result(&landings, |ui| {
                 print(ui, &landings);

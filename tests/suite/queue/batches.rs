@@ -120,13 +120,15 @@ fn on_a_red_trunk_only_its_fix_lands(project: Repo) {
     assert_eq!(titles_in(&landings["refused"]), ["a", "b", "c"]);
     assert_eq!(ids.clone().map(|id| verdict(&project, &id)), ["MAIN-RED"; 3]);
     project.board("").says(str![[r#"
+Needs attention
+  The trunk is red: gate test fails there, so only work that mends it lands; `git board output --event htqwncmam69xs6bk` shows how
+
 Claimed here
   385e2y7qkm  submitted  P2  ana  a
   rz14ty92a5  submitted  P2  ana  b
   v5mggv65k4  submitted  P2  ana  c
 
 3 submitted
-The trunk is red: gate test fails there, so only work that mends it lands; `git board output --event htqwncmam69xs6bk` shows how
 
 "#]]);
 
