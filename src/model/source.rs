@@ -46,9 +46,25 @@ impl Source {
         Self::path_of(&self.from)
     }
 
-    /// What commands take in place of the card's id: an old id, or a plan's key of one word.
-    pub fn alias(&self) -> Option<String> {
-        let is_title = Self::is_plan(&self.from) && self.key.contains(' ');
-        (!is_title).then(|| self.key.to_lowercase())
+    /// Whether its key is a plan's title of several words.
+    pub fn is_keyed_by_title(&self) -> bool {
+        Self::is_plan(&self.from) && self.key.contains(' ')
     }
+
+    /// What commands take in place of the card's id: an old id, a plan's key of one word, or the
+    /// `T012` that a plan's key begins with.
+    pub fn alias(&self) -> Option<String> {
+        let alias = if self.is_keyed_by_title() { task_id(&self.key)? } else { &self.key };
+        Some(alias.to_lowercase())
+    }
+}
+
+/// The id that a title begins with, such as spec-kit's `T012`.
+fn task_id(title: &str) -> Option<&str> {
+    let word = title
+        .split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .find(|word| !word.is_empty())?;
+    let is_id =
+        word.strip_prefix('T').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+    is_id.then(|| word.trim_end_matches('.'))
 }
