@@ -16,7 +16,10 @@ use crate::model::text::head;
 /// Tasks and headings in a plan.
 const MOST_ITEMS: usize = 100_000;
 
-pattern!(STATUS_DONE = r"^[-* ]*status[*: ]+(?:✅|done\b|completed?\b)");
+pattern!(STATUS_DONE =
+    r"^[-* ]*status[*: ]+(?:✅|(?:✅[* ]*)?(?:done|completed?|implemented|shipped|merged)\b)"
+    r"[* ]*(?:$|[.,;(]|- |—|–|✅|\d|(?:on|in|at) )"
+);
 
 /// A node for each block that has a role, in order.
 pub(super) fn nodes(
@@ -123,7 +126,7 @@ fn is_ticked(outline: &Outline<'_>, node: &Node, style: Style) -> bool {
 
 /// Makes `2.1` a child of the task `2.` beside it, as Kiro means it, and says what such a parent is.
 ///
-/// One with a required subtask, or with no text, only groups them. Otherwise it is the work itself
+/// One with a required subtask only groups them. Otherwise it is the work itself
 /// and its optional subtasks are its tests: they come after it, and so cannot be its children.
 fn nest_by_number(nodes: &mut [Node]) {
     let mut tasks = HashMap::new();
@@ -142,7 +145,7 @@ fn nest_by_number(nodes: &mut [Node]) {
     for &(n, parent) in &subtasks {
         nodes[n].is_optional |= nodes[parent].is_optional;
         let is_required = nodes[n].is_optional == nodes[parent].is_optional;
-        nodes[parent].item.is_heading |= is_required || nodes[parent].item.body.is_empty();
+        nodes[parent].item.is_heading |= is_required;
     }
     for (n, parent) in subtasks {
         let outer = &nodes[parent].item;

@@ -19,7 +19,12 @@ pub(super) enum Role {
 }
 
 pattern!(CRITERIA = r"criteria|acceptance|definition of done|quality gates?|验收|驗收");
-pattern!(VERIFICATION = r"verification|validation");
+pattern!(
+    /// "Final verification" is over checks, and "Input validation" over work.
+    VERIFICATION =
+    r"^(?u:[^0-9A-Za-z])*(?:(?:final|manual|automated|overall|end-to-end|post-\w+|test(?:s|ing)?|qa"
+    r"|quality|and|&|/) +)*(?:verification|validation)"
+);
 pattern!(
     /// A heading over nothing but work to do.
     TO_DO = r"\b(?:tasks|to-? ?dos?|next steps|remaining|action items|backlog)\b"

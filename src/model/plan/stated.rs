@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::node::{Node, Problem};
-use super::outline::Outline;
+use super::outline::{Outline, indent};
 use super::pattern::pattern;
 use super::references::{References, begins_with_mention};
 use super::title::{Unit, split_number};
@@ -17,7 +17,11 @@ pattern!(FIELD =
     r"(?:^[ \t>+_-]*|\| *|\()(?P<name>depends(?: on)?|dependenc(?:y|ies)|deps|blocked by|prerequisites?|requires|needs|after|依赖|依存)"
     r" *(?::|：) *\[?(?P<value>(?u:[^|])*)"
 );
-pattern!(NOTHING = r"^(?:none|nothing|no\b|n/a|-+ *$|—|无|なし)");
+pattern!(
+    NOTHING = r"^(?:none|nothing|no *(?:[.,(]|$)|no (?:other |hard )?(?:dep|block|prereq|task)|n/a|-+ *$|—|无|なし)"
+);
+pattern!(ONLY_NUMBERS = r"^(?:\d[a-z]\b|[\d.,&+ #-]|and)*(?:$|[(\]_])");
+pattern!(BULLET = r"^[ \t]*[-*+] +(?P<text>(?u:[^\[].*))");
 pattern!(PHRASE = r"\b(?:(?P<definite>depends? on|blocked by)|after|requires|needs) +");
 pattern!(PHRASE_END = r"[();]|\. | - | – |—|parallel|\bblocks\b|\bbefore\b");
 pattern!(SECTION = r"dependenc|\border(?:ing)?\b|parallel|execution strategy|依赖|依存|相依");
@@ -124,6 +128,8 @@ impl Reader<'_, '_> {
     /// Reads `(depends on T001)` in a title, and `Blocked by: Task 2` in a body.
     fn read_own_text(&mut self, n: usize) -> Result<(), Problem> {
         let item = &self.nodes[n].item;
+        // A field with no value has it in the list below. This is its name, and that list's least indent.
+        let mut listing: Option<(String, usize)> = None;
         for line in item.line..=item.last_line {
             let written = self.outline.lines[line - 1];
             if written.fence.is_some() {
@@ -131,7 +137,21 @@ impl Reader<'_, '_> {
             }
             self.line = line;
             let text = without_emphasis(written.text);
+            if let Some((name, least_indent)) = &listing
+                && let Some(bullet) = BULLET.captures(written.text)
+                && indent(written.text) >= *least_indent
+                && !FIELD.is_match(&text)
+            {
+                self.read_field(n, name, without_emphasis(&bullet["text"]).trim())?;
+                continue;
+            }
+            listing.take_if(|_| !text.trim().is_empty());
             match FIELD.captures(&text) {
+                Some(field) if field["value"].trim().is_empty() => {
+                    let least_indent =
+                        indent(written.text) + usize::from(BULLET.is_match(written.text));
+                    listing = Some((field["name"].to_owned(), least_indent));
+                }
                 Some(field) => self.read_field(n, &field["name"], field["value"].trim())?,
                 None => self.read_phrases(n, &text, line == item.line)?,
             }
@@ -145,26 +165,22 @@ impl Reader<'_, '_> {
             return Ok(());
         }
         let clause = CLAUSE_END.split(value).next().unwrap_or_default();
-        let mut mentioned = self.references.by_number(clause, n, true);
+        // The other names are as often used for packages and requirements.
+        let is_definite = name == "after"
+            || ["depends", "blocked"].iter().any(|word| name.to_lowercase().starts_with(word));
+        let is_list = is_definite || ONLY_NUMBERS.is_match(clause);
+        let mut mentioned = self.references.by_number(clause, n, is_list);
         if mentioned.nodes.is_empty() {
             let whole = clause.trim_end_matches(['_', '.']);
             let names = [whole].into_iter().chain(whole.split([',', ')']));
             mentioned.nodes.extend(names.filter_map(|name| self.references.by_title(name)));
         }
-        // The other names are as often used for packages and requirements.
-        let is_definite = name == "after"
-            || ["depends", "blocked"].iter().any(|word| name.to_lowercase().starts_with(word));
         let is_understood = !mentioned.nodes.is_empty();
         if is_understood || is_definite {
             self.warn_of_unknown(&mentioned.unknown);
         }
         let is_everything = EVERYTHING.is_match(clause);
-        if is_definite
-            && !is_understood
-            && mentioned.unknown.is_empty()
-            && !is_everything
-            && !value.is_empty()
-        {
+        if is_definite && !is_understood && mentioned.unknown.is_empty() && !is_everything {
             self.warn(format!("`{name}` names no task of the plan, so it stays in the text"));
         }
         // spec-kit says with `[P]` what may run at once, and its tasks name only some that they need.

@@ -51,6 +51,11 @@ pattern!(DONE =
     r"|(?: - |—|–) *\**(?:done|completed?)\**$|(?-i:\b(?:DONE|COMPLETED?))\**$"
 );
 pattern!(
+    /// A mark that is a word of the sentence: "Show a ✓ beside it", "Move the order to COMPLETED".
+    MARK_AS_WORD = r"\b(?:an?|the|with|as|is|to|into|from|and|or|when|state|status|mark(?:ed)?) "
+    r"[`*]*(?:✅|✔|✓|☑|\[x\]|(?-i:DONE|COMPLETED?))"
+);
+pattern!(
     OTHER_MARKS =
         r"\[(?:[ ~-]|P|US\d+)\]|~~|\(P\)|(?u:[\u{fe0f}\u{23f3}\u{2b1c}\u{1f6a7}\u{1f504}])"
 );
@@ -91,7 +96,8 @@ pub(super) fn split_number(title: &str) -> Option<(Number, &str)> {
 
 /// Whether a title is marked as finished by other means than a box: `✅`, `(done)`, a strike-through.
 pub(super) fn is_marked_done(title: &str) -> bool {
-    DONE.is_match(title) || split_number(title).is_some_and(|(_, rest)| rest.starts_with("~~"))
+    let name = split_number(title).map_or(title, |(_, name)| name);
+    DONE.is_match(title) && !MARK_AS_WORD.is_match(name) || name.starts_with("~~")
 }
 
 pub(super) fn is_marked_parallel(title: &str) -> bool {

@@ -10,6 +10,22 @@ use super::title::{self, Unit};
 
 pattern!(STRAY_BOX = r"^[ \t>]*(?:(?:[-*+|]|\d+[.)]|•|–)[ \t]*)?(?:\[[ x~-]\]|☐|☑|☒)|\| *\[[ x]\]");
 
+/// The first line of each list that a numbered list of tasks follows in the same section.
+fn bullets_before_tasks(
+    outline: &Outline<'_>,
+    cards: &HashSet<usize>,
+) -> impl Iterator<Item = usize> {
+    let items =
+        || outline.blocks.iter().enumerate().filter(|(_, block)| block.shape == Shape::Item);
+    let with_tasks: HashSet<_> =
+        items().filter(|(n, _)| cards.contains(n)).map(|(_, block)| block.parent).collect();
+    let mut seen = HashSet::new();
+    let firsts = items().filter(move |(_, block)| seen.insert(block.parent));
+    let unplaced =
+        firsts.filter(move |(n, block)| !cards.contains(n) && with_tasks.contains(&block.parent));
+    unplaced.map(|(_, block)| block.lines.start)
+}
+
 pub(super) fn warnings(outline: &Outline<'_>, nodes: &[Node], style: Style) -> Vec<Problem> {
     let mut in_task = vec![false; outline.lines.len()];
     for node in nodes.iter().filter(|node| !node.item.is_heading) {
@@ -27,6 +43,11 @@ pub(super) fn warnings(outline: &Outline<'_>, nodes: &[Node], style: Style) -> V
     let lists_with_boxes: HashSet<_> =
         boxed.map(|block| block.numbered_list).filter(Option::is_some).collect();
     let mut warnings = Vec::new();
+    if style == Style::Lists {
+        let lines = bullets_before_tasks(outline, &cards).map(|line| line + 1);
+        warnings
+            .extend(lines.map(|line| (line, "this list is read as notes, not as tasks".into())));
+    }
     for (n, block) in outline.blocks.iter().enumerate() {
         let line = block.lines.start;
         if cards.contains(&n) || in_task[line] || outline.title == Some(n) {

@@ -179,6 +179,19 @@ fn rounds(items: &[PlanItem]) -> String {
     "- [ ] T001 A\n- [ ] T002 [P] B\n- [ ] T003 [P] C\n## Order\n1. T001-T003 (parallel where marked)\n",
     "T001 | T002, T003"
 )]
+#[case::only_optional_subtasks("- [ ] 1. A\n- [ ]* 1.1 Test it\n- [ ] 2. B\n", "1 | 1.1, 2")]
+#[case::needs_that_are_no_tasks(
+    "## Task 1: A\n## Task 2: B\n**Dependencies:** no new crates\n## Task 3: C\nRequires: 1 GB of RAM\n",
+    "Task 1 | Task 2 | Task 3"
+)]
+#[case::a_list_of_blockers(
+    "## Task 1: A\n## Task 2: B\n**Depends on:**\n\n- Task 1\n- Task 3 (its types)\n## Task 3: C\n- Blocked by:\n  - none\n- Task 1 has the same shape\n",
+    "Task 1, Task 3 | Task 2"
+)]
+#[case::validation_as_work(
+    "## Phase 1: X\n### Input validation\n- [ ] A\n- [ ] B\n## Phase 2: Y\n- [ ] C\n",
+    "A, B | C"
+)]
 fn tasks_come_in_the_order_that_the_author_meant(#[case] text: &str, #[case] expected: &str) {
     let plan = plan::parse(text, &[]).unwrap();
     assert_eq!(rounds(&plan.items), expected);
@@ -203,6 +216,7 @@ fn a_checklist_has_only_the_order_that_it_states(#[case] text: &str, #[case] exp
 #[case("- [ ] T001 A\n- [ ] T002 B (depends on T009)\n", 2, "has no T009")]
 #[case("- [ ] T001 A (depends on T002)\n- [ ] T002 B (depends on T001)\n", 1, "cannot wait")]
 #[case("- [ ] A\n- [ ] A\n", 2, "the same as line 1")]
+#[case("# Plan\n- A\n- B\n\n1. C\n2. D\n", 2, "read as notes")]
 #[case("- [ ] A\n- [ ]\n", 2, "has no text")]
 #[case("- [ ] A\n\n-[ ] B\n", 3, "not read as a task")]
 #[case("- [ ] A\n## Task 2: B (scope: x)\n- [ ] C\n## Task 3: D\n", 4, "Task 3 is not read")]
@@ -220,6 +234,21 @@ fn what_cannot_be_placed_is_named_with_its_line(
         warnings.len() == 1 && warnings[0].0 == line && warnings[0].1.contains(said),
         "{warnings:?}"
     );
+}
+
+#[rstest]
+#[case("Parser ✅", true)]
+#[case("✅ Parser", true)]
+#[case("Parser DONE", true)]
+#[case("Parser\n**Status:** ✅", true)]
+#[case("Parser\n**Status:** ✅ Complete (2027-01-02)", true)]
+#[case("Parser\nStatus: done", true)]
+#[case("Move the order to COMPLETED", false)]
+#[case("Show a ✓ beside saved rows", false)]
+#[case("Parser\n**Status:** ✅ Ready to start", false)]
+#[case("Parser\n- status: completed | failed", false)]
+fn a_mark_ticks_a_task_unless_it_is_a_part_of_a_sentence(#[case] task: &str, #[case] ticked: bool) {
+    assert_eq!(items(&format!("## Task 1: {task}\n## Task 2: B\n"))[0].ticked, ticked);
 }
 
 #[test]
