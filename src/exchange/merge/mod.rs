@@ -160,7 +160,9 @@ impl<'a> Merger<'a> {
                 Entry::Occupied(index) => {
                     let first = &mut distinct[*index.get()].1;
                     let is_same = first.draft.title == item.draft.title
-                        || (first.created == item.created && first.updated != item.updated);
+                        || first.created.is_some()
+                            && first.created == item.created
+                            && first.updated != item.updated;
                     if !is_same {
                         let problem = format!("{} has the id {} too", first.place, item.key);
                         self.list_as_broken(item, problem);

@@ -154,6 +154,16 @@ fn a_broken_task_is_named_with_the_subtasks_that_it_takes_along(repo: Repo) {
 }
 
 #[rstest]
+fn a_second_task_with_the_same_id_is_named(repo: Repo) {
+    let mut other = pending(5, json!([]));
+    other["title"] = "Another".into();
+    other["updatedAt"] = "2027-01-02T08:00:00Z".into();
+    write(&repo, &[pending(5, json!([])), other]);
+    let run = repo.board("import .");
+    assert!(run.to_string().contains("has the id 5 too"), "{run}");
+}
+
+#[rstest]
 fn the_subtasks_of_a_confidential_task_are_left_out_with_it(repo: Repo) {
     let parts = [json!({"id": 1, "title": "Part", "private": false})];
     write(
