@@ -104,6 +104,9 @@ fn mark_if_idle(board: &Board, trunk: &Trunk) -> Result<()> {
             return Ok(());
         }
         let mut watched = view.targets()?;
+        // A commit from here on a claimed branch may earn that claim a renewal.
+        let started = view.in_states(&[State::Started])?;
+        watched.extend(started.into_iter().filter_map(|card| card.claim?.branch));
         if awaits_commits(view, trunk)? {
             watched.push(trunk.branch.clone());
         }

@@ -60,6 +60,8 @@ impl BoardRef {
         if self.is_kept_apart() && old.is_none() {
             self.shield()?;
         }
+        // Before the swap, in case this process is killed, and after it, for a mark made meanwhile.
+        idle::unmark_all(&self.repo);
         let swapped = self.repo.begin_swap(&self.name, old, new, Some(log))?;
         idle::unmark_all(&self.repo);
         if self.is_kept_apart() && swapped.is_some() {

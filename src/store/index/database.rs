@@ -17,7 +17,7 @@ use crate::error::{Code, Context, Error, Result};
 use crate::git::Repo;
 
 /// Raise this with any change to the fold or the schema. Each version has a file of its own.
-const VERSION: u32 = 15;
+const VERSION: u32 = 16;
 /// Every process reads the whole write-ahead log when it opens the index, so it stays short.
 const WAL_LIMIT: u64 = 128 * 1024;
 const BUSY_TIMEOUT: Duration = Duration::from_secs(10);

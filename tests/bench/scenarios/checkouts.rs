@@ -111,7 +111,7 @@ fn card_in_place(dir: &Dir, project: &Project, path: &str) -> [Duration; 2] {
 
 /// Makes two changes in a new worktree. Returns the times of the gate after each.
 fn card_in_worktree(dir: &Dir, project: &Project) -> [Duration; 2] {
-    let worktree = dir.cd(&dir.run("git-board start --new Change --worktree"));
+    let worktree = dir.cd(dir.run("git-board start --new Change --worktree"));
     let times = [(); 2].map(|()| change_and_test(&worktree, project, project.source));
     submit_and_land(&worktree);
     times

@@ -27,7 +27,7 @@ fn drain(lab: &Lab, bad: usize, most_runs_a_card: f64) {
     let bad_cards = fastrand::Rng::with_seed(1).choose_multiple(0..cards, bad);
     for n in 0..cards {
         let name = format!("{}-{n}", if bad_cards.contains(&n) { "bad" } else { "good" });
-        let worktree = dir.cd(&dir.run(&format!("git-board start --new {name} --worktree")));
+        let worktree = dir.cd(dir.run(&format!("git-board start --new {name} --worktree")));
         fs::write(worktree.path.join(&name), &name).unwrap();
         worktree.git("add -A");
         worktree.git("commit -qm Work");
