@@ -115,7 +115,7 @@ pub trait Api {
 
     fn open(&self, new: &NewPull<'_>) -> Result<()>;
 
-    fn update(&self, number: u64, wording: Option<&Wording>, base: Option<&str>) -> Result<()>;
+    fn update(&self, number: u64, body: Option<&str>, base: Option<&str>) -> Result<()>;
 
     /// Merges only at the head that `request` names, and by the forge's rules.
     fn merge(&self, request: &MergeRequest<'_>) -> Result<Merged>;

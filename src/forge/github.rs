@@ -1,11 +1,12 @@
 //! GitHub, through `gh api`. Reads use GraphQL, which answers for many pull requests at once.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
 
 use super::api::{
-    Api, Comment, Lookup, MergeRequest, Merged, NewPull, Opinion, PullRequest, Status, Wording,
+    Api, Comment, Lookup, MergeRequest, Merged, NewPull, Opinion, PullRequest, Status,
 };
 use super::client::{Client, Request};
 use super::reply::{Reply, items, sha_at, silent, text_at, time_at};
@@ -34,36 +35,46 @@ fn checks_selection(number: Option<u64>) -> String {
     let required = number.map_or(String::new(), |n| format!(" isRequired(pullRequestNumber:{n})"));
     format!(
         "statusCheckRollup{{contexts(first:100){{nodes{{\
-         ...on CheckRun{{name status conclusion databaseId title summary{required}}} \
+         ...on CheckRun{{name status conclusion databaseId title summary{required} \
+         checkSuite{{workflowRun{{event workflow{{name}}}}}}}} \
          ...on StatusContext{{context state description{required}}}}}}}}}"
     )
 }
 
+/// The last run of each check of a commit or a pull request. A check that ran again is listed again,
+/// and two workflows may each have a job of one name.
+fn last_runs(owner: &Value) -> Vec<&Value> {
+    let mut runs: Vec<_> = items(&owner["statusCheckRollup"]["contexts"]["nodes"]).iter().collect();
+    runs.sort_by_key(|node| Reverse(node["databaseId"].as_u64()));
+    let mut seen = HashSet::new();
+    runs.retain(|&node| seen.insert([&node["name"], &node["context"], &node["checkSuite"]]));
+    runs.reverse();
+    runs
+}
+
+fn check_result(node: &Value) -> CheckResult {
+    match node["conclusion"].as_str().or(node["state"].as_str()) {
+        Some("SUCCESS") => CheckResult::Passed,
+        Some("NEUTRAL" | "SKIPPED") => CheckResult::Skipped,
+        Some("FAILURE" | "ERROR" | "TIMED_OUT" | "STARTUP_FAILURE") => CheckResult::Failed,
+        Some("CANCELLED" | "ACTION_REQUIRED" | "STALE") => CheckResult::Stopped,
+        _ => CheckResult::Running,
+    }
+}
+
 /// The checks of a commit or a pull request, without those that are known to be optional.
 fn checks(owner: &Value) -> Vec<Check> {
-    let nodes = items(&owner["statusCheckRollup"]["contexts"]["nodes"]);
-    let mut checks: Vec<Check> = Vec::new();
-    let mut runs: Vec<_> = nodes.iter().filter(|node| node["isRequired"] != false).collect();
-    // A check that ran again at the same commit is listed again, and its last run counts.
-    runs.sort_by_key(|node| node["databaseId"].as_u64());
-    for node in runs {
-        let Some(name) = node["name"].as_str().or(node["context"].as_str()) else { continue };
-        let result = match node["conclusion"].as_str().or(node["state"].as_str()) {
-            Some("SUCCESS" | "NEUTRAL" | "SKIPPED") => CheckResult::Passed,
-            Some("FAILURE" | "ERROR" | "TIMED_OUT" | "STARTUP_FAILURE") => CheckResult::Failed,
-            Some("CANCELLED" | "ACTION_REQUIRED" | "STALE") => CheckResult::Stopped,
-            _ => CheckResult::Running,
-        };
+    let check = |node: &Value| {
         let summary = ["title", "summary", "description"].map(|field| text_at(&node[field]));
-        checks.retain(|earlier| earlier.name != name);
-        checks.push(Check {
-            name: name.to_owned(),
-            result,
+        Some(Check {
+            name: node["name"].as_str().or(node["context"].as_str())?.to_owned(),
+            result: check_result(node),
             summary: summary.join("\n").trim().to_owned(),
             job: node["databaseId"].as_u64().map(|id| id.to_string()),
-        });
-    }
-    checks
+        })
+    };
+    let runs = last_runs(owner).into_iter();
+    runs.filter(|node| node["isRequired"] != false).filter_map(check).collect()
 }
 
 fn mergeability(node: &Value) -> Mergeability {
@@ -76,6 +87,10 @@ fn mergeability(node: &Value) -> Mergeability {
         "CLEAN" | "HAS_HOOKS" | "UNSTABLE" => Mergeability::Ready,
         "BEHIND" => Mergeability::Behind,
         "UNKNOWN" => Mergeability::Computing,
+        // A required job that needs other jobs is not listed until they have ended.
+        _ if last_runs(node).iter().any(|run| check_result(run) == CheckResult::Running) => {
+            Mergeability::Computing
+        }
         _ => Mergeability::Blocked,
     }
 }
@@ -177,9 +192,9 @@ impl GitHub {
             _ if node["isInMergeQueue"] == true => Queueing::In,
             // It has left the queue for the base, and its state has yet to say so.
             Some("merged" | "merge") => Queueing::In,
-            // With no reason given, nothing says that the work is at fault.
-            Some("manual" | "") => Queueing::TakenOut,
-            Some(_) => Queueing::Ejected,
+            Some("failed_checks" | "ci_failure" | "merge_conflict") => Queueing::Ejected,
+            // A time-out, a cleared queue or a changed rule is no fault of the work.
+            Some(_) => Queueing::TakenOut,
             None => Queueing::Out,
         };
         Some(Status {
@@ -351,10 +366,10 @@ impl Api for GitHub {
         self.0.call(call)?.accepted()
     }
 
-    fn update(&self, number: u64, wording: Option<&Wording>, base: Option<&str>) -> Result<()> {
+    fn update(&self, number: u64, body: Option<&str>, base: Option<&str>) -> Result<()> {
         let mut call = Request::write("PATCH", self.path(&format!("pulls/{number}")));
-        if let Some(Wording { title, body }) = wording {
-            call = call.text("title", title).text("body", body);
+        if let Some(body) = body {
+            call = call.text("body", body);
         }
         if let Some(base) = base {
             call = call.text("base", base);

@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
 use super::api::{
-    Api, Comment, Lookup, MergeRequest, Merged, NewPull, Opinion, PullRequest, Status, Wording,
+    Api, Comment, Lookup, MergeRequest, Merged, NewPull, Opinion, PullRequest, Status,
 };
 use super::client::{Client, Request};
 use super::reply::{items, sha_at, silent, text_at, time_at};
@@ -24,6 +24,8 @@ const WRITER: u64 = 30;
 const APPROVED: &str = "approved this merge request";
 const REQUESTED_CHANGES: &str = "requested changes";
 const LEFT_TRAIN: &str = "removed this merge request from the merge train";
+/// The reasons for leaving a train that are the work's fault.
+const FAULTS: [&str; 2] = ["pipeline did not succeed", "conflict"];
 
 pub struct GitLab {
     client: Client,
@@ -276,7 +278,9 @@ impl GitLab {
             && let Some(note) = last_system_note(&self.notes(number)?, LEFT_TRAIN, |_| true)
         {
             let reason = text_at(&note["body"]).split_once(" because ").map(|(_, reason)| reason);
-            queueing = if reason.is_some() { Queueing::Ejected } else { Queueing::TakenOut };
+            let blames_work =
+                reason.is_some_and(|it| FAULTS.iter().any(|fault| it.contains(fault)));
+            queueing = if blames_work { Queueing::Ejected } else { Queueing::TakenOut };
             let is_of_train = text_at(&pipeline["ref"]).ends_with("/train");
             let tested = sha_at(&pipeline["sha"]).filter(|_| is_of_train);
             removal = reason.map(|reason| (reason.to_owned(), tested));
@@ -390,10 +394,10 @@ impl Api for GitLab {
         self.client.call(call)?.accepted()
     }
 
-    fn update(&self, number: u64, wording: Option<&Wording>, base: Option<&str>) -> Result<()> {
+    fn update(&self, number: u64, body: Option<&str>, base: Option<&str>) -> Result<()> {
         let mut call = Request::write("PUT", self.path_of(number, ""));
-        if let Some(Wording { title, body }) = wording {
-            call = call.text("title", title).text("description", body);
+        if let Some(body) = body {
+            call = call.text("description", body);
         }
         if let Some(base) = base {
             call = call.text("target_branch", base);

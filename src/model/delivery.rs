@@ -122,6 +122,11 @@ impl Submission {
         self.forge.as_ref().map(|reported| &reported.report)
     }
 
+    /// Whether it has gone to a forge, even if its pull request has been closed there.
+    pub fn has_pull(&self) -> bool {
+        self.pr.is_some() || self.pull.is_some()
+    }
+
     /// Its pull request: the one that was last seen unless that was closed, or else the linked one.
     pub fn pull_number(&self) -> Option<u64> {
         let seen = self.pull.as_ref().filter(|pull| pull.status != PullStatus::Closed);

@@ -3,7 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::text::{some_of, words};
-use super::{EventId, Fingerprint, Sha, is_default};
+use super::{EventId, Fingerprint, RepoPath, Sha, is_default};
+
+/// Whether the file tells GitHub or GitLab which checks to run.
+pub fn defines_checks(path: &RepoPath) -> bool {
+    let starts = [".github/workflows/", ".github/actions/", ".gitlab-ci.yml", ".gitlab/ci/"];
+    starts.iter().any(|start| path.to_text().starts_with(start))
+}
 
 /// How a submission's pull request stands. Each report replaces the one before, so that a check that
 /// is run again or a review that is dismissed needs no event of its own.
@@ -52,6 +58,7 @@ words! {
         /// Each check that failed fails on the base too.
         RedBase = "red-base",
         Ejected = "ejected",
+        /// It left the queue for a reason that says nothing of the work.
         TakenOut = "taken-out",
         /// Its base is a blocker that has landed, or what the card's target used to be.
         OldBase = "old-base",
@@ -101,7 +108,7 @@ impl ForgeReport {
             PullState::Failed => &format!("failed the required check {failed}"),
             PullState::RedBase => &format!("failed {failed}, which fails on its base too"),
             PullState::Ejected => "was ejected from the merge queue",
-            PullState::TakenOut => "was taken out of the merge queue by somebody",
+            PullState::TakenOut => "was taken out of the merge queue",
             PullState::OldBase => "is yet to be aimed at the card's target",
             PullState::Conflict => "conflicts with its base",
             PullState::Checking => "waits for the forge's checks",
@@ -115,6 +122,12 @@ impl ForgeReport {
             PullState::Unknown => "is in a state that this version does not know",
         };
         format!("pull request {} {what}", self.number)
+    }
+
+    /// A required check that fails through the work's own fault, even if somebody merged it anyway.
+    pub fn failed_check(&self) -> Option<&str> {
+        let is_own_fault = matches!(self.state, PullState::Failed | PullState::Merged);
+        self.failed.first().filter(|_| is_own_fault).map(String::as_str)
     }
 
     /// Whether the forge has checks or comments that the card's next worker must read.

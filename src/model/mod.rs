@@ -54,7 +54,7 @@ pub use evidence::{
     CriterionCheck, Ending, Evidence, NamedTest, Proof, Stage, Stop, StreamSummary, TestCounts,
 };
 pub use flag::{Flag, FlagKind};
-pub use forge::{ForgeReport, ForgeReview, PullState, Reported};
+pub use forge::{ForgeReport, ForgeReview, PullState, Reported, defines_checks};
 pub use id::{CardId, EventId, Sha, token};
 pub use landing::{Doubt, Landing, Method, Presence};
 pub use path::RepoPath;

@@ -70,6 +70,11 @@ pub struct Fingerprint {
     pub hash: u128,
 }
 
+impl Fingerprint {
+    /// Stands for a change that the board has never seen.
+    pub const UNKNOWN: Self = Self { shape: 0, growth: 0, hash: 0 };
+}
+
 impl fmt::Display for Fingerprint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:08x}:{}:{:032x}", self.shape, self.growth, self.hash)

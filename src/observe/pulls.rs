@@ -8,8 +8,8 @@ use crate::forge::{Forge, Lookup, PullRequest, Status};
 use crate::git::Repo;
 use crate::model::rules::pull_request::{self, Base, Check, CheckResult, Facts, Head};
 use crate::model::{
-    Action, Card, CardId, Field, ForgeReport, ForgeReview, PullState, PullStatus, Sha, State,
-    Submission,
+    Action, Card, CardId, Field, Fingerprint, ForgeReport, ForgeReview, PullState, PullStatus, Sha,
+    State, Submission,
 };
 use crate::project::Project;
 use crate::store::{Mark, Store, View};
@@ -87,6 +87,7 @@ pub fn record(
     // The `pull-request` event says that it has ended, which is all unless a review or a check counted.
     let adds_nothing = matches!(report.state, PullState::Merged | PullState::Closed)
         && earlier.is_none()
+        && report.failed.is_empty()
         && report.reviews.is_empty();
     if adds_nothing || earlier == Some(report) {
         return Ok(None);
@@ -203,7 +204,8 @@ impl Gatherer<'_> {
         };
         let mut reviews = Vec::new();
         for opinion in &status.opinions {
-            let Some(head) = &opinion.head else { continue };
+            let objected_head = Some(&request.head).filter(|_| !opinion.approves);
+            let Some(head) = opinion.head.as_ref().or(objected_head) else { continue };
             let mut print = print_at(head);
             // An approval of what was merged covers the submitted work in it.
             if print.is_none()
@@ -213,7 +215,9 @@ impl Gatherer<'_> {
             {
                 print = Some(self.submission.print);
             }
-            let Some(print) = print else { continue };
+            // An objection to a head that was never submitted still calls for another review.
+            let unknown = (!opinion.approves).then_some(Fingerprint::UNKNOWN);
+            let Some(print) = print.or(unknown) else { continue };
             let by = opinion.by.clone();
             reviews.push(ForgeReview { by, head: head.clone(), print, passed: opinion.approves });
         }
@@ -236,7 +240,7 @@ impl Gatherer<'_> {
             checks: &status.checks,
             base_checks,
             reviews,
-            earlier: earlier.map(|earlier| earlier.state),
+            earlier,
         });
         // The write would mask these, and the report would then be news in every round.
         let masker = env::masker();

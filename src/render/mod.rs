@@ -180,6 +180,9 @@ pub fn still_needed(id: &CardId, lack: Option<&Lack>) -> String {
         Some(Lack::FailedGate { gate }) => {
             format!("gate {gate} last failed on it; `git board done {id}` runs that again")
         }
+        Some(Lack::FailedCheck { check }) => format!(
+            "the required check {check} failed on it; run that again and then `git board audit --forge`, or `git board done {id} --force REASON`"
+        ),
         Some(Lack::Proof | Lack::Evidence { .. }) => {
             format!("its gates have not passed on it; `git board done {id}` runs them")
         }

@@ -9,7 +9,9 @@ use super::proof::{Run, TreeRuns};
 use super::review::{self, Reviewed};
 use crate::model::gate::Gate;
 use crate::model::policy::{self, Policy};
-use crate::model::{Card, FailedLanding, Fingerprint, Proof, RepoPath, Stage, Submission};
+use crate::model::{
+    Card, FailedLanding, Fingerprint, ForgeReport, Proof, RepoPath, Stage, Submission,
+};
 
 /// What work lacks for a confirmation.
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +30,10 @@ pub enum Lack {
     FailedGate {
         gate: String,
     },
+    /// This required check failed on the forge.
+    FailedCheck {
+        check: String,
+    },
     Review,
     /// This reviewer failed the change.
     FailedReview {
@@ -41,7 +47,10 @@ impl Lack {
         match self {
             Self::Submission => "submission",
             Self::Policy => "policy",
-            Self::Proof | Self::Evidence { .. } | Self::FailedGate { .. } => "proof",
+            Self::Proof
+            | Self::Evidence { .. }
+            | Self::FailedGate { .. }
+            | Self::FailedCheck { .. } => "proof",
             Self::Review | Self::FailedReview { .. } => "review",
         }
     }
@@ -57,6 +66,7 @@ impl fmt::Display for Lack {
                 write!(f, "no evidence shows that this work passed gate {gate}")
             }
             Self::FailedGate { gate } => write!(f, "gate {gate} last failed on it"),
+            Self::FailedCheck { check } => write!(f, "the required check {check} failed on it"),
             Self::Review => write!(f, "it has no passing review"),
             Self::FailedReview { reviewer } => write!(f, "{reviewer} failed it in review"),
         }
@@ -92,6 +102,7 @@ pub struct SubmittedWork<'a> {
     pub proof: Option<&'a Proof>,
     pub unproven: bool,
     pub failed_landing: Option<&'a FailedLanding>,
+    pub failed_check: Option<&'a str>,
 }
 
 impl<'a> From<&'a Submission> for SubmittedWork<'a> {
@@ -101,6 +112,7 @@ impl<'a> From<&'a Submission> for SubmittedWork<'a> {
             proof: submission.proof.as_ref(),
             unproven: submission.unproven,
             failed_landing: submission.failed_landing.as_ref(),
+            failed_check: submission.report().and_then(ForgeReport::failed_check),
         }
     }
 }
@@ -168,9 +180,12 @@ pub fn lack(card: &Card, submitted: Option<SubmittedWork<'_>>, facts: &Facts<'_>
         }
     }
     // A run that fails after the confirmation does not take it back.
-    let failed =
-        failed_gate(policies.when_observed, submitted, facts).filter(|_| !facts.is_confirmed);
-    failed.map(|gate| Lack::FailedGate { gate: gate.to_owned() })
+    if facts.is_confirmed {
+        return None;
+    }
+    let gate = failed_gate(policies.when_observed, submitted, facts);
+    let gate = gate.map(|gate| Lack::FailedGate { gate: gate.to_owned() });
+    gate.or(submitted.failed_check.map(|check| Lack::FailedCheck { check: check.to_owned() }))
 }
 
 /// A gate of the present policy that is known to fail, whether or not the work had to pass it.

@@ -242,8 +242,10 @@ fn of_submission(card: &Card, submission: &Submission) -> (Concern, Time) {
         Concern::Stuck { reason: reason.clone() }
     } else if let Reviewed::Awaited(_) = reviewed {
         Concern::Unreviewed
-    } else if let Some(report) = submission.report().filter(|it| it.state == PullState::Blocked) {
-        // At first the rule in its way is most likely a check that has yet to appear.
+    } else if let Some(report) = submission.report()
+        && matches!(report.state, PullState::Blocked | PullState::Behind | PullState::Conflict)
+    {
+        // At first a check may have yet to appear, and `land` may yet deal with the base.
         let concern = Concern::Forge { state: report.state, why: report.in_words() };
         return (concern, submission.at.plus(Seconds::hours(1)));
     } else if let Some(open) = pull(PullStatus::Open) {

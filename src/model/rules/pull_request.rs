@@ -28,13 +28,15 @@ pub enum CheckResult {
     Running,
     /// It was cancelled, or waits for somebody's leave. That says nothing of the work.
     Stopped,
+    /// It did not run, or gave no opinion. That neither holds the work back nor proves it.
+    Skipped,
 }
 
 /// The forge's own summary of its rules.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mergeability {
     Ready,
-    /// The forge has not worked it out yet, as after each change of the base.
+    /// The forge has not worked it out yet: the base has changed, or a required check waits for others.
     Computing,
     Conflict,
     Draft,
@@ -83,11 +85,25 @@ pub struct Facts<'a> {
     /// The checks at the tip of its base. They are needed only if one of `checks` has failed.
     pub base_checks: &'a [Check],
     pub reviews: Vec<ForgeReview>,
-    /// The last state of this pull request for this submission.
-    pub earlier: Option<PullState>,
+    /// The last report of this pull request for this submission.
+    pub earlier: Option<&'a ForgeReport>,
 }
 
 impl Facts<'_> {
+    fn earlier_state(&self) -> Option<PullState> {
+        self.earlier.map(|earlier| earlier.state)
+    }
+
+    /// Whether the last report put its failed checks down to its base.
+    fn was_base_blamed(&self) -> bool {
+        self.earlier.is_some_and(|earlier| match earlier.state {
+            PullState::RedBase => true,
+            PullState::Behind => !earlier.failed.is_empty(),
+            PullState::Merged => earlier.failed.is_empty(),
+            _ => false,
+        })
+    }
+
     fn with(&self, result: CheckResult) -> impl Iterator<Item = &Check> {
         self.checks.iter().filter(move |check| check.result == result)
     }
@@ -100,6 +116,7 @@ impl Facts<'_> {
         let mut names: Vec<_> =
             self.with(result).map(|check| head(&check.name, limits::WORD).to_owned()).collect();
         names.sort();
+        names.dedup();
         names.truncate(NAMED);
         names
     }
@@ -108,13 +125,20 @@ impl Facts<'_> {
 pub fn report(facts: &Facts<'_>) -> ForgeReport {
     let state = state(facts);
     let failed = match state {
-        PullState::Failed | PullState::RedBase => facts.names(CheckResult::Failed),
+        PullState::Failed | PullState::RedBase | PullState::Behind => {
+            facts.names(CheckResult::Failed)
+        }
+        PullState::Merged if facts.head == Head::Submitted && !facts.was_base_blamed() => {
+            facts.names(CheckResult::Failed)
+        }
         PullState::Stopped => facts.names(CheckResult::Stopped),
         _ => Vec::new(),
     };
-    let is_green = facts.checks.iter().all(|check| check.result == CheckResult::Passed);
+    let is_green =
+        |check: &Check| matches!(check.result, CheckResult::Passed | CheckResult::Skipped);
+    let has_all_results = state != PullState::Checking && facts.head == Head::Submitted;
     let mut passed = Vec::new();
-    if is_green && facts.head == Head::Submitted {
+    if has_all_results && facts.checks.iter().all(is_green) {
         passed = facts.names(CheckResult::Passed);
     }
     // Whoever closed it wants no rework.
@@ -127,7 +151,7 @@ pub fn report(facts: &Facts<'_>) -> ForgeReport {
 fn state(facts: &Facts<'_>) -> PullState {
     use PullState::*;
     // A removal from the queue that came before we saw it there was of another head.
-    let was_queued = matches!(facts.earlier, Some(Queued | Ejected | TakenOut));
+    let was_queued = matches!(facts.earlier_state(), Some(Queued | Ejected | TakenOut));
     match (facts.status, facts.head, facts.queueing) {
         (PullStatus::Merged, ..) => Merged,
         (PullStatus::Closed, ..) => Closed,
@@ -153,7 +177,7 @@ fn state(facts: &Facts<'_>) -> PullState {
             // Every landing would otherwise add two events to every other card.
             Mergeability::Computing => {
                 let is_kept = |state: &PullState| matches!(state, Ready | NeedsReview | Behind);
-                facts.earlier.filter(is_kept).unwrap_or(Checking)
+                facts.earlier_state().filter(is_kept).unwrap_or(Checking)
             }
         },
     }
@@ -167,13 +191,14 @@ fn of_failure(facts: &Facts<'_>) -> PullState {
         facts.base_checks.iter().any(|other| is_it(other) && other.result == result)
     };
     let failed = || facts.with(CheckResult::Failed);
-    match facts.earlier {
-        _ if failed().all(|check| is_on_base(check, CheckResult::Failed)) => PullState::RedBase,
-        Some(PullState::RedBase) if !failed().all(|it| is_on_base(it, CheckResult::Passed)) => {
-            PullState::RedBase
-        }
-        Some(PullState::RedBase | PullState::Behind) => PullState::Behind,
-        _ => PullState::Failed,
+    if failed().all(|check| is_on_base(check, CheckResult::Failed)) {
+        PullState::RedBase
+    } else if !facts.was_base_blamed() {
+        PullState::Failed
+    } else if failed().all(|check| is_on_base(check, CheckResult::Passed)) {
+        PullState::Behind
+    } else {
+        PullState::RedBase
     }
 }
 
@@ -209,7 +234,13 @@ mod tests {
         }
         let checks = |prefix: &str| -> Vec<Check> {
             use CheckResult::*;
-            let results = [("green", Passed), ("red", Failed), ("busy", Running), ("off", Stopped)];
+            let results = [
+                ("green", Passed),
+                ("red", Failed),
+                ("busy", Running),
+                ("off", Stopped),
+                ("skipped", Skipped),
+            ];
             let given = results.iter().filter(|(word, _)| has(&format!("{prefix}{word}")));
             let check =
                 |result| Check { name: "test".into(), result, summary: String::new(), job: None };
@@ -223,9 +254,17 @@ mod tests {
             ("dirty", Mergeability::Conflict),
             ("blocked", Mergeability::Blocked),
         ];
+        let statuses = [("closed", PullStatus::Closed), ("merged", PullStatus::Merged)];
+        let earlier = earlier.parse().ok().map(|state| ForgeReport {
+            number: 7,
+            state,
+            failed: Vec::from_iter(has("was-red").then(|| "test".into())),
+            passed: Vec::new(),
+            reviews: Vec::new(),
+        });
         report(&Facts {
             number: 7,
-            status: pick(has, PullStatus::Open, &[("closed", PullStatus::Closed)]),
+            status: pick(has, PullStatus::Open, &statuses),
             base: pick(has, Base::Target, &bases),
             head: pick(has, Head::Submitted, &[("lags", Head::Earlier), ("moved", Head::Other)]),
             mergeability: pick(has, Mergeability::Ready, &mergeabilities),
@@ -233,7 +272,7 @@ mod tests {
             checks: &checks(""),
             base_checks: &checks("base-"),
             reviews: Vec::new(),
-            earlier: earlier.parse().ok(),
+            earlier: earlier.as_ref(),
         })
     }
 
@@ -257,7 +296,9 @@ mod tests {
             ("red-base", "red base-busy", "red-base"),
             ("red-base", "red", "red-base"),
             ("red-base", "red base-green", "behind"),
-            ("behind", "red base-green", "behind"),
+            ("behind", "was-red red base-green", "behind"),
+            ("behind", "red base-green", "failed"),
+            ("", "skipped", "ready"),
             ("failed", "green", "ready"),
             ("ready", "green in", "queued"),
             ("queued", "green ejected", "ejected"),
@@ -272,9 +313,20 @@ mod tests {
     }
 
     #[test]
-    fn checks_at_another_head_prove_nothing() {
+    fn only_checks_that_ran_at_this_head_prove_anything() {
         assert_eq!(report_of("", "green").passed, ["test"]);
-        assert!(report_of("", "green lags").passed.is_empty());
+        for words in ["green lags", "skipped", "green computing"] {
+            assert!(report_of("", words).passed.is_empty(), "{words}");
+        }
+    }
+
+    #[test]
+    fn a_merge_over_a_red_check_is_noted_unless_the_base_was_at_fault() {
+        assert_eq!(report_of("", "red merged").failed, ["test"]);
+        assert_eq!(report_of("merged", "was-red red merged").failed, ["test"]);
+        for earlier in ["red-base", "merged"] {
+            assert!(report_of(earlier, "red merged").failed.is_empty(), "{earlier}");
+        }
     }
 
     #[test]

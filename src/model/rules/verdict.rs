@@ -51,6 +51,8 @@ impl GateFacts {
 pub struct Facts {
     pub review_required: bool,
     pub gates: Vec<GateFacts>,
+    /// The work changes what the forge's checks run, so their passing says nothing of it.
+    pub edits_forge_checks: bool,
     /// What the work rests on that is not on the trunk.
     pub waits_for: Vec<String>,
     /// Those of them that are dropped or closed cards, and so will never land.
@@ -188,6 +190,9 @@ fn missing_review(
         Reviewed::No if facts.review_required => "policy requires a review",
         Reviewed::No if facts.gates.is_empty() && passed_checks(submission).is_none() => {
             "no gate applies"
+        }
+        Reviewed::No if facts.gates.is_empty() && facts.edits_forge_checks => {
+            "no gate applies, it changes the forge's checks"
         }
         _ => return None,
     };

@@ -1,7 +1,9 @@
 //! Appending a submission.
 
 use crate::error::Result;
-use crate::model::{Action, Card, Claim, Delivery, Proof, State, Submit, Work};
+use crate::model::{
+    Action, Card, Claim, Delivery, Proof, PullStatus, State, Submission, Submit, Work,
+};
 use crate::observe::pin;
 use crate::ops::Board;
 use crate::ops::refusals::wrong_state;
@@ -25,10 +27,51 @@ pub enum Submitter {
     OnBehalf,
 }
 
+/// The pull request that is open for the work that `work` takes the place of, on the same branch.
+/// Where all cards land through pull requests, each is found by its branch, and none need be kept.
+fn open_pull_request(
+    board: &Board,
+    card: &Card,
+    work: &Work,
+    replaced: Option<&Submission>,
+) -> Result<Option<u64>> {
+    if board.project.policy().is_ok_and(|policy| policy.lands_by_pull_request()) {
+        return Ok(None);
+    }
+    if let Some(replaced) = replaced {
+        return Ok(replaced.pull_number().filter(|_| replaced.branch == work.branch));
+    }
+    // A card that was given back for rework has no submission any more.
+    if card.resume.is_none() {
+        return Ok(None);
+    }
+    let records = board.store.read(|view| view.events_but_notes(&card.id))?;
+    let actions = records.iter().filter(|it| it.applied).map(|it| &it.event.action);
+    let mut pull = None;
+    for action in actions {
+        match action {
+            Action::PullRequest { pull: seen, .. } => _ = pull.get_or_insert(seen),
+            Action::Submit(submit) if !submit.more && submit.work.branch == work.branch => {
+                return Ok(match pull {
+                    Some(pull) => Some(pull.number).filter(|_| pull.status == PullStatus::Open),
+                    None => submit.pr,
+                });
+            }
+            Action::Submit(_) | Action::Observe(_) => break,
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
 /// Appends a `submit`, unless the card has the same one already. `seen` is the card as it was proven.
 pub fn record_submission(board: &mut Board, seen: &Card, new: NewSubmission) -> Result<Card> {
     let NewSubmission { work, proof, pr, submitter, replacing, more } = new;
     let last = replacing.as_ref().and_then(|delivery| delivery.submission.as_ref());
+    let mut pr = pr;
+    if pr.is_none() && last.is_none_or(|last| last.head != work.head) {
+        pr = open_pull_request(board, seen, &work, last)?;
+    }
     let pr = pr.or(last.and_then(|last| last.pr));
     let is_repeat = last.is_some_and(|last| {
         let is_same_work = last.head == work.head && last.commits == work.commits.len();

@@ -114,8 +114,7 @@ impl Batcher<'_, '_> {
     /// A forge merges one pull request at a time, and only a run of its own clears a card that has
     /// failed before.
     fn goes_alone(&self, Candidate { card, submission, .. }: &Candidate) -> bool {
-        pull_request(card).is_some()
-            || self.queue.board.project.policy().is_ok_and(|policy| policy.lands_by_pull_request())
+        super::pulls::goes_through_forge(self.queue.board, card).unwrap_or(false)
             || card.submission().is_some_and(|last| {
                 last.failed_landing.is_some() || last.sent_back.is_some() || last.stuck.is_some()
             })

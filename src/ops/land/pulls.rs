@@ -11,7 +11,8 @@ use crate::error::{Code, Error, Result};
 use crate::forge::{Forge, MergeRequest, Merged, Status};
 use crate::git::{Oid, oid};
 use crate::model::rules::pull_request::may_merge;
-use crate::model::{Card, ForgeReport, PullState, State};
+use crate::model::rules::rework::is_sent_back;
+use crate::model::{Card, ForgeReport, PullState, State, Submission};
 use crate::observe::pulls as observer;
 use crate::ops::pulls::{self, Round};
 use crate::ops::verdict::{Judged, judge};
@@ -20,7 +21,8 @@ use crate::queue::message;
 
 /// Whether the card must land through a pull request, though it may have none yet.
 pub fn goes_through_forge(board: &Board, card: &Card) -> Result<bool> {
-    Ok(pull_request(card).is_some() || board.project.policy()?.lands_by_pull_request())
+    let has_pull = card.submission().is_some_and(Submission::has_pull);
+    Ok(has_pull || board.project.policy()?.lands_by_pull_request())
 }
 
 /// Serves the queue. After a landing it looks again, since what was stacked on that may now follow.
@@ -176,14 +178,18 @@ fn is_another_ahead(board: &Board, card: &Card) -> Result<bool> {
     let tip = board.project.require_target_tip(card.present_target())?;
     for other in submitted(board)? {
         let Some(submission) = other.submission().filter(|_| other.id != card.id) else { continue };
-        let is_on_its_way = submission.report().map_or(submission.fetched, |report| {
-            matches!(report.state, PullState::Checking | PullState::Ready)
-        });
-        if is_on_its_way
-            && submission.fetched
+        let is_on_its_way = || match submission.report().map(|report| report.state) {
+            None | Some(PullState::Checking) => !is_sent_back(&other),
+            Some(PullState::Ready) => {
+                judge(board, other.clone()).is_ok_and(|it| it.ruling.verdict.allows_landing())
+            }
+            Some(_) => false,
+        };
+        if submission.fetched
             && submission.stuck.is_none()
             && other.present_target() == card.present_target()
             && board.project.repo.reaches(oid(&submission.head), tip).unwrap_or(false)
+            && is_on_its_way()
         {
             return Ok(true);
         }

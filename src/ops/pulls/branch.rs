@@ -1,13 +1,14 @@
 //! Keeping a pull request's branch and the card's submission level, without losing anybody's commits.
 
 use crate::error::{Code, Error, Result, none_if_unknown};
-use crate::git::{Network, Oid, Push, PushKind, Pushed, Repo, is_valid_name, oid};
+use crate::git::{Network, Oid, Push, PushKind, Pushed, Repo, is_valid_name, oid, sha};
 use crate::landing::{Describer, Differ};
-use crate::model::{Action, Card, Submission, Submit, Work};
+use crate::model::{Action, Card, Claim, State, Submission, Submit, Work};
 use crate::observe::{branches, pulls};
 use crate::ops::lookup::BRANCH_PREFIX;
 use crate::ops::refusals::wrong_state;
 use crate::ops::{Board, Notice, sync};
+use crate::store::Mark;
 
 /// The branch that a card's pull request is from.
 pub struct PullBranch {
@@ -85,6 +86,15 @@ impl PullBranch {
         if tip == head {
             return Ok(card.clone());
         }
+        let sharers = self.sharers(board, card)?;
+        let has_pull =
+            |other: &&Card| other.submission().and_then(Submission::pull_number).is_some();
+        if let Some(other) = sharers.iter().find(has_pull) {
+            let message =
+                format!("{} is the branch of the pull request of {}", self.name, other.id);
+            let hint = format!("land {} first, or submit from another branch", other.id);
+            return Err(Error::new(Code::Pending, message).hint(hint));
+        }
         let is_ahead = reaches(&repo, tip, head)?;
         // Commits above such a submission are most likely the card's later work.
         let has_later_work = submission.more || submission.outdated;
@@ -125,6 +135,21 @@ impl PullBranch {
         Ok(())
     }
 
+    /// The other unfinished cards that have work of their own on a branch of this name.
+    fn sharers(&self, board: &Board, card: &Card) -> Result<Vec<Card>> {
+        let works = works(board, card)?;
+        let mut cards =
+            board.store.read(|view| view.in_states(&[State::Started, State::Submitted]))?;
+        cards.retain(|other| {
+            let is_here = |claim: &Claim| claim.branch.as_ref() == Some(&self.name);
+            let is_same = |it: &Submission| works.iter().any(|(work, _)| work.head == it.head);
+            other.id != card.id
+                && other.claim.as_ref().is_some_and(is_here)
+                && !other.submission().is_some_and(is_same)
+        });
+        Ok(cards)
+    }
+
     fn has_other_commits(&self) -> Error {
         let Self { remote, name } = self;
         Error::new(Code::Diverged, format!("{name} on {remote} has commits that the work lacks"))
@@ -140,6 +165,13 @@ impl PullBranch {
     fn take_in(&self, board: &mut Board, card: &Card, head: Oid) -> Result<Card> {
         let work = work_at(board, card, head)?.ok_or_else(|| self.has_other_commits())?;
         let has_changed = work.print != submission_of(card)?.print;
+        if has_changed && let Some(other) = self.sharers(board, card)?.first() {
+            let message =
+                format!("{} has gained commits that may be those of {}", self.name, other.id);
+            return Err(
+                Error::new(Code::Diverged, message).hint("give each card a branch of its own")
+            );
+        }
         let card = branches::follow_fetched(&board.project, &mut board.store, card, work)?;
         let has_moved = self.fast_forward_local(&board.project.repo, head).unwrap_or(false);
         if has_changed {
@@ -187,6 +219,14 @@ pub fn has_others_commits(
     let repo = &board.project.repo;
     let log = repo.reflog(&format!("refs/heads/{branch}"))?.unwrap_or_default();
     if reaches(repo, head, tip)? || log.iter().any(|entry| entry.new == tip) {
+        return Ok(false);
+    }
+    // The branch's name is being used again, after its earlier work was squashed.
+    let owners = board.store.read(|view| view.marked(Mark::Submitted(&sha(tip))))?;
+    let has_landed = |owner: &Card| {
+        owner.state == State::Done && owner.submissions().any(|it| oid(&it.head) == tip)
+    };
+    if owners.iter().any(has_landed) {
         return Ok(false);
     }
     let works = works(board, card)?;

@@ -30,6 +30,12 @@ pub fn open_for_submitted(
     if card.state != State::Submitted {
         return Ok(None);
     }
+    // The runner first looks for files that are off limits.
+    if board.is_for_agent_in_slot() {
+        let message = "Nothing is pushed from here: `git board work` pushes its slots' branches.";
+        board.notify(Notice::Info(message.into()));
+        return Ok(None);
+    }
     if submitted.delivery.as_ref() != card.delivery() {
         let message =
             "An earlier delivery has not landed. This one gets its pull request after that.";
@@ -100,9 +106,9 @@ pub(super) fn open(
     let card = &branch.publish(board, card)?;
     let wording = wording::of(board, forge, card, submission_of(card)?, describe)?;
     if let Some(request) = existing {
-        // A body that a person wrote stays.
-        if request.body.starts_with(&wording::marker(card)) && request.body != wording.body {
-            forge.update(request.pull.number, Some(&wording), None).warn_on_error(board);
+        let is_news = request.body.lines().next() != wording.body.lines().next();
+        if is_news && wording::is_ours(card, &request.body) {
+            forge.update(request.pull.number, Some(&wording.body), None).warn_on_error(board);
         }
         return record(board, &card.id, request, false);
     }

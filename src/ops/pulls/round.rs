@@ -8,8 +8,9 @@ use super::wording::DescribeReport;
 use crate::error::{Error, Result};
 use crate::forge::{Forge, Status};
 use crate::git::{Network, oid};
+use crate::model::rules::review::{self, Reviewed};
 use crate::model::rules::rework::is_sent_back;
-use crate::model::{Card, CardId, ForgeReport, PullState, State};
+use crate::model::{Card, CardId, ForgeReport, PullState, State, Submission};
 use crate::observe::{self, pulls};
 use crate::ops::{Board, Notice, sync};
 
@@ -58,7 +59,7 @@ fn listen(
     ids: &[CardId],
 ) -> Result<HashMap<CardId, (ForgeReport, Status)>> {
     let mut cards = waiting(board, ids)?;
-    cards.retain(|card| card.submission().is_some_and(|it| it.pr.is_some() || it.pull.is_some()));
+    cards.retain(|card| card.submission().is_some_and(Submission::has_pull));
     Ok(pulls::listen(&board.project, &mut board.store, forge, &cards)?.cards)
 }
 
@@ -104,6 +105,10 @@ fn mend(
         PullState::OldBase => {
             let target = board.project.target(card.present_target())?;
             forge.update(report.number, None, Some(&target.branch)).map(|()| true)
+        }
+        // Accepting a suggestion does not answer the rest of a review. The rework takes it in.
+        PullState::OtherHead if matches!(review::of_submission(card), Reviewed::Failed(_)) => {
+            Ok(false)
         }
         PullState::OtherHead | PullState::EarlierHead => {
             let branch = PullBranch::of(board, card)?;

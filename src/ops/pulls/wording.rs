@@ -4,7 +4,7 @@ use crate::env;
 use crate::error::Result;
 use crate::forge::{Forge, Wording};
 use crate::model::text::{cut, head, inert};
-use crate::model::{Card, Source, Submission};
+use crate::model::{Card, Source, Submission, token};
 use crate::ops::Board;
 use crate::ops::report::{Report, report};
 
@@ -15,9 +15,15 @@ pub type DescribeReport = fn(&Report) -> String;
 const TITLE_BYTES: usize = 240;
 const BODY_BYTES: usize = 24_000;
 
-/// Begins a body that we wrote, and so may replace.
-pub fn marker(card: &Card) -> String {
-    format!("<!-- git board {} -->", card.id)
+/// The first line of a body, with a hash of the `rest`. Forges change line ends and trim the text.
+fn marker(card: &Card, rest: &str) -> String {
+    let words: Vec<_> = rest.split_whitespace().map(str::as_bytes).collect();
+    format!("<!-- git board {} {} -->", card.id, token(&words))
+}
+
+/// Whether we wrote `body` and nobody has edited it, so that replacing it loses nothing.
+pub fn is_ours(card: &Card, body: &str) -> bool {
+    body.split_once('\n').is_some_and(|(first, rest)| first.trim_end() == marker(card, rest))
 }
 
 pub fn of(
@@ -28,7 +34,7 @@ pub fn of(
     describe: DescribeReport,
 ) -> Result<Wording> {
     let masker = env::masker();
-    let mut body = marker(card) + "\n";
+    let mut body = String::new();
     let is_imported = card.source.as_ref().is_some_and(Source::is_forge);
     let url = card.extra.get("url").and_then(|url| url.as_str()).filter(|_| is_imported);
     if let Some(issue) = url.and_then(|url| forge.issue_at(url)).filter(|_| !submission.more) {
@@ -36,6 +42,7 @@ pub fn of(
     }
     let document = describe(&report(board, Some(card.id.as_str()))?);
     body += head(&defused(&masker.mask_str(&document)), BODY_BYTES);
+    let body = format!("{}\n{body}", marker(card, &body));
     Ok(Wording { title: title(&masker.mask_str(&card.title)), body })
 }
 

@@ -10,7 +10,7 @@ use crate::git::{Oid, Repo, oid, sha};
 use crate::model::policy::Policy;
 use crate::model::rules::proof::TreeRuns;
 use crate::model::rules::verdict::{self, Facts, GateFacts, Ruling};
-use crate::model::{Action, Card, CardId, CurrentCard, Sha, Stage, State, Work};
+use crate::model::{Action, Card, CardId, CurrentCard, Sha, Stage, State, Work, defines_checks};
 use crate::observe::branches;
 use crate::observe::confirmation::paths_of;
 use crate::ops::Board;
@@ -101,6 +101,8 @@ fn gather(
         Some(submission) => view.work(&submission.id)?,
         None => None,
     };
+    let files = work.iter().flat_map(|work| &work.files);
+    facts.edits_forge_checks = files.flat_map(|file| file.paths()).any(defines_checks);
     let mut merged = None;
     if let (Some(work), Some(tip), State::Submitted) = (&work, tip, card.state) {
         let head = oid(&work.head);

@@ -8,6 +8,7 @@
 //! | `card.rs` | Claim a card in a slot, run the agent, and submit or give back what it made. |
 //! | `review.rs` | Have the reviewer judge a submission. |
 //! | `chores.rs` | Serve the merge queue; sync and renew claims; test a red trunk again. |
+//! | `pulls.rs` | Open, watch and merge pull requests. |
 //!
 //! What is to be done next always comes from the board, in `survey.rs`, so a restart needs no other state.
 

@@ -1,5 +1,6 @@
 //! The runner's rounds with the forge, where cards land through pull requests.
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
@@ -22,16 +23,18 @@ const PATIENCE: u64 = 8;
 #[derive(Clone, PartialEq)]
 pub struct Watched {
     pub card: CardId,
-    submission: EventId,
+    pub submission: EventId,
     state: Option<PullState>,
 }
 
 impl Watched {
-    /// None for a card that is left to a person, or of which the forge can have no news.
-    pub fn of(card: &Card) -> Option<Self> {
+    /// None for a card of which the forge can have no news, or that is left to a person and is not
+    /// among those to `retry`.
+    pub fn of(card: &Card, retry: &HashSet<EventId>) -> Option<Self> {
         let submission = card.submission()?;
         let is_open = submission.pull.as_ref().map(|pull| pull.status) == Some(PullStatus::Open);
-        let is_waiting = card.state == State::Submitted && submission.stuck.is_none();
+        let is_stuck = submission.stuck.is_some() && !retry.contains(&submission.id);
+        let is_waiting = card.state == State::Submitted && !is_stuck;
         (is_open || is_waiting).then(|| Self {
             card: card.id.clone(),
             submission: submission.id.clone(),
@@ -41,7 +44,7 @@ impl Watched {
 }
 
 /// The warnings of the last round, so that a failure that lasts is told once.
-pub type Warnings = Arc<Mutex<Vec<String>>>;
+pub type Warnings = Arc<Mutex<Vec<Error>>>;
 
 /// When the next round is due, and whether it is worth waiting for.
 #[derive(Default)]
@@ -49,7 +52,7 @@ pub struct Schedule {
     watched: Vec<Watched>,
     rounds_without_change: u64,
     pub warnings: Warnings,
-    /// When the last round began, the submissions that it had, and the cards that it could land.
+    /// When the last round ended, the submissions that it had, and the cards that it could land.
     last: Option<(Instant, Vec<EventId>, Vec<CardId>)>,
 }
 
@@ -63,23 +66,38 @@ impl Schedule {
 
     pub fn is_due(&self) -> bool {
         let has_waited =
-            |(began, ..): &(Instant, _, _)| began.elapsed() >= env::forge_seconds(POLL);
+            |(ended, ..): &(Instant, _, _)| ended.elapsed() >= env::forge_seconds(POLL);
         !self.watched.is_empty() && self.last.as_ref().is_none_or(has_waited)
     }
 
-    /// The cards for a round, if one is due or there is news for the forge.
-    pub fn begin(&mut self, to_land: &[CardId]) -> Option<Vec<CardId>> {
+    /// The cards for a round, if there is news for the forge or a round is due. A round that is only
+    /// due is left out once nothing `keeps_runner` and the forge is not worth waiting for.
+    pub fn begin(&mut self, to_land: &[CardId], keeps_runner: bool) -> Option<Vec<Watched>> {
         let has_news = self.last.as_ref().is_some_and(|(_, submissions, landable)| {
             self.watched.iter().any(|it| !submissions.contains(&it.submission))
                 || to_land.iter().any(|id| !landable.contains(id))
         });
-        if !has_news && !self.is_due() {
+        let is_due = self.is_due() && (keeps_runner || self.is_worth_waiting());
+        if !has_news && !is_due {
             return None;
         }
         self.rounds_without_change += 1;
         let submissions = self.watched.iter().map(|it| it.submission.clone()).collect();
         self.last = Some((Instant::now(), submissions, to_land.to_vec()));
-        Some(self.watched.iter().map(|it| it.card.clone()).collect())
+        Some(self.watched.clone())
+    }
+
+    pub fn end_round(&mut self) {
+        if let Some((ended, ..)) = &mut self.last {
+            *ended = Instant::now();
+        }
+    }
+
+    /// Why the forge left the last round unanswered, if cards still wait for it.
+    pub fn silence(&self) -> Option<Error> {
+        let warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let silence = warnings.iter().find(|error| error.code == Code::CannotTell);
+        silence.filter(|_| !self.watched.is_empty()).cloned()
     }
 
     pub fn is_worth_waiting(&self) -> bool {
@@ -91,7 +109,7 @@ impl Schedule {
 }
 
 /// Has one round for `cards`, and lands those of `to_land` that the forge is ready for. A forge that is
-/// silent ends no run.
+/// silent stops no other work.
 pub fn round(
     context: &Context<'_>,
     cards: &[CardId],
@@ -108,8 +126,8 @@ pub fn round(
             errors.push(Error { message: format!("{id}: {error}"), ..error.clone() });
         }
         let mut told = warnings.lock().unwrap_or_else(PoisonError::into_inner);
-        let earlier = std::mem::replace(&mut *told, errors.iter().map(Error::to_string).collect());
-        errors.retain(|error| !earlier.contains(&error.message));
+        let earlier = std::mem::replace(&mut *told, errors.clone());
+        errors.retain(|error| earlier.iter().all(|told| told.message != error.message));
         errors.into_iter().for_each(|error| board.notify(Notice::Warning(error)));
         for id in round.heard.keys() {
             landed += usize::from(board.card(id.as_str())?.state == State::Done);

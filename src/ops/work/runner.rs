@@ -171,14 +171,17 @@ impl<'env> Runner<'_, 'env> {
         self.context.is_winding_down.load(Ordering::SeqCst)
     }
 
-    fn is_over(&self) -> bool {
-        let will_resume = match self.memory.pause {
+    fn will_resume(&self) -> bool {
+        match self.memory.pause {
             Some(Pause::Budget) => false,
             Some(Pause::UsageLimit) => true,
             _ => self.context.options.wait,
-        };
+        }
+    }
+
+    fn is_over(&self) -> bool {
         let is_waiting = self.memory.setbacks.is_waiting() || self.memory.pulls.is_worth_waiting();
-        self.is_winding_down() || !(will_resume || is_waiting)
+        self.is_winding_down() || !(self.will_resume() || is_waiting)
     }
 
     fn say(&self, message: impl Into<String>) {
@@ -256,6 +259,9 @@ impl<'env> Runner<'_, 'env> {
                 SlotState { has_card_left: result.is_err(), ..SlotState::default() };
         }
         let memory = &mut self.memory;
+        if job == Job::Land {
+            memory.pulls.end_round();
+        }
         memory.is_notifying_due |= job != Job::Notify;
         let outcome = match result {
             Ok(outcome) => outcome,
@@ -518,9 +524,12 @@ impl<'env> Runner<'_, 'env> {
         let to_land: Vec<_> =
             to_land.iter().map(|it| it.card.id.clone()).filter(is_watched).collect();
         self.memory.pulls.note(watched);
+        let keeps_runner = self.will_resume() || !self.states.iter().all(SlotState::is_idle);
         if !self.is_running(Job::Land)
-            && let Some(cards) = self.memory.pulls.begin(&to_land)
+            && let Some(watched) = self.memory.pulls.begin(&to_land, keeps_runner)
         {
+            watched.iter().for_each(|it| _ = self.memory.stuck_before.remove(&it.submission));
+            let cards: Vec<_> = watched.into_iter().map(|it| it.card).collect();
             let warnings = self.memory.pulls.warnings.clone();
             self.start(Job::Land, move |context| pulls::round(context, &cards, to_land, &warnings));
         }
@@ -572,6 +581,9 @@ impl<'env> Runner<'_, 'env> {
         notify::tell_news(self.context, self.board, own).warn_on_error(self.board);
         let attention = notify::attention(self.context, self.board).warn_on_error(self.board);
         self.summary.attention_total = attention.map_or(0, |cards| cards.len());
+        if self.summary.error.is_none() && !self.summary.was_interrupted {
+            self.summary.error = self.memory.pulls.silence();
+        }
         let error = self.summary.error.as_ref().map(ToString::to_string);
         if let Some(reason) = error.or(self.summary.stopped.clone())
             && let Some(command) = &self.context.options.notify

@@ -21,7 +21,6 @@ pub struct Survey {
     pub to_land: Vec<Waiting>,
     /// The cards for the next round with the forge, if cards land through pull requests.
     pub pulls: Option<Vec<Watched>>,
-
     /// How many submissions cannot land until somebody has reviewed them.
     pub awaiting_review: usize,
     /// The run that shows the trunk to be red.
@@ -90,8 +89,9 @@ pub fn survey(board: &Board, options: &Options<'_>, retry: &HashSet<EventId>) ->
     };
     if policy.lands_by_pull_request() {
         let cards = board.store.read(crate::observe::pulls::watched)?;
-        let cards = cards.iter().filter(|card| filter.admits(card) && !skips(card));
-        survey.pulls = Some(cards.filter_map(Watched::of).collect());
+        let is_online = !board.is_offline();
+        let cards = cards.iter().filter(|card| is_online && filter.admits(card) && !skips(card));
+        survey.pulls = Some(cards.filter_map(|card| Watched::of(card, retry)).collect());
     }
     let must_be_reviewed = options.reviewer.is_some() || policy.review.required;
     for card in board.store.read(|view| view.in_states(&[State::Submitted]))? {
@@ -114,7 +114,7 @@ pub fn survey(board: &Board, options: &Options<'_>, retry: &HashSet<EventId>) ->
             submission.report().is_some_and(|it| it.state == PullState::NeedsReview);
         survey.awaiting_review += usize::from(needs_review || lacks_approval);
         // A pull request is its author's to merge, unless all cards land that way.
-        let is_authors = submission.pull_number().is_some() && survey.pulls.is_none();
+        let is_authors = submission.has_pull() && survey.pulls.is_none();
         let is_stuck = submission.stuck.is_some() && !retry.contains(&submission.id);
         if is_stuck || submission.outdated || is_authors {
             continue;

@@ -60,7 +60,7 @@ fn landed_head(card: &Card, branch: &str) -> Option<Oid> {
 fn is_base_of_other_work(board: &Board, card: &Card, branch: &str) -> Result<bool> {
     let has_pull_request = |next: &Card| {
         let submission = next.submission().filter(|_| next.state == State::Submitted);
-        submission.is_some_and(|it| it.pr.is_some() || it.pull.is_some())
+        submission.is_some_and(|it| it.has_pull())
     };
     board.store.read(|view| {
         let is_target = view.targets()?.iter().any(|target| target == branch);

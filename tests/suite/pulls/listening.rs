@@ -88,6 +88,79 @@ fn an_approval_that_is_heard_after_the_merge_confirms(team: Team) {
 }
 
 #[rstest]
+fn a_merge_over_a_red_check_is_not_done_until_that_passes(team: Team) {
+    let project = Project::opened(&team, "");
+    project.remote.git("branch -f main fix");
+    for (conclusion, state) in [("FAILURE", "landed"), ("SUCCESS", "done")] {
+        let mut fields = check(conclusion, true);
+        fields["state"] = "MERGED".into();
+        project.says(fields);
+        project.ana.board("audit --fetch --forge").ok();
+        assert_eq!(project.ana.state(&project.id), state);
+    }
+}
+
+#[rstest]
+fn a_red_job_is_not_hidden_by_another_workflows_job_of_its_name(team: Team) {
+    let project = Project::opened(&team, "");
+    let hear = |second_workflow| {
+        let run = |id, conclusion, workflow| {
+            let suite = json!({"workflowRun": {"workflow": {"name": workflow}}});
+            json!({"name": "test", "databaseId": id, "conclusion": conclusion, "checkSuite": suite})
+        };
+        let runs = [run(1, "FAILURE", "Server"), run(2, "SUCCESS", second_workflow)];
+        let card = project.hear(json!({"statusCheckRollup": {"contexts": {"nodes": runs}}}));
+        card["submission"]["forge"]["state"].clone()
+    };
+    assert_eq!([hear("Server"), hear("Client")], ["ready", "failed"]);
+}
+
+#[rstest]
+fn a_required_check_may_be_waiting_for_an_optional_one(team: Team) {
+    let project = Project::opened(&team, "");
+    let mut fields = check("", false);
+    fields["mergeStateStatus"] = "BLOCKED".into();
+    assert_eq!(project.hear(fields)["submission"]["forge"]["state"], "checking");
+}
+
+#[rstest]
+#[case("SUCCESS", "notes.md", "PASS")]
+#[case("SKIPPED", "notes.md", "NONE")]
+#[case("SUCCESS", ".github/workflows/ci.yml", "NONE")]
+fn a_check_stands_in_for_a_gate_if_it_ran_as_the_trunk_defines_it(
+    team: Team,
+    #[case] conclusion: &str,
+    #[case] path: &str,
+    #[case] verdict: &str,
+) {
+    let project = Project::new(&team, "");
+    project.ben.commit(".board.toml", "[checks.off-limits]\nmode = 'off'\n");
+    project.ben.git("push -q");
+    project.ana.git("pull -q --rebase origin main");
+    project.ana.commit(path, "text\n");
+    project.ana.board("done --open-pr").ok();
+    project.hear(check(conclusion, true));
+    assert_eq!(project.ana.board("--json verdict").json()["verdict"], verdict);
+}
+
+#[rstest]
+fn a_change_that_was_requested_before_the_first_submission_still_counts(team: Team) {
+    let project = Project::opened(&team, "");
+    project.hear(review("CHANGES_REQUESTED", &"1".repeat(40), true));
+    assert_eq!(concern(&project)[1], "reviewer");
+    assert_eq!(project.not_landed()["code"], "verdict");
+}
+
+#[rstest]
+fn an_accepted_suggestion_does_not_call_off_the_rework(team: Team) {
+    let project = Project::opened(&team, "");
+    project.hear(review("CHANGES_REQUESTED", &project.ana.git("rev-parse fix"), true));
+    project.suggest("more.txt", "suggested\n");
+    project.not_landed();
+    assert_eq!(concern(&project)[1], "holder");
+}
+
+#[rstest]
 fn a_requested_change_brings_only_writers_comments(team: Team) {
     let project = Project::opened(&team, "");
     let comment = |body, can_push| json!({"body": body, "pullRequestReview": {"authorCanPushToRepository": can_push}});

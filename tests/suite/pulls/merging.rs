@@ -66,6 +66,7 @@ fn a_rate_limit_is_waited_out(team: Team) {
 #[rstest]
 #[case("failed_checks", json!(1), "holder")]
 #[case("manual", Value::Null, "person")]
+#[case("checks_timed_out", Value::Null, "person")]
 fn a_place_in_the_queue_is_no_landing(
     team: Team,
     #[case] reason: &str,
@@ -81,6 +82,60 @@ fn a_place_in_the_queue_is_no_landing(
     assert_eq!(project.ana.json("")["attention"][0]["who"], who);
     project.ana.board("land --all").ok();
     assert_eq!(project.count("merge-async"), 1);
+}
+
+#[rstest]
+fn work_whose_pull_request_was_closed_is_not_pushed_instead(team: Team) {
+    let project = Project::opened(&team, "");
+    let trunk = project.remote.git("rev-parse main");
+    project.hear(json!({"state": "CLOSED"}));
+    assert!(project.not_landed()["message"].to_string().contains("closed without merging"));
+    project.ana.board("land --all").ok();
+    project.ana.board("work --land -- true").ok();
+    assert_eq!(project.remote.git("rev-parse main"), trunk);
+}
+
+#[rstest]
+fn new_work_on_the_branch_still_goes_through_its_pull_request(
+    team: Team,
+    #[values(false, true)] is_given_back: bool,
+) {
+    let project = Project::opened(&team, "");
+    let Project { ana, id, .. } = &project;
+    if is_given_back {
+        project.hear(check("FAILURE", true));
+        ana.board("release --hand-over").ok();
+        ana.board(&format!("start {id}")).ok();
+    }
+    ana.commit("fix.txt", "two\n");
+    ana.board("done").ok();
+    project.says(json!({"isDraft": true}));
+    assert!(project.not_landed()["message"].to_string().contains("is a draft"));
+}
+
+#[rstest]
+fn a_run_that_the_forge_never_answered_fails(team: Team) {
+    let project = Project::new(&team, BY_PULL_REQUEST);
+    project.ana.board("done").ok();
+    project.set("silent", "");
+    project.ana.board("work --land -- true").exits(3);
+}
+
+#[rstest]
+fn a_run_ends_though_each_round_is_slow(team: Team) {
+    let project = Project::opened(&team, BY_PULL_REQUEST);
+    project.says(json!({"isDraft": true}));
+    project.set("delay", "0.3");
+    project.ana.run("timeout 120 git-board work --land -- true").ok();
+}
+
+#[rstest]
+fn an_offline_run_leaves_the_forge_alone(team: Team) {
+    let project = Project::new(&team, BY_PULL_REQUEST);
+    project.ana.board("done").ok();
+    project.ana.git("config board.offline true");
+    project.ana.board("work --land -- true").ok();
+    assert_eq!(project.calls(), "");
 }
 
 #[rstest]

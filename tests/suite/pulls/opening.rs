@@ -19,13 +19,61 @@ fn there_is_one_pull_request_though_its_answer_was_lost(team: Team) {
 }
 
 #[rstest]
-fn only_a_body_that_we_wrote_is_replaced(team: Team) {
+fn only_a_body_that_nobody_has_edited_is_replaced(team: Team) {
     let project = Project::opened(&team, "");
-    for (body, updates) in [("Mine".into(), 0), (format!("<!-- git board {} -->", project.id), 1)] {
+    let calls = project.calls();
+    let ours = calls.split_once("-f body=").unwrap().1.split_once(" -f base=").unwrap().0;
+    project.ana.board("edit --title Renamed").ok();
+    for (body, updates) in
+        [("Mine".into(), 0), (format!("{ours}\nAnd mine"), 0), (ours.replace('\n', "\r\n"), 1)]
+    {
         project.says(json!({"body": body}));
         project.ana.board("done --open-pr").ok();
-        assert_eq!(project.count("-X PATCH"), updates);
+        assert_eq!(project.count("-X PATCH -f body="), updates);
     }
+    assert_eq!(project.count("-f title="), 1);
+}
+
+#[rstest]
+fn an_agent_in_a_slot_leaves_the_push_to_the_runner(team: Team) {
+    let project = Project::new(&team, "");
+    let ana = &project.ana;
+    ana.board("drop Unwanted").ok();
+    ana.id("add Other");
+    let agent = "echo x >x.txt; git add x.txt; git commit -qm X; git board done --open-pr";
+    assert_eq!(ana.json(&format!("work -- sh -c '{agent}'"))["submitted"], 1);
+    assert_eq!(project.count(CREATION), 0);
+}
+
+#[rstest]
+fn a_second_card_on_the_branch_does_not_take_over_the_pull_request(team: Team) {
+    let project = Project::opened(&team, "");
+    let Project { ana, remote, id, .. } = &project;
+    let head = ana.git("rev-parse fix");
+    let second = ana.id("start --new Second");
+    ana.commit("second.txt", "second\n");
+    assert_eq!(ana.refusal(&format!("done {second} --open-pr")), "pending");
+    assert_eq!(remote.git("rev-parse fix"), head);
+    ana.git("push -q origin fix");
+    assert_eq!(project.not_landed()["code"], "diverged");
+    assert_eq!(ana.card(id)["submission"]["head"], head);
+}
+
+#[rstest]
+fn a_branchs_name_can_be_used_again_after_a_squash(team: Team) {
+    let project = Project::opened(&team, "");
+    let Project { ana, remote, id, .. } = &project;
+    ana.git("switch -q main");
+    ana.git("merge -q --squash fix");
+    ana.git("commit -qm Squashed");
+    ana.git("push -q");
+    assert_eq!(ana.state(id), "done");
+    ana.git("branch -qD fix");
+    let second = ana.id("start --new Second");
+    ana.git("switch -qc fix --no-track");
+    ana.commit("second.txt", "second\n");
+    ana.board(&format!("done {second} --open-pr")).ok();
+    assert_eq!(remote.git("rev-parse fix"), ana.git("rev-parse fix"));
 }
 
 #[rstest]

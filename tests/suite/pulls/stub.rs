@@ -12,6 +12,7 @@ printf '%s\n' "$*" >>calls
 pull() { sed "s/HEAD/$(git -C ../remote.git rev-parse fix)/g" pull; }
 answer() { printf 'HTTP/2.0 200 OK\r\n\r\n{"data":{"repository":{"p0":%s}}}' "$1"; }
 test -e silent && exit 1
+test -e delay && sleep "$(cat delay)"
 case "$2 $*" in
 */logs\ *) cat log ;;
 */merge-async\ *) . ./merge ;;

@@ -159,8 +159,13 @@ fn confirm_unsubmitted(
         return None;
     }
     let proof = given.runs.prove(policy, &facts.card.criteria, given.paths).ok()?;
-    let submitted =
-        SubmittedWork { change, proof: proof.as_ref(), unproven: false, failed_landing: None };
+    let submitted = SubmittedWork {
+        change,
+        proof: proof.as_ref(),
+        unproven: false,
+        failed_landing: None,
+        failed_check: None,
+    };
     if confirmation::lack(facts.card, Some(submitted), given).is_some() {
         return None;
     }

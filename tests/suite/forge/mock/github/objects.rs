@@ -190,6 +190,10 @@ fn rollup(state: &State, commit: &str) -> Value {
             "status": if job.passed.is_some() { "COMPLETED" } else { "IN_PROGRESS" },
             "conclusion": job.passed.map(|passed| if passed { "SUCCESS" } else { "FAILURE" }),
             "startedAt": time(job.began),
+            "checkSuite": {"__typename": "CheckSuite", "workflowRun": {
+                "__typename": "WorkflowRun", "event": "pull_request",
+                "workflow": {"__typename": "Workflow", "name": "CI"},
+            }},
         })
     };
     let jobs: Vec<_> = state.listed_jobs().filter(|job| job.commit == commit).collect();
