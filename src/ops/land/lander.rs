@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::rc::Rc;
 
 use super::checks::Checks;
-use super::merges::{Batcher, Merge, finished_by, pull_request};
+use super::merges::{Batcher, Merge, finished_by, goes_through_forge, pull_request};
 use super::push::move_trunk;
 use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refresh::{publish, refresh};
@@ -112,7 +112,7 @@ impl<'a, 'b> BranchLander<'a, 'b> {
     /// Pushes the merge, or has the forge merge its pull request. False if the trunk has moved.
     fn deliver(&mut self, at: usize) -> Result<bool> {
         let merge = &self.merges[at];
-        if pulls::goes_through_forge(self.queue.board, &merge.candidate.card)? {
+        if goes_through_forge(self.queue.board, &merge.candidate.card)? {
             self.queue.has_news = true;
             return pulls::merge(self.queue.board, merge).map(|()| true);
         }
@@ -257,7 +257,7 @@ impl Lander for BranchLander<'_, '_> {
         match self.deliver(count - 1) {
             Err(error)
                 if let Some(kind) = pulls::obstacle_kind(&error)
-                    && pulls::goes_through_forge(self.queue.board, &last)? =>
+                    && goes_through_forge(self.queue.board, &last)? =>
             {
                 return self.queue.set_aside(&last.id, error, kind).map(|()| false);
             }

@@ -14,7 +14,7 @@ use crate::model::rules::verdict::Verdict;
 use crate::model::{Action, Card, CardId, FlagKind, RepoPath, Work, limits};
 use crate::observe::confirmation::paths_of;
 use crate::ops::verdict::{Judged, Onto, judge_onto};
-use crate::ops::{setback, sync};
+use crate::ops::{Board, setback, sync};
 use crate::project::Trunk;
 use crate::queue::message;
 
@@ -36,6 +36,12 @@ pub struct Merge {
 /// The number of the pull request through which the card must land.
 pub fn pull_request(card: &Card) -> Option<u64> {
     card.submission()?.pull_number()
+}
+
+/// Whether the card must land through a pull request, though it may have none yet.
+pub fn goes_through_forge(board: &Board, card: &Card) -> Result<bool> {
+    let has_pull = card.submission().is_some_and(|submission| submission.has_pull());
+    Ok(has_pull || board.project.policy()?.lands_by_pull_request())
 }
 
 /// The cards that these merges finish, so that what waits for them may follow.
@@ -114,7 +120,7 @@ impl Batcher<'_, '_> {
     /// A forge merges one pull request at a time, and only a run of its own clears a card that has
     /// failed before.
     fn goes_alone(&self, Candidate { card, submission, .. }: &Candidate) -> bool {
-        super::pulls::goes_through_forge(self.queue.board, card).unwrap_or(false)
+        goes_through_forge(self.queue.board, card).unwrap_or(false)
             || card.submission().is_some_and(|last| {
                 last.failed_landing.is_some() || last.sent_back.is_some() || last.stuck.is_some()
             })

@@ -3,7 +3,7 @@
 //! A card goes through the same queue as any other, so its merge is tested here first. It is held back
 //! until the forge is ready for it, and then the forge merges in place of our push.
 
-use super::merges::{Merge, pull_request};
+use super::merges::{Merge, goes_through_forge, pull_request};
 use super::queue::{Candidate, ObstacleKind, Queue};
 use super::refresh::{publish, refresh};
 use crate::env;
@@ -12,18 +12,12 @@ use crate::forge::{Forge, MergeRequest, Merged, Status};
 use crate::git::{Oid, oid};
 use crate::model::rules::pull_request::may_merge;
 use crate::model::rules::rework::is_sent_back;
-use crate::model::{Card, ForgeReport, PullState, State, Submission};
+use crate::model::{Card, ForgeReport, PullState, State};
 use crate::observe::pulls as observer;
 use crate::ops::pulls::{self, Round};
 use crate::ops::verdict::{Judged, judge};
 use crate::ops::{Board, sync};
 use crate::queue::message;
-
-/// Whether the card must land through a pull request, though it may have none yet.
-pub fn goes_through_forge(board: &Board, card: &Card) -> Result<bool> {
-    let has_pull = card.submission().is_some_and(Submission::has_pull);
-    Ok(has_pull || board.project.policy()?.lands_by_pull_request())
-}
 
 /// Serves the queue. After a landing it looks again, since what was stacked on that may now follow.
 pub fn serve(queue: &mut Queue<'_>) -> Result<()> {

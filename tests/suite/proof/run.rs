@@ -82,7 +82,7 @@ fn a_signal_to_the_board_ends_the_whole_group_and_is_no_pass(
     #[values(Signal::INT, Signal::TERM, Signal::HUP)] signal: Signal,
 ) {
     // Under `nohup`, children inherit that hang-ups are ignored. They inherit no handler.
-    signal_hook::flag::register(signal_hook::consts::SIGHUP, Default::default()).unwrap();
+    signal_hook::flag::register(signal_hook::consts::SIGHUP, std::sync::Arc::default()).unwrap();
     let (code, run) = stopped(&repo, "1h", |board| kill_process(board, signal).unwrap());
     assert_eq!((code, &run["stopped"], &run["passed"]), (130, &json!("interrupt"), &json!(false)));
 }
