@@ -35,6 +35,8 @@ pub struct Place {
     pub follows: Vec<CardId>,
     /// Tasks of one round do not wait for each other. A heading has none.
     pub round: Option<usize>,
+    /// The file marks it as finished.
+    pub ticked: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -153,6 +155,7 @@ fn places(items: &[PlanItem], ids: &[CardId]) -> Vec<Place> {
         number: item.number.clone(),
         follows: item.follows.iter().map(|&n| ids[n].clone()).collect(),
         round,
+        ticked: item.ticked,
     };
     items.iter().zip(ids).zip(plan::rounds(items)).map(place).collect()
 }

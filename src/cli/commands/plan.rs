@@ -56,6 +56,8 @@ fn rows(plan: &Planned, limit: Option<usize>) -> Vec<Vec<Line>> {
         let mut title = line("  ".repeat(depth)).then(row.pop().unwrap_or_default());
         if let Some(branch) = plan.in_flight.get(&card.id) {
             title = title.dim(format!("  (in flight on {branch})"));
+        } else if place.ticked && plan.dry_run {
+            title = title.dim("  (ticked)");
         }
         let round = place
             .round
@@ -116,6 +118,13 @@ fn print(ui: &mut Ui, plan: &Planned, limit: Option<usize>) {
     ui.print(line(reading(plan)));
     let (add, update) = if plan.dry_run { ("Would add", "update") } else { ("Added", "updated") };
     ui.print(line(format!("{add} {} and {update} {}.", count(plan.added, "card"), plan.updated)));
+    let ticked = plan.order.iter().filter(|place| place.ticked && place.round.is_some()).count();
+    if plan.dry_run && ticked > 0 {
+        let tasks = count(ticked, "task");
+        ui.print(line(format!(
+            "Ticked: {tasks}. A tick on the trunk closes a card that nobody has started."
+        )));
+    }
     if !plan.redacted.is_empty() {
         let ids = some_of(&plan.redacted);
         let what = "Changed in the plan, and left with their redacted text";

@@ -1,6 +1,6 @@
 //! The third pass over a plan: each chosen block gets its parent, title, body, settings and tick.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
@@ -20,6 +20,8 @@ pattern!(STATUS_DONE =
     r"^[-* ]*status[*: ]+(?:✅|(?:✅[* ]*)?(?:done|completed?|implemented|shipped|merged)\b)"
     r"[* ]*(?:$|[.,;(]|- |—|–|✅|\d|(?:on|in|at) )"
 );
+
+pattern!(FOR_LATER = r"(?:^|[(:] *)(?:future|later|deferred|out of scope|post-mvp)\b");
 
 /// A node for each block that has a role, in order.
 pub(super) fn nodes(
@@ -54,7 +56,13 @@ pub(super) fn nodes(
             Shape::Row => block.title.replace(" | ", "  "),
             _ => block.title.to_owned(),
         };
-        node.item.title = node.set_from_title(&title, style)?.nfc().collect();
+        let title = node.set_from_title(&title, style)?;
+        let title = if style == Style::Checklist { title } else { title::without_bold(title) };
+        node.item.title = title.nfc().collect();
+        if node.item.is_heading && style != Style::Checklist && FOR_LATER.is_match(title) {
+            let warning = "this seems to be meant for later, but `work` will take its cards unless you hold them";
+            node.warnings.push(warning.into());
+        }
         let body = body_lines(outline, roles, n, style);
         node.item.last_line = body.end;
         add_body(&mut node, &outline.lines[body], style)?;
@@ -130,12 +138,17 @@ fn is_ticked(outline: &Outline<'_>, node: &Node, style: Style) -> bool {
 /// and its optional subtasks are its tests: they come after it, and so cannot be its children.
 fn nest_by_number(nodes: &mut [Node]) {
     let mut tasks = HashMap::new();
+    let mut divided = HashSet::new();
     let mut subtasks = Vec::new();
     for (n, node) in nodes.iter().enumerate().filter(|(_, node)| !node.item.is_heading) {
         let Some(number) = &node.number else { continue };
         let outer =
             number.value.rsplit_once('.').map(|(outer, _)| (node.item.parent, number.unit, outer));
+        // With no `2.1` before it, `2.5` is a task that was put in between `2` and `3`.
+        let is_first = number.value.ends_with(".1") || number.value.ends_with(".0");
         let beside = outer.and_then(|outer| tasks.get(&outer).copied());
+        let beside = beside.filter(|&parent| is_first || divided.contains(&parent));
+        divided.extend(beside);
         let around = node.item.parent.filter(|&parent| !nodes[parent].item.is_heading);
         let is_numbered =
             |&parent: &usize| nodes[parent].number.is_some() && number.unit != Unit::Step;

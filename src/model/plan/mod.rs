@@ -62,6 +62,9 @@ pub fn parse(text: &str, keys: &[&str]) -> Result<Plan, Problem> {
         if block.title.is_empty() && *role == Role::Task {
             warnings.push((block.lines.start + 1, "the box has no text, so it is left out".into()));
             *role = Role::Text;
+        } else if block.title.starts_with("= ") && *role == Role::Task {
+            warnings.push((block.lines.start + 1, "the box is a legend, so it is left out".into()));
+            *role = Role::Text;
         }
     }
     let mut nodes = build::nodes(&outline, &roles, style)?;

@@ -263,12 +263,13 @@ impl Selection<'_, '_> {
         let places: HashSet<_> = with_boxes.iter().map(|&n| self.blocks[n].parent).collect();
         let has_no_boxes = !self.roles.contains(&Role::Task);
         let in_notes = self.within(is_notes);
+        let in_checks = self.within(is_checks);
         let in_phase = self.within(|block| block.begins_section() && is_phase(block));
         let without_boxes = self.find(|n, block| {
             let is_outermost = !block.parent.is_some_and(|parent| in_phase[parent]);
             let is_placed = places.contains(&block.parent)
                 || has_no_boxes && is_outermost && (block.is_heading() || !in_notes[n]);
-            block.begins_section() && is_phase(block) && !has_tasks[n] && is_placed
+            block.begins_section() && is_phase(block) && !has_tasks[n] && is_placed && !in_checks[n]
         });
         let has_headings = without_boxes.iter().any(|&n| self.blocks[n].is_heading());
         let phases: Vec<_> = without_boxes

@@ -67,6 +67,12 @@ pub fn normal(text: &str) -> String {
     one_line(&text.replace(['`', '*'], "")).to_lowercase().nfc().collect()
 }
 
+/// A title that is bold as a whole, without that emphasis.
+pub(super) fn without_bold(title: &str) -> &str {
+    let inner = title.strip_prefix("**").and_then(|rest| rest.strip_suffix("**"));
+    inner.filter(|inner| !inner.trim().is_empty() && !inner.contains("**")).unwrap_or(title)
+}
+
 /// A number's value as it is compared.
 pub(super) fn value(written: &str) -> String {
     let zeros = written.len() - written.trim_start_matches('0').len();

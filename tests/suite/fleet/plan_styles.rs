@@ -180,6 +180,11 @@ fn rounds(items: &[PlanItem]) -> String {
     "T001 | T002, T003"
 )]
 #[case::only_optional_subtasks("- [ ] 1. A\n- [ ]* 1.1 Test it\n- [ ] 2. B\n", "1 | 1.1, 2")]
+#[case::a_number_put_in_between("- [ ] 1.1 A\n- [ ] 1.1.5 B\n- [ ] 1.2 C\n", "1.1 | 1.1.5 | 1.2")]
+#[case::criteria_by_phase(
+    "## Phase 1: X\n- **A**\n## Phase 2: Y\n- B\n## Success criteria\n### Phase 1 success\n- [ ] C\n### Phase 2 success\n- [ ] D\n",
+    "A | B | Success criteria"
+)]
 #[case::needs_that_are_no_tasks(
     "## Task 1: A\n## Task 2: B\n**Dependencies:** no new crates\n## Task 3: C\nRequires: 1 GB of RAM\n",
     "Task 1 | Task 2 | Task 3"
@@ -218,6 +223,8 @@ fn a_checklist_has_only_the_order_that_it_states(#[case] text: &str, #[case] exp
 #[case("- [ ] A\n- [ ] A\n", 2, "the same as line 1")]
 #[case("# Plan\n- A\n- B\n\n1. C\n2. D\n", 2, "read as notes")]
 #[case("- [ ] A\n- [ ]\n", 2, "has no text")]
+#[case("> - [ ] = not done\n\n- [ ] A\n", 1, "a legend")]
+#[case("## Phase 1: X\n- A\n## Phase 2 (Future): Y\n- B\n", 3, "meant for later")]
 #[case("- [ ] A\n\n-[ ] B\n", 3, "not read as a task")]
 #[case("- [ ] A\n## Task 2: B (scope: x)\n- [ ] C\n## Task 3: D\n", 4, "Task 3 is not read")]
 #[case("- [ ] A\n## Next steps\n1. B\n", 2, "read as notes")]
@@ -328,6 +335,14 @@ fn a_tick_on_the_trunk_closes_its_task_and_no_other(
     assert_eq!(plan(&repo, &ticked), ids);
     repo.commit("plan.md", text);
     assert_eq!((plan(&repo, text), titles(&repo, "ready")), (ids, at_first));
+}
+
+#[rstest]
+fn a_dry_run_shows_what_is_ticked(repo: Repo) {
+    repo.commit("plan.md", "- [x] Dig\n- [ ] Fill\n");
+    let shown = repo.board("plan --dry-run plan.md").ok().stdout;
+    assert!(shown.contains("Dig  (ticked)\n") && shown.contains("Fill\n"), "{shown}");
+    assert!(shown.contains("Ticked: 1 task."), "{shown}");
 }
 
 #[rstest]
