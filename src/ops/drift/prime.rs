@@ -275,7 +275,9 @@ fn describe(
     let state = card.clone().at(board.project.now).state_in_words();
     let fields = [
         labelled(&format!("Card {} ({state})", card.id), &card.title),
-        labelled("Goal", &card.body),
+        // Its lines stay, since lists and code need them. The indent keeps them from passing for ours.
+        (!card.body.is_empty())
+            .then(|| format!("Goal: {}", Vec::from_iter(card.body.lines()).join("\n  "))),
         labelled("Scope", &card.scope.join(", ")),
         labelled("Criteria", &card.criteria.join("; ")),
         card.size.map(|size| format!("Size: about {size} changed lines")),

@@ -305,7 +305,8 @@ impl<'a> Attempt<'a> {
         let is_suspicious = matches!(end, End::FailedSuspiciously(_));
         match end {
             End::Failed(reason) | End::FailedSuspiciously(reason) if is_unfinished => {
-                let after = state::fail(board, Some(id.as_str()), &reason, true)?;
+                let with_log = format!("{reason}; see {}", self.log.name());
+                let after = state::fail(board, Some(id.as_str()), &with_log, true)?;
                 context.say(format!("{id} failed: {reason}; see {}", self.log.path.display()));
                 let suspect = is_suspicious.then(|| id.clone());
                 Ok(if after.tries > card.tries {

@@ -120,15 +120,18 @@ pub fn test_trunk(context: &Context<'_>) -> Result<Outcome> {
     })
 }
 
-/// Deletes the local branches of cards that are done, if they are still what was submitted.
+/// Deletes the local branches of cards that are done, if they are still what was submitted, or if the
+/// trunk has all their commits, as after a try that left no work.
 fn delete_landed_branches(board: &Board) -> Result<()> {
     let repo = &board.project.repo;
+    let trunk = board.project.require_trunk_tip()?;
     let mut landed = Vec::new();
     for (name, tip) in repo.list_refs(&format!("refs/heads/{BRANCH_PREFIX}"))? {
         let branch = name.trim_start_matches("refs/heads/");
         if let Some(card) = card_of_branch(branch).and_then(|id| board.card(id).ok())
             && card.state == State::Done
-            && card.submissions().any(|submission| oid(&submission.head) == tip)
+            && (card.submissions().any(|submission| oid(&submission.head) == tip)
+                || repo.reaches(trunk, tip).unwrap_or(false))
         {
             landed.push(branch.to_owned());
         }
