@@ -25,6 +25,7 @@ pub struct Watched {
     pub card: CardId,
     pub submission: EventId,
     state: Option<PullState>,
+    is_submitted: bool,
 }
 
 impl Watched {
@@ -39,6 +40,7 @@ impl Watched {
             card: card.id.clone(),
             submission: submission.id.clone(),
             state: submission.report().map(|report| report.state),
+            is_submitted: card.state == State::Submitted,
         })
     }
 }
@@ -50,6 +52,8 @@ pub type Warnings = Arc<Mutex<Vec<Error>>>;
 #[derive(Default)]
 pub struct Schedule {
     watched: Vec<Watched>,
+    /// Every card that was watched while it was submitted.
+    awaited: HashSet<CardId>,
     rounds_without_change: u64,
     pub warnings: Warnings,
     /// When the last round ended, the submissions that it had, and the cards that it could land.
@@ -60,8 +64,17 @@ impl Schedule {
     pub fn note(&mut self, watched: Vec<Watched>) {
         if watched != self.watched {
             self.rounds_without_change = 0;
+            let submitted = watched.iter().filter(|it| it.is_submitted);
+            self.awaited.extend(submitted.map(|it| it.card.clone()));
             self.watched = watched;
         }
+    }
+
+    /// Any job may be the first to see the forge's merge, so the board is asked how many there were.
+    pub fn count_landed(&self, board: &Board) -> usize {
+        let is_done =
+            |id: &&CardId| board.card(id.as_str()).is_ok_and(|it| it.state == State::Done);
+        self.awaited.iter().filter(is_done).count()
     }
 
     pub fn is_due(&self) -> bool {
@@ -116,7 +129,6 @@ pub fn round(
     mut to_land: Vec<CardId>,
     warnings: &Warnings,
 ) -> Result<Outcome> {
-    let mut landed = 0;
     context.at_home(&context.user, |board| {
         let round = pulls::round(board, cards, context.options.describe_report);
         let mut errors = Vec::new();
@@ -129,9 +141,6 @@ pub fn round(
         let earlier = std::mem::replace(&mut *told, errors.clone());
         errors.retain(|error| earlier.iter().all(|told| told.message != error.message));
         errors.into_iter().for_each(|error| board.notify(Notice::Warning(error)));
-        for id in round.heard.keys() {
-            landed += usize::from(board.card(id.as_str())?.state == State::Done);
-        }
         to_land.retain(|id| {
             round.heard.get(id).is_some_and(|(report, status)| {
                 matches!(report.state, PullState::Behind | PullState::Conflict)
@@ -140,12 +149,10 @@ pub fn round(
         });
         Ok(())
     })?;
-    if !to_land.is_empty()
-        && let Outcome::Landed(more) = chores::land(context, to_land)?
-    {
-        landed += more;
+    if !to_land.is_empty() {
+        chores::land(context, to_land)?;
     }
-    Ok(Outcome::Landed(landed))
+    Ok(Outcome::Other)
 }
 
 /// Only for a failure that will not pass with time.

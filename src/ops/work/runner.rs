@@ -580,6 +580,7 @@ impl<'env> Runner<'_, 'env> {
         let own = std::mem::take(&mut self.memory.own_needs);
         notify::tell_news(self.context, self.board, own).warn_on_error(self.board);
         let attention = notify::attention(self.context, self.board).warn_on_error(self.board);
+        self.summary.landed += self.memory.pulls.count_landed(self.board);
         self.summary.attention_total = attention.map_or(0, |cards| cards.len());
         if self.summary.error.is_none() && !self.summary.was_interrupted {
             self.summary.error = self.memory.pulls.silence();
