@@ -133,11 +133,11 @@ fn land_tests_and_uploads_the_real_files(team: Team) {
 
 #[rstest]
 #[ignore = "needs git-lfs on PATH"]
-fn land_needs_only_the_files_of_the_work(team: Team) {
+fn land_without_a_gate_needs_only_the_files_of_the_work(team: Team) {
     adopt(&team.ana);
-    gate(&team.ana, "true");
     team.ana.git("push -q");
     let id = crate::spine::steps::submit(&team.ana, "fix");
+    team.ana.actor("ben").board(&format!("review {id} --pass")).ok();
     for git_dir in [team.ana.path.join(".git"), team.remote.path.clone()] {
         std::fs::remove_dir_all(git_dir.join("lfs/objects")).unwrap();
     }
