@@ -99,6 +99,17 @@ impl Repo {
         self.git_line(&["diff-tree", "-r", "-M", "--stat=80", "--stat-count=40", &base, &head])
     }
 
+    /// The tree of `head` with its ancestor `commit` reverted. None if that conflicts.
+    pub fn tree_without(&self, head: Oid, commit: Oid) -> Result<Option<Oid>> {
+        let before = match self.commit(commit)?.parent() {
+            Some(parent) => self.commit(parent)?.tree,
+            None => self.empty_tree(),
+        };
+        let by = Signature::new("git board", "", Time(0));
+        let revert = self.write_commit_of(before, &[commit], &by, "")?;
+        Ok(self.merge_tree(head, revert, None)?.ok())
+    }
+
     /// The tree that merging `head` into `trunk` gives, or the paths that conflict.
     ///
     /// `base` is treated as merged already. Ancestry would not show that if it landed as a squash.

@@ -1,7 +1,9 @@
 //! What must be on the trunk before a card's work may follow.
 
+use std::collections::HashSet;
+
 use crate::error::Result;
-use crate::git::{Oid, OidSet, oid, sha};
+use crate::git::{Oid, OidSet, Repo, oid, sha};
 use crate::landing::{Describer, Differ, LandingFinder, Question};
 use crate::model::{Card, CardId, Delivery, Presence, Sha, State, Work, limits};
 use crate::project::Project;
@@ -66,6 +68,18 @@ fn has_delivered(view: &View<'_>, other: &Card, commit: Oid) -> Result<bool> {
     Ok(false)
 }
 
+/// Whether the work's head has nothing left of `commit`'s change.
+fn is_undone(repo: &Repo, work: &Work, commit: Oid) -> Result<bool> {
+    let (head, parent) = (repo.commit(oid(&work.head))?, repo.commit(commit)?.parent());
+    let changed = repo.diff(work.base.as_ref().map(oid), head.id)?;
+    let changed: HashSet<_> = changed.iter().map(|edit| &edit.path).collect();
+    if repo.diff(parent, commit)?.iter().all(|edit| !changed.contains(&edit.path)) {
+        return Ok(true);
+    }
+    // The work changes the same files. Reverting the commit must then change nothing.
+    Ok(repo.tree_without(head.id, commit)? == Some(head.tree))
+}
+
 /// The cards, or else the commits, whose unlanded changes lie between the work's base and its head.
 fn strangers(
     project: &Project,
@@ -85,11 +99,13 @@ fn strangers(
     let (mut names, mut changes) = (Vec::new(), Vec::new());
     for commit in range.commits.iter().filter(|c| !c.is_merge() && !own.contains(&c.id)) {
         let owner = other_submitter(view, card, &sha(commit.id))?;
-        let has_landed = match &owner {
-            Some(owner) => is_done_beside(owner, card) && has_delivered(view, owner, commit.id)?,
-            None => false,
+        let is_harmless = match &owner {
+            Some(owner) if is_done_beside(owner, card) => {
+                has_delivered(view, owner, commit.id)? || is_undone(repo, work, commit.id)?
+            }
+            _ => false,
         };
-        if !has_landed
+        if !is_harmless
             && let Some(change) =
                 Describer::new(repo, &differ).own(&[commit.id], commit.id, &[tip])?
         {

@@ -90,3 +90,36 @@ fn a_commit_that_its_blocker_dropped_stays_out_of_the_trunks_history(
     assert_eq!(gated.git("diff --name-only lower main"), "upper.txt");
     gated.run(&format!("git merge-base --is-ancestor {dropped} main")).exits(1);
 }
+
+#[rstest]
+fn a_commit_that_its_blocker_dropped_holds_the_card_until_it_is_undone(
+    gated: Repo,
+    #[values("dropped.txt", "lower.txt")] spoiled: &str,
+) {
+    let lines = "1\n2\n3\n4\n5\n6\n7\n8\n";
+    let lower = submit(&gated, "lower");
+    gated.commit("lower.txt", lines);
+    let dropped = gated.commit(spoiled, &format!("dropped\n{lines}"));
+    gated.board("done").ok();
+    let upper = gated.id(&format!("add Upper --after {lower}"));
+    gated.board(&format!("start {upper} --stack")).ok();
+    let branch = gated.git("branch --show-current");
+    let text = std::fs::read_to_string(gated.path.join("lower.txt")).unwrap();
+    gated.commit("lower.txt", &format!("{text}upper\n"));
+    gated.board("done").ok();
+    gated.git("switch -q lower");
+    gated.git("reset -q --hard HEAD~");
+    gated.board(&format!("done {lower}")).ok();
+    gated.board(&format!("land {lower}")).ok();
+
+    gated.git(&format!("switch -q {branch}"));
+    gated.git("merge -q --no-edit main");
+    gated.board(&format!("done {upper}")).ok();
+    assert_eq!(verdict(&gated, &upper), "WAIT-PARENT");
+
+    gated.git(&format!("revert --no-edit {dropped}"));
+    gated.board(&format!("done {upper}")).ok();
+    gated.board(&format!("land {upper}")).ok();
+    assert_eq!(gated.git("show main:lower.txt"), format!("{lines}upper"));
+    assert_eq!(gated.git("ls-tree main dropped.txt"), "");
+}

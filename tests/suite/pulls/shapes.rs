@@ -44,21 +44,26 @@ fn a_stack_that_edits_its_blockers_lines_outlasts_a_squash(
 
 #[rstest]
 #[ignore = "needs gh"]
-fn what_a_blocker_took_back_does_not_land_with_the_card_above(team: Team) {
+fn what_a_blocker_took_back_does_not_land_with_the_card_above(
+    team: Team,
+    #[values("unwanted.txt", "fix.txt")] spoiled: &str,
+) {
     let project = Project::new(&team, Client::Gh, Rules { approval: false, ..NO_QUEUE });
     let ana = &project.ana;
-    let below = project.start("one\n");
-    ana.commit("unwanted.txt", "unwanted\n");
+    let lines = "1\n2\n3\n4\n5\n6\n7\n8\n";
+    let below = project.start(lines);
+    ana.commit(spoiled, &format!("unwanted\n{lines}"));
     ana.board("done --open-pr").ok();
     let above = ana.id(&format!("add More --after {below}"));
     ana.board(&format!("start {above} --stack")).ok();
-    ana.commit("more.txt", "more\n");
+    let fix = std::fs::read_to_string(ana.path.join("fix.txt")).unwrap();
+    ana.commit("fix.txt", &format!("{fix}more\n"));
     ana.board(&format!("done {above} --open-pr")).ok();
     ana.git("switch -q fix");
     ana.git("reset -q --hard HEAD~");
     ana.board(&format!("done {below} --open-pr")).ok();
     land_until_done(&project, &above, "");
-    assert_eq!(project.on_trunk("more.txt"), "more");
+    assert_eq!(project.on_trunk("fix.txt"), format!("{lines}more"));
     assert_eq!(project.remote.git("ls-tree main unwanted.txt"), "");
 }
 
