@@ -1,6 +1,6 @@
 //! Audits that somebody asks for.
 
-use super::{Board, sync};
+use super::{Board, Notice, sync};
 use crate::error::{Code, Error, Result};
 use crate::model::FlagKind;
 use crate::observe::{Depth, Options, Report};
@@ -16,7 +16,11 @@ pub struct Audited {
 
 /// With `fetch`, gets the trunk first; with `forge`, asks about what history does not settle.
 pub fn audit(board: &mut Board, depth: Depth, fetch: bool, forge: bool) -> Result<Audited> {
-    board.join_fetched()?;
+    match board.join_fetched() {
+        // Until somebody chooses between two logs, this clone's own can still be checked.
+        Err(error) if error.code == Code::Epoch && !fetch => board.notify(Notice::Warning(error)),
+        result => result?,
+    }
     if fetch {
         sync::pull_with_trunk(board)?;
     }

@@ -34,6 +34,10 @@ fn a_confirmation_verifies_after_all_of_history_is_filtered(team: Team) {
     let mirror = remote.clone_as("mirror", "--mirror --no-local");
     mirror.git("filter-repo --force --invert-paths --path secret.pem");
     mirror.git(&format!("push -q --mirror --force '{}'", remote.path.display()));
+    assert_eq!(ana.refusal("sync"), "epoch");
+    let undecided = ana.board("verify").ok();
+    assert!(undecided.stdout.contains("Verified 1") && undecided.stderr.contains("--keep"));
+    assert_eq!(ana.refusal("verify --fetch"), "epoch");
     ana.board("sync --keep remote").ok();
     assert_eq!(ana.json("verify")["verified"], 1);
     assert_eq!(ana.state(&id), "done");
