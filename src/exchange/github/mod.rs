@@ -14,7 +14,7 @@ mod repository;
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use repository::Repository;
-use repository::{Node, PAGE_SIZE};
+use repository::{Node, PAGE_SIZE, Page};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -31,6 +31,8 @@ const LAG: i64 = 60;
 /// How far a reading of the issues got.
 pub struct Reading {
     mark: ImportMark,
+    /// Issues that were last changed before this time were not listed.
+    pub since: Option<Time>,
     /// The issues that arrived whole.
     numbers: BTreeSet<u64>,
     /// Why some may be missing.
@@ -70,10 +72,20 @@ struct Reader<'a> {
 /// Reads the issues that `mark` does not cover, until all have come or GitHub stops answering.
 pub fn read(
     repository: &Repository,
-    mark: ImportMark,
+    mut mark: ImportMark,
     progress: &dyn Fn(usize, usize),
-) -> (Input, Reading) {
-    let horizon = repository.opened_at.map(|at| Time(at.0 - LAG));
+) -> Result<(Input, Reading)> {
+    let mut first = repository.changed_issues(mark.issues_since, &Value::Null)?;
+    if mark.repository.is_none() || mark.repository != first.about.identity {
+        if mark.issues_since.is_some() {
+            first = repository.changed_issues(None, &Value::Null)?;
+        }
+        mark = ImportMark { repository: first.about.identity.clone(), ..ImportMark::default() };
+    }
+    let mut input = Input::new(ImportFormat::GitHub);
+    input.private_repository = first.about.private_address.take();
+    let since = mark.issues_since;
+    let horizon = first.about.time.map(|at| Time(at.0 - LAG));
     let mut reader = Reader {
         repository,
         progress,
@@ -82,26 +94,24 @@ pub fn read(
         issues: BTreeMap::new(),
         problems: BTreeMap::new(),
     };
-    let stop = reader.read_all().err();
+    let stop = reader.read_all(first).err();
     let problem = reader.problems.last_key_value().map(|(number, problem)| {
         let issue = if *number == 0 { "an issue".into() } else { format!("issue {number}") };
         Error::new(Code::CannotTell, format!("GitHub failed on {issue}: {problem}"))
     });
     let numbers = reader.issues.keys().copied().collect();
-    let mut input = Input::new(ImportFormat::GitHub);
-    input.private_repository = repository.private_address.clone();
     for (number, issue) in reader.issues {
         input.add(format!("issue {number}"), Fields::of(issue).and_then(forge::github));
     }
-    (input, Reading { mark: reader.mark, numbers, failure: stop.or(problem) })
+    Ok((input, Reading { mark: reader.mark, since, numbers, failure: stop.or(problem) }))
 }
 
 impl Reader<'_> {
-    fn read_all(&mut self) -> Result<()> {
+    fn read_all(&mut self, first: Page) -> Result<()> {
         // The first import gets each comment with its issue.
         let comments_since = self.mark.comments_since;
         self.mark.comments_since = comments_since.or(self.horizon);
-        self.read_changed()?;
+        self.read_changed(first)?;
         if let Some(since) = comments_since {
             // GitHub does not promise that editing a comment counts as a change to its issue.
             let commented = self.repository.commented_issues(since)?;
@@ -111,12 +121,10 @@ impl Reader<'_> {
         self.read_pending()
     }
 
-    fn read_changed(&mut self) -> Result<()> {
+    fn read_changed(&mut self, mut page: Page) -> Result<()> {
         let since = self.mark.issues_since;
-        let mut cursor = Some(Value::Null);
         let mut has_gap = false;
-        while let Some(after) = cursor {
-            let page = self.repository.changed_issues(since, &after)?;
+        loop {
             for node in page.nodes {
                 let changed = Time::deserialize(&node.fields["updatedAt"]).ok();
                 let Some(number) = node.fields["number"].as_u64() else {
@@ -130,7 +138,8 @@ impl Reader<'_> {
                 }
                 (self.progress)(self.issues.len(), self.issues.len().max(page.total));
             }
-            cursor = page.next;
+            let Some(after) = page.next else { break };
+            page = self.repository.changed_issues(since, &after)?;
         }
         if !has_gap {
             self.move_mark(self.horizon);

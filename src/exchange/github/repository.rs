@@ -24,12 +24,16 @@ const NEWER_FIELDS: &str = "stateReason parent{number url} blockedBy(first:50){n
 pub struct Repository {
     client: Client,
     lacks_newer_fields: Cell<bool>,
+}
+
+/// What comes with each page about the repository itself.
+pub struct About {
     /// Tells it from every other repository, also from an earlier one of its name.
-    pub identity: String,
-    /// Its host and `OWNER/NAME`, if it is private.
+    pub identity: Option<String>,
+    /// Its host and `OWNER/NAME`, unless it is known to be public.
     pub private_address: Option<(String, String)>,
-    /// The server's time at the first answer, if it said.
-    pub opened_at: Option<Time>,
+    /// The server's time, if it said.
+    pub time: Option<Time>,
 }
 
 /// An issue as a query returned it. GraphQL can fail for one part of a query and answer the rest.
@@ -42,6 +46,7 @@ pub struct Node {
 
 /// A part of the list of issues.
 pub struct Page {
+    pub about: About,
     pub nodes: Vec<Node>,
     pub total: usize,
     /// The cursor of the next page.
@@ -52,6 +57,7 @@ pub struct Page {
 struct Answer {
     data: Value,
     errors: Vec<Value>,
+    time: Option<Time>,
 }
 
 impl Answer {
@@ -109,8 +115,8 @@ fn page_of(connection: &Value) -> Option<(&[Value], Option<Value>)> {
 }
 
 impl Repository {
-    /// Finds `[HOST/]OWNER/REPO`.
-    pub fn open(text: &str) -> Result<Self> {
+    /// `text` is `[HOST/]OWNER/REPO`.
+    pub fn named(text: &str) -> Result<Self> {
         let path = text.trim().trim_start_matches("https://").trim_end_matches('/');
         let is_name = |name: &str| {
             let is_allowed =
@@ -130,35 +136,40 @@ impl Repository {
         };
         let path = format!("{owner}/{name}");
         let client = Client::github(host, &path).patient();
-        let reply = client.graphql(&client.repository_query("id url isPrivate")?)?;
-        if reply.json["errors"][0]["type"] == "NOT_FOUND" {
-            return Err(Error::new(Code::Remote, message(&reply.json["errors"][0]))
-                .hint("check the name, and with `gh auth status` who is logged in"));
-        }
-        let found = &reply.json["data"]["repository"];
-        let (Some(id), Some(url), Some(is_private)) =
-            (found["id"].as_str(), found["url"].as_str(), found["isPrivate"].as_bool())
-        else {
-            return Err(client.no_answer(&reply));
-        };
+        Ok(Self { client, lacks_newer_fields: Cell::new(false) })
+    }
+
+    /// `[HOST/]OWNER/REPO`, however the user spelled it.
+    pub fn name(&self) -> String {
+        let host = self.client.host.as_deref().unwrap_or_default();
+        format!("{host}/{}", self.client.path).to_lowercase()
+    }
+
+    fn about(&self, answer: &Answer) -> About {
+        let Answer { data, time, .. } = answer;
         // Without a host `gh` chooses one, and only the answer says which.
-        let host = url.split('/').nth(2).or(host).unwrap_or("github.com");
-        let date = reply.header("date").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
-        Ok(Self {
-            identity: format!("{host} {id}"),
-            private_address: is_private.then(|| (host.to_owned(), path)),
-            opened_at: date.map(|date| date.timestamp().into()),
-            lacks_newer_fields: Cell::new(false),
-            client,
-        })
+        let host = data["url"].as_str().and_then(|url| url.split('/').nth(2));
+        let host = host.or(self.client.host.as_deref()).unwrap_or("github.com");
+        let is_public = data["isPrivate"] == false;
+        About {
+            identity: data["id"].as_str().map(|id| format!("{host} {id}")),
+            private_address: (!is_public).then(|| (host.to_owned(), self.client.path.clone())),
+            time: *time,
+        }
     }
 
     fn ask(&self, selection: &str) -> Result<Answer> {
         let mut reply = self.client.graphql(&self.client.repository_query(selection)?)?;
+        let date = reply.header("date").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
+        let time = date.map(|date| date.timestamp().into());
         let errors = reply.json["errors"].as_array().cloned().unwrap_or_default();
         match reply.json.pointer_mut("/data/repository") {
-            Some(data @ Value::Object(_)) => Ok(Answer { data: data.take(), errors }),
-            _ if !errors.is_empty() => Ok(Answer { data: Value::Null, errors }),
+            Some(data @ Value::Object(_)) => Ok(Answer { data: data.take(), errors, time }),
+            _ if errors.first().is_some_and(|error| error["type"] == "NOT_FOUND") => {
+                Err(Error::new(Code::Remote, message(&errors[0]))
+                    .hint("check the name, and with `gh auth status` who is logged in"))
+            }
+            _ if !errors.is_empty() => Ok(Answer { data: Value::Null, errors, time }),
             _ => Err(self.client.no_answer(&reply)),
         }
     }
@@ -183,7 +194,8 @@ impl Repository {
             since.map_or(String::new(), |since| format!(",filterBy:{{since:\"{since}\"}}"));
         let answer = self.ask_for_issues(|fields| {
             format!(
-                "issues(first:{PAGE_SIZE},after:{after},orderBy:{{field:UPDATED_AT,direction:ASC}}\
+                "id url isPrivate \
+                 issues(first:{PAGE_SIZE},after:{after},orderBy:{{field:UPDATED_AT,direction:ASC}}\
                  {filter}){{totalCount {PAGE_INFO} nodes{{{fields}}}}}"
             )
         })?;
@@ -195,7 +207,8 @@ impl Repository {
         let node =
             |(n, fields)| answer.node(fields, &["issues".into(), "nodes".into(), Value::from(n)]);
         let total = list["totalCount"].as_u64().unwrap_or_default() as usize;
-        Ok(Page { nodes: nodes.iter().enumerate().map(node).collect(), total, next })
+        let nodes = nodes.iter().enumerate().map(node).collect();
+        Ok(Page { about: self.about(&answer), nodes, total, next })
     }
 
     /// The issues with these numbers. One that has been deleted is null, and has no problem.

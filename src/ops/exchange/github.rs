@@ -14,29 +14,31 @@ pub(super) struct GitHubImport {
     repository: Repository,
     tracker: String,
     reading: Reading,
-    /// Issues that were last changed before this time were not listed.
-    pub since: Option<Time>,
 }
 
 impl GitHubImport {
     /// Reads what has changed in `[HOST/]OWNER/REPO`, or with `is_full` all of its issues.
     pub fn read(board: &Board, name: &str, tracker: &str, is_full: bool) -> Result<(Self, Input)> {
-        let repository = Repository::open(name)?;
-        let saved = board.project.local.import_mark(tracker, &repository.identity).load();
+        let repository = Repository::named(name)?;
+        let saved = board.project.local.import_mark(tracker, &repository.name()).load();
         let mark = match saved {
             Some(mark) if !is_full && describes_board(board, &mark)? => mark,
             _ => ImportMark::default(),
         };
-        let since = mark.issues_since;
-        let (input, reading) = github::read(&repository, mark, board.project.progress());
-        Ok((Self { repository, tracker: tracker.to_owned(), reading, since }, input))
+        let (input, reading) = github::read(&repository, mark, board.project.progress())?;
+        Ok((Self { repository, tracker: tracker.to_owned(), reading }, input))
+    }
+
+    /// Issues that were last changed before this time were not listed.
+    pub fn since(&self) -> Option<Time> {
+        self.reading.since
     }
 
     /// Records how far it got, once `input` is on the board.
     pub fn save_mark(&self, board: &Board, input: &Input, counts: &ImportCounts) -> Result<()> {
         let mut mark = self.reading.next_mark(input, counts);
         mark.last_event = board.store.read(|view| view.last_event())?;
-        let file = board.project.local.import_mark(&self.tracker, &self.repository.identity);
+        let file = board.project.local.import_mark(&self.tracker, &self.repository.name());
         file.save(&mark).warn_on_error(board);
         Ok(())
     }

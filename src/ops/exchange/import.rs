@@ -140,7 +140,7 @@ pub fn import(board: &mut Board, source: &ImportSource<'_>, options: &Options) -
         }
         github.check_whole((!options.dry_run).then_some(&counts))?;
     }
-    let since = github.and_then(|github| github.since);
+    let since = github.and_then(|github| github.since());
     Ok(Imported {
         format,
         dry_run: options.dry_run,

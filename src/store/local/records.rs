@@ -112,6 +112,8 @@ pub struct LastFetch {
 /// How much of a GitHub repository's issues this clone has imported. The times are GitHub's.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ImportMark {
+    /// The repository's host and id. The mark does not hold for another that has taken its name.
+    pub repository: Option<String>,
     /// The board has every issue that was last changed before this time, except those that are `pending`.
     pub issues_since: Option<Time>,
     /// The same for the edits of comments.

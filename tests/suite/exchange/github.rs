@@ -78,7 +78,7 @@ fn only_what_changed_is_read_again(#[with(60)] github: GitHub) {
     github.comment(3, "First");
     github.import("");
     let nothing = json!({"added": 0, "updated": 0, "unchanged": 0});
-    assert_eq!(github.forge.during(|| assert_has(&github.import(""), nothing)).len(), 3);
+    assert_eq!(github.forge.during(|| assert_has(&github.import(""), nothing)).len(), 2);
 
     github.forge.state().edit_issue(2).title = "Renamed".into();
     github.forge.state().add_issue("New");
@@ -193,7 +193,7 @@ fn what_was_left_out_comes_once_it_can(github: GitHub) {
     github.forge.state().issue(2).title = "Short".into();
     github.forge.state().issues.pop();
     assert_has(&github.import("--confidential"), json!({"added": 2}));
-    assert_eq!(github.forge.during(|| drop(github.import(""))).len(), 3);
+    assert_eq!(github.forge.during(|| drop(github.import(""))).len(), 2);
 }
 
 #[rstest]
@@ -206,12 +206,20 @@ fn a_board_that_was_deleted_gets_every_issue_again(github: GitHub) {
 
 #[rstest]
 #[ignore = "needs gh"]
+fn another_repository_of_the_same_name_is_read_from_its_beginning(github: GitHub) {
+    github.import("");
+    github.forge.state().times_recreated += 1;
+    assert_has(&github.import(""), json!({"unchanged": 3, "since": null}));
+    assert_has(&github.import(""), json!({"unchanged": 0}));
+}
+
+#[rstest]
+#[ignore = "needs gh"]
 fn silence_is_cannot_tell_and_writes_nothing(
     github: GitHub,
     #[values(Fault::Dropped, Fault::Unauthorized)] fault: Fault,
-    #[values(0, 1)] answered: usize,
 ) {
-    github.forge.inject(fault, answered..usize::MAX, |_| true);
+    github.forge.inject(fault, 0..usize::MAX, |_| true);
     assert!(github.falls_short().contains("gh gave no answer"));
     assert_eq!(tip(&github.repo), "");
 }

@@ -25,6 +25,8 @@ pub struct State {
     pub pull_refs: &'static str,
     pub rules: Rules,
     pub is_private: bool,
+    /// How often the repository was deleted and made anew, which changes its id.
+    pub times_recreated: usize,
     pub pulls: Vec<Pull>,
     pub issues: Vec<Issue>,
     pub jobs: Vec<Job>,

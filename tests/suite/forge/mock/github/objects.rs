@@ -98,7 +98,7 @@ fn commit(id: &str) -> Value {
 fn repository(state: &State, index: usize) -> Value {
     let path = &state.repositories[index].path;
     json!({
-        "__typename": "Repository", "id": format!("R_{index}"), "nameWithOwner": path,
+        "__typename": "Repository", "id": format!("R_{index}_{}", state.times_recreated), "nameWithOwner": path,
         "url": format!("http://{}/{path}", super::HOST), "isPrivate": state.is_private,
         "mergeCommitAllowed": true, "squashMergeAllowed": true, "rebaseMergeAllowed": false,
     })
