@@ -99,13 +99,13 @@ fn a_commit_that_its_blocker_dropped_holds_the_card_until_it_is_undone(
     let lines = "1\n2\n3\n4\n5\n6\n7\n8\n";
     let lower = submit(&gated, "lower");
     gated.commit("lower.txt", lines);
-    let dropped = gated.commit(spoiled, &format!("dropped\n{lines}"));
+    let dropped = gated.commit(spoiled, format!("dropped\n{lines}"));
     gated.board("done").ok();
     let upper = gated.id(&format!("add Upper --after {lower}"));
     gated.board(&format!("start {upper} --stack")).ok();
     let branch = gated.git("branch --show-current");
     let text = std::fs::read_to_string(gated.path.join("lower.txt")).unwrap();
-    gated.commit("lower.txt", &format!("{text}upper\n"));
+    gated.commit("lower.txt", format!("{text}upper\n"));
     gated.board("done").ok();
     gated.git("switch -q lower");
     gated.git("reset -q --hard HEAD~");

@@ -52,12 +52,12 @@ fn what_a_blocker_took_back_does_not_land_with_the_card_above(
     let ana = &project.ana;
     let lines = "1\n2\n3\n4\n5\n6\n7\n8\n";
     let below = project.start(lines);
-    ana.commit(spoiled, &format!("unwanted\n{lines}"));
+    ana.commit(spoiled, format!("unwanted\n{lines}"));
     ana.board("done --open-pr").ok();
     let above = ana.id(&format!("add More --after {below}"));
     ana.board(&format!("start {above} --stack")).ok();
     let fix = std::fs::read_to_string(ana.path.join("fix.txt")).unwrap();
-    ana.commit("fix.txt", &format!("{fix}more\n"));
+    ana.commit("fix.txt", format!("{fix}more\n"));
     ana.board(&format!("done {above} --open-pr")).ok();
     ana.git("switch -q fix");
     ana.git("reset -q --hard HEAD~");
