@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::error::{Code, Error, Result};
-use crate::forge::Client;
+use crate::forge::{Client, items};
 use crate::model::Time;
 
 /// How many issues one query asks for.
@@ -82,6 +82,14 @@ impl Answer {
             }
         }
         node
+    }
+
+    /// Forgets the refusals that name no place, if a hidden blocker in the list accounts for them.
+    fn excuse_hidden_blockers(&mut self) {
+        let hides_one = |issue: &Value| items(&issue["blockedBy"]["nodes"]).contains(&Value::Null);
+        if items(&self.data["issues"]["nodes"]).iter().any(hides_one) {
+            self.errors.retain(|error| error["type"] != "FORBIDDEN" || error["path"].is_array());
+        }
     }
 
     /// Fails if an error is not within one of the parts, `depth` steps down, that can fail alone.
@@ -192,13 +200,14 @@ impl Repository {
     pub fn changed_issues(&self, since: Option<Time>, after: &Value) -> Result<Page> {
         let filter =
             since.map_or(String::new(), |since| format!(",filterBy:{{since:\"{since}\"}}"));
-        let answer = self.ask_for_issues(|fields| {
+        let mut answer = self.ask_for_issues(|fields| {
             format!(
                 "id url isPrivate \
                  issues(first:{PAGE_SIZE},after:{after},orderBy:{{field:UPDATED_AT,direction:ASC}}\
                  {filter}){{totalCount {PAGE_INFO} nodes{{{fields}}}}}"
             )
         })?;
+        answer.excuse_hidden_blockers();
         // An issue is at `issues`, `nodes`, and its index.
         answer.check(3)?;
         let list = &answer.data["issues"];
@@ -279,4 +288,25 @@ fn issue_of(comment: &Value) -> Option<u64> {
     let (page, _anchor) = comment["html_url"].as_str()?.split_once('#')?;
     let (list, number) = page.rsplit_once('/')?;
     number.parse().ok().filter(|_| list.ends_with("/issues"))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn an_error_without_a_place_fails_the_page_unless_a_hidden_blocker_explains_it() {
+        for (blocker, kind, is_whole) in [
+            (Value::Null, "FORBIDDEN", true),
+            (Value::Null, "INTERNAL", false),
+            (json!({"number": 2}), "FORBIDDEN", false),
+        ] {
+            let data = json!({"issues": {"nodes": [{"blockedBy": {"nodes": [blocker]}}]}});
+            let mut answer = Answer { data, errors: vec![json!({"type": kind})], time: None };
+            answer.excuse_hidden_blockers();
+            assert_eq!(answer.check(3).is_ok(), is_whole, "{blocker} {kind}");
+        }
+    }
 }
