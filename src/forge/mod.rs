@@ -12,5 +12,5 @@ mod repository;
 
 pub use api::{Comment, Lookup, MergeRequest, Merged, NewPull, PullRequest, Status, Wording};
 pub use client::{Client, Request};
-pub use reply::{Reply, items};
+pub use reply::{Reply, items, silent};
 pub use repository::Forge;

@@ -13,6 +13,10 @@ pub fn silent(cause: impl Into<String>) -> Error {
     Error::new(Code::CannotTell, cause)
 }
 
+fn http_date(text: &str) -> Option<Time> {
+    Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp().into())
+}
+
 #[derive(Clone, Debug)]
 pub struct Reply {
     /// None if the program printed no status line.
@@ -53,6 +57,11 @@ impl Reply {
         self.headers.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
+    /// The server's time, if it said.
+    pub fn time(&self) -> Option<Time> {
+        self.header("date").and_then(http_date)
+    }
+
     pub fn is_success(&self) -> bool {
         self.status.map_or(self.has_exited_well, |status| (200..300).contains(&status))
     }
@@ -88,11 +97,10 @@ impl Reply {
 
     /// How long a rate limit lasts, if the forge says. Its own clock counts before `now`.
     pub(super) fn seconds_to_wait(&self, now: Time) -> Option<u64> {
-        let date = |text| Some(jiff::fmt::rfc2822::parse(text).ok()?.timestamp().as_second());
-        let now = self.header("date").and_then(date).unwrap_or(now.0);
-        let until = |time: i64| time.saturating_sub(now).max(0) as u64 + 1;
+        let now = self.time().unwrap_or(now);
+        let until = |time: i64| time.saturating_sub(now.0).max(0) as u64 + 1;
         if let Some(after) = self.header("retry-after") {
-            return after.parse().ok().or_else(|| date(after).map(until));
+            return after.parse().ok().or_else(|| http_date(after).map(|time| until(time.0)));
         }
         let limit = |name: &str| {
             self.header(&format!("x-ratelimit-{name}"))

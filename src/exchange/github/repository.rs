@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use crate::error::{Code, Error, Result};
-use crate::forge::{Client, items};
+use crate::forge::{Client, items, silent};
 use crate::model::Time;
 
 /// How many issues one query asks for.
@@ -95,7 +95,7 @@ impl Answer {
     /// Fails if an error is not within one of the parts, `depth` steps down, that can fail alone.
     fn check(&self, depth: usize) -> Result<()> {
         let general = self.errors.iter().find(|error| path_of(error).len() < depth);
-        general.map_or(Ok(()), |error| Err(cannot_tell(message(error))))
+        general.map_or(Ok(()), |error| Err(silent(message(error))))
     }
 }
 
@@ -106,10 +106,6 @@ fn path_of(error: &Value) -> &[Value] {
 
 fn message(error: &Value) -> String {
     error["message"].as_str().unwrap_or("an error without a message").to_owned()
-}
-
-fn cannot_tell(cause: impl Into<String>) -> Error {
-    Error::new(Code::CannotTell, cause)
 }
 
 /// A connection's nodes, and the cursor of its next page if it has one.
@@ -168,9 +164,8 @@ impl Repository {
 
     fn ask(&self, selection: &str) -> Result<Answer> {
         let mut reply = self.client.graphql(&self.client.repository_query(selection)?)?;
-        let date = reply.header("date").and_then(|date| jiff::fmt::rfc2822::parse(date).ok());
-        let time = date.map(|date| date.timestamp().into());
-        let errors = reply.json["errors"].as_array().cloned().unwrap_or_default();
+        let time = reply.time();
+        let errors = items(&reply.json["errors"]).to_vec();
         match reply.json.pointer_mut("/data/repository") {
             Some(data @ Value::Object(_)) => Ok(Answer { data: data.take(), errors, time }),
             _ if errors.first().is_some_and(|error| error["type"] == "NOT_FOUND") => {
@@ -212,7 +207,7 @@ impl Repository {
         answer.check(3)?;
         let list = &answer.data["issues"];
         let (nodes, next) =
-            page_of(list).ok_or_else(|| cannot_tell("the answer has no list of issues"))?;
+            page_of(list).ok_or_else(|| silent("the answer has no list of issues"))?;
         let node =
             |(n, fields)| answer.node(fields, &["issues".into(), "nodes".into(), Value::from(n)]);
         let total = list["totalCount"].as_u64().unwrap_or_default() as usize;
@@ -230,7 +225,7 @@ impl Repository {
         let node = |number| {
             let alias = format!("i{number}");
             let fields =
-                answer.data.get(&alias).ok_or_else(|| cannot_tell("the answer is not whole"))?;
+                answer.data.get(&alias).ok_or_else(|| silent("the answer is not whole"))?;
             Ok(answer.node(fields, &[alias.into()]))
         };
         numbers.iter().map(node).collect()
@@ -271,9 +266,8 @@ impl Repository {
                  &per_page={COMMENTS_PER_PAGE}&page={page}",
                 self.client.path
             ))?;
-            let comments = comments
-                .as_array()
-                .ok_or_else(|| cannot_tell("the answer has no list of comments"))?;
+            let comments =
+                comments.as_array().ok_or_else(|| silent("the answer has no list of comments"))?;
             numbers.extend(comments.iter().filter_map(issue_of));
             if comments.len() < COMMENTS_PER_PAGE {
                 break;

@@ -99,14 +99,18 @@ impl Repo {
         self.git_line(&["diff-tree", "-r", "-M", "--stat=80", "--stat-count=40", &base, &head])
     }
 
+    /// Writes a commit that only serves as one side of a merge.
+    fn stand_in(&self, tree: Oid, parents: &[Oid]) -> Result<Oid> {
+        self.write_commit_of(tree, parents, &Signature::new("git board", "", Time(0)), "")
+    }
+
     /// The tree of `head` with its ancestor `commit` reverted. None if that conflicts.
     pub fn tree_without(&self, head: Oid, commit: Oid) -> Result<Option<Oid>> {
         let before = match self.commit(commit)?.parent() {
             Some(parent) => self.commit(parent)?.tree,
             None => self.empty_tree(),
         };
-        let by = Signature::new("git board", "", Time(0));
-        let revert = self.write_commit_of(before, &[commit], &by, "")?;
+        let revert = self.stand_in(before, &[commit])?;
         Ok(self.merge_tree(head, revert, None)?.ok())
     }
 
@@ -123,8 +127,7 @@ impl Repo {
         if let Some(base) = base {
             // `--merge-base` needs git 2.40. A stand-in for the trunk that descends from the base
             // does the same.
-            let by = Signature::new("git board", "", Time(0));
-            ours = self.write_commit_of(self.commit(trunk)?.tree, &[trunk, base], &by, "")?;
+            ours = self.stand_in(self.commit(trunk)?.tree, &[trunk, base])?;
         }
         let mut command = self.git();
         let _attributes = self.take_attributes_from(trunk, &mut command)?;
