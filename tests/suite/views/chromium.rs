@@ -1,5 +1,7 @@
 //! Chromium, driven through WebDriver.
 
+use std::net::TcpListener;
+
 use serde_json::{Value, json};
 
 use super::http::Service;
@@ -17,8 +19,10 @@ pub struct Chromium {
 
 impl Chromium {
     pub fn start(repo: &Repo) -> Self {
+        // With port 0, chromedriver can choose one that is taken for IPv4, and then exits.
+        let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
         let mut command = repo.command("chromedriver");
-        let driver = Service::start(command.arg("--port=0"), "successfully on port ");
+        let driver = Service::start(command.arg(format!("--port={port}")), "successfully on port ");
         let args = vec![
             "--headless",
             "--disable-gpu",
@@ -27,6 +31,8 @@ impl Chromium {
             "--disable-background-networking",
             "--disable-component-update",
             "--disable-sync",
+            // A click misses while a key's scroll is still moving the page.
+            "--disable-smooth-scrolling",
             "--window-size=1400,900",
         ];
         // Chromium will not start as root with its sandbox.
